@@ -1,0 +1,27 @@
+cmake_minimum_required(VERSION 3.22)
+project(simgpu-mpi VERSION 0.1.0 LANGUAGES C)
+
+option(SIMGPU_CUDA "Build the CUDA module if nvcc is found" ON)
+option(SIMGPU_TESTS "Build the tests if cmocka is found" ON)
+option(SIMGPU_WERROR "Treat warnings as errors" OFF)
+option(SIMGPU_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+include(cmake/Dependencies.cmake)
+include(cmake/Flags.cmake)
+
+add_subdirectory(kernels)
+add_subdirectory(src)
+
+if(SIMGPU_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

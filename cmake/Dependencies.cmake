@@ -1,0 +1,21 @@
+find_package(MPI 3.1 REQUIRED COMPONENTS C)
+find_package(OpenMP REQUIRED COMPONENTS C)
+
+set(HDF5_PREFER_PARALLEL ON)
+find_package(HDF5 1.10 REQUIRED COMPONENTS C)
+include(CheckSymbolExists)
+set(CMAKE_REQUIRED_INCLUDES ${HDF5_INCLUDE_DIRS})
+check_symbol_exists(H5_HAVE_PARALLEL H5pubconf.h SIMGPU_HDF5_IS_PARALLEL)
+unset(CMAKE_REQUIRED_INCLUDES)
+if(NOT SIMGPU_HDF5_IS_PARALLEL)
+  message(FATAL_ERROR "The HDF5 in ${HDF5_INCLUDE_DIRS} is serial. Install a parallel one (libhdf5-openmpi-dev) "
+                      "or point HDF5_ROOT at it, and configure a fresh build folder.")
+endif()
+
+if(SIMGPU_CUDA)
+  include(CheckLanguage)
+  check_language(CUDA)
+  if(NOT CMAKE_CUDA_COMPILER)
+    message(STATUS "No nvcc: building for CPUs only")
+  endif()
+endif()

@@ -1,0 +1,95 @@
+/* What a backend gives the program: memory, one ordered stream of work, and the kernels.
+ *
+ * Work may run after the call that queued it returns. Such calls return nothing: the stream keeps its first
+ * error, and `error` reports it. A pointer is to device memory unless its comment says otherwise. */
+#pragma once
+#include "api/bodies.h"
+#include "api/gravity.h"
+
+/* Raise with every change to kernels/api, so that a module from another build is refused. */
+enum { BACKEND_VERSION = 1 };
+
+/* Every kernel, as `void name(Stream *, const Arguments *)`. The arguments' header describes it. */
+#define KERNELS(K)                     \
+    K(bodies_advance, BodiesAdvance)   \
+    K(bodies_totals, BodiesTotals)     \
+    K(gravity_publish, GravityProblem) \
+    K(gravity_pack, GravityProblem)    \
+    K(gravity_pairs, GravityProblem)   \
+    K(gravity_collect, GravityProblem) \
+    K(gravity_tracers, GravityProblem)
+
+typedef struct Stream Stream;
+
+typedef enum {
+    MEMORY_DEVICE,
+    MEMORY_PINNED, /* host memory that the device copies to and from at full speed */
+} MemoryKind;
+
+/* One GPU that a process can see. */
+typedef struct {
+    char name[64];
+    unsigned char uuid[16];
+} Card;
+
+typedef struct {
+    char bytes[128];
+} LinkToken;
+
+/* Collectives between device memories (NCCL). Slices are host arrays with one entry a rank. */
+typedef struct {
+    /* Loads the library. Returns its version, or 0 if it is absent. */
+    int (*load)(void);
+    /* One rank makes a token, and then all join with it. */
+    void (*make_token)(Stream *stream, LinkToken *token);
+    void (*join)(Stream *stream, const LinkToken *token, int rank, int ranks);
+    /* With `abandon`, queued collectives are cancelled rather than finished. */
+    void (*leave)(Stream *stream, bool abandon);
+    /* Fills `all` with every rank's slice of it, in place. */
+    void (*gather)(Stream *stream, void *all, size_t item_bytes, const Slice *slices);
+    /* Gives each rank, in `mine`, its slice of `all` summed over ranks. Slices may overlap. */
+    void (*sum_scatter)(Stream *stream, const int64_t *all, const Slice *slices, int64_t *mine);
+    /* Device time in collectives since the last call. Call it on an idle stream, at least once in every
+     * LINK_QUEUE collectives. */
+    double (*take_seconds)(Stream *stream);
+} Link;
+enum { LINK_QUEUE = 32 };
+
+typedef struct {
+    int version;
+    const char *name; /* as /run `backends` shows it */
+    bool host_memory; /* whether the host, and so MPI, can use MEMORY_DEVICE directly */
+    const Link *link; /* NULL if there is none */
+
+    /* Lists the visible GPUs. Where there is none, `*why` says why. */
+    int (*list_cards)(Card *cards, int capacity, const char **why);
+    /* Library and driver versions, for people. */
+    const char *(*libraries)(void);
+
+    /* Returns NULL only if the host is out of memory; any other failure is the new stream's error. */
+    Stream *(*open)(int card, int threads);
+    void (*close)(Stream *stream);
+    /* The first error, or NULL. */
+    const char *(*error)(Stream *stream);
+    /* Whether queued work has finished or failed. Does not wait. */
+    bool (*idle)(Stream *stream);
+
+    size_t (*free_bytes)(Stream *stream);
+    /* Returns NULL if there is no room, which is not an error of the stream. */
+    void *(*allocate)(Stream *stream, size_t bytes, MemoryKind kind);
+    void (*release)(Stream *stream, void *memory, MemoryKind kind);
+    /* Either side may be host memory, which must stay untouched until the stream is idle. */
+    void (*copy)(Stream *stream, void *to, const void *from, size_t bytes);
+    void (*fill)(Stream *stream, void *to, int byte, size_t bytes);
+
+    /* Named ranges for profilers (NVTX). NULL if there are none. */
+    void (*range_begin)(const char *name);
+    void (*range_end)(void);
+
+#define KERNEL_MEMBER(name, Arguments) void (*name)(Stream *, const Arguments *); /* NOLINT */
+    KERNELS(KERNEL_MEMBER)
+#undef KERNEL_MEMBER
+} Backend;
+
+/* The one symbol that a GPU module exports, as `const Backend *simgpu_backend(void)`. */
+#define BACKEND_ENTRY "simgpu_backend"

@@ -1,0 +1,21 @@
+/* Plain types that the program and every backend share. */
+#pragma once
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* In the order of the `precision` parameter's choices. */
+typedef enum { F64, F32 } Precision;
+
+/* Items first … first + count − 1 of something that is split. */
+typedef struct {
+    int64_t first, count;
+} Slice;
+
+/* An exact sum is a row of signed 32-bit digits, each in an int64_t, so that up to 2³¹ terms add in any
+ * order with no carry. This one spans every finite double. */
+enum { EXACT_DIGITS = 67, EXACT_BOTTOM = -1074 };
+typedef struct {
+    int64_t digit[EXACT_DIGITS];
+    int64_t invalid; /* how many terms were infinite or NaN */
+} ExactSum;

@@ -1,0 +1,76 @@
+/* The CPU backend's table. Its memory is the host's, and its work is done when a call returns. */
+#include "cpu/kernels.h"
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static Stream *open_stream(int card, int threads) {
+    (void)card;
+    Stream *stream = malloc(sizeof *stream);
+    if (stream) stream->threads = threads;
+    return stream;
+}
+
+static void close_stream(Stream *stream) {
+    free(stream);
+}
+
+static const char *first_error(Stream *stream) {
+    (void)stream;
+    return NULL;
+}
+
+static bool idle(Stream *stream) {
+    (void)stream;
+    return true;
+}
+
+/* MemAvailable counts the file cache, which sysconf does not. */
+static size_t free_bytes(Stream *stream) {
+    (void)stream;
+    static const char key[] = "MemAvailable:";
+    size_t bytes = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
+    FILE *file = fopen("/proc/meminfo", "r");
+    if (!file) return bytes;
+    for (char line[128]; fgets(line, sizeof line, file);)
+        if (strncmp(line, key, strlen(key)) == 0) bytes = strtoull(line + strlen(key), NULL, 10) * 1024;
+    fclose(file);
+    return bytes;
+}
+
+static void *allocate(Stream *stream, size_t bytes, MemoryKind kind) {
+    (void)stream, (void)kind;
+    void *memory = NULL;
+    return posix_memalign(&memory, 64, bytes) ? NULL : memory;
+}
+
+static void release(Stream *stream, void *memory, MemoryKind kind) {
+    (void)stream, (void)kind;
+    free(memory);
+}
+
+static void copy(Stream *stream, void *to, const void *from, size_t bytes) {
+    (void)stream;
+    if (bytes) memcpy(to, from, bytes);
+}
+
+static void fill(Stream *stream, void *to, int byte, size_t bytes) {
+    (void)stream;
+    if (bytes) memset(to, byte, bytes);
+}
+
+#define KERNEL_ENTRY(name, Arguments) .name = AT_LEVEL(name),
+const Backend AT_LEVEL(backend) = {.version = BACKEND_VERSION,
+                                   .name = "cpu",
+                                   .host_memory = true,
+                                   .open = open_stream,
+                                   .close = close_stream,
+                                   .error = first_error,
+                                   .idle = idle,
+                                   .free_bytes = free_bytes,
+                                   .allocate = allocate,
+                                   .release = release,
+                                   .copy = copy,
+                                   .fill = fill,
+                                   KERNELS(KERNEL_ENTRY)};

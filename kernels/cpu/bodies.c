@@ -1,0 +1,24 @@
+/* The kernels of api/bodies.h on a CPU. */
+#include "math/bodies.h"
+#include "cpu/kernels.h"
+#include "math/exact.h"
+
+void AT_LEVEL(bodies_advance)(Stream *stream, const BodiesAdvance *step) {
+#pragma omp parallel for num_threads(threads_for(stream, step->bodies.count, LIGHT_GRAIN))
+    for (int64_t i = 0; i < step->bodies.count; ++i) body_advance(step, i);
+}
+
+void AT_LEVEL(bodies_totals)(Stream *stream, const BodiesTotals *sum) {
+#pragma omp parallel num_threads(threads_for(stream, sum->bodies.count, LIGHT_GRAIN))
+    {
+        ExactSum mine[TOTALS] = {0};
+#pragma omp for nowait
+        for (int64_t i = 0; i < sum->bodies.count; ++i) {
+            double terms[TOTALS];
+            body_totals(&sum->bodies, i, terms);
+            for (int k = 0; k < TOTALS; ++k) exact_add(&mine[k], terms[k]);
+        }
+#pragma omp critical
+        for (int k = 0; k < TOTALS; ++k) exact_merge(&sum->totals[k], &mine[k]);
+    }
+}

@@ -1,0 +1,30 @@
+/* What the CPU's kernel files share. The build defines LEVEL, and AT_LEVEL keeps each level's names apart. */
+#pragma once
+#include "api/backend.h"
+
+#define PASTE_EXPANDED(a, b) a##_##b
+#define PASTE(a, b) PASTE_EXPANDED(a, b)
+#define AT_LEVEL(name) PASTE(name, LEVEL)
+
+struct Stream {
+    int threads;
+};
+
+/* Starting threads costs microseconds, so each must have at least `grain` items to work on. */
+static inline int threads_for(const Stream *stream, int64_t items, int64_t grain) {
+    return items < 2 * grain ? 1 : items / grain < stream->threads ? (int)(items / grain) : stream->threads;
+}
+enum { LIGHT_GRAIN = 2048 }; /* for items of some nanoseconds each */
+
+#define KERNEL_PROTOTYPE(name, Arguments) void AT_LEVEL(name)(Stream *, const Arguments *);
+KERNELS(KERNEL_PROTOTYPE)
+#undef KERNEL_PROTOTYPE
+
+/* In gravity_vector.c, which is built once for each precision. */
+#define GRAVITY_PROTOTYPES(precision)                                           \
+    void AT_LEVEL(gravity_fill_##precision)(Stream *, const GravityProblem *);  \
+    void AT_LEVEL(gravity_pairs_##precision)(Stream *, const GravityProblem *); \
+    void AT_LEVEL(gravity_tracers_##precision)(Stream *, const GravityProblem *);
+GRAVITY_PROTOTYPES(f32)
+GRAVITY_PROTOTYPES(f64)
+#undef GRAVITY_PROTOTYPES

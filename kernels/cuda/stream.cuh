@@ -1,0 +1,60 @@
+// A rank's CUDA stream, and what every .cu file needs to launch on it.
+#pragma once
+#include "api/backend.h"
+#include "math/portable.h"
+#include <cuda_runtime.h>
+
+constexpr int WARP = 32, BLOCK = 256;
+constexpr unsigned ALL_LANES = 0xffffffff;
+
+struct Stream {
+    cudaStream_t queue;
+    int multiprocessors;
+    struct NcclState *nccl;
+    char error[256];
+};
+
+#define KERNEL_PROTOTYPE(name, Arguments) void name(Stream *, const Arguments *);
+KERNELS(KERNEL_PROTOTYPE)
+#undef KERNEL_PROTOTYPE
+
+extern const Link nccl_link;
+// Notes a failure that NCCL met in the background.
+void nccl_poll(Stream *stream);
+
+// Keeps the stream's first error.
+void stream_fail(Stream *stream, const char *what, const char *why);
+bool stream_check(Stream *stream, const char *what, cudaError_t code);
+#define CHECK(stream, call) stream_check(stream, __func__, call)
+
+// Does nothing for an empty grid or a failed stream.
+template <class... Parameters, class... Arguments>
+void launch(Stream *stream, void (*kernel)(Parameters...), int64_t blocks, int threads,
+            Arguments... arguments) {
+    if (blocks <= 0 || stream->error[0]) return;
+    kernel<<<(unsigned)blocks, threads, 0, stream->queue>>>(arguments...);
+    CHECK(stream, cudaGetLastError());
+}
+
+// Launches at least `count` threads; each finds its item with thread_index.
+template <class... Parameters, class... Arguments>
+void launch_each(Stream *stream, void (*kernel)(Parameters...), int64_t count, Arguments... arguments) {
+    launch(stream, kernel, divide_up(count, BLOCK), BLOCK, arguments...);
+}
+
+__device__ inline int64_t thread_index() {
+    return (int64_t)blockIdx.x * blockDim.x + threadIdx.x;
+}
+__device__ inline int64_t thread_count() {
+    return (int64_t)gridDim.x * blockDim.x;
+}
+
+__device__ inline void atomic_add(int64_t *sum, int64_t term) {
+    atomicAdd(reinterpret_cast<unsigned long long *>(sum), (unsigned long long)term);
+}
+
+// Every lane gets the same bits.
+template <class Number> __device__ inline Number warp_sum(Number value) {
+    for (int reach = WARP / 2; reach; reach /= 2) value += __shfl_xor_sync(ALL_LANES, value, reach);
+    return value;
+}

@@ -1,0 +1,39 @@
+/* Philox4x32-10 (Salmon, Moraes, Dror and Shaw, 2011): random bits as a pure function of a key and a counter.
+ */
+#pragma once
+#include "math/portable.h"
+
+typedef struct {
+    uint32_t word[4];
+} Philox;
+
+FORMULA Philox philox(Philox counter, uint64_t key) {
+    uint32_t key_low = (uint32_t)key, key_high = (uint32_t)(key >> 32);
+    for (int round = 0; round < 10; ++round) {
+        uint64_t a = (uint64_t)counter.word[0] * 0xD2511F53U, b = (uint64_t)counter.word[2] * 0xCD9E8D57U;
+        Philox next = {{(uint32_t)(b >> 32) ^ counter.word[1] ^ key_low, (uint32_t)b,
+                        (uint32_t)(a >> 32) ^ counter.word[3] ^ key_high, (uint32_t)a}};
+        counter = next;
+        key_low += 0x9E3779B9U;
+        key_high += 0xBB67AE85U;
+    }
+    return counter;
+}
+
+/* The random numbers of one item, drawn one after another. */
+typedef struct {
+    uint64_t seed, item;
+    uint32_t drawn;
+} Draws;
+
+/* In [0,1), with 53 random bits. */
+FORMULA double draw_uniform(Draws *draws) {
+    Philox counter = {{(uint32_t)draws->item, (uint32_t)(draws->item >> 32), draws->drawn++, 0}};
+    Philox bits = philox(counter, draws->seed);
+    return (double)(((uint64_t)bits.word[0] << 32 | bits.word[1]) >> 11) * 0x1p-53;
+}
+
+FORMULA double draw_normal(Draws *draws) {
+    double radius = sqrt(-2 * log(1 - draw_uniform(draws)));
+    return radius * cos(2 * M_PI * draw_uniform(draws));
+}

@@ -1,0 +1,15 @@
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+list(REMOVE_ITEM sources ${CMAKE_CURRENT_SOURCE_DIR}/main.c)
+
+# The tests link these objects directly, as the library hides nearly every name.
+add_library(simgpu_objects OBJECT ${sources})
+target_compile_definitions(simgpu_objects PUBLIC SIMGPU_VERSION="${PROJECT_VERSION}" H5_USE_110_API)
+target_include_directories(simgpu_objects PUBLIC .)
+target_link_libraries(simgpu_objects PUBLIC simgpu_cpu HDF5::HDF5 MPI::MPI_C ${CMAKE_DL_LIBS})
+
+add_library(simgpu SHARED)
+target_link_libraries(simgpu PRIVATE simgpu_objects)
+
+add_executable(simgpu-mpi main.c)
+target_link_libraries(simgpu-mpi PRIVATE simgpu simgpu_flags)
+set_target_properties(simgpu-mpi PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -1,0 +1,83 @@
+#include "app/announce.h"
+#include "app/balance.h"
+#include <inttypes.h>
+#include <string.h>
+
+enum { LISTED_RANKS = 16 };
+
+static void announce_job(const Workload *workload, const Plan *plan) {
+    const Schedule *schedule = plan->schedule;
+    Label steps = label_print(", steps %" PRId64 " to %" PRId64, schedule->step, schedule->steps);
+    log_info("%s: %s%s", workload->name, plan->summary,
+             schedule->steps > schedule->step ? steps.text : ", no steps");
+}
+
+static Status announce_ranks(Roster *roster, const Plan *plan, int *working) {
+    int ranks = roster->world->size;
+    double *shares = NULL;
+    TRY(POOL_ALLOCATE(&roster->pool, shares, ranks));
+    for (int r = 0; r < ranks; ++r)
+        if (roster->members[r].share > 0) shares[(*working)++] = roster->members[r].share;
+    for (int r = 0, place = 0; r < ranks; ++r) {
+        const Member *member = &roster->members[r];
+        Label part = label_print("idle, as the job runs no faster with it");
+        if (member->share > 0)
+            part = label_print("share %.3g%%, %" PRId64 " %s, memory %s", 100 * member->share,
+                               slice_by_share(plan->items, shares, *working, place++).count, plan->item_name,
+                               label_bytes(balance_bytes(plan, member->share)).text);
+        (r < LISTED_RANKS ? log_info : log_detail)("  rank %d on %s: %s: %s", r, member->host,
+                                                   member->device.text, part.text);
+        if (member->speed > 0) log_detail("    its trial ran at %.3g a second", member->speed);
+    }
+    if (ranks > LISTED_RANKS && !log_shows(LOG_VERBOSE))
+        log_info("  and %d more ranks, which -v lists", ranks - LISTED_RANKS);
+    return OK;
+}
+
+/* Each reason once. */
+static void announce_unused_gpus(const Roster *roster) {
+    const Member *members = roster->members;
+    for (int r = 0; r < roster->world->size; ++r) {
+        int earlier = 0, later = 0;
+        for (int other = 0; other < roster->world->size; ++other)
+            if (other != r && strcmp(members[other].why_no_gpu, members[r].why_no_gpu) == 0)
+                ++*(other < r ? &earlier : &later);
+        if (members[r].on_gpu || earlier) continue;
+        (members[r].gpu_failed ? log_warning : log_info)("No GPU for rank %d%s: %s.", r,
+                                                         later ? label_print(" and %d more", later).text : "",
+                                                         members[r].why_no_gpu);
+    }
+}
+
+static void announce_cautions(const Roster *roster) {
+    const Member *first = NULL, *confined = NULL;
+    bool mixed = false;
+    for (const Member *member = roster->members; member < roster->members + roster->world->size; ++member) {
+        if (member->share == 0) continue;
+        if (!first) first = member;
+        mixed |= strcmp(member->kind.text, first->kind.text) != 0;
+        bool cores_to_spare = member->cores * member->node_ranks * 2 <= member->node_cores;
+        if (!member->on_gpu && member->cores == 1 && (member->threads > 1 || cores_to_spare) &&
+            member->node_cores > 1)
+            confined = member;
+    }
+    if (mixed)
+        log_info("The devices are of mixed kinds, so this run repeats bit for bit only with --balance even "
+                 "and the same ranks.");
+    if (confined)
+        (confined->threads > 1 ? log_warning
+                               : log_info)("Rank %d is bound to 1 of %d cores; for threads to help, pass "
+                                           "--bind-to none to mpirun, or --cpus-per-task to srun.",
+                                           (int)(confined - roster->members), confined->node_cores);
+}
+
+Status announce_plan(Roster *roster, const Workload *workload, const Plan *plan, bool linked) {
+    if (!log_shows(LOG_QUIET)) return OK;
+    int working = 0;
+    announce_job(workload, plan);
+    TRY(announce_ranks(roster, plan, &working));
+    if (working > 1) log_info("Ranks exchange through %s.", linked ? "NCCL" : "MPI");
+    announce_unused_gpus(roster);
+    announce_cautions(roster);
+    return OK;
+}

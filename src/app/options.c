@@ -1,0 +1,142 @@
+#include "app/options.h"
+#include "base/parameter.h"
+#include <getopt.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { OVERWRITE = 256, BACKEND, COMM, BALANCE, THREADS, MAX_MEMORY, CHECK, SAVE_INPUT, INFO, VERSION };
+
+typedef struct {
+    int code; /* a letter, if it has a short form */
+    const char *name, *argument, *help;
+} OptionRow;
+
+static const OptionRow table[] = {
+    {'o', "output", "DIR", "Default: the first free of STEM.out, STEM.out.2, ..."},
+    {OVERWRITE, "overwrite", NULL, "Replace this program's own files in DIR."},
+    {BACKEND, "backend", "auto|cpu|cuda", "auto: one rank a GPU, the others on CPUs. Also SIMGPU_BACKEND."},
+    {COMM, "comm", "auto|nccl|mpi", "auto: NCCL when every working rank has a GPU to itself."},
+    {BALANCE, "balance", "auto|even", "auto: by measured speed, and on fewer ranks if that is faster."},
+    {THREADS, "threads", "T", "CPU threads a rank. Default: its share of the cores."},
+    {MAX_MEMORY, "max-memory", "SIZE", "A rank's budget, such as 512M or 8G. Default: what is free."},
+    {CHECK, "check", NULL, "Validate the job, print the plan and stop."},
+    {SAVE_INPUT, "save-input", "FILE", "Write the job as one self-contained input and stop."},
+    {INFO, "info", NULL, "Show ranks, devices and libraries."},
+    {'h', "help", NULL, "Show this; with a workload's name, its parameters and arrays."},
+    {VERSION, "version", NULL, "Show the version."},
+    {'q', "quiet", NULL, "Print only warnings and errors."},
+    {'v', "verbose", NULL, "Print more."},
+};
+enum { OPTIONS = sizeof table / sizeof *table };
+
+void options_print_help(FILE *out) {
+    for (const OptionRow *row = table; row < table + OPTIONS; ++row) {
+        Label usage =
+            label_print("%s--%s %s", row->code < OVERWRITE ? label_print("-%c, ", row->code).text : "",
+                        row->name, row->argument ? row->argument : "");
+        fprintf(out, "  %-24s %s\n", usage.text, row->help);
+    }
+}
+
+static Status choose(const char *what, const char *choices, const char *text, int *choice) {
+    *choice = choice_index(choices, text);
+    return *choice == NO_CHOICE ? FAIL(BAD_INPUT, "%s %s: it must be one of %s", what, text, choices) : OK;
+}
+
+static Status choose_wish(const char *what, const char *text, Wish *wish) {
+    int choice = WISH_CUDA;
+    if (!same_name(text, "gpu")) TRY(choose(what, "auto|cpu|cuda", text, &choice));
+    *wish = (Wish)choice;
+    return OK;
+}
+
+static Status apply(Options *options, int code, const char *text) {
+    int choice = 0;
+    int64_t threads = 0;
+    switch (code) {
+    case 'o': options->output = text; break;
+    case OVERWRITE: options->overwrite = true; break;
+    case BACKEND: return choose_wish("--backend", text, &options->wish);
+    case COMM:
+        TRY(choose("--comm", "auto|nccl|mpi", text, &choice));
+        options->transport = (Transport)choice;
+        break;
+    case BALANCE:
+        TRY(choose("--balance", "auto|even", text, &choice));
+        options->even = choice;
+        break;
+    case THREADS:
+        if (!text_to_whole(text, &threads) || threads < 1 || threads > CPU_SETSIZE)
+            return FAIL(BAD_INPUT, "--threads %s: it must be a whole number from 1 to %d", text, CPU_SETSIZE);
+        options->threads = (int)threads;
+        break;
+    case MAX_MEMORY:
+        if (!text_to_bytes(text, &options->max_memory))
+            return FAIL(BAD_INPUT, "--max-memory %s: it must be a size, such as 512M or 8G", text);
+        break;
+    case CHECK: options->action = ACTION_CHECK; break;
+    case SAVE_INPUT:
+        options->action = ACTION_SAVE_INPUT;
+        options->save_input = text;
+        break;
+    case INFO: options->action = ACTION_INFO; break;
+    case 'h': options->action = ACTION_HELP; break;
+    case VERSION: options->action = ACTION_VERSION; break;
+    case 'q': options->log_level = LOG_QUIET; break;
+    default: options->log_level = LOG_VERBOSE; break;
+    }
+    return OK;
+}
+
+static Status refuse_option(const char *word) {
+    if (optopt && optopt < OVERWRITE && word[1] != '-')
+        return FAIL(BAD_INPUT, "unknown option -%c; see --help", optopt);
+    Label name = label_print("%.*s", (int)strcspn(word + 2, "="), word + 2);
+    if (optopt) return FAIL(BAD_INPUT, "--%s takes no value", name.text);
+    Nearest nearest = {.given = name.text};
+    for (int k = 0; k < OPTIONS; ++k) nearest_offer(&nearest, table[k].name);
+    if (nearest_is_close(&nearest))
+        return FAIL(BAD_INPUT, "unknown option --%s; did you mean --%s?", name.text, nearest.best);
+    return FAIL(BAD_INPUT, "unknown option --%s; see --help, and write a job's parameters as name=value",
+                name.text);
+}
+
+/* `n=100.h5` is a file if there is one of that name. */
+static bool is_assignment(const char *word) {
+    size_t length = strcspn(word, "=/.");
+    return length && word[length] == '=' && access(word, F_OK) != 0;
+}
+
+static Status sort_words(Options *options, char **words, int count) {
+    options->assignments = words;
+    for (int k = 0; k < count; ++k) {
+        if (is_assignment(words[k]))
+            words[options->assignment_count++] = words[k];
+        else if (options->input)
+            return FAIL(BAD_INPUT,
+                        "both %s and %s look like the input; give one file, and the rest as name=value",
+                        options->input, words[k]);
+        else
+            options->input = words[k];
+    }
+    if (count || options->action >= ACTION_INFO) return OK;
+    return FAIL(BAD_INPUT, "no job is given; name an input file, or see --help");
+}
+
+Status options_parse(Options *options, int argc, char **argv) {
+    *options = (Options){.log_level = LOG_NORMAL};
+    struct option long_options[OPTIONS + 1] = {0};
+    for (int k = 0; k < OPTIONS; ++k)
+        long_options[k] = (struct option){table[k].name, table[k].argument != NULL, NULL, table[k].code};
+    bool wished = false;
+    for (int code = 0; (code = getopt_long(argc, argv, ":o:hqv", long_options, NULL)) != -1;) {
+        if (code == '?') return refuse_option(argv[optind - 1]);
+        if (code == ':') return FAIL(BAD_INPUT, "%s needs a value; see --help", argv[optind - 1]);
+        TRY(apply(options, code, optarg));
+        wished |= code == BACKEND;
+    }
+    const char *wish = getenv("SIMGPU_BACKEND");
+    if (!wished && wish && *wish) TRY(choose_wish("SIMGPU_BACKEND", wish, &options->wish));
+    return sort_words(options, argv + optind, argc - optind);
+}

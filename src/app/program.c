@@ -1,0 +1,52 @@
+#include "app/program.h"
+#include "app/driver.h"
+#include "app/help.h"
+#include "base/clock.h"
+#include "io/hdf5.h"
+#include <signal.h>
+#include <stdlib.h>
+
+static Status show_info(const Options *options, Comm *world) {
+    Roster roster;
+    Status status = roster_open(&roster, options, world);
+    if (status == OK && world->rank == 0) help_info(&roster);
+    roster_close(&roster);
+    return status;
+}
+
+static Status act(const Options *options, Comm *world, double start) {
+    switch (options->action) {
+    case ACTION_HELP: return world->rank == 0 ? help_print(options->input) : OK;
+    case ACTION_VERSION:
+        return world->rank == 0 && puts("simgpu-mpi " SIMGPU_VERSION) < 0 ? FAIL(FAILED, "cannot print") : OK;
+    case ACTION_INFO: return show_info(options, world);
+    default: return driver_run(options, world, start);
+    }
+}
+
+int simgpu_main(int argc, char **argv) {
+    double start = clock_now();
+    /* Started without mpirun, Open MPI would otherwise launch a daemon that we never use. */
+    setenv("OMPI_MCA_ess_singleton_isolated", "1", false);
+    /* A limit on file size should be an error that we can explain. */
+    signal(SIGXFSZ, SIG_IGN);
+    hdf5_start();
+    int provided = 0;
+    MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
+    Comm world;
+    comm_open(&world, MPI_COMM_WORLD);
+
+    Options options;
+    Status status = options_parse(&options, argc, argv);
+    log_configure(world.rank == 0 ? options.log_level : LOG_SILENT);
+    if (status == OK) status = act(&options, &world, start);
+    status = comm_agree(&world, status);
+    if (status != OK && world.rank == 0) log_error("%s", status_message());
+    fflush(stdout);
+
+    /* mpirun ends every rank once one exits with a failure, so none may leave before the message is out. */
+    MPI_Barrier(MPI_COMM_WORLD);
+    comm_close(&world);
+    MPI_Finalize();
+    return (int)status;
+}

@@ -1,0 +1,45 @@
+#include "app/progress.h"
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/text.h"
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* Under mpirun a rank's standard error is a pipe to its parent, so the parent's is the one that people see.
+ */
+static bool on_terminal(void) {
+    const char *terminal = getenv("TERM");
+    if (!terminal || strcmp(terminal, "dumb") == 0) return false;
+    if (!getenv("OMPI_COMM_WORLD_RANK")) return isatty(STDERR_FILENO);
+    char target[32] = "";
+    return readlink(label_print("/proc/%d/fd/2", getppid()).text, target, sizeof target - 1) > 0 &&
+           strstr(target, "/dev/pts/") == target;
+}
+
+Progress progress_start(int64_t first_step, int64_t last_step, const char *rate_unit) {
+    Progress progress = {first_step, last_step, rate_unit, on_terminal(), clock_now(), 0};
+    progress.next = progress.start + (progress.bar ? 0.2 : 2);
+    return progress;
+}
+
+void progress_update(Progress *progress, int64_t step, double rate) {
+    double now = clock_now(), elapsed = now - progress->start;
+    if (now < progress->next || step == progress->last) return;
+    double done = (double)(step - progress->first) / (double)(progress->last - progress->first);
+    Label pace = label_print("%s, %s left", label_rate(rate, progress->unit).text,
+                             label_duration(ceil(elapsed * (1 - done) / done)).text);
+    if (progress->bar) {
+        enum { WIDTH = 24 };
+        char bar[WIDTH + 1] = "";
+        memset(bar, '-', WIDTH);
+        memset(bar, '#', (size_t)(done * WIDTH));
+        log_passing("[%s] %2.0f%%, %s", bar, floor(100 * done), pace.text);
+    } else {
+        log_info("step %" PRId64 " of %" PRId64 " (%.0f%%), %s", step, progress->last, floor(100 * done),
+                 pace.text);
+    }
+    progress->next = now + (progress->bar ? 0.1 : fmin(elapsed, 600));
+}

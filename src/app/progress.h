@@ -1,0 +1,14 @@
+/* Progress, with the rate and the time left: a bar on a terminal, and else lines at growing intervals. */
+#pragma once
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef struct {
+    int64_t first, last;
+    const char *unit;
+    bool bar;
+    double start, next; /* by clock_now */
+} Progress;
+
+Progress progress_start(int64_t first_step, int64_t last_step, const char *rate_unit);
+void progress_update(Progress *progress, int64_t step, double rate);

@@ -1,0 +1,140 @@
+#include "app/roster.h"
+#include "device/module.h"
+#include <omp.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static void explain(Member *me, const char *why) {
+    snprintf(me->why_no_gpu, sizeof me->why_no_gpu, "%s", why);
+}
+
+static Sight look_around(Roster *roster, Wish wish, Member *me) {
+    Sight sight = {.wish = wish};
+    sched_getaffinity(0, sizeof sight.cores, &sight.cores);
+    const char *why = "none is visible";
+    if (wish == WISH_CPU)
+        why = "the CPU backend was asked for";
+    else if (module_load_gpu(&roster->module) != OK)
+        why = status_message();
+    else
+        sight.card_count = roster->module->list_cards(sight.cards, CARD_LIMIT, &why);
+    explain(me, sight.card_count ? "other ranks have every GPU of the node" : why);
+    return sight;
+}
+
+static Status open_gpu(Roster *roster, const Sight *sight, int card, Member *me) {
+    const char *name = sight->cards[card].name;
+    TRY(device_open(&roster->device, roster->module, card, me->threads,
+                    label_print("GPU %d (%s)", card, name).text));
+    me->kind = label_print("%s", name);
+    me->on_gpu = true;
+    explain(me, "");
+    return OK;
+}
+
+static Status open_cpu(Roster *roster, Member *me) {
+    CpuLevel level;
+    TRY(module_cpu_level(&level));
+    me->kind = label_print("%s", level.name);
+    return device_open(&roster->device, level.backend, NO_CARD, me->threads,
+                       label_print("CPU (%s, %s)", level.name, label_count(me->threads, "thread").text).text);
+}
+
+static Status open_device(Roster *roster, const Sight *sight, int card, Member *me) {
+    if (card != NO_CARD) {
+        if (open_gpu(roster, sight, card, me) == OK) return OK;
+        explain(me, status_message());
+        me->gpu_failed = true;
+    }
+    if (sight->wish != WISH_CUDA) return open_cpu(roster, me);
+    return FAIL(
+        me->gpu_failed ? FAILED : BAD_INPUT,
+        "the CUDA backend was asked for, but rank %d on %s has no GPU: %s; use --backend auto to run on CPUs",
+        roster->world->rank, me->host, me->why_no_gpu);
+}
+
+static int choose_threads(const Options *options, int cores, int sharers) {
+    if (options->threads) return options->threads;
+    if (getenv("OMP_NUM_THREADS")) return omp_get_max_threads();
+    return cores > sharers ? cores / sharers : 1;
+}
+
+/* Collective over the node. */
+static Status bind_on_node(Roster *roster, const Options *options, Comm *node, Member *me) {
+    Sight *sights = NULL, mine = look_around(roster, options->wish, me);
+    int *cards = NULL;
+    TRY(POOL_ALLOCATE(&roster->pool, sights, node->size));
+    TRY(POOL_ALLOCATE(&roster->pool, cards, node->size));
+    TRY(comm_gather(node, &mine, sights, sizeof mine));
+    binding_choose(sights, node->size, cards);
+
+    me->cores = omp_get_num_procs();
+    me->node_cores = (int)sysconf(_SC_NPROCESSORS_ONLN);
+    me->node_ranks = node->size;
+    me->threads = choose_threads(options, me->cores, binding_core_sharers(sights, node->size, node->rank));
+    omp_set_num_threads(me->threads);
+    TRY(open_device(roster, &mine, cards[node->rank], me));
+
+    int sharers = binding_sharers(sights, node->size, cards, node->rank);
+    me->shares_gpu = me->on_gpu && sharers > 1;
+    roster->device.budget = options->max_memory ? options->max_memory : roster->device.budget / sharers;
+    me->budget = (double)roster->device.budget;
+    me->device = roster->device.name;
+    snprintf(me->backend, sizeof me->backend, "%s", roster->device.backend->name);
+    return OK;
+}
+
+Status roster_open(Roster *roster, const Options *options, Comm *world) {
+    *roster = (Roster){.world = world};
+    Member me = {0};
+    gethostname(me.host, sizeof me.host - 1);
+    Comm node;
+    TRY(comm_open_node(world, &node));
+    Status status = comm_agree(&node, bind_on_node(roster, options, &node, &me));
+    comm_close(&node);
+    TRY(status);
+    TRY(POOL_ALLOCATE(&roster->pool, roster->members, world->size));
+    return comm_gather(world, &me, roster->members, sizeof me);
+}
+
+void roster_close(Roster *roster) {
+    device_close(&roster->device);
+    pool_clear(&roster->pool);
+}
+
+/* NCCL refuses two ranks on one GPU, unless NCCL_HOSTID makes them look like two hosts, as tests do. */
+static Status check_linkable(const Roster *roster, Transport transport) {
+    int working = 0;
+    for (int r = 0; r < roster->world->size; ++r) working += roster->members[r].share > 0;
+    for (int r = 0; r < roster->world->size; ++r) {
+        const Member *member = &roster->members[r];
+        if (member->share == 0 && working > 1) continue;
+        if (!member->on_gpu) return FAIL(BAD_INPUT, "rank %d has no GPU (%s)", r, member->why_no_gpu);
+        if (member->shares_gpu && !(transport == TRANSPORT_NCCL && getenv("NCCL_HOSTID")))
+            return FAIL(BAD_INPUT, "rank %d shares its GPU", r);
+    }
+    return OK;
+}
+
+Status roster_choose_link(const Roster *roster, Transport transport, bool *linked) {
+    *linked = false;
+    if (transport == TRANSPORT_MPI) return OK;
+    if (check_linkable(roster, transport) != OK)
+        return transport == TRANSPORT_AUTO
+                   ? OK
+                   : FAIL(BAD_INPUT, "--comm nccl needs a GPU for each rank, but %s; use --comm mpi",
+                          status_message());
+    const Link *link = roster->device.backend->link;
+    int loaded = roster->members[roster->world->rank].share == 0 || (link && link->load());
+    TRY(comm_reduce(roster->world, &loaded, 1, MPI_INT, MPI_MIN));
+    *linked = loaded;
+    if (!loaded && transport == TRANSPORT_NCCL)
+        return FAIL(
+            BAD_INPUT,
+            "--comm nccl: NCCL (libnccl.so.2) was not found; install it and build again, or use --comm mpi");
+    if (!loaded && roster->world->size > 1)
+        log_warning(
+            "NCCL (libnccl.so.2) was not found, so GPUs exchange through MPI and the host, which is slower");
+    return OK;
+}

@@ -1,0 +1,32 @@
+/* Every rank of the job: its device, and later its share. All ranks hold the same list. */
+#pragma once
+#include "app/options.h"
+#include "comm/comm.h"
+#include "device/device.h"
+
+typedef struct {
+    char host[64], backend[16];
+    Label device;
+    Label kind; /* devices of one kind give the same bits */
+    bool on_gpu, shares_gpu;
+    bool gpu_failed;
+    char why_no_gpu[320];
+    int threads, cores, node_cores, node_ranks;
+    double budget;       /* bytes */
+    double speed, share; /* see balance.h; a rank with no share sits the job out */
+} Member;
+
+typedef struct {
+    Comm *world;
+    const Backend *module; /* the GPU backend, if this rank could load it */
+    Device device;         /* this rank's */
+    Member *members;       /* [world->size] */
+    Pool pool;
+} Roster;
+
+/* Binds each rank to a GPU or to its cores. Close it even if this fails. Collective. */
+Status roster_open(Roster *roster, const Options *options, Comm *world);
+void roster_close(Roster *roster);
+
+/* Decides whether the ranks with a share exchange through NCCL. Collective. */
+Status roster_choose_link(const Roster *roster, Transport transport, bool *linked);

@@ -1,0 +1,64 @@
+#include "app/task.h"
+#include "app/report.h"
+#include "engine/transfer.h"
+
+static Status optional_text(Job *job, const char *name, const char **text) {
+    const Entry *entry = job_find(job, name);
+    return entry && (!job->plain || entry->provenance == FROM_ARGUMENT) ? job_text(job, entry, text) : OK;
+}
+
+static Status find_workload(Task *task) {
+    const char *name = NULL;
+    TRY(optional_text(&task->job, "workload", &name));
+    Status status = workload_find(name, &task->workload);
+    if (status == OK || !task->job.path || job_has_argument(&task->job, "workload")) return status;
+    return FAIL(status, "%s: %s", task->job.path, status_message());
+}
+
+Status task_open(Task *task, const Options *options) {
+    *task = (Task){0};
+    Job *job = &task->job;
+    TRY(job_open(job, options->input, options->assignments, options->assignment_count));
+    TRY(find_workload(task));
+    TRY(optional_text(job, "title", &task->title));
+    TRY(optional_text(job, "note", &task->note));
+    const Workload *workload = task->workload;
+    int arrays = 0;
+    while (workload->arrays[arrays].name) ++arrays;
+    TRY(POOL_ALLOCATE(&job->pool, task->arrays, arrays));
+    task->self = pool_allocate(&job->pool, 1, workload->size);
+    if (!task->self) return FAILED;
+    TRY(resolve_parameters(job, workload->parameters, workload->arrays, task->self));
+    return resolve_arrays(job, workload->arrays, task->arrays);
+}
+
+Status task_plan(Task *task, const Roster *roster) {
+    for (int r = 0; r < roster->world->size; ++r) task->plan.budget += roster->members[r].budget;
+    return task->workload->plan(task->self, &task->job, task->arrays, roster->world, &task->plan);
+}
+
+Status task_validate(const Task *task, const Comm *comm) {
+    for (int k = 0; task->workload->arrays[k].name; ++k) {
+        const Array *array = &task->arrays[k];
+        if (array_given(array))
+            TRY(array_scan(array, slice_even(array->rows, comm->size, comm->rank), NULL, NULL));
+    }
+    return OK;
+}
+
+Status task_describe(const Task *task, Output *output) {
+    TRY(output_text(output, "/", "workload", task->workload->name));
+    if (task->title) TRY(output_text(output, "/", "title", task->title));
+    if (task->note) TRY(output_text(output, "/", "note", task->note));
+    TRY(output_parameters(output, task->workload->parameters, task->self));
+    return report_versions(output);
+}
+
+Status task_save_input(const Task *task, Comm *comm, const char *path) {
+    Output output;
+    Status status = output_open(&output, comm, path);
+    if (status == OK) status = task_describe(task, &output);
+    for (int k = 0; status == OK && task->workload->arrays[k].name; ++k)
+        if (array_given(&task->arrays[k])) status = transfer_copy(&output, &task->arrays[k]);
+    return output_close(&output, status);
+}

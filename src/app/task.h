@@ -1,0 +1,26 @@
+/* A job once it is understood: its workload, with parameters filled in, arrays open and a plan. */
+#pragma once
+#include "app/roster.h"
+#include "workloads/workload.h"
+
+typedef struct {
+    Job job; /* its pool owns the rest */
+    const Workload *workload;
+    void *self;
+    Array *arrays;
+    const char *title, *note; /* or NULL */
+    Plan plan;
+} Task;
+
+/* Reads the input and the command line against the workload's tables. Close the job even if this fails. */
+Status task_open(Task *task, const Options *options);
+/* Collective. */
+Status task_plan(Task *task, const Roster *roster);
+
+/* Reads every value of every array, to refuse what a run would. Each rank takes an equal part. */
+Status task_validate(const Task *task, const Comm *comm);
+
+/* Writes the workload's name, the parameters as they now stand, and /run's versions. Collective. */
+Status task_describe(const Task *task, Output *output);
+/* Writes a self-contained input. Collective. */
+Status task_save_input(const Task *task, Comm *comm, const char *path);

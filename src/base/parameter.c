@@ -1,0 +1,70 @@
+#include "base/parameter.h"
+#include "base/range.h"
+#include <math.h>
+#include <string.h>
+
+const Parameter *parameter_find(const Parameter *table, const char *name) {
+    for (; table->name; ++table)
+        if (same_name(table->name, name)) return table;
+    return NULL;
+}
+
+Label choice_name(const char *choices, int index) {
+    for (; index > 0 && *choices; ++choices) index -= *choices == '|';
+    return label_print("%.*s", (int)strcspn(choices, "|"), choices);
+}
+
+int choice_index(const char *choices, const char *name) {
+    for (int index = 0; choice_name(choices, index).text[0]; ++index)
+        if (same_name(choice_name(choices, index).text, name)) return index;
+    return NO_CHOICE;
+}
+
+Status parameter_reset(const Parameter *parameter, void *config) {
+    if (parameter->fallback) return parameter_parse(parameter, parameter->fallback, config);
+    void *field = (char *)config + parameter->offset;
+    switch (parameter->kind) {
+    case PARAMETER_REAL: *(double *)field = NAN; break;
+    case PARAMETER_WHOLE: *(int64_t *)field = NO_WHOLE; break;
+    case PARAMETER_CHOICE: *(int *)field = NO_CHOICE; break;
+    }
+    return OK;
+}
+
+bool parameter_has_value(const Parameter *parameter, const void *config) {
+    const void *field = parameter_field(parameter, config);
+    switch (parameter->kind) {
+    case PARAMETER_REAL: return !isnan(*(const double *)field);
+    case PARAMETER_WHOLE: return *(const int64_t *)field != NO_WHOLE;
+    case PARAMETER_CHOICE: return *(const int *)field != NO_CHOICE;
+    }
+    return false;
+}
+
+static Status refuse(const Parameter *parameter, const char *text, const char *wanted) {
+    return FAIL(BAD_INPUT, "%s=%.200s: it must be %s", parameter->name, text, wanted);
+}
+
+static Status check_range(const Parameter *parameter, const char *text, double value) {
+    if (range_holds(range_parse(parameter->range), value)) return OK;
+    return refuse(parameter, text, range_describe(isfinite(value) ? parameter->range : NULL).text);
+}
+
+Status parameter_parse(const Parameter *parameter, const char *text, void *config) {
+    void *field = (char *)config + parameter->offset;
+    switch (parameter->kind) {
+    case PARAMETER_REAL:
+        if (!text_to_real(text, field)) return refuse(parameter, text, "one number");
+        return check_range(parameter, text, *(double *)field);
+    case PARAMETER_WHOLE:
+        if (!text_to_whole(text, field)) return refuse(parameter, text, "one whole number");
+        return check_range(parameter, text, (double)*(int64_t *)field);
+    case PARAMETER_CHOICE:
+        *(int *)field = choice_index(parameter->choices, text);
+        if (*(int *)field != NO_CHOICE) return OK;
+        return refuse(
+            parameter, text,
+            label_print("%s%s", strchr(parameter->choices, '|') ? "one of " : "", parameter->choices).text);
+    }
+    return OK;
+}

@@ -1,0 +1,48 @@
+/* A parameter is declared once, as a row that points at a field of a struct. The row drives parsing, checks,
+ * help and the attributes of the output. A table ends with {0}. */
+#pragma once
+#include "base/pool.h"
+#include "base/text.h"
+
+/* A parameter with no value has NaN, NO_WHOLE or NO_CHOICE in its field. */
+#define NO_WHOLE INT64_MIN
+enum { NO_CHOICE = -1 };
+
+typedef enum { PARAMETER_REAL, PARAMETER_WHOLE, PARAMETER_CHOICE } ParameterKind;
+
+typedef struct {
+    const char *name; /* one that starts with _ is left out of the help */
+    size_t offset;
+    ParameterKind kind;
+    const char *fallback; /* the default, as a user would write it */
+    const char *range;    /* see range.h */
+    const char *choices;  /* "first|second"; the field gets the index */
+    const char *needs;    /* it is ignored unless this other parameter has a value */
+    const char *replaces; /* on the command line, it also cancels the file's value of this other parameter */
+    bool transient;       /* resolved into others, and so never written out */
+    const char *help;
+} Parameter;
+
+#define FIELD_AS(label, Struct, field)                  \
+    .name = (label), .offset = offsetof(Struct, field), \
+    .kind = _Generic(((Struct *)0)->field, double       \
+                     : PARAMETER_REAL, int64_t          \
+                     : PARAMETER_WHOLE, int             \
+                     : PARAMETER_CHOICE)
+#define FIELD(Struct, field) FIELD_AS(#field, Struct, field)
+
+/* NULL if the table has no such name. */
+const Parameter *parameter_find(const Parameter *table, const char *name);
+
+/* Gives the field its default, or no value. */
+Status parameter_reset(const Parameter *parameter, void *config);
+Status parameter_parse(const Parameter *parameter, const char *text, void *config);
+bool parameter_has_value(const Parameter *parameter, const void *config);
+
+static inline const void *parameter_field(const Parameter *parameter, const void *config) {
+    return (const char *)config + parameter->offset;
+}
+
+/* The index of `name` in "first|second", or NO_CHOICE; and the other way round. */
+int choice_index(const char *choices, const char *name);
+Label choice_name(const char *choices, int index);

@@ -1,0 +1,21 @@
+/* Host memory that is freed all at once. A zeroed Pool is empty. */
+#pragma once
+#include "base/status.h"
+#include <stddef.h>
+#include <stdint.h>
+
+typedef struct {
+    struct PoolBlock *newest;
+} Pool;
+
+/* Zeroed memory for `count` items, or NULL with the message recorded. */
+void *pool_allocate(Pool *pool, int64_t count, size_t item_bytes);
+#define POOL_ALLOCATE(pool, pointer, count) \
+    (((pointer) = pool_allocate(pool, count, sizeof *(pointer))) ? OK : FAILED)
+
+Status pool_print(Pool *pool, const char **text, const char *format, ...) PRINTF_LIKE(3);
+
+/* Has pool_clear call `release(object)`, newest first. If this fails, it is called at once. */
+Status pool_defer(Pool *pool, void (*release)(void *), void *object);
+
+void pool_clear(Pool *pool);

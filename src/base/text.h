@@ -1,0 +1,39 @@
+/* Numbers and names, to and from people. */
+#pragma once
+#include "base/status.h"
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* A short text returned by value: printf("%s", label_bytes(n).text). */
+typedef struct {
+    char text[96];
+} Label;
+
+Label label_print(const char *format, ...) PRINTF_LIKE(1);
+Label label_number(double value);                   /* short, and reads back as the same double */
+Label label_bytes(double bytes);                    /* 1.5 GiB */
+Label label_duration(double seconds);               /* 12 ms, 3.2 s, 4 min 05 s, 2 h 10 min */
+Label label_rate(double rate, const char *unit);    /* 3.04 T interactions/s */
+Label label_count(int64_t count, const char *noun); /* 1 rank, 2 ranks */
+
+/* Appends to a string in a buffer of `size` bytes, cutting what does not fit. */
+void text_append(char *text, size_t size, const char *format, ...) PRINTF_LIKE(3);
+
+/* Each takes the whole text, but for surrounding blanks. */
+bool text_to_real(const char *text, double *value);
+bool text_to_whole(const char *text, int64_t *value); /* 100, 100.0 and 1e2 */
+bool text_to_bytes(const char *text, size_t *bytes);  /* 512M, 8G, 1.5GiB */
+
+bool real_is_whole(double value);             /* and fits an int64_t */
+bool same_name(const char *a, const char *b); /* in any letter case */
+
+/* Finds the known name that a misspelt one is nearest to. Start it as {.given = name}. */
+typedef struct {
+    const char *given, *best;
+    int distance;
+} Nearest;
+
+void nearest_offer(Nearest *nearest, const char *known);
+/* Whether `best` is a likely slip of the hand, rather than just the least different. */
+bool nearest_is_close(const Nearest *nearest);

@@ -1,0 +1,122 @@
+#include "comm/comm.h"
+#include "base/clock.h"
+#include "base/log.h"
+#include <stdio.h>
+
+enum { ALARM_TAG };
+
+void comm_open(Comm *comm, MPI_Comm ranks) {
+    *comm = (Comm){0};
+    MPI_Comm_dup(ranks, &comm->data);
+    MPI_Comm_dup(ranks, &comm->control);
+    MPI_Comm_rank(ranks, &comm->rank);
+    MPI_Comm_size(ranks, &comm->size);
+}
+
+static void adopt(Comm *comm, MPI_Comm ranks) {
+    *comm = (Comm){0};
+    if (ranks == MPI_COMM_NULL) return;
+    comm_open(comm, ranks);
+    MPI_Comm_free(&ranks);
+}
+
+Status comm_open_part(Comm *comm, bool member, Comm *part) {
+    TRY(comm_agree(comm, OK));
+    MPI_Comm ranks = MPI_COMM_NULL;
+    MPI_Comm_split(comm->data, member ? 0 : MPI_UNDEFINED, comm->rank, &ranks);
+    adopt(part, ranks);
+    return OK;
+}
+
+Status comm_open_node(Comm *comm, Comm *node) {
+    TRY(comm_agree(comm, OK));
+    MPI_Comm ranks = MPI_COMM_NULL;
+    MPI_Comm_split_type(comm->data, MPI_COMM_TYPE_SHARED, comm->rank, MPI_INFO_NULL, &ranks);
+    adopt(node, ranks);
+    return OK;
+}
+
+void comm_close(Comm *comm) {
+    if (!comm->size) return;
+    MPI_Comm_free(&comm->data);
+    MPI_Comm_free(&comm->control);
+    comm->size = 0;
+}
+
+static void raise_alarm(const Comm *comm) {
+    for (int r = 0; r < comm->size; ++r) {
+        MPI_Request request = MPI_REQUEST_NULL;
+        MPI_Isend(NULL, 0, MPI_BYTE, r, ALARM_TAG, comm->control, &request);
+        MPI_Request_free(&request);
+    }
+}
+
+bool comm_alarmed(const Comm *comm) {
+    int alarmed = 0;
+    if (comm->size > 1) MPI_Iprobe(MPI_ANY_SOURCE, ALARM_TAG, comm->control, &alarmed, MPI_STATUS_IGNORE);
+    return alarmed;
+}
+
+/* Returns comm->size if no rank failed. */
+static int lowest_failed_rank(const Comm *comm, Status status) {
+    int lowest = status == OK ? comm->size : comm->rank, done = 0;
+    MPI_Request request = MPI_REQUEST_NULL;
+    MPI_Iallreduce(MPI_IN_PLACE, &lowest, 1, MPI_INT, MPI_MIN, comm->control, &request);
+    for (double start = clock_now(); MPI_Test(&request, &done, MPI_STATUS_IGNORE), !done;) {
+        double waited = clock_now() - start;
+        if (status != OK && waited > COMM_PATIENCE) {
+            log_error("%s", status_message());
+            MPI_Abort(comm->control, (int)status);
+        }
+        clock_pause(waited);
+    }
+    return lowest;
+}
+
+static Status share_failure(const Comm *comm, Status status, int lowest) {
+    int alarms = status != OK;
+    MPI_Allreduce(MPI_IN_PLACE, &alarms, 1, MPI_INT, MPI_SUM, comm->control);
+    while (alarms--) MPI_Recv(NULL, 0, MPI_BYTE, MPI_ANY_SOURCE, ALARM_TAG, comm->control, MPI_STATUS_IGNORE);
+    struct {
+        Status status;
+        char message[MESSAGE_LIMIT];
+    } failure = {status, ""};
+    snprintf(failure.message, sizeof failure.message, "%s", status_message());
+    MPI_Bcast(&failure, sizeof failure, MPI_BYTE, lowest, comm->control);
+    return FAIL(failure.status, "%s", failure.message);
+}
+
+Status comm_agree(Comm *comm, Status status) {
+    if (comm->verdict != OK) return comm->verdict;
+    if (comm->size == 1) return comm->verdict = status;
+    if (status != OK) raise_alarm(comm);
+    int lowest = lowest_failed_rank(comm, status);
+    if (lowest < comm->size) comm->verdict = share_failure(comm, status, lowest);
+    return comm->verdict != OK ? comm->verdict : status;
+}
+
+Status comm_reduce(Comm *comm, void *values, int count, MPI_Datatype type, MPI_Op operation) {
+    TRY(comm_agree(comm, OK));
+    MPI_Allreduce(MPI_IN_PLACE, values, count, type, operation, comm->data);
+    return OK;
+}
+
+Status comm_broadcast(Comm *comm, void *data, size_t bytes, int root) {
+    TRY(comm_agree(comm, OK));
+    MPI_Bcast(data, (int)bytes, MPI_BYTE, root, comm->data);
+    return OK;
+}
+
+Status comm_gather(Comm *comm, const void *mine, void *all, size_t bytes_each) {
+    TRY(comm_agree(comm, OK));
+    MPI_Allgather(mine, (int)bytes_each, MPI_BYTE, all, (int)bytes_each, MPI_BYTE, comm->data);
+    return OK;
+}
+
+Status comm_offset(Comm *comm, int64_t mine, int64_t *before, int64_t *total) {
+    *total = mine;
+    TRY(comm_reduce(comm, total, 1, MPI_INT64_T, MPI_SUM));
+    MPI_Scan(&mine, before, 1, MPI_INT64_T, MPI_SUM, comm->data);
+    *before -= mine;
+    return OK;
+}

@@ -1,0 +1,39 @@
+/* Ranks, their agreement on errors, and collectives on small host arrays.
+ *
+ * Every collective opens with an agreement. A rank that fails just returns its status up to a caller that
+ * passes it to comm_agree; that call meets whichever agreement the others reach next, and they all return the
+ * same failure. So TRY is safe anywhere, and no rank is ever left inside a blocking call. */
+#pragma once
+#include "base/status.h"
+#include <mpi.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef struct {
+    MPI_Comm data, control;
+    int rank, size; /* size is 0 until it is open */
+    Status verdict; /* once an agreement has failed, all later ones return this at once */
+} Comm;
+
+/* Seconds that a failed rank waits for the others before it prints its message and aborts the job. */
+enum { COMM_PATIENCE = 60 };
+
+/* Collective over `ranks`, which is duplicated. */
+void comm_open(Comm *comm, MPI_Comm ranks);
+/* Opens `part` on the ranks with `member` set, or on those of this node. Collective. */
+Status comm_open_part(Comm *comm, bool member, Comm *part);
+Status comm_open_node(Comm *comm, Comm *node);
+/* Accepts one that was never opened. */
+void comm_close(Comm *comm);
+
+/* If any rank passes a failure, all return the lowest such rank's status and message. Collective. */
+Status comm_agree(Comm *comm, Status status);
+/* Whether another rank is waiting in comm_agree with a failure. For loops that wait on something else. */
+bool comm_alarmed(const Comm *comm);
+
+/* These are collective, and leave the result on every rank. */
+Status comm_reduce(Comm *comm, void *values, int count, MPI_Datatype type, MPI_Op operation);
+Status comm_broadcast(Comm *comm, void *data, size_t bytes, int root);
+Status comm_gather(Comm *comm, const void *mine, void *all, size_t bytes_each);
+/* The sum of `mine` over lower ranks, and over all. */
+Status comm_offset(Comm *comm, int64_t mine, int64_t *before, int64_t *total);

@@ -1,0 +1,149 @@
+#include "comm/team.h"
+#include "base/clock.h"
+#include "math/portable.h"
+
+Status team_open(Team *team, Comm *comm, Device *device, const double *shares, bool linked) {
+    *team = (Team){.comm = comm, .device = device, .shares = shares};
+    TRY(POOL_ALLOCATE(&team->pool, team->counts, 2 * (int64_t)comm->size));
+    if (!linked || comm->size == 1) return OK;
+    const Link *link = device->backend->link;
+    LinkToken token = {0};
+    if (comm->rank == 0) link->make_token(device->stream, &token);
+    TRY(device_status(device));
+    TRY(comm_broadcast(comm, &token, sizeof token, 0));
+    link->join(device->stream, &token, comm->rank, comm->size);
+    TRY(device_status(device));
+    team->link = link;
+    return OK;
+}
+
+void team_close(Team *team) {
+    if (team->link) team->link->leave(team->device->stream, team->comm->verdict != OK);
+    if (team->device) device_release_all(team->device);
+    pool_clear(&team->pool);
+    *team = (Team){0};
+}
+
+Slice team_slice(const Team *team, int64_t total) {
+    return slice_by_share(total, team->shares, team->comm->size, team->comm->rank);
+}
+
+Status team_wait(Team *team) {
+    for (double start = clock_now(); !device_idle(team->device); clock_pause(clock_now() - start))
+        if (team->link && comm_alarmed(team->comm)) return comm_agree(team->comm, OK);
+    TRY(device_status(team->device));
+    if (team->link) team->seconds += team->link->take_seconds(team->device->stream);
+    team->queued = 0;
+    return OK;
+}
+
+/* A copy to or from unpinned memory blocks until earlier work is done, which a failed rank could prevent. */
+Status team_copy(Team *team, void *to, const void *from, size_t bytes) {
+    if (team->queued) TRY(team_wait(team));
+    device_copy(team->device, to, from, bytes);
+    return team_wait(team);
+}
+
+Status team_reduce(Team *team, void *values, int count, MPI_Datatype type, MPI_Op operation) {
+    if (team->comm->size == 1) return OK;
+    double start = clock_now();
+    TRY(comm_reduce(team->comm, values, count, type, operation));
+    team->seconds += clock_now() - start;
+    return OK;
+}
+
+/* Bounding the queue keeps a launch from blocking where no alarm would be heard. */
+static Status count_queued(Team *team) {
+    return ++team->queued == LINK_QUEUE ? team_wait(team) : OK;
+}
+
+/* Gets ready for an exchange through MPI that needs so much pinned memory, and notes when it began. */
+static Status begin_on_host(Team *team, size_t staging_bytes, double *start) {
+    TRY(team_wait(team));
+    *start = clock_now();
+    if (staging_bytes > team->staging_bytes) {
+        team->staging = device_allocate(team->device, 1, staging_bytes, MEMORY_PINNED);
+        if (!team->staging) return FAILED;
+        team->staging_bytes = staging_bytes;
+    }
+    return OK;
+}
+
+static size_t end_of(const Team *team, const Slice *slices) {
+    const Slice *last = &slices[team->comm->size - 1];
+    return (size_t)(last->first + last->count);
+}
+
+static Status gather_on_host(Team *team, char *all, size_t item_bytes, const Slice *slices) {
+    Comm *comm = team->comm;
+    bool staged = !team->device->backend->host_memory;
+    size_t bytes = end_of(team, slices) * item_bytes, own = slices[comm->rank].first * item_bytes;
+    double start = 0;
+    TRY(begin_on_host(team, staged ? bytes : 0, &start));
+    char *host = staged ? team->staging : all;
+    if (staged) TRY(team_copy(team, host + own, all + own, slices[comm->rank].count * item_bytes));
+
+    int *counts = team->counts, *offsets = counts + comm->size;
+    for (int r = 0; r < comm->size; ++r) {
+        counts[r] = (int)slices[r].count;
+        offsets[r] = (int)slices[r].first;
+    }
+    TRY(comm_agree(comm, OK));
+    MPI_Datatype item = MPI_DATATYPE_NULL;
+    MPI_Type_contiguous((int)item_bytes, MPI_BYTE, &item);
+    MPI_Type_commit(&item);
+    MPI_Allgatherv(MPI_IN_PLACE, 0, item, host, counts, offsets, item, comm->data);
+    MPI_Type_free(&item);
+
+    if (staged) TRY(team_copy(team, all, host, bytes));
+    team->seconds += clock_now() - start;
+    return OK;
+}
+
+Status team_gather(Team *team, void *all, size_t item_bytes, const Slice *slices) {
+    if (team->comm->size == 1) return OK;
+    if (!team->link) return gather_on_host(team, all, item_bytes, slices);
+    team->link->gather(team->device->stream, all, item_bytes, slices);
+    return count_queued(team);
+}
+
+enum { PIECE_WORDS = 1 << 16 }; /* stays in cache between arriving and being added */
+
+/* MPI_Reduce_scatter takes no overlapping slices, and its counts stop at 2³¹. Here each rank trades with each
+ * other in turn, which moves the same bytes. */
+static void trade_sums(const Comm *comm, const int64_t *all, const Slice *slices, int64_t *mine,
+                       int64_t *piece) {
+    Slice own = slices[comm->rank];
+    memcpy(mine, all + own.first, own.count * sizeof *mine);
+    for (int turn = 1; turn < comm->size; ++turn) {
+        int to = (comm->rank + turn) % comm->size, from = (comm->rank - turn + comm->size) % comm->size;
+        for (int64_t done = 0; done < larger(slices[to].count, own.count); done += PIECE_WORDS) {
+            Slice out = slice_piece(slices[to], done, PIECE_WORDS), in = slice_piece(own, done, PIECE_WORDS);
+            MPI_Sendrecv(all + out.first, (int)out.count, MPI_INT64_T, out.count ? to : MPI_PROC_NULL, 0,
+                         piece, (int)in.count, MPI_INT64_T, in.count ? from : MPI_PROC_NULL, 0, comm->data,
+                         MPI_STATUS_IGNORE);
+            for (int64_t k = 0; k < in.count; ++k) mine[done + k] += piece[k];
+        }
+    }
+}
+
+static Status sum_scatter_on_host(Team *team, const int64_t *all, const Slice *slices, int64_t *mine) {
+    bool staged = !team->device->backend->host_memory;
+    size_t words = end_of(team, slices), own = slices[team->comm->rank].count;
+    double start = 0;
+    TRY(begin_on_host(team, (PIECE_WORDS + (staged ? words + own : 0)) * sizeof *all, &start));
+    int64_t *piece = team->staging, *host_all = piece + PIECE_WORDS,
+            *host_mine = staged ? host_all + words : mine;
+    if (staged) TRY(team_copy(team, host_all, all, words * sizeof *all));
+    TRY(comm_agree(team->comm, OK));
+    trade_sums(team->comm, staged ? host_all : all, slices, host_mine, piece);
+    if (staged) TRY(team_copy(team, mine, host_mine, own * sizeof *mine));
+    team->seconds += clock_now() - start;
+    return OK;
+}
+
+Status team_sum_scatter(Team *team, const int64_t *all, const Slice *slices, int64_t *mine) {
+    if (!team->link) return sum_scatter_on_host(team, all, slices, mine);
+    team->link->sum_scatter(team->device->stream, all, slices, mine);
+    return count_queued(team);
+}

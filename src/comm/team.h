@@ -1,0 +1,40 @@
+/* The ranks that run a job, each with its device and share, and the exchanges between their devices. These go
+ * through NCCL where the team has joined a link, and else through MPI, by way of pinned memory for a GPU. */
+#pragma once
+#include "comm/comm.h"
+#include "comm/slice.h"
+#include "device/device.h"
+
+typedef struct {
+    Comm *comm;
+    Device *device;
+    const double *shares; /* [comm->size], of the work */
+    double seconds;       /* spent in exchanges, waiting for slower ranks included */
+
+    const Link *link;
+    int queued; /* collectives on the link since the last wait */
+    void *staging;
+    size_t staging_bytes;
+    int *counts; /* [2, comm->size], for MPI */
+    Pool pool;
+} Team;
+
+/* With `linked`, every rank's backend must have loaded its link. Collective. */
+Status team_open(Team *team, Comm *comm, Device *device, const double *shares, bool linked);
+/* Also frees the device's buffers. Call it after the last agreement. Accepts a zeroed team. */
+void team_close(Team *team);
+
+/* This rank's share of `total` items. */
+Slice team_slice(const Team *team, int64_t total);
+
+/* Waits until the device is idle, or until it or another rank has failed. */
+Status team_wait(Team *team);
+/* Copies between the host and the device, in either direction, and waits for it. */
+Status team_copy(Team *team, void *to, const void *from, size_t bytes);
+
+/* As in Link. They are collective and may return before the device is done. */
+Status team_gather(Team *team, void *all, size_t item_bytes, const Slice *slices);
+Status team_sum_scatter(Team *team, const int64_t *all, const Slice *slices, int64_t *mine);
+
+/* comm_reduce, counted as exchange time. */
+Status team_reduce(Team *team, void *values, int count, MPI_Datatype type, MPI_Op operation);

@@ -1,0 +1,25 @@
+/* Which rank gets which GPU, and how many threads: pure functions of what the ranks of one node can see. */
+#pragma once
+#include "api/backend.h"
+#include <sched.h>
+
+typedef enum { WISH_AUTO, WISH_CPU, WISH_CUDA } Wish;
+enum { CARD_LIMIT = 32, NO_CARD = -1 };
+
+/* What one rank asks for and sees. A scheduler may show each rank other cards, so only UUIDs compare. */
+typedef struct {
+    Wish wish;
+    int card_count;
+    Card cards[CARD_LIMIT];
+    cpu_set_t cores;
+} Sight;
+
+/* Gives each of a node's ranks an index into its own cards, or NO_CARD. Ranks that wish for CUDA go first and
+ * take the least used card; the others take a card only if it is free. */
+void binding_choose(const Sight *sights, int ranks, int *cards);
+
+/* How many ranks, itself included, use the same memory as `rank`: its card's, or the host's. */
+int binding_sharers(const Sight *sights, int ranks, const int *cards, int rank);
+
+/* How many ranks, itself included, may run on any of the cores of `rank`. */
+int binding_core_sharers(const Sight *sights, int ranks, int rank);

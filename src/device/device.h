@@ -1,0 +1,44 @@
+/* A rank's GPU or cores: one backend, one stream, and the buffers on it. */
+#pragma once
+#include "api/backend.h"
+#include "base/pool.h"
+#include "base/text.h"
+
+typedef struct {
+    const Backend *backend;
+    Stream *stream;
+    Label name;
+    size_t budget, used; /* bytes of MEMORY_DEVICE */
+    Pool buffers;
+} Device;
+
+/* On failure the device is left closed. */
+Status device_open(Device *device, const Backend *backend, int card, int threads, const char *name);
+/* Frees every buffer. Accepts a zeroed device. */
+void device_close(Device *device);
+
+/* Uninitialised memory that lasts until device_release_all, or NULL with the message recorded. */
+void *device_allocate(Device *device, int64_t count, size_t item_bytes, MemoryKind kind);
+#define DEVICE_ALLOCATE(device, pointer, count) \
+    (((pointer) = device_allocate(device, count, sizeof *(pointer), MEMORY_DEVICE)) ? OK : FAILED)
+void device_release_all(Device *device);
+
+/* Queues a kernel of api/backend.h. An error shows at the next wait. */
+#define LAUNCH(device, kernel, arguments) (device)->backend->kernel((device)->stream, arguments)
+
+static inline void device_copy(Device *device, void *to, const void *from, size_t bytes) {
+    device->backend->copy(device->stream, to, from, bytes);
+}
+static inline void device_fill(Device *device, void *to, int byte, size_t bytes) {
+    device->backend->fill(device->stream, to, byte, bytes);
+}
+static inline bool device_idle(Device *device) {
+    return device->backend->idle(device->stream);
+}
+
+/* The stream's first error, if it has had one. */
+Status device_status(Device *device);
+
+/* A named range for profilers. */
+void device_range_begin(const Device *device, const char *name);
+void device_range_end(const Device *device);

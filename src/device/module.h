@@ -1,0 +1,11 @@
+/* Finding the backends: the CPU's at the right vector level, and the GPU module. */
+#pragma once
+#include "base/status.h"
+#include "cpu/cpu.h"
+
+/* The widest level that this processor has, or the one that SIMGPU_CPU_LEVEL names. */
+Status module_cpu_level(CpuLevel *level);
+
+/* Loads the GPU module from the folder SIMGPU_MODULE_PATH, or else from beside this library. It stays loaded.
+ */
+Status module_load_gpu(const Backend **backend);

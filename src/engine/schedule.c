@@ -1,0 +1,21 @@
+#include "engine/schedule.h"
+#include "math/portable.h"
+#include <inttypes.h>
+
+static int64_t steps_until(int64_t every, int64_t step) {
+    return every ? every - step % every : INT64_MAX;
+}
+
+int64_t schedule_steps_to_event(const Schedule *schedule) {
+    int64_t to_record = smaller(steps_until(schedule->series_every, schedule->step),
+                                steps_until(schedule->snapshot_every, schedule->step));
+    return smaller(to_record, schedule->steps - schedule->step);
+}
+
+Status schedule_check(const Schedule *schedule) {
+    if (schedule->steps >= schedule->step) return OK;
+    return FAIL(BAD_INPUT,
+                "steps=%" PRId64 " is below the input's step=%" PRId64
+                "; steps counts from 0, so give the step to end at",
+                schedule->steps, schedule->step);
+}

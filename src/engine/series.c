@@ -1,0 +1,78 @@
+#include "engine/series.h"
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+static Status end_line(Series *series) {
+    if (series->csv && fputc('\n', series->csv) != EOF && fflush(series->csv) == 0) return OK;
+    return FAIL(FAILED, "cannot write %s: %s", series->csv_path, strerror(errno));
+}
+
+Status series_open(Series *series, const SeriesColumn *columns, const char *csv_path) {
+    *series = (Series){.columns = columns};
+    for (const SeriesColumn *column = columns; column->name; ++column) series->width += column->width;
+    if (!csv_path) return OK;
+    TRY(pool_print(&series->pool, &series->csv_path, "%s", csv_path));
+    series->csv = fopen(csv_path, "we");
+    if (!series->csv) return end_line(series);
+    fputs("step", series->csv);
+    for (const SeriesColumn *column = columns; column->name; ++column)
+        for (int c = 0; c < column->width; ++c)
+            fprintf(series->csv, column->width > 1 ? ",%s_%c" : ",%s", column->name, 'x' + c);
+    return end_line(series);
+}
+
+void series_close(Series *series) {
+    if (series->csv) fclose(series->csv);
+    free(series->rows);
+    pool_clear(&series->pool);
+}
+
+Status series_add(Series *series, int64_t step, const double *values) {
+    int64_t index = series->count++, length = 1 + series->width;
+    if (!series->csv) return OK;
+    if (index == series->capacity) {
+        series->capacity = 2 * series->capacity + 64;
+        double *rows = reallocarray(series->rows, series->capacity, length * sizeof *rows);
+        if (!rows) return FAIL(FAILED, "the host has no room for the series; raise series_every");
+        series->rows = rows;
+    }
+    series->rows[index * length] = (double)step;
+    memcpy(series->rows + index * length + 1, values, series->width * sizeof *values);
+    fprintf(series->csv, "%" PRId64, step);
+    for (int k = 0; k < series->width; ++k) fprintf(series->csv, ",%s", label_number(values[k]).text);
+    return end_line(series);
+}
+
+static Status save_column(const Series *series, Output *output, SeriesColumn column, int offset) {
+    Element element = offset ? ELEMENT_F64 : ELEMENT_I64;
+    OutputArray array;
+    TRY(output_array(output, label_print("series/%s", column.name).text, element, series->count, column.width,
+                     &array));
+    if (!series->csv) return OK;
+    union {
+        double real;
+        int64_t whole;
+    } *values = NULL;
+    TRY(POOL_ALLOCATE(&output->pool, values, series->count * column.width));
+    for (int64_t k = 0; k < series->count * column.width; ++k) {
+        double value = series->rows[k / column.width * (1 + series->width) + offset + k % column.width];
+        if (element == ELEMENT_I64)
+            values[k].whole = (int64_t)value;
+        else
+            values[k].real = value;
+    }
+    return output_rows(&array, (Slice){0, series->count}, values);
+}
+
+Status series_save(const Series *series, Output *output) {
+    TRY(output_group(output, "series"));
+    TRY(save_column(series, output, (SeriesColumn){"step", 1}, 0));
+    int offset = 1;
+    for (const SeriesColumn *column = series->columns; column->name; ++column) {
+        TRY(save_column(series, output, *column, offset));
+        offset += column->width;
+    }
+    return OK;
+}

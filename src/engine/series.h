@@ -1,0 +1,29 @@
+/* Quantities recorded as a run goes. The first rank keeps the rows, and writes each to a CSV file at once. */
+#pragma once
+#include "io/output.h"
+
+/* A table of these ends with {0}. A width above 1 is a vector, with CSV columns NAME_x, NAME_y and NAME_z. */
+typedef struct {
+    const char *name;
+    int width;
+} SeriesColumn;
+
+enum { SERIES_WIDTH_LIMIT = 64 };
+
+typedef struct {
+    const SeriesColumn *columns;
+    int width;
+    int64_t count, capacity;
+    double *rows; /* [count, 1 + width]: the step, then the values */
+    FILE *csv;
+    Pool pool;
+    const char *csv_path;
+} Series;
+
+/* `csv_path` is NULL on the other ranks. Close it even if this fails. */
+Status series_open(Series *series, const SeriesColumn *columns, const char *csv_path);
+void series_close(Series *series);
+
+Status series_add(Series *series, int64_t step, const double *values);
+/* Writes the group /series. Collective. */
+Status series_save(const Series *series, Output *output);

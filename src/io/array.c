@@ -1,0 +1,113 @@
+#include "io/array.h"
+#include "base/range.h"
+#include "comm/slice.h"
+#include "math/portable.h"
+#include <inttypes.h>
+
+Label array_shape_label(const Array *array) {
+    Label label = {"["};
+    for (int axis = 0; axis < array->rank; ++axis)
+        text_append(label.text, sizeof label.text, "%s%" PRId64, axis ? "," : "", array->shape[axis]);
+    text_append(label.text, sizeof label.text, "]");
+    return label;
+}
+
+static bool find_row_axis(const Array *array, int columns, int *axis) {
+    const int64_t *shape = array->shape;
+    if (array->rank == 2) {
+        *axis = shape[1] == columns ? 0 : 1;
+        return shape[1 - *axis] == columns;
+    }
+    *axis = array->rank == 1 && columns == 1 ? 0 : -1;
+    return array->rank < 2 && (columns == 1 || (array->rank == 1 && shape[0] == columns));
+}
+
+Status array_conform(Array *array, const ArraySpec *spec) {
+    array->spec = spec;
+    if (!find_row_axis(array, spec->columns, &array->row_axis))
+        return FAIL(BAD_INPUT, "%s has shape %s; it must be %s", array->origin, array_shape_label(array).text,
+                    spec->columns == 1 ? "[n]" : label_print("[n,%d]", spec->columns).text);
+    array->rows = array->row_axis < 0 ? 1 : array->shape[array->row_axis];
+    return OK;
+}
+
+Status array_match(Array *array, const Array *other) {
+    if (!array_given(array) || array->rows == other->rows) return OK;
+    if (array->rows != 1 || !array->spec->one_for_all)
+        return FAIL(BAD_INPUT, "%s has %s, but %s has %" PRId64 "; they must be equally long", array->origin,
+                    label_count(array->rows, "row").text, other->origin, other->rows);
+    array->repeated = true;
+    array->rows = other->rows;
+    return OK;
+}
+
+static Status refuse(const Array *array, int64_t row, double value, const char *wanted) {
+    return FAIL(BAD_INPUT, "%s has %s in row %" PRId64 " (counted from 0); it must be %s", array->origin,
+                isnan(value) ? "NaN" : label_number(value).text, row, wanted);
+}
+
+/* Whole numbers that arrived as doubles are converted in place. */
+static Status check_values(const Array *array, Slice rows, char *values) {
+    const ArraySpec *spec = array->spec;
+    Range range = range_parse(spec->range);
+    bool arrived_whole = array_element(array) == ELEMENT_I64,
+         convert = spec->element == ELEMENT_I64 && !arrived_whole;
+    for (int64_t k = 0; k < rows.count * spec->columns; ++k) {
+        union {
+            double real;
+            int64_t whole;
+        } cell;
+        memcpy(&cell, values + k * sizeof cell, sizeof cell);
+        double value = arrived_whole ? (double)cell.whole : cell.real;
+        if (!range_holds(range, value))
+            return refuse(array, rows.first + k / spec->columns, value,
+                          range_describe(isfinite(value) ? spec->range : NULL).text);
+        if (!convert) continue;
+        if (!real_is_whole(value))
+            return refuse(array, rows.first + k / spec->columns, value, "a whole number");
+        cell.whole = (int64_t)value;
+        memcpy(values + k * sizeof cell, &cell, sizeof cell);
+    }
+    return OK;
+}
+
+Status array_read(const Array *array, Slice rows, void *values) {
+    if (!rows.count) return OK;
+    Slice stored = array->repeated ? (Slice){0, 1} : rows;
+    TRY(array->read(array, stored, values));
+    TRY(check_values(array, stored, values));
+    size_t row_bytes = array->spec->columns * element_bytes(array->spec->element);
+    for (int64_t row = stored.count; row < rows.count; ++row)
+        memcpy((char *)values + row * row_bytes, values, row_bytes);
+    return OK;
+}
+
+Status array_scan(const Array *array, Slice rows, ArrayUse *use, void *context) {
+    int64_t limit = smaller(rows.count, divide_up(1 << 20, array->spec->columns));
+    Pool pool = {0};
+    void *values = pool_allocate(&pool, limit * array->spec->columns, element_bytes(array->spec->element));
+    Status status = values ? OK : FAILED;
+    for (int64_t done = 0; status == OK && done < rows.count; done += limit) {
+        Slice piece = slice_piece(rows, done, limit);
+        status = array_read(array, piece, values);
+        if (status == OK && use) status = use(context, piece, values);
+    }
+    pool_clear(&pool);
+    return status;
+}
+
+static Status read_values(const Array *array, Slice rows, void *values) {
+    const double *stored = array->source;
+    int columns = array->spec->columns;
+    for (int64_t i = 0; i < rows.count; ++i)
+        for (int c = 0; c < columns; ++c) {
+            int64_t row = rows.first + i;
+            ((double *)values)[i * columns + c] =
+                stored[array->row_axis == 1 ? c * array->shape[1] + row : row * columns + c];
+        }
+    return OK;
+}
+
+Array array_of_values(const char *origin, double *values) {
+    return (Array){.origin = origin, .source = values, .read = read_values};
+}

@@ -1,0 +1,66 @@
+/* An input array, wherever its numbers come from. Each rank reads only the rows that it asks for. */
+#pragma once
+#include "api/types.h"
+#include "base/pool.h"
+#include "base/text.h"
+
+typedef enum { ELEMENT_F64, ELEMENT_I64 } Element;
+static inline size_t element_bytes(Element element) {
+    return element == ELEMENT_F64 ? sizeof(double) : sizeof(int64_t);
+}
+
+/* A row of a workload's array table, which ends with {0}. */
+typedef struct {
+    const char *name;
+    int columns; /* 1 for [n], k for [n,k] */
+    Element element;
+    const char *range; /* see range.h */
+    bool one_for_all;  /* a single value serves every row */
+    bool result;       /* only written: in an input it is passed over in silence */
+    const char *help;
+} ArraySpec;
+
+enum { ARRAY_RANK_LIMIT = 8 };
+
+typedef struct Array Array;
+struct Array {
+    /* From the source. An array that was not given has no `read`. */
+    const char *origin; /* for messages: "run.h5: position" */
+    int rank;
+    int64_t shape[ARRAY_RANK_LIMIT];
+    bool holds_whole; /* whether `read` gives int64_t, rather than doubles, when the spec asks for them */
+    void *source;
+    Status (*read)(const Array *array, Slice rows, void *values);
+
+    /* From array_conform. */
+    const ArraySpec *spec;
+    int64_t rows;
+    int row_axis;  /* the axis of `shape` that counts rows, or -1 if the whole array is one row */
+    bool repeated; /* its one row stands for all */
+};
+
+static inline bool array_given(const Array *array) {
+    return array->read != NULL;
+}
+
+/* What `read` must deliver. */
+static inline Element array_element(const Array *array) {
+    return array->holds_whole ? array->spec->element : ELEMENT_F64;
+}
+
+/* Finds the rows, taking [n,1] and [1,n] for [n], and [k,n] for [n,k] unless n is k. */
+Status array_conform(Array *array, const ArraySpec *spec);
+/* Requires as many rows as `other` has. */
+Status array_match(Array *array, const Array *other);
+
+/* Reads rows as the spec's element, and refuses the first value that the spec does not allow. */
+Status array_read(const Array *array, Slice rows, void *values);
+
+/* Reads rows a piece at a time, in little memory, and hands each piece to `use` if there is one. */
+typedef Status ArrayUse(void *context, Slice rows, const void *values);
+Status array_scan(const Array *array, Slice rows, ArrayUse *use, void *context);
+
+/* Makes an array of values that the caller keeps, in row-major order. Set its rank and shape afterwards. */
+Array array_of_values(const char *origin, double *values);
+
+Label array_shape_label(const Array *array);

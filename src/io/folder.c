@@ -1,0 +1,134 @@
+#include "io/folder.h"
+#include "io/output.h"
+#include <dirent.h>
+#include <errno.h>
+#include <fnmatch.h>
+#include <libgen.h>
+#include <stdarg.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* The result comes first: while it stands, the folder claims to hold a finished job. */
+static const char *const own_files[] = {"result.h5", "series.csv", "snapshot_[0-9][0-9][0-9]+([0-9]).h5",
+                                        (OUTPUT_TEMPORARY_PREFIX "+([0-9])")};
+
+enum { NAME_ROOM = 64 };
+
+Path folder_file(const Path *folder, const char *format, ...) {
+    char name[NAME_MAX + 1];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(name, sizeof name, format, arguments);
+    va_end(arguments);
+    Path file = *folder;
+    text_append(file.path, sizeof file.path, "/%s", name);
+    return file;
+}
+
+static Path path_of(const char *text) {
+    Path path = {""};
+    text_append(path.path, sizeof path.path, "%s", text);
+    return path;
+}
+
+static Status unwritable(const char *path) {
+    return FAIL(BAD_INPUT, "cannot write to the folder %s: %s; choose another with -o", path,
+                strerror(errno));
+}
+
+typedef Status Visit(const char *path, const void *context);
+
+static Status each_own_file(const Path *folder, Visit *visit, const void *context) {
+    DIR *listing = opendir(folder->path);
+    if (!listing) return errno == ENOENT ? OK : unwritable(folder->path);
+    Status status = OK;
+    for (size_t k = 0; k < sizeof own_files / sizeof *own_files; ++k) {
+        rewinddir(listing);
+        for (const struct dirent *entry = NULL; status == OK && (entry = readdir(listing));)
+            if (fnmatch(own_files[k], entry->d_name, FNM_EXTMATCH) == 0)
+                status = visit(folder_file(folder, "%s", entry->d_name).path, context);
+    }
+    closedir(listing);
+    return status;
+}
+
+static Status refuse_existing(const char *path, const void *context) {
+    (void)context;
+    return FAIL(BAD_INPUT, "%s is there already; choose another name, or pass --overwrite", path);
+}
+
+static Status refuse_if_read(const char *path, const void *job) {
+    return job_reads(job, path)
+               ? FAIL(BAD_INPUT,
+                      "%s is an input of this job, and --overwrite would destroy it; write elsewhere", path)
+               : OK;
+}
+
+static Status remove_file(const char *path, const void *context) {
+    (void)context;
+    return unlink(path) == 0 ? OK : FAIL(BAD_INPUT, "cannot replace %s: %s", path, strerror(errno));
+}
+
+/* A folder that is not there yet can be made if the nearest one above it can be written. */
+static bool can_write_in(const char *folder) {
+    Path path = path_of(folder);
+    while (access(folder_file(&path, ".").path, W_OK | X_OK) != 0) {
+        if (errno != ENOENT || strcmp(path.path, ".") == 0) return false;
+        path = path_of(dirname(path.path));
+    }
+    return true;
+}
+
+Status folder_check(const FolderChoice *choice, const Job *job) {
+    const char *given = choice->given ? choice->given : ".";
+    errno = *given ? ENAMETOOLONG : ENOENT;
+    if (!*given || strlen(given) + NAME_ROOM > PATH_MAX || !can_write_in(given)) return unwritable(given);
+    if (!choice->given) return OK;
+    Path folder = path_of(given);
+    return each_own_file(&folder, choice->overwrite ? refuse_if_read : refuse_existing, job);
+}
+
+Status folder_check_file(const char *path, bool overwrite, const Job *job) {
+    Path folder = path_of(path);
+    if (access(dirname(folder.path), W_OK | X_OK) != 0)
+        return FAIL(BAD_INPUT, "cannot write %s: %s", path, strerror(errno));
+    if (access(path, F_OK) != 0) return OK;
+    return overwrite ? refuse_if_read(path, job) : refuse_existing(path, job);
+}
+
+static Status make_first_free(const char *stem, Path *folder) {
+    for (int number = 1;; ++number) {
+        snprintf(folder->path, sizeof folder->path, "%s.out%s", stem,
+                 number > 1 ? label_print(".%d", number).text : "");
+        if (mkdir(folder->path, 0777) == 0) return OK;
+        if (errno != EEXIST) return unwritable(folder->path);
+    }
+}
+
+static Status make_given(const FolderChoice *choice, Path *folder) {
+    *folder = path_of(choice->given);
+    for (char *slash = folder->path; (slash = strchr(slash + 1, '/')); *slash = '/') {
+        *slash = 0;
+        mkdir(folder->path, 0777);
+    }
+    if (mkdir(folder->path, 0777) != 0 && errno != EEXIST) return unwritable(folder->path);
+    /* Permissions do not tell all: root may not write in /proc either. */
+    Path probe = folder_file(folder, OUTPUT_TEMPORARY_PREFIX "%d", getpid());
+    FILE *file = fopen(probe.path, "w");
+    if (!file) return unwritable(folder->path);
+    fclose(file);
+    TRY(remove_file(probe.path, NULL));
+    return each_own_file(folder, choice->overwrite ? remove_file : refuse_existing, NULL);
+}
+
+Status folder_claim(const FolderChoice *choice, Comm *comm, Path *folder) {
+    TRY(comm_agree(comm, OK));
+    if (comm->rank == 0)
+        TRY(choice->given ? make_given(choice, folder) : make_first_free(choice->stem, folder));
+    TRY(comm_broadcast(comm, folder, sizeof *folder, 0));
+    if (access(folder->path, W_OK | X_OK) == 0) return OK;
+    return FAIL(BAD_INPUT,
+                "rank %d cannot write to the folder %s: %s; choose one that all nodes share, with -o",
+                comm->rank, folder->path, strerror(errno));
+}

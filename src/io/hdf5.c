@@ -1,0 +1,191 @@
+#include "io/hdf5.h"
+#include "base/text.h"
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+void hdf5_start(void) {
+    H5dont_atexit();
+    H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
+}
+
+enum { CAUSE_LIMIT = 256 };
+
+static herr_t keep_innermost(unsigned depth, const H5E_error2_t *error, void *cause) {
+    if (depth == 0) snprintf(cause, CAUSE_LIMIT, "%.*s", (int)strcspn(error->desc, "\n"), error->desc);
+    return 0;
+}
+
+const char *hdf5_cause(void) {
+    static _Thread_local char cause[CAUSE_LIMIT];
+    snprintf(cause, sizeof cause, "HDF5 gives no reason");
+    H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, keep_innermost, cause);
+    return cause;
+}
+
+void hdf5_close(hid_t handle) {
+    if (handle >= 0) H5Idec_ref(handle);
+}
+
+void hdf5_close_at(const hid_t *handle) {
+    hdf5_close(*handle);
+}
+
+static void close_kept(void *handle) {
+    hdf5_close_at(handle);
+}
+
+Status hdf5_keep(Pool *pool, hid_t handle) {
+    hid_t *kept = NULL;
+    if (POOL_ALLOCATE(pool, kept, 1) != OK) {
+        hdf5_close(handle);
+        return FAILED;
+    }
+    *kept = handle;
+    return pool_defer(pool, close_kept, kept);
+}
+
+bool hdf5_is_file(const char *path) {
+    return H5Fis_hdf5(path) > 0;
+}
+
+Status hdf5_open(Pool *pool, const char *path, hid_t *file) {
+    struct stat about;
+    if (stat(path, &about) != 0 || access(path, R_OK) != 0)
+        return FAIL(BAD_INPUT, "cannot read %s: %s", path, strerror(errno));
+    if (!S_ISREG(about.st_mode))
+        return FAIL(BAD_INPUT, "%s is not a file; name an HDF5 file, such as a folder's result.h5", path);
+    if (!hdf5_is_file(path)) return FAIL(BAD_INPUT, "%s is not an HDF5 file", path);
+    *file = H5Fopen(path, H5F_ACC_RDONLY, H5P_DEFAULT);
+    if (*file >= 0) return hdf5_keep(pool, *file);
+    const char *cause = hdf5_cause();
+    if (strstr(cause, "truncated"))
+        return FAIL(BAD_INPUT, "%s is cut short; copy or write it again (%s)", path, cause);
+    if (strstr(cause, "lock"))
+        return FAIL(BAD_INPUT, "%s is open for writing in another program; close it there", path);
+    return FAIL(BAD_INPUT, "%s is damaged: %s", path, cause);
+}
+
+bool hdf5_has(hid_t location, const char *path, H5I_type_t kind) {
+    SCOPED_HID object = H5Oopen(location, path, H5P_DEFAULT);
+    return object >= 0 && H5Iget_type(object) == kind;
+}
+
+static bool is_attribute(hid_t object) {
+    return H5Iget_type(object) == H5I_ATTR;
+}
+
+hid_t hdf5_type(hid_t object) {
+    return is_attribute(object) ? H5Aget_type(object) : H5Dget_type(object);
+}
+hid_t hdf5_space(hid_t object) {
+    return is_attribute(object) ? H5Aget_space(object) : H5Dget_space(object);
+}
+
+int64_t hdf5_count(hid_t object) {
+    SCOPED_HID space = hdf5_space(object);
+    return H5Sget_simple_extent_npoints(space);
+}
+
+herr_t hdf5_read_all(hid_t object, hid_t memory_type, void *values) {
+    return is_attribute(object) ? H5Aread(object, memory_type, values)
+                                : H5Dread(object, memory_type, H5S_ALL, H5S_ALL, H5P_DEFAULT, values);
+}
+
+static H5T_class_t class_of(hid_t object) {
+    SCOPED_HID type = hdf5_type(object);
+    return H5Tget_class(type);
+}
+
+bool hdf5_holds_text(hid_t object) {
+    return class_of(object) == H5T_STRING;
+}
+
+bool hdf5_holds_numbers(hid_t object) {
+    H5T_class_t kind = class_of(object);
+    return kind == H5T_INTEGER || kind == H5T_FLOAT || kind == H5T_ENUM;
+}
+
+static Status unreadable(const char *origin) {
+    return FAIL(BAD_INPUT, "%s cannot be read: %s", origin, hdf5_cause());
+}
+
+enum { LIST_LIMIT = 65536, TEXT_LIMIT = 1 << 24 };
+
+static Status print_strings(Pool *pool, hid_t object, const char *origin, int64_t count, FILE *text) {
+    SCOPED_HID type = hdf5_type(object);
+    bool variable = H5Tis_variable_str(type) > 0;
+    size_t size = variable ? sizeof(char *) : H5Tget_size(type);
+    if (size * count > TEXT_LIMIT)
+        return FAIL(BAD_INPUT, "%s is longer than %s", origin, label_bytes(TEXT_LIMIT).text);
+    char *bytes = pool_allocate(pool, count, size), **strings = (char **)bytes;
+    if (!bytes) return FAILED;
+    if (hdf5_read_all(object, type, bytes) < 0) return unreadable(origin);
+    for (int64_t k = 0; k < count; ++k) {
+        const char *string = !variable ? bytes + k * size : strings[k] ? strings[k] : "";
+        size_t length = variable ? strlen(string) : strnlen(string, size);
+        while (length && string[length - 1] == ' ') --length; /* Fortran pads with blanks */
+        fprintf(text, "%s%.*s", k ? "," : "", (int)length, string);
+        if (variable) H5free_memory(strings[k]);
+    }
+    return OK;
+}
+
+/* Whoever stored 0.001 in single precision meant 0.001. */
+static Label label_single(double value) {
+    for (int digits = 6;; ++digits) {
+        Label label = label_print("%.*g", digits, value);
+        if (digits == 9 || strtof(label.text, NULL) == value) return label;
+    }
+}
+
+static Status print_numbers(Pool *pool, hid_t object, const char *origin, int64_t count, FILE *text) {
+    SCOPED_HID type = hdf5_type(object);
+    bool real = H5Tget_class(type) == H5T_FLOAT, natural = !real && H5Tget_sign(type) == H5T_SGN_NONE;
+    union {
+        double real;
+        int64_t whole;
+        uint64_t natural;
+    } *values = NULL;
+    TRY(POOL_ALLOCATE(pool, values, count));
+    if (hdf5_read_all(object,
+                      real      ? H5T_NATIVE_DOUBLE
+                      : natural ? H5T_NATIVE_UINT64
+                                : H5T_NATIVE_INT64,
+                      values) < 0)
+        return unreadable(origin);
+    for (int64_t k = 0; k < count; ++k) {
+        if (k) fputc(',', text);
+        if (real)
+            fputs((H5Tget_size(type) == sizeof(float) ? label_single : label_number)(values[k].real).text,
+                  text);
+        else if (natural)
+            fprintf(text, "%" PRIu64, values[k].natural);
+        else
+            fprintf(text, "%" PRId64, values[k].whole);
+    }
+    return OK;
+}
+
+Status hdf5_text(Pool *pool, hid_t object, const char *origin, const char **text) {
+    int64_t count = hdf5_count(object);
+    if (count < 0) return unreadable(origin);
+    if (count > LIST_LIMIT)
+        return FAIL(BAD_INPUT, "%s has %" PRId64 " values, too many for a parameter", origin, count);
+    if (!hdf5_holds_text(object) && !hdf5_holds_numbers(object))
+        return FAIL(BAD_INPUT, "%s is neither text nor real numbers", origin);
+    char *printed = NULL;
+    size_t length = 0;
+    FILE *stream = open_memstream(&printed, &length);
+    if (!stream) return FAIL(FAILED, "the host is out of memory");
+    Status status =
+        count ? (hdf5_holds_text(object) ? print_strings : print_numbers)(pool, object, origin, count, stream)
+              : OK;
+    fclose(stream);
+    TRY(pool_defer(pool, free, printed));
+    *text = printed;
+    return status;
+}

@@ -1,0 +1,37 @@
+/* What reading and writing HDF5 share. */
+#pragma once
+#include "base/pool.h"
+#include <hdf5.h>
+#include <stdbool.h>
+
+/* Stops HDF5 from printing, and from closing files at exit, which crashes after a failed write. */
+void hdf5_start(void);
+
+/* The innermost cause of HDF5's last failure. It lasts until the next call. */
+const char *hdf5_cause(void);
+
+/* Closes any kind of handle. Accepts a negative one. */
+void hdf5_close(hid_t handle);
+void hdf5_close_at(const hid_t *handle);
+/* A handle that is closed when its block ends. */
+#define SCOPED_HID __attribute__((cleanup(hdf5_close_at))) hid_t
+/* Has the pool close it. */
+Status hdf5_keep(Pool *pool, hid_t handle);
+
+bool hdf5_is_file(const char *path);
+/* Every rank reads through the serial driver, which takes any path and virtual datasets too. The pool closes
+ * it. */
+Status hdf5_open(Pool *pool, const char *path, hid_t *file);
+/* Whether `path` leads to an object of this kind, through any links. */
+bool hdf5_has(hid_t location, const char *path, H5I_type_t kind);
+
+/* These take an attribute or a dataset. The caller closes the handles. */
+hid_t hdf5_type(hid_t object);
+hid_t hdf5_space(hid_t object);
+int64_t hdf5_count(hid_t object);
+bool hdf5_holds_text(hid_t object);
+bool hdf5_holds_numbers(hid_t object);
+herr_t hdf5_read_all(hid_t object, hid_t memory_type, void *values);
+
+/* A small attribute or dataset, as one would write it on the command line. `origin` names it in messages. */
+Status hdf5_text(Pool *pool, hid_t object, const char *origin, const char **text);

@@ -1,0 +1,140 @@
+#include "io/job.h"
+#include "base/log.h"
+#include "base/text.h"
+#include <stdarg.h>
+#include <string.h>
+#include <sys/stat.h>
+
+static Status add_entry(Job *job, const char *name, size_t length, Provenance provenance, const char *text) {
+    Entry *entry = NULL;
+    TRY(POOL_ALLOCATE(&job->pool, entry, 1));
+    *entry = (Entry){.provenance = provenance, .text = text, .prefix = "", .next = job->entries};
+    TRY(pool_print(&job->pool, &entry->name, "%.*s", (int)length, name));
+    if (provenance != FROM_ARGUMENT) TRY(pool_print(&job->pool, &entry->prefix, "%s: ", job->path));
+    job->entries = entry;
+    return OK;
+}
+
+static herr_t add_attribute(hid_t root, const char *name, const H5A_info_t *about, void *job) {
+    (void)root, (void)about;
+    return add_entry(job, name, strlen(name), FROM_ATTRIBUTE, NULL) == OK ? 0 : -1;
+}
+
+/* A link that leads nowhere is listed too, so that using it gets an error rather than a default. */
+static herr_t add_dataset(hid_t root, const char *name, const H5L_info_t *about, void *job) {
+    (void)about;
+    if (hdf5_has(root, name, H5I_GROUP) || hdf5_has(root, name, H5I_DATATYPE)) return 0;
+    return add_entry(job, name, strlen(name), FROM_DATASET, NULL) == OK ? 0 : -1;
+}
+
+static Status check_format(Job *job) {
+    SCOPED_HID attribute = H5Aopen_by_name(job->file, "run", "format_version", H5P_DEFAULT, H5P_DEFAULT);
+    int version = 0;
+    job->ours =
+        attribute >= 0 && hdf5_count(attribute) == 1 && H5Aread(attribute, H5T_NATIVE_INT, &version) >= 0;
+    if (version <= FORMAT_VERSION) return OK;
+    return FAIL(BAD_INPUT, "%s has format %d, and this simgpu-mpi reads up to %d; use a newer one", job->path,
+                version, FORMAT_VERSION);
+}
+
+static Status list_input(Job *job) {
+    TRY(hdf5_open(&job->pool, job->path, &job->file));
+    TRY(job_note_file(job, job->path));
+    if (H5Literate(job->file, H5_INDEX_NAME, H5_ITER_DEC, NULL, add_dataset, job) < 0)
+        return FAIL(BAD_INPUT, "%s is damaged: %s", job->path, hdf5_cause());
+    Entry *datasets = job->entries;
+    if (H5Aiterate2(job->file, H5_INDEX_NAME, H5_ITER_DEC, NULL, add_attribute, job) < 0)
+        return FAIL(BAD_INPUT, "%s is damaged: %s", job->path, hdf5_cause());
+    job->plain = !job_find(job, "workload");
+    if (job->plain) job->entries = datasets;
+    return check_format(job);
+}
+
+Status job_open(Job *job, const char *path, char *const *assignments, int count) {
+    *job = (Job){.path = path, .file = H5I_INVALID_HID};
+    if (path) TRY(list_input(job));
+    for (int k = 0; k < count; ++k) {
+        size_t length = strcspn(assignments[k], "=");
+        TRY(add_entry(job, assignments[k], length, FROM_ARGUMENT, assignments[k] + length + 1));
+    }
+    return OK;
+}
+
+void job_close(Job *job) {
+    pool_clear(&job->pool);
+}
+
+const Entry *job_find(const Job *job, const char *name) {
+    const Entry *entry = job->entries;
+    while (entry && !same_name(entry->name, name)) entry = entry->next;
+    return entry;
+}
+
+bool job_has_argument(const Job *job, const char *name) {
+    const Entry *entry = job_find(job, name);
+    return entry && entry->provenance == FROM_ARGUMENT;
+}
+
+Status job_object(Job *job, const Entry *entry, hid_t *object) {
+    for (const Entry *other = entry->next; other; other = other->next)
+        if (same_name(other->name, entry->name))
+            return FAIL(BAD_INPUT, "%s%s is given twice, also as the %s %s; keep one", entry->prefix,
+                        entry->name, other->provenance == FROM_DATASET ? "dataset" : "attribute",
+                        other->name);
+    *object = entry->provenance == FROM_ATTRIBUTE ? H5Aopen(job->file, entry->name, H5P_DEFAULT)
+                                                  : H5Dopen2(job->file, entry->name, H5P_DEFAULT);
+    if (*object < 0)
+        return FAIL(BAD_INPUT, "%s%s is damaged, or a link to nothing: %s", entry->prefix, entry->name,
+                    hdf5_cause());
+    return hdf5_keep(&job->pool, *object);
+}
+
+Status job_text(Job *job, const Entry *entry, const char **text) {
+    *text = entry->text;
+    if (entry->provenance == FROM_ARGUMENT) return OK;
+    hid_t object = H5I_INVALID_HID;
+    const char *origin = NULL;
+    TRY(job_object(job, entry, &object));
+    TRY(pool_print(&job->pool, &origin, "%s%s", entry->prefix, entry->name));
+    return hdf5_text(&job->pool, object, origin, text);
+}
+
+Status job_path(Job *job, const Entry *entry, const char *written, const char **path) {
+    const char *slash =
+        entry->provenance == FROM_ARGUMENT || written[0] == '/' ? NULL : strrchr(job->path, '/');
+    return pool_print(&job->pool, path, "%.*s%s", slash ? (int)(slash - job->path + 1) : 0,
+                      slash ? job->path : "", written);
+}
+
+static Status append(Job *job, Text **list, const char *text) {
+    while (*list) list = &(*list)->next;
+    TRY(POOL_ALLOCATE(&job->pool, *list, 1));
+    return pool_print(&job->pool, &(*list)->text, "%s", text);
+}
+
+Status job_note_file(Job *job, const char *path) {
+    return append(job, &job->files, path);
+}
+
+bool job_reads(const Job *job, const char *path) {
+    struct stat target, read;
+    if (stat(path, &target) != 0) return false;
+    for (const Text *file = job->files; file; file = file->next)
+        if (stat(file->text, &read) == 0 && read.st_dev == target.st_dev && read.st_ino == target.st_ino)
+            return true;
+    return false;
+}
+
+Status job_warn(Job *job, const char *format, ...) {
+    char text[MESSAGE_LIMIT];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    return append(job, &job->warnings, text);
+}
+
+void job_print_warnings(const Job *job) {
+    for (const Text *warning = job->warnings; warning; warning = warning->next)
+        log_warning("%s", warning->text);
+}

@@ -1,0 +1,55 @@
+/* What the user asked for: the names in the input file and on the command line, before any is understood.
+ * Every rank builds its own Job; nothing here is collective. */
+#pragma once
+#include "io/hdf5.h"
+
+/* Of results, snapshots and saved inputs. */
+enum { FORMAT_VERSION = 1 };
+
+typedef enum { FROM_ARGUMENT, FROM_ATTRIBUTE, FROM_DATASET } Provenance;
+
+typedef struct Entry {
+    const char *name;
+    Provenance provenance;
+    const char *text;   /* of an argument */
+    const char *prefix; /* for messages: "input.h5: ", or empty */
+    struct Entry *next;
+} Entry;
+
+typedef struct Text {
+    const char *text;
+    struct Text *next;
+} Text;
+
+typedef struct {
+    Pool pool;        /* owns everything below, and every array opened for the job */
+    const char *path; /* of the input, or NULL */
+    hid_t file;
+    bool plain; /* the input names no workload, so it is only data */
+    bool ours;  /* this program wrote the input */
+    Entry *entries;
+    Text *files;    /* every file that is read, so that none is overwritten */
+    Text *warnings; /* held back until the job is known to be sound */
+} Job;
+
+/* `assignments` are `name=value` texts, which must outlast the job. Close it even if this fails. */
+Status job_open(Job *job, const char *path, char *const *assignments, int count);
+void job_close(Job *job);
+
+/* The entry that counts for a name, or NULL: the last argument, else the file's. */
+const Entry *job_find(const Job *job, const char *name);
+bool job_has_argument(const Job *job, const char *name);
+
+/* Opens a file's entry; the job closes it. */
+Status job_object(Job *job, const Entry *entry, hid_t *object);
+/* An entry's value as text. */
+Status job_text(Job *job, const Entry *entry, const char **text);
+/* Makes a path that an entry gave usable from here: those in a file start from that file's folder. */
+Status job_path(Job *job, const Entry *entry, const char *written, const char **path);
+
+Status job_note_file(Job *job, const char *path);
+/* Whether the job reads this file, under any name. */
+bool job_reads(const Job *job, const char *path);
+
+Status job_warn(Job *job, const char *format, ...) PRINTF_LIKE(2);
+void job_print_warnings(const Job *job);

@@ -1,0 +1,47 @@
+/* An HDF5 file that all ranks write together. It has a temporary name until it is whole and on the disk.
+ * Every function but output_rows is collective. */
+#pragma once
+#include "base/parameter.h"
+#include "comm/comm.h"
+#include "io/array.h"
+#include "io/hdf5.h"
+
+typedef struct {
+    Comm *comm;
+    Pool pool;
+    const char *path, *name, *temporary;
+    int folder, descriptor;
+    hid_t file;
+    int64_t reserved; /* bytes */
+} Output;
+
+#define OUTPUT_TEMPORARY_PREFIX "simgpu-partial-"
+
+/* Call output_close even if this fails. */
+Status output_open(Output *output, Comm *comm, const char *path);
+/* Gives the file its name if every rank passes OK, and else removes it. Returns the agreed status. */
+Status output_close(Output *output, Status status);
+
+Status output_group(Output *output, const char *path);
+
+/* Attributes of the group at `path`. Every rank passes the same values. A `count` of 0 writes a scalar. */
+Status output_numbers(Output *output, const char *path, const char *name, hid_t type, int count,
+                      const void *values);
+Status output_real(Output *output, const char *path, const char *name, double value);
+Status output_whole(Output *output, const char *path, const char *name, int64_t value);
+Status output_text(Output *output, const char *path, const char *name, const char *value);
+/* Every parameter that has a value and is not transient, at the root. */
+Status output_parameters(Output *output, const Parameter *parameters, const void *config);
+
+typedef struct {
+    Output *output;
+    hid_t handle;
+    Element element;
+    int columns;
+} OutputArray;
+
+/* Makes a dataset [rows] or, with more than one column, [rows, columns]. It is closed with the file. */
+Status output_array(Output *output, const char *path, Element element, int64_t rows, int columns,
+                    OutputArray *array);
+/* Writes some rows from host memory. Each rank does so for itself, as often as it likes. */
+Status output_rows(const OutputArray *array, Slice rows, const void *values);

@@ -1,0 +1,62 @@
+#include "io/reference.h"
+#include "io/dataset.h"
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* Leaves the array as it is if the text is no list of numbers. */
+static Status open_list(Job *job, const char *origin, const char *text, Array *array) {
+    double *values = NULL;
+    TRY(POOL_ALLOCATE(&job->pool, values, (int64_t)strlen(text) + 1));
+    int64_t count = 0;
+    for (char *end = NULL;; text = end + 1) {
+        values[count++] = strtod(text, &end);
+        if (end == text || (*end && *end != ',')) return OK;
+        if (!*end) break;
+    }
+    *array = array_of_values(origin, values);
+    array->rank = 1;
+    array->shape[0] = count;
+    return OK;
+}
+
+/* Both halves may hold colons, so the file is the longest beginning that exists. Without one, it ends at the
+ * last. */
+static Status split(Job *job, const char *reference, const char **path, const char **selector) {
+    const char *last = strrchr(reference, ':'), *end = reference + strlen(reference);
+    for (; end; end = memrchr(reference, ':', end - reference)) {
+        TRY(pool_print(&job->pool, path, "%.*s", (int)(end - reference), reference));
+        if (access(*path, F_OK) == 0) break;
+    }
+    if (!end) end = last ? last : reference + strlen(reference);
+    *selector = *end ? end + 1 : "";
+    return pool_print(&job->pool, path, "%.*s", (int)(end - reference), reference);
+}
+
+static Status open_in_file(Job *job, const Entry *entry, const char *text, Array *array) {
+    const char *reference = NULL, *path = NULL, *selector = NULL;
+    TRY(job_path(job, entry, text, &reference));
+    TRY(split(job, reference, &path, &selector));
+    TRY(job_note_file(job, path));
+    hid_t file = H5I_INVALID_HID;
+    TRY(hdf5_open(&job->pool, path, &file));
+    return dataset_open_path(&job->pool, file, path, *selector ? selector : entry->name, array);
+}
+
+Status reference_open(Job *job, const Entry *entry, Array *array) {
+    const char *origin = NULL, *text = NULL;
+    TRY(pool_print(&job->pool, &origin, "%s%s", entry->prefix, entry->name));
+    if (entry->provenance != FROM_ARGUMENT) {
+        hid_t object = H5I_INVALID_HID;
+        TRY(job_object(job, entry, &object));
+        if (!hdf5_holds_text(object) || hdf5_count(object) != 1)
+            return dataset_open(&job->pool, object, origin, array);
+    }
+    TRY(job_text(job, entry, &text));
+    if (!*text) return FAIL(BAD_INPUT, "%s is empty; give numbers, or FILE:/dataset", origin);
+    TRY(open_list(job, origin, text, array));
+    if (array_given(array)) return OK;
+    Status status = open_in_file(job, entry, text, array);
+    if (status != OK) return FAIL(status, "%s: %s", origin, status_message());
+    return pool_print(&job->pool, &array->origin, "%s (%s)", array->origin, entry->name);
+}

@@ -1,0 +1,92 @@
+#include "io/resolve.h"
+#include "io/reference.h"
+#include <string.h>
+
+static bool is_known(const char *name, const Parameter *parameters, const ArraySpec *specs) {
+    for (; specs->name; ++specs)
+        if (same_name(specs->name, name)) return true;
+    return name[0] == '_' || choice_index(JOB_TEXTS, name) != NO_CHOICE || parameter_find(parameters, name);
+}
+
+static bool is_array(const Job *job, const Entry *entry) {
+    if (entry->provenance != FROM_DATASET) return false;
+    SCOPED_HID dataset = H5Dopen2(job->file, entry->name, H5P_DEFAULT);
+    return hdf5_count(dataset) != 1;
+}
+
+static Status check_name(Job *job, const Entry *entry, const Parameter *parameters, const ArraySpec *specs) {
+    if (is_known(entry->name, parameters, specs) || (job->plain && entry->provenance != FROM_ARGUMENT))
+        return OK;
+    Nearest nearest = {.given = entry->name};
+    for (; specs->name; ++specs)
+        if (!specs->result) nearest_offer(&nearest, specs->name);
+    for (; parameters->name; ++parameters)
+        if (parameters->name[0] != '_') nearest_offer(&nearest, parameters->name);
+    if (is_array(job, entry))
+        return job_warn(job, "%sthe array %s is not used%s", entry->prefix, entry->name,
+                        nearest_is_close(&nearest) ? label_print("; did you mean %s?", nearest.best).text
+                                                   : "");
+    return FAIL(BAD_INPUT, "%sunknown name %s; %s %s%s", entry->prefix, entry->name,
+                nearest_is_close(&nearest) ? "did you mean" : "the nearest is", nearest.best,
+                nearest_is_close(&nearest) ? "?" : ", and --help lists them all");
+}
+
+static const Entry *entry_for(const Job *job, const Parameter *parameter) {
+    if (parameter->replaces && job_has_argument(job, parameter->replaces) &&
+        !job_has_argument(job, parameter->name))
+        return NULL;
+    return job_find(job, parameter->name);
+}
+
+static Status resolve_parameter(Job *job, const Parameter *parameter, void *config) {
+    const Entry *entry = entry_for(job, parameter);
+    if (!entry) return parameter_reset(parameter, config);
+    const char *text = NULL;
+    TRY(job_text(job, entry, &text));
+    Status status = parameter_parse(parameter, text, config);
+    return status == OK ? OK : FAIL(status, "%s%s", entry->prefix, status_message());
+}
+
+/* Our own files record every resolved parameter, so theirs are no mistake. */
+static Status warn_if_ignored(Job *job, const Parameter *parameters, const Parameter *parameter,
+                              const void *config) {
+    const Entry *entry = entry_for(job, parameter);
+    if (!entry || !parameter->needs || (job->ours && entry->provenance != FROM_ARGUMENT)) return OK;
+    if (parameter_has_value(parameter_find(parameters, parameter->needs), config)) return OK;
+    return job_warn(job, "%s%s is ignored; it is used only with %s", entry->prefix, parameter->name,
+                    parameter->needs);
+}
+
+Status resolve_parameters(Job *job, const Parameter *parameters, const ArraySpec *specs, void *config) {
+    for (const Entry *entry = job->entries; entry; entry = entry->next)
+        TRY(check_name(job, entry, parameters, specs));
+    for (const Parameter *row = parameters; row->name; ++row) TRY(resolve_parameter(job, row, config));
+    for (const Parameter *row = parameters; row->name; ++row)
+        TRY(warn_if_ignored(job, parameters, row, config));
+    return OK;
+}
+
+Status resolve_arrays(Job *job, const ArraySpec *specs, Array *arrays) {
+    for (int k = 0; specs[k].name; ++k) {
+        const Entry *entry = job_find(job, specs[k].name);
+        if (!entry) continue;
+        if (specs[k].result) {
+            if (entry->provenance == FROM_ARGUMENT)
+                TRY(job_warn(job, "%s is ignored; it is a result", entry->name));
+            continue;
+        }
+        TRY(reference_open(job, entry, &arrays[k]));
+        TRY(array_conform(&arrays[k], &specs[k]));
+    }
+    return OK;
+}
+
+Status resolve_missing(const Job *job, const ArraySpec *spec, const char *remedy) {
+    Nearest nearest = {.given = spec->name};
+    for (const Entry *entry = job->entries; entry; entry = entry->next) nearest_offer(&nearest, entry->name);
+    const char *place = job->path ? job->path : "the job";
+    if (nearest_is_close(&nearest))
+        return FAIL(BAD_INPUT, "%s has no %s; is %s a misspelling of it?", place, spec->name, nearest.best);
+    return FAIL(BAD_INPUT, "%s has no %s; add that dataset, or give %s=FILE:/dataset%s", place, spec->name,
+                spec->name, remedy);
+}

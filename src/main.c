@@ -1,0 +1,5 @@
+#include "app/program.h"
+
+int main(int argc, char **argv) {
+    return simgpu_main(argc, argv);
+}

@@ -1,0 +1,85 @@
+#include "workloads/nbody/bodies.h"
+#include "base/clock.h"
+#include "engine/exact.h"
+#include "engine/transfer.h"
+#include "workloads/nbody/generate.h"
+
+static Status read_default(const Array *array, Slice rows, void *values) {
+    ptrdiff_t which = array->spec - nbody_arrays;
+    for (int64_t k = 0; k < rows.count * array->spec->columns; ++k)
+        ((double *)values)[k] = which == ID ? (double)(rows.first + k) : which == TYPE;
+    return OK;
+}
+
+Status bodies_plan(const NbodyConfig *config, Job *job, Array *arrays, Comm *comm, Plan *plan) {
+    const Array *position = &arrays[POSITION];
+    if (config->generate != NO_CHOICE) {
+        if (array_given(position))
+            return FAIL(BAD_INPUT, "generate and %s both give the bodies; keep one", position->origin);
+        if (config->count == NO_WHOLE) return FAIL(BAD_INPUT, "generate needs count, the number of bodies");
+        plan->items = config->count;
+        TRY(plan_check_total(plan, "count"));
+        TRY(generate_arrays(config, job, comm, arrays));
+    }
+    if (!array_given(position)) return resolve_missing(job, &nbody_arrays[POSITION], ", or generate=plummer");
+    if (!array_given(&arrays[MASS]))
+        return resolve_missing(job, &nbody_arrays[MASS], ", or one mass for all");
+    if (!position->rows) return FAIL(BAD_INPUT, "%s has no rows; there must be a body", position->origin);
+    plan->items = position->rows;
+    for (int k = VELOCITY; k <= TYPE; ++k) {
+        TRY(array_match(&arrays[k], position));
+        if (array_given(&arrays[k])) continue;
+        arrays[k] = (Array){.origin = "the default",
+                            .rank = 2,
+                            .shape = {position->rows, nbody_arrays[k].columns},
+                            .read = read_default};
+        TRY(array_conform(&arrays[k], &nbody_arrays[k]));
+    }
+    return plan_check_total(plan, position->origin);
+}
+
+static Status count_positive(void *count, Slice rows, const void *mass) {
+    for (int64_t i = 0; i < rows.count; ++i) *(int64_t *)count += ((const double *)mass)[i] > 0;
+    return OK;
+}
+
+Status bodies_count_massive(const Array *mass, Comm *comm, int64_t *massive) {
+    *massive = 0;
+    TRY(array_scan(mass, slice_even(mass->rows, comm->size, comm->rank), count_positive, massive));
+    return comm_reduce(comm, massive, 1, MPI_INT64_T, MPI_SUM);
+}
+
+Status bodies_create(Bodies *bodies, Team *team, const Array *arrays) {
+    *bodies = (Bodies){
+        .team = team, .total = arrays[POSITION].rows, .rows = team_slice(team, arrays[POSITION].rows)};
+    void **column = bodies->column;
+    for (int k = 0; k < NBODY_ARRAYS; ++k) {
+        const ArraySpec *spec = &nbody_arrays[k];
+        column[k] = device_allocate(team->device, bodies->rows.count * spec->columns,
+                                    element_bytes(spec->element), MEMORY_DEVICE);
+        if (!column[k]) return FAILED;
+        if (!spec->result) TRY(transfer_in(team, &arrays[k], bodies->rows, column[k]));
+    }
+    bodies->columns = (BodyColumns){bodies->rows.count,   column[POSITION], column[VELOCITY],
+                                    column[ACCELERATION], column[MASS],     column[POTENTIAL]};
+    return OK;
+}
+
+Status bodies_save(const Bodies *bodies, Output *output) {
+    for (int k = 0; k < NBODY_ARRAYS; ++k)
+        TRY(transfer_out(bodies->team, output, &nbody_arrays[k], bodies->total, bodies->rows,
+                         bodies->column[k]));
+    return OK;
+}
+
+Status bodies_sum(const Bodies *bodies, ExactSum *scratch, double totals[TOTALS]) {
+    Team *team = bodies->team;
+    ExactSum sums[TOTALS];
+    device_fill(team->device, scratch, 0, sizeof sums);
+    LAUNCH(team->device, bodies_totals, (&(BodiesTotals){bodies->columns, scratch}));
+    TRY(team_copy(team, sums, scratch, sizeof sums));
+    double start = clock_now();
+    TRY(exact_totals(team->comm, sums, TOTALS, totals));
+    if (team->comm->size > 1) team->seconds += clock_now() - start;
+    return OK;
+}

@@ -1,0 +1,26 @@
+/* The bodies: where they come from, and a rank's slice of them on its device. */
+#pragma once
+#include "workloads/nbody/config.h"
+
+typedef struct {
+    Team *team;
+    int64_t total;
+    Slice rows;
+    BodyColumns columns;
+    void *column[NBODY_ARRAYS]; /* the same and the rest, by nbody_arrays */
+} Bodies;
+
+/* Of device memory, for each body of a slice. */
+enum { BODY_BYTES = 13 * 8 };
+
+/* Leaves every input array given and equally long, and sets the plan's items. Collective. */
+Status bodies_plan(const NbodyConfig *config, Job *job, Array *arrays, Comm *comm, Plan *plan);
+/* How many have mass. Collective. */
+Status bodies_count_massive(const Array *mass, Comm *comm, int64_t *massive);
+
+Status bodies_create(Bodies *bodies, Team *team, const Array *arrays);
+/* Collective. */
+Status bodies_save(const Bodies *bodies, Output *output);
+/* The conserved quantities of api/bodies.h over all ranks. `scratch` is device memory [TOTALS]. Collective.
+ */
+Status bodies_sum(const Bodies *bodies, ExactSum *scratch, double totals[TOTALS]);

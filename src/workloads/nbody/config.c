@@ -1,0 +1,85 @@
+#include "workloads/nbody/config.h"
+#include "workloads/nbody/models.h"
+#include <inttypes.h>
+#include <math.h>
+
+const Parameter nbody_parameters[] = {
+    {FIELD(NbodyConfig, generate), .choices = MODEL_NAMES, .transient = true,
+     .help = "Make the bodies from a model with G = M = 1."},
+    {FIELD(NbodyConfig, count), .range = "[1, 1e12]", .needs = "generate", .transient = true,
+     .help = "How many bodies to generate."},
+    {FIELD(NbodyConfig, seed), .fallback = "0", .range = "[0, inf)", .needs = "generate",
+     .help = "Key of the random numbers."},
+    {FIELD(NbodyConfig, G), .fallback = "1", .range = "[0, inf)", .help = "The gravitational constant."},
+    {FIELD(NbodyConfig, softening), .fallback = "0", .range = "[0, inf)",
+     .help = "Plummer softening length."},
+    {FIELD(NbodyConfig, dt), .range = "(0, inf)", .help = "Length of one step; needed to take any."},
+    {FIELD_AS("steps", NbodyConfig, schedule.steps), .range = "[0, 1e15]", .replaces = "t_end",
+     .help = "The step to end at, counted from 0. Without it or t_end, only forces are computed."},
+    {FIELD(NbodyConfig, t_end), .replaces = "steps", .transient = true,
+     .help = "The time to end at, a whole number of steps away."},
+    {FIELD(NbodyConfig, time), .fallback = "0", .help = "The time that the input is at."},
+    SCHEDULE_PARAMETERS(NbodyConfig, "10"),
+    {FIELD(NbodyConfig, integrator), .fallback = "leapfrog", .choices = "leapfrog",
+     .help = "Kick-drift-kick, of second order."},
+    {FIELD(NbodyConfig, method), .fallback = "direct", .choices = "direct", .help = "Every pair is summed."},
+    {FIELD(NbodyConfig, precision), .fallback = "f64", .choices = "f64|f32",
+     .help = "Of the pair arithmetic. The state is always f64."},
+    {FIELD_AS("_epoch_time", NbodyConfig, epoch_time), .fallback = "0"},
+    {FIELD_AS("_epoch_step", NbodyConfig, epoch_step), .fallback = "0", .range = "[0, 1e15]"},
+    {0},
+};
+
+const ArraySpec nbody_arrays[] = {
+    [POSITION] = {"position", 3, .help = "Where the bodies are."},
+    [VELOCITY] = {"velocity", 3, .help = "Default: at rest."},
+    [MASS] = {"mass", 1, .range = "[0, inf)", .one_for_all = true,
+              .help = "One value serves all. Mass 0 is a tracer."},
+    [ID] = {"id", 1, ELEMENT_I64, .help = "Default: 0 to n-1."},
+    [TYPE] = {"type", 1, ELEMENT_I64, .range = "[0, 63]", .one_for_all = true,
+              .help = "GADGET particle type. Default: 1."},
+    [ACCELERATION] = {"acceleration", 3, .result = true, .help = "At the last step."},
+    [POTENTIAL] = {"potential", 1, .result = true, .help = "Per unit mass, at the last step."},
+    [NBODY_ARRAYS] = {0},
+};
+
+double nbody_time_at(const NbodyConfig *config, int64_t step) {
+    return step == config->epoch_step ? config->epoch_time
+                                      : config->epoch_time + (double)(step - config->epoch_step) * config->dt;
+}
+
+static Status steps_to_t_end(NbodyConfig *config) {
+    Schedule *schedule = &config->schedule;
+    double away = config->t_end == config->time ? 0 : (config->t_end - config->time) / config->dt;
+    Label t_end = label_number(config->t_end);
+    if (!(away >= -1e-6))
+        return FAIL(BAD_INPUT, "t_end=%s is before the input's time=%s; t_end is absolute", t_end.text,
+                    label_number(config->time).text);
+    if (away > 1e15) return FAIL(BAD_INPUT, "t_end=%s is more than 1e15 steps away; raise dt", t_end.text);
+    if (fabs(away - round(away)) > 1e-6)
+        return FAIL(
+            BAD_INPUT, "t_end=%s is %.9g steps away, not a whole number; use t_end=%.15g or %.15g, or dt=%s",
+            t_end.text, away, config->time + floor(away) * config->dt, config->time + ceil(away) * config->dt,
+            label_number((config->t_end - config->time) / ceil(away)).text);
+    int64_t steps = schedule->step + llround(away);
+    if (schedule->steps != NO_WHOLE && schedule->steps != steps)
+        return FAIL(BAD_INPUT,
+                    "steps=%" PRId64 " and t_end=%s, which is step %" PRId64 ", disagree; give one of them",
+                    schedule->steps, t_end.text, steps);
+    schedule->steps = steps;
+    return OK;
+}
+
+Status nbody_settle_time(NbodyConfig *config) {
+    Schedule *schedule = &config->schedule;
+    bool moves = schedule->steps > schedule->step || config->t_end > config->time;
+    if (moves && isnan(config->dt))
+        return FAIL(BAD_INPUT, "dt is needed to take steps; give the length of one, such as dt=0.001");
+    if (!isnan(config->t_end)) TRY(steps_to_t_end(config));
+    if (schedule->steps == NO_WHOLE) schedule->steps = schedule->step;
+    if (nbody_time_at(config, schedule->step) != config->time) {
+        config->epoch_time = config->time;
+        config->epoch_step = schedule->step;
+    }
+    return schedule_check(schedule);
+}

@@ -1,0 +1,24 @@
+/* The parameters and arrays of nbody. */
+#pragma once
+#include "workloads/workload.h"
+
+typedef struct {
+    int generate;
+    int64_t count, seed;
+    double G, softening;
+    double dt, t_end, time;
+    int integrator, method, precision;
+    Schedule schedule;
+    /* Time is epoch_time + (step − epoch_step) dt, so that it has the same bits after a restart. */
+    double epoch_time;
+    int64_t epoch_step;
+} NbodyConfig;
+
+enum { POSITION, VELOCITY, MASS, ID, TYPE, ACCELERATION, POTENTIAL, NBODY_ARRAYS };
+
+extern const Parameter nbody_parameters[];
+extern const ArraySpec nbody_arrays[];
+
+/* Settles `steps` and the epoch. */
+Status nbody_settle_time(NbodyConfig *config);
+double nbody_time_at(const NbodyConfig *config, int64_t step);

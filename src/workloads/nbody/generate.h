@@ -1,0 +1,6 @@
+/* A model as the job's arrays. */
+#pragma once
+#include "workloads/nbody/config.h"
+
+/* Supplies whichever of position, velocity, mass and type were not given. Collective. */
+Status generate_arrays(const NbodyConfig *config, Job *job, Comm *comm, Array *arrays);

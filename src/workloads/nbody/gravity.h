@@ -1,0 +1,49 @@
+/* Direct summation across ranks. Sources are all-gathered, the ranks share the triangle of their pairs, and
+ * the exact sums go back to the owners. A tracer never leaves its owner. */
+#pragma once
+#include "comm/team.h"
+
+typedef struct {
+    Precision precision;
+    double G, softening;
+} GravityLaw;
+
+typedef struct {
+    Team *team;
+    GravityProblem problem;
+    Slice *sources, *words; /* for each rank: its sources, and their sums */
+} Gravity;
+
+/* So that kernels and MPI can count sources in an int. */
+enum { GRAVITY_SOURCE_LIMIT = 1 << 30 };
+
+/* Device memory: for each body of a slice, and on every rank. And the bytes that a rank sends in an
+ * evaluation. */
+double gravity_item_bytes(int64_t bodies, int64_t sources);
+double gravity_rank_bytes(int64_t sources);
+double gravity_exchange_bytes(int64_t sources);
+/* The time of an evaluation, in interactions between sources. */
+double gravity_effort(int64_t sources, int64_t tracers);
+
+/* `bodies` are this rank's, from `first_row` on; their masses must not change. The team owns all the memory.
+ * Collective. */
+Status gravity_create(Gravity *gravity, Team *team, GravityLaw law, BodyColumns bodies, int64_t first_row);
+
+/* Queues the accelerations, and the potentials if asked for. Collective. */
+Status gravity_evaluate(Gravity *gravity, bool with_potential);
+
+/* Runs a sliver of an evaluation and throws it away. Collective. */
+Status gravity_warm_up(Gravity *gravity);
+
+/* The first force that was not finite. */
+typedef struct {
+    bool found;
+    int64_t evaluation; /* counted from the last gravity_take_fault */
+    int64_t row;
+} GravityFault;
+
+/* Waits for the device. Call it at least once in 2²⁴ evaluations. Collective. */
+Status gravity_take_fault(Gravity *gravity, GravityFault *fault);
+
+/* Interactions a second on this team of one, for a problem of about `bodies`. */
+Status gravity_measure(Team *alone, Precision precision, int64_t bodies, double *speed);

@@ -1,0 +1,21 @@
+/* Model systems with G = M = 1. A body is a pure function of the seed, the count and its own index. */
+#pragma once
+#include <stdbool.h>
+#include <stdint.h>
+
+#define MODEL_NAMES "plummer|hernquist|sphere|collision"
+typedef enum { PLUMMER, HERNQUIST, SPHERE, COLLISION } ModelKind;
+
+typedef struct {
+    ModelKind kind;
+    int64_t count;
+    uint64_t seed;
+} Model;
+
+typedef struct {
+    double position[3], velocity[3], mass;
+    int64_t type;
+} ModelBody;
+
+/* Velocities cost the most, so they are drawn only when asked for. */
+ModelBody model_body(const Model *model, int64_t index, bool with_velocity);

@@ -1,0 +1,54 @@
+/* A workload is one constant struct. The driver owns the loop, the timers and the output folder; it hands
+ * each hook `self`, zeroed memory of `size` bytes that starts with the struct that `parameters` points into.
+ */
+#pragma once
+#include "comm/team.h"
+#include "engine/schedule.h"
+#include "engine/series.h"
+#include "io/resolve.h"
+
+/* What a job will take, worked out before anything is allocated. */
+typedef struct {
+    double budget; /* given: bytes that all ranks together may use */
+
+    char summary[256];
+    int64_t items; /* that are cut into slices */
+    const char *item_name;
+    double item_bytes, rank_bytes; /* device memory for each item of a slice, and for each rank besides */
+    double work;                   /* of one step, in the rate's unit */
+    double effort;                 /* of one step, in the unit of `measure` */
+    double exchange_bytes;         /* that one rank sends in a step */
+    Schedule *schedule;            /* inside `self` */
+    const SeriesColumn *series;
+} Plan;
+
+typedef struct {
+    const char *name, *summary, *rate_unit;
+    const char *example; /* arguments for the help */
+    const Parameter *parameters;
+    const ArraySpec *arrays;
+    size_t size;
+
+    /* Checks the job as a whole, settles the parameters that depend on others, and fills the plan. `arrays`
+     * runs parallel to the table and lasts as long as `self`; this may supply absent ones. Collective. */
+    Status (*plan)(void *self, Job *job, Array *arrays, Comm *comm, Plan *plan);
+    /* Times a few milliseconds of made-up work on a team of one, and gives the effort done in a second. */
+    Status (*measure)(const void *self, Team *alone, double *speed);
+
+    /* The rest are collective over the team. `create` reads the input onto the devices. */
+    Status (*create)(void *self, Team *team);
+    /* Sets up the rest, and runs each kernel and exchange once so that first-use costs are not timed. */
+    Status (*prepare)(void *self);
+    /* Takes `steps` steps from the schedule's step and waits for them; the first call takes none. With `row`,
+     * also fills that row of the series, and leaves the state ready to save. */
+    Status (*advance)(void *self, int64_t steps, double *row);
+    Status (*save)(void *self, Output *output);
+} Workload;
+
+/* Ends with NULL. */
+extern const Workload *const workloads[];
+
+Status workload_find(const char *name, const Workload **workload);
+
+/* Refuses a plan that cannot fit however it is split. A workload calls it before it reads a whole array. */
+Status plan_check_total(const Plan *plan, const char *origin);
