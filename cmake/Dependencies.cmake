@@ -14,8 +14,16 @@ endif()
 
 if(SIMGPU_CUDA)
   include(CheckLanguage)
+  # The Toolkit's installer does not put nvcc on the path.
+  set(ENV{PATH} "$ENV{PATH}:/usr/local/cuda/bin")
   check_language(CUDA)
-  if(NOT CMAKE_CUDA_COMPILER)
+  if(CMAKE_CUDA_COMPILER)
+    if(NOT CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+      # Machine code for A100 and H100, and PTX that the driver compiles for any other card from Turing on.
+      set(CMAKE_CUDA_ARCHITECTURES 75-virtual 80-real 90-real CACHE STRING "GPU architectures")
+    endif()
+    enable_language(CUDA)
+  else()
     message(STATUS "No nvcc: building for CPUs only")
   endif()
 endif()

@@ -1,0 +1,60 @@
+# Labels: unit (C, no launcher), jobs (whole runs, checked from Python), gpu (skipped where there is no card).
+find_library(CMOCKA_LIBRARY cmocka)
+find_path(CMOCKA_INCLUDE_DIR cmocka.h)
+if(NOT CMOCKA_LIBRARY OR NOT CMOCKA_INCLUDE_DIR)
+  message(STATUS "No cmocka: the tests are not built")
+  return()
+endif()
+
+add_library(standin MODULE standin/standin.c)
+target_link_libraries(standin PRIVATE simgpu_cpu)
+set_target_properties(standin PROPERTIES OUTPUT_NAME simgpu-cuda LIBRARY_OUTPUT_DIRECTORY standin)
+
+set(environment OMPI_MCA_ess_singleton_isolated=1 OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader)
+if(SIMGPU_SANITIZE)
+  list(APPEND environment ASAN_OPTIONS=fast_unwind_on_malloc=0:malloc_context_size=24
+       LSAN_OPTIONS=print_suppressions=0:suppressions=${CMAKE_CURRENT_SOURCE_DIR}/leaks.supp)
+endif()
+
+function(add_labelled_test name label)
+  add_test(NAME ${name} COMMAND ${ARGN})
+  set_tests_properties(${name} PROPERTIES LABELS ${label} SKIP_RETURN_CODE 77 ENVIRONMENT "${environment}")
+endfunction()
+
+foreach(name numbers placement kernels)
+  add_executable(test_${name} unit/test_${name}.c)
+  target_include_directories(test_${name} SYSTEM PRIVATE ${CMOCKA_INCLUDE_DIR})
+  target_link_libraries(test_${name} PRIVATE simgpu_objects ${CMOCKA_LIBRARY})
+endforeach()
+target_sources(test_kernels PRIVATE unit/kernels_gravity.c)
+
+add_labelled_test(numbers unit test_numbers)
+add_labelled_test(placement unit test_placement)
+foreach(level baseline x86-64-v3 x86-64-v4)
+  add_labelled_test(kernels_${level} unit test_kernels cpu ${level})
+endforeach()
+add_labelled_test(kernels_standin unit test_kernels module $<TARGET_FILE_DIR:standin>)
+add_labelled_test(kernels_cuda gpu test_kernels module ${PROJECT_BINARY_DIR})
+
+# The first Python on the path may not be the one that the system's packages belong to.
+foreach(candidate python3 /usr/bin/python3)
+  execute_process(COMMAND ${candidate} -c "import h5py, pytest, scipy, xdist" RESULT_VARIABLE lacking
+                  OUTPUT_QUIET ERROR_QUIET)
+  if(NOT lacking AND NOT SIMGPU_PYTHON)
+    set(SIMGPU_PYTHON ${candidate} CACHE STRING "A Python with h5py, SciPy, pytest and pytest-xdist")
+  endif()
+endforeach()
+if(NOT SIMGPU_PYTHON)
+  message(STATUS "No Python with h5py, SciPy, pytest and pytest-xdist: the tests of whole jobs will fail")
+  set(SIMGPU_PYTHON python3)
+endif()
+set(pytest ${SIMGPU_PYTHON} -B -m pytest ${CMAKE_CURRENT_SOURCE_DIR}/jobs -q -n auto --maxprocesses 6
+    -p no:cacheprovider --build ${PROJECT_BINARY_DIR})
+if(SIMGPU_SANITIZE)
+  add_labelled_test(jobs_cpu jobs ${pytest} -m "sanitize and not gpu")
+else()
+  add_labelled_test(jobs_cpu jobs ${pytest} -m "not gpu")
+endif()
+add_labelled_test(jobs_gpu gpu ${pytest} -m gpu)
+
+add_subdirectory(benchmarks)

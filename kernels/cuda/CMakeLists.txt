@@ -1,10 +1,4 @@
 # The CUDA backend: one module, loaded at run time, so that the program also starts where there is no driver.
-if(NOT CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
-  # Machine code for A100 and H100, and PTX that the driver compiles for any other card from Turing on.
-  set(CMAKE_CUDA_ARCHITECTURES 75-virtual 80-real 90-real CACHE STRING "GPU architectures")
-endif()
-enable_language(CUDA)
-
 add_library(simgpu-cuda MODULE bodies.cu gravity.cu gravity_pairs.cu module.cu nccl.cu)
 set_target_properties(simgpu-cuda PROPERTIES CUDA_STANDARD 17 CUDA_VISIBILITY_PRESET hidden)
 target_include_directories(simgpu-cuda PRIVATE ${PROJECT_SOURCE_DIR}/kernels)

@@ -6,10 +6,11 @@
 #include <dlfcn.h>
 #include <nccl.h>
 
-#define NCCL_CALLS(X)                                                                                 \
-    X(GetVersion)                                                                                     \
-    X(GetUniqueId) X(GetErrorString) X(CommInitRank) X(CommDestroy) X(CommAbort) X(CommGetAsyncError) \
-        X(GroupStart) X(GroupEnd) X(AllGather) X(Broadcast) X(ReduceScatter) X(Reduce)
+#define NCCL_CALLS(X)                                                                                \
+    X(GetVersion)                                                                                    \
+    X(GetUniqueId)                                                                                   \
+    X(GetErrorString) X(CommInitRank) X(CommDestroy) X(CommAbort) X(CommGetAsyncError) X(GroupStart) \
+        X(GroupEnd) X(AllGather) X(Broadcast) X(ReduceScatter) X(Reduce)
 
 static struct {
 #define MEMBER(name) decltype(&nccl##name) name;

@@ -53,9 +53,12 @@ FORMULA void exact_merge(ExactSum *sum, const ExactSum *other) {
 FORMULA double exact_value(const ExactSum *sum) {
     double value = 0;
     int64_t carry = 0;
+    int top = 0; /* `value` is in units of this digit */
     for (int k = 0; k < EXACT_DIGITS; ++k) {
         int64_t digit = exact_carry(sum->digit[k], &carry);
-        if (digit) value += ldexp((double)digit, EXACT_BOTTOM + 32 * k);
+        if (!digit) continue;
+        value = ldexp(value, 32 * (top - k)) + (double)digit;
+        top = k;
     }
-    return sum->invalid ? NAN : value;
+    return sum->invalid ? NAN : ldexp(value, EXACT_BOTTOM + 32 * top);
 }

@@ -1,0 +1,41 @@
+"""Checks that includes only point down the layers of docs/architecture.md."""
+
+import re
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+LAYERS = ["app", "workloads", "engine", "io", "comm", "device", "base"]
+SHARED = {"api", "math"}
+# Who may include each library's headers.
+LIBRARIES = {
+    r"mpi\.h": {"comm"},
+    r"hdf5\.h": {"io"},
+    r"(cuda|nccl|nvtx|cub/).*": {"cuda"},
+    r"immintrin\.h": {"cpu"},
+}
+
+
+def reachable(layer: str) -> set[str]:
+    if layer in LAYERS:
+        return set(LAYERS[LAYERS.index(layer) :]) | SHARED | ({"cpu"} if layer == "device" else set())
+    return {"api"} if layer == "api" else SHARED | {layer}
+
+
+def faults(path: Path) -> Iterator[str]:
+    layer = path.parts[1] if len(path.parts) > 2 else "app"
+    for bracket, name in re.findall(r'^#include ([<"])(.*)[>"]', path.read_text(encoding="utf-8"), re.MULTILINE):
+        parts = Path(name).parts
+        if bracket == "<":
+            allowed = all(layer in users for pattern, users in LIBRARIES.items() if re.fullmatch(pattern, name))
+        elif parts[0] == "workloads" and len(parts) > 2:
+            allowed = path.parts[1:3] == parts[:2]
+        else:
+            allowed = parts[0] in reachable(layer)
+        if not allowed:
+            yield f"{path} may not include {name}"
+
+
+if __name__ == "__main__":
+    sources = [path for top in ("src", "kernels") for path in Path(top).rglob("*") if path.suffix in {".c", ".h", ".cu", ".cuh"}]
+    sys.exit("\n".join(fault for path in sources for fault in faults(path)) or None)

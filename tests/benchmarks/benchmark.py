@@ -1,0 +1,87 @@
+"""Runs ordinary jobs, and prints each rate beside a baseline measured in the same run."""
+
+import argparse
+import functools
+import statistics
+import subprocess
+import tempfile
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import h5py
+
+
+@dataclass(frozen=True)
+class Case:
+    name: str
+    rate: Callable[[], float]
+    baseline_name: str
+    baseline: Callable[[], float]
+
+
+def output_of(*command: object) -> str:
+    return subprocess.run([str(word) for word in command], stdout=subprocess.PIPE, text=True, check=True).stdout
+
+
+class Bench:
+    def __init__(self, build: Path, repeats: int) -> None:
+        self.build, self.repeats = build, repeats
+        self.has_gpu = "no GPU" not in output_of(build / "simgpu-mpi", "--info")
+
+    def job(self, arguments: str, ranks: int = 1) -> Callable[[], float]:
+        """The median of /run's rate. It is measured once, however often it is asked for."""
+
+        def once() -> float:
+            with tempfile.TemporaryDirectory() as folder:
+                launcher = ["mpirun", "--oversubscribe", "--bind-to", "none", "-np", ranks]
+                output_of(*launcher, self.build / "simgpu-mpi", "-q", "-o", folder, *arguments.split())
+                with h5py.File(Path(folder) / "result.h5") as result:
+                    return float(result["run"].attrs["rate"])
+
+        return functools.cache(lambda: statistics.median(once() for _ in range(self.repeats)))
+
+    def baseline(self, name: str, *arguments: object) -> Callable[[], float]:
+        return functools.cache(lambda: float(output_of(self.build / "tests/benchmarks" / f"baseline_{name}", *arguments)))
+
+
+def gravity(bench: Bench) -> Iterator[Case]:
+    """Whole steps of the colliding galaxies, whose masses are unequal."""
+
+    def job(count: int, steps: int, precision: str, options: str, ranks: int = 1) -> Callable[[], float]:
+        model = "workload=nbody generate=collision softening=0.02 dt=0.001"
+        return bench.job(f"{model} count={count} steps={steps} precision={precision} {options}", ranks)
+
+    plain, one_core = bench.baseline("gravity_cpu", 8192), "--backend cpu --threads 1"
+    for precision, pace in (("f32", 2), ("f64", 1)):
+        name = f"gravity {precision}"
+        if bench.has_gpu:
+            for count, steps in ((1 << 20, 10), (1 << 14, 2000)):
+                usual = bench.baseline("gravity_gpu", count, precision)
+                yield Case(f"{name} gpu n={count}", job(count, steps, precision, "--backend cuda"), "usual kernel", usual)
+            alone, mixed = (job(1 << 18, 20 * pace, precision, "", ranks) for ranks in (1, 4))
+            yield Case(f"{name} gpu + 3 cpu ranks n={1 << 18}", mixed, "gpu alone", alone)
+        yield Case(f"{name} cpu 1 core n=8192", job(8192, 20 * pace, precision, one_core), "plain f64 loop", plain)
+        one = job(1 << 15, 5 * pace, precision, one_core)
+        yield Case(f"{name} cpu 2 ranks n={1 << 15}", job(1 << 15, 5 * pace, precision, one_core, 2), "1 core", one)
+        threads = job(1 << 15, 5 * pace, precision, "--backend cpu --threads 2")
+        yield Case(f"{name} cpu 2 threads n={1 << 15}", threads, "1 core", one)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("words", nargs="*", help="run only the cases whose names have all of these")
+    parser.add_argument("--build", type=Path, required=True)
+    parser.add_argument("--repeats", type=int, default=3, help="runs of each job (default: 3)")
+    options = parser.parse_args()
+    bench = Bench(options.build.resolve(), options.repeats)
+    print(f"{'case':<44}{'G / s':>10}  {'baseline':<16}{'G / s':>10}{'ratio':>8}")
+    for cases in (gravity,):
+        for case in cases(bench):
+            if all(word in case.name for word in options.words):
+                rate, baseline = case.rate() / 1e9, case.baseline() / 1e9
+                print(f"{case.name:<44}{rate:>10.4g}  {case.baseline_name:<16}{baseline:>10.4g}{rate / baseline:>8.2f}", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,129 @@
+"""Launching simgpu-mpi as a user would, and reading what it leaves."""
+
+import os
+import subprocess
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+DATA = Path(os.environ.get("SIMGPU_TEST_DATA", ROOT.parent / "shared" / "data"))
+RANKS = [1, 2, 3, 4]
+ENVIRONMENT = {
+    "OMPI_ALLOW_RUN_AS_ROOT": "1",
+    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+    "OMPI_MCA_pml": "ob1",
+    "OMPI_MCA_btl": "self,vader",
+    "OMPI_MCA_mpi_yield_when_idle": "1",
+    "OMPI_MCA_odls_base_sigkill_timeout": "0",
+    "OMP_NUM_THREADS": "1",
+    "NCCL_SOCKET_IFNAME": "lo",
+    "NCCL_IB_DISABLE": "1",
+}
+
+
+def public(name):
+    """A file of other people's data, which is not part of this repository."""
+    if not (DATA / name).exists():
+        pytest.skip(f"{DATA / name} is absent")
+    return DATA / name
+
+
+def write(path, **contents):
+    """An input file: scalars and text become attributes, and the rest datasets."""
+    with h5py.File(path, "w") as file:
+        for name, value in contents.items():
+            (file.attrs if np.isscalar(value) else file)[name] = value
+    return path
+
+
+def read(path):
+    """Everything in a file: datasets by path, and attributes as "group@name"."""
+    contents = {}
+
+    def take(name, item):
+        if isinstance(item, h5py.Dataset):
+            contents[name] = item[()]
+        contents.update({f"{name}@{key}": value for key, value in item.attrs.items()})
+
+    with h5py.File(path) as file:
+        take("", file)
+        file.visititems(take)
+    return contents
+
+
+def assert_same_bits(first, second, ignore=("run@",)):
+    names = [{name for name in side if not name.startswith(ignore)} for side in (first, second)]
+    assert names[0] == names[1]
+    for name in names[0]:
+        assert np.asarray(first[name]).tobytes() == np.asarray(second[name]).tobytes(), name
+
+
+@dataclass
+class Outcome:
+    code: int
+    out: str
+    err: str
+    place: Path
+
+    @property
+    def folder(self):
+        assert self.code == 0, self.err
+        return self.place / self.out.rstrip("\n")
+
+    @property
+    def result(self):
+        return read(self.folder / "result.h5")
+
+    def lines(self, kind):
+        return [line for line in self.err.splitlines() if line.startswith(f"simgpu-mpi: {kind}:")]
+
+    def assert_error(self, *words, code=2):
+        assert self.code == code, self.err
+        assert self.out == ""
+        (message,) = self.lines("error")
+        for word in words:
+            assert word in message
+
+
+@dataclass
+class Launcher:
+    """Runs jobs in one folder, on one kind of machine."""
+
+    build: Path
+    place: Path
+    options: list = field(default_factory=list)
+    environment: dict = field(default_factory=dict)
+    backend: str = "cpu"
+
+    def command(self, arguments, ranks, each):
+        program = [str(self.build / "simgpu-mpi"), *self.options, *map(str, arguments)]
+        if ranks == 1 and not each:
+            return program
+        # A host id of its own lets each rank use NCCL on a shared card.
+        each = each or [{}] * ranks
+        command = ["mpirun", "--oversubscribe", "--bind-to", "none"]
+        for rank, settings in enumerate(each):
+            variables = [f"{name}={value}" for name, value in {"NCCL_HOSTID": f"host{rank}", **settings}.items()]
+            command += ["-np", "1", "env", *variables, *program, ":"]
+        return command[:-1]
+
+    def __call__(self, *arguments, ranks=1, each=None, prefix=(), **parameters):
+        """`each` lists environment settings, one dictionary a rank."""
+        words = [*arguments, *(f"{name}={value}" for name, value in parameters.items())]
+        session = self.place.with_name(self.place.name + "-mpi")
+        session.mkdir(exist_ok=True)
+        done = subprocess.run(
+            ["timeout", "-k", "5", "240", *prefix, *self.command(words, ranks, each)],
+            cwd=self.place,
+            env={**os.environ, **ENVIRONMENT, "OMPI_MCA_orte_tmpdir_base": str(session), **self.environment},
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            errors="replace",
+            check=False,
+        )
+        return Outcome(done.returncode, done.stdout, done.stderr, self.place)

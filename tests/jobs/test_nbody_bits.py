@@ -1,0 +1,48 @@
+"""The same bits on any split and after any restart."""
+
+import numpy as np
+import pytest
+from gravity import cloud
+from harness import assert_same_bits, read, write
+
+STEPPING = {"softening": 0.05, "dt": 0.003}
+
+
+@pytest.mark.parametrize("precision", ["f64", "f32"])
+def test_any_ranks_and_threads(run, tmp_path, precision):
+    path = write(tmp_path / "in.h5", **cloud(5003, tracers=0.1), **STEPPING, steps=4, precision=precision)
+    first = run(path).result
+    for ranks, threads in ((1, 3), (2, 2), (3, 1), (4, 1)):
+        result = run(path, "--threads", threads, ranks=ranks).result
+        assert result["run@backends"] == ",".join([run.backend] * ranks)
+        assert result["run@comm"] == ("nccl" if "nccl" in run.options else "mpi")
+        assert_same_bits(result, first)
+    assert_same_bits(run(path, "--balance", "auto", ranks=3).result, first)
+
+
+@pytest.mark.parametrize("precision", ["f64", "f32"])
+def test_going_on_from_a_result_or_a_snapshot(run, tmp_path, precision):
+    path = write(tmp_path / "in.h5", **cloud(640), **STEPPING, time=0.7, precision=precision, snapshot_every=70)
+    whole = run(path, steps=200)
+    half = run(path, steps=100, ranks=2)
+    for start, ranks in ((half.folder / "result.h5", 3), (whole.folder / "snapshot_0002.h5", 4)):
+        rest = run(start, steps=200, ranks=ranks)
+        assert not rest.lines("warning")
+        assert_same_bits(rest.result, whole.result, ignore=("run@", "series"))
+        np.testing.assert_array_equal(rest.result["series/energy"][-6:], whole.result["series/energy"][-6:])
+        assert_same_bits(*(read(side.folder / "snapshot_0002.h5") for side in (rest, whole)))
+
+
+def test_recording_does_not_change_the_run(run, tmp_path):
+    path = write(tmp_path / "in.h5", **cloud(300), **STEPPING, steps=40)
+    often, never = (run(path, series_every=every, ranks=2).result for every in (1, 0))
+    assert_same_bits(often, never, ignore=("run@", "series", "@series_every"))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_random_layouts_of_tracers(cpu, tmp_path, seed):
+    random = np.random.default_rng(seed)
+    job = cloud(int(random.integers(2, 900)), seed, tracers=random.random())
+    job["mass"] = np.sort(job["mass"])[:: 1 if seed % 2 else -1]
+    path = write(tmp_path / "in.h5", **job, **STEPPING, steps=3)
+    assert_same_bits(cpu(path).result, cpu(path, ranks=int(random.integers(2, 8))).result)

@@ -1,0 +1,125 @@
+/* A pretend GPU, for tests: CPU arithmetic in memory that starts poisoned and that the host cannot touch.
+ * It finds missing copies, and lets ranks of mixed kinds run anywhere. It says nothing about a real GPU.
+ *
+ *   STANDIN_CARDS=N        cards on the node (default 1)
+ *   STANDIN_FAIL_AFTER=N   the stream fails after N kernels; 0 is at start-up
+ *   STANDIN_SLOW=N         each kernel takes N microseconds longer */
+#include "cpu/cpu.h"
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+static const size_t arena_bytes = (size_t)4 << 30;
+static Backend cpu;
+static char *arena;
+static size_t arena_used, buffers;
+static long kernels_left, slowness;
+
+static long setting(const char *name, long fallback) {
+    const char *text = getenv(name);
+    return text ? strtol(text, NULL, 10) : fallback;
+}
+
+static void unlock(void) {
+    mprotect(arena, arena_used, PROT_READ | PROT_WRITE);
+}
+static void lock(void) {
+    mprotect(arena, arena_used, PROT_NONE);
+}
+
+static int list_cards(Card *cards, int capacity, const char **why) {
+    int count = 0;
+    for (; count < capacity && count < setting("STANDIN_CARDS", 1); ++count)
+        cards[count] = (Card){"stand-in", {count}};
+    *why = "the stand-in has no cards";
+    return count;
+}
+
+static const char *libraries(void) {
+    return "a stand-in for CUDA";
+}
+
+static Stream *open_stream(int card, int threads) {
+    if (!arena)
+        arena = mmap(NULL, arena_bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    kernels_left = setting("STANDIN_FAIL_AFTER", -1);
+    slowness = setting("STANDIN_SLOW", 0);
+    return cpu.open(card, threads);
+}
+
+static const char *first_error(Stream *stream) {
+    (void)stream;
+    return kernels_left == 0 ? "it was told to fail" : NULL;
+}
+
+static size_t free_bytes(Stream *stream) {
+    (void)stream;
+    return arena_bytes - arena_used;
+}
+
+static void *allocate(Stream *stream, size_t bytes, MemoryKind kind) {
+    if (kind == MEMORY_PINNED) return cpu.allocate(stream, bytes, kind);
+    bytes = (bytes + 255) / 256 * 256;
+    if (bytes > free_bytes(stream)) return NULL;
+    char *memory = arena + arena_used;
+    arena_used += bytes;
+    ++buffers;
+    unlock();
+    memset(memory, 0xff, bytes);
+    lock();
+    return memory;
+}
+
+static void release(Stream *stream, void *memory, MemoryKind kind) {
+    if (kind == MEMORY_PINNED)
+        cpu.release(stream, memory, kind);
+    else if (--buffers == 0)
+        arena_used = 0;
+}
+
+static void copy(Stream *stream, void *to, const void *from, size_t bytes) {
+    unlock();
+    cpu.copy(stream, to, from, bytes);
+    lock();
+}
+
+static void fill(Stream *stream, void *to, int byte, size_t bytes) {
+    unlock();
+    cpu.fill(stream, to, byte, bytes);
+    lock();
+}
+
+#define WRAP(name, Arguments)                                      \
+    static void name(Stream *stream, const Arguments *arguments) { \
+        if (kernels_left == 0) return;                             \
+        --kernels_left;                                            \
+        if (slowness) usleep(slowness);                            \
+        unlock();                                                  \
+        cpu.name(stream, arguments);                               \
+        lock();                                                    \
+    }
+KERNELS(WRAP)
+
+__attribute__((visibility("default"))) const Backend *simgpu_backend(void) {
+    static Backend backend;
+    CpuLevel levels[CPU_LEVEL_LIMIT];
+    for (int k = 0, count = cpu_levels(levels); k < count; ++k)
+        if (levels[k].usable) cpu = *levels[k].backend;
+#define KERNEL_ENTRY(name, Arguments) .name = (name),
+    backend = (Backend){.version = BACKEND_VERSION,
+                        .name = "standin",
+                        .list_cards = list_cards,
+                        .libraries = libraries,
+                        .open = open_stream,
+                        .close = cpu.close,
+                        .error = first_error,
+                        .idle = cpu.idle,
+                        .free_bytes = free_bytes,
+                        .allocate = allocate,
+                        .release = release,
+                        .copy = copy,
+                        .fill = fill,
+                        KERNELS(KERNEL_ENTRY)};
+    return &backend;
+}

@@ -1,0 +1,107 @@
+/* Who gets what: slices, tiles, GPUs and shares. */
+#include "app/balance.h"
+#include "check.h"
+#include "math/philox.h"
+#include "math/tiles.h"
+
+static TEST(slices_cover_everything_in_proportion) {
+    Draws draws = {.seed = 1};
+    for (int trial = 0; trial < 2000; ++trial) {
+        int ranks = 1 + trial % 9;
+        int64_t total = (int64_t)pow(1e12, draw_uniform(&draws)) - 1, next = 0;
+        double shares[9], sum = 0;
+        for (int r = 0; r < ranks; ++r)
+            sum += shares[r] = trial % 2 ? 1 : r == 0 ? 0.1 : floor(3 * draw_uniform(&draws));
+        for (int r = 0; r < ranks; ++r) {
+            Slice slice = slice_by_share(total, shares, ranks, r);
+            assert_int_equal(slice.first, next);
+            assert_true(slice.count >= 0 &&
+                        fabs((double)slice.count - (double)total * shares[r] / sum) <= 1.001);
+            next += slice.count;
+        }
+        assert_int_equal(next, total);
+    }
+}
+
+static TEST(tiles_run_down_each_column_to_the_diagonal) {
+    const int64_t columns[] = {0, 1, 2, 77, 4095, 524287};
+    for (size_t k = 0; k < sizeof columns / sizeof *columns; ++k)
+        for (int64_t row = 0; row <= columns[k]; row += larger(columns[k] / 7, 1)) {
+            Tile tile = tile_at(columns[k] * (columns[k] + 1) / 2 + row, 2048);
+            assert_true(tile.row == row * 2048 && tile.column == columns[k] * 2048);
+        }
+}
+
+static Sight seeing(Wish wish, int first_card, int count) {
+    Sight sight = {.wish = wish, .card_count = count};
+    for (int k = 0; k < count; ++k) sight.cards[k].uuid[0] = (unsigned char)(first_card + k);
+    return sight;
+}
+
+static void expect_cards(const Sight *sights, int ranks, const int *expected) {
+    int cards[8];
+    binding_choose(sights, ranks, cards);
+    assert_memory_equal(cards, expected, ranks * sizeof *cards);
+}
+
+static TEST(each_gpu_gets_one_rank_and_the_rest_use_cpus) {
+    Sight two = seeing(WISH_AUTO, 0, 2);
+    expect_cards((Sight[]){two, two, two, two}, 4, (int[]){0, 1, NO_CARD, NO_CARD});
+    expect_cards((Sight[]){seeing(WISH_CPU, 0, 0), two}, 2, (int[]){NO_CARD, 0});
+    expect_cards((Sight[]){seeing(WISH_AUTO, 0, 1), seeing(WISH_CUDA, 0, 1)}, 2, (int[]){NO_CARD, 0});
+}
+
+static TEST(ranks_that_insist_share_gpus_in_turn) {
+    Sight two = seeing(WISH_CUDA, 0, 2), sights[] = {two, two, two, two, two};
+    const int cards[] = {0, 1, 0, 1, 0};
+    expect_cards(sights, 5, cards);
+    assert_int_equal(binding_sharers(sights, 5, cards, 0), 3);
+    assert_int_equal(binding_sharers(sights, 5, cards, 1), 2);
+}
+
+static TEST(a_scheduler_may_show_each_rank_its_own_gpu_as_the_first) {
+    Sight sights[] = {seeing(WISH_AUTO, 0, 1), seeing(WISH_AUTO, 1, 1), seeing(WISH_AUTO, 1, 1)};
+    expect_cards(sights, 3, (int[]){0, 0, NO_CARD});
+}
+
+static Member gpu(double speed) {
+    return (Member){.kind = {"gpu"}, .on_gpu = true, .speed = speed, .budget = 1e9};
+}
+static Member cpu(double speed) {
+    return (Member){.kind = {"cpu"}, .speed = speed, .budget = 1e9};
+}
+
+static void expect_shares(Member *members, int ranks, Plan plan, const double *expected) {
+    REQUIRE_OK(balance_by_speed(members, ranks, &plan, true));
+    for (int r = 0; r < ranks; ++r) assert_true(fabs(members[r].share - expected[r]) < 1e-12);
+}
+
+static TEST(shares_follow_speed_but_not_noise) {
+    expect_shares((Member[]){cpu(1e9), gpu(3e9)}, 2, (Plan){.effort = 1e12}, (double[]){0.25, 0.75});
+    expect_shares((Member[]){cpu(1e9), cpu(1.1e9)}, 2, (Plan){.effort = 1e12}, (double[]){0.5, 0.5});
+}
+
+static TEST(ranks_that_would_not_help_sit_out) {
+    expect_shares((Member[]){cpu(1e9), cpu(1e9)}, 2, (Plan){.effort = 100}, (double[]){1, 0});
+    Plan plan = {.effort = 7e10, .exchange_bytes = 5e7};
+    expect_shares((Member[]){cpu(2e10), gpu(3e12), gpu(3e12)}, 3, plan, (double[]){0, 0.5, 0.5});
+}
+
+static TEST(a_job_spreads_out_when_memory_demands_it) {
+    expect_shares((Member[]){cpu(1e9), cpu(1e9), cpu(1e9)}, 3,
+                  (Plan){.effort = 100, .items = 1000, .item_bytes = 1.5e6}, (double[]){0.5, 0.5, 0});
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(slices_cover_everything_in_proportion),
+        cmocka_unit_test(tiles_run_down_each_column_to_the_diagonal),
+        cmocka_unit_test(each_gpu_gets_one_rank_and_the_rest_use_cpus),
+        cmocka_unit_test(ranks_that_insist_share_gpus_in_turn),
+        cmocka_unit_test(a_scheduler_may_show_each_rank_its_own_gpu_as_the_first),
+        cmocka_unit_test(shares_follow_speed_but_not_noise),
+        cmocka_unit_test(ranks_that_would_not_help_sit_out),
+        cmocka_unit_test(a_job_spreads_out_when_memory_demands_it),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
