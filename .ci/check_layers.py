@@ -24,10 +24,14 @@ def reachable(layer: str) -> set[str]:
 
 def faults(path: Path) -> Iterator[str]:
     layer = path.parts[1] if len(path.parts) > 2 else "app"
-    for bracket, name in re.findall(r'^#include ([<"])(.*)[>"]', path.read_text(encoding="utf-8"), re.MULTILINE):
+    for bracket, name in re.findall(
+        r'^#include ([<"])(.*)[>"]', path.read_text(encoding="utf-8"), re.MULTILINE
+    ):
         parts = Path(name).parts
         if bracket == "<":
-            allowed = all(layer in users for pattern, users in LIBRARIES.items() if re.fullmatch(pattern, name))
+            allowed = all(
+                layer in users for pattern, users in LIBRARIES.items() if re.fullmatch(pattern, name)
+            )
         elif parts[0] == "workloads" and len(parts) > 2:
             allowed = path.parts[1:3] == parts[:2]
         else:
@@ -37,5 +41,10 @@ def faults(path: Path) -> Iterator[str]:
 
 
 if __name__ == "__main__":
-    sources = [path for top in ("src", "kernels") for path in Path(top).rglob("*") if path.suffix in {".c", ".h", ".cu", ".cuh"}]
+    sources = [
+        path
+        for top in ("src", "kernels")
+        for path in Path(top).rglob("*")
+        if path.suffix in {".c", ".h", ".cu", ".cuh"}
+    ]
     sys.exit("\n".join(fault for path in sources for fault in faults(path)) or None)

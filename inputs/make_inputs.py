@@ -17,20 +17,51 @@ def write(name: str, arrays: dict[str, ArrayLike], **parameters: float | str) ->
 
 
 def star_cluster() -> None:
-    write("star_cluster.h5", {}, title="A Plummer sphere, for about two crossing times", workload="nbody",
-          generate="plummer", count=4096, softening=0.02, dt=0.005, t_end=5.0)
+    write(
+        "star_cluster.h5",
+        {},
+        title="A Plummer sphere, for about two crossing times",
+        workload="nbody",
+        generate="plummer",
+        count=4096,
+        softening=0.02,
+        dt=0.005,
+        t_end=5.0,
+    )
 
 
 def colliding_galaxies() -> None:
-    write("colliding_galaxies.h5", {}, title="Two disc galaxies pass, raise tails and fall back", workload="nbody",
-          generate="collision", count=8192, softening=0.04, dt=0.025, t_end=20.0, precision="f32", snapshot_every=200)
+    write(
+        "colliding_galaxies.h5",
+        {},
+        title="Two disc galaxies pass, raise tails and fall back",
+        workload="nbody",
+        generate="collision",
+        count=8192,
+        softening=0.04,
+        dt=0.025,
+        t_end=20.0,
+        precision="f32",
+        snapshot_every=200,
+    )
 
 
 def figure_eight() -> None:
     """One period of Chenciner and Montgomery's orbit of three equal masses."""
     x, v = np.array([0.97000436, -0.24308753, 0]), np.array([-0.93240737, -0.86473146, 0])
-    arrays: dict[str, ArrayLike] = {"position": np.array([x, -x, 0 * x]), "velocity": np.array([-v / 2, -v / 2, v]), "mass": np.ones(3)}
-    write("figure_eight.h5", arrays, title="Three bodies on one figure eight", workload="nbody", dt=6.32591398 / 1000, steps=1000)
+    arrays: dict[str, ArrayLike] = {
+        "position": np.array([x, -x, 0 * x]),
+        "velocity": np.array([-v / 2, -v / 2, v]),
+        "mass": np.ones(3),
+    }
+    write(
+        "figure_eight.h5",
+        arrays,
+        title="Three bodies on one figure eight",
+        workload="nbody",
+        dt=6.32591398 / 1000,
+        steps=1000,
+    )
 
 
 if __name__ == "__main__":

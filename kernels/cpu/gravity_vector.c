@@ -220,9 +220,15 @@ static uint64_t pull_tracers(const GravityProblem *problem, int64_t first) {
     return fault;
 }
 
+/* Setting a tracer up costs about as much as 64 sources do. */
+static int tracer_threads(const Stream *stream, const GravityProblem *problem) {
+    return threads_for(stream, (problem->bodies.count - problem->own_sources.count) * (problem->sources + 64),
+                       65536);
+}
+
 void AT_PRECISION(gravity_tracers)(Stream *stream, const GravityProblem *problem) {
     uint64_t fault = *problem->fault;
-    int64_t tracers = problem->bodies.count - problem->own_sources.count;
+
 #pragma omp parallel for reduction(min      \
                                    : fault) \
     num_threads(threads_for(stream, tracers *(problem->sources + 64), 65536))

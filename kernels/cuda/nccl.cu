@@ -6,14 +6,23 @@
 #include <dlfcn.h>
 #include <nccl.h>
 
-#define NCCL_CALLS(X)                                                                                \
-    X(GetVersion)                                                                                    \
-    X(GetUniqueId)                                                                                   \
-    X(GetErrorString) X(CommInitRank) X(CommDestroy) X(CommAbort) X(CommGetAsyncError) X(GroupStart) \
-        X(GroupEnd) X(AllGather) X(Broadcast) X(ReduceScatter) X(Reduce)
+#define NCCL_CALLS(X)     \
+    X(GetVersion);        \
+    X(GetUniqueId);       \
+    X(GetErrorString);    \
+    X(CommInitRank);      \
+    X(CommDestroy);       \
+    X(CommAbort);         \
+    X(CommGetAsyncError); \
+    X(GroupStart);        \
+    X(GroupEnd);          \
+    X(AllGather);         \
+    X(Broadcast);         \
+    X(ReduceScatter);     \
+    X(Reduce);
 
 static struct {
-#define MEMBER(name) decltype(&nccl##name) name;
+#define MEMBER(name) decltype(&nccl##name) name
     NCCL_CALLS(MEMBER)
 } nccl;
 
@@ -32,7 +41,7 @@ static int load() {
     void *library = dlopen("libnccl.so.2", RTLD_NOW | RTLD_LOCAL);
     if (!library) return 0;
 #define LOOK_UP(name) \
-    if (!(nccl.name = reinterpret_cast<decltype(nccl.name)>(dlsym(library, "nccl" #name)))) return 0;
+    if (!(nccl.name = reinterpret_cast<decltype(nccl.name)>(dlsym(library, "nccl" #name)))) return 0
     NCCL_CALLS(LOOK_UP)
     int version = 0;
     nccl.GetVersion(&version);

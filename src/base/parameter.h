@@ -14,12 +14,13 @@ typedef struct {
     const char *name; /* one that starts with _ is left out of the help */
     size_t offset;
     ParameterKind kind;
+    bool transient;       /* resolved into others, and so never written out */
     const char *fallback; /* the default, as a user would write it */
     const char *range;    /* see range.h */
     const char *choices;  /* "first|second"; the field gets the index */
     const char *needs;    /* it is ignored unless this other parameter has a value */
     const char *replaces; /* on the command line, it also cancels the file's value of this other parameter */
-    bool transient;       /* resolved into others, and so never written out */
+
     const char *help;
 } Parameter;
 

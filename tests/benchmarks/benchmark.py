@@ -21,7 +21,9 @@ class Case:
 
 
 def output_of(*command: object) -> str:
-    return subprocess.run([str(word) for word in command], stdout=subprocess.PIPE, text=True, check=True).stdout
+    return subprocess.run(
+        [str(word) for word in command], stdout=subprocess.PIPE, text=True, check=True
+    ).stdout
 
 
 class Bench:
@@ -42,7 +44,9 @@ class Bench:
         return functools.cache(lambda: statistics.median(once() for _ in range(self.repeats)))
 
     def baseline(self, name: str, *arguments: object) -> Callable[[], float]:
-        return functools.cache(lambda: float(output_of(self.build / "tests/benchmarks" / f"baseline_{name}", *arguments)))
+        return functools.cache(
+            lambda: float(output_of(self.build / "tests/benchmarks" / f"baseline_{name}", *arguments))
+        )
 
 
 def gravity(bench: Bench) -> Iterator[Case]:
@@ -58,12 +62,21 @@ def gravity(bench: Bench) -> Iterator[Case]:
         if bench.has_gpu:
             for count, steps in ((1 << 20, 10), (1 << 14, 2000)):
                 usual = bench.baseline("gravity_gpu", count, precision)
-                yield Case(f"{name} gpu n={count}", job(count, steps, precision, "--backend cuda"), "usual kernel", usual)
+                yield Case(
+                    f"{name} gpu n={count}",
+                    job(count, steps, precision, "--backend cuda"),
+                    "usual kernel",
+                    usual,
+                )
             alone, mixed = (job(1 << 18, 20 * pace, precision, "", ranks) for ranks in (1, 4))
             yield Case(f"{name} gpu + 3 cpu ranks n={1 << 18}", mixed, "gpu alone", alone)
-        yield Case(f"{name} cpu 1 core n=8192", job(8192, 20 * pace, precision, one_core), "plain f64 loop", plain)
+        yield Case(
+            f"{name} cpu 1 core n=8192", job(8192, 20 * pace, precision, one_core), "plain f64 loop", plain
+        )
         one = job(1 << 15, 5 * pace, precision, one_core)
-        yield Case(f"{name} cpu 2 ranks n={1 << 15}", job(1 << 15, 5 * pace, precision, one_core, 2), "1 core", one)
+        yield Case(
+            f"{name} cpu 2 ranks n={1 << 15}", job(1 << 15, 5 * pace, precision, one_core, 2), "1 core", one
+        )
         threads = job(1 << 15, 5 * pace, precision, "--backend cpu --threads 2")
         yield Case(f"{name} cpu 2 threads n={1 << 15}", threads, "1 core", one)
 
@@ -80,7 +93,8 @@ def main() -> None:
         for case in cases(bench):
             if all(word in case.name for word in options.words):
                 rate, baseline = case.rate() / 1e9, case.baseline() / 1e9
-                print(f"{case.name:<44}{rate:>10.4g}  {case.baseline_name:<16}{baseline:>10.4g}{rate / baseline:>8.2f}", flush=True)
+                beside = f"{case.baseline_name:<16}{baseline:>10.4g}{rate / baseline:>8.2f}"
+                print(f"{case.name:<44}{rate:>10.4g}  {beside}", flush=True)
 
 
 if __name__ == "__main__":

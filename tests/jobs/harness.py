@@ -107,7 +107,9 @@ class Launcher:
         each = each or [{}] * ranks
         command = ["mpirun", "--oversubscribe", "--bind-to", "none"]
         for rank, settings in enumerate(each):
-            variables = [f"{name}={value}" for name, value in {"NCCL_HOSTID": f"host{rank}", **settings}.items()]
+            variables = [
+                f"{name}={value}" for name, value in {"NCCL_HOSTID": f"host{rank}", **settings}.items()
+            ]
             command += ["-np", "1", "env", *variables, *program, ":"]
         return command[:-1]
 

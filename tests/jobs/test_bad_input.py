@@ -80,7 +80,9 @@ BAD_ARGUMENTS = [
 ]
 
 
-@pytest.mark.parametrize(("arguments", "words"), BAD_ARGUMENTS, ids=[" ".join(row[0]) for row in BAD_ARGUMENTS])
+@pytest.mark.parametrize(
+    ("arguments", "words"), BAD_ARGUMENTS, ids=[" ".join(row[0]) for row in BAD_ARGUMENTS]
+)
 def test_bad_arguments(cpu, tmp_path, arguments, words):
     write(tmp_path / "in.h5", **cloud(20))
     cpu("in.h5", *arguments, ranks=2).assert_error(*words)

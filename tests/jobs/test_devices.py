@@ -18,7 +18,10 @@ def test_gpu_and_cpu_ranks_work_together(auto, job, precision, tolerance):
     assert (result["run@backends"], result["run@comm"]) == (f"{auto.backend},cpu,cpu", "mpi")
     assert "No GPU for rank 1 and 1 more: other ranks have every GPU" in outcome.err
     assert "repeats bit for bit only with --balance even" in outcome.err
-    assert errors(result["acceleration"], direct_sum(result["position"], result["mass"], 0.05)[0]).max() < tolerance
+    assert (
+        errors(result["acceleration"], direct_sum(result["position"], result["mass"], 0.05)[0]).max()
+        < tolerance
+    )
     assert_same_bits(result, auto(job, "--balance", "even", precision=precision, ranks=3).result)
 
 
@@ -60,7 +63,9 @@ def test_a_gpu_that_does_not_start(launcher, job):
 
 @pytest.mark.parametrize("kernels", [1, 9, 16, 24, 35])
 def test_a_failure_on_one_rank_reaches_all(launcher, job, tmp_path, kernels):
-    launcher("standin")(job, each=[{}, {}, {"STANDIN_FAIL_AFTER": kernels}]).assert_error("told to fail", code=1)
+    launcher("standin")(job, each=[{}, {}, {"STANDIN_FAIL_AFTER": kernels}]).assert_error(
+        "told to fail", code=1
+    )
     assert not list(tmp_path.glob("*/result.h5"))
 
 

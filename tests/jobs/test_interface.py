@@ -59,7 +59,9 @@ def test_arrays_from_elsewhere(cpu, job, tmp_path):
     (tmp_path / "a: b").mkdir()
     write(tmp_path / "a: b" / "data:1.h5", **{"in/x": arrays["position"], "velocity": arrays["velocity"]})
     references = {"position": "data:1.h5:/in/x", "velocity": "data:1.h5"}
-    path = write(tmp_path / "a: b" / "job.h5", **arrays | references, Softening=[0.1], dt=0.01, steps=25.0, _mine=1)
+    path = write(
+        tmp_path / "a: b" / "job.h5", **arrays | references, Softening=[0.1], dt=0.01, steps=25.0, _mine=1
+    )
     outcome = cpu(path, ranks=2)
     assert not outcome.lines("warning")
     assert_same_bits(outcome.result, expected)
@@ -103,7 +105,10 @@ def test_awkward_output_paths(cpu, job):
 @pytest.mark.sanitize
 def test_a_saved_input_stands_alone(cpu, job, tmp_path):
     other = write(tmp_path / "other.h5", m=np.linspace(1, 2, 50) / 100)
-    for arguments in ([job, "mass=other.h5:m"], ["workload=nbody", "generate=collision", "count=99", "dt=0.01", "t_end=0.02"]):
+    for arguments in (
+        [job, "mass=other.h5:m"],
+        ["workload=nbody", "generate=collision", "count=99", "dt=0.01", "t_end=0.02"],
+    ):
         expected = cpu(*arguments).result
         assert cpu(*arguments, "--save-input", "saved.h5", "--overwrite", ranks=3).code == 0
         other.unlink(missing_ok=True)

@@ -22,7 +22,9 @@ def test_any_ranks_and_threads(run, tmp_path, precision):
 
 @pytest.mark.parametrize("precision", ["f64", "f32"])
 def test_going_on_from_a_result_or_a_snapshot(run, tmp_path, precision):
-    path = write(tmp_path / "in.h5", **cloud(640), **STEPPING, time=0.7, precision=precision, snapshot_every=70)
+    path = write(
+        tmp_path / "in.h5", **cloud(640), **STEPPING, time=0.7, precision=precision, snapshot_every=70
+    )
     whole = run(path, steps=200)
     half = run(path, steps=100, ranks=2)
     for start, ranks in ((half.folder / "result.h5", 3), (whole.folder / "snapshot_0002.h5", 4)):

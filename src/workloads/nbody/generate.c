@@ -39,7 +39,7 @@ static int partners_of(const Model *model) {
 
 static void add_run(const Model *model, Slice run, ExactSum *sums) {
     int partners = partners_of(model);
-    double position[RUN + PARTNER_LIMIT][3];
+    double position[RUN + PARTNER_LIMIT][3] = {0};
     for (int64_t i = 0; i < run.count + partners; ++i) {
         ModelBody body = model_body(model, (run.first + i) % model->count, i < run.count);
         memcpy(position[i], body.position, sizeof body.position);
