@@ -27,6 +27,8 @@ Status parameter_reset(const Parameter *parameter, void *config) {
     case PARAMETER_REAL: *(double *)field = NAN; break;
     case PARAMETER_WHOLE: *(int64_t *)field = NO_WHOLE; break;
     case PARAMETER_CHOICE: *(int *)field = NO_CHOICE; break;
+    case PARAMETER_TEXT: *(const char **)field = NULL; break;
+    case PARAMETER_LIST: ((List *)field)->count = 0; break;
     }
     return OK;
 }
@@ -37,6 +39,8 @@ bool parameter_has_value(const Parameter *parameter, const void *config) {
     case PARAMETER_REAL: return !isnan(*(const double *)field);
     case PARAMETER_WHOLE: return *(const int64_t *)field != NO_WHOLE;
     case PARAMETER_CHOICE: return *(const int *)field != NO_CHOICE;
+    case PARAMETER_TEXT: return *(const char *const *)field != NULL;
+    case PARAMETER_LIST: return ((const List *)field)->count > 0;
     }
     return false;
 }
@@ -50,6 +54,17 @@ static Status check_range(const Parameter *parameter, const char *text, double v
     return refuse(parameter, text, range_describe(isfinite(value) ? parameter->range : NULL).text);
 }
 
+static Status parse_list(const Parameter *parameter, const char *text, List *list) {
+    list->count = (int)text_to_list(text, list->values, LIST_CAPACITY);
+    if (parameter->length && list->count != parameter->length)
+        return refuse(parameter, text, label_print("%d numbers with commas between", parameter->length).text);
+    if (!list->count)
+        return refuse(parameter, text,
+                      label_print("up to %d numbers with commas between", LIST_CAPACITY).text);
+    for (int k = 0; k < list->count; ++k) TRY(check_range(parameter, text, list->values[k]));
+    return OK;
+}
+
 Status parameter_parse(const Parameter *parameter, const char *text, void *config) {
     void *field = (char *)config + parameter->offset;
     switch (parameter->kind) {
@@ -59,6 +74,8 @@ Status parameter_parse(const Parameter *parameter, const char *text, void *confi
     case PARAMETER_WHOLE:
         if (!text_to_whole(text, field)) return refuse(parameter, text, "one whole number");
         return check_range(parameter, text, (double)*(int64_t *)field);
+    case PARAMETER_TEXT: *(const char **)field = text; return OK;
+    case PARAMETER_LIST: return parse_list(parameter, text, field);
     case PARAMETER_CHOICE:
         *(int *)field = choice_index(parameter->choices, text);
         if (*(int *)field != NO_CHOICE) return OK;

@@ -4,17 +4,31 @@
 #include "base/pool.h"
 #include "base/text.h"
 
-/* A parameter with no value has NaN, NO_WHOLE or NO_CHOICE in its field. */
+/* A parameter with no value has NaN, NO_WHOLE, NO_CHOICE, NULL or an empty list in its field. */
 #define NO_WHOLE INT64_MIN
 enum { NO_CHOICE = -1 };
 
-typedef enum { PARAMETER_REAL, PARAMETER_WHOLE, PARAMETER_CHOICE } ParameterKind;
+enum { LIST_CAPACITY = 64 };
+typedef struct {
+    int count;
+    double values[LIST_CAPACITY];
+} List;
+
+typedef enum {
+    PARAMETER_REAL,
+    PARAMETER_WHOLE,
+    PARAMETER_CHOICE,
+    PARAMETER_TEXT,
+    PARAMETER_LIST
+} ParameterKind;
 
 typedef struct {
     const char *name; /* one that starts with _ is left out of the help */
     size_t offset;
     ParameterKind kind;
     bool transient;       /* resolved into others, and so never written out */
+    bool path;            /* text that names a file: in an input, it starts from that input's folder */
+    short length;         /* of a list; 0 for any */
     const char *fallback; /* the default, as a user would write it */
     const char *range;    /* see range.h */
     const char *choices;  /* "first|second"; the field gets the index */
@@ -24,12 +38,13 @@ typedef struct {
     const char *help;
 } Parameter;
 
-#define FIELD_AS(label, Struct, field)                  \
-    .name = (label), .offset = offsetof(Struct, field), \
-    .kind = _Generic(((Struct *)0)->field, double       \
-                     : PARAMETER_REAL, int64_t          \
-                     : PARAMETER_WHOLE, int             \
-                     : PARAMETER_CHOICE)
+/* clang-format off */
+#define PARAMETER_KIND(field)                                                                       \
+    _Generic(field, double: PARAMETER_REAL, int64_t: PARAMETER_WHOLE, int: PARAMETER_CHOICE,        \
+             const char *: PARAMETER_TEXT, List: PARAMETER_LIST)
+/* clang-format on */
+#define FIELD_AS(label, Struct, field) \
+    .name = (label), .offset = offsetof(Struct, field), .kind = PARAMETER_KIND(((Struct *)0)->field)
 #define FIELD(Struct, field) FIELD_AS(#field, Struct, field)
 
 /* NULL if the table has no such name. */
@@ -37,6 +52,7 @@ const Parameter *parameter_find(const Parameter *table, const char *name);
 
 /* Gives the field its default, or no value. */
 Status parameter_reset(const Parameter *parameter, void *config);
+/* A text parameter keeps the pointer. */
 Status parameter_parse(const Parameter *parameter, const char *text, void *config);
 bool parameter_has_value(const Parameter *parameter, const void *config);
 

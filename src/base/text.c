@@ -69,6 +69,16 @@ bool text_to_real(const char *text, double *value) {
     return read_to_end(text, end);
 }
 
+int64_t text_to_list(const char *text, double *values, int64_t capacity) {
+    char *end = NULL;
+    for (int64_t count = 0; count < capacity; text = end + 1) {
+        values[count++] = strtod(text, &end);
+        if (read_to_end(text, end)) return count;
+        if (end == text || *end != ',') break;
+    }
+    return 0;
+}
+
 bool real_is_whole(double value) {
     return value == floor(value) && fabs(value) < 0x1p63;
 }

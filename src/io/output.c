@@ -121,6 +121,10 @@ static Status output_parameter(Output *output, const Parameter *parameter, const
     switch (parameter->kind) {
     case PARAMETER_REAL: return output_real(output, "/", parameter->name, *(const double *)field);
     case PARAMETER_WHOLE: return output_whole(output, "/", parameter->name, *(const int64_t *)field);
+    case PARAMETER_TEXT: return output_text(output, "/", parameter->name, *(const char *const *)field);
+    case PARAMETER_LIST:
+        return output_numbers(output, "/", parameter->name, H5T_NATIVE_DOUBLE, ((const List *)field)->count,
+                              ((const List *)field)->values);
     case PARAMETER_CHOICE:
         return output_text(output, "/", parameter->name,
                            choice_name(parameter->choices, *(const int *)field).text);

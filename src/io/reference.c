@@ -1,19 +1,15 @@
 #include "io/reference.h"
 #include "io/dataset.h"
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 /* Leaves the array as it is if the text is no list of numbers. */
 static Status open_list(Job *job, const char *origin, const char *text, Array *array) {
     double *values = NULL;
-    TRY(POOL_ALLOCATE(&job->pool, values, (int64_t)strlen(text) + 1));
-    int64_t count = 0;
-    for (char *end = NULL;; text = end + 1) {
-        values[count++] = strtod(text, &end);
-        if (end == text || (*end && *end != ',')) return OK;
-        if (!*end) break;
-    }
+    int64_t capacity = (int64_t)strlen(text);
+    TRY(POOL_ALLOCATE(&job->pool, values, capacity));
+    int64_t count = text_to_list(text, values, capacity);
+    if (!count) return OK;
     *array = array_of_values(origin, values);
     array->rank = 1;
     array->shape[0] = count;

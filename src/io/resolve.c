@@ -43,6 +43,7 @@ static Status resolve_parameter(Job *job, const Parameter *parameter, void *conf
     if (!entry) return parameter_reset(parameter, config);
     const char *text = NULL;
     TRY(job_text(job, entry, &text));
+    if (parameter->path) TRY(job_path(job, entry, text, &text));
     Status status = parameter_parse(parameter, text, config);
     return status == OK ? OK : FAIL(status, "%s%s", entry->prefix, status_message());
 }

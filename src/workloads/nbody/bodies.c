@@ -2,6 +2,8 @@
 #include "base/clock.h"
 #include "engine/exact.h"
 #include "engine/transfer.h"
+#include "workloads/nbody/from_gadget.h"
+#include "workloads/nbody/from_table.h"
 #include "workloads/nbody/generate.h"
 
 static Status read_default(const Array *array, Slice rows, void *values) {
@@ -11,8 +13,17 @@ static Status read_default(const Array *array, Slice rows, void *values) {
     return OK;
 }
 
-Status bodies_plan(const NbodyConfig *config, Job *job, Array *arrays, Comm *comm, Plan *plan) {
+Status bodies_plan(NbodyConfig *config, Job *job, Array *arrays, Comm *comm, Plan *plan) {
     const Array *position = &arrays[POSITION];
+    if (config->bodies && config->generate != NO_CHOICE)
+        return FAIL(BAD_INPUT, "bodies and generate both give the bodies; keep one");
+    if (config->bodies) {
+        if (array_given(position))
+            return FAIL(BAD_INPUT, "bodies and %s both give the bodies; keep one", position->origin);
+        TRY(job_note_file(job, config->bodies));
+        TRY(hdf5_is_file(config->bodies) ? from_gadget(config, job, arrays)
+                                         : from_table(config->bodies, job, arrays));
+    }
     if (config->generate != NO_CHOICE) {
         if (array_given(position))
             return FAIL(BAD_INPUT, "generate and %s both give the bodies; keep one", position->origin);

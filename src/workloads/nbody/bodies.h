@@ -14,7 +14,7 @@ typedef struct {
 enum { BODY_BYTES = 13 * 8 };
 
 /* Leaves every input array given and equally long, and sets the plan's items. Collective. */
-Status bodies_plan(const NbodyConfig *config, Job *job, Array *arrays, Comm *comm, Plan *plan);
+Status bodies_plan(NbodyConfig *config, Job *job, Array *arrays, Comm *comm, Plan *plan);
 /* How many have mass. Collective. */
 Status bodies_count_massive(const Array *mass, Comm *comm, int64_t *massive);
 

@@ -4,6 +4,8 @@
 #include <math.h>
 
 const Parameter nbody_parameters[] = {
+    {FIELD(NbodyConfig, bodies), .path = true, .transient = true,
+     .help = "A GADGET-style HDF5 snapshot, or a table of m x y z vx vy vz."},
     {FIELD(NbodyConfig, generate), .choices = MODEL_NAMES, .transient = true,
      .help = "Make the bodies from a model with G = M = 1."},
     {FIELD(NbodyConfig, count), .range = "[1, 1e12]", .needs = "generate", .transient = true,

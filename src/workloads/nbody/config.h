@@ -3,6 +3,7 @@
 #include "workloads/workload.h"
 
 typedef struct {
+    const char *bodies;
     int generate;
     int64_t count, seed;
     double G, softening;

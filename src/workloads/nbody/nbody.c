@@ -27,8 +27,8 @@ static Status plan_job(void *state, Job *job, Array *arrays, Comm *comm, Plan *p
     self->arrays = arrays;
     plan->item_name = "bodies";
     plan->item_bytes = BODY_BYTES;
-    TRY(nbody_settle_time(config));
     TRY(bodies_plan(config, job, arrays, comm, plan));
+    TRY(nbody_settle_time(config));
     TRY(bodies_count_massive(&arrays[MASS], comm, &self->sources));
     if (self->sources > GRAVITY_SOURCE_LIMIT)
         return FAIL(BAD_INPUT, "%" PRId64 " bodies have mass; method=direct takes up to 2^30", self->sources);

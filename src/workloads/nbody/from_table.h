@@ -1,0 +1,6 @@
+/* A text table as the job's arrays. */
+#pragma once
+#include "workloads/nbody/config.h"
+
+/* Supplies the arrays that the file has and that were not given. */
+Status from_table(const char *path, Job *job, Array *arrays);
