@@ -229,9 +229,7 @@ static int tracer_threads(const Stream *stream, const GravityProblem *problem) {
 void AT_PRECISION(gravity_tracers)(Stream *stream, const GravityProblem *problem) {
     uint64_t fault = *problem->fault;
 
-#pragma omp parallel for reduction(min      \
-                                   : fault) \
-    num_threads(threads_for(stream, tracers *(problem->sources + 64), 65536))
+#pragma omp parallel for reduction(min : fault) num_threads(tracer_threads(stream, problem))
     for (int64_t first = problem->own_sources.count; first < problem->bodies.count; first += LANES) {
         uint64_t code = pull_tracers(problem, first);
         if (code < fault) fault = code;
