@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 
-def write(name: str, arrays: dict[str, ArrayLike], **parameters: float | str) -> None:
+def write(name: str, arrays: dict[str, ArrayLike], **parameters: object) -> None:
     """Parameters are root attributes, and arrays are root datasets."""
     with h5py.File(Path(__file__).with_name(name), "w") as file:
         file.attrs.update(parameters)
@@ -34,15 +34,22 @@ def colliding_galaxies() -> None:
     write(
         "colliding_galaxies.h5",
         {},
-        title="Two disc galaxies pass, raise tails and fall back",
+        title="Two disc galaxies pass and raise tails",
         workload="nbody",
         generate="collision",
         count=8192,
         softening=0.04,
         dt=0.025,
-        t_end=20.0,
+        t_end=16.0,
         precision="f32",
-        snapshot_every=200,
+        snapshot_every=160,
+        frame_every=16,
+        frame_types=[2, 3],
+        frame_width=960,
+        frame_height=540,
+        frame_target=[0, 0, 0],
+        frame_distance=20.0,
+        frame_focal=1800.0,
     )
 
 
@@ -64,6 +71,23 @@ def figure_eight() -> None:
     )
 
 
+def knot() -> None:
+    """A blurred trefoil, to project."""
+    random = np.random.default_rng(1)
+    t = random.uniform(0, 2 * np.pi, 6000)
+    points = np.column_stack([np.sin(t) + 2 * np.sin(2 * t), np.cos(t) - 2 * np.cos(2 * t), -np.sin(3 * t)])
+    points += 0.08 * random.normal(size=points.shape)
+    write(
+        "knot.h5",
+        {"points": points.astype(np.float32)},
+        workload="project",
+        yaw=20.0,
+        pitch=15.0,
+        width=300,
+        height=300,
+    )
+
+
 if __name__ == "__main__":
-    for recipe in (star_cluster, colliding_galaxies, figure_eight):
+    for recipe in (star_cluster, colliding_galaxies, figure_eight, knot):
         recipe()

@@ -28,11 +28,11 @@ install_packages() {
 }
 
 install_for_building() {
-    install_packages build-essential cmake openmpi-bin libopenmpi-dev libhdf5-openmpi-dev "$@"
+    install_packages build-essential cmake openmpi-bin libopenmpi-dev libhdf5-openmpi-dev libpng-dev "$@"
 }
 
 install_for_testing() {
-    install_for_building libcmocka-dev python3-h5py python3-scipy python3-pytest python3-pytest-xdist
+    install_for_building libcmocka-dev python3-h5py python3-scipy python3-matplotlib python3-pytest python3-pytest-xdist
 }
 
 # Arguments name the targets.

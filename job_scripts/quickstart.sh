@@ -13,4 +13,5 @@ ranks=$(nvidia-smi -L 2>/dev/null | grep -c '^GPU') || ranks=2
 job=(mpirun --oversubscribe --bind-to none -np "$ranks" "$build/simgpu-mpi" "$root/inputs/colliding_galaxies.h5" "$@")
 echo "Running: ${job[*]}" >&2
 folder=$("${job[@]}")
-echo "The result, the snapshots and series.csv are in $folder"
+echo "Look at the frames: $(realpath "$folder")/frame_*.png"
+echo "Beside them are result.h5, series.csv and, for ParaView, snapshots.xdmf."

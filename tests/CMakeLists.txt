@@ -26,7 +26,7 @@ foreach(name numbers placement kernels)
   target_include_directories(test_${name} SYSTEM PRIVATE ${CMOCKA_INCLUDE_DIR})
   target_link_libraries(test_${name} PRIVATE simgpu_objects ${CMOCKA_LIBRARY})
 endforeach()
-target_sources(test_kernels PRIVATE unit/kernels_gravity.c)
+target_sources(test_kernels PRIVATE unit/kernels_gravity.c unit/kernels_project.c)
 
 add_labelled_test(numbers unit test_numbers)
 add_labelled_test(placement unit test_placement)
@@ -38,7 +38,7 @@ add_labelled_test(kernels_cuda gpu test_kernels module ${PROJECT_BINARY_DIR})
 
 # The first Python on the path may not be the one that the system's packages belong to.
 foreach(candidate python3 /usr/bin/python3)
-  execute_process(COMMAND ${candidate} -c "import h5py, pytest, scipy, xdist" RESULT_VARIABLE lacking
+  execute_process(COMMAND ${candidate} -c "import h5py, matplotlib, pytest, scipy, xdist" RESULT_VARIABLE lacking
                   OUTPUT_QUIET ERROR_QUIET)
   if(NOT lacking AND NOT SIMGPU_PYTHON)
     set(SIMGPU_PYTHON ${candidate} CACHE STRING "A Python with h5py, SciPy, pytest and pytest-xdist")

@@ -5,6 +5,7 @@
 #pragma once
 #include "api/bodies.h"
 #include "api/gravity.h"
+#include "api/project.h"
 
 /* Raise with every change to kernels/api, so that a module from another build is refused. */
 enum { BACKEND_VERSION = 1 };
@@ -17,7 +18,9 @@ enum { BACKEND_VERSION = 1 };
     K(gravity_pack, GravityProblem)    \
     K(gravity_pairs, GravityProblem)   \
     K(gravity_collect, GravityProblem) \
-    K(gravity_tracers, GravityProblem)
+    K(gravity_tracers, GravityProblem) \
+    K(project_points, ProjectPoints)   \
+    K(project_deposit, ProjectDeposit)
 
 typedef struct Stream Stream;
 

@@ -1,5 +1,5 @@
 # The CUDA backend: one module, loaded at run time, so that the program also starts where there is no driver.
-add_library(simgpu-cuda MODULE bodies.cu gravity.cu gravity_pairs.cu module.cu nccl.cu)
+add_library(simgpu-cuda MODULE bodies.cu gravity.cu gravity_pairs.cu module.cu nccl.cu project.cu)
 set_target_properties(simgpu-cuda PROPERTIES CUDA_STANDARD 17 CUDA_VISIBILITY_PRESET hidden)
 target_include_directories(simgpu-cuda PRIVATE ${PROJECT_SOURCE_DIR}/kernels)
 target_compile_options(simgpu-cuda PRIVATE --fmad=false -Xcompiler=-Wall)
@@ -8,7 +8,14 @@ if(SIMGPU_WERROR)
   target_compile_options(simgpu-cuda PRIVATE --Werror=all-warnings -Xcompiler=-Werror)
 endif()
 
-find_path(NCCL_INCLUDE_DIR nccl.h HINTS ${CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES} ENV NCCL_ROOT PATH_SUFFIXES include)
+set(hints ${NCCL_ROOT} $ENV{NCCL_ROOT} ${CMAKE_CUDA_COMPILER_TOOLKIT_ROOT})
+find_path(NCCL_INCLUDE_DIR nccl.h HINTS ${hints} PATH_SUFFIXES include)
+find_library(NCCL_LIBRARY NAMES libnccl.so.2 HINTS ${hints} PATH_SUFFIXES lib lib64)
+if(NCCL_LIBRARY)
+  # It is loaded by name at run time, so the module remembers where to look.
+  get_filename_component(folder ${NCCL_LIBRARY} DIRECTORY)
+  set_target_properties(simgpu-cuda PROPERTIES BUILD_RPATH ${folder} INSTALL_RPATH ${folder})
+endif()
 if(NCCL_INCLUDE_DIR)
   target_include_directories(simgpu-cuda SYSTEM PRIVATE ${NCCL_INCLUDE_DIR})
 else()

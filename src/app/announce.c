@@ -7,9 +7,10 @@ enum { LISTED_RANKS = 16 };
 
 static void announce_job(const Workload *workload, const Plan *plan) {
     const Schedule *schedule = plan->schedule;
-    Label steps = label_print(", steps %" PRId64 " to %" PRId64, schedule->step, schedule->steps);
-    log_info("%s: %s%s", workload->name, plan->summary,
-             schedule->steps > schedule->step ? steps.text : ", no steps");
+    Label steps = label_print("%s", schedule ? ", no steps" : "");
+    if (schedule && schedule->steps > schedule->step)
+        steps = label_print(", steps %" PRId64 " to %" PRId64, schedule->step, schedule->steps);
+    log_info("%s: %s%s", workload->name, plan->summary, steps.text);
 }
 
 static Status announce_ranks(Roster *roster, const Plan *plan, int *working) {
@@ -24,7 +25,7 @@ static Status announce_ranks(Roster *roster, const Plan *plan, int *working) {
         if (member->share > 0)
             part = label_print("share %.3g%%, %" PRId64 " %s, memory %s", 100 * member->share,
                                slice_by_share(plan->items, shares, *working, place++).count, plan->item_name,
-                               label_bytes(balance_bytes(plan, member->share)).text);
+                               label_bytes(balance_bytes(plan, member->share, member->budget)).text);
         (r < LISTED_RANKS ? log_info : log_detail)("  rank %d on %s: %s: %s", r, member->host,
                                                    member->device.text, part.text);
         if (member->speed > 0) log_detail("    its trial ran at %.3g a second", member->speed);

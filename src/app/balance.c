@@ -1,10 +1,14 @@
 #include "app/balance.h"
-#include <math.h>
+#include "engine/batches.h"
+#include "math/portable.h"
 #include <stdlib.h>
 #include <string.h>
 
-double balance_bytes(const Plan *plan, double share) {
-    return plan->rank_bytes + ceil(share * (double)plan->items) * plan->item_bytes;
+double balance_bytes(const Plan *plan, double share, double budget) {
+    int64_t items = (int64_t)ceil(share * (double)plan->items);
+    if (plan->result_bytes > 0) items = batch_size(items, plan->item_bytes, budget - plan->rank_bytes);
+    return plan->rank_bytes + (double)items * plan->item_bytes +
+           (double)smaller(items, plan->heavy_items) * plan->heavy_bytes;
 }
 
 /* Cautious round figures. They decide only whether more ranks are worth using. */
@@ -14,64 +18,80 @@ static double exchange_seconds(const Plan *plan, int ranks, bool linked) {
     return latency * log2(ranks) + plan->exchange_bytes / bandwidth;
 }
 
-/* A short trial is noisy, so like devices that measure alike count as equal. */
-static void smooth_speeds(const Member *members, int ranks, double *speeds) {
-    for (int r = 0; r < ranks; ++r) {
-        speeds[r] = members[r].speed;
-        for (const Member *other = members; other < members + ranks; ++other) {
-            bool alike = strcmp(other->kind.text, members[r].kind.text) == 0 &&
-                         (other->on_gpu || other->threads == members[r].threads);
-            if (alike && other->speed < 1.5 * members[r].speed) speeds[r] = fmax(speeds[r], other->speed);
-        }
-    }
+static bool same_kind(const Member *a, const Member *b) {
+    return strcmp(a->kind.text, b->kind.text) == 0;
 }
 
-static int faster_first(const void *a, const void *b, void *speeds) {
-    int first = *(const int *)a, second = *(const int *)b;
-    double difference = ((double *)speeds)[second] - ((double *)speeds)[first];
-    return difference > 0 ? 1 : difference < 0 ? -1 : first - second;
+/* The kind of device that always works: the first GPU's, or else the first rank's. Timing never chooses it,
+ * so a job that runs on one kind has the same bits every time. */
+static const Member *leader_of(const Member *members, int ranks) {
+    for (int r = 0; r < ranks; ++r)
+        if (members[r].on_gpu) return &members[r];
+    return members;
+}
+
+typedef struct {
+    int rank;
+    bool leads;
+    double speed;
+} Candidate;
+
+static int better_first(const void *a, const void *b) {
+    const Candidate *first = a, *second = b;
+    if (first->leads != second->leads) return first->leads ? -1 : 1;
+    return first->speed > second->speed ? -1 : first->speed < second->speed ? 1 : first->rank - second->rank;
+}
+
+/* A short trial is noisy, so like devices that measure alike count as equal. */
+static double smoothed_speed(const Member *members, int ranks, const Member *member) {
+    double speed = member->speed;
+    for (const Member *other = members; other < members + ranks; ++other) {
+        bool alike = same_kind(other, member) && (other->on_gpu || other->threads == member->threads);
+        if (alike && other->speed < 1.5 * member->speed) speed = fmax(speed, other->speed);
+    }
+    return speed;
 }
 
 static void share_evenly(Member *members, int ranks) {
     for (int r = 0; r < ranks; ++r) members[r].share = 1.0 / ranks;
 }
 
-static Status choose_ranks(Member *members, int ranks, const Plan *plan, bool linked, Pool *pool) {
-    double *speeds = NULL;
-    int *order = NULL;
-    TRY(POOL_ALLOCATE(pool, speeds, ranks));
-    TRY(POOL_ALLOCATE(pool, order, ranks));
-    smooth_speeds(members, ranks, speeds);
-    for (int r = 0; r < ranks; ++r) order[r] = r;
-    qsort_r(order, ranks, sizeof *order, faster_first, speeds);
-
+static void choose_ranks(Member *members, const Candidate *order, int ranks, const Plan *plan, bool linked) {
     int best = 0;
     double speed = 0, best_speed = 0, best_seconds = INFINITY;
     for (int used = 1; used <= ranks; ++used) {
-        const Member *newest = &members[order[used - 1]];
-        speed += speeds[order[used - 1]];
-        linked &= newest->on_gpu && !newest->shares_gpu;
+        const Candidate *newest = &order[used - 1];
+        speed += newest->speed;
+        linked &= members[newest->rank].on_gpu && !members[newest->rank].shares_gpu;
         double seconds = plan->effort / speed + exchange_seconds(plan, used, linked);
         /* Mixing kinds costs the run its repeatable bits, and so must gain more than a little. */
-        if (strcmp(newest->kind.text, members[order[0]].kind.text) != 0) seconds *= 1.05;
+        if (!newest->leads) seconds = 1.1 * seconds + 2e-3;
         bool fits = true;
-        for (int k = 0; k < used; ++k)
-            fits &= balance_bytes(plan, speeds[order[k]] / speed) <= members[order[k]].budget;
+        for (int k = 0; k < used; ++k) {
+            double budget = members[order[k].rank].budget;
+            fits &= balance_bytes(plan, order[k].speed / speed, budget) <= budget;
+        }
         if (!fits || seconds >= best_seconds) continue;
         best = used;
         best_speed = speed;
         best_seconds = seconds;
     }
-    for (int k = 0; k < ranks; ++k) members[order[k]].share = k < best ? speeds[order[k]] / best_speed : 0;
+    for (int k = 0; k < ranks; ++k) members[order[k].rank].share = k < best ? order[k].speed / best_speed : 0;
     if (!best) share_evenly(members, ranks);
-    return OK;
 }
 
 Status balance_by_speed(Member *members, int ranks, const Plan *plan, bool may_link) {
     Pool pool = {0};
-    Status status = choose_ranks(members, ranks, plan, may_link, &pool);
+    Candidate *order = NULL;
+    TRY(POOL_ALLOCATE(&pool, order, ranks));
+    const Member *leader = leader_of(members, ranks);
+    for (int r = 0; r < ranks; ++r)
+        order[r] =
+            (Candidate){r, same_kind(&members[r], leader), smoothed_speed(members, ranks, &members[r])};
+    qsort(order, ranks, sizeof *order, better_first);
+    choose_ranks(members, order, ranks, plan, may_link);
     pool_clear(&pool);
-    return status;
+    return OK;
 }
 
 /* All ranks measure at once, so that those which share cores or a card see it. */
@@ -106,7 +126,7 @@ Status balance_ranks(Roster *roster, const Options *options, const Workload *wor
     }
     for (int r = 0; r < ranks; ++r) {
         const Member *member = &roster->members[r];
-        double bytes = balance_bytes(plan, member->share);
+        double bytes = balance_bytes(plan, member->share, member->budget);
         if (member->share > 0 && bytes > member->budget)
             return FAIL(BAD_INPUT, "rank %d needs %s for this job, but its budget is %s; %s", r,
                         label_bytes(bytes).text, label_bytes(member->budget).text,

@@ -2,6 +2,7 @@
 #include "app/announce.h"
 #include "app/balance.h"
 #include "app/run.h"
+#include "base/clock.h"
 #include <string.h>
 
 /* The input's name less its folder and ending, or else the workload's. */
@@ -26,7 +27,7 @@ static Status save_input(const Options *options, const Task *task, Comm *world) 
 static Status check(const Task *task, Comm *world) {
     TRY(comm_agree(world, task_validate(task, world)));
     job_print_warnings(&task->job);
-    log_info("The job is sound.");
+    log_info("The parameters and arrays are valid.");
     return OK;
 }
 
@@ -54,8 +55,12 @@ static Status drive(const Options *options, Comm *world, Run *run) {
     TRY(task_open(task, options));
     TRY(find_stem(task, &run->choice.stem));
     TRY(roster_open(run->roster, options, world));
+    task->plan.disk = folder_free_bytes(&run->choice);
+    double start = clock_now();
     TRY(task_plan(task, run->roster));
+    run->timing.seconds[PHASE_FILES] = clock_now() - start; /* planning is mostly passes over the input */
     if (options->action == ACTION_SAVE_INPUT) return save_input(options, task, world);
+
     if (world->rank == 0) TRY(folder_check(&run->choice, &task->job));
     TRY(balance_ranks(run->roster, options, task->workload, task->self, &task->plan));
     TRY(roster_choose_link(run->roster, options->transport, &run->linked));

@@ -75,9 +75,12 @@ static Status apply(Options *options, int code, const char *text) {
         if (!text_to_bytes(text, &options->max_memory))
             return FAIL(BAD_INPUT, "--max-memory %s: it must be a size, such as 512M or 8G", text);
         break;
-    case CHECK: options->action = ACTION_CHECK; break;
+    case CHECK:
     case SAVE_INPUT:
-        options->action = ACTION_SAVE_INPUT;
+        if (options->action == (code == CHECK ? ACTION_SAVE_INPUT : ACTION_CHECK))
+            return FAIL(BAD_INPUT,
+                        "--check writes nothing, and --save-input checks the job too; give one of them");
+        options->action = code == CHECK ? ACTION_CHECK : ACTION_SAVE_INPUT;
         options->save_input = text;
         break;
     case INFO: options->action = ACTION_INFO; break;

@@ -19,8 +19,8 @@ static bool on_terminal(void) {
            strstr(target, "/dev/pts/") == target;
 }
 
-Progress progress_start(int64_t first_step, int64_t last_step, const char *rate_unit) {
-    Progress progress = {first_step, last_step, rate_unit, on_terminal(), clock_now(), 0};
+Progress progress_start(int64_t first, int64_t last, const char *noun, const char *rate_unit) {
+    Progress progress = {first, last, noun, rate_unit, on_terminal(), clock_now(), 0};
     progress.next = progress.start + (progress.bar ? 0.2 : 2);
     return progress;
 }
@@ -38,8 +38,8 @@ void progress_update(Progress *progress, int64_t step, double rate) {
         memset(bar, '#', (size_t)(done * WIDTH));
         log_passing("[%s] %2.0f%%, %s", bar, floor(100 * done), pace.text);
     } else {
-        log_info("step %" PRId64 " of %" PRId64 " (%.0f%%), %s", step, progress->last, floor(100 * done),
-                 pace.text);
+        log_info("%s %" PRId64 " of %" PRId64 " (%.0f%%), %s", progress->noun, step, progress->last,
+                 floor(100 * done), pace.text);
     }
     progress->next = now + (progress->bar ? 0.1 : fmin(elapsed, 600));
 }

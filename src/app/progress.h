@@ -5,10 +5,10 @@
 
 typedef struct {
     int64_t first, last;
-    const char *unit;
+    const char *noun, *unit;
     bool bar;
     double start, next; /* by clock_now */
 } Progress;
 
-Progress progress_start(int64_t first_step, int64_t last_step, const char *rate_unit);
+Progress progress_start(int64_t first, int64_t last, const char *noun, const char *rate_unit);
 void progress_update(Progress *progress, int64_t step, double rate);

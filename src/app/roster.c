@@ -109,7 +109,7 @@ static Status check_linkable(const Roster *roster, Transport transport) {
     for (int r = 0; r < roster->world->size; ++r) working += roster->members[r].share > 0;
     for (int r = 0; r < roster->world->size; ++r) {
         const Member *member = &roster->members[r];
-        if (member->share == 0 && working > 1) continue;
+        if (member->share == 0 && working > 1 && transport == TRANSPORT_AUTO) continue;
         if (!member->on_gpu) return FAIL(BAD_INPUT, "rank %d has no GPU (%s)", r, member->why_no_gpu);
         if (member->shares_gpu && !(transport == TRANSPORT_NCCL && getenv("NCCL_HOSTID")))
             return FAIL(BAD_INPUT, "rank %d shares its GPU", r);
@@ -132,7 +132,7 @@ Status roster_choose_link(const Roster *roster, Transport transport, bool *linke
     if (!loaded && transport == TRANSPORT_NCCL)
         return FAIL(
             BAD_INPUT,
-            "--comm nccl: NCCL (libnccl.so.2) was not found; install it and build again, or use --comm mpi");
+            "--comm nccl: NCCL (libnccl.so.2) was not found; build with NCCL_ROOT set, or use --comm mpi");
     if (!loaded && roster->world->size > 1)
         log_warning(
             "NCCL (libnccl.so.2) was not found, so GPUs exchange through MPI and the host, which is slower");

@@ -1,6 +1,5 @@
 #include "app/task.h"
 #include "app/report.h"
-#include "engine/transfer.h"
 
 static Status optional_text(Job *job, const char *name, const char **text) {
     const Entry *entry = job_find(job, name);
@@ -59,6 +58,7 @@ Status task_save_input(const Task *task, Comm *comm, const char *path) {
     Status status = output_open(&output, comm, path);
     if (status == OK) status = task_describe(task, &output);
     for (int k = 0; status == OK && task->workload->arrays[k].name; ++k)
-        if (array_given(&task->arrays[k])) status = transfer_copy(&output, &task->arrays[k]);
+        if (array_given(&task->arrays[k]))
+            status = output_copy(&output, task->workload->arrays[k].name, &task->arrays[k]);
     return output_close(&output, status);
 }

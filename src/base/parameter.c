@@ -45,6 +45,11 @@ bool parameter_has_value(const Parameter *parameter, const void *config) {
     return false;
 }
 
+bool parameter_is_on(const Parameter *parameter, const void *config) {
+    return parameter_has_value(parameter, config) &&
+           (parameter->kind != PARAMETER_WHOLE || *(const int64_t *)parameter_field(parameter, config) != 0);
+}
+
 static Status refuse(const Parameter *parameter, const char *text, const char *wanted) {
     return FAIL(BAD_INPUT, "%s=%.200s: it must be %s", parameter->name, text, wanted);
 }

@@ -32,7 +32,7 @@ typedef struct {
     const char *fallback; /* the default, as a user would write it */
     const char *range;    /* see range.h */
     const char *choices;  /* "first|second"; the field gets the index */
-    const char *needs;    /* it is ignored unless this other parameter has a value */
+    const char *needs;    /* it is ignored unless this other parameter has a value other than 0 */
     const char *replaces; /* on the command line, it also cancels the file's value of this other parameter */
 
     const char *help;
@@ -55,6 +55,9 @@ Status parameter_reset(const Parameter *parameter, void *config);
 /* A text parameter keeps the pointer. */
 Status parameter_parse(const Parameter *parameter, const char *text, void *config);
 bool parameter_has_value(const Parameter *parameter, const void *config);
+
+/* Whether it has a value that switches on the parameters which need it. */
+bool parameter_is_on(const Parameter *parameter, const void *config);
 
 static inline const void *parameter_field(const Parameter *parameter, const void *config) {
     return (const char *)config + parameter->offset;

@@ -113,10 +113,9 @@ Status comm_gather(Comm *comm, const void *mine, void *all, size_t bytes_each) {
     return OK;
 }
 
-Status comm_offset(Comm *comm, int64_t mine, int64_t *before, int64_t *total) {
-    *total = mine;
-    TRY(comm_reduce(comm, total, 1, MPI_INT64_T, MPI_SUM));
-    MPI_Scan(&mine, before, 1, MPI_INT64_T, MPI_SUM, comm->data);
-    *before -= mine;
-    return OK;
+Status comm_offsets(Comm *comm, int64_t *counts, int64_t *before, int length) {
+    TRY(comm_agree(comm, OK));
+    MPI_Scan(counts, before, length, MPI_INT64_T, MPI_SUM, comm->data);
+    for (int k = 0; k < length; ++k) before[k] -= counts[k];
+    return comm_reduce(comm, counts, length, MPI_INT64_T, MPI_SUM);
 }

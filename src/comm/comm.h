@@ -35,5 +35,5 @@ bool comm_alarmed(const Comm *comm);
 Status comm_reduce(Comm *comm, void *values, int count, MPI_Datatype type, MPI_Op operation);
 Status comm_broadcast(Comm *comm, void *data, size_t bytes, int root);
 Status comm_gather(Comm *comm, const void *mine, void *all, size_t bytes_each);
-/* The sum of `mine` over lower ranks, and over all. */
-Status comm_offset(Comm *comm, int64_t mine, int64_t *before, int64_t *total);
+/* Replaces each of `counts` by its sum over all ranks, and gives its sum over the lower ones. */
+Status comm_offsets(Comm *comm, int64_t *counts, int64_t *before, int length);

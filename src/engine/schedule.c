@@ -9,7 +9,8 @@ static int64_t steps_until(int64_t every, int64_t step) {
 int64_t schedule_steps_to_event(const Schedule *schedule) {
     int64_t to_record = smaller(steps_until(schedule->series_every, schedule->step),
                                 steps_until(schedule->snapshot_every, schedule->step));
-    return smaller(to_record, schedule->steps - schedule->step);
+    return smaller(smaller(to_record, steps_until(schedule->frame_every, schedule->step)),
+                   schedule->steps - schedule->step);
 }
 
 Status schedule_check(const Schedule *schedule) {

@@ -4,9 +4,9 @@
 #include "base/pool.h"
 #include "base/text.h"
 
-typedef enum { ELEMENT_F64, ELEMENT_I64 } Element;
+typedef enum { ELEMENT_F64, ELEMENT_I64, ELEMENT_F32 /* in outputs only */ } Element;
 static inline size_t element_bytes(Element element) {
-    return element == ELEMENT_F64 ? sizeof(double) : sizeof(int64_t);
+    return element == ELEMENT_F32 ? 4 : 8;
 }
 
 /* A row of a workload's array table, which ends with {0}. */

@@ -1,17 +1,25 @@
 #include "io/folder.h"
-#include "io/output.h"
+#include "base/text.h"
+#include "io/whole_file.h"
 #include <dirent.h>
 #include <errno.h>
 #include <fnmatch.h>
 #include <libgen.h>
+#include <math.h>
 #include <stdarg.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 /* The result comes first: while it stands, the folder claims to hold a finished job. */
-static const char *const own_files[] = {"result.h5", "series.csv", "snapshot_[0-9][0-9][0-9]+([0-9]).h5",
-                                        (OUTPUT_TEMPORARY_PREFIX "+([0-9])")};
+static const char *const own_files[] = {"result.h5",
+                                        "series.csv",
+                                        "snapshots.xdmf",
+                                        "image.png",
+                                        "frame_[0-9][0-9][0-9]+([0-9]).png",
+                                        "snapshot_[0-9][0-9][0-9]+([0-9]).h5",
+                                        (TEMPORARY_PREFIX "+([0-9])")};
 
 enum { NAME_ROOM = 64 };
 
@@ -70,20 +78,27 @@ static Status remove_file(const char *path, const void *context) {
     return unlink(path) == 0 ? OK : FAIL(BAD_INPUT, "cannot replace %s: %s", path, strerror(errno));
 }
 
-/* A folder that is not there yet can be made if the nearest one above it can be written. */
-static bool can_write_in(const char *folder) {
+/* The folder itself, or the nearest one above it if it is not there yet. */
+static Path nearest_existing(const char *folder) {
     Path path = path_of(folder);
-    while (access(folder_file(&path, ".").path, W_OK | X_OK) != 0) {
-        if (errno != ENOENT || strcmp(path.path, ".") == 0) return false;
+    while (access(path.path, F_OK) != 0 && errno == ENOENT && strcmp(path.path, ".") != 0)
         path = path_of(dirname(path.path));
-    }
-    return true;
+    return folder_file(&path, ".");
+}
+
+double folder_free_bytes(const FolderChoice *choice) {
+    struct statvfs disk;
+    bool known =
+        statvfs(nearest_existing(choice->given ? choice->given : ".").path, &disk) == 0 && disk.f_blocks;
+    return known ? (double)disk.f_bavail * (double)disk.f_frsize : INFINITY;
 }
 
 Status folder_check(const FolderChoice *choice, const Job *job) {
     const char *given = choice->given ? choice->given : ".";
     errno = *given ? ENAMETOOLONG : ENOENT;
-    if (!*given || strlen(given) + NAME_ROOM > PATH_MAX || !can_write_in(given)) return unwritable(given);
+    if (!*given || strlen(given) + NAME_ROOM > PATH_MAX ||
+        access(nearest_existing(given).path, W_OK | X_OK) != 0)
+        return unwritable(given);
     if (!choice->given) return OK;
     Path folder = path_of(given);
     return each_own_file(&folder, choice->overwrite ? refuse_if_read : refuse_existing, job);
@@ -114,7 +129,7 @@ static Status make_given(const FolderChoice *choice, Path *folder) {
     }
     if (mkdir(folder->path, 0777) != 0 && errno != EEXIST) return unwritable(folder->path);
     /* Permissions do not tell all: root may not write in /proc either. */
-    Path probe = folder_file(folder, OUTPUT_TEMPORARY_PREFIX "%d", getpid());
+    Path probe = folder_file(folder, TEMPORARY_PREFIX "%d", getpid());
     FILE *file = fopen(probe.path, "w");
     if (!file) return unwritable(folder->path);
     fclose(file);

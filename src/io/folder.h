@@ -17,6 +17,9 @@ typedef struct {
 /* Refuses a folder that cannot be written or that holds results. Changes nothing. For one rank. */
 Status folder_check(const FolderChoice *choice, const Job *job);
 
+/* Bytes free on the folder's file system. */
+double folder_free_bytes(const FolderChoice *choice);
+
 /* Makes the folder, or clears it of this program's files. Collective. */
 Status folder_claim(const FolderChoice *choice, Comm *comm, Path *folder);
 

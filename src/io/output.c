@@ -2,6 +2,7 @@
  * contiguous, their space is reserved before HDF5 hears of them, and writes are independent. */
 #include "io/output.h"
 #include "comm/slice.h"
+#include "io/whole_file.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
@@ -36,7 +37,7 @@ static Status open_temporary(Output *output) {
     TRY(check_system(output, output->folder >= 0));
     int process = getpid();
     TRY(comm_broadcast(comm, &process, sizeof process, 0));
-    TRY(pool_print(&output->pool, &output->temporary, OUTPUT_TEMPORARY_PREFIX "%d", process));
+    TRY(pool_print(&output->pool, &output->temporary, TEMPORARY_PREFIX "%d", process));
     output->descriptor = openat(output->folder, output->temporary, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
     return check_system(output, output->descriptor >= 0);
 }
@@ -91,6 +92,12 @@ Status output_group(Output *output, const char *path) {
     return check_hdf5(output, group);
 }
 
+Status output_link(Output *output, const char *target, const char *path) {
+    TRY(comm_agree(output->comm, OK));
+    return check_hdf5(output,
+                      H5Lcreate_hard(output->file, target, output->file, path, H5P_DEFAULT, H5P_DEFAULT));
+}
+
 Status output_numbers(Output *output, const char *path, const char *name, hid_t type, int count,
                       const void *values) {
     TRY(comm_agree(output->comm, OK));
@@ -140,24 +147,38 @@ Status output_parameters(Output *output, const Parameter *parameters, const void
 }
 
 static hid_t type_of(Element element) {
-    return element == ELEMENT_F64 ? H5T_NATIVE_DOUBLE : H5T_NATIVE_INT64;
+    return element == ELEMENT_F64   ? H5T_NATIVE_DOUBLE
+           : element == ELEMENT_F32 ? H5T_NATIVE_FLOAT
+                                    : H5T_NATIVE_INT64;
 }
 
-static hid_t space_of(int64_t rows, int columns) {
-    return H5Screate_simple(columns > 1 ? 2 : 1, (hsize_t[]){rows, columns}, NULL);
+static hid_t space_of(const OutputArray *array, int64_t rows) {
+    return H5Screate_simple(array->rank, (hsize_t[]){rows, array->columns}, NULL);
+}
+
+static Status create_dataset(OutputArray *array, const char *path, int64_t rows) {
+    Output *output = array->output;
+    TRY(reserve(output,
+                rows * array->columns * (int64_t)element_bytes(array->element) + DATASET_METADATA_BYTES));
+    SCOPED_HID space = space_of(array, rows);
+    SCOPED_HID creation = H5Pcreate(H5P_DATASET_CREATE);
+    H5Pset_fill_time(creation, H5D_FILL_TIME_NEVER);
+    H5Pset_obj_track_times(creation, false);
+    array->handle =
+        H5Dcreate2(output->file, path, type_of(array->element), space, H5P_DEFAULT, creation, H5P_DEFAULT);
+    return check_hdf5(output, array->handle);
 }
 
 Status output_array(Output *output, const char *path, Element element, int64_t rows, int columns,
                     OutputArray *array) {
-    TRY(reserve(output, rows * columns * (int64_t)element_bytes(element) + DATASET_METADATA_BYTES));
-    SCOPED_HID space = space_of(rows, columns);
-    SCOPED_HID creation = H5Pcreate(H5P_DATASET_CREATE);
-    H5Pset_fill_time(creation, H5D_FILL_TIME_NEVER);
-    H5Pset_obj_track_times(creation, false);
-    *array = (OutputArray){
-        output, H5Dcreate2(output->file, path, type_of(element), space, H5P_DEFAULT, creation, H5P_DEFAULT),
-        element, columns};
-    return check_hdf5(output, array->handle);
+    *array = (OutputArray){output, H5I_INVALID_HID, element, columns > 1 ? 2 : 1, columns};
+    return create_dataset(array, path, rows);
+}
+
+Status output_matrix(Output *output, const char *path, Element element, int64_t rows, int columns,
+                     OutputArray *array) {
+    *array = (OutputArray){output, H5I_INVALID_HID, element, 2, columns};
+    return create_dataset(array, path, rows);
 }
 
 Status output_rows(const OutputArray *array, Slice rows, const void *values) {
@@ -166,11 +187,22 @@ Status output_rows(const OutputArray *array, Slice rows, const void *values) {
     SCOPED_HID space = H5Dget_space(array->handle);
     for (int64_t done = 0; done < rows.count; done += limit) {
         Slice piece = slice_piece(rows, done, limit);
-        SCOPED_HID memory = space_of(piece.count, array->columns);
+        SCOPED_HID memory = space_of(array, piece.count);
         H5Sselect_hyperslab(space, H5S_SELECT_SET, (hsize_t[]){piece.first, 0}, NULL,
                             (hsize_t[]){piece.count, array->columns}, NULL);
         TRY(check_hdf5(array->output, H5Dwrite(array->handle, type_of(array->element), memory, space,
                                                H5P_DEFAULT, (const char *)values + done * row_bytes)));
     }
     return OK;
+}
+
+static Status write_piece(void *array, Slice rows, const void *values) {
+    return output_rows(array, rows, values);
+}
+
+Status output_copy(Output *output, const char *path, const Array *array) {
+    OutputArray copy;
+    TRY(output_array(output, path, array->spec->element, array->rows, array->spec->columns, &copy));
+    return array_scan(array, slice_even(array->rows, output->comm->size, output->comm->rank), write_piece,
+                      &copy);
 }

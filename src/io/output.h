@@ -15,14 +15,14 @@ typedef struct {
     int64_t reserved; /* bytes */
 } Output;
 
-#define OUTPUT_TEMPORARY_PREFIX "simgpu-partial-"
-
 /* Call output_close even if this fails. */
 Status output_open(Output *output, Comm *comm, const char *path);
 /* Gives the file its name if every rank passes OK, and else removes it. Returns the agreed status. */
 Status output_close(Output *output, Status status);
 
 Status output_group(Output *output, const char *path);
+/* Gives a dataset a second name. */
+Status output_link(Output *output, const char *target, const char *path);
 
 /* Attributes of the group at `path`. Every rank passes the same values. A `count` of 0 writes a scalar. */
 Status output_numbers(Output *output, const char *path, const char *name, hid_t type, int count,
@@ -37,11 +37,17 @@ typedef struct {
     Output *output;
     hid_t handle;
     Element element;
-    int columns;
+    int rank, columns;
 } OutputArray;
 
 /* Makes a dataset [rows] or, with more than one column, [rows, columns]. It is closed with the file. */
 Status output_array(Output *output, const char *path, Element element, int64_t rows, int columns,
                     OutputArray *array);
+/* The same, but with two axes even if there is one column. */
+Status output_matrix(Output *output, const char *path, Element element, int64_t rows, int columns,
+                     OutputArray *array);
 /* Writes some rows from host memory. Each rank does so for itself, as often as it likes. */
 Status output_rows(const OutputArray *array, Slice rows, const void *values);
+
+/* Makes a dataset from an input array, each rank copying an equal part. */
+Status output_copy(Output *output, const char *path, const Array *array);

@@ -53,7 +53,7 @@ static Status warn_if_ignored(Job *job, const Parameter *parameters, const Param
                               const void *config) {
     const Entry *entry = entry_for(job, parameter);
     if (!entry || !parameter->needs || (job->ours && entry->provenance != FROM_ARGUMENT)) return OK;
-    if (parameter_has_value(parameter_find(parameters, parameter->needs), config)) return OK;
+    if (parameter_is_on(parameter_find(parameters, parameter->needs), config)) return OK;
     return job_warn(job, "%s%s is ignored; it is used only with %s", entry->prefix, parameter->name,
                     parameter->needs);
 }

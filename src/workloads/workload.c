@@ -1,9 +1,9 @@
 #include "workloads/workload.h"
 #include <inttypes.h>
 
-extern const Workload nbody_workload;
+extern const Workload nbody_workload, project_workload;
 
-const Workload *const workloads[] = {&nbody_workload, NULL};
+const Workload *const workloads[] = {&nbody_workload, &project_workload, NULL};
 
 Status workload_find(const char *name, const Workload **workload) {
     char known[128] = "";
@@ -17,8 +17,14 @@ Status workload_find(const char *name, const Workload **workload) {
 }
 
 Status plan_check_total(const Plan *plan, const char *origin) {
+    if (plan->result_bytes > plan->disk)
+        return FAIL(BAD_INPUT,
+                    "%s: %" PRId64
+                    " %s need %s for the result, but the disk has %s free; choose another with -o",
+                    origin, plan->items, plan->item_name, label_bytes(plan->result_bytes).text,
+                    label_bytes(plan->disk).text);
     double bytes = (double)plan->items * plan->item_bytes;
-    if (bytes <= plan->budget) return OK;
+    if (plan->result_bytes > 0 || bytes <= plan->budget) return OK;
     return FAIL(BAD_INPUT,
                 "%s: %" PRId64
                 " %s need at least %s, but all ranks together have %s; use more nodes, or raise --max-memory",

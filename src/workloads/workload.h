@@ -9,16 +9,23 @@
 
 /* What a job will take, worked out before anything is allocated. */
 typedef struct {
-    double budget; /* given: bytes that all ranks together may use */
+    /* Given: bytes that all ranks together may use, and that are free where the output goes. */
+    double budget, disk;
 
     char summary[256];
     int64_t items; /* that are cut into slices */
     const char *item_name;
     double item_bytes, rank_bytes; /* device memory for each item of a slice, and for each rank besides */
-    double work;                   /* of one step, in the rate's unit */
-    double effort;                 /* of one step, in the unit of `measure` */
-    double exchange_bytes;         /* that one rank sends in a step */
-    Schedule *schedule;            /* inside `self` */
+    int64_t heavy_items;           /* so many of the items, which one slice may hold all of, ... */
+    double heavy_bytes;            /* ... each need this much more */
+    double result_bytes;   /* above 0 if items pass through the device in batches, into a result this large */
+    double work;           /* of one step or of all batches, in the rate's unit */
+    double effort;         /* the same, in the unit of `measure` */
+    double exchange_bytes; /* that one rank sends in a step */
+
+    /* For a workload that takes steps; they point into `self`. */
+    Schedule *schedule;
+    const double *time;
     const SeriesColumn *series;
 } Plan;
 
@@ -39,10 +46,22 @@ typedef struct {
     Status (*create)(void *self, Team *team);
     /* Sets up the rest, and runs each kernel and exchange once so that first-use costs are not timed. */
     Status (*prepare)(void *self);
-    /* Takes `steps` steps from the schedule's step and waits for them; the first call takes none. With `row`,
-     * also fills that row of the series, and leaves the state ready to save. */
+
+    /* With a schedule. Takes `steps` steps from the schedule's step and waits for them; the first call takes
+     * none. With `row`, also fills that row of the series, and leaves the state ready to save. */
     Status (*advance)(void *self, int64_t steps, double *row);
+
+    /* Without one. `begin` makes the datasets that batches go into; each round then loads a batch onto the
+     * device, computes it and waits, and stores it. Only `compute` counts in the rate. */
+    Status (*begin)(void *self, Output *output, int64_t *rounds);
+    Status (*load)(void *self, int64_t round);
+    Status (*compute)(void *self, int64_t round);
+    Status (*store)(void *self, int64_t round);
+
+    /* Writes the state, or what batches have not. */
     Status (*save)(void *self, Output *output);
+    /* Writes a frame, or the result's picture. */
+    Status (*draw)(void *self, const char *path);
 } Workload;
 
 /* Ends with NULL. */

@@ -47,11 +47,13 @@ def read(path):
     def take(name, item):
         if isinstance(item, h5py.Dataset):
             contents[name] = item[()]
+        else:
+            for key, child in item.items():
+                take(f"{name}/{key}".lstrip("/"), child)
         contents.update({f"{name}@{key}": value for key, value in item.attrs.items()})
 
     with h5py.File(path) as file:
         take("", file)
-        file.visititems(take)
     return contents
 
 

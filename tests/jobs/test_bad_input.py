@@ -76,6 +76,7 @@ BAD_ARGUMENTS = [
     (["-o"], ["-o", "value"]),
     (["-o", "in.h5/below"], ["in.h5/below", "Not a directory"]),
     (["-o", "/proc/self/results"], ["/proc/self/results"]),
+    (["--check", "--save-input", "new.h5"], ["--check", "--save-input"]),
     (["second.h5"], ["in.h5", "second.h5"]),
 ]
 

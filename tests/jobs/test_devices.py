@@ -1,5 +1,7 @@
 """Binding ranks to devices, mixing them, and failing."""
 
+import re
+
 import pytest
 from gravity import cloud, direct_sum, errors
 from harness import assert_same_bits, write
@@ -38,11 +40,18 @@ def test_a_small_job_runs_on_one_rank(auto, tmp_path):
     assert outcome.err.count("idle") == 2
 
 
-def test_a_slow_first_rank_sits_out_and_another_speaks(launcher, job):
-    outcome = launcher("auto-standin")(job, each=[{"STANDIN_SLOW": 30000}, {}])
-    assert outcome.result["run@working_ranks"] == 1
-    assert "(stand-in): idle" in outcome.err
+def test_a_first_rank_may_sit_out_while_another_speaks(auto, tmp_path):
+    path = write(tmp_path / "in.h5", **cloud(5))
+    outcome = auto(path, each=[{"SIMGPU_BACKEND": "cpu", "SIMGPU_CPU_LEVEL": "baseline"}, {}])
+    assert "idle" in outcome.err.splitlines()[1]
     assert outcome.err.count("Done in") == 1
+    assert_same_bits(outcome.result, auto(path).result)
+
+
+def test_a_slow_gpu_gets_a_small_share(launcher, job):
+    outcome = launcher("auto-standin")(job, each=[{"STANDIN_SLOW": 30000}, {}])
+    assert float(re.search(r"stand-in\): share ([\d.]+)%", outcome.err)[1]) < 40
+    assert "mixed kinds" in outcome.err
 
 
 def test_no_gpu_is_explained(launcher, job, tmp_path):

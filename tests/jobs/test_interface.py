@@ -21,7 +21,7 @@ def test_what_a_run_leaves(cpu, job):
     outcome = cpu(job, snapshot_every=12, title="Fifty, <é>", ranks=2)
     result = outcome.result
     assert outcome.out == "job.out\n"
-    names = {"result.h5", "series.csv", "snapshot_0000.h5", "snapshot_0001.h5", "snapshot_0002.h5"}
+    names = {"result.h5", "series.csv", "snapshots.xdmf", *(f"snapshot_000{k}.h5" for k in range(3))}
     assert {path.name for path in outcome.folder.iterdir()} == names
     assert read(outcome.folder / "snapshot_0002.h5")["@step"] == 24
     expected = {"@workload": "nbody", "@precision": "f64", "@step": 25, "@time": 0.25, "@title": "Fifty, <é>"}
@@ -125,7 +125,8 @@ def test_check_prints_the_plan_and_writes_nothing(cpu, job, tmp_path):
 
 
 def test_the_planned_memory_is_enough(run, tmp_path):
-    path = write(tmp_path / "in.h5", **cloud(3000, tracers=0.3))
+    job = cloud(3000, tracers=0.6)
+    path = write(tmp_path / "in.h5", **job | {"mass": np.sort(job["mass"])})
     size = re.search(r"memory ([\d.]+) (K|M)iB", run(path, "--check", ranks=2).err)
     assert run(path, "--max-memory", f"{float(size[1]) * 1.02}{size[2]}", ranks=2).code == 0
     run(path, "--max-memory", f"{float(size[1]) * 0.98}{size[2]}", ranks=2).assert_error("needs")

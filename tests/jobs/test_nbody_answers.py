@@ -129,6 +129,16 @@ def test_bodies_that_meet_stop_the_run(run, tmp_path):
     assert not (tmp_path / "in.out" / "result.h5").exists()
 
 
+def test_a_tracer_that_hits_a_body_is_named(cpu, tmp_path):
+    position, velocity = [[1, 0, 0], [0, 0, 0], [0, 1, 1]], [[-1, 0, 0], [0, 0, 0], [0, 0, 0]]
+    path = write(
+        tmp_path / "in.h5", workload="nbody", position=position, velocity=velocity, mass=[1, 0, 1], G=0
+    )
+    outcome = cpu(path, dt=0.25, steps=9)
+    outcome.assert_error("step 4", "softening", code=1)
+    assert "tracer 1" in outcome.err or "bodies 0 and 1" in outcome.err
+
+
 def test_a_large_energy_error_gets_advice(cpu):
     job = {"workload": "nbody", "generate": "plummer", "count": 128, "steps": 200}
     (warning,) = cpu(**job, dt=0.05).lines("warning")

@@ -4,6 +4,7 @@
 #include "comm/team.h"
 
 int run_gravity_tests(void);
+int run_project_tests(void);
 
 int team_set_up(void **state);
 int team_tear_down(void **state);

@@ -2,16 +2,12 @@
 #include "base/clock.h"
 #include "engine/exact.h"
 #include "engine/transfer.h"
+#include "io/sequence.h"
 #include "workloads/nbody/from_gadget.h"
 #include "workloads/nbody/from_table.h"
 #include "workloads/nbody/generate.h"
 
-static Status read_default(const Array *array, Slice rows, void *values) {
-    ptrdiff_t which = array->spec - nbody_arrays;
-    for (int64_t k = 0; k < rows.count * array->spec->columns; ++k)
-        ((double *)values)[k] = which == ID ? (double)(rows.first + k) : which == TYPE;
-    return OK;
-}
+static const Sequence defaults[NBODY_ARRAYS] = {[ID] = {0, 1}, [TYPE] = {1, 0}};
 
 Status bodies_plan(NbodyConfig *config, Job *job, Array *arrays, Comm *comm, Plan *plan) {
     const Array *position = &arrays[POSITION];
@@ -39,12 +35,8 @@ Status bodies_plan(NbodyConfig *config, Job *job, Array *arrays, Comm *comm, Pla
     plan->items = position->rows;
     for (int k = VELOCITY; k <= TYPE; ++k) {
         TRY(array_match(&arrays[k], position));
-        if (array_given(&arrays[k])) continue;
-        arrays[k] = (Array){.origin = "the default",
-                            .rank = 2,
-                            .shape = {position->rows, nbody_arrays[k].columns},
-                            .read = read_default};
-        TRY(array_conform(&arrays[k], &nbody_arrays[k]));
+        if (!array_given(&arrays[k]))
+            arrays[k] = array_of_sequence(&nbody_arrays[k], position->rows, &defaults[k]);
     }
     return plan_check_total(plan, position->origin);
 }

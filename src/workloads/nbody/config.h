@@ -1,5 +1,6 @@
 /* The parameters and arrays of nbody. */
 #pragma once
+#include "engine/camera.h"
 #include "workloads/workload.h"
 
 typedef struct {
@@ -10,6 +11,8 @@ typedef struct {
     double dt, t_end, time;
     int integrator, method, precision;
     Schedule schedule;
+    Camera camera;
+    List frame_types;
     /* Time is epoch_time + (step − epoch_step) dt, so that it has the same bits after a restart. */
     double epoch_time;
     int64_t epoch_step;

@@ -5,7 +5,7 @@
 
 typedef struct {
     int64_t row, id; /* row −1: nobody */
-    double position[3], distance;
+    double position[3], mass, distance;
 } Suspect;
 
 /* A rank's slice, on the host. */
@@ -27,7 +27,8 @@ static Status download(const Bodies *bodies, Pool *pool, Lineup *lineup) {
 }
 
 static Suspect suspect_at(const Lineup *lineup, int64_t i, double distance) {
-    Suspect suspect = {.row = lineup->rows.first + i, .id = lineup->id[i], .distance = distance};
+    Suspect suspect = {
+        .row = lineup->rows.first + i, .id = lineup->id[i], .mass = lineup->mass[i], .distance = distance};
     memcpy(suspect.position, lineup->position + 3 * i, sizeof suspect.position);
     return suspect;
 }
@@ -59,25 +60,29 @@ static Status find_pair(const Bodies *bodies, int64_t row, Suspect *body, Suspec
     return agree_on_nearest(bodies->team, other);
 }
 
-Status encounter_explain(const Bodies *bodies, const NbodyConfig *config, const Array *position, int64_t row,
-                         int64_t step, bool in_input) {
+Status encounter_explain(const Bodies *bodies, const NbodyConfig *config, const Array *position,
+                         Encounter encounter) {
     Suspect body, other;
-    TRY(find_pair(bodies, row, &body, &other));
-    Status status = in_input ? BAD_INPUT : FAILED;
-    Label at_step = label_print("at step %" PRId64, step);
-    const char *where = in_input ? position->origin : at_step.text;
+    TRY(find_pair(bodies, encounter.row, &body, &other));
+    Status status = encounter.in_input ? BAD_INPUT : FAILED;
+    Label at_step = label_print("at step %" PRId64, encounter.step);
+    const char *where = encounter.in_input ? position->origin : at_step.text;
     if (other.row < 0)
         return FAIL(status,
                     "%s: body %" PRId64 " (row %" PRId64
                     ") is beyond the range of numbers; check the units and dt",
                     where, body.id, body.row);
+    const char *remedy = config->softening > 0 ? "raise softening" : "set softening above 0";
+    if (encounter.stale && body.mass == 0)
+        return FAIL(status, "%s: the tracer %" PRId64 " (row %" PRId64 ") hit a body; %s", where, body.id,
+                    body.row, remedy);
     const Suspect *first = body.row < other.row ? &body : &other,
                   *second = body.row < other.row ? &other : &body;
     Label pair = label_print("bodies %" PRId64 " and %" PRId64, first->id, second->id);
     if (first->id != first->row || second->id != second->row)
         text_append(pair.text, sizeof pair.text, " (rows %" PRId64 " and %" PRId64 ")", first->row,
                     second->row);
-    const char *remedy = config->softening > 0 ? "raise softening" : "set softening above 0";
+
     if (other.distance == 0)
         return FAIL(status, "%s: %s are at the same place; %s", where, pair.text, remedy);
     return FAIL(status,

@@ -2,7 +2,12 @@
 #pragma once
 #include "workloads/nbody/bodies.h"
 
-/* Finds the nearest source to the body in `row`, and fails with a message that names both. A fault at the
- * input's own step is bad input. Collective. */
-Status encounter_explain(const Bodies *bodies, const NbodyConfig *config, const Array *position, int64_t row,
-                         int64_t step, bool in_input);
+typedef struct {
+    int64_t row, step;
+    bool in_input; /* which makes it bad input */
+    bool stale;    /* bodies whose own force stayed finite have moved since */
+} Encounter;
+
+/* Finds the source nearest to the body, and fails with a message that names both. Collective. */
+Status encounter_explain(const Bodies *bodies, const NbodyConfig *config, const Array *position,
+                         Encounter encounter);

@@ -8,8 +8,8 @@ static double sum_bytes(bool with_potential) {
     return gravity_planes(with_potential) * (double)sizeof(int64_t);
 }
 
-double gravity_item_bytes(int64_t bodies, int64_t sources) {
-    return sizeof(int64_t) + sum_bytes(true) * (double)sources / (double)bodies;
+double gravity_source_bytes(void) {
+    return sum_bytes(true);
 }
 
 double gravity_rank_bytes(int64_t sources) {

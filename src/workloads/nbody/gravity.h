@@ -17,9 +17,10 @@ typedef struct {
 /* So that kernels and MPI can count sources in an int. */
 enum { GRAVITY_SOURCE_LIMIT = 1 << 30 };
 
-/* Device memory: for each body of a slice, and on every rank. And the bytes that a rank sends in an
- * evaluation. */
-double gravity_item_bytes(int64_t bodies, int64_t sources);
+/* Device memory: for each body of a slice, more for each source in it, and on every rank. And the bytes that
+ * a rank sends in an evaluation. */
+enum { GRAVITY_BODY_BYTES = sizeof(int64_t) };
+double gravity_source_bytes(void);
 double gravity_rank_bytes(int64_t sources);
 double gravity_exchange_bytes(int64_t sources);
 /* The time of an evaluation, in interactions between sources. */

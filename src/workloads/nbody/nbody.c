@@ -1,7 +1,9 @@
 /* The nbody workload: gravity by direct summation, stepped by kick-drift-kick. */
 #include "base/log.h"
 #include "workloads/nbody/encounter.h"
+#include "workloads/nbody/frames.h"
 #include "workloads/nbody/gravity.h"
+#include "workloads/nbody/to_gadget.h"
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
@@ -12,6 +14,7 @@ typedef struct {
     int64_t sources;
     Bodies bodies;
     Gravity gravity;
+    Frames frames;
     ExactSum *totals; /* on the device */
     double first_energy, energy_scale;
     bool warned;
@@ -26,20 +29,24 @@ static Status plan_job(void *state, Job *job, Array *arrays, Comm *comm, Plan *p
     NbodyConfig *config = &self->config;
     self->arrays = arrays;
     plan->item_name = "bodies";
-    plan->item_bytes = BODY_BYTES;
+    plan->item_bytes = BODY_BYTES + GRAVITY_BODY_BYTES;
     TRY(bodies_plan(config, job, arrays, comm, plan));
     TRY(nbody_settle_time(config));
     TRY(bodies_count_massive(&arrays[MASS], comm, &self->sources));
     if (self->sources > GRAVITY_SOURCE_LIMIT)
         return FAIL(BAD_INPUT, "%" PRId64 " bodies have mass; method=direct takes up to 2^30", self->sources);
 
+    if (config->schedule.frame_every) TRY(frames_plan(&self->frames, config, arrays, comm));
+
     int64_t tracers = plan->items - self->sources;
-    plan->item_bytes += gravity_item_bytes(plan->items, self->sources);
-    plan->rank_bytes = gravity_rank_bytes(self->sources);
+    plan->heavy_items = comm->size > 1 ? self->sources : 0;
+    plan->heavy_bytes = gravity_source_bytes();
+    plan->rank_bytes = gravity_rank_bytes(self->sources) + image_bytes(&self->frames.image);
     plan->work = (double)plan->items * (double)plan->items;
     plan->effort = gravity_effort(self->sources, tracers);
     plan->exchange_bytes = gravity_exchange_bytes(self->sources);
     plan->schedule = &config->schedule;
+    plan->time = &config->time;
     plan->series = series;
     snprintf(plan->summary, sizeof plan->summary, "%" PRId64 " %s%s, direct sum in %s, softening %g",
              plan->items, plan->items == 1 ? "body" : "bodies",
@@ -69,6 +76,7 @@ static Status prepare(void *state) {
     Team *team = self->bodies.team;
     GravityLaw law = {(Precision)self->config.precision, self->config.G, self->config.softening};
     TRY(DEVICE_ALLOCATE(team->device, self->totals, TOTALS));
+    if (self->config.schedule.frame_every) TRY(image_create(&self->frames.image, team));
     TRY(gravity_create(&self->gravity, team, law, self->bodies.columns, self->bodies.rows.first));
     device_fill(team->device, self->bodies.columns.acceleration, 0,
                 3 * self->bodies.rows.count * sizeof(double));
@@ -122,16 +130,24 @@ static Status advance(void *state, int64_t steps, double *row) {
     TRY(steps ? leapfrog(self, steps, row != NULL) : gravity_evaluate(&self->gravity, true));
     GravityFault fault;
     TRY(gravity_take_fault(&self->gravity, &fault));
-    if (fault.found)
-        return encounter_explain(&self->bodies, config, &self->arrays[POSITION], fault.row,
-                                 config->schedule.step + fault.evaluation + 1, !steps);
+    if (fault.found) {
+        Encounter encounter = {fault.row, config->schedule.step + fault.evaluation + 1, !steps,
+                               fault.evaluation + 1 < steps};
+        return encounter_explain(&self->bodies, config, &self->arrays[POSITION], encounter);
+    }
     config->time = nbody_time_at(config, config->schedule.step + steps);
     return row ? observe(self, !steps, row) : OK;
 }
 
 static Status save(void *state, Output *output) {
     const Nbody *self = state;
-    return bodies_save(&self->bodies, output);
+    TRY(bodies_save(&self->bodies, output));
+    return to_gadget(&self->bodies, &self->config, output);
+}
+
+static Status draw(void *state, const char *path) {
+    Nbody *self = state;
+    return frames_draw(&self->frames, &self->bodies, path);
 }
 
 const Workload nbody_workload = {
@@ -148,4 +164,5 @@ const Workload nbody_workload = {
     .prepare = prepare,
     .advance = advance,
     .save = save,
+    .draw = draw,
 };

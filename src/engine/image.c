@@ -1,0 +1,95 @@
+#include "engine/image.h"
+#include "io/picture.h"
+#include "math/project.h"
+
+static Status widen(void *context, Slice rows, const void *values) {
+    WeightRange *range = context;
+    for (int64_t i = 0; i < rows.count; ++i) {
+        double size = fabs(((const double *)values)[i]);
+        if (size > 0 && size < range->least) range->least = size;
+        if (size > range->most) range->most = size;
+    }
+    return OK;
+}
+
+Status image_weight_range(const Array *weight, Comm *comm, WeightRange *range) {
+    *range = (WeightRange){INFINITY, 0};
+    if (array_given(weight))
+        TRY(array_scan(weight, slice_even(weight->rows, comm->size, comm->rank), widen, range));
+    TRY(comm_reduce(comm, &range->least, 1, MPI_DOUBLE, MPI_MIN));
+    TRY(comm_reduce(comm, &range->most, 1, MPI_DOUBLE, MPI_MAX));
+    if (range->most == 0) *range = (WeightRange){1, 1};
+    return OK;
+}
+
+/* Weights below 2^−RANGE_BITS of the largest lose precision, so that one stray value cannot cost much memory.
+ */
+enum { RANGE_BITS = 160 };
+
+Image image_plan(Camera *camera, int64_t points, WeightRange weights, Precision precision) {
+    int digit_bits = 61 - ilogb((double)larger(points, 512)),
+        top = (int)larger(ilogb(weights.most) + 1, -960);
+    int64_t bits = larger(smaller(top - ilogb(weights.least), RANGE_BITS), 1) + (precision == F32 ? 26 : 50);
+    ImageSums sums = {(int)camera->width, (int)camera->height,        (int)divide_up(bits, digit_bits),
+                      digit_bits,         ldexp(1, digit_bits - top), NULL};
+    return (Image){.camera = camera, .weights = weights, .sums = sums};
+}
+
+static int64_t word_count(const Image *image) {
+    return image->sums.digits * image_pixels(&image->sums);
+}
+
+double image_bytes(const Image *image) {
+    return (double)word_count(image) * sizeof(int64_t);
+}
+
+static void empty(const Image *image) {
+    device_fill(image->team->device, image->sums.words, 0, (size_t)image_bytes(image));
+}
+
+Status image_create(Image *image, Team *team) {
+    image->team = team;
+    TRY(DEVICE_ALLOCATE(team->device, image->sums.words, word_count(image)));
+    TRY(POOL_ALLOCATE(&team->pool, image->values, image_pixels(&image->sums)));
+    image->words = device_allocate(team->device, image_pixels(&image->sums), sizeof(int64_t), MEMORY_PINNED);
+    if (!image->words) return FAILED;
+    empty(image);
+    return OK;
+}
+
+void image_deposit(const Image *image, ProjectDeposit deposit) {
+    deposit.image = image->sums;
+    LAUNCH(image->team->device, project_deposit, &deposit);
+}
+
+Status image_finish(Image *image) {
+    const ImageSums *sums = &image->sums;
+    int64_t pixels = image_pixels(sums);
+    for (int d = sums->digits - 1; d >= 0; --d) {
+        TRY(team_copy(image->team, image->words, sums->words + d * pixels, pixels * sizeof(int64_t)));
+        TRY(team_reduce(image->team, image->words, (int)pixels, MPI_INT64_T, MPI_SUM));
+        double lower = d == sums->digits - 1 ? 0 : power_of_two(-sums->digit_bits),
+               unit = d ? 1 : 1 / sums->scale;
+#pragma omp parallel for if (pixels > 65536)
+        for (int64_t k = 0; k < pixels; ++k)
+            image->values[k] = ((double)image->words[k] + (lower > 0 ? lower * image->values[k] : 0)) * unit;
+    }
+    empty(image);
+    return OK;
+}
+
+/* A lone light point still shows, unless the brightest pixel is more than five decades above it. */
+static List choose_levels(const Image *image) {
+    double high = image->weights.least;
+    for (int64_t k = 0; k < image_pixels(&image->sums); ++k) high = fmax(high, image->values[k]);
+    return (List){2, {fmax(image->weights.least / 32, high * 1e-5), high}};
+}
+
+Status image_draw(Image *image, const char *path) {
+    List *levels = &image->camera->levels;
+    if (!levels->count) *levels = choose_levels(image);
+    if (image->team->comm->rank != 0) return OK;
+    return picture_write(&(Picture){image->sums.width, image->sums.height, image->values, levels->values[0],
+                                    levels->values[1]},
+                         path);
+}

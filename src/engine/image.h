@@ -1,0 +1,37 @@
+/* An image that points on many ranks add their weights to, with the same bits in any order. */
+#pragma once
+#include "comm/team.h"
+#include "engine/camera.h"
+#include "io/array.h"
+
+/* The sizes of the weights that are not 0. With none, both are 1. */
+typedef struct {
+    double least, most;
+} WeightRange;
+
+/* Reads the whole array, if it is given. Collective. */
+Status image_weight_range(const Array *weight, Comm *comm, WeightRange *range);
+
+typedef struct {
+    Camera *camera;
+    WeightRange weights;
+    ImageSums sums;
+    Team *team;
+    int64_t *words; /* on the host */
+    double *values; /* [height, width] on the host, from image_finish */
+} Image;
+
+/* Chooses digits that keep even the lightest of so many weights to the precision. Allocates nothing. */
+Image image_plan(Camera *camera, int64_t points, WeightRange weights, Precision precision);
+/* Of device memory. */
+double image_bytes(const Image *image);
+
+/* The team owns the memory. The image starts empty. */
+Status image_create(Image *image, Team *team);
+/* Queues a deposit; this fills in its image. */
+void image_deposit(const Image *image, ProjectDeposit deposit);
+/* Adds up all ranks' deposits into `values`, and empties the sums. Collective. */
+Status image_finish(Image *image);
+
+/* Sets the camera's levels from `values` if it has none yet. The first rank then writes the PNG. */
+Status image_draw(Image *image, const char *path);

@@ -1,0 +1,11 @@
+/* Values as a PNG, in a colour map whose perceived lightness rises evenly from black. */
+#pragma once
+#include "base/status.h"
+
+typedef struct {
+    int width, height;
+    const double *values; /* [height, width]; row 0 is drawn at the bottom */
+    double low, high;     /* of a logarithmic scale: black and below, and the brightest colour and above */
+} Picture;
+
+Status picture_write(const Picture *picture, const char *path);

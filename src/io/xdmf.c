@@ -1,0 +1,83 @@
+#include "io/xdmf.h"
+#include "io/sequence.h"
+#include "io/whole_file.h"
+#include <inttypes.h>
+#include <string.h>
+
+static const ArraySpec vertices = {"xdmf/vertices", 1, ELEMENT_I64};
+
+Status xdmf_write_vertices(Output *snapshot, int64_t rows) {
+    TRY(output_group(snapshot, "xdmf"));
+    Array numbers = array_of_sequence(&vertices, rows, &(Sequence){0, 1});
+    return output_copy(snapshot, vertices.name, &numbers);
+}
+
+static void print_escaped(FILE *file, const char *text) {
+    for (; *text; ++text) {
+        if (strchr("<>&\"'", *text))
+            fprintf(file, "&#%d;", *text);
+        else
+            fputc(*text, file);
+    }
+}
+
+static void print_data(FILE *file, const XdmfSnapshot *snapshot, const ArraySpec *array) {
+    fprintf(file,
+            "<DataItem Dimensions=\"%" PRId64
+            "%s\" NumberType=\"%s\" Precision=\"%zu\" Format=\"HDF\">" SNAPSHOT_NAME ":/",
+            snapshot->rows, array->columns > 1 ? label_print(" %d", array->columns).text : "",
+            array->element == ELEMENT_I64 ? "Int" : "Float", element_bytes(array->element), snapshot->number);
+    print_escaped(file, array->name);
+    fputs("</DataItem>", file);
+}
+
+static void print_snapshot(FILE *file, const XdmfSnapshot *snapshot, const ArraySpec *arrays) {
+    fprintf(file,
+            "   <Grid Name=\"points\" GridType=\"Uniform\">\n"
+            "    <Time Value=\"%s\"/>\n"
+            "    <Topology TopologyType=\"Polyvertex\" NumberOfElements=\"%" PRId64
+            "\" NodesPerElement=\"1\">",
+            label_number(snapshot->time).text, snapshot->rows);
+    print_data(file, snapshot, &vertices);
+    fputs("</Topology>\n    <Geometry GeometryType=\"XYZ\">", file);
+    print_data(file, snapshot, arrays);
+    fputs("</Geometry>\n", file);
+    for (const ArraySpec *array = arrays + 1; array->name; ++array) {
+        fputs("    <Attribute Name=\"", file);
+        print_escaped(file, array->name);
+        fprintf(file, "\" AttributeType=\"%s\" Center=\"Node\">", array->columns == 3 ? "Vector" : "Scalar");
+        print_data(file, snapshot, array);
+        fputs("</Attribute>\n", file);
+    }
+    fputs("   </Grid>\n", file);
+}
+
+static bool print_all(FILE *file, const void *context) {
+    const Xdmf *xdmf = context;
+    fputs("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<Xdmf Version=\"2.0\">\n <Domain>\n"
+          "  <Grid Name=\"snapshots\" GridType=\"Collection\" CollectionType=\"Temporal\">\n",
+          file);
+    for (const XdmfSnapshot *snapshot = xdmf->first; snapshot; snapshot = snapshot->next)
+        print_snapshot(file, snapshot, xdmf->arrays);
+    fputs("  </Grid>\n </Domain>\n</Xdmf>\n", file);
+    return true;
+}
+
+Status xdmf_add(Xdmf *xdmf, const char *path, int64_t number, double time, int64_t rows) {
+    XdmfSnapshot *snapshot = NULL;
+    TRY(POOL_ALLOCATE(&xdmf->pool, snapshot, 1));
+    *snapshot = (XdmfSnapshot){number, rows, time, NULL};
+    *(xdmf->last ? &xdmf->last->next : &xdmf->first) = snapshot;
+    xdmf->last = snapshot;
+    return ++xdmf->count > xdmf->listed + xdmf->listed / 100 ? xdmf_finish(xdmf, path) : OK;
+}
+
+Status xdmf_finish(Xdmf *xdmf, const char *path) {
+    if (xdmf->listed == xdmf->count) return OK;
+    xdmf->listed = xdmf->count;
+    return whole_file_write(path, print_all, xdmf);
+}
+
+void xdmf_close(Xdmf *xdmf) {
+    pool_clear(&xdmf->pool);
+}

@@ -1,0 +1,29 @@
+/* snapshots.xdmf, which shows a run's snapshots to ParaView as one series in time. */
+#pragma once
+#include "io/output.h"
+
+#define SNAPSHOT_NAME "snapshot_%04" PRId64 ".h5"
+
+typedef struct XdmfSnapshot {
+    int64_t number, rows;
+    double time;
+    struct XdmfSnapshot *next;
+} XdmfSnapshot;
+
+/* Start it as {.arrays = …}. The first array gives the points, and the rest are values on them. */
+typedef struct {
+    const ArraySpec *arrays;
+    XdmfSnapshot *first, *last;
+    int64_t count, listed;
+    Pool pool;
+} Xdmf;
+
+/* Adds to a snapshot the list of its points, without which ParaView's newer readers draw nothing. Collective.
+ */
+Status xdmf_write_vertices(Output *snapshot, int64_t rows);
+
+/* Notes a snapshot, and rewrites the file at `path`. To keep that linear in time, a long list may lag by a
+ * hundredth until xdmf_finish. */
+Status xdmf_add(Xdmf *xdmf, const char *path, int64_t number, double time, int64_t rows);
+Status xdmf_finish(Xdmf *xdmf, const char *path);
+void xdmf_close(Xdmf *xdmf);

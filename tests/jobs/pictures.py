@@ -1,0 +1,47 @@
+"""Independent answers for projection."""
+
+import numpy as np
+from matplotlib.image import imread
+
+
+def project(points, camera):
+    """`camera` is a result's attributes, without their prefix."""
+    yaw, pitch = np.radians([camera["yaw"], camera["pitch"]])
+    about_y = np.array([[np.cos(yaw), 0, -np.sin(yaw)], [0, 1, 0], [np.sin(yaw), 0, np.cos(yaw)]])
+    about_x = np.array([[1, 0, 0], [0, np.cos(pitch), -np.sin(pitch)], [0, np.sin(pitch), np.cos(pitch)]])
+    seen = (np.asarray(points, float) - camera["target"]) @ (about_x @ about_y).T
+    ahead = seen[:, 2:] + camera["distance"]
+    seen[:, :2] = camera["principal_point"] + camera["focal"] * seen[:, :2] / np.where(
+        ahead > 0, ahead, np.nan
+    )
+    return seen
+
+
+def deposit(screen, weight, camera):
+    """As a product of two tent functions."""
+    across, up = (
+        np.nan_to_num(np.maximum(1 - abs(screen[:, axis, None] - (np.arange(camera[size]) + 0.5)), 0))
+        for axis, size in enumerate(["width", "height"])
+    )
+    return (up.T * weight) @ across
+
+
+def camera_of(result, prefix=""):
+    return {name[len(prefix) + 1 :]: value for name, value in result.items() if name.startswith("@" + prefix)}
+
+
+def lightness(path):
+    """CIE L* of each pixel from 0 to 1, with row 0 at the bottom."""
+    encoded = imread(path)[::-1, :, :3].astype(float)
+    linear = np.where(encoded > 0.04045, ((encoded + 0.055) / 1.055) ** 2.4, encoded / 12.92)
+    luminance = linear @ [0.2126, 0.7152, 0.0722]
+    return np.where(luminance > 0.008856, 1.16 * np.cbrt(luminance) - 0.16, 9.033 * luminance)
+
+
+def assert_picture_shows(path, image, levels):
+    low, high = levels
+    level = np.log(np.clip(image, low, high) / low) / np.log(high / low)
+    seen = lightness(path)
+    assert not seen[level == 0].any()
+    assert abs(seen - level).max() < 0.05
+    assert np.corrcoef(seen.ravel(), level.ravel())[0, 1] > 0.98
