@@ -1,6 +1,8 @@
 #include "io/reference.h"
 #include "io/dataset.h"
+#include "io/table_select.h"
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 /* Leaves the array as it is if the text is no list of numbers. */
@@ -29,17 +31,27 @@ static Status split(Job *job, const char *reference, const char **path, const ch
     return pool_print(&job->pool, path, "%.*s", (int)(end - reference), reference);
 }
 
-static Status open_in_file(Job *job, const Entry *entry, const char *text, Array *array) {
+static Status open_in_file(Job *job, const Entry *entry, const char *text, const ArraySpec *spec,
+                           Array *arrays, int which) {
+    Array *array = &arrays[which];
     const char *reference = NULL, *path = NULL, *selector = NULL;
     TRY(job_path(job, entry, text, &reference));
     TRY(split(job, reference, &path, &selector));
     TRY(job_note_file(job, path));
+    /* hdf5_is_file would wait for ever on a pipe. */
+    struct stat about;
+    if (stat(path, &about) != 0 || !S_ISREG(about.st_mode) || !hdf5_is_file(path)) {
+        Table *table = table_among(arrays, which, path);
+        if (!table) TRY(table_open(&job->pool, path, &table));
+        return table_select(&job->pool, table, selector, spec, array);
+    }
     hid_t file = H5I_INVALID_HID;
     TRY(hdf5_open(&job->pool, path, &file));
     return dataset_open_path(&job->pool, file, path, *selector ? selector : entry->name, array);
 }
 
-Status reference_open(Job *job, const Entry *entry, Array *array) {
+Status reference_open(Job *job, const Entry *entry, const ArraySpec *spec, Array *arrays, int which) {
+    Array *array = &arrays[which];
     const char *origin = NULL, *text = NULL;
     TRY(pool_print(&job->pool, &origin, "%s%s", entry->prefix, entry->name));
     if (entry->provenance != FROM_ARGUMENT) {
@@ -49,10 +61,10 @@ Status reference_open(Job *job, const Entry *entry, Array *array) {
             return dataset_open(&job->pool, object, origin, array);
     }
     TRY(job_text(job, entry, &text));
-    if (!*text) return FAIL(BAD_INPUT, "%s is empty; give numbers, or FILE:/dataset", origin);
+    if (!*text) return FAIL(BAD_INPUT, "%s is empty; give numbers, FILE:/dataset or TABLE:COLUMNS", origin);
     TRY(open_list(job, origin, text, array));
     if (array_given(array)) return OK;
-    Status status = open_in_file(job, entry, text, array);
+    Status status = open_in_file(job, entry, text, spec, arrays, which);
     if (status != OK) return FAIL(status, "%s: %s", origin, status_message());
     return pool_print(&job->pool, &array->origin, "%s (%s)", array->origin, entry->name);
 }

@@ -3,4 +3,5 @@
 #include "io/array.h"
 #include "io/job.h"
 
-Status reference_open(Job *job, const Entry *entry, Array *array);
+/* Opens arrays[which]. Those before it lend a table that they have scanned already. */
+Status reference_open(Job *job, const Entry *entry, const ArraySpec *spec, Array *arrays, int which);

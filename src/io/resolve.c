@@ -76,7 +76,7 @@ Status resolve_arrays(Job *job, const ArraySpec *specs, Array *arrays) {
                 TRY(job_warn(job, "%s is ignored; it is a result", entry->name));
             continue;
         }
-        TRY(reference_open(job, entry, &arrays[k]));
+        TRY(reference_open(job, entry, &specs[k], arrays, k));
         TRY(array_conform(&arrays[k], &specs[k]));
     }
     return OK;

@@ -1,0 +1,183 @@
+"""Text tables as arrays, and as bodies."""
+
+import os
+import random
+
+import numpy as np
+import pytest
+from harness import assert_same_bits, public, read, write
+
+POINTS = [[1.5, -2.25, 3.0], [1000.0, 0.125, -6.5], [7.75, 8.0, 0.5], [-1.0, 2.5, 4.0]]
+CLEAN = "1.5,-2.25,3\n1000,0.125,-6.5\n7.75,8,0.5\n-1,2.5,4\n"
+SPACED = CLEAN.replace(",", " ")
+GERMAN = CLEAN.replace(",", ";").replace(".", ",")
+BODIES = np.arange(1.0, 22.0).reshape(3, 7) ** 2 / 8
+
+
+def each_line(pattern, text=CLEAN):
+    return "".join(pattern.format(line) + "\n" for line in text.splitlines())
+
+
+def lines_of(rows, separator=" "):
+    return "".join(separator.join(map(str, row)) + "\n" for row in rows)
+
+
+def load(cpu, text, ranks=1, **arrays):
+    """Saves the text as t.txt, and the job that reads it as saved.h5."""
+    (cpu.place / "t.txt").write_bytes(text if isinstance(text, bytes) else text.encode())
+    (cpu.place / "saved.h5").unlink(missing_ok=True)
+    return cpu("--save-input", "saved.h5", ranks=ranks, workload="nbody", **arrays)
+
+
+def loaded(cpu, text, **arrays):
+    outcome = load(cpu, text, **arrays)
+    assert outcome.code == 0, outcome.err
+    return read(cpu.place / "saved.h5")
+
+
+FORMS = {
+    "bare": (CLEAN.rstrip(), ""),
+    "excel": ("\ufeffSurvey 2024;;\r\n;;\r\nX;Y;Z\r\n" + GERMAN.replace("\n", "\r\n;;\r\n"), ":x,y,z"),
+    "tabs": ("x\ty\tz\r" + GERMAN.replace(";", "\t").replace("\n", "\r"), ":x,2-3"),
+    "spaces": ("Run 42 of the survey\n\n x  y  z\n --- ----\n" + each_line("  {} # 1", SPACED), ":X,Y,Z"),
+    "spaces and decimal commas": (GERMAN.replace(";", " "), ""),
+    "savetxt": ("# made on day 3\n# x y z\n" + CLEAN.replace("\n7", "\n# 0,0,0\n7"), ":x,y,z"),
+    "fortran": (SPACED.replace("1000", "1.0D+03").replace("0.125", "+.125d0"), ":1-3"),
+    "quoted": ('"x","y","z"\n' + each_line('"{}"', GERMAN.replace(";", '","')), ":x,y,z"),
+    "text": ("site,x,y,z,note\n" + each_line('Well 1,{},"a, ""b""\n1,2"'), ":x,y,z"),
+    "text and no header": (each_line("well,{},NA"), ":2-4"),
+    "row names": ('"x" "y" "z"\n' + each_line('"a b" {}', SPACED), ":x,y,z"),
+    "remarks": (SPACED.replace("3\n", "3 Alpha Centauri\n"), ":1-3"),
+    "pandas": (",0,1,2\n" + each_line("7,{}"), ":2-4"),
+}
+
+
+@pytest.mark.parametrize(("text", "selector"), FORMS.values(), ids=FORMS)
+def test_every_form_gives_the_same_numbers(cpu, text, selector):
+    assert loaded(cpu, text, position="t.txt" + selector, mass=1)["position"].tolist() == POINTS
+
+
+FAULTS = {
+    "empty cell": ("x,y,z\n1,2,3\n\n4,,6\n", "", "line 4, column 2 (y)", "empty"),
+    "short row": ("1,2,3\n4,5\n7,8,9\n", "", "line 2, column 3", "ends before"),
+    "NA in the first row": ("NA NA NA\n" + SPACED, "", "line 1, column 1", '"NA"'),
+    "failed cell": (CLEAN + "#N/A,1,2\n", "", "line 5, column 1", "#N/A"),
+    "text in the first row": ("a,2,3\n" + CLEAN, "", "line 1, column 1", "not a number"),
+    "title or row": ("a,b,3\n" + CLEAN, "", "line 1 is ambiguous"),
+    "two headers": ("x,y,z\nm,m,m\n" + CLEAN, "", "lines 1 and 2 are ambiguous"),
+    "shifted row": ("1 2 3 4\n5 7 8\n1 2 3 4\n", ":1-3", "line 2 has 3 cells", "ambiguous"),
+    "long row": (CLEAN + "1,234.5,2,3\n", "", "line 5 has 4 cells"),
+    "lone comma": ("1,5\n2,5\n", ":1,1,1", "line 1 is ambiguous", "decimal comma"),
+    "thousands": (GERMAN + "1.234,5;1;2\n", "", "line 5, column 1", "thousands"),
+    "comma or thousands": ("1,234;2;3\n", "", "line 1, column 1", "ambiguous"),
+    "point or thousands": (GERMAN + "1;1.234;2\n", "", "line 5, column 2", "ambiguous"),
+    "unknown name": ("east,north,up\n" + CLEAN, ":east,nrth,up", "east, north, up", "did you mean north?"),
+    "repeated name": ("x,X,z\n" + CLEAN, ":x,2,z", "columns 1 and 2 are both named x"),
+    "no such number": (CLEAN, ":2-4", "3 columns", "2-4"),
+    "not transposed": ("1 2 3 4 5\n" * 3, "", "[3,5]", "3 columns"),
+    "open quote": (CLEAN + '1,2,"3\n4,5,6\n', "", "line 5", "quote"),
+    "no rows": ("x,y,z\n", "", "no rows"),
+    "UTF-16": (CLEAN.encode("utf-16"), "", "UTF-16", "UTF-8"),
+    "binary": (np.arange(9.0).tobytes(), "", "neither HDF5 nor a text table"),
+}
+
+
+@pytest.mark.parametrize("fault", FAULTS.values(), ids=FAULTS)
+def test_faults_and_ambiguities_are_named(cpu, fault):
+    text, selector, *words = fault
+    load(cpu, text, position="t.txt" + selector, mass=1).assert_error("t.txt", *words)
+
+
+def test_one_row_is_not_taken_for_a_column(cpu):
+    write(cpu.place / "in.h5", position=POINTS)
+    load(cpu, "1 2 3 4\n", position="in.h5", mass="t.txt").assert_error("[1,4]", "1 column")
+
+
+def test_a_header_settles_a_lone_comma(cpu):
+    for header, mass in [("weight", [1.5, 2.25]), ("a,b", [1, 2])]:
+        saved = loaded(cpu, header + "\n1,5\n2,25\n", position="t.txt:1,1,1", mass="t.txt:1")
+        assert saved["mass"].tolist() == mass
+
+
+def test_what_is_no_file_is_refused(cpu):
+    os.mkfifo(cpu.place / "pipe")
+    for name, cause in [("absent.csv:x", "No such file"), (".", "folder"), ("pipe", "save it as a file")]:
+        cpu(workload="nbody", position=name, mass=1).assert_error(cause)
+
+
+def test_limits_are_refused_in_little_memory(cpu):
+    with open(cpu.place / "long.txt", "wb") as file:
+        file.write(b"1" * (5 << 20))
+        file.truncate(8 << 30)
+    (cpu.place / "wide.txt").write_text("1," * 65536 + "1\n")
+    cap = ["prlimit", f"--data={256 << 20}"]
+    cpu(workload="nbody", bodies="long.txt", prefix=cap).assert_error("line 1", "4 MiB")
+    cpu(workload="nbody", bodies="wide.txt", prefix=cap).assert_error("line 1", "65536")
+
+
+@pytest.mark.sanitize
+@pytest.mark.parametrize("seed", range(4))
+def test_random_tables_read_back_exactly(cpu, seed):
+    """They are long enough to cross the reader's buffer and its index."""
+    choose = random.Random(seed).choice
+    generator = np.random.default_rng(seed)
+    values = generator.normal(size=(5000, 6)) * 10.0 ** generator.integers(-30, 30, size=(5000, 6))
+    separator = [",", ";", "\t", "   "][seed]
+    mark = "." if separator == "," else choose(".,")
+    text = "Title\n" + separator.join("ABCDEF") + "\n"
+    for row in values.tolist():
+        cells = [choose(["{}", '"{}"']).format(x).replace(".", mark).replace("e", choose("eED")) for x in row]
+        text += separator.join(cells) + choose(["\n", "\r\n", "\n\n", "\n# 1 2\n"])
+    saved = loaded(cpu, text, ranks=seed % 3 + 1, position="t.txt:f,1-2", velocity="t.txt:3-5", mass=1)
+    assert np.array_equal(saved["position"], values[:, [5, 0, 1]])
+    assert np.array_equal(saved["velocity"], values[:, 2:5])
+
+
+@pytest.mark.sanitize
+def test_a_fault_in_the_last_ranks_rows_is_reported_once(cpu):
+    (cpu.place / "t.txt").write_text(lines_of([i, 0, 0] for i in range(900)) + "1 2 NA\n")
+    cpu(workload="nbody", position="t.txt", mass=1, ranks=3).assert_error("line 901, column 3")
+
+
+def test_nbabel_has_its_published_energy(cpu):
+    result = cpu(workload="nbody", bodies=public("nbabel_input1k")).result
+    assert result["series/energy"][0] == pytest.approx(-0.25, abs=1e-12)
+    assert result["acceleration"][0] == pytest.approx(
+        [-0.627430244353, 0.280606338945, -0.282891390485], abs=1e-11
+    )
+    assert np.array_equal(result["id"], np.arange(1024))
+    assert_same_bits(result, cpu(workload="nbody", bodies=public("nbabel_input1k"), ranks=3).result)
+
+
+@pytest.mark.sanitize
+@pytest.mark.parametrize(
+    ("ids", "kept"),
+    [(None, [0, 1, 2]), ([2**53 + 1, 5, 2**53], [2**53 + 1, 5, 2**53]), ([7, 3, 7], [0, 1, 2])],
+)
+def test_bare_bodies(cpu, ids, kept):
+    rows = BODIES if ids is None else [[i, *row] for i, row in zip(ids, BODIES, strict=True)]
+    saved = loaded(cpu, "# three bodies that are made up here\n" + lines_of(rows), bodies="t.txt")
+    assert np.array_equal(np.column_stack([saved["mass"], saved["position"], saved["velocity"]]), BODIES)
+    assert saved["id"].tolist() == kept
+
+
+def test_header_names_decide_and_given_arrays_win(cpu):
+    text = "name,Z,Y,X,Type,Mass,ID\nSun,1,2,3,4,5,6\nEarth,7,8,9,0,11,12\n"
+    saved = loaded(cpu, text, bodies="t.txt")
+    assert saved["position"].tolist() == [[3, 2, 1], [9, 8, 7]]
+    assert [saved[name].tolist() for name in ("type", "mass", "id")] == [[4, 0], [5, 11], [6, 12]]
+    assert not saved["velocity"].any()
+    assert loaded(cpu, text, bodies="t.txt", mass="t.txt:x")["mass"].tolist() == [3, 9]
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        (CLEAN, "3 columns and no header"),
+        ("m x y z vx vy\n1 2 3 4 5 6\n", "no column vz"),
+        ("# x y z vx vy vz m in pc\n" + lines_of(BODIES), "seems to name columns"),
+        ("9.007199254740993e15 1 2 3 4 5 6 7\n", "plain digits"),
+    ],
+)
+def test_unclear_bodies_are_refused(cpu, text, words):
+    load(cpu, text, bodies="t.txt").assert_error("t.txt", words)
