@@ -113,6 +113,9 @@ static Role role_of(const Survey *survey) {
             elsewhere += is_numeric(kind);
     }
     int numbers = found[CELL_NUMBER] + found[CELL_GROUPED], words = found[CELL_TEXT] + found[CELL_DIGITS];
+    /* Where rows start with a label, "Station 5" may be a short row or a title. */
+    bool stub = !survey->numeric[0] && row->count <= survey->last_numeric;
+    if (stub && numbers + elsewhere > 0) return MIXED;
     if (words ? numbers > words : numbers + found[CELL_MISSING] + elsewhere > 0) return DATA;
     if (numbers || found[CELL_MISSING] + found[CELL_DIGITS] > found[CELL_TEXT]) return MIXED;
     /* A label and then empty cells is also how a spreadsheet saves a title. */
@@ -139,8 +142,8 @@ static bool fits_as_header(const Survey *survey, char separator) {
 static bool is_doubtful(const Survey *survey, Role role) {
     const Row *row = survey->row;
     if (role == WORDS) return survey->layout->separator != BLANKS && row->width > 1;
-    return row->count == survey->layout->typical_count || row->width == survey->layout->typical_width ||
-           is_numeric(cell_form(row->cells[0]).kind);
+    return !survey->numeric[0] || row->count == survey->layout->typical_count ||
+           row->width == survey->layout->typical_width || is_numeric(cell_form(row->cells[0]).kind);
 }
 
 /* Lines above the data. Those that are absent have the number 0. */
@@ -218,7 +221,10 @@ Status layout_find(Pool *pool, Lines *lines, Row *row, Layout *layout) {
                     " is ambiguous: it may be a title, a header or a damaged row; put # before a title "
                     "or header, or make it like line %" PRId64,
                     lines->path, above.doubtful.number, layout->typical_line);
-    if (above.rival.number && layout->separator != BLANKS && layout->typical_width > 1)
+    /* A title often has as many words as there are columns, and several words are no row of plain numbers. */
+    bool titled = layout->separator == BLANKS && layout->typical_width > 1 &&
+                  layout->leading_numbers == layout->typical_width;
+    if (above.rival.number && !titled)
         return FAIL(BAD_INPUT,
                     "%s: lines %" PRId64 " and %" PRId64
                     " are ambiguous: either may be the header; put # before the other",

@@ -130,6 +130,8 @@ static Status read_line(Lines *lines, Line *line) {
 }
 
 static bool is_empty_row(const Line *line) {
+    /* That is how an empty cell is written where there is only one column. */
+    if (line->end - line->text == 2 && memcmp(line->text, "\"\"", 2) == 0) return false;
     if (line->text + strspn(line->text, " \t,;\"") >= line->end) return true;
     size_t length = line->end - line->text;
     return line->text + strspn(line->text, " \t-=+") >= line->end &&

@@ -8,7 +8,7 @@ static const char candidates[CANDIDATES] = {'\t', ';', ',', BLANKS};
 
 typedef struct {
     int64_t score[CANDIDATES];
-    int lone, pairs; /* lines that are one number, and those of them with a bare comma: 1,5 */
+    int lone, pairs; /* lines that are one number, and those of them with a bare comma: 1,5 or 1,234.5 */
     int commas_only; /* lines of numbers that only commas explain: 1,2.5 */
     int rivals;      /* lines with as many numbers between blanks as between commas: A 1,5 */
     Place doubt;     /* the first of the pairs or rivals */
@@ -54,7 +54,9 @@ static int score_line(const Line *line, Row *row, int candidate) {
 static void weigh_line(const Line *line, Row *row, Evidence *evidence) {
     int score[CANDIDATES];
     for (int k = 0; k < CANDIDATES; ++k) evidence->score[k] += score[k] = score_line(line, row, k);
-    bool lone = row->count == 1 && score[BY_BLANKS] == 2, pair = lone && score[BY_COMMA];
+    /* `row` is now as split by blanks. */
+    bool lone = row->count == 1 && (score[BY_BLANKS] == 2 || cell_form(row->cells[0]).kind == CELL_GROUPED);
+    bool pair = lone && score[BY_COMMA];
     bool rival = !lone && score[BY_COMMA] > 1 && score[BY_COMMA] == score[BY_BLANKS];
     evidence->lone += lone;
     evidence->pairs += pair;
@@ -86,8 +88,8 @@ static Status ask_header(Lines *lines, Row *row, const Evidence *evidence, char 
     }
     if (*separator) return OK;
     return FAIL(BAD_INPUT,
-                "%s: line %" PRId64
-                " is ambiguous: the comma in \"%s\" may separate columns or be a decimal comma; "
+                "%s: line %" PRId64 " is ambiguous: the comma in \"%s\" may separate columns or be a decimal "
+                                    "comma or a thousands separator; "
                 "add a header line that names each column, such as x,y or x",
                 lines->path, evidence->doubt.number, evidence->example.text);
 }

@@ -45,7 +45,7 @@ static Status find_named(const Table *table, const Array *arrays, Columns *colum
         const char *absent = NULL;
         found[0] = NO_COLUMN;
         if (array_given(&arrays[k])) continue;
-        for (int c = 0; c < nbody_arrays[k].columns; ++c) {
+        for (int c = 0; c < 3 && column_names[k][c]; ++c) {
             TRY(k == MASS ? find_mass(table, &found[c]) : table_find(table, column_names[k][c], &found[c]));
             count += found[c] != NO_COLUMN;
             if (found[c] == NO_COLUMN && !absent) absent = column_names[k][c];
