@@ -34,8 +34,8 @@ Status table_lacks(const Table *table, const char *name) {
             text_append(list, sizeof list, "%s%s", *list ? ", " : "",
                         c == LISTED ? "..." : cell_label((Cell){known, (int)strlen(known), false}).text);
     }
-    /* Any one letter is a slip away from any other. */
-    bool hint = strlen(name) > 1 && nearest_is_close(&nearest);
+    /* The shortest names are all a slip away from each other. */
+    bool hint = strlen(name) > 2 && nearest_is_close(&nearest);
     return FAIL(BAD_INPUT, "%s has no column %s; line %" PRId64 " names %s%s", table_path(table), name,
                 layout->header_line, list,
                 hint ? label_print("; did you mean %.60s?", nearest.best).text : "");
