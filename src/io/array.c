@@ -15,7 +15,8 @@ Label array_shape_label(const Array *array) {
 static bool find_row_axis(const Array *array, int columns, int *axis) {
     const int64_t *shape = array->shape;
     if (array->rank == 2) {
-        *axis = shape[1] == columns ? 0 : 1;
+        bool reversed = array->axis_order == AXES_REVERSED && shape[0] == columns;
+        *axis = shape[1] == columns && !reversed ? 0 : 1;
         return shape[1 - *axis] == columns;
     }
     *axis = array->rank == 1 && columns == 1 ? 0 : -1;
@@ -24,6 +25,8 @@ static bool find_row_axis(const Array *array, int columns, int *axis) {
 
 Status array_conform(Array *array, const ArraySpec *spec) {
     array->spec = spec;
+    if (array->holds_complex && !spec->allows_complex)
+        return FAIL(BAD_INPUT, "%s holds complex numbers; it must hold real ones", array->origin);
     if (!find_row_axis(array, spec->columns, &array->row_axis))
         return FAIL(BAD_INPUT, "%s has shape %s; it must be %s", array->origin, array_shape_label(array).text,
                     spec->columns == 1 ? "[n]" : label_print("[n,%d]", spec->columns).text);
@@ -31,8 +34,24 @@ Status array_conform(Array *array, const ArraySpec *spec) {
     return OK;
 }
 
+/* A [1,3] mass hints at a writer that reverses axes, but cannot tell which way a [3,3] position was laid. */
+static Status check_square(const Array *square, const Array *beside) {
+    if (square->axis_order != AXES_UNKNOWN || square->rank != 2 || square->shape[0] != square->shape[1] ||
+        square->rows < 2 || beside->axis_order != AXES_UNKNOWN || beside->row_axis != 1)
+        return OK;
+    return FAIL(
+        BAD_INPUT,
+        "%s has shape %s, which is ambiguous because %s has its axes reversed, as %s; store both with "
+        "one row an item, as h5dump shows them",
+        square->origin, array_shape_label(square).text, beside->origin, array_shape_label(beside).text);
+}
+
 Status array_match(Array *array, const Array *other) {
-    if (!array_given(array) || array->rows == other->rows) return OK;
+    if (!array_given(array)) return OK;
+    if (array->rows == other->rows) {
+        TRY(check_square(array, other));
+        return check_square(other, array);
+    }
     if (array->rows != 1 || !array->spec->one_for_all)
         return FAIL(BAD_INPUT, "%s has %s, but %s has %" PRId64 "; they must be equally long", array->origin,
                     label_count(array->rows, "row").text, other->origin, other->rows);
@@ -52,7 +71,8 @@ static Status check_values(const Array *array, Slice rows, char *values) {
     Range range = range_parse(spec->range);
     bool arrived_whole = array_element(array) == ELEMENT_I64,
          convert = spec->element == ELEMENT_I64 && !arrived_whole;
-    for (int64_t k = 0; k < rows.count * spec->columns; ++k) {
+    int64_t width = spec->columns * array_parts(array);
+    for (int64_t k = 0; k < rows.count * width; ++k) {
         union {
             double real;
             int64_t whole;
@@ -60,11 +80,10 @@ static Status check_values(const Array *array, Slice rows, char *values) {
         memcpy(&cell, values + k * sizeof cell, sizeof cell);
         double value = arrived_whole ? (double)cell.whole : cell.real;
         if (!range_holds(range, value))
-            return refuse(array, rows.first + k / spec->columns, value,
+            return refuse(array, rows.first + k / width, value,
                           range_describe(isfinite(value) ? spec->range : NULL).text);
         if (!convert) continue;
-        if (!real_is_whole(value))
-            return refuse(array, rows.first + k / spec->columns, value, "a whole number");
+        if (!real_is_whole(value)) return refuse(array, rows.first + k / width, value, "a whole number");
         cell.whole = (int64_t)value;
         memcpy(values + k * sizeof cell, &cell, sizeof cell);
     }
@@ -76,7 +95,7 @@ Status array_read(const Array *array, Slice rows, void *values) {
     Slice stored = array->repeated ? (Slice){0, 1} : rows;
     TRY(array->read(array, stored, values));
     TRY(check_values(array, stored, values));
-    size_t row_bytes = array->spec->columns * element_bytes(array->spec->element);
+    size_t row_bytes = array->spec->columns * array_parts(array) * element_bytes(array->spec->element);
     for (int64_t row = stored.count; row < rows.count; ++row)
         memcpy((char *)values + row * row_bytes, values, row_bytes);
     return OK;
@@ -85,7 +104,8 @@ Status array_read(const Array *array, Slice rows, void *values) {
 Status array_scan(const Array *array, Slice rows, ArrayUse *use, void *context) {
     int64_t limit = smaller(rows.count, divide_up(1 << 20, array->spec->columns));
     Pool pool = {0};
-    void *values = pool_allocate(&pool, limit * array->spec->columns, element_bytes(array->spec->element));
+    void *values = pool_allocate(&pool, limit * array->spec->columns * array_parts(array),
+                                 element_bytes(array->spec->element));
     Status status = values ? OK : FAILED;
     for (int64_t done = 0; status == OK && done < rows.count; done += limit) {
         Slice piece = slice_piece(rows, done, limit);
@@ -98,12 +118,13 @@ Status array_scan(const Array *array, Slice rows, ArrayUse *use, void *context) 
 
 static Status read_values(const Array *array, Slice rows, void *values) {
     const double *stored = array->source;
-    int columns = array->spec->columns;
+    int columns = array->spec->columns, parts = array_parts(array);
     for (int64_t i = 0; i < rows.count; ++i)
         for (int c = 0; c < columns; ++c) {
-            int64_t row = rows.first + i;
-            ((double *)values)[i * columns + c] =
-                stored[array->row_axis == 1 ? c * array->shape[1] + row : row * columns + c];
+            int64_t row = rows.first + i,
+                    cell = array->row_axis == 1 ? c * array->shape[1] + row : row * columns + c;
+            memcpy((double *)values + (i * columns + c) * parts, stored + cell * parts,
+                   parts * sizeof *stored);
         }
     return OK;
 }

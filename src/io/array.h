@@ -18,9 +18,13 @@ typedef struct {
     bool one_for_all;  /* a single value serves every row */
     bool result;       /* only written: in an input it is passed over in silence */
     const char *help;
+    bool allows_complex; /* with ELEMENT_F64; see the array's `holds_complex` */
 } ArraySpec;
 
 enum { ARRAY_RANK_LIMIT = 8 };
+
+/* MATLAB, Julia and Fortran store axes in reverse, and only MATLAB's own files say so. */
+typedef enum { AXES_IN_ORDER, AXES_REVERSED, AXES_UNKNOWN } AxisOrder;
 
 typedef struct Array Array;
 struct Array {
@@ -28,7 +32,9 @@ struct Array {
     const char *origin; /* for messages: "run.h5: position" */
     int rank;
     int64_t shape[ARRAY_RANK_LIMIT];
-    bool holds_whole; /* whether `read` gives int64_t, rather than doubles, when the spec asks for them */
+    bool holds_whole;   /* whether `read` gives int64_t, rather than doubles, when the spec asks for them */
+    bool holds_complex; /* each value is two doubles: the real part, then the imaginary */
+    AxisOrder axis_order;
     void *source;
     Status (*read)(const Array *array, Slice rows, void *values);
 
@@ -48,9 +54,15 @@ static inline Element array_element(const Array *array) {
     return array->holds_whole ? array->spec->element : ELEMENT_F64;
 }
 
-/* Finds the rows, taking [n,1] and [1,n] for [n], and [k,n] for [n,k] unless n is k. */
+/* How many numbers make one value. */
+static inline int array_parts(const Array *array) {
+    return array->holds_complex ? 2 : 1;
+}
+
+/* Finds the rows, taking [n,1] and [1,n] for [n], and [k,n] for [n,k]. A [k,k] is taken as it lies, unless
+ * its axes are known to be reversed. */
 Status array_conform(Array *array, const ArraySpec *spec);
-/* Requires as many rows as `other` has. */
+/* Requires as many rows as `other` has, and refuses a [k,k] whose axes the other's shape puts in doubt. */
 Status array_match(Array *array, const Array *other);
 
 /* Reads rows as the spec's element, and refuses the first value that the spec does not allow. */

@@ -1,41 +1,51 @@
 #include "io/dataset.h"
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
 
 typedef struct {
     hid_t handle;
-    bool natural; /* unsigned, so that HDF5 would clip its largest values in silence */
+    hid_t real_type; /* in memory: a double, or a pair of them */
+    bool natural;    /* unsigned, so that HDF5 would clip its largest values in silence */
 } Dataset;
 
-/* One column of a [columns, n] dataset is one run in the file, and strided in memory. */
-static herr_t read_transposed(const Array *array, hid_t type, Slice rows, hid_t memory, hid_t space,
-                              void *values) {
+/* HDF5 maps chunks quickly only between spaces of one shape, so the rows come as they lie in the file. */
+static Status read_block(const Array *array, hid_t type, Slice rows, void *values) {
     const Dataset *dataset = array->source;
-    hsize_t columns = array->spec->columns, count = rows.count;
-    for (hsize_t c = 0; c < columns; ++c) {
-        H5Sselect_hyperslab(space, H5S_SELECT_SET, (hsize_t[]){c, rows.first}, NULL, (hsize_t[]){1, count},
-                            NULL);
-        H5Sselect_hyperslab(memory, H5S_SELECT_SET, &c, &columns, &count, NULL);
-        if (H5Dread(dataset->handle, type, memory, space, H5P_DEFAULT, values) < 0) return -1;
+    hsize_t first[2] = {0, 0}, shape[2] = {array->shape[0], array->shape[1]};
+    SCOPED_HID space = H5Dget_space(dataset->handle);
+    if (array->row_axis >= 0) {
+        first[array->row_axis] = rows.first;
+        shape[array->row_axis] = rows.count;
+        H5Sselect_hyperslab(space, H5S_SELECT_SET, first, NULL, shape, NULL);
     }
-    return 0;
+    SCOPED_HID memory = H5Screate_simple(array->rank, shape, NULL);
+    if (H5Dread(dataset->handle, type, memory, space, H5P_DEFAULT, values) >= 0) return OK;
+    return FAIL(BAD_INPUT, "%s is damaged: %s", array->origin, hdf5_cause());
+}
+
+static Status read_transposed(const Array *array, hid_t type, Slice rows, char *values) {
+    int64_t columns = array->spec->columns;
+    size_t bytes = H5Tget_size(type);
+    Pool pool = {0};
+    char *block = pool_allocate(&pool, rows.count * columns, bytes);
+    Status status = block ? read_block(array, type, rows, block) : FAILED;
+    for (int64_t i = 0; status == OK && i < rows.count; ++i)
+        for (int64_t c = 0; c < columns; ++c)
+            memcpy(values + (i * columns + c) * bytes, block + (c * rows.count + i) * bytes, bytes);
+    pool_clear(&pool);
+    return status;
 }
 
 static Status read_rows(const Array *array, Slice rows, void *values) {
     const Dataset *dataset = array->source;
     bool whole = array_element(array) == ELEMENT_I64;
-    hid_t type = !whole ? H5T_NATIVE_DOUBLE : dataset->natural ? H5T_NATIVE_UINT64 : H5T_NATIVE_INT64;
+    hid_t type = !whole ? dataset->real_type : dataset->natural ? H5T_NATIVE_UINT64 : H5T_NATIVE_INT64;
     hsize_t columns = array->spec->columns, count = rows.count * columns;
-    const hsize_t first[2] = {rows.first, 0}, shape[2] = {rows.count, columns};
-    SCOPED_HID space = H5Dget_space(dataset->handle);
-    /* HDF5 maps chunks quickly only between spaces of one shape. */
-    SCOPED_HID memory =
-        array->row_axis == 0 ? H5Screate_simple(array->rank, shape, NULL) : H5Screate_simple(1, &count, NULL);
-    if (array->row_axis == 0) H5Sselect_hyperslab(space, H5S_SELECT_SET, first, NULL, shape, NULL);
-    herr_t outcome = array->row_axis == 1
-                         ? read_transposed(array, type, rows, memory, space, values)
-                         : H5Dread(dataset->handle, type, memory, space, H5P_DEFAULT, values);
-    if (outcome < 0) return FAIL(BAD_INPUT, "%s is damaged: %s", array->origin, hdf5_cause());
+    TRY(array->row_axis == 1 && columns > 1 ? read_transposed(array, type, rows, values)
+                                            : read_block(array, type, rows, values));
     for (hsize_t k = 0; whole && dataset->natural && k < count; ++k)
         if (((int64_t *)values)[k] < 0)
             return FAIL(BAD_INPUT,
@@ -44,18 +54,88 @@ static Status read_rows(const Array *array, Slice rows, void *values) {
     return OK;
 }
 
-static Status check_filters(hid_t dataset, const char *origin) {
-    SCOPED_HID creation = H5Dget_create_plist(dataset);
+static Status check_filters(hid_t creation) {
     for (int k = 0; k < H5Pget_nfilters(creation); ++k) {
         char name[64] = "";
         H5Z_filter_t filter = H5Pget_filter2(creation, k, NULL, NULL, NULL, sizeof name, name, NULL);
         if (H5Zfilter_avail(filter) <= 0)
             return FAIL(BAD_INPUT,
-                        "%s is compressed with the filter %s (%d), which this HDF5 lacks; write it with "
+                        "is compressed with the filter %s (%d), which this HDF5 lacks; write it with "
                         "gzip, or set HDF5_PLUGIN_PATH",
-                        origin, name, filter);
+                        name, filter);
     }
     return OK;
+}
+
+static bool has_room(size_t bytes) {
+    void *trial = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    return trial != MAP_FAILED && munmap(trial, bytes) == 0;
+}
+
+enum { SMALL_CHUNK = 1 << 26, DEFAULT_CACHE = 1 << 20, CACHE_SLOTS = 10007, SPARE_DESCRIPTORS = 256 };
+
+/* What reading a dataset takes. */
+typedef struct {
+    double cache_bytes;
+    size_t sources; /* itself among them */
+} Needs;
+
+/* A compressed chunk is unpacked whole. Unless the cache holds all those that one row crosses, each piece of
+ * rows unpacks them again. */
+static Status add_needs(hid_t dataset, const char *file_name, void *context) {
+    (void)file_name;
+    Needs *needs = context;
+    SCOPED_HID creation = H5Dget_create_plist(dataset);
+    SCOPED_HID space = H5Dget_space(dataset);
+    SCOPED_HID type = H5Dget_type(dataset);
+    ++needs->sources;
+    TRY(check_filters(creation));
+    hsize_t shape[H5S_MAX_RANK] = {0}, chunk[H5S_MAX_RANK] = {0};
+    if (H5Pget_nfilters(creation) <= 0 || H5Sget_simple_extent_dims(space, shape, NULL) < 0) return OK;
+    int rank = H5Pget_chunk(creation, H5S_MAX_RANK, chunk), row_axis = rank == 2 && shape[1] > shape[0];
+    double bytes = (double)H5Tget_size(type), chunk_bytes = bytes, crossed = 1;
+    for (int axis = 0; axis < rank; ++axis) {
+        bytes *= (double)shape[axis];
+        chunk_bytes *= (double)chunk[axis];
+        if (axis != row_axis) crossed *= ceil((double)shape[axis] / fmax((double)chunk[axis], 1));
+    }
+    if (chunk_bytes > SMALL_CHUNK &&
+        (chunk_bytes > fmin(4 * bytes, 0x1p32) || !has_room((size_t)(2 * chunk_bytes))))
+        return FAIL(BAD_INPUT, "declares compressed chunks of %s, too large %s; write it with smaller chunks",
+                    label_bytes(chunk_bytes).text,
+                    chunk_bytes > 4 * bytes ? "for its values" : "for the memory");
+    needs->cache_bytes = fmax(needs->cache_bytes, fmin(crossed * chunk_bytes, 0x1p34));
+    return OK;
+}
+
+/* HDF5 keeps every source of a virtual dataset open, and reads zeros for one that it cannot open. */
+static Status allow_descriptors(size_t sources) {
+    struct rlimit limit;
+    if (sources < 2 || getrlimit(RLIMIT_NOFILE, &limit) != 0) return OK;
+    limit.rlim_cur = limit.rlim_max;
+    if (setrlimit(RLIMIT_NOFILE, &limit) == 0 && sources + SPARE_DESCRIPTORS <= limit.rlim_cur) return OK;
+    return FAIL(BAD_INPUT,
+                "is virtual, with %zu sources, which is more files than may be open; raise ulimit -n",
+                sources - 1);
+}
+
+static Status find_needs(hid_t file, const char *path, Needs *needs) {
+    SCOPED_HID dataset = H5Dopen2(file, path, H5P_DEFAULT);
+    if (dataset < 0) return FAIL(BAD_INPUT, "is damaged, or a link to nothing: %s", hdf5_cause());
+    TRY(hdf5_each_source(dataset, add_needs, needs));
+    return allow_descriptors(needs->sources);
+}
+
+Status dataset_handle(Pool *pool, hid_t file, const char *path, const char *origin, hid_t *dataset) {
+    Needs needs = {0};
+    Status status = find_needs(file, path, &needs);
+    if (status != OK) return FAIL(status, "%s %s", origin, status_message());
+    SCOPED_HID access = H5Pcreate(H5P_DATASET_ACCESS);
+    if (needs.cache_bytes > DEFAULT_CACHE)
+        H5Pset_chunk_cache(access, CACHE_SLOTS, (size_t)needs.cache_bytes, H5D_CHUNK_CACHE_W0_DEFAULT);
+    *dataset = H5Dopen2(file, path, access);
+    if (*dataset < 0) return FAIL(BAD_INPUT, "%s is damaged: %s", origin, hdf5_cause());
+    return hdf5_keep(pool, *dataset);
 }
 
 static Status read_shape(hid_t object, Array *array) {
@@ -63,7 +143,8 @@ static Status read_shape(hid_t object, Array *array) {
     hsize_t shape[H5S_MAX_RANK];
     array->rank = H5Sget_simple_extent_dims(space, shape, NULL);
     if (array->rank < 0) return FAIL(BAD_INPUT, "%s is damaged: %s", array->origin, hdf5_cause());
-    if (H5Sget_simple_extent_type(space) == H5S_NULL)
+    if (H5Sget_simple_extent_type(space) == H5S_NULL ||
+        (H5Sget_simple_extent_npoints(space) && !hdf5_count(object)))
         return FAIL(BAD_INPUT, "%s holds no values", array->origin);
     if (array->rank > ARRAY_RANK_LIMIT)
         return FAIL(BAD_INPUT, "%s has %d axes; the limit is %d", array->origin, array->rank,
@@ -78,36 +159,82 @@ static Status read_shape(hid_t object, Array *array) {
     return OK;
 }
 
-Status dataset_open(Pool *pool, hid_t object, const char *origin, Array *array) {
-    if (!hdf5_holds_numbers(object))
-        return FAIL(BAD_INPUT, "%s must hold plain real or whole numbers", origin);
-    if (H5Iget_type(object) == H5I_ATTR) {
-        double *values = NULL;
-        TRY(POOL_ALLOCATE(pool, values, hdf5_count(object)));
-        if (hdf5_read_all(object, H5T_NATIVE_DOUBLE, values) < 0)
-            return FAIL(BAD_INPUT, "%s is damaged: %s", origin, hdf5_cause());
-        *array = array_of_values(origin, values);
-        return read_shape(object, array);
+static bool has_number(hid_t compound, const char *name) {
+    int member = H5Tget_member_index(compound, name);
+    H5T_class_t kind = member < 0 ? H5T_NO_CLASS : H5Tget_member_class(compound, member);
+    return kind == H5T_FLOAT || kind == H5T_INTEGER;
+}
+
+/* HDF5 matches members by name, and fills nothing, in silence, for a name that the file lacks. */
+static Status make_complex_type(Pool *pool, hid_t stored, const char *origin, hid_t *type) {
+    static const char *const spellings[][2] = {{"r", "i"}, {"real", "imag"}, {"Real", "Imaginary"}};
+    for (size_t k = 0; H5Tget_nmembers(stored) == 2 && k < sizeof spellings / sizeof *spellings; ++k) {
+        if (!has_number(stored, spellings[k][0]) || !has_number(stored, spellings[k][1])) continue;
+        *type = H5Tcreate(H5T_COMPOUND, 2 * sizeof(double));
+        for (int part = 0; part < 2; ++part)
+            H5Tinsert(*type, spellings[k][part], part * sizeof(double), H5T_NATIVE_DOUBLE);
+        return hdf5_keep(pool, *type);
     }
-    TRY(check_filters(object, origin));
+    Label members = {""};
+    for (int k = 0; k < H5Tget_nmembers(stored); ++k) {
+        char *name = H5Tget_member_name(stored, k);
+        text_append(members.text, sizeof members.text, "%s%s", k ? "," : "", name ? name : "");
+        H5free_memory(name);
+    }
+    return FAIL(
+        BAD_INPUT,
+        "%s is a compound of {%s}; it must hold plain numbers, or complex ones as {r,i}, {real,imag} or "
+        "{Real,Imaginary}",
+        origin, members.text);
+}
+
+enum { ATTRIBUTE_LIMIT = 1 << 24 };
+
+/* HDF5 reads an attribute only as a whole. */
+static Status load_attribute(Pool *pool, hid_t attribute, hid_t type, Array *array) {
+    int64_t count = hdf5_count(attribute);
+    if (count > ATTRIBUTE_LIMIT)
+        return FAIL(BAD_INPUT, "%s declares %" PRId64 " values; the limit for an attribute is 2^24",
+                    array->origin, count);
+    double *values = NULL;
+    TRY(POOL_ALLOCATE(pool, values, count * array_parts(array)));
+    if (H5Aread(attribute, type, values) < 0)
+        return FAIL(BAD_INPUT, "%s is damaged: %s", array->origin, hdf5_cause());
+    Array loaded = array_of_values(array->origin, values);
+    array->source = loaded.source;
+    array->read = loaded.read;
+    return OK;
+}
+
+Status dataset_open(Pool *pool, hid_t object, const char *origin, Array *array) {
+    SCOPED_HID type = hdf5_type(object);
+    hid_t real_type = H5T_NATIVE_DOUBLE;
+    *array = (Array){.origin = origin,
+                     .holds_complex = H5Tget_class(type) == H5T_COMPOUND,
+                     .axis_order = *hdf5_matlab_class(object).text ? AXES_REVERSED : AXES_UNKNOWN};
+    if (array->holds_complex)
+        TRY(make_complex_type(pool, type, origin, &real_type));
+    else if (!hdf5_holds_numbers(object))
+        return FAIL(BAD_INPUT, "%s must hold plain real or whole numbers", origin);
+    TRY(read_shape(object, array));
+    if (H5Iget_type(object) == H5I_ATTR) return load_attribute(pool, object, real_type, array);
     Dataset *dataset = NULL;
     TRY(POOL_ALLOCATE(pool, dataset, 1));
-    SCOPED_HID type = H5Dget_type(object);
-    bool whole = H5Tget_class(type) != H5T_FLOAT;
-    *dataset = (Dataset){object, whole && H5Tget_sign(type) == H5T_SGN_NONE};
-    *array = (Array){.origin = origin, .holds_whole = whole, .source = dataset, .read = read_rows};
-    return read_shape(object, array);
+    array->holds_whole = !array->holds_complex && H5Tget_class(type) != H5T_FLOAT;
+    *dataset = (Dataset){object, real_type, array->holds_whole && H5Tget_sign(type) == H5T_SGN_NONE};
+    array->source = dataset;
+    array->read = read_rows;
+    return OK;
 }
 
 Status dataset_open_path(Pool *pool, hid_t file, const char *file_name, const char *path, Array *array) {
-    hid_t dataset = H5Dopen2(file, path, H5P_DEFAULT);
-    if (dataset < 0)
-        return FAIL(BAD_INPUT,
-                    hdf5_has(file, path, H5I_GROUP) ? "%s: %s is a group; name a dataset in it"
-                                                    : "%s has no dataset %s",
-                    file_name, path);
-    TRY(hdf5_keep(pool, dataset));
+    if (hdf5_has(file, path, H5I_GROUP))
+        return FAIL(BAD_INPUT, "%s: %s is a group; name a dataset in it", file_name, path);
+    if (H5Lexists(file, path, H5P_DEFAULT) <= 0)
+        return FAIL(BAD_INPUT, "%s has no dataset %s", file_name, path);
     const char *origin = NULL;
+    hid_t dataset = H5I_INVALID_HID;
     TRY(pool_print(pool, &origin, "%s: %s", file_name, path));
+    TRY(dataset_handle(pool, file, path, origin, &dataset));
     return dataset_open(pool, dataset, origin, array);
 }

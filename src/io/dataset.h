@@ -3,6 +3,10 @@
 #include "io/array.h"
 #include "io/hdf5.h"
 
+/* Opens a dataset that is known to exist, with the chunk cache that reading it piecewise needs, and refuses
+ * storage that cannot be read. The pool closes it. */
+Status dataset_handle(Pool *pool, hid_t file, const char *path, const char *origin, hid_t *dataset);
+
 /* Takes a dataset or an attribute, which must stay open as long as the pool lasts. */
 Status dataset_open(Pool *pool, hid_t object, const char *origin, Array *array);
 

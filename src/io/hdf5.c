@@ -1,7 +1,7 @@
 #include "io/hdf5.h"
-#include "base/text.h"
 #include <errno.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -74,6 +74,58 @@ bool hdf5_has(hid_t location, const char *path, H5I_type_t kind) {
     return object >= 0 && H5Iget_type(object) == kind;
 }
 
+/* In HDF5's order: an absolute name, under HDF5_VDS_PREFIX, beside the file that names it, and from here. */
+static hid_t open_source_file(const char *parent, const char *name) {
+    if (strcmp(name, ".") == 0) name = parent;
+    if (name == parent || (name[0] == '/' && access(name, F_OK) == 0))
+        return H5Fopen(name, H5F_ACC_RDONLY, H5P_DEFAULT);
+    if (name[0] == '/') name = strrchr(name, '/') + 1;
+    char resolved[PATH_MAX] = "", path[2 * PATH_MAX];
+    const char *prefix = getenv("HDF5_VDS_PREFIX");
+    const char *places[] = {prefix, parent, "", realpath(parent, resolved)};
+    for (size_t k = 0; k < sizeof places / sizeof *places; ++k) {
+        if (!places[k]) continue;
+        const char *slash = strrchr(places[k], '/');
+        int length = places[k] == prefix ? (int)strlen(prefix) : slash ? (int)(slash - places[k] + 1) : 0;
+        snprintf(path, sizeof path, "%.*s%s%s", length, places[k], length && places[k] == prefix ? "/" : "",
+                 name);
+        if (access(path, F_OK) == 0) return H5Fopen(path, H5F_ACC_RDONLY, H5P_DEFAULT);
+    }
+    return H5I_INVALID_HID;
+}
+
+enum { VIRTUAL_DEPTH_LIMIT = 4 };
+
+/* NOLINTNEXTLINE(misc-no-recursion): the depth is limited. */
+static Status visit_sources(hid_t dataset, int depth, Hdf5Visit *visit, void *context) {
+    char parent[PATH_MAX] = "", name[PATH_MAX] = "", path[PATH_MAX] = "";
+    H5Fget_name(dataset, parent, sizeof parent);
+    TRY(visit(dataset, parent, context));
+    SCOPED_HID creation = H5Dget_create_plist(dataset);
+    size_t count = 0;
+    if (H5Pget_layout(creation) != H5D_VIRTUAL || H5Pget_virtual_count(creation, &count) < 0) return OK;
+    if (depth == VIRTUAL_DEPTH_LIMIT)
+        return FAIL(BAD_INPUT, "is virtual, and its sources are nested more than %d deep or in a ring",
+                    depth);
+    for (size_t k = 0; k < count; ++k) {
+        H5Pget_virtual_filename(creation, k, name, sizeof name - 1);
+        H5Pget_virtual_dsetname(creation, k, path, sizeof path - 1);
+        /* A pattern stands for the sources that exist, so none of them can be missing. */
+        if (strchr(name, '%') || strchr(path, '%')) continue;
+        SCOPED_HID file = open_source_file(parent, name);
+        SCOPED_HID source = H5Dopen2(file, path, H5P_DEFAULT);
+        if (source < 0)
+            return FAIL(BAD_INPUT, "is virtual, and its source %s:%s cannot be read; put that file beside %s",
+                        name, path, parent);
+        TRY(visit_sources(source, depth + 1, visit, context));
+    }
+    return OK;
+}
+
+Status hdf5_each_source(hid_t dataset, Hdf5Visit *visit, void *context) {
+    return visit_sources(dataset, 0, visit, context);
+}
+
 static bool is_attribute(hid_t object) {
     return H5Iget_type(object) == H5I_ATTR;
 }
@@ -85,9 +137,39 @@ hid_t hdf5_space(hid_t object) {
     return is_attribute(object) ? H5Aget_space(object) : H5Dget_space(object);
 }
 
-int64_t hdf5_count(hid_t object) {
+Label hdf5_matlab_class(hid_t object) {
+    Label name = {""};
+    if (is_attribute(object) || H5Aexists(object, "MATLAB_class") <= 0) return name;
+    SCOPED_HID attribute = H5Aopen(object, "MATLAB_class", H5P_DEFAULT);
+    SCOPED_HID type = H5Aget_type(attribute);
+    SCOPED_HID space = H5Aget_space(attribute);
+    if (H5Tget_class(type) != H5T_STRING || H5Sget_simple_extent_npoints(space) != 1) return name;
+    char *text = NULL;
+    if (H5Tis_variable_str(type) <= 0) {
+        if (H5Tget_size(type) < sizeof name.text) H5Aread(attribute, type, name.text);
+    } else if (H5Aread(attribute, type, &text) >= 0 && text) {
+        name = label_print("%s", text);
+        H5free_memory(text);
+    }
+    return name;
+}
+
+static bool holds_characters(hid_t object) {
+    return strcmp(hdf5_matlab_class(object).text, "char") == 0;
+}
+
+/* MATLAB stores an empty array as the list of its sizes, and an object as a list of handles. */
+static bool is_marked(hid_t object, const char *mark) {
+    return !is_attribute(object) && H5Aexists(object, mark) > 0;
+}
+
+static int64_t stored_count(hid_t object) {
     SCOPED_HID space = hdf5_space(object);
-    return H5Sget_simple_extent_npoints(space);
+    return is_marked(object, "MATLAB_empty") ? 0 : H5Sget_simple_extent_npoints(space);
+}
+
+int64_t hdf5_count(hid_t object) {
+    return holds_characters(object) ? 1 : stored_count(object);
 }
 
 herr_t hdf5_read_all(hid_t object, hid_t memory_type, void *values) {
@@ -101,12 +183,13 @@ static H5T_class_t class_of(hid_t object) {
 }
 
 bool hdf5_holds_text(hid_t object) {
-    return class_of(object) == H5T_STRING;
+    return class_of(object) == H5T_STRING || holds_characters(object);
 }
 
 bool hdf5_holds_numbers(hid_t object) {
     H5T_class_t kind = class_of(object);
-    return kind == H5T_INTEGER || kind == H5T_FLOAT || kind == H5T_ENUM;
+    return (kind == H5T_INTEGER || kind == H5T_FLOAT || kind == H5T_ENUM) && !holds_characters(object) &&
+           !is_marked(object, "MATLAB_object_decode");
 }
 
 static Status unreadable(const char *origin) {
@@ -130,6 +213,22 @@ static Status print_strings(Pool *pool, hid_t object, const char *origin, int64_
         while (length && string[length - 1] == ' ') --length; /* Fortran pads with blanks */
         fprintf(text, "%s%.*s", k ? "," : "", (int)length, string);
         if (variable) H5free_memory(strings[k]);
+    }
+    return OK;
+}
+
+/* From UTF-16 to UTF-8. */
+static Status print_characters(Pool *pool, hid_t object, const char *origin, int64_t count, FILE *text) {
+    uint16_t *units = NULL;
+    TRY(POOL_ALLOCATE(pool, units, count + 1));
+    if (hdf5_read_all(object, H5T_NATIVE_UINT16, units) < 0) return unreadable(origin);
+    for (const uint16_t *unit = units; *unit; ++unit) {
+        int code = *unit;
+        if ((code & 0xfc00) == 0xd800 && (unit[1] & 0xfc00) == 0xdc00)
+            code = 0x10000 + ((code & 0x3ff) << 10) + (*++unit & 0x3ff);
+        int more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
+        fputc((int[]){0, 0xc0, 0xe0, 0xf0}[more] | code >> 6 * more, text);
+        while (more--) fputc(0x80 | (code >> 6 * more & 0x3f), text);
     }
     return OK;
 }
@@ -171,19 +270,21 @@ static Status print_numbers(Pool *pool, hid_t object, const char *origin, int64_
 }
 
 Status hdf5_text(Pool *pool, hid_t object, const char *origin, const char **text) {
-    int64_t count = hdf5_count(object);
+    int64_t count = stored_count(object);
     if (count < 0) return unreadable(origin);
     if (count > LIST_LIMIT)
         return FAIL(BAD_INPUT, "%s has %" PRId64 " values, too many for a parameter", origin, count);
     if (!hdf5_holds_text(object) && !hdf5_holds_numbers(object))
-        return FAIL(BAD_INPUT, "%s is neither text nor real numbers", origin);
+        return FAIL(BAD_INPUT, "%s is neither text nor real numbers%s", origin,
+                    *hdf5_matlab_class(object).text ? "; in MATLAB, write text in single quotes" : "");
     char *printed = NULL;
     size_t length = 0;
     FILE *stream = open_memstream(&printed, &length);
     if (!stream) return FAIL(FAILED, "the host is out of memory");
-    Status status =
-        count ? (hdf5_holds_text(object) ? print_strings : print_numbers)(pool, object, origin, count, stream)
-              : OK;
+    Status status = !count                     ? OK
+                    : holds_characters(object) ? print_characters(pool, object, origin, count, stream)
+                    : hdf5_holds_text(object)  ? print_strings(pool, object, origin, count, stream)
+                                               : print_numbers(pool, object, origin, count, stream);
     fclose(stream);
     TRY(pool_defer(pool, free, printed));
     *text = printed;

@@ -1,6 +1,7 @@
 /* What reading and writing HDF5 share. */
 #pragma once
 #include "base/pool.h"
+#include "base/text.h"
 #include <hdf5.h>
 #include <stdbool.h>
 
@@ -25,12 +26,20 @@ Status hdf5_open(Pool *pool, const char *path, hid_t *file);
 /* Whether `path` leads to an object of this kind, through any links. */
 bool hdf5_has(hid_t location, const char *path, H5I_type_t kind);
 
-/* These take an attribute or a dataset. The caller closes the handles. */
+/* Visits a dataset and, if it is virtual, each that it draws on. A source that is missing is refused, as HDF5
+ * would read zeros for it. */
+typedef Status Hdf5Visit(hid_t dataset, const char *file_name, void *context);
+Status hdf5_each_source(hid_t dataset, Hdf5Visit *visit, void *context);
+
+/* These take an attribute or a dataset. The caller closes the handles. A row of MATLAB's characters counts as
+ * one text. */
 hid_t hdf5_type(hid_t object);
 hid_t hdf5_space(hid_t object);
 int64_t hdf5_count(hid_t object);
 bool hdf5_holds_text(hid_t object);
 bool hdf5_holds_numbers(hid_t object);
+/* "double", "char" and so on for a variable that MATLAB saved; otherwise empty. */
+Label hdf5_matlab_class(hid_t object);
 herr_t hdf5_read_all(hid_t object, hid_t memory_type, void *values);
 
 /* A small attribute or dataset, as one would write it on the command line. `origin` names it in messages. */

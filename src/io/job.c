@@ -1,6 +1,8 @@
 #include "io/job.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "io/dataset.h"
+#include "io/gadget_header.h"
 #include <stdarg.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -50,14 +52,23 @@ static Status list_input(Job *job) {
     return check_format(job);
 }
 
+/* A snapshot is data for nbody, unless the command line wants it for something else. */
+static Status imply_bodies(Job *job) {
+    if (!job_find(job, "workload"))
+        TRY(add_entry(job, "workload", strlen("workload"), FROM_ARGUMENT, "nbody"));
+    if (!same_name(job_find(job, "workload")->text, "nbody") || job_find(job, "bodies")) return OK;
+    return add_entry(job, "bodies", strlen("bodies"), FROM_ARGUMENT, job->path);
+}
+
 Status job_open(Job *job, const char *path, char *const *assignments, int count) {
     *job = (Job){.path = path, .file = H5I_INVALID_HID};
     if (path) TRY(list_input(job));
+    bool snapshot = job->plain && !job_find(job, "position") && gadget_is_snapshot(job->file);
     for (int k = 0; k < count; ++k) {
         size_t length = strcspn(assignments[k], "=");
         TRY(add_entry(job, assignments[k], length, FROM_ARGUMENT, assignments[k] + length + 1));
     }
-    return OK;
+    return snapshot ? imply_bodies(job) : OK;
 }
 
 void job_close(Job *job) {
@@ -81,11 +92,12 @@ Status job_object(Job *job, const Entry *entry, hid_t *object) {
             return FAIL(BAD_INPUT, "%s%s is given twice, also as the %s %s; keep one", entry->prefix,
                         entry->name, other->provenance == FROM_DATASET ? "dataset" : "attribute",
                         other->name);
-    *object = entry->provenance == FROM_ATTRIBUTE ? H5Aopen(job->file, entry->name, H5P_DEFAULT)
-                                                  : H5Dopen2(job->file, entry->name, H5P_DEFAULT);
-    if (*object < 0)
-        return FAIL(BAD_INPUT, "%s%s is damaged, or a link to nothing: %s", entry->prefix, entry->name,
-                    hdf5_cause());
+    const char *origin = NULL;
+    TRY(pool_print(&job->pool, &origin, "%s%s", entry->prefix, entry->name));
+    if (entry->provenance == FROM_DATASET)
+        return dataset_handle(&job->pool, job->file, entry->name, origin, object);
+    *object = H5Aopen(job->file, entry->name, H5P_DEFAULT);
+    if (*object < 0) return FAIL(BAD_INPUT, "%s is damaged: %s", origin, hdf5_cause());
     return hdf5_keep(&job->pool, *object);
 }
 
@@ -113,16 +125,46 @@ static Status append(Job *job, Text **list, const char *text) {
 }
 
 Status job_note_file(Job *job, const char *path) {
-    return append(job, &job->files, path);
+    Text *file = NULL;
+    TRY(append(job, &file, path));
+    file->next = job->files;
+    job->files = file;
+    return OK;
+}
+
+typedef struct {
+    struct stat target;
+    bool found;
+} Search;
+
+static Status compare_file(hid_t dataset, const char *path, void *context) {
+    (void)dataset;
+    Search *search = context;
+    struct stat read;
+    search->found |= stat(path, &read) == 0 && read.st_dev == search->target.st_dev &&
+                     read.st_ino == search->target.st_ino;
+    return OK;
+}
+
+static Status search_files(const Job *job, Pool *pool, Search *search) {
+    for (const Text *file = job->files; file; file = file->next)
+        TRY(compare_file(H5I_INVALID_HID, file->text, search));
+    hid_t *open = NULL;
+    ssize_t count = H5Fget_obj_count(H5F_OBJ_ALL, H5F_OBJ_DATASET);
+    if (count <= 0) return OK;
+    TRY(POOL_ALLOCATE(pool, open, count));
+    count = H5Fget_obj_ids(H5F_OBJ_ALL, H5F_OBJ_DATASET, count, open);
+    for (ssize_t k = 0; k < count; ++k) TRY(hdf5_each_source(open[k], compare_file, search));
+    return OK;
 }
 
 bool job_reads(const Job *job, const char *path) {
-    struct stat target, read;
-    if (stat(path, &target) != 0) return false;
-    for (const Text *file = job->files; file; file = file->next)
-        if (stat(file->text, &read) == 0 && read.st_dev == target.st_dev && read.st_ino == target.st_ino)
-            return true;
-    return false;
+    Search search = {0};
+    if (stat(path, &search.target) != 0) return false;
+    Pool pool = {0};
+    Status status = search_files(job, &pool, &search);
+    pool_clear(&pool);
+    return search.found || status != OK; /* in doubt, the file is spared */
 }
 
 Status job_warn(Job *job, const char *format, ...) {

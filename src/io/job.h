@@ -48,7 +48,7 @@ Status job_text(Job *job, const Entry *entry, const char **text);
 Status job_path(Job *job, const Entry *entry, const char *written, const char **path);
 
 Status job_note_file(Job *job, const char *path);
-/* Whether the job reads this file, under any name. */
+/* Whether the job reads this file: under any name, or through a link or a virtual dataset that is open. */
 bool job_reads(const Job *job, const char *path);
 
 Status job_warn(Job *job, const char *format, ...) PRINTF_LIKE(2);

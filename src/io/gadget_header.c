@@ -1,0 +1,184 @@
+#include "io/gadget_header.h"
+#include <inttypes.h>
+#include <limits.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { ENTRY_LIMIT = 65536 };
+
+static Status read_entries(Pool *pool, hid_t attribute, const char *origin, GadgetList *list) {
+    int64_t count = hdf5_count(attribute);
+    if (count < 0 || count > ENTRY_LIMIT)
+        return FAIL(BAD_INPUT, "%s declares %" PRId64 " values; the limit is %d", origin, count, ENTRY_LIMIT);
+    if (!count) return OK;
+    double *values = NULL;
+    TRY(POOL_ALLOCATE(pool, values, count));
+    if (hdf5_holds_text(attribute)) {
+        const char *text = NULL;
+        TRY(hdf5_text(pool, attribute, origin, &text));
+        if (text_to_list(text, values, count) != count)
+            return FAIL(BAD_INPUT, "%s is \"%.80s\"; it must be a number", origin, text);
+    } else if (!hdf5_holds_numbers(attribute) || H5Aread(attribute, H5T_NATIVE_DOUBLE, values) < 0)
+        return FAIL(BAD_INPUT, "%s must hold plain numbers", origin);
+    for (int64_t k = 0; k < count && k < GADGET_TYPES; ++k) list->of[k] = values[k];
+    return OK;
+}
+
+static Status read_list(hid_t file, const char *path, const char *group, const char *name, GadgetList *list) {
+    for (int k = 0; k < GADGET_TYPES; ++k) list->of[k] = NAN;
+    if (H5Aexists_by_name(file, group, name, H5P_DEFAULT) <= 0) return OK;
+    SCOPED_HID attribute = H5Aopen_by_name(file, group, name, H5P_DEFAULT, H5P_DEFAULT);
+    if (attribute < 0) return FAIL(BAD_INPUT, "%s: %s/%s is damaged: %s", path, group, name, hdf5_cause());
+    Pool pool = {0};
+    Status status = read_entries(&pool, attribute, label_print("%s/%s", group, name).text, list);
+    pool_clear(&pool);
+    return status == OK ? OK : FAIL(status, "%s: %s", path, status_message());
+}
+
+Status gadget_number(hid_t file, const char *path, const char *group, const char *name, double *value) {
+    GadgetList list;
+    TRY(read_list(file, path, group, name, &list));
+    *value = list.of[0];
+    return OK;
+}
+
+/* The N of PartTypeN, or −1. */
+static long type_of(const char *name) {
+    if (strncmp(name, "PartType", strlen("PartType")) != 0) return -1;
+    const char *digits = name + strlen("PartType");
+    return *digits && !digits[strspn(digits, "0123456789")] ? strtol(digits, NULL, 10) : -1;
+}
+
+static herr_t stop_at_type(hid_t root, const char *name, const H5L_info_t *about, void *context) {
+    (void)root, (void)about, (void)context;
+    return type_of(name) >= 0;
+}
+
+/* Stops, with 1, at a type beyond the limit. */
+static herr_t mark_type(hid_t root, const char *name, const H5L_info_t *about, void *has_group) {
+    (void)root, (void)about;
+    long type = type_of(name);
+    if (type >= 0 && type < GADGET_TYPES) ((bool *)has_group)[type] = true;
+    return type >= GADGET_TYPES;
+}
+
+bool gadget_is_snapshot(hid_t file) {
+    return H5Aexists_by_name(file, "Header", "NumPart_ThisFile", H5P_DEFAULT) > 0 ||
+           H5Literate(file, H5_INDEX_NAME, H5_ITER_NATIVE, NULL, stop_at_type, NULL) > 0;
+}
+
+Status gadget_read_header(hid_t file, const char *path, GadgetHeader *header) {
+    *header = (GadgetHeader){0};
+    herr_t outcome = H5Literate(file, H5_INDEX_NAME, H5_ITER_NATIVE, NULL, mark_type, header->has_group);
+    if (outcome < 0) return FAIL(BAD_INPUT, "%s is damaged: %s", path, hdf5_cause());
+    if (outcome > 0)
+        return FAIL(BAD_INPUT, "%s has a particle type above %d, the limit", path, GADGET_TYPES - 1);
+    TRY(read_list(file, path, "Header", "NumPart_ThisFile", &header->here));
+    TRY(read_list(file, path, "Header", "NumPart_Total", &header->total));
+    TRY(read_list(file, path, "Header", "MassTable", &header->mass));
+    TRY(gadget_number(file, path, "Header", "Time", &header->time));
+    double files = NAN;
+    TRY(gadget_number(file, path, "Header", "NumFilesPerSnapshot", &files));
+    if (isnan(files) || files == 0) files = 1;
+    if (!real_is_whole(files) || files < 1 || files > INT_MAX)
+        return FAIL(BAD_INPUT, "%s: Header/NumFilesPerSnapshot is %s; it must be a number of files", path,
+                    label_number(files).text);
+    header->files = (int)files;
+    return OK;
+}
+
+/* Looks numbers up, and keeps the first failure. After one, all are NaN. */
+typedef struct {
+    hid_t file;
+    const char *path;
+    Status status;
+} Lookup;
+
+static double look_up(Lookup *lookup, const char *group, const char *name) {
+    double value = NAN;
+    if (lookup->status == OK) lookup->status = gadget_number(lookup->file, lookup->path, group, name, &value);
+    return value;
+}
+
+/* GIZMO keeps settings in Header, GADGET-4 in Parameters, AREPO in both, and others in Units. */
+static double setting(Lookup *lookup, const char *name) {
+    static const char *const groups[] = {"Header", "Parameters", "Units"};
+    double value = NAN;
+    for (size_t k = 0; isnan(value) && k < sizeof groups / sizeof *groups; ++k)
+        value = look_up(lookup, groups[k], name);
+    return value;
+}
+
+/* The codes write 0 for what is not set. */
+static double positive_or(double value, double otherwise) {
+    return value > 0 ? value : otherwise;
+}
+
+/* What one unit of G is in cm³ / (g s²), from a group of SWIFT's. */
+static double swift_unit(Lookup *lookup, const char *group) {
+    double length = look_up(lookup, group, "Unit length in cgs (U_L)"),
+           time = look_up(lookup, group, "Unit time in cgs (U_t)");
+    return length * length * length / (look_up(lookup, group, "Unit mass in cgs (U_M)") * time * time);
+}
+
+static double gadget_unit(Lookup *lookup) {
+    double length = positive_or(setting(lookup, "UnitLength_in_cm"), setting(lookup, "UnitLength_In_CGS")),
+           mass = positive_or(setting(lookup, "UnitMass_in_g"), setting(lookup, "UnitMass_In_CGS")),
+           speed = positive_or(setting(lookup, "UnitVelocity_in_cm_per_s"),
+                               setting(lookup, "UnitVelocity_In_CGS"));
+    speed = positive_or(speed, length / setting(lookup, "UnitTime_in_s"));
+    return length * speed * speed / mass;
+}
+
+/* A G that the run states outranks nature's, since test problems set it to 1 and leave the units as they are.
+ */
+Status gadget_gravity(hid_t file, const char *path, double *constant) {
+    Lookup lookup = {file, path, OK};
+    double unit = positive_or(swift_unit(&lookup, "Units"), gadget_unit(&lookup));
+    /* SWIFT may write its arrays in other units than it computes in. */
+    double rescale = positive_or(swift_unit(&lookup, "InternalCodeUnits") / unit, 1);
+    const double candidates[] = {
+        setting(&lookup, "GravityConstantInternal"),
+        setting(&lookup, "Gravitational_Constant_In_Code_Inits"), /* GIZMO's spelling */
+        look_up(&lookup, "PhysicalConstants/InternalUnits", "newton_G") * rescale,
+        look_up(&lookup, "PhysicalConstants/CGS", "newton_G") / unit,
+        look_up(&lookup, "Constants", "GRAVITY") / unit,
+        6.6743e-8 / unit, /* CODATA 2018 */
+    };
+    *constant = NAN;
+    for (size_t k = 0; isnan(*constant) && k < sizeof candidates / sizeof *candidates; ++k)
+        if (candidates[k] > 0 && isfinite(candidates[k])) *constant = candidates[k];
+    return lookup.status;
+}
+
+/* GADGET-2 has no flag. It writes Redshift = 0 in a plain run, whatever Omega0 is, and the scale factor as
+ * Time in a comoving one. So only Time = 1 is in doubt, and there a whole cosmology in a box decides. */
+static Label unflagged_reason(Lookup *lookup) {
+    double redshift = setting(lookup, "Redshift"), time = setting(lookup, "Time");
+    double mismatch = fabs(positive_or(setting(lookup, "Scale-factor"), time) * (1 + redshift) - 1);
+    bool filled_box = setting(lookup, "Omega0") > 0 && setting(lookup, "BoxSize") > 0;
+    if (fabs(redshift) > 1e-6 && (mismatch < 1e-3 || filled_box))
+        return label_print("Redshift is %g, at Time %g", redshift, time);
+    if (mismatch < 1e-6 && filled_box && setting(lookup, "OmegaLambda") > 0)
+        return label_print("Time is 1 at Redshift 0, in a box with Omega0 and OmegaLambda");
+    return (Label){""};
+}
+
+Status gadget_refuse_cosmological(hid_t file, const char *path) {
+    Lookup lookup = {file, path, OK};
+    double comoving = setting(&lookup, "ComovingIntegrationOn"),
+           swift = look_up(&lookup, "Cosmology", "Cosmological run");
+    bool flagged = !isnan(comoving) || !isnan(swift);
+    Label reason = !flagged       ? unflagged_reason(&lookup)
+                   : comoving > 0 ? (Label){"ComovingIntegrationOn is set"}
+                   : swift > 0    ? (Label){"Cosmology/Cosmological run is set"}
+                                  : (Label){""};
+    if (lookup.status != OK || !*reason.text) return lookup.status;
+    return FAIL(
+        BAD_INPUT,
+        "%s is a cosmological snapshot (%s): its coordinates are comoving in a periodic box, and nbody "
+        "has neither expansion nor periodic forces; convert the bodies to physical coordinates%s",
+        path, reason.text,
+        flagged ? "" : ", or if they are so already, add ComovingIntegrationOn = 0 to its Header");
+}
