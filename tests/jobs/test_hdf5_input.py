@@ -1,6 +1,6 @@
 """HDF5 inputs as h5py, MATLAB, Julia and Fortran write them."""
 
-import time
+import os
 
 import h5py
 import numpy as np
@@ -161,17 +161,16 @@ def test_what_is_not_real_numbers(cpu, tmp_path):
 
 
 def test_one_huge_chunk_is_unpacked_once(cpu, tmp_path):
-    """Read in 12 pieces of 3 columns, it would otherwise cost 12 or 36 times what small chunks do."""
-    count, seconds = 4_000_000, []
-    for chunks in [(3, 10_000), (3, count)]:
+    """The rows are read in 23 pieces, each of which could unpack it again."""
+    values, seconds = np.random.default_rng(0).integers(4, size=(3, 8_000_000), dtype="u1"), []
+    for chunks in [(3, 10_000), values.shape]:
         with h5py.File(write(tmp_path / "in.h5", **JOB), "a") as file:
-            values = np.ones((3, count))
-            values[1, -1] = np.nan
             file.create_dataset("position", data=values, chunks=chunks, compression=1)
-        start = time.perf_counter()
-        cpu("in.h5", "--save-input", "saved.h5", "--overwrite").assert_error(f"NaN in row {count - 1}")
-        seconds.append(time.perf_counter() - start)
-    assert seconds[1] < 3 * seconds[0] + 1
+        start = os.times().children_user
+        outcome = cpu("in.h5", "--check", "--max-memory", "100G")
+        assert outcome.code == 0, outcome.err
+        seconds.append(os.times().children_user - start)
+    assert seconds[1] < 2.5 * seconds[0]
 
 
 HUGE_CHUNK = {"chunks": (10**8, 3), "maxshape": (None, 3), "compression": "gzip"}
