@@ -67,6 +67,23 @@ Status resolve_parameters(Job *job, const Parameter *parameters, const ArraySpec
     return OK;
 }
 
+/* A [3,2] may be two points with the axes reversed, or three that lack a coordinate. */
+static bool is_doubtful(const Array *array) {
+    return array->row_axis == 1 && array->axis_order != AXES_REVERSED && array->rows < array->spec->columns;
+}
+
+static Status confirm_shape(const ArraySpec *specs, const Array *arrays, const Array *array) {
+    if (!array_given(array) || !is_doubtful(array)) return OK;
+    for (int k = 0; specs[k].name; ++k) {
+        bool counts_rows = array_given(&arrays[k]) && !is_doubtful(&arrays[k]) &&
+                           (arrays[k].rows > 1 || arrays[k].rank == 2);
+        if (counts_rows && arrays[k].rows == array->rows) return OK;
+    }
+    return FAIL(BAD_INPUT,
+                "%s has shape %s, and no other array confirms that its axes are reversed; it must be [n,%d]",
+                array->origin, array_shape_label(array).text, array->spec->columns);
+}
+
 Status resolve_arrays(Job *job, const ArraySpec *specs, Array *arrays) {
     for (int k = 0; specs[k].name; ++k) {
         const Entry *entry = job_find(job, specs[k].name);
@@ -79,6 +96,7 @@ Status resolve_arrays(Job *job, const ArraySpec *specs, Array *arrays) {
         TRY(reference_open(job, entry, &specs[k], arrays, k));
         TRY(array_conform(&arrays[k], &specs[k]));
     }
+    for (int k = 0; specs[k].name; ++k) TRY(confirm_shape(specs, arrays, &arrays[k]));
     return OK;
 }
 

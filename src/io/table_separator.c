@@ -89,7 +89,7 @@ static Status ask_header(Lines *lines, Row *row, const Evidence *evidence, char 
     if (*separator) return OK;
     return FAIL(BAD_INPUT,
                 "%s: line %" PRId64 " is ambiguous: the comma in \"%s\" may separate columns or be a decimal "
-                                    "comma or a thousands separator; "
+                "comma or a thousands separator; "
                 "add a header line that names each column, such as x,y or x",
                 lines->path, evidence->doubt.number, evidence->example.text);
 }

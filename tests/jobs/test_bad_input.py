@@ -15,6 +15,10 @@ def spoiled(name, row, value):
 
 BAD_FILES = {
     "shape": ({"position": np.zeros((90, 2))}, ["position", "[90,2]", "[n,3]"]),
+    "planar": (
+        {"position": np.eye(3, 2), "velocity": np.eye(3, 2), "mass": 1},
+        ["position", "[3,2]", "[n,3]"],
+    ),
     "lengths": ({"mass": np.ones(89)}, ["mass", "89 rows", "position", "90"]),
     "nan": (spoiled("velocity", 88, np.nan), ["velocity", "NaN", "row 88"]),
     "infinity": (spoiled("position", 45, np.inf), ["position", "inf", "row 45"]),
