@@ -3,6 +3,7 @@
 #include <omp.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 static void explain(Member *me, const char *why) {
@@ -60,6 +61,17 @@ static int choose_threads(const Options *options, int cores, int sharers) {
     return cores > sharers ? cores / sharers : 1;
 }
 
+/* What `ulimit -v` or `-d` leaves, less a reserve for the libraries and for pieces of files. */
+static size_t within_limits(size_t bytes) {
+    static const int kinds[] = {RLIMIT_AS, RLIMIT_DATA};
+    for (int k = 0; k < 2; ++k) {
+        struct rlimit limit;
+        if (getrlimit(kinds[k], &limit) == 0 && limit.rlim_cur / 4 * 3 < bytes)
+            bytes = limit.rlim_cur / 4 * 3;
+    }
+    return bytes;
+}
+
 /* Collective over the node. */
 static Status bind_on_node(Roster *roster, const Options *options, Comm *node, Member *me) {
     Sight *sights = NULL, mine = look_around(roster, options->wish, me);
@@ -78,7 +90,10 @@ static Status bind_on_node(Roster *roster, const Options *options, Comm *node, M
 
     int sharers = binding_sharers(sights, node->size, cards, node->rank);
     me->shares_gpu = me->on_gpu && sharers > 1;
-    roster->device.budget = options->max_memory ? options->max_memory : roster->device.budget / sharers;
+    size_t available = roster->device.budget / sharers;
+    roster->device.budget = options->max_memory ? options->max_memory
+                            : me->on_gpu        ? available
+                                                : within_limits(available);
     me->budget = (double)roster->device.budget;
     me->device = roster->device.name;
     snprintf(me->backend, sizeof me->backend, "%s", roster->device.backend->name);

@@ -49,7 +49,8 @@ Status hdf5_keep(Pool *pool, hid_t handle) {
 }
 
 bool hdf5_is_file(const char *path) {
-    return H5Fis_hdf5(path) > 0;
+    struct stat about; /* HDF5 would wait for ever on a pipe */
+    return stat(path, &about) == 0 && S_ISREG(about.st_mode) && H5Fis_hdf5(path) > 0;
 }
 
 Status hdf5_open(Pool *pool, const char *path, hid_t *file) {

@@ -2,7 +2,6 @@
 #include "io/dataset.h"
 #include "io/table_select.h"
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 /* Leaves the array as it is if the text is no list of numbers. */
@@ -38,9 +37,7 @@ static Status open_in_file(Job *job, const Entry *entry, const char *text, const
     TRY(job_path(job, entry, text, &reference));
     TRY(split(job, reference, &path, &selector));
     TRY(job_note_file(job, path));
-    /* hdf5_is_file would wait for ever on a pipe. */
-    struct stat about;
-    if (stat(path, &about) != 0 || !S_ISREG(about.st_mode) || !hdf5_is_file(path)) {
+    if (!hdf5_is_file(path)) {
         Table *table = table_among(arrays, which, path);
         if (!table) TRY(table_open(&job->pool, path, &table));
         return table_select(&job->pool, table, selector, spec, array);

@@ -175,6 +175,7 @@ def test_one_huge_chunk_is_unpacked_once(cpu, tmp_path):
 
 HUGE_CHUNK = {"chunks": (10**8, 3), "maxshape": (None, 3), "compression": "gzip"}
 IMPOSSIBLE = {
+    "beyond the cap": ("position", {"shape": (4 * 10**7, 3), "chunks": (1000, 3)}, ["bodies need"]),
     "rows": ("position", {"shape": (10**13, 3), "chunks": (10, 3)}, ["bodies need"]),
     "values": ("position", {"shape": (2**60, 3), "chunks": (10, 3)}, ["2^48"]),
     "chunk": ("position", {"shape": (7, 3), **HUGE_CHUNK}, ["chunks of 2.2"]),
