@@ -12,6 +12,7 @@ typedef struct {
 
 /* Rows for a table whose struct has a `camera`. `prefix` goes before each name; `user` is the row's `needs`.
  */
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): the prefix is joined to the name */
 #define CAMERA_FIELD(Config, prefix, user, field) \
     FIELD_AS(prefix #field, Config, camera.field), .needs = (user)
 /* clang-format off */

@@ -14,11 +14,11 @@ typedef struct {
     const char *name;
     int columns; /* 1 for [n], k for [n,k] */
     Element element;
-    const char *range; /* see range.h */
-    bool one_for_all;  /* a single value serves every row */
-    bool result;       /* only written: in an input it is passed over in silence */
-    const char *help;
+    const char *range;   /* see range.h */
+    bool one_for_all;    /* a single value serves every row */
+    bool result;         /* only written: in an input it is passed over in silence */
     bool allows_complex; /* with ELEMENT_F64; see the array's `holds_complex` */
+    const char *help;
 } ArraySpec;
 
 enum { ARRAY_RANK_LIMIT = 8 };

@@ -160,10 +160,12 @@ static Status create(void *state, Team *team) {
 
 static Status prepare(void *state) {
     Project *self = state;
-    int64_t count = smaller(self->batches.size, 1);
-    device_fill(self->team->device, self->points, 0, 3 * count * element_bytes(element_of(self)));
-    if (self->weight) device_fill(self->team->device, self->weight, 0, count * sizeof *self->weight);
-    project_batch(self, count);
+    int64_t size = self->batches.size;
+    size_t bytes = 3 * size * element_bytes(element_of(self));
+    device_fill(self->team->device, self->points, 0, bytes);
+    device_fill(self->team->device, self->screen, 0, bytes); /* the host maps pages at their first use */
+    if (self->weight) device_fill(self->team->device, self->weight, 0, size * sizeof *self->weight);
+    project_batch(self, smaller(size, 1));
     return image_finish(&self->image);
 }
 
