@@ -21,7 +21,7 @@ function(add_labelled_test name label)
   set_tests_properties(${name} PROPERTIES LABELS ${label} SKIP_RETURN_CODE 77 ENVIRONMENT "${environment}")
 endfunction()
 
-foreach(name arrays numbers placement kernels)
+foreach(name arrays numbers placement kernels nvrtc)
   add_executable(test_${name} unit/test_${name}.c)
   target_include_directories(test_${name} SYSTEM PRIVATE ${CMOCKA_INCLUDE_DIR})
   target_link_libraries(test_${name} PRIVATE simgpu_objects ${CMOCKA_LIBRARY})
@@ -36,6 +36,9 @@ foreach(level baseline x86-64-v3 x86-64-v4)
 endforeach()
 add_labelled_test(kernels_standin unit test_kernels module $<TARGET_FILE_DIR:standin>)
 add_labelled_test(kernels_cuda gpu test_kernels module ${PROJECT_BINARY_DIR})
+if(TARGET simgpu-cuda)
+  add_labelled_test(nvrtc unit test_nvrtc ${PROJECT_BINARY_DIR})
+endif()
 
 # The first Python on the path may not be the one that the system's packages belong to.
 foreach(candidate python3 /usr/bin/python3)

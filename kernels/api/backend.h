@@ -3,12 +3,15 @@
  * Work may run after the call that queued it returns. Such calls return nothing: the stream keeps its first
  * error, and `error` reports it. A pointer is to device memory unless its comment says otherwise. */
 #pragma once
+#include "api/agents.h"
 #include "api/bodies.h"
+#include "api/code.h"
 #include "api/gravity.h"
+#include "api/order.h"
 #include "api/project.h"
 
 /* Raise with every change to kernels/api, so that a module from another build is refused. */
-enum { BACKEND_VERSION = 1 };
+enum { BACKEND_VERSION = 2 };
 
 /* Every kernel, as `void name(Stream *, const Arguments *)`. The arguments' header describes it. */
 #define KERNELS(K)                     \
@@ -20,7 +23,12 @@ enum { BACKEND_VERSION = 1 };
     K(gravity_collect, GravityProblem) \
     K(gravity_tracers, GravityProblem) \
     K(project_points, ProjectPoints)   \
-    K(project_deposit, ProjectDeposit)
+    K(project_deposit, ProjectDeposit) \
+    K(order_prefix, OrderPrefix)       \
+    K(order_keys, OrderKeys)           \
+    K(code_launch, CodeLaunch)         \
+    K(code_step_columns, CodeColumns)  \
+    AGENT_KERNELS(K)
 
 typedef struct Stream Stream;
 
@@ -52,17 +60,34 @@ typedef struct {
     void (*gather)(Stream *stream, void *all, size_t item_bytes, const Slice *slices);
     /* Gives each rank, in `mine`, its slice of `all` summed over ranks. Slices may overlap. */
     void (*sum_scatter)(Stream *stream, const int64_t *all, const Slice *slices, int64_t *mine);
+    /* Sends slice `to[r]` of `outbox` to rank r, and takes slice `from[r]` of `inbox` from it. */
+    void (*trade)(Stream *stream, const void *outbox, const Slice *to, void *inbox, const Slice *from,
+                  size_t item_bytes);
     /* Device time in collectives since the last call. Call it on an idle stream, at least once in every
      * LINK_QUEUE collectives. */
     double (*take_seconds)(Stream *stream);
 } Link;
 enum { LINK_QUEUE = 32 };
 
+/* Turns source into code that a backend can launch. On failure, `log` says why. */
+typedef struct {
+    void (*target)(Stream *stream, char *target, size_t size);
+    /* Writes the code to `path`. It needs no device. */
+    bool (*compile)(const Build *build, const char *target, const char *path, char *log, size_t log_size);
+    void *(*load)(const char *path, char *log, size_t log_size);
+    /* NULL if there is no such function. */
+    void *(*find)(void *code, const char *name);
+    /* False if a raw kernel is known not to take so many columns and a count. */
+    bool (*takes_columns)(void *function, int columns);
+    void (*unload)(void *code);
+} Compiler;
+
 typedef struct {
     int version;
-    const char *name; /* as /run `backends` shows it */
-    bool host_memory; /* whether the host, and so MPI, can use MEMORY_DEVICE directly */
-    const Link *link; /* NULL if there is none */
+    const char *name;         /* as /run `backends` shows it */
+    bool host_memory;         /* whether the host, and so MPI, can use MEMORY_DEVICE directly */
+    const Link *link;         /* NULL if there is none */
+    const Compiler *compiler; /* NULL if it runs what the host's C compiler makes */
 
     /* Lists the visible GPUs. Where there is none, `*why` says why. */
     int (*list_cards)(Card *cards, int capacity, const char **why);

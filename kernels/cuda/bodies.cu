@@ -1,5 +1,6 @@
 // The kernels of api/bodies.h on a GPU.
 #include "cuda/exact.cuh"
+#include "cuda/stream.cuh"
 #include "math/bodies.h"
 
 static __global__ void advance(const __grid_constant__ BodiesAdvance step) {

@@ -1,6 +1,6 @@
 // Exact sums from many threads.
 #pragma once
-#include "cuda/stream.cuh"
+#include "cuda/warp.cuh"
 #include "math/exact.h"
 
 // Adds every lane's value. Lanes whose values start at the same digit, as most do, share their atomics.

@@ -114,6 +114,7 @@ extern "C" __attribute__((visibility("default"))) const Backend *simgpu_backend(
                                     .name = "cuda",
                                     .host_memory = false,
                                     .link = &nccl_link,
+                                    .compiler = &nvrtc_compiler,
                                     .list_cards = list_cards,
                                     .libraries = libraries,
                                     .open = open_stream,

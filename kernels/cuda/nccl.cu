@@ -19,7 +19,9 @@
     X(AllGather);         \
     X(Broadcast);         \
     X(ReduceScatter);     \
-    X(Reduce);
+    X(Reduce);            \
+    X(Send);              \
+    X(Recv);
 
 static struct {
 #define MEMBER(name) decltype(&nccl##name) name
@@ -131,6 +133,23 @@ static void sum_scatter(Stream *stream, const int64_t *all, const Slice *slices,
     end_collective(stream);
 }
 
+static void trade(Stream *stream, const void *outbox, const Slice *to, void *inbox, const Slice *from,
+                  size_t item_bytes) {
+    if (stream->error[0]) return;
+    const NcclState *state = stream->nccl;
+    begin_collective(stream);
+    for (int r = 0; r < state->ranks; ++r) {
+        if (to[r].count)
+            nccl_check(stream, nccl.Send(static_cast<const char *>(outbox) + to[r].first * item_bytes,
+                                         to[r].count * item_bytes, ncclChar, r, state->comm, stream->queue));
+        if (from[r].count)
+            nccl_check(stream,
+                       nccl.Recv(static_cast<char *>(inbox) + from[r].first * item_bytes,
+                                 from[r].count * item_bytes, ncclChar, r, state->comm, stream->queue));
+    }
+    end_collective(stream);
+}
+
 static double take_seconds(Stream *stream) {
     double seconds = 0;
     for (NcclState *state = stream->nccl; state->timed;) {
@@ -142,7 +161,7 @@ static double take_seconds(Stream *stream) {
     return seconds;
 }
 
-const Link nccl_link = {load, make_token, join, leave, gather, sum_scatter, take_seconds};
+const Link nccl_link = {load, make_token, join, leave, gather, sum_scatter, trade, take_seconds};
 
 #else
 

@@ -1,11 +1,10 @@
 // A rank's CUDA stream, and what every .cu file needs to launch on it.
 #pragma once
 #include "api/backend.h"
-#include "math/portable.h"
+#include "cuda/warp.cuh"
 #include <cuda_runtime.h>
 
-constexpr int WARP = 32, BLOCK = 256;
-constexpr unsigned ALL_LANES = 0xffffffff;
+constexpr int BLOCK = 256;
 
 struct Stream {
     cudaStream_t queue;
@@ -18,6 +17,7 @@ struct Stream {
 KERNELS(KERNEL_PROTOTYPE)
 #undef KERNEL_PROTOTYPE
 
+extern const Compiler nvrtc_compiler;
 extern const Link nccl_link;
 // Notes a failure that NCCL met in the background.
 void nccl_poll(Stream *stream);
@@ -47,14 +47,4 @@ __device__ inline int64_t thread_index() {
 }
 __device__ inline int64_t thread_count() {
     return (int64_t)gridDim.x * blockDim.x;
-}
-
-__device__ inline void atomic_add(int64_t *sum, int64_t term) {
-    atomicAdd(reinterpret_cast<unsigned long long *>(sum), (unsigned long long)term);
-}
-
-// Every lane gets the same bits.
-template <class Number> __device__ inline Number warp_sum(Number value) {
-    for (int reach = WARP / 2; reach; reach /= 2) value += __shfl_xor_sync(ALL_LANES, value, reach);
-    return value;
 }

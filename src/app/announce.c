@@ -21,7 +21,8 @@ static Status announce_ranks(Roster *roster, const Plan *plan, int *working) {
         if (roster->members[r].share > 0) shares[(*working)++] = roster->members[r].share;
     for (int r = 0, place = 0; r < ranks; ++r) {
         const Member *member = &roster->members[r];
-        Label part = label_print("idle, as the job runs no faster with it");
+        Label part = label_print("idle, as the job %s",
+                                 member->unable ? "has no kernel for it" : "runs no faster with it");
         if (member->share > 0)
             part = label_print("share %.3g%%, %" PRId64 " %s, memory %s", 100 * member->share,
                                slice_by_share(plan->items, shares, *working, place++).count, plan->item_name,

@@ -6,6 +6,8 @@
 
 double balance_bytes(const Plan *plan, double share, double budget) {
     int64_t items = (int64_t)ceil(share * (double)plan->items);
+    if (plan->overflows_to_host)
+        items = smaller(items, larger((int64_t)(budget / plan->item_bytes), BATCH_LEAST_ITEMS));
     if (plan->result_bytes > 0) items = batch_size(items, plan->item_bytes, budget - plan->rank_bytes);
     return plan->rank_bytes + (double)items * plan->item_bytes +
            (double)smaller(items, plan->heavy_items) * plan->heavy_bytes;
@@ -25,9 +27,10 @@ static bool same_kind(const Member *a, const Member *b) {
 /* The kind of device that always works: the first GPU's, or else the first rank's. Timing never chooses it,
  * so a job that runs on one kind has the same bits every time. */
 static const Member *leader_of(const Member *members, int ranks) {
-    for (int r = 0; r < ranks; ++r)
-        if (members[r].on_gpu) return &members[r];
-    return members;
+    const Member *leader = NULL;
+    for (const Member *member = members; member < members + ranks; ++member)
+        if (!member->unable && (!leader || (member->on_gpu && !leader->on_gpu))) leader = member;
+    return leader ? leader : members;
 }
 
 typedef struct {
@@ -53,13 +56,15 @@ static double smoothed_speed(const Member *members, int ranks, const Member *mem
 }
 
 static void share_evenly(Member *members, int ranks) {
-    for (int r = 0; r < ranks; ++r) members[r].share = 1.0 / ranks;
+    int able = 0;
+    for (int r = 0; r < ranks; ++r) able += !members[r].unable;
+    for (int r = 0; r < ranks; ++r) members[r].share = members[r].unable ? 0 : 1.0 / able;
 }
 
 static void choose_ranks(Member *members, const Candidate *order, int ranks, const Plan *plan, bool linked) {
     int best = 0;
     double speed = 0, best_speed = 0, best_seconds = INFINITY;
-    for (int used = 1; used <= ranks; ++used) {
+    for (int used = 1; used <= ranks && !members[order[used - 1].rank].unable; ++used) {
         const Candidate *newest = &order[used - 1];
         speed += newest->speed;
         linked &= members[newest->rank].on_gpu && !members[newest->rank].shares_gpu;
@@ -86,8 +91,8 @@ Status balance_by_speed(Member *members, int ranks, const Plan *plan, bool may_l
     TRY(POOL_ALLOCATE(&pool, order, ranks));
     const Member *leader = leader_of(members, ranks);
     for (int r = 0; r < ranks; ++r)
-        order[r] =
-            (Candidate){r, same_kind(&members[r], leader), smoothed_speed(members, ranks, &members[r])};
+        order[r] = (Candidate){r, !members[r].unable && same_kind(&members[r], leader),
+                               members[r].unable ? 0 : smoothed_speed(members, ranks, &members[r])};
     qsort(order, ranks, sizeof *order, better_first);
     choose_ranks(members, order, ranks, plan, may_link);
     pool_clear(&pool);
@@ -115,9 +120,18 @@ static Status measure_speeds(Roster *roster, const Workload *workload, const voi
     return OK;
 }
 
+static Status find_unable(Roster *roster, const Plan *plan) {
+    bool *unable = NULL, mine = plan->unable, all = true;
+    TRY(POOL_ALLOCATE(&roster->pool, unable, roster->world->size));
+    TRY(comm_gather(roster->world, &mine, unable, sizeof mine));
+    for (int r = 0; r < roster->world->size; ++r) all &= roster->members[r].unable = unable[r];
+    return all ? FAIL(BAD_INPUT, "no rank can run this job: %s", plan->unable) : OK;
+}
+
 Status balance_ranks(Roster *roster, const Options *options, const Workload *workload, const void *self,
                      const Plan *plan) {
     int ranks = roster->world->size;
+    TRY(find_unable(roster, plan));
     if (options->even || ranks == 1) {
         share_evenly(roster->members, ranks);
     } else {

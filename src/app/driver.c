@@ -55,6 +55,7 @@ static Status drive(const Options *options, Comm *world, Run *run) {
     TRY(task_open(task, options));
     TRY(find_stem(task, &run->choice.stem));
     TRY(roster_open(run->roster, options, world));
+    TRY(task_resolve(task, &run->roster->device));
     task->plan.disk = folder_free_bytes(&run->choice);
     double start = clock_now();
     TRY(task_plan(task, run->roster));

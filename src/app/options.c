@@ -5,7 +5,19 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { OVERWRITE = 256, BACKEND, COMM, BALANCE, THREADS, MAX_MEMORY, CHECK, SAVE_INPUT, INFO, VERSION };
+enum {
+    OVERWRITE = 256,
+    BACKEND,
+    COMM,
+    BALANCE,
+    THREADS,
+    MAX_MEMORY,
+    ALLOW_CODE,
+    CHECK,
+    SAVE_INPUT,
+    INFO,
+    VERSION
+};
 
 typedef struct {
     int code; /* a letter, if it has a short form */
@@ -20,6 +32,7 @@ static const OptionRow table[] = {
     {BALANCE, "balance", "auto|even", "auto: by measured speed, and on fewer ranks if that is faster."},
     {THREADS, "threads", "T", "CPU threads a rank. Default: its share of the cores."},
     {MAX_MEMORY, "max-memory", "SIZE", "A rank's budget, such as 512M or 8G. Default: what is free."},
+    {ALLOW_CODE, "allow-code", NULL, "Run model or kernel source that an input file holds or names."},
     {CHECK, "check", NULL, "Validate the job, print the plan and stop."},
     {SAVE_INPUT, "save-input", "FILE", "Write the job as one self-contained input and stop."},
     {INFO, "info", NULL, "Show ranks, devices and libraries."},
@@ -56,6 +69,7 @@ static Status apply(Options *options, int code, const char *text) {
     int64_t threads = 0;
     switch (code) {
     case 'o': options->output = text; break;
+    case ALLOW_CODE: options->allow_code = true; break;
     case OVERWRITE: options->overwrite = true; break;
     case BACKEND: return choose_wish("--backend", text, &options->wish);
     case COMM:

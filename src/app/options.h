@@ -13,7 +13,7 @@ typedef struct {
     char **assignments;
     int assignment_count;
     const char *output, *save_input;
-    bool overwrite, even;
+    bool overwrite, even, allow_code;
     Wish wish;
     Transport transport;
     int threads;       /* 0: the default */

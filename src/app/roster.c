@@ -38,8 +38,11 @@ static Status open_cpu(Roster *roster, Member *me) {
     CpuLevel level;
     TRY(module_cpu_level(&level));
     me->kind = label_print("%s", level.name);
-    return device_open(&roster->device, level.backend, NO_CARD, me->threads,
-                       label_print("CPU (%s, %s)", level.name, label_count(me->threads, "thread").text).text);
+    Status status =
+        device_open(&roster->device, level.backend, NO_CARD, me->threads,
+                    label_print("CPU (%s, %s)", level.name, label_count(me->threads, "thread").text).text);
+    roster->device.level = level.name;
+    return status;
 }
 
 static Status open_device(Roster *roster, const Sight *sight, int card, Member *me) {

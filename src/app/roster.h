@@ -10,6 +10,7 @@ typedef struct {
     Label kind; /* devices of one kind give the same bits */
     bool on_gpu, shares_gpu;
     bool gpu_failed;
+    bool unable; /* the job has no code for its device */
     char why_no_gpu[320];
     int threads, cores, node_cores, node_ranks;
     double budget;       /* bytes */

@@ -36,7 +36,7 @@ Status run_job(Run *run) {
     run->timing.rate_unit = task->workload->rate_unit;
     Span span = span_begin(run, "read");
     TRY(span_end(run, span, PHASE_FILES, task->workload->create(task->self, &run->team)));
-    TRY(task->workload->prepare(task->self));
+    if (task->workload->prepare) TRY(task->workload->prepare(task->self));
     TRY(task->plan.schedule ? run_steps(run) : run_batches(run));
     TRY(report_table(run->team.comm, &run->timing));
     if (run->team.comm->rank == 0) puts(run->folder.path);

@@ -28,13 +28,14 @@ static Status write_snapshot(Stepper *self, int64_t number) {
     Label name = label_print(SNAPSHOT_NAME, number);
     Status status = run_open_output(self->run, name.text, &output);
     if (status == OK) status = task->workload->save(task->self, &output);
-    if (status == OK) status = xdmf_write_vertices(&output, task->plan.items);
+    if (status == OK && task->plan.shown)
+        status = xdmf_write_vertices(&self->xdmf, &output, task->plan.items);
     if (status == OK) status = task_describe(task, &output);
     TRY(output_close(&output, status));
     log_detail("Wrote %s.", name.text);
-    return self->speaks
-               ? xdmf_add(&self->xdmf, self->xdmf_path.path, number, *task->plan.time, task->plan.items)
-               : OK;
+    if (!self->speaks || !task->plan.shown) return OK;
+    double time = task->plan.time ? *task->plan.time : (double)self->schedule->step;
+    return xdmf_add(&self->xdmf, self->xdmf_path.path, number, time, task->plan.items);
 }
 
 /* The frame comes before the snapshot, which must hold the colour scale that a first frame settles. */
@@ -113,7 +114,7 @@ static Status step_to_end(Stepper *self) {
 Status run_steps(Run *run) {
     const Task *task = run->task;
     Stepper self = {run, task, task->plan.schedule, run->team.comm->rank == 0,
-                    .xdmf = {.arrays = task->workload->arrays}};
+                    .xdmf = {.arrays = task->plan.shown}};
     Status status = step_to_end(&self);
     series_close(&self.series);
     xdmf_close(&self.xdmf);

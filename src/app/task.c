@@ -1,5 +1,6 @@
 #include "app/task.h"
 #include "app/report.h"
+#include <unistd.h>
 
 static Status optional_text(Job *job, const char *name, const char **text) {
     const Entry *entry = job_find(job, name);
@@ -20,19 +21,34 @@ Status task_open(Task *task, const Options *options) {
     TRY(job_open(job, options->input, options->assignments, options->assignment_count));
     TRY(find_workload(task));
     TRY(optional_text(job, "title", &task->title));
-    TRY(optional_text(job, "note", &task->note));
+    job->allow_code = options->allow_code;
+    return optional_text(job, "note", &task->note);
+}
+
+Status task_resolve(Task *task, Device *device) {
+    Job *job = &task->job;
+    task->self = pool_allocate(&job->pool, 1, task->workload->size);
+    if (!task->self) return FAILED;
+    if (task->workload->describe) {
+        task->described = *task->workload;
+        TRY(resolve_known(job, task->workload->parameters, task->self));
+        TRY(task->workload->describe(task->self, job, device, &task->described));
+        task->workload = &task->described;
+    }
     const Workload *workload = task->workload;
     int arrays = 0;
     while (workload->arrays[arrays].name) ++arrays;
     TRY(POOL_ALLOCATE(&job->pool, task->arrays, arrays));
-    task->self = pool_allocate(&job->pool, 1, workload->size);
-    if (!task->self) return FAILED;
     TRY(resolve_parameters(job, workload->parameters, workload->arrays, task->self));
     return resolve_arrays(job, workload->arrays, task->arrays);
 }
 
 Status task_plan(Task *task, const Roster *roster) {
-    for (int r = 0; r < roster->world->size; ++r) task->plan.budget += roster->members[r].budget;
+    for (int r = 0; r < roster->world->size; ++r) {
+        task->plan.budget += roster->members[r].budget;
+        task->plan.host_memory +=
+            (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE) / roster->members[r].node_ranks;
+    }
     return task->workload->plan(task->self, &task->job, task->arrays, roster->world, &task->plan);
 }
 
@@ -57,6 +73,9 @@ Status task_save_input(const Task *task, Comm *comm, const char *path) {
     Output output;
     Status status = output_open(&output, comm, path);
     if (status == OK) status = task_describe(task, &output);
+    if (status == OK && task->plan.kept_for_input)
+        status = output_parameter(
+            &output, parameter_find(task->workload->parameters, task->plan.kept_for_input), task->self);
     for (int k = 0; status == OK && task->workload->arrays[k].name; ++k)
         if (array_given(&task->arrays[k]))
             status = output_copy(&output, task->workload->arrays[k].name, &task->arrays[k]);

@@ -6,14 +6,17 @@
 typedef struct {
     Job job; /* its pool owns the rest */
     const Workload *workload;
+    Workload described; /* what `workload` points to, if the job's own code added to it */
     void *self;
     Array *arrays;
     const char *title, *note; /* or NULL */
     Plan plan;
 } Task;
 
-/* Reads the input and the command line against the workload's tables. Close the job even if this fails. */
+/* Opens the input and finds the workload. Close the job even if this fails. */
 Status task_open(Task *task, const Options *options);
+/* Reads the job against the workload's tables. */
+Status task_resolve(Task *task, Device *device);
 /* Collective. */
 Status task_plan(Task *task, const Roster *roster);
 

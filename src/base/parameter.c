@@ -29,6 +29,7 @@ Status parameter_reset(const Parameter *parameter, void *config) {
     case PARAMETER_CHOICE: *(int *)field = NO_CHOICE; break;
     case PARAMETER_TEXT: *(const char **)field = NULL; break;
     case PARAMETER_LIST: ((List *)field)->count = 0; break;
+    case PARAMETER_FLAG: *(bool *)field = false; break;
     }
     return OK;
 }
@@ -41,6 +42,7 @@ bool parameter_has_value(const Parameter *parameter, const void *config) {
     case PARAMETER_CHOICE: return *(const int *)field != NO_CHOICE;
     case PARAMETER_TEXT: return *(const char *const *)field != NULL;
     case PARAMETER_LIST: return ((const List *)field)->count > 0;
+    case PARAMETER_FLAG: return true;
     }
     return false;
 }
@@ -81,6 +83,11 @@ Status parameter_parse(const Parameter *parameter, const char *text, void *confi
         return check_range(parameter, text, (double)*(int64_t *)field);
     case PARAMETER_TEXT: *(const char **)field = text; return OK;
     case PARAMETER_LIST: return parse_list(parameter, text, field);
+    case PARAMETER_FLAG:
+        *(bool *)field = choice_index("true|yes|on|1", text) != NO_CHOICE;
+        return *(bool *)field || choice_index("false|no|off|0", text) != NO_CHOICE
+                   ? OK
+                   : refuse(parameter, text, "true or false");
     case PARAMETER_CHOICE:
         *(int *)field = choice_index(parameter->choices, text);
         if (*(int *)field != NO_CHOICE) return OK;

@@ -19,7 +19,8 @@ typedef enum {
     PARAMETER_WHOLE,
     PARAMETER_CHOICE,
     PARAMETER_TEXT,
-    PARAMETER_LIST
+    PARAMETER_LIST,
+    PARAMETER_FLAG
 } ParameterKind;
 
 typedef struct {
@@ -41,7 +42,7 @@ typedef struct {
 /* clang-format off */
 #define PARAMETER_KIND(field)                                                                       \
     _Generic(field, double: PARAMETER_REAL, int64_t: PARAMETER_WHOLE, int: PARAMETER_CHOICE,        \
-             const char *: PARAMETER_TEXT, List: PARAMETER_LIST)
+             const char *: PARAMETER_TEXT, List: PARAMETER_LIST, bool: PARAMETER_FLAG)
 /* clang-format on */
 #define FIELD_AS(label, Struct, field) \
     .name = (label), .offset = offsetof(Struct, field), .kind = PARAMETER_KIND(((Struct *)0)->field)

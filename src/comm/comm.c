@@ -1,6 +1,8 @@
 #include "comm/comm.h"
 #include "base/clock.h"
 #include "base/log.h"
+#include "base/pool.h"
+#include "comm/slice.h"
 #include <stdio.h>
 
 enum { ALARM_TAG };
@@ -118,4 +120,44 @@ Status comm_offsets(Comm *comm, int64_t *counts, int64_t *before, int length) {
     MPI_Scan(counts, before, length, MPI_INT64_T, MPI_SUM, comm->data);
     for (int k = 0; k < length; ++k) before[k] -= counts[k];
     return comm_reduce(comm, counts, length, MPI_INT64_T, MPI_SUM);
+}
+
+static void lay_end_to_end(const int64_t *counts, int ranks, Slice *slices) {
+    for (int r = 0; r < ranks; ++r) slices[r] = (Slice){r ? slices_end(slices, r) : 0, counts[r]};
+}
+
+Status comm_plan_trade(Comm *comm, int64_t *counts, Slice *to, Slice *from) {
+    TRY(comm_agree(comm, OK));
+    lay_end_to_end(counts, comm->size, to);
+    MPI_Alltoall(MPI_IN_PLACE, 1, MPI_INT64_T, counts, 1, MPI_INT64_T, comm->data);
+    lay_end_to_end(counts, comm->size, from);
+    return OK;
+}
+
+/* Point to point, since most pairs of ranks have nothing for each other. */
+Status comm_trade(Comm *comm, const void *outbox, const Slice *to, void *inbox, const Slice *from,
+                  size_t item_bytes) {
+    if (slices_end(to, comm->size) > INT32_MAX || slices_end(from, comm->size) > INT32_MAX)
+        return FAIL(FAILED, "rank %d would exchange more than 2^31 items; use more ranks", comm->rank);
+    Pool pool = {0};
+    MPI_Request *requests = pool_allocate(&pool, 2 * (int64_t)comm->size, sizeof(MPI_Request));
+    Status status = comm_agree(comm, requests ? OK : FAILED);
+    if (status == OK && requests) {
+        int count = 0;
+        MPI_Datatype item = MPI_DATATYPE_NULL;
+        MPI_Type_contiguous((int)item_bytes, MPI_BYTE, &item);
+        MPI_Type_commit(&item);
+        for (int r = 0; r < comm->size; ++r) {
+            if (from[r].count)
+                MPI_Irecv((char *)inbox + from[r].first * item_bytes, (int)from[r].count, item, r, 0,
+                          comm->data, &requests[count++]);
+            if (to[r].count)
+                MPI_Isend((const char *)outbox + to[r].first * item_bytes, (int)to[r].count, item, r, 0,
+                          comm->data, &requests[count++]);
+        }
+        MPI_Waitall(count, requests, MPI_STATUSES_IGNORE);
+        MPI_Type_free(&item);
+    }
+    pool_clear(&pool);
+    return status;
 }

@@ -4,6 +4,7 @@
  * passes it to comm_agree; that call meets whichever agreement the others reach next, and they all return the
  * same failure. So TRY is safe anywhere, and no rank is ever left inside a blocking call. */
 #pragma once
+#include "api/types.h"
 #include "base/status.h"
 #include <mpi.h>
 #include <stdbool.h>
@@ -37,3 +38,9 @@ Status comm_broadcast(Comm *comm, void *data, size_t bytes, int root);
 Status comm_gather(Comm *comm, const void *mine, void *all, size_t bytes_each);
 /* Replaces each of `counts` by its sum over all ranks, and gives its sum over the lower ones. */
 Status comm_offsets(Comm *comm, int64_t *counts, int64_t *before, int length);
+
+/* Given how many items this rank has for each other, lays out both ends of a trade. Spoils `counts`. */
+Status comm_plan_trade(Comm *comm, int64_t *counts, Slice *to, Slice *from);
+/* Sends slice `to[r]` of `outbox` to rank r, and takes slice `from[r]` of `inbox` from it. */
+Status comm_trade(Comm *comm, const void *outbox, const Slice *to, void *inbox, const Slice *from,
+                  size_t item_bytes);

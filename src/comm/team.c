@@ -3,7 +3,7 @@
 #include "math/portable.h"
 
 Status team_open(Team *team, Comm *comm, Device *device, const double *shares, bool linked) {
-    *team = (Team){.comm = comm, .device = device, .shares = shares};
+    *team = (Team){.comm = comm, .device = device, .shares = shares, .staging = {.kind = MEMORY_PINNED}};
     TRY(POOL_ALLOCATE(&team->pool, team->counts, 2 * (int64_t)comm->size));
     if (!linked || comm->size == 1) return OK;
     const Link *link = device->backend->link;
@@ -44,6 +44,12 @@ Status team_copy(Team *team, void *to, const void *from, size_t bytes) {
     return team_wait(team);
 }
 
+Status team_reserve(Team *team, Buffer *buffer, size_t bytes) {
+    if (buffer->memory && bytes <= buffer->bytes) return OK;
+    TRY(team_wait(team));
+    return buffer_replace(buffer, team->device, buffer->memory ? bytes + bytes / 4 : bytes);
+}
+
 Status team_reduce(Team *team, void *values, int count, MPI_Datatype type, MPI_Op operation) {
     if (team->comm->size == 1) return OK;
     double start = clock_now();
@@ -61,26 +67,17 @@ static Status count_queued(Team *team) {
 static Status begin_on_host(Team *team, size_t staging_bytes, double *start) {
     TRY(team_wait(team));
     *start = clock_now();
-    if (staging_bytes > team->staging_bytes) {
-        team->staging = device_allocate(team->device, 1, staging_bytes, MEMORY_PINNED);
-        if (!team->staging) return FAILED;
-        team->staging_bytes = staging_bytes;
-    }
-    return OK;
-}
-
-static size_t end_of(const Team *team, const Slice *slices) {
-    const Slice *last = &slices[team->comm->size - 1];
-    return (size_t)(last->first + last->count);
+    return team_reserve(team, &team->staging, staging_bytes);
 }
 
 static Status gather_on_host(Team *team, char *all, size_t item_bytes, const Slice *slices) {
     Comm *comm = team->comm;
     bool staged = !team->device->backend->host_memory;
-    size_t bytes = end_of(team, slices) * item_bytes, own = slices[comm->rank].first * item_bytes;
+    size_t bytes = slices_end(slices, team->comm->size) * item_bytes,
+           own = slices[comm->rank].first * item_bytes;
     double start = 0;
     TRY(begin_on_host(team, staged ? bytes : 0, &start));
-    char *host = staged ? team->staging : all;
+    char *host = staged ? team->staging.memory : all;
     if (staged) TRY(team_copy(team, host + own, all + own, slices[comm->rank].count * item_bytes));
 
     int *counts = team->counts, *offsets = counts + comm->size;
@@ -129,10 +126,10 @@ static void trade_sums(const Comm *comm, const int64_t *all, const Slice *slices
 
 static Status sum_scatter_on_host(Team *team, const int64_t *all, const Slice *slices, int64_t *mine) {
     bool staged = !team->device->backend->host_memory;
-    size_t words = end_of(team, slices), own = slices[team->comm->rank].count;
+    size_t words = slices_end(slices, team->comm->size), own = slices[team->comm->rank].count;
     double start = 0;
     TRY(begin_on_host(team, (PIECE_WORDS + (staged ? words + own : 0)) * sizeof *all, &start));
-    int64_t *piece = team->staging, *host_all = piece + PIECE_WORDS,
+    int64_t *piece = team->staging.memory, *host_all = piece + PIECE_WORDS,
             *host_mine = staged ? host_all + words : mine;
     if (staged) TRY(team_copy(team, host_all, all, words * sizeof *all));
     TRY(comm_agree(team->comm, OK));
@@ -146,4 +143,25 @@ Status team_sum_scatter(Team *team, const int64_t *all, const Slice *slices, int
     if (!team->link) return sum_scatter_on_host(team, all, slices, mine);
     team->link->sum_scatter(team->device->stream, all, slices, mine);
     return count_queued(team);
+}
+
+Status team_trade(Team *team, const void *outbox, const Slice *to, void *inbox, const Slice *from,
+                  size_t item_bytes) {
+    if (team->link) {
+        /* NCCL connects two ranks at their first message, and cannot be told there that one has failed. */
+        TRY(comm_agree(team->comm, OK));
+        team->link->trade(team->device->stream, outbox, to, inbox, from, item_bytes);
+        return count_queued(team);
+    }
+    bool staged = !team->device->backend->host_memory;
+    size_t out = slices_end(to, team->comm->size) * item_bytes,
+           in = slices_end(from, team->comm->size) * item_bytes;
+    double start = 0;
+    TRY(begin_on_host(team, staged ? out + in : 0, &start));
+    char *host = team->staging.memory;
+    if (staged) TRY(team_copy(team, host, outbox, out));
+    TRY(comm_trade(team->comm, staged ? host : outbox, to, staged ? host + out : inbox, from, item_bytes));
+    if (staged) TRY(team_copy(team, inbox, host + out, in));
+    team->seconds += clock_now() - start;
+    return OK;
 }

@@ -13,8 +13,7 @@ typedef struct {
 
     const Link *link;
     int queued; /* collectives on the link since the last wait */
-    void *staging;
-    size_t staging_bytes;
+    Buffer staging;
     int *counts; /* [2, comm->size], for MPI */
     Pool pool;
 } Team;
@@ -32,9 +31,14 @@ Status team_wait(Team *team);
 /* Copies between the host and the device, in either direction, and waits for it. */
 Status team_copy(Team *team, void *to, const void *from, size_t bytes);
 
+/* Makes a buffer at least so large, with room to spare if it has to grow. Its contents are then lost. */
+Status team_reserve(Team *team, Buffer *buffer, size_t bytes);
+
 /* As in Link. They are collective and may return before the device is done. */
 Status team_gather(Team *team, void *all, size_t item_bytes, const Slice *slices);
 Status team_sum_scatter(Team *team, const int64_t *all, const Slice *slices, int64_t *mine);
+Status team_trade(Team *team, const void *outbox, const Slice *to, void *inbox, const Slice *from,
+                  size_t item_bytes);
 
 /* comm_reduce, counted as exchange time. */
 Status team_reduce(Team *team, void *values, int count, MPI_Datatype type, MPI_Op operation);

@@ -16,42 +16,50 @@ void device_close(Device *device) {
     device->stream = NULL;
 }
 
-typedef struct {
-    Device *device;
-    void *memory;
-    MemoryKind kind;
-} Buffer;
+void buffer_release(Buffer *buffer) {
+    if (!buffer->memory) return;
+    Device *device = buffer->device;
+    device->backend->release(device->stream, buffer->memory, buffer->kind);
+    if (buffer->kind == MEMORY_DEVICE) device->used -= buffer->bytes;
+    buffer->memory = NULL;
+    buffer->bytes = 0;
+}
 
-static void release_buffer(void *object) {
-    Buffer *buffer = object;
-    buffer->device->backend->release(buffer->device->stream, buffer->memory, buffer->kind);
+static void release_deferred(void *buffer) {
+    buffer_release(buffer);
+}
+
+Status buffer_replace(Buffer *buffer, Device *device, size_t bytes) {
+    if (!buffer->device) TRY(pool_defer(&device->buffers, release_deferred, buffer));
+    buffer->device = device;
+    buffer_release(buffer);
+    size_t counted = buffer->kind == MEMORY_DEVICE ? bytes : 0;
+    if (counted > device->budget - device->used)
+        return FAIL(FAILED, "%s needs %s, but the budget is %s; use more ranks, or raise --max-memory",
+                    device->name.text, label_bytes((double)device->used + (double)counted).text,
+                    label_bytes((double)device->budget).text);
+    buffer->memory = device->backend->allocate(device->stream, bytes ? bytes : 1, buffer->kind);
+    if (!buffer->memory) {
+        TRY(device_status(device));
+        return FAIL(FAILED, "%s has no room for %s more; use more ranks or a smaller job", device->name.text,
+                    label_bytes((double)bytes).text);
+    }
+    buffer->bytes = bytes;
+    device->used += counted;
+    return OK;
 }
 
 void *device_allocate(Device *device, int64_t count, size_t item_bytes, MemoryKind kind) {
-    double bytes = (double)count * (double)item_bytes, counted = kind == MEMORY_DEVICE ? bytes : 0;
-    if ((double)device->used + counted > (double)device->budget) {
-        status_record("%s needs %s, but the budget is %s; use more ranks, or raise --max-memory",
-                      device->name.text, label_bytes((double)device->used + counted).text,
-                      label_bytes((double)device->budget).text);
-        return NULL;
-    }
     Buffer *buffer = NULL;
+    size_t bytes = 0;
     if (POOL_ALLOCATE(&device->buffers, buffer, 1) != OK) return NULL;
-    *buffer = (Buffer){device,
-                       device->backend->allocate(device->stream, count ? count * item_bytes : 1, kind), kind};
-    if (!buffer->memory) {
-        if (device_status(device) == OK)
-            status_record("%s has no room for %s more; use more ranks or a smaller job", device->name.text,
-                          label_bytes(bytes).text);
-        return NULL;
-    }
-    device->used += (size_t)counted;
-    return pool_defer(&device->buffers, release_buffer, buffer) == OK ? buffer->memory : NULL;
+    if (__builtin_mul_overflow(count, item_bytes, &bytes)) bytes = PTRDIFF_MAX;
+    buffer->kind = kind;
+    return buffer_replace(buffer, device, bytes) == OK ? buffer->memory : NULL;
 }
 
 void device_release_all(Device *device) {
     pool_clear(&device->buffers);
-    device->used = 0;
 }
 
 Status device_status(Device *device) {

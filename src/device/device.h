@@ -8,6 +8,7 @@ typedef struct {
     const Backend *backend;
     Stream *stream;
     Label name;
+    const char *level;   /* of a CPU's vectors */
     size_t budget, used; /* bytes of MEMORY_DEVICE */
     Pool buffers;
 } Device;
@@ -22,6 +23,19 @@ void *device_allocate(Device *device, int64_t count, size_t item_bytes, MemoryKi
 #define DEVICE_ALLOCATE(device, pointer, count) \
     (((pointer) = device_allocate(device, count, sizeof *(pointer), MEMORY_DEVICE)) ? OK : FAILED)
 void device_release_all(Device *device);
+
+/* Memory that can grow. It starts zeroed, but for `kind`, and must stay where it is until device_release_all.
+ */
+typedef struct {
+    Device *device;
+    void *memory;
+    size_t bytes;
+    MemoryKind kind;
+} Buffer;
+
+/* Replaces the memory by at least so much. The device must be idle. */
+Status buffer_replace(Buffer *buffer, Device *device, size_t bytes);
+void buffer_release(Buffer *buffer);
 
 /* Queues a kernel of api/backend.h. An error shows at the next wait. */
 #define LAUNCH(device, kernel, arguments) (device)->backend->kernel((device)->stream, arguments)

@@ -21,16 +21,21 @@ Status module_cpu_level(CpuLevel *level) {
     return FAIL(BAD_INPUT, "SIMGPU_CPU_LEVEL=%s: on this processor it must be one of %s", wanted, usable);
 }
 
+Status module_own_folder(char *path) {
+    Dl_info library;
+    if (!dladdr(module_name, &library) || !realpath(library.dli_fname, path))
+        return FAIL(FAILED, "the library's own folder is unknown");
+    strrchr(path, '/')[1] = 0;
+    return OK;
+}
+
 Status module_load_gpu(const Backend **backend) {
     char path[PATH_MAX] = "";
     const char *folder = getenv("SIMGPU_MODULE_PATH");
-    Dl_info library;
     if (folder && *folder)
         text_append(path, sizeof path, "%s/", folder);
-    else if (dladdr(module_name, &library) && realpath(library.dli_fname, path))
-        strrchr(path, '/')[1] = 0;
     else
-        return FAIL(FAILED, "the library's own folder is unknown; set SIMGPU_MODULE_PATH");
+        TRY(module_own_folder(path));
     text_append(path, sizeof path, "%s", module_name);
 
     if (access(path, F_OK) != 0) return FAIL(FAILED, "there is no %s, which needs nvcc to build", path);

@@ -57,6 +57,13 @@ Status image_create(Image *image, Team *team) {
     return OK;
 }
 
+void image_rescale(Image *image, int64_t points, WeightRange weights, Precision precision) {
+    int64_t *words = image->sums.words;
+    image->sums = image_plan(image->camera, points, weights, precision).sums;
+    image->sums.words = words;
+    image->weights = weights;
+}
+
 void image_deposit(const Image *image, ProjectDeposit deposit) {
     deposit.image = image->sums;
     LAUNCH(image->team->device, project_deposit, &deposit);

@@ -28,6 +28,8 @@ double image_bytes(const Image *image);
 
 /* The team owns the memory. The image starts empty. */
 Status image_create(Image *image, Team *team);
+/* Plans an empty image again for other points, which must need no more digits than it was created with. */
+void image_rescale(Image *image, int64_t points, WeightRange weights, Precision precision);
 /* Queues a deposit; this fills in its image. */
 void image_deposit(const Image *image, ProjectDeposit deposit);
 /* Adds up all ranks' deposits into `values`, and empties the sums. Collective. */

@@ -26,4 +26,5 @@ static inline bool schedule_due(int64_t every, int64_t step) {
 /* How many steps there are until something is recorded or the run ends. */
 int64_t schedule_steps_to_event(const Schedule *schedule);
 
-Status schedule_check(const Schedule *schedule);
+/* Without `steps`, the run ends where it starts. */
+Status schedule_settle(Schedule *schedule);

@@ -46,7 +46,7 @@ Status series_add(Series *series, int64_t step, const double *values) {
 }
 
 static Status save_column(const Series *series, Output *output, SeriesColumn column, int offset) {
-    Element element = offset ? ELEMENT_F64 : ELEMENT_I64;
+    Element element = column.whole ? ELEMENT_I64 : ELEMENT_F64;
     OutputArray array;
     TRY(output_array(output, label_print("series/%s", column.name).text, element, series->count, column.width,
                      &array));
@@ -68,7 +68,7 @@ static Status save_column(const Series *series, Output *output, SeriesColumn col
 
 Status series_save(const Series *series, Output *output) {
     TRY(output_group(output, "series"));
-    TRY(save_column(series, output, (SeriesColumn){"step", 1}, 0));
+    TRY(save_column(series, output, (SeriesColumn){"step", 1, .whole = true}, 0));
     int offset = 1;
     for (const SeriesColumn *column = series->columns; column->name; ++column) {
         TRY(save_column(series, output, *column, offset));

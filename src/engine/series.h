@@ -6,6 +6,7 @@
 typedef struct {
     const char *name;
     int width;
+    bool whole;
 } SeriesColumn;
 
 enum { SERIES_WIDTH_LIMIT = 64 };

@@ -23,10 +23,24 @@ static bool find_row_axis(const Array *array, int columns, int *axis) {
     return array->rank < 2 && (columns == 1 || (array->rank == 1 && shape[0] == columns));
 }
 
+static Status take_as_it_lies(Array *array) {
+    int64_t columns = 1;
+    for (int axis = 1; axis < array->rank; ++axis) columns *= array->shape[axis];
+    if (columns < 1 || columns > 1 << 26)
+        return FAIL(BAD_INPUT, "%s has shape %s; each row must have from 1 to 2^26 values", array->origin,
+                    array_shape_label(array).text);
+    array->columns = (int)columns;
+    array->row_axis = array->rank ? 0 : -1;
+    array->rows = array->rank ? array->shape[0] : 1;
+    return OK;
+}
+
 Status array_conform(Array *array, const ArraySpec *spec) {
     array->spec = spec;
     if (array->holds_complex && !spec->allows_complex)
         return FAIL(BAD_INPUT, "%s holds complex numbers; it must hold real ones", array->origin);
+    if (spec->columns == ANY_SHAPE) return take_as_it_lies(array);
+    array->columns = spec->columns;
     if (!find_row_axis(array, spec->columns, &array->row_axis))
         return FAIL(BAD_INPUT, "%s has shape %s; it must be %s", array->origin, array_shape_label(array).text,
                     spec->columns == 1 ? "[n]" : label_print("[n,%d]", spec->columns).text);
@@ -68,6 +82,7 @@ static Status refuse(const Array *array, int64_t row, double value, const char *
 /* Whole numbers that arrived as doubles are converted in place. */
 static Status check_values(const Array *array, Slice rows, char *values) {
     const ArraySpec *spec = array->spec;
+    if (spec->unchecked && spec->element == ELEMENT_F64) return OK;
     Range range = range_parse(spec->range);
     bool arrived_whole = array_element(array) == ELEMENT_I64,
          convert = spec->element == ELEMENT_I64 && !arrived_whole;
@@ -95,16 +110,16 @@ Status array_read(const Array *array, Slice rows, void *values) {
     Slice stored = array->repeated ? (Slice){0, 1} : rows;
     TRY(array->read(array, stored, values));
     TRY(check_values(array, stored, values));
-    size_t row_bytes = array->spec->columns * array_parts(array) * element_bytes(array->spec->element);
+    size_t row_bytes = array->columns * array_parts(array) * element_bytes(array->spec->element);
     for (int64_t row = stored.count; row < rows.count; ++row)
         memcpy((char *)values + row * row_bytes, values, row_bytes);
     return OK;
 }
 
 Status array_scan(const Array *array, Slice rows, ArrayUse *use, void *context) {
-    int64_t limit = smaller(rows.count, divide_up(1 << 20, array->spec->columns));
+    int64_t limit = smaller(rows.count, divide_up(1 << 20, array->columns));
     Pool pool = {0};
-    void *values = pool_allocate(&pool, limit * array->spec->columns * array_parts(array),
+    void *values = pool_allocate(&pool, limit * array->columns * array_parts(array),
                                  element_bytes(array->spec->element));
     Status status = values ? OK : FAILED;
     for (int64_t done = 0; status == OK && done < rows.count; done += limit) {
@@ -118,7 +133,7 @@ Status array_scan(const Array *array, Slice rows, ArrayUse *use, void *context) 
 
 static Status read_values(const Array *array, Slice rows, void *values) {
     const double *stored = array->source;
-    int columns = array->spec->columns, parts = array_parts(array);
+    int columns = array->columns, parts = array_parts(array);
     for (int64_t i = 0; i < rows.count; ++i)
         for (int c = 0; c < columns; ++c) {
             int64_t row = rows.first + i,

@@ -9,15 +9,18 @@ static inline size_t element_bytes(Element element) {
     return element == ELEMENT_F32 ? 4 : 8;
 }
 
+enum { ANY_SHAPE = 0 };
+
 /* A row of a workload's array table, which ends with {0}. */
 typedef struct {
     const char *name;
-    int columns; /* 1 for [n], k for [n,k] */
+    int columns; /* 1 for [n], k for [n,k], or ANY_SHAPE */
     Element element;
     const char *range;   /* see range.h */
     bool one_for_all;    /* a single value serves every row */
     bool result;         /* only written: in an input it is passed over in silence */
     bool allows_complex; /* with ELEMENT_F64; see the array's `holds_complex` */
+    bool unchecked;      /* reals may be infinite or NaN */
     const char *help;
 } ArraySpec;
 
@@ -34,6 +37,7 @@ struct Array {
     int64_t shape[ARRAY_RANK_LIMIT];
     bool holds_whole;   /* whether `read` gives int64_t, rather than doubles, when the spec asks for them */
     bool holds_complex; /* each value is two doubles: the real part, then the imaginary */
+    bool holds_single;  /* it is stored in f32 */
     AxisOrder axis_order;
     void *source;
     Status (*read)(const Array *array, Slice rows, void *values);
@@ -41,6 +45,7 @@ struct Array {
     /* From array_conform. */
     const ArraySpec *spec;
     int64_t rows;
+    int columns;   /* values in a row */
     int row_axis;  /* the axis of `shape` that counts rows, or -1 if the whole array is one row */
     bool repeated; /* its one row stands for all */
 };

@@ -14,7 +14,8 @@ typedef struct {
 /* HDF5 maps chunks quickly only between spaces of one shape, so the rows come as they lie in the file. */
 static Status read_block(const Array *array, hid_t type, Slice rows, void *values) {
     const Dataset *dataset = array->source;
-    hsize_t first[2] = {0, 0}, shape[2] = {array->shape[0], array->shape[1]};
+    hsize_t first[ARRAY_RANK_LIMIT] = {0}, shape[ARRAY_RANK_LIMIT];
+    for (int axis = 0; axis < ARRAY_RANK_LIMIT; ++axis) shape[axis] = array->shape[axis];
     SCOPED_HID space = H5Dget_space(dataset->handle);
     if (array->row_axis >= 0) {
         first[array->row_axis] = rows.first;
@@ -27,7 +28,7 @@ static Status read_block(const Array *array, hid_t type, Slice rows, void *value
 }
 
 static Status read_transposed(const Array *array, hid_t type, Slice rows, char *values) {
-    int64_t columns = array->spec->columns;
+    int64_t columns = array->columns;
     size_t bytes = H5Tget_size(type);
     Pool pool = {0};
     char *block = pool_allocate(&pool, rows.count * columns, bytes);
@@ -43,7 +44,7 @@ static Status read_rows(const Array *array, Slice rows, void *values) {
     const Dataset *dataset = array->source;
     bool whole = array_element(array) == ELEMENT_I64;
     hid_t type = !whole ? dataset->real_type : dataset->natural ? H5T_NATIVE_UINT64 : H5T_NATIVE_INT64;
-    hsize_t columns = array->spec->columns, count = rows.count * columns;
+    hsize_t columns = array->columns, count = rows.count * columns;
     TRY(array->row_axis == 1 && columns > 1 ? read_transposed(array, type, rows, values)
                                             : read_block(array, type, rows, values));
     for (hsize_t k = 0; whole && dataset->natural && k < count; ++k)
@@ -211,6 +212,7 @@ Status dataset_open(Pool *pool, hid_t object, const char *origin, Array *array) 
     hid_t real_type = H5T_NATIVE_DOUBLE;
     *array = (Array){.origin = origin,
                      .holds_complex = H5Tget_class(type) == H5T_COMPOUND,
+                     .holds_single = H5Tget_class(type) == H5T_FLOAT && H5Tget_size(type) <= sizeof(float),
                      .axis_order = *hdf5_matlab_class(object).text ? AXES_REVERSED : AXES_UNKNOWN};
     if (array->holds_complex)
         TRY(make_complex_type(pool, type, origin, &real_type));

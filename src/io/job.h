@@ -25,8 +25,9 @@ typedef struct {
     Pool pool;        /* owns everything below, and every array opened for the job */
     const char *path; /* of the input, or NULL */
     hid_t file;
-    bool plain; /* the input names no workload, so it is only data */
-    bool ours;  /* this program wrote the input */
+    bool plain;      /* the input names no workload, so it is only data */
+    bool ours;       /* this program wrote the input */
+    bool allow_code; /* that the input holds or names */
     Entry *entries;
     Text *files;    /* every file that is read, so that none is overwritten */
     Text *warnings; /* held back until the job is known to be sound */

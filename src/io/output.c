@@ -124,7 +124,8 @@ Status output_text(Output *output, const char *path, const char *name, const cha
     return output_numbers(output, path, name, type, 0, &value);
 }
 
-static Status output_parameter(Output *output, const Parameter *parameter, const void *field) {
+Status output_parameter(Output *output, const Parameter *parameter, const void *config) {
+    const void *field = parameter_field(parameter, config);
     switch (parameter->kind) {
     case PARAMETER_REAL: return output_real(output, "/", parameter->name, *(const double *)field);
     case PARAMETER_WHOLE: return output_whole(output, "/", parameter->name, *(const int64_t *)field);
@@ -132,6 +133,7 @@ static Status output_parameter(Output *output, const Parameter *parameter, const
     case PARAMETER_LIST:
         return output_numbers(output, "/", parameter->name, H5T_NATIVE_DOUBLE, ((const List *)field)->count,
                               ((const List *)field)->values);
+    case PARAMETER_FLAG: return output_whole(output, "/", parameter->name, *(const bool *)field);
     case PARAMETER_CHOICE:
         return output_text(output, "/", parameter->name,
                            choice_name(parameter->choices, *(const int *)field).text);
@@ -141,8 +143,7 @@ static Status output_parameter(Output *output, const Parameter *parameter, const
 
 Status output_parameters(Output *output, const Parameter *parameters, const void *config) {
     for (const Parameter *row = parameters; row->name; ++row)
-        if (!row->transient && parameter_has_value(row, config))
-            TRY(output_parameter(output, row, parameter_field(row, config)));
+        if (!row->transient && parameter_has_value(row, config)) TRY(output_parameter(output, row, config));
     return OK;
 }
 
@@ -152,8 +153,16 @@ static hid_t type_of(Element element) {
                                     : H5T_NATIVE_INT64;
 }
 
+static void shape_of(const OutputArray *array, int64_t rows, hsize_t shape[ARRAY_RANK_LIMIT]) {
+    shape[0] = rows;
+    for (int axis = 1; axis < array->rank; ++axis)
+        shape[axis] = array->shape ? array->shape[axis] : array->columns;
+}
+
 static hid_t space_of(const OutputArray *array, int64_t rows) {
-    return H5Screate_simple(array->rank, (hsize_t[]){rows, array->columns}, NULL);
+    hsize_t shape[ARRAY_RANK_LIMIT];
+    shape_of(array, rows, shape);
+    return H5Screate_simple(array->rank, shape, NULL);
 }
 
 static Status create_dataset(OutputArray *array, const char *path, int64_t rows) {
@@ -188,8 +197,9 @@ Status output_rows(const OutputArray *array, Slice rows, const void *values) {
     for (int64_t done = 0; done < rows.count; done += limit) {
         Slice piece = slice_piece(rows, done, limit);
         SCOPED_HID memory = space_of(array, piece.count);
-        H5Sselect_hyperslab(space, H5S_SELECT_SET, (hsize_t[]){piece.first, 0}, NULL,
-                            (hsize_t[]){piece.count, array->columns}, NULL);
+        hsize_t first[ARRAY_RANK_LIMIT] = {piece.first}, shape[ARRAY_RANK_LIMIT];
+        shape_of(array, piece.count, shape);
+        H5Sselect_hyperslab(space, H5S_SELECT_SET, first, NULL, shape, NULL);
         TRY(check_hdf5(array->output, H5Dwrite(array->handle, type_of(array->element), memory, space,
                                                H5P_DEFAULT, (const char *)values + done * row_bytes)));
     }
@@ -201,8 +211,13 @@ static Status write_piece(void *array, Slice rows, const void *values) {
 }
 
 Status output_copy(Output *output, const char *path, const Array *array) {
-    OutputArray copy;
-    TRY(output_array(output, path, array->spec->element, array->rows, array->spec->columns, &copy));
+    OutputArray copy = {output, H5I_INVALID_HID, array->spec->element, array->columns > 1 ? 2 : 1,
+                        array->columns};
+    if (array->spec->columns == ANY_SHAPE && array->rank > 1) {
+        copy.rank = array->rank;
+        copy.shape = array->shape;
+    }
+    TRY(create_dataset(&copy, path, array->rows));
     return array_scan(array, slice_even(array->rows, output->comm->size, output->comm->rank), write_piece,
                       &copy);
 }

@@ -30,6 +30,7 @@ Status output_numbers(Output *output, const char *path, const char *name, hid_t 
 Status output_real(Output *output, const char *path, const char *name, double value);
 Status output_whole(Output *output, const char *path, const char *name, int64_t value);
 Status output_text(Output *output, const char *path, const char *name, const char *value);
+Status output_parameter(Output *output, const Parameter *parameter, const void *config);
 /* Every parameter that has a value and is not transient, at the root. */
 Status output_parameters(Output *output, const Parameter *parameters, const void *config);
 
@@ -38,6 +39,7 @@ typedef struct {
     hid_t handle;
     Element element;
     int rank, columns;
+    const int64_t *shape; /* if the rank is above 2 */
 } OutputArray;
 
 /* Makes a dataset [rows] or, with more than one column, [rows, columns]. It is closed with the file. */

@@ -58,10 +58,15 @@ static Status warn_if_ignored(Job *job, const Parameter *parameters, const Param
                     parameter->needs);
 }
 
+Status resolve_known(Job *job, const Parameter *parameters, void *config) {
+    for (const Parameter *row = parameters; row->name; ++row) TRY(resolve_parameter(job, row, config));
+    return OK;
+}
+
 Status resolve_parameters(Job *job, const Parameter *parameters, const ArraySpec *specs, void *config) {
     for (const Entry *entry = job->entries; entry; entry = entry->next)
         TRY(check_name(job, entry, parameters, specs));
-    for (const Parameter *row = parameters; row->name; ++row) TRY(resolve_parameter(job, row, config));
+    TRY(resolve_known(job, parameters, config));
     for (const Parameter *row = parameters; row->name; ++row)
         TRY(warn_if_ignored(job, parameters, row, config));
     return OK;

@@ -7,6 +7,8 @@
 /* The names that every job may have beside its workload's. */
 #define JOB_TEXTS "workload|title|note"
 
+/* Fills `config` from the job and the defaults, and passes over other names. */
+Status resolve_known(Job *job, const Parameter *parameters, void *config);
 /* Refuses unknown names, and fills `config` from the job and the defaults. */
 Status resolve_parameters(Job *job, const Parameter *parameters, const ArraySpec *specs, void *config);
 

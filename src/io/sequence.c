@@ -16,5 +16,6 @@ Array array_of_sequence(const ArraySpec *spec, int64_t rows, const Sequence *seq
                    .source = (void *)sequence,
                    .read = read_sequence,
                    .spec = spec,
-                   .rows = rows};
+                   .rows = rows,
+                   .columns = spec->columns};
 }

@@ -5,9 +5,14 @@
 #include <string.h>
 
 static const ArraySpec vertices = {"xdmf/vertices", 1, ELEMENT_I64};
+static const ArraySpec zeros = {"xdmf/zeros", 1}; /* y and z of points on a line */
 
-Status xdmf_write_vertices(Output *snapshot, int64_t rows) {
+Status xdmf_write_vertices(const Xdmf *xdmf, Output *snapshot, int64_t rows) {
     TRY(output_group(snapshot, "xdmf"));
+    if (xdmf->arrays[0].columns == 1) {
+        Array flat = array_of_sequence(&zeros, rows, &(Sequence){0, 0});
+        TRY(output_copy(snapshot, zeros.name, &flat));
+    }
     Array numbers = array_of_sequence(&vertices, rows, &(Sequence){0, 1});
     return output_copy(snapshot, vertices.name, &numbers);
 }
@@ -39,8 +44,13 @@ static void print_snapshot(FILE *file, const XdmfSnapshot *snapshot, const Array
             "\" NodesPerElement=\"1\">",
             label_number(snapshot->time).text, snapshot->rows);
     print_data(file, snapshot, &vertices);
-    fputs("</Topology>\n    <Geometry GeometryType=\"XYZ\">", file);
+    int axes = arrays[0].columns;
+    fprintf(file, "</Topology>\n    <Geometry GeometryType=\"%s\">",
+            axes == 3   ? "XYZ"
+            : axes == 2 ? "XY"
+                        : "X_Y_Z");
     print_data(file, snapshot, arrays);
+    for (int axis = 1; axes == 1 && axis < 3; ++axis) print_data(file, snapshot, &zeros);
     fputs("</Geometry>\n", file);
     for (const ArraySpec *array = arrays + 1; array->name; ++array) {
         fputs("    <Attribute Name=\"", file);

@@ -20,7 +20,7 @@ typedef struct {
 
 /* Adds to a snapshot the list of its points, without which ParaView's newer readers draw nothing. Collective.
  */
-Status xdmf_write_vertices(Output *snapshot, int64_t rows);
+Status xdmf_write_vertices(const Xdmf *xdmf, Output *snapshot, int64_t rows);
 
 /* Notes a snapshot, and rewrites the file at `path`. To keep that linear in time, a long list may lag by a
  * hundredth until xdmf_finish. */

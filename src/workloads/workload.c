@@ -1,9 +1,9 @@
 #include "workloads/workload.h"
 #include <inttypes.h>
 
-extern const Workload nbody_workload, project_workload;
+extern const Workload nbody_workload, project_workload, agents_workload;
 
-const Workload *const workloads[] = {&nbody_workload, &project_workload, NULL};
+const Workload *const workloads[] = {&nbody_workload, &project_workload, &agents_workload, NULL};
 
 Status workload_find(const char *name, const Workload **workload) {
     char known[128] = "";
@@ -24,10 +24,10 @@ Status plan_check_total(const Plan *plan, const char *origin) {
                     origin, plan->items, plan->item_name, label_bytes(plan->result_bytes).text,
                     label_bytes(plan->disk).text);
     double bytes = (double)plan->items * plan->item_bytes;
-    if (plan->result_bytes > 0 || bytes <= plan->budget) return OK;
+    double budget = plan->budget + (plan->overflows_to_host ? plan->host_memory : 0);
+    if (plan->result_bytes > 0 || bytes <= budget) return OK;
     return FAIL(BAD_INPUT,
                 "%s: %" PRId64
                 " %s need at least %s, but all ranks together have %s; use more nodes, or raise --max-memory",
-                origin, plan->items, plan->item_name, label_bytes(bytes).text,
-                label_bytes(plan->budget).text);
+                origin, plan->items, plan->item_name, label_bytes(bytes).text, label_bytes(budget).text);
 }

@@ -9,8 +9,9 @@
 
 /* What a job will take, worked out before anything is allocated. */
 typedef struct {
-    /* Given: bytes that all ranks together may use, and that are free where the output goes. */
-    double budget, disk;
+    /* Given: bytes that all ranks together may use, that their nodes have, and that are free where the output
+     * goes. */
+    double budget, host_memory, disk;
 
     char summary[256];
     int64_t items; /* that are cut into slices */
@@ -18,24 +19,31 @@ typedef struct {
     double item_bytes, rank_bytes; /* device memory for each item of a slice, and for each rank besides */
     int64_t heavy_items;           /* so many of the items, which one slice may hold all of, ... */
     double heavy_bytes;            /* ... each need this much more */
-    double result_bytes;   /* above 0 if items pass through the device in batches, into a result this large */
-    double work;           /* of one step or of all batches, in the rate's unit */
-    double effort;         /* the same, in the unit of `measure` */
-    double exchange_bytes; /* that one rank sends in a step */
+    double result_bytes; /* above 0 if items pass through the device in batches, into a result this large */
+    bool overflows_to_host;     /* items past the budget stay in the host's memory */
+    const char *unable;         /* why this rank's device can take no share, or NULL */
+    const char *kept_for_input; /* a transient parameter that a saved input still needs, or NULL */
+    double work;                /* of one step or of all batches, in the rate's unit */
+    double effort;              /* the same, in the unit of `measure` */
+    double exchange_bytes;      /* that one rank sends in a step */
 
-    /* For a workload that takes steps; they point into `self`. */
+    /* For a workload that takes steps; they point into `self`. Steps may change `items` and `work`. */
     Schedule *schedule;
-    const double *time;
+    const double *time;     /* or NULL, if it is the step */
+    const ArraySpec *shown; /* by snapshots.xdmf, or NULL for none */
     const SeriesColumn *series;
 } Plan;
 
-typedef struct {
+typedef struct Workload {
     const char *name, *summary, *rate_unit;
     const char *example; /* arguments for the help */
     const Parameter *parameters;
     const ArraySpec *arrays;
     size_t size;
 
+    /* Optional. Once the parameters above are read, it may change `workload`, a copy of this, to add what the
+     * job's own code declares. All parameters are then read again. */
+    Status (*describe)(void *self, Job *job, Device *device, struct Workload *workload);
     /* Checks the job as a whole, settles the parameters that depend on others, and fills the plan. `arrays`
      * runs parallel to the table and lasts as long as `self`; this may supply absent ones. Collective. */
     Status (*plan)(void *self, Job *job, Array *arrays, Comm *comm, Plan *plan);
@@ -44,7 +52,8 @@ typedef struct {
 
     /* The rest are collective over the team. `create` reads the input onto the devices. */
     Status (*create)(void *self, Team *team);
-    /* Sets up the rest, and runs each kernel and exchange once so that first-use costs are not timed. */
+    /* Optional. Sets up the rest, and runs each kernel and exchange once so that first-use costs are not
+     * timed. */
     Status (*prepare)(void *self);
 
     /* With a schedule. Takes `steps` steps from the schedule's step and waits for them; the first call takes

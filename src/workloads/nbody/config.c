@@ -81,10 +81,10 @@ Status nbody_settle_time(NbodyConfig *config) {
     if (moves && isnan(config->dt))
         return FAIL(BAD_INPUT, "dt is needed to take steps; give the length of one, such as dt=0.001");
     if (!isnan(config->t_end)) TRY(steps_to_t_end(config));
-    if (schedule->steps == NO_WHOLE) schedule->steps = schedule->step;
+
     if (nbody_time_at(config, schedule->step) != config->time) {
         config->epoch_time = config->time;
         config->epoch_step = schedule->step;
     }
-    return schedule_check(schedule);
+    return schedule_settle(schedule);
 }

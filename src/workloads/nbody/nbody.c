@@ -48,6 +48,7 @@ static Status plan_job(void *state, Job *job, Array *arrays, Comm *comm, Plan *p
     plan->schedule = &config->schedule;
     plan->time = &config->time;
     plan->series = series;
+    plan->shown = nbody_arrays;
     snprintf(plan->summary, sizeof plan->summary, "%" PRId64 " %s%s, direct sum in %s, softening %g",
              plan->items, plan->items == 1 ? "body" : "bodies",
              tracers ? label_print(" (%s)", label_count(tracers, "tracer").text).text : "",

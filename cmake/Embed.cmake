@@ -1,0 +1,16 @@
+# Writes embedded.c, with the lists `headers` and `models` as the tables of api/code.h.
+function(embed table pattern)
+  set(rows "")
+  foreach(path IN LISTS ARGN)
+    string(REGEX MATCH ${pattern} name ${path})
+    set(name ${CMAKE_MATCH_1})
+    file(READ ${path} bytes HEX)
+    string(REGEX REPLACE "(..)" "\\\\x\\1" bytes "${bytes}")
+    string(APPEND rows "    {\"${name}\", \"${bytes}\"},\n")
+  endforeach()
+  file(APPEND embedded.c "const SourceFile ${table}[] = {\n${rows}    {0}};\n")
+endfunction()
+
+file(WRITE embedded.c "#include \"api/code.h\"\n")
+embed(embedded_headers "([^/]+/[^/]+)$" ${headers})
+embed(embedded_models "([^/]+)[.]c$" ${models})

@@ -1,0 +1,40 @@
+/* The language of agent models; docs/agents.md is its manual. A model defines DIM and its lists, includes
+ * this, and then gives INIT and a PHASE for each of PHASES. The same text compiles as C and as CUDA. */
+#pragma once
+#include "model/context.h"
+#include "model/neighbours.h"
+
+#include "model/generic_math.h"
+
+/* A helper. With CONTEXT as its first parameter, called with PASS, it can use all that a phase can but `me`.
+ */
+#define FN static inline __attribute__((unused))
+#define CONTEXT                                                                                             \
+    SimgpuContext *context_ SIMGPU_UNUSED, const Params param SIMGPU_UNUSED, const real *box SIMGPU_UNUSED, \
+        const int64_t step SIMGPU_UNUSED, const int64_t population SIMGPU_UNUSED,                           \
+        const Totals total SIMGPU_UNUSED, const Tables table SIMGPU_UNUSED
+#define PASS context_, param, box, step, population, total, table
+
+#define INIT SIMGPU_INLINE void simgpu_user_init(CONTEXT, Agent *me SIMGPU_UNUSED)
+#define PHASE(name) SIMGPU_INLINE void simgpu_user_phase_##name(CONTEXT, Agent *me SIMGPU_UNUSED)
+
+/* The outer loop takes a run of candidates, and the inner one its hits. A break leaves `busy` set, which ends
+ * the outer loop too. */
+#define FOR_NEAR(other)                                                            \
+    for (SimgpuScan scan_##other = {0}; simgpu_scan_run(&scan_##other, context_);) \
+        for (Neighbour other[1]; (scan_##other.busy = simgpu_scan_hit(&scan_##other, context_, other));)
+
+#define uniform() simgpu_uniform(context_)
+#define normal() simgpu_normal(context_)
+#define below(n) simgpu_below(context_, n)
+
+/* The build sets SIMGPU_DYNAMIC if the text calls any of these. Other models keep their agents in fixed rows.
+ */
+#if SIMGPU_DYNAMIC
+#define spawn(agent) simgpu_spawn(context_, agent)
+#define die() (void)(context_->dead = true)
+#define claim(slot, key, priority) simgpu_claim(context_, slot, (uint64_t)(int64_t)(key), priority)
+#endif
+#define won(slot) ((context_->won >> ((slot) != 0) & 1) != 0)
+
+#define tally(name, value) (void)(context_->tallies[SIMGPU_TALLY_##name] += (double)(value))

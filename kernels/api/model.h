@@ -1,0 +1,99 @@
+/* Between the program and a compiled agent model, which exports these as in CodeLaunch:
+ *
+ *   simgpu_describe    fills `info`
+ *   simgpu_create      makes agents with ids from `first_id` on, and runs INIT
+ *   simgpu_settle      wraps the positions of agents that were read
+ *   simgpu_phase_NAME  runs a phase */
+#pragma once
+#include "api/types.h"
+
+enum { MODEL_LIST_LIMIT = 48, MODEL_NAME_LIMIT = 64, MODEL_BLOCK = 128, MODEL_IN_PLACE_EACH = 4 };
+enum { MODEL_FIELDS, MODEL_PARAMS, MODEL_TALLIES, MODEL_TABLES, MODEL_PHASES, MODEL_LISTS };
+
+typedef union {
+    double number;
+    int64_t whole;
+} ModelValue;
+
+typedef struct {
+    char name[MODEL_NAME_LIMIT], help[256];
+    int offset, bytes; /* of a field in a record, or the size of a parameter */
+    bool whole;
+    bool in_place;    /* a phase that changes agents where they lie */
+    ModelValue value; /* a parameter's default, or a phase's radius */
+} ModelItem;
+
+/* An agent's record is its id, its position, its fields, and at `won_offset` an int32_t of won claims. */
+enum { RECORD_ID = 0, RECORD_POSITION = 8 };
+
+typedef struct {
+    int dimensions, won_offset;
+    bool dynamic; /* it uses spawn, die or claim */
+    int count[MODEL_LISTS];
+    ModelItem items[MODEL_LISTS][MODEL_LIST_LIMIT];
+} ModelInfo;
+
+/* The column of the record's member at `offset` starts at base + offset × capacity. */
+typedef struct {
+    char *base;
+    int64_t capacity;
+} AgentColumns;
+
+/* Cells at least a radius wide. A layer is the cells at one index on the last axis. A rank holds `layers`
+ * of them from `first_layer` on, round the end if the box is periodic. */
+typedef struct {
+    int dimensions;
+    bool periodic;
+    int cells[3];
+    double per_length[3];
+    int first_layer, layers;
+} CellGrid;
+
+typedef struct {
+    uint64_t key, lot;
+    double priority;
+    int64_t id;
+    int64_t home; /* 2 × the agent's row + the slot, or −1 if it died */
+    int64_t rank;
+} AgentClaim;
+
+typedef struct {
+    int64_t row, parent, order;
+} AgentBirth;
+
+/* Zeroed before a phase. The counts go on past the room that there is. */
+typedef struct {
+    int64_t agents, births, claims;
+    int64_t lost; /* INT64_MAX − the lowest id whose position is not finite, or 0 */
+    ExactSum tallies[MODEL_LIST_LIMIT];
+} PhaseCounts;
+
+typedef struct {
+    const double *values;
+    int64_t shape[8];
+} ModelTable;
+
+typedef struct {
+    ModelInfo *info;
+    ModelValue params[MODEL_LIST_LIMIT];
+    double totals[MODEL_LIST_LIMIT], box[3];
+    const ModelTable *tables;
+    uint64_t seed;
+    int64_t step, population, first_id;
+    bool periodic;
+
+    /* Rows `own` of `from` go to `to`, from row 0 on, unless the phase is in place. */
+    AgentColumns from, to;
+    Slice own;
+    PhaseCounts *counts;
+
+    /* With a radius, `from` is in order of cell and id, and has the halo too. */
+    double radius;
+    CellGrid grid;
+    const int32_t *cell_start;
+    const void *packed; /* on a GPU, the positions once more, in rows of 1, 2 or 4 reals */
+
+    AgentBirth *births;
+    AgentClaim *claims;
+    int64_t birth_room, claim_room;
+} ModelCall;

@@ -1,0 +1,37 @@
+/* Atomic updates for formulas that many threads run at once. Each returns the value before. */
+#pragma once
+#include "math/portable.h"
+
+#ifdef __CUDACC__
+#define SHARED_FORMULA static inline __device__
+SHARED_FORMULA int32_t atomic_add32(int32_t *at, int32_t term) {
+    return atomicAdd(at, term);
+}
+SHARED_FORMULA int64_t atomic_add(int64_t *at, int64_t term) {
+    return (int64_t)atomicAdd((unsigned long long *)at, (unsigned long long)term);
+}
+SHARED_FORMULA int64_t atomic_raise(int64_t *at, int64_t value) {
+    return atomicMax((long long *)at, (long long)value);
+}
+SHARED_FORMULA int32_t atomic_swap_if(int32_t *at, int32_t expected, int32_t value) {
+    return atomicCAS(at, expected, value);
+}
+#else
+#define SHARED_FORMULA static inline
+SHARED_FORMULA int32_t atomic_add32(int32_t *at, int32_t term) {
+    return __atomic_fetch_add(at, term, __ATOMIC_RELAXED);
+}
+SHARED_FORMULA int64_t atomic_add(int64_t *at, int64_t term) {
+    return __atomic_fetch_add(at, term, __ATOMIC_RELAXED);
+}
+SHARED_FORMULA int64_t atomic_raise(int64_t *at, int64_t value) {
+    int64_t before = __atomic_load_n(at, __ATOMIC_RELAXED);
+    while (before < value &&
+           !__atomic_compare_exchange_n(at, &before, value, 1, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+        continue;
+    return before;
+}
+SHARED_FORMULA int32_t atomic_swap_if(int32_t *at, int32_t expected, int32_t value) {
+    return __sync_val_compare_and_swap(at, expected, value);
+}
+#endif

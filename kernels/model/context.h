@@ -1,0 +1,198 @@
+/* A model's types, made from its lists, and what one agent can do in a phase. The build defines SIMGPU_REAL
+ * and SIMGPU_DYNAMIC.
+ */
+#pragma once
+#include "math/atomic.h"
+#include "math/cells.h"
+#include "math/philox.h"
+
+#if !defined(DIM) || DIM < 0 || DIM > 3
+#error "define DIM as 0, 1, 2 or 3 before including simgpu/agent.h"
+#endif
+#ifndef FIELDS
+#define FIELDS(F)
+#endif
+#ifndef PARAMS
+#define PARAMS(P)
+#endif
+#ifndef TALLIES
+#define TALLIES(T)
+#endif
+#ifndef TABLES
+#define TABLES(T)
+#endif
+#ifndef PHASES
+#define PHASES(X)
+#endif
+
+#define SIMGPU_UNUSED __attribute__((unused))
+#ifdef __CUDACC__
+#define SIMGPU_INLINE static __device__ __forceinline__
+#define SIMGPU_UNROLL _Pragma("unroll")
+#else
+#define SIMGPU_INLINE static inline __attribute__((always_inline, unused))
+#define SIMGPU_UNROLL _Pragma("GCC unroll 4")
+#endif
+
+/* For a GPU the boundary is known when the model is compiled. */
+#ifndef SIMGPU_PERIODIC
+#define SIMGPU_PERIODIC(call) ((call)->periodic)
+#endif
+
+typedef SIMGPU_REAL real;
+
+#if DIM > 0
+#define SIMGPU_POSITION real position[DIM];
+#else
+#define SIMGPU_POSITION
+#endif
+enum { SIMGPU_AXES = DIM > 0 ? DIM : 1 };
+
+#define SIMGPU_MEMBER(type, name) type name;
+typedef struct {
+    int64_t id;
+    SIMGPU_POSITION
+    FIELDS(SIMGPU_MEMBER)
+} Agent;
+
+typedef struct {
+    int64_t id;
+    real position[SIMGPU_AXES], offset[SIMGPU_AXES], distance2;
+    FIELDS(SIMGPU_MEMBER)
+} Neighbour;
+
+/* Each has a last member of ours, since C has no empty structs. */
+#define SIMGPU_PARAM(type, name, fallback, help) type name;
+#define SIMGPU_TOTAL(name) double name;
+#define SIMGPU_TABLE(name) \
+    const double *name;    \
+    const int64_t *name##_shape;
+typedef struct {
+    PARAMS(SIMGPU_PARAM) char end_;
+} Params;
+typedef struct {
+    TALLIES(SIMGPU_TOTAL) char end_;
+} Totals;
+typedef struct {
+    TABLES(SIMGPU_TABLE) char end_;
+} Tables;
+
+#define SIMGPU_TALLY_INDEX(name) SIMGPU_TALLY_##name,
+enum { TALLIES(SIMGPU_TALLY_INDEX) SIMGPU_TALLIES };
+
+#ifdef __CUDACC__
+#define SIMGPU_OFFSET(member) ((int64_t) & ((Agent *)0)->member)
+#else
+#define SIMGPU_OFFSET(member) ((int64_t)offsetof(Agent, member))
+#endif
+#define SIMGPU_COLUMN(type, columns, offset) ((type *)agent_column(columns, offset))
+#define SIMGPU_AXIS(columns, d) SIMGPU_COLUMN(real, columns, RECORD_POSITION + (d) * (int)sizeof(real))
+#define SIMGPU_WON(columns) SIMGPU_COLUMN(int32_t, columns, sizeof(Agent))
+
+typedef struct {
+    const ModelCall *call;
+    int64_t id;
+    int row; /* in call->from */
+    uint32_t phase, drawn;
+    real position[SIMGPU_AXES]; /* when the phase began */
+    int cell[SIMGPU_AXES];
+    bool dead;
+    int won, claimed; /* a bit for each slot */
+    int children;
+    uint64_t key[2];
+    double priority[2], tallies[SIMGPU_TALLIES + 1];
+} SimgpuContext;
+
+enum { SIMGPU_INIT_PHASE = 63, SIMGPU_LOT_DRAW = (1 << 26) - 2 };
+
+SIMGPU_INLINE Philox simgpu_bits(const SimgpuContext *context, uint32_t draw) {
+    uint64_t id = (uint64_t)context->id, step = (uint64_t)context->call->step;
+    Philox counter = {{(uint32_t)id, (uint32_t)(id >> 32), (uint32_t)step, context->phase << 26 | draw}};
+    return philox(counter, context->call->seed ^ (step >> 32) * UINT64_C(0x9E3779B97F4A7C15));
+}
+
+SIMGPU_INLINE uint64_t simgpu_word(Philox bits, int half) {
+    return (uint64_t)bits.word[2 * half] << 32 | bits.word[2 * half + 1];
+}
+
+SIMGPU_INLINE real simgpu_fraction(Philox bits, int half) {
+    return sizeof(real) == 4 ? (real)(bits.word[2 * half] >> 8) * (real)0x1p-24
+                             : (real)(simgpu_word(bits, half) >> 11) * (real)0x1p-53;
+}
+
+SIMGPU_INLINE real simgpu_uniform(SimgpuContext *context) {
+    return simgpu_fraction(simgpu_bits(context, context->drawn++), 0);
+}
+
+SIMGPU_INLINE real simgpu_normal(SimgpuContext *context) {
+    Philox bits = simgpu_bits(context, context->drawn++);
+    real depth = 1 - simgpu_fraction(bits, 0),
+         angle = (real)(2 * M_PI) * (simgpu_fraction(bits, 1) - (real)0.5);
+    return sizeof(real) == 4 ? sqrtf(-2 * logf((float)depth)) * cosf((float)angle)
+                             : (real)(sqrt(-2 * log((double)depth)) * cos((double)angle));
+}
+
+SIMGPU_INLINE int64_t simgpu_below(SimgpuContext *context, int64_t count) {
+    uint64_t word = simgpu_word(simgpu_bits(context, context->drawn++), 0),
+             range = count > 0 ? (uint64_t)count : 0;
+#ifdef __CUDACC__
+    return (int64_t)__umul64hi(word, range);
+#else
+    return (int64_t)((unsigned __int128)word * range >> 64);
+#endif
+}
+
+SIMGPU_INLINE void simgpu_claim(SimgpuContext *context, int slot, uint64_t key, double priority) {
+    slot = slot != 0;
+    context->claimed |= 1 << slot;
+    context->key[slot] = key;
+    context->priority[slot] = isnan(priority) ? -HUGE_VAL : priority;
+}
+
+/* Brings a coordinate into a periodic box, and reports one that is not finite. */
+SIMGPU_INLINE real simgpu_confine(const ModelCall *call, int64_t id, int axis, real position) {
+    real length = (real)call->box[axis];
+    if (position >= 0 && position < length) return position;
+    if (!isfinite(position)) {
+        atomic_raise(&call->counts->lost, INT64_MAX - id);
+        return 0;
+    }
+    if (!SIMGPU_PERIODIC(call)) return position;
+    if (position < -length || position >= 2 * length) position = (real)fmod((double)position, (double)length);
+    position += position < 0 ? length : position >= length ? -length : 0;
+    return position < length ? position : 0; /* a tiny negative one rounds up to the length itself */
+}
+
+SIMGPU_INLINE Agent simgpu_load(AgentColumns from, int64_t row) {
+    Agent agent;
+    agent.id = SIMGPU_COLUMN(int64_t, from, RECORD_ID)[row];
+#if DIM > 0
+    SIMGPU_UNROLL for (int d = 0; d < DIM; ++d) agent.position[d] = SIMGPU_AXIS(from, d)[row];
+#endif
+#define SIMGPU_LOAD(type, name) agent.name = SIMGPU_COLUMN(type, from, SIMGPU_OFFSET(name))[row];
+    FIELDS(SIMGPU_LOAD)
+    return agent;
+}
+
+/* Into call->to. `id` counts, whatever the model did to the agent's own. */
+SIMGPU_INLINE void simgpu_store(const ModelCall *call, int64_t row, int64_t id,
+                                const Agent *agent SIMGPU_UNUSED) {
+    SIMGPU_COLUMN(int64_t, call->to, RECORD_ID)[row] = id;
+#if DIM > 0
+    SIMGPU_UNROLL for (int d = 0; d < DIM; ++d) SIMGPU_AXIS(call->to, d)[row] =
+        simgpu_confine(call, id, d, agent->position[d]);
+#endif
+#define SIMGPU_STORE(type, name) SIMGPU_COLUMN(type, call->to, SIMGPU_OFFSET(name))[row] = agent->name;
+    FIELDS(SIMGPU_STORE)
+}
+
+/* The child has its parent's id until the births are numbered. */
+SIMGPU_INLINE void simgpu_spawn(SimgpuContext *context, Agent child) {
+    const ModelCall *call = context->call;
+    AgentBirth birth = {atomic_add(&call->counts->agents, 1), context->id, context->children++};
+    int64_t place = atomic_add(&call->counts->births, 1);
+    if (birth.row >= call->to.capacity || place >= call->birth_room) return;
+    call->births[place] = birth;
+    simgpu_store(call, birth.row, context->id, &child);
+    SIMGPU_WON(call->to)[birth.row] = 0;
+}

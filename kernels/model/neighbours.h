@@ -1,0 +1,127 @@
+/* The search behind FOR_NEAR. The three cells in a row along the first axis are one stretch of agents. A run
+ * of up to 32 of them is tested without a branch, into a mask, and the model's code then runs only on the
+ * hits. On a GPU that keeps the lanes of a warp together; on a CPU the test is a vector loop. */
+#pragma once
+#include "model/context.h"
+
+enum { SIMGPU_RUN = 32, SIMGPU_ROWS = DIM == 3 ? 9 : DIM == 2 ? 3 : 1 };
+
+typedef struct {
+    int row, part; /* the next stretch: a row's middle, then its cells across the low and the high edge */
+    int next, end; /* what is left of this one */
+    int first;     /* of the run */
+    uint32_t hits;
+    real shift[SIMGPU_AXES]; /* to the periodic image that the stretch stands for */
+    bool busy;
+} SimgpuScan;
+
+#ifdef __CUDACC__
+struct alignas(sizeof(real) * (DIM == 3 ? 4 : SIMGPU_AXES) > 16
+                   ? 16
+                   : sizeof(real) * (DIM == 3 ? 4 : SIMGPU_AXES)) SimgpuPacked {
+    real position[DIM == 3 ? 4 : SIMGPU_AXES];
+};
+#endif
+
+/* Fills the position and offset of the agent in row j, and returns its squared distance. */
+SIMGPU_INLINE real simgpu_measure(const SimgpuScan *scan, const SimgpuContext *context, int64_t j,
+                                  real *position, real *offset) {
+    real distance2 = 0;
+#ifdef __CUDACC__
+    SimgpuPacked packed = ((const SimgpuPacked *)context->call->packed)[j];
+    SIMGPU_UNROLL for (int d = 0; d < DIM; ++d) {
+        position[d] = packed.position[d];
+        offset[d] = position[d] - context->position[d];
+        if (SIMGPU_PERIODIC(context->call)) offset[d] += scan->shift[d];
+        distance2 = d ? fma(offset[d], offset[d], distance2) : offset[d] * offset[d];
+    }
+#else
+    SIMGPU_UNROLL for (int d = 0; d < DIM; ++d) {
+        position[d] = SIMGPU_AXIS(context->call->from, d)[j];
+        offset[d] = position[d] - context->position[d] + scan->shift[d];
+        distance2 += offset[d] * offset[d];
+    }
+#endif
+    return distance2;
+}
+
+/* Takes a cell's index along an axis round a periodic box. False if there is no such cell. */
+SIMGPU_INLINE bool simgpu_wrap(SimgpuScan *scan, const ModelCall *call, int axis, int *cell) {
+    int cells = call->grid.cells[axis], turns = *cell < 0 ? -1 : *cell >= cells;
+    if (!SIMGPU_PERIODIC(call)) return !turns;
+    *cell -= turns * cells;
+    scan->shift[axis] = (real)turns * (real)call->box[axis];
+    return true;
+}
+
+/* Moves on to the next stretch, which may be empty. */
+SIMGPU_INLINE void simgpu_scan_stretch(SimgpuScan *scan, const SimgpuContext *context) {
+    const ModelCall *call = context->call;
+    const CellGrid *grid = &call->grid;
+    int row = scan->row, part = scan->part, x = context->cell[0], last = grid->cells[0] - 1;
+    /* In one dimension the row runs through the layers, which a rank may hold out of order. So it is cut into
+     * its cells. */
+    int low = DIM == 1 ? x + part - 1 : part == 0 ? x - (x > 0) : part == 1 ? -1 : last + 1;
+    int length = DIM == 1 || part ? 1 : x + (x < last) - low + 1;
+    scan->part = DIM == 1                 ? (part + 1) % 3
+                 : !SIMGPU_PERIODIC(call) ? 0
+                 : part == 0 && x == 0    ? 1
+                 : part < 2 && x == last  ? 2
+                                          : 0;
+    scan->row += scan->part == 0;
+
+    int cell = 0;
+    SIMGPU_UNROLL for (int d = DIM - 1; d >= 0; --d) {
+        int along = d == 0 ? low : context->cell[d] - 1 + (d == 1 ? row % 3 : row / 3);
+        if (!simgpu_wrap(scan, call, d, &along)) return;
+        cell = d == DIM - 1 ? cell_local_layer(grid, along) : cell * grid->cells[d] + along;
+    }
+    scan->next = call->cell_start[cell];
+    scan->end = call->cell_start[cell + length];
+}
+
+/* Tests the next run. It may read past the run's end, for which the columns have room. */
+SIMGPU_INLINE bool simgpu_scan_run(SimgpuScan *scan, const SimgpuContext *context) {
+    if (scan->busy || DIM == 0 || !context->call->cell_start) return false;
+    while (scan->next >= scan->end) {
+        if (scan->row == SIMGPU_ROWS) return false;
+        simgpu_scan_stretch(scan, context);
+    }
+    int count = scan->end - scan->next < SIMGPU_RUN ? scan->end - scan->next : SIMGPU_RUN;
+    real radius = (real)context->call->radius, position[SIMGPU_AXES], offset[SIMGPU_AXES];
+    int64_t first = scan->first = scan->next;
+    scan->next += count;
+    uint32_t hits = 0;
+#ifdef __CUDACC__
+    SIMGPU_UNROLL for (int k = 0; k < SIMGPU_RUN; ++k) {
+        if (k % 4 == 0 && k >= count) break;
+        if (simgpu_measure(scan, context, first + k, position, offset) < radius * radius) hits |= 1U << k;
+    }
+#elif defined(__AVX2__)
+    for (uint32_t k = 0; k < SIMGPU_RUN; ++k)
+        hits |= (uint32_t)(simgpu_measure(scan, context, first + k, position, offset) < radius * radius) << k;
+#else
+    for (int k = 0; k < count; ++k)
+        hits |= (uint32_t)(simgpu_measure(scan, context, first + k, position, offset) < radius * radius) << k;
+#endif
+    uint32_t self = (uint32_t)(context->row - scan->first);
+    scan->hits = hits & ~0U >> (SIMGPU_RUN - count) & ~(self < SIMGPU_RUN ? 1U << self : 0);
+    return true;
+}
+
+/* Loads that the model does not use are compiled away. */
+SIMGPU_INLINE bool simgpu_scan_hit(SimgpuScan *scan, const SimgpuContext *context, Neighbour *other) {
+    if (!scan->hits) return false;
+#ifdef __CUDACC__
+    int64_t j = scan->first + __ffs((int)scan->hits) - 1;
+#else
+    int64_t j = scan->first + __builtin_ctz(scan->hits);
+#endif
+    scan->hits &= scan->hits - 1;
+    other->distance2 = simgpu_measure(scan, context, j, other->position, other->offset);
+    other->id = SIMGPU_COLUMN(int64_t, context->call->from, RECORD_ID)[j];
+#define SIMGPU_LOAD_OTHER(type, name) \
+    other->name = SIMGPU_COLUMN(type, context->call->from, SIMGPU_OFFSET(name))[j];
+    FIELDS(SIMGPU_LOAD_OTHER)
+    return true;
+}

@@ -1,0 +1,8 @@
+/* The host's C compiler, as a backend's Compiler. It is `CC`, or else cc; its target is a CPU level's name.
+ */
+#pragma once
+#include "api/backend.h"
+
+extern const Compiler c_compiler;
+
+const char *c_compiler_command(void);

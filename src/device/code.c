@@ -1,0 +1,155 @@
+#include "device/code.h"
+#include "base/log.h"
+#include "device/c_compiler.h"
+#include "device/module.h"
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { LOG_BYTES = 1 << 16 };
+
+/* What is in the cache gets run, so nobody else may be able to write there. */
+static bool make_private(const char *folder) {
+    struct stat about;
+    mkdir(folder, 0700);
+    return lstat(folder, &about) == 0 && S_ISDIR(about.st_mode) && about.st_uid == geteuid() &&
+           !(about.st_mode & 022) && access(folder, W_OK) == 0;
+}
+
+static Status find_cache(Pool *pool, const char **folder) {
+    const char *caches = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
+    if (!caches || caches[0] != '/') TRY(pool_print(pool, &caches, "%s/.cache", home ? home : "/dev/null"));
+    mkdir(caches, 0700);
+    TRY(pool_print(pool, folder, "%s/simgpu-mpi", caches));
+    if (make_private(*folder)) return OK;
+    TRY(pool_print(pool, folder, "/tmp/simgpu-mpi-%u", geteuid()));
+    return make_private(*folder)
+               ? OK
+               : FAIL(FAILED,
+                      "there is no private folder for compiled code; set XDG_CACHE_HOME to one of your own");
+}
+
+/* FNV-1a in 128 bits, with each text's end. */
+static void hash_text(unsigned __int128 *hash, const char *text) {
+    do *hash = (*hash ^ (unsigned char)*text) * (((unsigned __int128)1 << 88) + 0x13b);
+    while (*text++);
+}
+
+static Label key_of(const Backend *backend, const Build *build, const char *target) {
+    unsigned __int128 hash = (unsigned __int128)0x6c62272e07bb0142 << 64 | 0x62b821756295c58d;
+    const char *const parts[] = {SIMGPU_VERSION,
+                                 backend->compiler ? backend->libraries() : c_compiler_command(), target,
+                                 build->fast_math ? "fast" : "", build->text};
+    for (size_t k = 0; k < sizeof parts / sizeof *parts; ++k) hash_text(&hash, parts[k]);
+    for (const SourceFile *header = build->headers; header->name; ++header) hash_text(&hash, header->text);
+    return label_print("%016" PRIx64 "%016" PRIx64, (uint64_t)(hash >> 64), (uint64_t)hash);
+}
+
+/* The user's line in a log's line, which a C compiler writes as NAME:12 and NVRTC as NAME(12); or 0. */
+static long line_named(const char *text, const char *name, const char **rest) {
+    const char *at = strstr(text, name);
+    if (!at || !strchr(":(", at[strlen(name)]) || !at[strlen(name)]) return 0;
+    *rest = at + strlen(name) + 1;
+    return strtol(*rest, NULL, 10);
+}
+
+/* The first error. If it lies in one of our macros, the user's line is the next one named. */
+static Status explain(char *log, const char *name) {
+    const char *error = NULL, *rest = NULL;
+    long line = 0;
+    for (char *place = NULL, *text = strtok_r(log, "\n", &place); text && !line;
+         text = strtok_r(NULL, "\n", &place)) {
+        const char *found = strstr(text, "error: ");
+        if (found && error) break;
+        if (found) error = found + strlen("error: ");
+        if (error) line = line_named(text, name, &rest);
+    }
+    return line ? FAIL(BAD_INPUT, "%s:%ld: %s", name, line, error)
+                : FAIL(BAD_INPUT, "%s: %s", name, error ? error : log);
+}
+
+static Status join_text(Pool *pool, const CodeSource *source, const char **text) {
+    char *name = NULL;
+    TRY(POOL_ALLOCATE(pool, name, 2 * (int64_t)strlen(source->name) + 1));
+    for (size_t k = 0, length = 0; source->name[k]; ++k) {
+        if (strchr("\\\"", source->name[k])) name[length++] = '\\';
+        name[length++] = (char)(source->name[k] == '\n' ? ' ' : source->name[k]);
+    }
+    return pool_print(pool, text, "%s\n#line 1 \"%s\"\n%s\n\n%s\n", source->before, name, source->text,
+                      source->after);
+}
+
+static bool save_text(const Build *build, const char *target, const char *path, char *log, size_t log_size) {
+    (void)target;
+    FILE *file = fopen(path, "we");
+    bool written = file && fputs(build->text, file) >= 0;
+    written = file && fclose(file) == 0 && written;
+    snprintf(log, log_size, "error: cannot write %s: %s", path, strerror(errno));
+    return written;
+}
+
+/* A file system with no locks only means that ranks compile side by side. */
+static Status fill_cache(Pool *pool, const Code *code, const CodeSource *source, const Build *build,
+                         const char *target, const char *path) {
+    const char *lock_path = NULL, *temporary = NULL;
+    char *log = NULL, host[64] = "";
+    gethostname(host, sizeof host - 1);
+    TRY(POOL_ALLOCATE(pool, log, LOG_BYTES));
+    TRY(pool_print(pool, &lock_path, "%s.lock", path));
+    TRY(pool_print(pool, &temporary, "%s.%s.%d", path, host, getpid()));
+    int lock = open(lock_path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    if (lock >= 0) flock(lock, LOCK_EX);
+    Status status = OK;
+    if (access(path, F_OK) != 0) {
+        log_detail("Compiling %s for %s.", source->name, target);
+        if (!(source->ready ? save_text : code->compiler->compile)(build, target, temporary, log, LOG_BYTES))
+            status = explain(log, source->name);
+        else if (rename(temporary, path) != 0)
+            status = FAIL(FAILED, "cannot write %s: %s", path, strerror(errno));
+        unlink(temporary);
+    }
+    unlink(lock_path);
+    if (lock >= 0) close(lock);
+    return status;
+}
+
+static Status load(Pool *pool, const char *path, const char *name, Code *code) {
+    char log[1024] = "";
+    code->handle = code->compiler->load(path, log, sizeof log);
+    if (!code->handle) return FAIL(BAD_INPUT, "%s does not load: %.*s", name, (int)strcspn(log, "\n"), log);
+    return pool_defer(pool, code->compiler->unload, code->handle);
+}
+
+Status code_build(Pool *pool, const Device *device, const CodeSource *source, Code *code) {
+    const Backend *backend = device->backend;
+    code->compiler = backend->compiler ? backend->compiler : &c_compiler;
+    Label target = label_print("%s", device->level ? device->level : "baseline");
+    if (backend->compiler) backend->compiler->target(device->stream, target.text, sizeof target.text);
+    Build build = {source->text, embedded_headers, source->fast_math && backend->compiler};
+    if (!source->ready) TRY(join_text(pool, source, &build.text));
+    const char *path = NULL;
+    TRY(find_cache(pool, &path));
+    TRY(pool_print(pool, &path, "%s/%s", path, key_of(backend, &build, target.text).text));
+    if (access(path, F_OK) == 0) {
+        if (load(pool, path, source->name, code) == OK) return OK;
+        unlink(path); /* damaged */
+    }
+    TRY(fill_cache(pool, code, source, &build, target.text, path));
+    return load(pool, path, source->name, code);
+}
+
+Status code_load_built(Pool *pool, const Device *device, const char *name, Code *code) {
+    char path[PATH_MAX];
+    TRY(module_own_folder(path));
+    text_append(path, sizeof path, "simgpu-models/%s-%s.so", name,
+                device->level ? device->level : "baseline");
+    code->compiler = &c_compiler;
+    return load(pool, path, name, code);
+}

@@ -1,0 +1,36 @@
+#include "engine/route.h"
+#include "base/clock.h"
+
+Status route_create(Route *route, Team *team, size_t record_bytes) {
+    *route = (Route){.team = team, .record_bytes = record_bytes};
+    TRY(POOL_ALLOCATE(&team->pool, route->counts, team->comm->size));
+    TRY(POOL_ALLOCATE(&team->pool, route->to, team->comm->size));
+    TRY(POOL_ALLOCATE(&team->pool, route->from, team->comm->size));
+    return DEVICE_ALLOCATE(team->device, route->cursor, team->comm->size);
+}
+
+Router route_begin(Route *route) {
+    const Comm *comm = route->team->comm;
+    device_fill(route->team->device, route->cursor, 0, comm->size * sizeof *route->cursor);
+    return (Router){route->cursor, NULL, comm->rank, comm->size};
+}
+
+Status route_prepare(Route *route, Router *router) {
+    Team *team = route->team;
+    int ranks = team->comm->size;
+    TRY(team_copy(team, route->counts, route->cursor, ranks * sizeof *route->cursor));
+    double start = clock_now();
+    TRY(comm_plan_trade(team->comm, route->counts, route->to, route->from));
+    team->seconds += clock_now() - start;
+    route->received = slices_end(route->from, ranks);
+    TRY(team_reserve(team, &route->outbox, slices_end(route->to, ranks) * route->record_bytes));
+    TRY(team_reserve(team, &route->inbox, route->received * route->record_bytes));
+    for (int r = 0; r < ranks; ++r) route->counts[r] = route->to[r].first;
+    router->outbox = route->outbox.memory;
+    return team_copy(team, route->cursor, route->counts, ranks * sizeof *route->cursor);
+}
+
+Status route_deliver(Route *route) {
+    return team_trade(route->team, route->outbox.memory, route->to, route->inbox.memory, route->from,
+                      route->record_bytes);
+}

@@ -1,0 +1,28 @@
+/* Sending records from any device to any other, where only a kernel knows which go where. The kernel runs
+ * twice:
+ *
+ *   work.router = route_begin(route);      LAUNCH, which counts;
+ *   route_prepare(route, &work.router);    LAUNCH, which writes;
+ *   route_deliver(route);
+ *
+ * Records arrive in no fixed order. */
+#pragma once
+#include "comm/team.h"
+
+typedef struct {
+    Team *team;
+    size_t record_bytes;
+    int64_t *cursor; /* on the device */
+    int64_t *counts;
+    Slice *to, *from;
+    Buffer outbox, inbox;
+    int64_t received; /* records in the inbox */
+} Route;
+
+/* The team owns the memory. The route must stay where it is until the team closes. */
+Status route_create(Route *route, Team *team, size_t record_bytes);
+
+Router route_begin(Route *route);
+/* These two are collective. */
+Status route_prepare(Route *route, Router *router);
+Status route_deliver(Route *route);

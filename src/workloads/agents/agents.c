@@ -1,0 +1,216 @@
+/* The agents workload: a user's model, or a raw kernel (raw.c), stepped on every rank. */
+#include "io/sequence.h"
+#include "math/cells.h"
+#include "workloads/agents/frames.h"
+#include "workloads/agents/raw.h"
+#include "workloads/agents/state.h"
+#include "workloads/agents/world.h"
+
+typedef struct {
+    AgentsConfig config;
+    Device *device;
+    Array *arrays;
+    Plan *plan;
+    AgentModel model;
+    World world;
+    AgentFrames frames;
+    char totals[MODEL_LIST_LIMIT * 26];
+} Agents;
+
+/* A model's own come from `describe`. */
+static const ArraySpec usual_arrays[] = {
+    {"position", ANY_SHAPE, .help = "[n,DIM]. With it, agents are read and INIT does not run."},
+    {"id", 1,
+     .help = "Default: 0 to n-1. A model adds an array for each field and table, and its own parameters."},
+    {0},
+};
+
+static Status describe(void *state, Job *job, Device *device, Workload *workload) {
+    Agents *self = state;
+    const AgentsConfig *config = &self->config;
+    if (config->kernel || config->cpu_kernel || config->kernel_source || config->cpu_kernel_source)
+        return raw_describe(state, job, device, workload);
+    self->device = device;
+    return model_open(&self->model, config, job, device, workload);
+}
+
+/* Outputs hold the source, and never its path. */
+static void settle_source(AgentsConfig *config, const AgentModel *model) {
+    const char *slash = strrchr(model->source.name, '/');
+    config->model = model->built_in ? model->source.name : NULL;
+    config->source = model->source.text;
+    config->source_name = model->built_in ? NULL : slash ? slash + 1 : model->source.name;
+    config->precision = (int)model->layout.precision;
+}
+
+static Status fill_call(Agents *self, Job *job) {
+    const AgentsConfig *config = &self->config;
+    ModelCall *call = &self->world.call;
+    int dimensions = self->model.info.dimensions;
+    if (dimensions && config->box.count != 1 && config->box.count != dimensions)
+        return FAIL(BAD_INPUT, "%s has DIM %d, so it needs box: one length, or one an axis",
+                    self->model.source.name, dimensions);
+    if (!dimensions && job_has_argument(job, "box"))
+        TRY(job_warn(job, "box is ignored; it is used only with a model whose DIM is above 0"));
+    for (int d = 0; d < dimensions; ++d) {
+        double length = config->box.values[config->box.count > 1 ? d : 0];
+        call->box[d] = config->precision == F32 ? (float)length : length;
+        if (call->box[d] < 1e-18) return FAIL(BAD_INPUT, "box=%g is too small; choose other units", length);
+    }
+    memcpy(call->params, config->params, sizeof call->params);
+    bool restored = config->totals && text_to_list(config->totals, call->totals, MODEL_LIST_LIMIT) ==
+                                          model_count(&self->model, MODEL_TALLIES);
+    if (!restored) memset(call->totals, 0, sizeof call->totals);
+    call->seed = (uint64_t)config->seed;
+    call->step = config->schedule.step;
+    call->periodic = config->boundary == PERIODIC;
+    return model_settle_radii(&self->model, self->device, call);
+}
+
+static Status count_agents(Agents *self, Job *job, int64_t *count) {
+    static const Sequence numbers = {0, 1};
+    const AgentModel *model = &self->model;
+    Array *arrays = self->arrays, *longest = NULL;
+    for (int k = model->state_arrays; model->arrays[k].name; ++k)
+        if (!array_given(&arrays[k])) return resolve_missing(job, &model->arrays[k], "");
+    for (int k = 0; k < model->state_arrays; ++k)
+        if (array_given(&arrays[k]) && (!longest || (longest->rows == 1 && longest->spec->one_for_all)))
+            longest = &arrays[k];
+    *count = longest ? longest->rows : self->config.count;
+    if (longest && self->config.count != NO_WHOLE)
+        return FAIL(BAD_INPUT, "count and %s both give the agents; keep one", longest->origin);
+    if (!longest)
+        return *count != NO_WHOLE
+                   ? OK
+                   : FAIL(BAD_INPUT, "the job has no agents; give count, or datasets such as %s",
+                          model->arrays[0].name);
+    if (model->info.dimensions && !array_given(&arrays[0]))
+        return resolve_missing(job, &model->arrays[0], "");
+    for (int k = 0; k < model->state_arrays; ++k) TRY(array_match(&arrays[k], longest));
+    if (!array_given(&arrays[model->id_array]))
+        arrays[model->id_array] = array_of_sequence(&model->arrays[model->id_array], *count, &numbers);
+    return OK;
+}
+
+/* Memory for the start, as if agents were spread evenly; buffers grow later if they must. */
+static void estimate(const Agents *self, int ranks, Plan *plan) {
+    const AgentModel *model = &self->model;
+    ModelCall call = self->world.call;
+    call.population = plan->items;
+    double agents = (double)plan->items, sorting_bytes = 0, cells_bytes = 0;
+    for (int k = 0; k < model_count(model, MODEL_PHASES); ++k) {
+        call.radius = model->info.items[MODEL_PHASES][k].value.number;
+        plan->effort += agents;
+        if (call.radius == 0) continue;
+        CellGrid grid = space_grid(&model->layout, &call);
+        double cells = (double)cell_layers(&grid) * cells_in_layer(&grid);
+        plan->effort += agents * (15 + pow(3, grid.dimensions) * agents / cells / 2);
+        plan->exchange_bytes += 1e5 + 2 * agents / cell_layers(&grid) * model->layout.record_bytes;
+        sorting_bytes = 16 + packed_width(grid.dimensions) * model_real_bytes(model) +
+                        (ranks > 1 ? 2 * model->layout.record_bytes : 0);
+        cells_bytes = fmax(cells_bytes, 10 * cells);
+    }
+    plan->item_bytes =
+        2 * model->layout.record_bytes + sorting_bytes + (self->config.schedule.frame_every ? 32 : 0);
+    if (model->info.dynamic || (ranks > 1 && sorting_bytes > 0)) plan->item_bytes *= 1.5;
+    plan->rank_bytes = (1 << 18) + cells_bytes + image_bytes(&self->frames.image);
+    for (int k = model->state_arrays; model->arrays[k].name; ++k)
+        plan->rank_bytes += 8 * (double)self->arrays[k].rows * self->arrays[k].columns;
+}
+
+static Status plan_job(void *state, Job *job, Array *arrays, Comm *comm, Plan *plan) {
+    Agents *self = state;
+    AgentsConfig *config = &self->config;
+    self->arrays = arrays;
+    self->plan = plan;
+    settle_source(config, &self->model);
+    TRY(schedule_settle(&config->schedule));
+    TRY(fill_call(self, job));
+    TRY(count_agents(self, job, &plan->items));
+    if (config->schedule.frame_every)
+        TRY(agent_frames_plan(&self->frames, config, &self->model, self->world.call.box));
+    estimate(self, comm->size, plan);
+    plan->item_name = "agents";
+    plan->kept_for_input = config->count != NO_WHOLE ? "count" : NULL;
+    plan->schedule = &config->schedule;
+    plan->series = self->model.series;
+    plan->shown = self->model.info.dimensions ? self->model.state : NULL;
+    snprintf(plan->summary, sizeof plan->summary, "%s of %s in f%d", label_count(plan->items, "agent").text,
+             self->model.source.name, 8 * model_real_bytes(&self->model));
+    return plan_check_total(plan, "the job");
+}
+
+static Status create(void *state, Team *team) {
+    Agents *self = state;
+    World *world = &self->world;
+    world->model = &self->model;
+    world->next_id = &self->config.next_id;
+    TRY(world_create(world, team));
+    if (self->config.schedule.frame_every) TRY(image_create(&self->frames.image, team));
+    TRY(state_read_tables(team, &self->model, self->arrays, &world->call.tables));
+    return self->config.count == NO_WHOLE
+               ? state_read(&world->herd, &self->model, self->arrays, self->plan->items, world->next_id)
+               : OK;
+}
+
+static Status prepare(void *state) {
+    Agents *self = state;
+    TRY(self->config.count == NO_WHOLE ? world_adopt(&self->world)
+                                       : world_populate(&self->world, self->config.count));
+    return world_warm_up(&self->world);
+}
+
+static Status advance(void *state, int64_t steps, double *row) {
+    Agents *self = state;
+    const ModelCall *call = &self->world.call;
+    self->plan->work = 0;
+    for (int64_t done = 0; done < steps; ++done) {
+        self->plan->work += (double)call->population / (double)steps;
+        TRY(world_step(&self->world));
+    }
+    self->plan->items = call->population;
+    if (!row) return OK;
+    row[0] = (double)call->population;
+    memcpy(row + 1, call->totals, model_count(&self->model, MODEL_TALLIES) * sizeof *row);
+    return OK;
+}
+
+static Status save(void *state, Output *output) {
+    Agents *self = state;
+    const AgentModel *model = &self->model;
+    self->totals[0] = 0;
+    for (int t = 0; t < model_count(model, MODEL_TALLIES); ++t)
+        text_append(self->totals, sizeof self->totals, "%s%s", t ? "," : "",
+                    label_number(self->world.call.totals[t]).text);
+    self->config.totals = self->totals[0] ? self->totals : NULL;
+    TRY(state_save(&self->world.herd, model, output));
+    for (int k = model->state_arrays; model->arrays[k].name; ++k)
+        TRY(output_copy(output, model->arrays[k].name, &self->arrays[k]));
+    return OK;
+}
+
+static Status draw(void *state, const char *path) {
+    Agents *self = state;
+    return agent_frames_draw(&self->frames, &self->world.herd, self->world.call.population, path);
+}
+
+const Workload agents_workload = {
+    .name = "agents",
+    .summary = "Agent models, each one C file that runs on GPUs and CPUs.",
+    .rate_unit = "agent-steps/s",
+    .example = "workload=agents model=boids count=2000 box=50 steps=200 frame_every=10",
+    .parameters = agents_parameters,
+    .arrays = usual_arrays,
+    .size = sizeof(union {
+        Agents agents;
+        Raw raw;
+    }),
+    .describe = describe,
+    .plan = plan_job,
+    .measure = agents_measure,
+    .create = create,
+    .prepare = prepare,
+    .advance = advance,
+    .save = save,
+    .draw = draw,
+};

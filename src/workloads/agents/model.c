@@ -1,0 +1,227 @@
+#include "workloads/agents/model.h"
+#include "math/portable.h"
+#include <inttypes.h>
+#include <regex.h>
+
+static Status find_source(AgentModel *model, const AgentsConfig *config, Job *job) {
+    bool overridden = job_has_argument(job, "source") && !job_has_argument(job, "model");
+    Nearest nearest = {.given = config->model};
+    char known[128] = "";
+    for (const SourceFile *file = embedded_models; config->model && !overridden && file->name; ++file) {
+        model->source = *file;
+        model->built_in = same_name(config->model, file->name);
+        if (model->built_in) return OK;
+        nearest_offer(&nearest, file->name);
+        text_append(known, sizeof known, "%s%s", *known ? "|" : "", file->name);
+    }
+    if (nearest.best && !strpbrk(config->model, "./"))
+        return FAIL(BAD_INPUT, "there is no built-in model %s; it must be one of %s, or a C file",
+                    config->model, known);
+    TRY(config_source(job, overridden ? "" : "model", "source", &model->source));
+    if (!config->model && config->source_name) model->source.name = config->source_name;
+    return model->source.text ? OK
+                              : FAIL(BAD_INPUT, "agents needs a model, or a raw kernel; see --help agents");
+}
+
+/* The compiler's words for these two would point into our headers. */
+static Status explain_missing(Status status, const char *name) {
+    static const char phase[] = "simgpu_user_phase_";
+    const char *missing = strstr(status_message(), phase);
+    if (strstr(status_message(), "redefinition") || strstr(status_message(), "already")) return status;
+    if (strstr(status_message(), "simgpu_user_init"))
+        return FAIL(status, "%s has no INIT, which count needs", name);
+    if (!missing) return status;
+    missing += strlen(phase);
+    int length = (int)strspn(missing, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_");
+    return FAIL(status, "%s lists %.*s in PHASES, but has no PHASE of that name", name, length, missing);
+}
+
+/* Every backend must give the same answer, and NVRTC's preprocessor cannot count uses, so the text decides. A
+ * mention in a comment costs only some speed. */
+static bool calls_events(const char *text) {
+    regex_t call;
+    if (regcomp(&call, "[^A-Za-z0-9_](spawn|die|claim)[ \t\r\n]*[(]", REG_EXTENDED | REG_NOSUB) != 0)
+        return true;
+    bool found = regexec(&call, text, 0, NULL, 0) == 0;
+    regfree(&call);
+    return found;
+}
+
+static Status compile(AgentModel *model, const AgentsConfig *config, Job *job, const Device *device) {
+    const char *real = config->precision == F32 ? "float" : "double";
+    bool on_gpu = device->backend->compiler;
+    if (model->built_in && !on_gpu)
+        return code_load_built(&job->pool, device, label_print("%s-%s", model->source.name, real).text,
+                               &model->code);
+    CodeSource source = {model->source.name, model->source.text, .after = "#include <model/entries.h>",
+                         .fast_math = config->fast_math};
+    TRY(pool_print(
+        &job->pool, &source.before, "#define SIMGPU_REAL %s\n#define SIMGPU_DYNAMIC %d\n%s%s", real,
+        calls_events(source.text), config->count == NO_WHOLE ? "#define SIMGPU_NO_INIT\n" : "",
+        on_gpu ? label_print("#define SIMGPU_PERIODIC(call) %d", config->boundary == PERIODIC).text : ""));
+    Status status = code_build(&job->pool, device, &source, &model->code);
+    return status == OK ? OK : explain_missing(status, source.name);
+}
+
+void model_launch(Device *device, void *function, const ModelCall *call, bool in_place) {
+    int64_t blocks = divide_up(call->own.count, (int64_t)MODEL_BLOCK * (in_place ? MODEL_IN_PLACE_EACH : 1));
+    LAUNCH(device, code_launch, (&(CodeLaunch){function, call, call->own.count, blocks, MODEL_BLOCK}));
+}
+
+/* It runs before there is a team, so it waits and frees for itself. */
+static Status ask(AgentModel *model, Device *device, ModelCall call) {
+    call.info = device_allocate(device, 1, sizeof *call.info, MEMORY_PINNED);
+    if (!call.info) return FAILED;
+    memset(call.info, 0, sizeof *call.info);
+    LAUNCH(device, code_launch, (&(CodeLaunch){code_find(&model->code, "simgpu_describe"), &call, 1, 1, 1}));
+    while (!device_idle(device)) continue;
+    memcpy(&model->info, call.info, sizeof model->info);
+    device_release_all(device);
+    return device_status(device);
+}
+
+static Status check_name(const AgentModel *model, int list, int k) {
+    const ModelInfo *info = &model->info;
+    const char *name = info->items[list][k].name, *file = model->source.name;
+    if (name[MODEL_NAME_LIMIT - 1])
+        return FAIL(BAD_INPUT, "%s: the name %.20s... is longer than %d letters", file, name,
+                    MODEL_NAME_LIMIT - 1);
+    if (list == MODEL_PHASES) return OK;
+    if (name[0] == '_' || parameter_find(agents_parameters, name) ||
+        choice_index(JOB_TEXTS "|id|position|run|series|xdmf", name) != NO_CHOICE)
+        return FAIL(BAD_INPUT, "%s: the name %s clashes with one of the job's own; choose another", file,
+                    name);
+    for (int other = 0; other <= list; ++other)
+        for (int j = 0; j < (other == list ? k : info->count[other]); ++j)
+            if (same_name(name, info->items[other][j].name) &&
+                !(list == MODEL_TALLIES && other == MODEL_FIELDS))
+                return FAIL(BAD_INPUT,
+                            "%s: the names %s and %s clash, as letter case is ignored; choose another", file,
+                            info->items[other][j].name, name);
+    return OK;
+}
+
+static Status check_lists(const AgentModel *model) {
+    static const char *const lists[] = {"FIELDS", "PARAMS", "TALLIES", "TABLES", "PHASES"};
+    for (int list = 0; list < MODEL_LISTS; ++list) {
+        if (model_count(model, list) > MODEL_LIST_LIMIT)
+            return FAIL(BAD_INPUT, "%s: %s has more than %d entries", model->source.name, lists[list],
+                        MODEL_LIST_LIMIT);
+        for (int k = 0; k < model_count(model, list); ++k) {
+            const ModelItem *item = &model->info.items[list][k];
+            TRY(check_name(model, list, k));
+            if (list == MODEL_FIELDS && item->bytes != 4 && item->bytes != 8)
+                return FAIL(BAD_INPUT, "%s: the field %s must be an int, int64_t, real, float or double",
+                            model->source.name, item->name);
+        }
+    }
+    return OK;
+}
+
+ModelItem model_member(const AgentModel *model, int k) {
+    if (k > model->id_array) return model->info.items[MODEL_FIELDS][k - model->id_array - 1];
+    if (k == model->id_array)
+        return (ModelItem){.name = "id", .offset = RECORD_ID, .bytes = 8, .whole = true};
+    return (ModelItem){.name = "position", .offset = RECORD_POSITION, .bytes = model_real_bytes(model)};
+}
+
+static void add_member(RecordLayout *layout, int offset, int bytes) {
+    layout->member[layout->members].offset = (int16_t)offset;
+    layout->member[layout->members++].bytes = (int16_t)bytes;
+}
+
+static void lay_out(AgentModel *model, Precision precision) {
+    const ModelInfo *info = &model->info;
+    RecordLayout *layout = &model->layout;
+    *layout = (RecordLayout){precision, info->dimensions, info->won_offset + (info->dynamic ? 8 : 0)};
+    add_member(layout, RECORD_ID, 8);
+    for (int d = 0; d < info->dimensions; ++d)
+        add_member(layout, RECORD_POSITION + d * model_real_bytes(model), model_real_bytes(model));
+    for (int k = 0; k < info->count[MODEL_FIELDS]; ++k)
+        add_member(layout, info->items[MODEL_FIELDS][k].offset, info->items[MODEL_FIELDS][k].bytes);
+    if (info->dynamic) add_member(layout, info->won_offset, 4);
+}
+
+static const char *range_of(const ModelItem *item) {
+    return item->whole && item->bytes <= 4 ? "[-2147483648, 2147483647]" : NULL;
+}
+
+/* A model may have put NaN in a field, so our own files may hold it. */
+static void list_arrays(AgentModel *model, bool ours) {
+    const ModelInfo *info = &model->info;
+    ArraySpec *spec = model->arrays;
+    if (info->dimensions) *spec++ = (ArraySpec){"position", info->dimensions};
+    model->id_array = (int)(spec - model->arrays);
+    *spec++ = (ArraySpec){"id", 1, ELEMENT_I64, .range = "[0, 4611686018427387904]"};
+    for (const ModelItem *field = info->items[MODEL_FIELDS];
+         field < info->items[MODEL_FIELDS] + info->count[MODEL_FIELDS]; ++field)
+        *spec++ = (ArraySpec){field->name,
+                              1,
+                              field->whole ? ELEMENT_I64 : ELEMENT_F64,
+                              range_of(field),
+                              .one_for_all = true,
+                              .unchecked = ours};
+    model->state_arrays = (int)(spec - model->arrays);
+    memcpy(model->state, model->arrays, model->state_arrays * sizeof *spec);
+    for (int k = 0; k < info->count[MODEL_TABLES]; ++k)
+        *spec++ = (ArraySpec){info->items[MODEL_TABLES][k].name, ANY_SHAPE};
+    model->series[0] = (SeriesColumn){"count", 1, .whole = true};
+    for (int k = 0; k < info->count[MODEL_TALLIES]; ++k)
+        model->series[k + 1] = (SeriesColumn){info->items[MODEL_TALLIES][k].name, 1};
+}
+
+static Status list_parameters(const AgentModel *model, Pool *pool, Workload *workload) {
+    Parameter *table = NULL, *row = NULL;
+    TRY(config_copy_table(pool, "model", model_count(model, MODEL_PARAMS), &table, &row));
+    for (int k = 0; k < model_count(model, MODEL_PARAMS); ++k, ++row) {
+        const ModelItem *item = &model->info.items[MODEL_PARAMS][k];
+        *row = (Parameter){.name = item->name,
+                           .offset = offsetof(AgentsConfig, params) + k * sizeof(ModelValue),
+                           .kind = item->whole ? PARAMETER_WHOLE : PARAMETER_REAL,
+                           .range = range_of(item),
+                           .help = item->help};
+        TRY(pool_print(
+            pool, &row->fallback, "%s",
+            (item->whole ? label_print("%" PRId64, item->value.whole) : label_number(item->value.number))
+                .text));
+    }
+    workload->parameters = table;
+    return OK;
+}
+
+Status model_open(AgentModel *model, const AgentsConfig *config, Job *job, Device *device,
+                  Workload *workload) {
+    TRY(find_source(model, config, job));
+    TRY(compile(model, config, job, device));
+    TRY(ask(model, device, (ModelCall){0}));
+    TRY(check_lists(model));
+    model->create = code_find(&model->code, "simgpu_create");
+    model->settle = code_find(&model->code, "simgpu_settle");
+    for (int k = 0; k < model_count(model, MODEL_PHASES); ++k)
+        model->phases[k] = code_find(
+            &model->code, label_print("simgpu_phase_%s", model->info.items[MODEL_PHASES][k].name).text);
+    lay_out(model, config->precision == F32 ? F32 : F64);
+    list_arrays(model, job->ours);
+    workload->arrays = model->arrays;
+    return list_parameters(model, &job->pool, workload);
+}
+
+Status model_settle_radii(AgentModel *model, Device *device, const ModelCall *call) {
+    TRY(ask(model, device, *call));
+    for (int k = 0; k < model_count(model, MODEL_PHASES); ++k) {
+        const ModelItem *phase = &model->info.items[MODEL_PHASES][k];
+        double radius = phase->value.number;
+        if (!(radius >= 0 && radius <= 1e18))
+            return FAIL(BAD_INPUT, "the radius of phase %s is %g; it must be from 0 to 1e18", phase->name,
+                        radius);
+        if (radius > 0 && !model->info.dimensions)
+            return FAIL(BAD_INPUT, "phase %s has a radius, but DIM is 0; make the radius 0", phase->name);
+        for (int d = 0; call->periodic && d < model->info.dimensions; ++d)
+            if (2 * radius > call->box[d])
+                return FAIL(BAD_INPUT,
+                            "the radius of phase %s, %g, is above half the periodic box, %g; lower it, or "
+                            "use boundary=open",
+                            phase->name, radius, call->box[d]);
+    }
+    return OK;
+}

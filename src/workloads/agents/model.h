@@ -1,0 +1,37 @@
+/* A compiled model, and the parameters, arrays and series that it declares. */
+#pragma once
+#include "device/code.h"
+#include "workloads/agents/config.h"
+
+typedef struct {
+    SourceFile source;
+    bool built_in;
+    Code code;
+    ModelInfo info;
+    void *create, *settle, *phases[MODEL_LIST_LIMIT];
+    RecordLayout layout;
+
+    /* The state is position (if there is space), id and the fields. `arrays` goes on with the tables. */
+    int state_arrays, id_array;
+    ArraySpec state[MODEL_LIST_LIMIT + 3], arrays[2 * MODEL_LIST_LIMIT + 3];
+    SeriesColumn series[MODEL_LIST_LIMIT + 2];
+} AgentModel;
+
+static inline int model_count(const AgentModel *model, int list) {
+    return model->info.count[list];
+}
+static inline int model_real_bytes(const AgentModel *model) {
+    return model->layout.precision == F32 ? 4 : 8;
+}
+
+/* Compiles or loads the job's model, and gives the workload its tables. The job owns the code. */
+Status model_open(AgentModel *model, const AgentsConfig *config, Job *job, Device *device,
+                  Workload *workload);
+
+/* Asks the model again, now that the call has its parameters and box, and checks each phase's radius. */
+Status model_settle_radii(AgentModel *model, Device *device, const ModelCall *call);
+
+/* Where the state array k lies in a record. A position's further axes follow its first. */
+ModelItem model_member(const AgentModel *model, int k);
+
+void model_launch(Device *device, void *function, const ModelCall *call, bool in_place);

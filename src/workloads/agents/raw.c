@@ -1,0 +1,161 @@
+#include "workloads/agents/raw.h"
+#include "engine/transfer.h"
+#include "math/portable.h"
+#include <inttypes.h>
+
+enum { COLUMN_LIMIT = 500, WINDOW_MOST_BYTES = 1 << 26 }; /* a GPU kernel's arguments stop at 4 KiB */
+
+static const SeriesColumn series[] = {{"count", 1, .whole = true}, {0}};
+
+static Status find_function(Raw *self, Job *job) {
+    const AgentsConfig *config = &self->config;
+    bool on_gpu = self->device->backend->compiler;
+    const SourceFile *file = on_gpu ? &self->gpu_source : &self->cpu_source;
+    if (!file->text) return OK;
+    const char *before = config->precision == F32
+                             ? "#include <stddef.h>\n#include <stdint.h>\ntypedef float real;"
+                             : "#include <stddef.h>\n#include <stdint.h>\ntypedef double real;";
+    bool ptx = on_gpu && strstr(file->text, ".address_size") && strstr(file->text, ".entry") &&
+               !strstr(file->text, "__global__");
+    Code code;
+    TRY(code_build(&job->pool, self->device,
+                   &(CodeSource){file->name, file->text, before, "", config->fast_math, ptx}, &code));
+    self->work.function = code_find(&code, config->entry);
+    if (!self->work.function)
+        return FAIL(BAD_INPUT, "%s has no function %s; check entry", file->name, config->entry);
+    if (!on_gpu || code.compiler->takes_columns(self->work.function, self->work.column_count)) return OK;
+    return FAIL(BAD_INPUT, "%s: %s must take %s and then an unsigned count", file->name, config->entry,
+                label_count(self->work.column_count, "pointer").text);
+}
+
+static Status plan_job(void *state, Job *job, Array *arrays, Comm *comm, Plan *plan) {
+    (void)comm;
+    Raw *self = state;
+    AgentsConfig *config = &self->config;
+    bool single = true;
+    for (int c = 0; c < self->work.column_count; ++c) {
+        if (!array_given(&arrays[c])) return resolve_missing(job, &self->specs[c], "");
+        TRY(array_match(&arrays[c], &arrays[0]));
+        single &= arrays[c].holds_single;
+    }
+    if (config->schedule.frame_every)
+        TRY(job_warn(job, "frame_every is ignored; it is used only with model"));
+    if (config->precision == NO_CHOICE) config->precision = single ? F32 : F64;
+    config->schedule.frame_every = 0;
+    config->model = config->source = NULL;
+    config->kernel_source = self->gpu_source.text;
+    config->cpu_kernel_source = self->cpu_source.text;
+    TRY(schedule_settle(&config->schedule));
+    TRY(find_function(self, job));
+    self->arrays = arrays;
+    self->plan = plan;
+    self->work.real_bytes = config->precision == F32 ? 4 : 8;
+    self->work.block_size = (int)config->block_size;
+
+    if (!self->work.function)
+        plan->unable = self->gpu_source.text
+                           ? "kernel runs only on a GPU; give cpu_kernel too"
+                           : "cpu_kernel runs only on a CPU; give kernel too, or use --backend cpu";
+    plan->items = arrays[0].rows;
+    plan->item_name = "agents";
+    plan->item_bytes = self->work.column_count * self->work.real_bytes;
+    plan->overflows_to_host = true;
+    plan->work = (double)plan->items;
+    plan->effort = plan->work * plan->item_bytes / 16;
+    plan->schedule = &config->schedule;
+    plan->series = series;
+    snprintf(plan->summary, sizeof plan->summary, "raw kernel %s on %s of %" PRId64 " rows in f%d",
+             config->entry, label_count(self->work.column_count, "column").text, plan->items,
+             8 * self->work.real_bytes);
+    return plan_check_total(plan, arrays[0].origin);
+}
+
+/* Columns past the budget stay in pinned memory, and pass through windows on the device. */
+static Status create(void *state, Team *team) {
+    Raw *self = state;
+    CodeColumns *work = &self->work;
+    self->team = team;
+    work->rows = team_slice(team, self->plan->items);
+    int64_t row_bytes = (int64_t)self->plan->item_bytes,
+            spare = (int64_t)(team->device->budget - team->device->used);
+    bool resident = work->rows.count * row_bytes <= spare;
+    if (!resident) {
+        work->window_rows = larger(smaller(spare / RAW_WINDOWS, WINDOW_MOST_BYTES) / row_bytes / 16 * 16, 16);
+        work->window =
+            device_allocate(team->device, RAW_WINDOWS * work->window_rows, row_bytes, MEMORY_DEVICE);
+        if (!work->window) return FAILED;
+    }
+    void **columns = NULL;
+    TRY(POOL_ALLOCATE(&team->pool, columns, work->column_count));
+    work->columns = columns;
+    for (int c = 0; c < work->column_count; ++c) {
+        columns[c] = device_allocate(team->device, work->rows.count, work->real_bytes,
+                                     resident ? MEMORY_DEVICE : MEMORY_PINNED);
+        if (!columns[c]) return FAILED;
+        TRY(work->real_bytes == 4 ? transfer_in_f32(team, &self->arrays[c], work->rows, NULL, columns[c])
+                                  : transfer_in(team, &self->arrays[c], work->rows, columns[c]));
+    }
+    return OK;
+}
+
+static Status advance(void *state, int64_t steps, double *row) {
+    Raw *self = state;
+    self->work.steps = steps;
+    if (steps) LAUNCH(self->team->device, code_step_columns, &self->work);
+    if (row) row[0] = (double)self->plan->items;
+    return team_wait(self->team);
+}
+
+static Status save(void *state, Output *output) {
+    const Raw *self = state;
+    for (int c = 0; c < self->work.column_count; ++c) {
+        ArraySpec spec = {self->specs[c].name, 1, self->work.real_bytes == 4 ? ELEMENT_F32 : ELEMENT_F64};
+        TRY(transfer_out(self->team, output, &spec, self->plan->items, self->work.rows,
+                         self->work.columns[c]));
+    }
+    return OK;
+}
+
+static Status list_columns(Raw *self, Job *job) {
+    ArraySpec *specs = NULL;
+    TRY(POOL_ALLOCATE(&job->pool, specs, COLUMN_LIMIT + 1));
+    self->specs = specs;
+    for (const char *text = self->config.columns;; ++text) {
+        if (self->work.column_count == COLUMN_LIMIT)
+            return FAIL(BAD_INPUT, "columns names more than %d", COLUMN_LIMIT);
+        text += strspn(text, " ");
+        int length = (int)strcspn(text, ",");
+        const char *name = NULL;
+        TRY(pool_print(&job->pool, &name, "%.*s", length, text));
+        bool taken = parameter_find(agents_parameters, name) ||
+                     choice_index(JOB_TEXTS "|run|series|.", name) != NO_CHOICE;
+        for (const ArraySpec *spec = specs; spec->name; ++spec) taken |= same_name(spec->name, name);
+        if (taken || !length || strchr(name, '/'))
+            return FAIL(
+                BAD_INPUT,
+                "columns has \"%s\"; each must be a root dataset, named once, and not like a parameter",
+                name);
+        specs[self->work.column_count++] = (ArraySpec){name, 1, .unchecked = job->ours};
+        text += length;
+        if (!*text) return OK;
+    }
+}
+
+Status raw_describe(Raw *self, Job *job, Device *device, Workload *workload) {
+    const AgentsConfig *config = &self->config;
+    if (config->model || config->source)
+        return FAIL(BAD_INPUT, "the job has both a model and a raw kernel; keep one");
+    if (!config->entry || !config->columns)
+        return FAIL(BAD_INPUT, "a raw kernel needs entry, its name, and columns, the datasets that it steps");
+    self->device = device;
+    TRY(config_source(job, "kernel", "kernel_source", &self->gpu_source));
+    TRY(config_source(job, "cpu_kernel", "cpu_kernel_source", &self->cpu_source));
+    TRY(list_columns(self, job));
+    Parameter *table = NULL, *end = NULL;
+    TRY(config_copy_table(&job->pool, "kernel", 0, &table, &end));
+    *workload = (Workload){
+        workload->name,   .rate_unit = workload->rate_unit, .parameters = table, .arrays = self->specs,
+        .plan = plan_job, .measure = agents_measure,        .create = create,    .advance = advance,
+        .save = save};
+    return OK;
+}

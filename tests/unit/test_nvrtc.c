@@ -1,0 +1,46 @@
+/* NVRTC needs no card, so the CUDA side of every built-in model is compiled wherever the module is built.
+ * Usage: test_nvrtc MODULE_FOLDER; the code is written to the current folder. */
+#include "check.h"
+#include "device/module.h"
+#include <stdio.h>
+#include <string.h>
+
+static const Backend *backend;
+
+static bool compile(const char *name, const char *model, bool single, char *log, size_t log_size) {
+    char *text = NULL, path[128];
+    snprintf(path, sizeof path, "%s-%s.cubin", name, single ? "f32" : "f64");
+    REQUIRE(
+        asprintf(
+            &text,
+            "#define SIMGPU_DYNAMIC %d\n#define SIMGPU_REAL %s\n#define SIMGPU_PERIODIC(call) %d\n#line 1 "
+            "\"mine.c\"\n%s\n#include <model/entries.h>\n",
+            strstr(model, "claim(") != NULL, single ? "float" : "double", !single, model) > 0,
+        "out of memory");
+    bool compiled =
+        backend->compiler->compile(&(Build){text, embedded_headers, single}, "sm_90", path, log, log_size);
+    free(text);
+    return compiled;
+}
+
+static TEST(built_in_models_compile) {
+    char log[4096];
+    for (const SourceFile *model = embedded_models; model->name; ++model)
+        for (int single = 0; single < 2; ++single)
+            REQUIRE(compile(model->name, model->text, single, log, sizeof log), "%s: %s", model->name, log);
+}
+
+static TEST(an_error_names_the_line) {
+    char log[4096];
+    assert_false(compile("broken", "#define DIM 0\n#include <simgpu/agent.h>\nINIT { nonsense; }", true, log,
+                         sizeof log));
+    assert_non_null(strstr(log, "mine.c(3): error: "));
+}
+
+int main(int argc, char **argv) {
+    if (argc != 2 || setenv("SIMGPU_MODULE_PATH", argv[1], true) != 0 || module_load_gpu(&backend) != OK)
+        return EXIT_FAILURE;
+    const struct CMUnitTest tests[] = {cmocka_unit_test(built_in_models_compile),
+                                       cmocka_unit_test(an_error_names_the_line)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
