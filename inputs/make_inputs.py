@@ -2,6 +2,7 @@
 """Writes the ready jobs beside this file. Copy one of the recipes to make your own."""
 
 from pathlib import Path
+from typing import Any
 
 import h5py
 import numpy as np
@@ -88,6 +89,69 @@ def knot() -> None:
     )
 
 
+def agents(model: str, title: str, arrays: dict[str, ArrayLike] | None = None, **parameters: object) -> None:
+    """A job for the built-in model whose source is the C file of the same name."""
+    write(f"{model}.h5", arrays or {}, title=title, workload="agents", model=model, **parameters)
+
+
+def frames(every: int, pixels: int) -> dict[str, Any]:
+    return {"frame_every": every, "frame_width": pixels, "frame_height": pixels}
+
+
+def agent_models() -> None:
+    """Each model's INIT makes `count` agents."""
+    agents(
+        "circles",
+        "Agents gather on shells",
+        count=16**3,
+        box=16.0,
+        boundary="open",
+        steps=200,
+        **frames(20, 400),
+    )
+    agents("boids", "Birds form flocks", count=2000, box=40.0, steps=400, **frames(20, 400))
+    agents(
+        "sir",
+        "An epidemic spreads from ten cases",
+        count=10000,
+        box=80.0,
+        steps=200,
+        frame_weight="state",
+        **frames(10, 300),
+    )
+    agents(
+        "schelling",
+        "Two groups drift apart",
+        count=3600,
+        box=64.0,
+        steps=200,
+        frame_weight="group",
+        **frames(20, 200),
+    )
+    agents("predator_prey", "Two populations rise and fall in turn", count=4000, box=60.0, steps=600)
+    agents("walk", "A drop spreads", count=10000, box=100.0, steps=200, **frames(20, 300))
+
+
+def glider_gun() -> None:
+    """Gosper's gun. With arrays in the input, INIT does not run."""
+    gun = [
+        "........................#...........",
+        "......................#.#...........",
+        "............##......##............##",
+        "...........#...#....##............##",
+        "##........#.....#...##..............",
+        "##........#...#.##....#.#...........",
+        "..........#.....#.......#...........",
+        "...........#...#....................",
+        "............##......................",
+    ]
+    alive = np.zeros((48, 48), np.int8)
+    alive[2:11, 2:38] = [[cell == "#" for cell in row] for row in gun]
+    y, x = np.indices(alive.shape, np.int8).reshape(2, -1)
+    arrays: dict[str, ArrayLike] = {"position": np.column_stack([x, y]), "alive": alive.ravel()}
+    agents("life", "A glider gun", arrays, box=48.0, steps=150, frame_weight="alive", **frames(5, 150))
+
+
 if __name__ == "__main__":
-    for recipe in (star_cluster, colliding_galaxies, figure_eight, knot):
+    for recipe in (star_cluster, colliding_galaxies, figure_eight, knot, agent_models, glider_gun):
         recipe()

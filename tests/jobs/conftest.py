@@ -2,7 +2,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from harness import RANKS, Launcher
+from harness import ENVIRONMENT, RANKS, Launcher
 
 SKIPPED = 77
 
@@ -17,6 +17,15 @@ def pytest_sessionstart(session):
         info = subprocess.run([program, "--info"], capture_output=True, text=True, check=True).stdout
         if "no GPU" in info:
             pytest.exit(info, returncode=SKIPPED)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def model_cache(request, tmp_path_factory):
+    """All workers share one cache of compiled models, which is not the user's."""
+    base = tmp_path_factory.getbasetemp()
+    folder = (base.parent if hasattr(request.config, "workerinput") else base) / "cache"
+    folder.mkdir(exist_ok=True)
+    ENVIRONMENT["XDG_CACHE_HOME"] = str(folder)
 
 
 @pytest.fixture
@@ -48,6 +57,12 @@ def cpu(launcher):
 @pytest.fixture(params=["cpu", "standin", on_card("gpu"), on_card("nccl")])
 def run(request, launcher):
     """Each kind of device and exchange."""
+    return launcher(request.param)
+
+
+@pytest.fixture(params=["cpu", on_card("gpu")])
+def device(request, launcher):
+    """Each kind of real device, for jobs that are long or do not depend on the exchange."""
     return launcher(request.param)
 
 

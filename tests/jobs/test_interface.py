@@ -153,7 +153,7 @@ def test_a_write_that_fails_leaves_no_result(cpu, tmp_path):
 @pytest.mark.parametrize("path", sorted((ROOT / "inputs").glob("*.h5")), ids=lambda path: path.stem)
 def test_ready_inputs_run(cpu, tmp_path, path):
     with h5py.File(shutil.copy(path, tmp_path)) as file:
-        shorter = {"steps": 2} if "dt" in file.attrs else {}
+        shorter = {"steps": 2} if {"dt", "steps"} & set(file.attrs) else {}
     outcome = cpu(path.name, **shorter)
     assert outcome.code == 0
     assert not outcome.lines("warning")
