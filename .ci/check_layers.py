@@ -11,7 +11,7 @@ SHARED = {"api", "math"}
 LIBRARIES = {
     r"mpi\.h": {"comm"},
     r"hdf5\.h": {"io"},
-    r"(cuda|nccl|nvtx|cub/).*": {"cuda"},
+    r"(cuda|nccl|nvrtc|nvtx|cub/).*": {"cuda"},
     r"immintrin\.h": {"cpu"},
 }
 
@@ -19,6 +19,8 @@ LIBRARIES = {
 def reachable(layer: str) -> set[str]:
     if layer in LAYERS:
         return set(LAYERS[LAYERS.index(layer) :]) | SHARED | ({"cpu"} if layer == "device" else set())
+    if layer == "model":
+        return SHARED | {"model", "cuda"}
     return {"api"} if layer == "api" else SHARED | {layer}
 
 

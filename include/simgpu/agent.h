@@ -18,11 +18,16 @@
 #define INIT SIMGPU_INLINE void simgpu_user_init(CONTEXT, Agent *me SIMGPU_UNUSED)
 #define PHASE(name) SIMGPU_INLINE void simgpu_user_phase_##name(CONTEXT, Agent *me SIMGPU_UNUSED)
 
-/* The outer loop takes a run of candidates, and the inner one its hits. A break leaves `busy` set, which ends
- * the outer loop too. */
-#define FOR_NEAR(other)                                                            \
-    for (SimgpuScan scan_##other = {0}; simgpu_scan_run(&scan_##other, context_);) \
-        for (Neighbour other[1]; (scan_##other.busy = simgpu_scan_hit(&scan_##other, context_, other));)
+/* Over stretches of cells, runs of candidates, and the agents of a run. A break leaves `busy` set, which ends
+ * all three. */
+/* clang-format off */
+#define FOR_NEAR(other)                                                                    \
+    for (SimgpuScan scan_##other = {0}; simgpu_scan_stretch(&scan_##other, context_);)     \
+        while (simgpu_scan_run(&scan_##other, context_))                                   \
+            for (const Neighbour *other SIMGPU_UNUSED = &scan_##other.neighbour;           \
+                 (scan_##other.busy = simgpu_scan_more(&scan_##other));)                   \
+                if (!simgpu_scan_take(&scan_##other, context_)) {} else
+/* clang-format on */
 
 #define uniform() simgpu_uniform(context_)
 #define normal() simgpu_normal(context_)

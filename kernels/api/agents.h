@@ -2,7 +2,7 @@
 #pragma once
 #include "api/model.h"
 
-/* The members of a record. */
+/* The members of a record: the id, each axis of the position, and then the rest. */
 typedef struct {
     Precision precision;
     int dimensions, record_bytes, members;

@@ -56,7 +56,7 @@ static bool compile(const Build *build, const char *target, const char *path, ch
     std::string architecture = std::string("--gpu-architecture=") + target;
     std::vector<const char *> options = {architecture.c_str(), "--std=c++17", "--fmad=false",
                                          "--disable-warnings", "--device-as-default-execution-space"};
-    if (build->fast_math) options.insert(options.begin(), "--use_fast_math");
+    if (build->fast_math) options.insert(options.begin(), {"--use_fast_math", "-DSIMGPU_FAST_MATH"});
 
     nvrtcProgram program = nullptr;
     nvrtcResult code = NVRTC(CreateProgram)(&program, build->text, "source.cu", (int)names.size(),

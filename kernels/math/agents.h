@@ -92,18 +92,44 @@ SHARED_FORMULA void agents_list_one(const AgentSort *sort, int64_t i) {
         sort->ids[sort->cell_start[sort->cell[i]] + sort->arrival[i]] = ((const int64_t *)sort->from.base)[i];
 }
 
+/* Defines NAME, which copies agent i's position to a row of the columns and of `packed`. */
+#define PLACE_POSITION(NAME, Real)                                                          \
+    SHARED_FORMULA void NAME(const AgentSort *sort, int64_t i, int64_t row) {               \
+        typedef Real Value;                                                                 \
+        const Value *from = (const Value *)agent_column(sort->from, RECORD_POSITION) + i;   \
+        Value *to = (Value *)agent_column(sort->to, RECORD_POSITION) + row;                 \
+        int dimensions = sort->layout.dimensions;                                           \
+        struct __attribute__((aligned(16))) Four {                                          \
+            Value axis[4];                                                                  \
+        } position = {{0}};                                                                 \
+        for (int d = 0; d < 3; ++d)                                                         \
+            if (d < dimensions) position.axis[d] = from[d * sort->from.capacity];           \
+        for (int d = 0; d < 3; ++d)                                                         \
+            if (d < dimensions) to[d * sort->to.capacity] = position.axis[d];               \
+        if (sort->packed && dimensions == 3) ((struct Four *)sort->packed)[row] = position; \
+        for (int d = 0; d < 2; ++d)                                                         \
+            if (sort->packed && d < dimensions && dimensions < 3)                           \
+                ((Value *)sort->packed)[row * dimensions + d] = position.axis[d];           \
+    }
+PLACE_POSITION(place_f32, float)
+PLACE_POSITION(place_f64, double)
+
 /* Counting the lower ids costs less than meeting the cell's agents will. */
 SHARED_FORMULA void agents_place_one(const AgentSort *sort, int64_t i) {
-    if (sort->cell[i] < 0) return;
-    int64_t id = ((const int64_t *)sort->from.base)[i], row = sort->cell_start[sort->cell[i]];
-    for (int j = (int)row, end = sort->cell_start[sort->cell[i] + 1]; j < end; ++j) row += sort->ids[j] < id;
-    for (int m = 0; m < sort->layout.members; ++m) {
-        int offset = sort->layout.member[m].offset, bytes = sort->layout.member[m].bytes;
-        const char *value = agent_column(sort->from, offset) + i * bytes;
-        copy_member(agent_column(sort->to, offset) + row * bytes, value, bytes);
-        if (sort->packed && m >= 1 && m <= sort->layout.dimensions)
-            copy_member((char *)sort->packed + (row * packed_width(sort->layout.dimensions) + m - 1) * bytes,
-                        value, bytes);
+    int cell = sort->cell[i];
+    if (cell < 0) return;
+    int64_t id = ((const int64_t *)sort->from.base)[i];
+    int row = sort->cell_start[cell];
+    for (int j = row, end = sort->cell_start[cell + 1]; j < end; ++j) row += sort->ids[j] < id;
+    if (sort->layout.precision == F32)
+        place_f32(sort, i, row);
+    else
+        place_f64(sort, i, row);
+    ((int64_t *)sort->to.base)[row] = id;
+    for (int m = 1 + sort->layout.dimensions; m < sort->layout.members; ++m) {
+        int64_t offset = sort->layout.member[m].offset, bytes = sort->layout.member[m].bytes;
+        copy_member(agent_column(sort->to, offset) + row * bytes,
+                    agent_column(sort->from, offset) + i * bytes, (int)bytes);
     }
 }
 

@@ -13,6 +13,7 @@ typedef struct {
     uint32_t hits;
     real shift[SIMGPU_AXES]; /* to the periodic image that the stretch stands for */
     bool busy;
+    Neighbour neighbour;
 } SimgpuScan;
 
 #ifdef __CUDACC__
@@ -55,8 +56,9 @@ SIMGPU_INLINE bool simgpu_wrap(SimgpuScan *scan, const ModelCall *call, int axis
 }
 
 /* Moves on to the next stretch, which may be empty. */
-SIMGPU_INLINE void simgpu_scan_stretch(SimgpuScan *scan, const SimgpuContext *context) {
+SIMGPU_INLINE bool simgpu_scan_stretch(SimgpuScan *scan, const SimgpuContext *context) {
     const ModelCall *call = context->call;
+    if (scan->busy || scan->row == SIMGPU_ROWS || DIM == 0 || !call->cell_start) return false;
     const CellGrid *grid = &call->grid;
     int row = scan->row, part = scan->part, x = context->cell[0], last = grid->cells[0] - 1;
     /* In one dimension the row runs through the layers, which a rank may hold out of order. So it is cut into
@@ -73,20 +75,45 @@ SIMGPU_INLINE void simgpu_scan_stretch(SimgpuScan *scan, const SimgpuContext *co
     int cell = 0;
     SIMGPU_UNROLL for (int d = DIM - 1; d >= 0; --d) {
         int along = d == 0 ? low : context->cell[d] - 1 + (d == 1 ? row % 3 : row / 3);
-        if (!simgpu_wrap(scan, call, d, &along)) return;
+        if (!simgpu_wrap(scan, call, d, &along)) return true;
         cell = d == DIM - 1 ? cell_local_layer(grid, along) : cell * grid->cells[d] + along;
     }
     scan->next = call->cell_start[cell];
     scan->end = call->cell_start[cell + length];
+    return true;
 }
 
+/* Loads that the model does not use are compiled away. */
+SIMGPU_INLINE void simgpu_meet(SimgpuScan *scan, const SimgpuContext *context, int64_t row) {
+    Neighbour *other = &scan->neighbour;
+    other->distance2 = simgpu_measure(scan, context, row, other->position, other->offset);
+    other->id = SIMGPU_COLUMN(int64_t, context->call->from, RECORD_ID)[row];
+#define SIMGPU_LOAD_OTHER(type, name) \
+    other->name = SIMGPU_COLUMN(type, context->call->from, SIMGPU_OFFSET(name))[row];
+    FIELDS(SIMGPU_LOAD_OTHER)
+}
+
+#ifdef SIMGPU_FAST_MATH
+/* With approximate functions, a model's work on a neighbour costs less than finding it a second time would.
+ * So a run is the whole stretch, and each candidate is tested as it comes. */
+SIMGPU_INLINE bool simgpu_scan_more(const SimgpuScan *scan) {
+    return scan->next < scan->end;
+}
+
+SIMGPU_INLINE bool simgpu_scan_run(const SimgpuScan *scan, const SimgpuContext *) {
+    return !scan->busy && simgpu_scan_more(scan);
+}
+
+SIMGPU_INLINE bool simgpu_scan_take(SimgpuScan *scan, const SimgpuContext *context) {
+    int row = scan->next++;
+    real radius = (real)context->call->radius;
+    simgpu_meet(scan, context, row);
+    return (scan->neighbour.distance2 < radius * radius) & (row != context->row);
+}
+#else
 /* Tests the next run. It may read past the run's end, for which the columns have room. */
 SIMGPU_INLINE bool simgpu_scan_run(SimgpuScan *scan, const SimgpuContext *context) {
-    if (scan->busy || DIM == 0 || !context->call->cell_start) return false;
-    while (scan->next >= scan->end) {
-        if (scan->row == SIMGPU_ROWS) return false;
-        simgpu_scan_stretch(scan, context);
-    }
+    if (scan->busy || scan->next >= scan->end) return false;
     int count = scan->end - scan->next < SIMGPU_RUN ? scan->end - scan->next : SIMGPU_RUN;
     real radius = (real)context->call->radius, position[SIMGPU_AXES], offset[SIMGPU_AXES];
     int64_t first = scan->first = scan->next;
@@ -109,19 +136,18 @@ SIMGPU_INLINE bool simgpu_scan_run(SimgpuScan *scan, const SimgpuContext *contex
     return true;
 }
 
-/* Loads that the model does not use are compiled away. */
-SIMGPU_INLINE bool simgpu_scan_hit(SimgpuScan *scan, const SimgpuContext *context, Neighbour *other) {
-    if (!scan->hits) return false;
+SIMGPU_INLINE bool simgpu_scan_more(const SimgpuScan *scan) {
+    return scan->hits != 0;
+}
+
+SIMGPU_INLINE bool simgpu_scan_take(SimgpuScan *scan, const SimgpuContext *context) {
 #ifdef __CUDACC__
-    int64_t j = scan->first + __ffs((int)scan->hits) - 1;
+    int row = scan->first + __ffs((int)scan->hits) - 1;
 #else
-    int64_t j = scan->first + __builtin_ctz(scan->hits);
+    int row = scan->first + __builtin_ctz(scan->hits);
 #endif
     scan->hits &= scan->hits - 1;
-    other->distance2 = simgpu_measure(scan, context, j, other->position, other->offset);
-    other->id = SIMGPU_COLUMN(int64_t, context->call->from, RECORD_ID)[j];
-#define SIMGPU_LOAD_OTHER(type, name) \
-    other->name = SIMGPU_COLUMN(type, context->call->from, SIMGPU_OFFSET(name))[j];
-    FIELDS(SIMGPU_LOAD_OTHER)
+    simgpu_meet(scan, context, row);
     return true;
 }
+#endif

@@ -39,6 +39,7 @@ static void settle_source(AgentsConfig *config, const AgentModel *model) {
     const char *slash = strrchr(model->source.name, '/');
     config->model = model->built_in ? model->source.name : NULL;
     config->source = model->source.text;
+    config->block_size = NO_WHOLE;
     config->source_name = model->built_in ? NULL : slash ? slash + 1 : model->source.name;
     config->precision = (int)model->layout.precision;
 }

@@ -162,7 +162,11 @@ static void list_arrays(AgentModel *model, bool ours) {
                               .one_for_all = true,
                               .unchecked = ours};
     model->state_arrays = (int)(spec - model->arrays);
-    memcpy(model->state, model->arrays, model->state_arrays * sizeof *spec);
+    for (int k = 0; k < model->state_arrays; ++k) {
+        model->state[k] = model->arrays[k];
+        if (!model_member(model, k).whole && model_member(model, k).bytes == 4)
+            model->state[k].element = ELEMENT_F32;
+    }
     for (int k = 0; k < info->count[MODEL_TABLES]; ++k)
         *spec++ = (ArraySpec){info->items[MODEL_TABLES][k].name, ANY_SHAPE};
     model->series[0] = (SeriesColumn){"count", 1, .whole = true};

@@ -11,7 +11,8 @@ typedef struct {
     void *create, *settle, *phases[MODEL_LIST_LIMIT];
     RecordLayout layout;
 
-    /* The state is position (if there is space), id and the fields. `arrays` goes on with the tables. */
+    /* The state is position (if there is space), id and the fields. `state` has them as they are written;
+     * `arrays` as they are read, and then the tables. */
     int state_arrays, id_array;
     ArraySpec state[MODEL_LIST_LIMIT + 3], arrays[2 * MODEL_LIST_LIMIT + 3];
     SeriesColumn series[MODEL_LIST_LIMIT + 2];

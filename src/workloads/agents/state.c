@@ -93,7 +93,7 @@ static Status save_array(const Herd *herd, const AgentModel *model, int k, const
                          Output *output) {
     ModelItem member = model_member(model, k);
     int axes = model->state[k].columns;
-    Element element = member.whole ? ELEMENT_I64 : member.bytes == 4 ? ELEMENT_F32 : ELEMENT_F64;
+    Element element = model->state[k].element;
     char *values = NULL;
     TRY(download(herd, &member, axes, pool, &values));
     TRY(id_order_apply(order, pool, &values, axes * element_bytes(element)));

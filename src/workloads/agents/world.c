@@ -8,11 +8,16 @@ static size_t counts_bytes(const World *world) {
 
 Status world_create(World *world, Team *team) {
     world->herd = (Herd){.team = team, .layout = &world->model->layout};
-    world->call.counts = device_allocate(team->device, 1, counts_bytes(world), MEMORY_DEVICE);
-    world->counts =
-        world->call.counts ? device_allocate(team->device, 1, sizeof *world->counts, MEMORY_PINNED) : NULL;
-    if (!world->counts) return FAILED;
-    device_fill(team->device, world->call.counts, 0, counts_bytes(world));
+    world->counts = world->call.counts =
+        device_allocate(team->device, 1, sizeof *world->counts, MEMORY_PINNED);
+    /* A model with nothing to count writes there only to report a lost agent, so it can write straight to the
+     * host. */
+    if (world->counts && (world->model->info.dynamic || model_count(world->model, MODEL_TALLIES)))
+        world->call.counts = device_allocate(team->device, 1, counts_bytes(world), MEMORY_DEVICE);
+    if (!world->call.counts) return FAILED;
+    memset(world->counts, 0, sizeof *world->counts);
+    if (world->call.counts != world->counts)
+        device_fill(team->device, world->call.counts, 0, counts_bytes(world));
     TRY(space_create(&world->space, &world->herd));
     return events_create(&world->events, team);
 }
@@ -20,6 +25,7 @@ Status world_create(World *world, Team *team) {
 /* Fetches the device's counts, and clears them for the next phase. */
 static Status fetch_counts(World *world) {
     Team *team = world->herd.team;
+    if (world->call.counts == world->counts) return team_wait(team);
     device_copy(team->device, world->counts, world->call.counts, counts_bytes(world));
     device_fill(team->device, world->call.counts, 0, counts_bytes(world));
     return team_wait(team);
