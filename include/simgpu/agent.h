@@ -5,6 +5,7 @@
 #include "model/neighbours.h"
 
 #include "model/generic_math.h"
+#include "model/lent_names.h"
 
 /* A helper. With CONTEXT as its first parameter, called with PASS, it can use all that a phase can but `me`.
  */

@@ -1,5 +1,7 @@
 /* The functions of api/model.h. This comes after the model's own text. */
 #pragma once
+#include "model/lent_names.h"
+
 #include "math/exact.h"
 #include "model/context.h"
 #ifdef __CUDACC__

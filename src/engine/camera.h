@@ -12,9 +12,10 @@ typedef struct {
 
 /* Rows for a table whose struct has a `camera`. `prefix` goes before each name; `user` is the row's `needs`.
  */
-/* NOLINTNEXTLINE(bugprone-macro-parentheses): the prefix is joined to the name */
+/* NOLINTBEGIN(bugprone-macro-parentheses): the prefix is joined to the name */
 #define CAMERA_FIELD(Config, prefix, user, field) \
     FIELD_AS(prefix #field, Config, camera.field), .needs = (user)
+/* NOLINTEND(bugprone-macro-parentheses) */
 /* clang-format off */
 #define CAMERA_PARAMETERS(Config, prefix, user)                                                              \
     {CAMERA_FIELD(Config, prefix, user, yaw), .fallback = "0", .help = "Turn about y, in degrees."},         \

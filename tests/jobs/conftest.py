@@ -1,3 +1,4 @@
+import functools
 import subprocess
 from pathlib import Path
 
@@ -45,6 +46,10 @@ def launcher(request, tmp_path):
     return lambda kind: Launcher(build, tmp_path, *kinds[kind])
 
 
+def on_ranks(launcher, kind, ranks):
+    return functools.partial(launcher(kind), ranks=ranks)
+
+
 def on_card(*values):
     return pytest.param(*values, marks=pytest.mark.gpu)
 
@@ -81,5 +86,13 @@ def auto(request, launcher):
 )
 def everywhere(request, launcher):
     """Each kind of device and exchange, on each number of ranks."""
-    kind, ranks = request.param
-    return lambda *arguments, **parameters: launcher(kind)(*arguments, ranks=ranks, **parameters)
+    return on_ranks(launcher, *request.param)
+
+
+@pytest.fixture(
+    params=[("cpu", ranks) for ranks in RANKS] + [on_card(("gpu", ranks)) for ranks in RANKS],
+    ids=lambda pair: f"{pair[0]}{pair[1]}",
+)
+def each_split(request, launcher):
+    """Each kind of real device, on each number of ranks."""
+    return on_ranks(launcher, *request.param)

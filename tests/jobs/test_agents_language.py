@@ -300,3 +300,23 @@ def test_a_nan_position_names_the_agent_and_the_step(device, tmp_path, radius):
     arguments = job(tmp_path, source, count=100, box=12, steps=9, series_every=0)
     device(*arguments, ranks=3).assert_error("agent 77", "step 3", code=1)
     assert not list(tmp_path.glob("*/result.h5"))
+
+
+def test_ordinary_names_are_the_models_own(device, tmp_path):
+    source = """
+        #define DIM 1
+        #define FIELDS(F) F(int, larger) F(int, row) F(int, call) F(real, k)
+        #define PARAMS(P) P(int, phase, 4, "Any.")
+        #define PHASES(X) X(run, 1)
+        #include <simgpu/agent.h>
+        typedef struct { int of; } Slice;
+        FN int smaller(int a) { return a - 1; }
+        FN real draw_normal(CONTEXT) { return 7; }
+        PHASE(run) {
+            Slice slice = {smaller(param.phase)};
+            FOR_NEAR(other) me->larger += slice.of + other->row;
+            me->k = draw_normal(PASS);
+        }
+    """
+    result = device(*job(tmp_path, source, position=[[1], [1.5]], row=[10, 20], box=9, steps=1)).result
+    assert (list(result["larger"]), list(result["k"])) == ([23, 13], [7, 7])

@@ -55,9 +55,9 @@ def test_the_r_pentomino_settles_at_116_cells(device, tmp_path):
     assert result["series/alive"].max() == 319
 
 
-def test_a_well_mixed_epidemic_reaches_its_final_size(device):
+def test_a_well_mixed_epidemic_reaches_its_final_size(each_split):
     rates = {"radius": 0, "mixing": 1, "recovery": 0.5, "first_ill": 50}
-    result = device(workload="agents", model="sir", count=200_000, box=1, steps=60, **rates, ranks=2).result
+    result = each_split(workload="agents", model="sir", count=200_000, box=1, steps=60, **rates).result
     assert result["series/ill"][0] == 50
     assert result["series/ill"][-1] < 5
     assert (result["state"] != 0).mean() == pytest.approx(0.7968, abs=0.007)
@@ -70,8 +70,8 @@ def test_an_epidemic_passes_between_neighbours_only(cpu, tmp_path):
     assert list(cpu(path, steps=4).result["state"]) == [1] * 5 + [0] * 4
 
 
-def test_a_walk_spreads_at_the_rate_of_diffusion(device):
-    result = device(workload="agents", model="walk", count=50_000, box=5, sigma=0.7, steps=40, ranks=3).result
+def test_a_walk_spreads_at_the_rate_of_diffusion(each_split):
+    result = each_split(workload="agents", model="walk", count=50_000, box=5, sigma=0.7, steps=40).result
     mean = result["series/squared_displacement"] / result["series/count"]
     np.testing.assert_allclose(mean, 2 * 0.7**2 * np.arange(41), rtol=0.02)
     displacement = np.column_stack([result["dx"], result["dy"]])
@@ -79,9 +79,9 @@ def test_a_walk_spreads_at_the_rate_of_diffusion(device):
     np.testing.assert_allclose(result["position"], (2.5 + displacement) % 5, atol=1e-12)
 
 
-def test_schelling_never_puts_two_agents_in_a_cell(device):
-    outcome = device(
-        workload="agents", model="schelling", count=1000, box="30,40", steps=60, snapshot_every=2, ranks=4
+def test_schelling_never_puts_two_agents_in_a_cell(each_split):
+    outcome = each_split(
+        workload="agents", model="schelling", count=1000, box="30,40", steps=60, snapshot_every=2
     )
     for state in snapshots(outcome):
         assert len(np.unique(state["position"], axis=0)) == 1000

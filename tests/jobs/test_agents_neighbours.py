@@ -109,18 +109,18 @@ def test_neighbours_in_random_boxes(cpu, tmp_path, seed):
     check_random_case(cpu, tmp_path, seed, box, radius, ["periodic", "open"][seed % 2], "f64", 1 + seed // 2)
 
 
-def test_a_box_that_is_no_multiple_of_the_radius(device, tmp_path):
+def test_a_box_that_is_no_multiple_of_the_radius(each_split, tmp_path):
     arguments = probe(tmp_path, [[9.4], [19.3], [96], [0.5]], badge=[0, 1, 3, 7], box=105, radius=10)
-    assert list(device(*arguments, ranks=4).result["badges"]) == [2 + 8, 1, 8, 1 + 4]
+    assert list(each_split(*arguments).result["badges"]) == [2 + 8, 1, 8, 1 + 4]
 
 
-def test_a_radius_that_divides_the_box_only_on_paper(device, tmp_path):
-    result = device(*probe(tmp_path, [[0.01], [0.98], [0.5]], box=1, radius=0.05)).result
+def test_a_radius_that_divides_the_box_only_on_paper(each_split, tmp_path):
+    result = each_split(*probe(tmp_path, [[0.01], [0.98], [0.5]], box=1, radius=0.05)).result
     assert list(result["seen"]) == [1, 1, 0]
 
 
-def test_a_neighbour_counts_once_in_a_small_periodic_box(device, tmp_path):
-    result = device(*probe(tmp_path, [[1, 1], [2, 1]], box=4, radius=1.9), ranks=2).result
+def test_a_neighbour_counts_once_in_a_small_periodic_box(each_split, tmp_path):
+    result = each_split(*probe(tmp_path, [[1, 1], [2, 1]], box=4, radius=1.9)).result
     assert (list(result["seen"]), list(result["last_x"])) == ([1, 1], [1, -1])
 
 
@@ -129,17 +129,17 @@ def test_a_radius_above_half_a_periodic_box_is_refused(cpu, tmp_path):
     assert not list(tmp_path.glob("*.out"))
 
 
-def test_agents_at_one_place_and_the_sign_of_an_offset(device, tmp_path):
+def test_agents_at_one_place_and_the_sign_of_an_offset(each_split, tmp_path):
     position = [[7, 7], [7, 7], [51, 51], [49, 49], [80, 20]]
-    result = device(*probe(tmp_path, position, box=100, radius=5), ranks=3).result
+    result = each_split(*probe(tmp_path, position, box=100, radius=5)).result
     assert (list(result["seen"]), list(result["ids"])) == ([1, 1, 1, 1, 0], [1, 0, 3, 2, 0])
     assert list(result["last_x"]) == list(result["last_y"]) == [0, 0, -2, 2, 0]
 
 
-def test_positions_wrap_to_inside_the_box(device, tmp_path):
+def test_positions_wrap_to_inside_the_box(each_split, tmp_path):
     moves = {"vx": [3, 0, -1e-8, -120.5], "vy": [1, -1e-8, 0, 1003]}
     arguments = probe(tmp_path, [[11, 9], [5, 0], [0, 5], [1, 1]], **moves, box=[12, 10], precision="f32")
-    position = device(*arguments, ranks=2).result["position"]
+    position = each_split(*arguments).result["position"]
     assert position.dtype == np.float32
     assert position[[0, 3]].tolist() == [[2, 0], [0.5, 4]]
     assert ((position >= 0) & (position < [12, 10])).all()
@@ -167,7 +167,18 @@ def test_a_crowd_that_gathers_and_leaves_an_open_box(device, tmp_path):
     assert_all_pairs(result, 1, None)
 
 
-def test_loops_over_neighbours_behave_as_loops(device, tmp_path):
+def test_ranks_hold_only_their_part_of_a_crowd_that_gathers(cpu, tmp_path):
+    """All end in the last quarter of the box. That would overflow its first owner, so the cuts must follow them."""
+    start = np.random.default_rng(8).uniform(0, [40, 4000], (60_000, 2))
+    arguments = probe(tmp_path, start, vy=(4000 - start[:, 1]) * 0.76 / 160, box=[40, 4000], steps=160)
+    cpu(*arguments, "--max-memory", "12M").assert_error("need")
+    result = cpu(*arguments, "--max-memory", "12M", ranks=4).result
+    assert len(result["id"]) == 60_000
+    assert result["position"][:, 1].min() > 3000
+
+
+@pytest.mark.parametrize("fast_math", [False, True])
+def test_loops_over_neighbours_behave_as_loops(device, tmp_path, fast_math):
     source = """
         #define DIM 2
         #define FIELDS(F) F(int, early) F(int, odd) F(int, pairs) F(int, wide) F(double, ahead) F(int, mark)
@@ -193,7 +204,9 @@ def test_loops_over_neighbours_behave_as_loops(device, tmp_path):
         PHASE(look_far) { FOR_NEAR(other) me->wide += other->mark; }
     """
     position = np.random.default_rng(7).uniform(0, 20, (300, 2))
-    result = device(*job(tmp_path, source, position=position, box=20, steps=1), ranks=2).result
+    result = device(
+        *job(tmp_path, source, position=position, box=20, steps=1), fast_math=fast_math, ranks=2
+    ).result
     near, offset = all_pairs(position, 1.5, 20)
     seen, odd = near.sum(axis=1), np.arange(300) % 2
     np.testing.assert_array_equal(result["early"], np.minimum(seen, 3))
