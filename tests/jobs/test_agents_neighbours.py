@@ -168,7 +168,7 @@ def test_a_crowd_that_gathers_and_leaves_an_open_box(device, tmp_path):
 
 
 def test_ranks_hold_only_their_part_of_a_crowd_that_gathers(cpu, tmp_path):
-    """All end in the last quarter of the box. That would overflow its first owner, so the cuts must follow them."""
+    """All end in the last quarter of the box, which would overflow its owner if the cuts stood still."""
     start = np.random.default_rng(8).uniform(0, [40, 4000], (60_000, 2))
     arguments = probe(tmp_path, start, vy=(4000 - start[:, 1]) * 0.76 / 160, box=[40, 4000], steps=160)
     cpu(*arguments, "--max-memory", "12M").assert_error("need")
