@@ -33,7 +33,9 @@ def read_csv(path: Path) -> Series:
 
 def draw_series(series: Series) -> Figure:
     step = series.pop("step")
-    label, along = ("time", series.pop("time")) if "time" in series else ("step", step)
+    label, along = (
+        ("time", series.pop("time")) if "time" in series and "count" not in series else ("step", step)
+    )
     if "energy" in series and len(step) and series["energy"][0]:
         series["energy change / |first energy|"] = (series["energy"] - series["energy"][0]) / abs(
             series["energy"][0]

@@ -17,7 +17,10 @@
 #define PASS context_, param, box, step, population, total, table
 
 #define INIT SIMGPU_INLINE void simgpu_user_init(CONTEXT, Agent *me SIMGPU_UNUSED)
-#define PHASE(name) SIMGPU_INLINE void simgpu_user_phase_##name(CONTEXT, Agent *me SIMGPU_UNUSED)
+/* The enum makes a phase that PHASES leaves out an error. */
+#define PHASE(name)                                         \
+    enum { SIMGPU_GIVEN_##name = SIMGPU_IN_PHASES_##name }; \
+    SIMGPU_INLINE void simgpu_user_phase_##name(CONTEXT, Agent *me SIMGPU_UNUSED)
 
 /* Over stretches of cells, runs of candidates, and the agents of a run. A break leaves `busy` set, which ends
  * all three. */
@@ -37,7 +40,7 @@
 /* The build sets SIMGPU_DYNAMIC if the text calls any of these. Other models keep their agents in fixed rows.
  */
 #if SIMGPU_DYNAMIC
-#define spawn(agent) simgpu_spawn(context_, agent)
+#define spawn(...) simgpu_spawn(context_, __VA_ARGS__)
 #define die() (void)(context_->dead = true)
 #define claim(slot, key, priority) simgpu_claim(context_, slot, (uint64_t)(int64_t)(key), priority)
 #endif

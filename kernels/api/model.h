@@ -39,13 +39,16 @@ typedef struct {
     int64_t capacity;
 } AgentColumns;
 
-/* Cells at least a radius wide. A layer is the cells at one index on the last axis. A rank holds `layers`
- * of them from `first_layer` on, round the end if the box is periodic. */
+/* An axis has `spans` stretches a radius wide. Where those would far outnumber the agents, the axis is
+ * folded: span s shares cell s mod `cells` with distant ones, which keeps a crowd in a vast box apart.
+ *
+ * A layer is the cells at one index on the last axis. A rank holds `layers` of them from `first_layer` on,
+ * round the end if that axis wraps. */
 typedef struct {
     int dimensions;
-    bool periodic;
-    int cells[3];
-    double per_length[3];
+    int spans[3], cells[3];
+    bool wraps[3]; /* its first and last cells are neighbours: it is periodic or folded */
+    double per_length[3], first_span[3]; /* the span of x is x per_length + first_span */
     int first_layer, layers;
 } CellGrid;
 

@@ -51,7 +51,8 @@ static bool compile(const Build *build, const char *target, const char *path, ch
     for (const SourceFile *header = build->headers; header->name; ++header)
         names.push_back(header->name), texts.push_back(header->text);
     // NVRTC has no C library, so one header of ours stands for it.
-    for (const char *name : {"math.h", "stdbool.h", "stddef.h", "stdint.h", "stdlib.h", "string.h"})
+    for (const char *name : {"assert.h", "float.h", "limits.h", "math.h", "stdio.h", "stdbool.h", "stddef.h",
+                             "stdint.h", "stdlib.h", "string.h"})
         names.push_back(name), texts.push_back("#include <model/libc.cuh>\n");
     std::string architecture = std::string("--gpu-architecture=") + target;
     std::vector<const char *> options = {architecture.c_str(), "--std=c++17", "--fmad=false",

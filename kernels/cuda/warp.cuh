@@ -6,7 +6,7 @@ constexpr int WARP = 32;
 constexpr unsigned ALL_LANES = 0xffffffff;
 
 // Every lane gets the same bits.
-template <class Number> __device__ inline Number warp_sum(Number value) {
+template <class SummedType> __device__ inline SummedType warp_sum(SummedType value) {
     for (int reach = WARP / 2; reach; reach /= 2) value += __shfl_xor_sync(ALL_LANES, value, reach);
     return value;
 }

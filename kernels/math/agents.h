@@ -21,7 +21,8 @@ SHARED_FORMULA double agent_position(const RecordLayout *layout, AgentColumns co
 }
 
 SHARED_FORMULA int agent_cell_along(const AgentSort *sort, int64_t i, int axis) {
-    return cell_along(&sort->grid, axis, agent_position(&sort->layout, sort->from, i, axis));
+    return cell_of_span(&sort->grid, axis,
+                        span_along(&sort->grid, axis, agent_position(&sort->layout, sort->from, i, axis)));
 }
 
 SHARED_FORMULA int agent_layer(const AgentSort *sort, int64_t i) {
@@ -54,7 +55,8 @@ SHARED_FORMULA void agents_route_one(const AgentSort *sort, int64_t i) {
     int layer = agent_layer(sort, i), layers = cell_layers(&sort->grid), owner[3];
     for (int k = 0; k < 3; ++k) {
         int near = layer + k - 1;
-        if (near < 0 || near >= layers) near = !sort->grid.periodic ? layer : near < 0 ? layers - 1 : 0;
+        if (near < 0 || near >= layers)
+            near = !sort->grid.wraps[sort->grid.dimensions - 1] ? layer : near < 0 ? layers - 1 : 0;
         owner[k] = layer_owner(sort, near);
         if (owner[k] == sort->router.rank || (k > 0 && owner[k] == owner[0]) ||
             (k > 1 && owner[k] == owner[1]))

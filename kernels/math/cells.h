@@ -7,10 +7,14 @@ FORMULA char *agent_column(AgentColumns columns, int64_t offset) {
     return columns.base + offset * columns.capacity;
 }
 
-/* Agents outside an open box share its edge cells. */
-FORMULA int cell_along(const CellGrid *grid, int axis, double position) {
-    double place = position * grid->per_length[axis];
-    return place >= grid->cells[axis] ? grid->cells[axis] - 1 : place > 0 ? (int)place : 0;
+/* Agents outside an open box share its edge spans. */
+FORMULA int span_along(const CellGrid *grid, int axis, double position) {
+    double place = position * grid->per_length[axis] + grid->first_span[axis];
+    return place >= grid->spans[axis] ? grid->spans[axis] - 1 : place > 0 ? (int)place : 0;
+}
+
+FORMULA int cell_of_span(const CellGrid *grid, int axis, int span) {
+    return span < grid->cells[axis] ? span : span % grid->cells[axis];
 }
 
 FORMULA int cell_layers(const CellGrid *grid) {

@@ -4,7 +4,12 @@
 #pragma once
 #include "math/atomic.h"
 #include "math/cells.h"
+#include "math/exact.h"
 #include "math/philox.h"
+#include <stdio.h>
+#ifdef __CUDACC__
+#include "cuda/exact.cuh"
+#endif
 
 #if !defined(DIM) || DIM < 0 || DIM > 3
 #error "define DIM as 0, 1, 2 or 3 before including simgpu/agent.h"
@@ -79,6 +84,8 @@ typedef struct {
 
 #define SIMGPU_TALLY_INDEX(name) SIMGPU_TALLY_##name,
 enum { TALLIES(SIMGPU_TALLY_INDEX) SIMGPU_TALLIES };
+#define SIMGPU_PHASE_INDEX(name, radius) SIMGPU_IN_PHASES_##name,
+enum { PHASES(SIMGPU_PHASE_INDEX) SIMGPU_PHASES };
 
 #ifdef __CUDACC__
 #define SIMGPU_OFFSET(member) ((int64_t) & ((Agent *)0)->member)
@@ -95,7 +102,7 @@ typedef struct {
     int row; /* in call->from */
     uint32_t phase, drawn;
     real position[SIMGPU_AXES]; /* when the phase began */
-    int cell[SIMGPU_AXES];
+    int span[SIMGPU_AXES], cell[SIMGPU_AXES];
     bool dead;
     int won, claimed; /* a bit for each slot */
     int children;

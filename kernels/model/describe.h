@@ -20,9 +20,9 @@ SIMGPU_RARE ModelItem *simgpu_list(ModelInfo *info, int list, const char *name, 
     return item;
 }
 
-#define SIMGPU_LIST_FIELD(type, name)                                                         \
-    simgpu_list(info, MODEL_FIELDS, #name, "", sizeof(type), SIMGPU_IS_WHOLE(type))->offset = \
-        (int)SIMGPU_OFFSET(name);
+#define SIMGPU_LIST_FIELD(type, name)                                                                  \
+    simgpu_list(info, MODEL_FIELDS, #name, "", (type)-1 > 0 ? 0 : sizeof(type), SIMGPU_IS_WHOLE(type)) \
+        ->offset = (int)SIMGPU_OFFSET(name);
 #define SIMGPU_LIST_PARAM(type, name, fallback, help)                                         \
     item = simgpu_list(info, MODEL_PARAMS, #name, help, sizeof(type), SIMGPU_IS_WHOLE(type)); \
     if (item->whole)                                                                          \

@@ -2,16 +2,9 @@
 #pragma once
 #include "model/lent_names.h"
 
-#include "math/exact.h"
 #include "model/context.h"
-#ifdef __CUDACC__
-#include "cuda/exact.cuh"
-#endif
 
 enum { SIMGPU_SETTLE_PHASE = SIMGPU_INIT_PHASE - 1 };
-#define SIMGPU_PHASE_INDEX(name, radius) SIMGPU_PHASE_##name,
-enum { PHASES(SIMGPU_PHASE_INDEX) SIMGPU_PHASES };
-
 /* With no neighbours to read the old state, and nobody coming or going, an agent can change where it lies. */
 #define SIMGPU_IN_PLACE(radius) (!SIMGPU_DYNAMIC && sizeof(#radius) == 2 && #radius[0] == '0')
 #define SIMGPU_IS_WHOLE(type) ((type)1 / 2 == 0)
@@ -35,7 +28,9 @@ SIMGPU_INLINE void simgpu_act(const ModelCall *call, int phase, int64_t row, Age
 #if DIM > 0
     SIMGPU_UNROLL for (int d = 0; d < DIM; ++d) {
         context_->position[d] = me->position[d];
-        context_->cell[d] = cell_along(&call->grid, d, me->position[d]);
+        if (!call->cell_start) continue;
+        context_->span[d] = span_along(&call->grid, d, me->position[d]);
+        context_->cell[d] = cell_of_span(&call->grid, d, context_->span[d]);
     }
 #endif
     const Params param = simgpu_params(call);
@@ -49,7 +44,7 @@ SIMGPU_INLINE void simgpu_act(const ModelCall *call, int phase, int64_t row, Age
     table.name = next->values; \
     table.name##_shape = next++->shape;
 #define SIMGPU_CALL_PHASE(name, radius) \
-    if (phase == SIMGPU_PHASE_##name) simgpu_user_phase_##name(PASS, me);
+    if (phase == SIMGPU_IN_PHASES_##name) simgpu_user_phase_##name(PASS, me);
     TALLIES(SIMGPU_GET_TOTAL)
     TABLES(SIMGPU_GET_TABLE)
     PHASES(SIMGPU_CALL_PHASE)
@@ -121,12 +116,12 @@ SIMGPU_INLINE void simgpu_finish(const ModelCall *call, int64_t row, const Agent
     simgpu_run<in_place ? MODEL_IN_PLACE_EACH : 1>(&call_, phase, in_place)
 
 /* A thread in place takes several agents, and loads them all first, to keep enough loads in flight. */
-template <int EACH> SIMGPU_INLINE void simgpu_run(const ModelCall *call, int phase, bool in_place) {
-    int64_t first = (int64_t)blockIdx.x * (MODEL_BLOCK * EACH) + threadIdx.x;
-    Agent old[EACH];
-    SIMGPU_UNROLL for (int turn = 0; turn < EACH; ++turn) old[turn] =
+template <int SIMGPU_EACH> SIMGPU_INLINE void simgpu_run(const ModelCall *call, int phase, bool in_place) {
+    int64_t first = (int64_t)blockIdx.x * (MODEL_BLOCK * SIMGPU_EACH) + threadIdx.x;
+    Agent old[SIMGPU_EACH];
+    SIMGPU_UNROLL for (int turn = 0; turn < SIMGPU_EACH; ++turn) old[turn] =
         simgpu_start(call, phase, smaller(first + turn * MODEL_BLOCK, call->own.count - 1));
-    SIMGPU_UNROLL for (int turn = 0; turn < EACH; ++turn) {
+    SIMGPU_UNROLL for (int turn = 0; turn < SIMGPU_EACH; ++turn) {
         int64_t k = first + turn * MODEL_BLOCK;
         SimgpuContext context = {};
         if (k < call->own.count) {
@@ -153,13 +148,13 @@ template <int EACH> SIMGPU_INLINE void simgpu_run(const ModelCall *call, int pha
 /* `copy` is the call, where no store can alias it. Survivors take their rows a group at a time, as threads
  * would fight over the counter. */
 SIMGPU_INLINE void simgpu_run(const ModelCall copy, int phase, bool in_place, int64_t first, int64_t end) {
-    enum { GROUP = SIMGPU_DYNAMIC ? 64 : 1 };
+    enum { SIMGPU_GROUP = SIMGPU_DYNAMIC ? 64 : 1 };
     const ModelCall *call = &copy;
     ExactSum sums[SIMGPU_TALLIES + 1] = {0};
-    for (; first < end; first += GROUP) {
-        Agent me[GROUP];
-        SimgpuContext context[GROUP];
-        int count = (int)smaller(GROUP, end - first), alive = 0;
+    for (; first < end; first += SIMGPU_GROUP) {
+        Agent me[SIMGPU_GROUP];
+        SimgpuContext context[SIMGPU_GROUP];
+        int count = (int)smaller(SIMGPU_GROUP, end - first), alive = 0;
         for (int k = 0; k < count; ++k) {
             const Agent old = me[k] = simgpu_start(call, phase, first + k);
             simgpu_act(call, phase, call->own.first + first + k, &me[k], &context[k]);
@@ -186,9 +181,9 @@ SIMGPU_ENTRY(simgpu_create) {
 SIMGPU_ENTRY(simgpu_settle) {
     SIMGPU_RUN_PHASE(SIMGPU_SETTLE_PHASE, false);
 }
-#define SIMGPU_PHASE_ENTRY(name, radius)                                  \
-    SIMGPU_ENTRY(simgpu_phase_##name) {                                   \
-        SIMGPU_RUN_PHASE(SIMGPU_PHASE_##name, (SIMGPU_IN_PLACE(radius))); \
+#define SIMGPU_PHASE_ENTRY(name, radius)                                      \
+    SIMGPU_ENTRY(simgpu_phase_##name) {                                       \
+        SIMGPU_RUN_PHASE(SIMGPU_IN_PHASES_##name, (SIMGPU_IN_PLACE(radius))); \
     }
 PHASES(SIMGPU_PHASE_ENTRY)
 

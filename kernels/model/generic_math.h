@@ -5,22 +5,22 @@
 #include <stdlib.h>
 
 #ifdef __CUDACC__
-template <class Number> struct SimgpuReal { typedef double Type; };
-template <> struct SimgpuReal<float> { typedef float Type; };
-#define SIMGPU_AS(sum, x) (typename SimgpuReal<decltype((sum) + 0)>::Type)(x)
+template <class SimgpuNumber> struct SimgpuReal { typedef double SimgpuType; };
+template <> struct SimgpuReal<float> { typedef float SimgpuType; };
+#define SIMGPU_AS(sum, x) (typename SimgpuReal<decltype((sum) + 0)>::SimgpuType)(x)
 #define SIMGPU_MATH1(name, x) name(SIMGPU_AS(x, x))
 #define SIMGPU_MATH2(name, x, y) name(SIMGPU_AS((x) + (y), x), SIMGPU_AS((x) + (y), y))
 #define fma(x, y, z) \
     fma(SIMGPU_AS((x) + (y) + (z), x), SIMGPU_AS((x) + (y) + (z), y), SIMGPU_AS((x) + (y) + (z), z))
 #define ldexp(x, exponent) ldexp(SIMGPU_AS(x, x), exponent)
 
-template <class A, class B> inline auto simgpu_min(A a, B b) {
+template <class SimgpuA, class SimgpuB> inline auto simgpu_min(SimgpuA a, SimgpuB b) {
     return b < a ? b : a;
 }
-template <class A, class B> inline auto simgpu_max(A a, B b) {
+template <class SimgpuA, class SimgpuB> inline auto simgpu_max(SimgpuA a, SimgpuB b) {
     return a < b ? b : a;
 }
-template <class A> inline auto simgpu_abs(A a) {
+template <class SimgpuA> inline auto simgpu_abs(SimgpuA a) {
     return a <= 0 ? 0 - a : a;
 }
 #define min(a, b) simgpu_min(a, b)

@@ -1,12 +1,14 @@
-/* Ordinary names that our own code uses, and that a model may want for its helpers and types. Included once,
- * this lends them to the model under other spellings; included again, it takes them back. */
+/* Ordinary names that our own code or the C library uses, and that a model may want for its helpers and
+ * types. Included once, this lends them to the model under other spellings; included again, it takes them
+ * back. */
 #ifndef SIMGPU_NAMES_LENT
 #define SIMGPU_NAMES_LENT
 #define agent_column(...) model_agent_column(__VA_ARGS__)
 #define atomic_add(...) model_atomic_add(__VA_ARGS__)
 #define atomic_raise(...) model_atomic_raise(__VA_ARGS__)
 #define bits_of(...) model_bits_of(__VA_ARGS__)
-#define cell_along(...) model_cell_along(__VA_ARGS__)
+#define gamma(...) model_gamma(__VA_ARGS__)
+#define random(...) model_random(__VA_ARGS__)
 #define cell_layers(...) model_cell_layers(__VA_ARGS__)
 #define divide_up(...) model_divide_up(__VA_ARGS__)
 #define draw_normal(...) model_draw_normal(__VA_ARGS__)
@@ -30,7 +32,8 @@
 #undef atomic_add
 #undef atomic_raise
 #undef bits_of
-#undef cell_along
+#undef gamma
+#undef random
 #undef cell_layers
 #undef divide_up
 #undef draw_normal

@@ -46,12 +46,14 @@ SIMGPU_INLINE real simgpu_measure(const SimgpuScan *scan, const SimgpuContext *c
     return distance2;
 }
 
-/* Takes a cell's index along an axis round a periodic box. False if there is no such cell. */
-SIMGPU_INLINE bool simgpu_wrap(SimgpuScan *scan, const ModelCall *call, int axis, int *cell) {
+/* Takes a cell's index round an axis that wraps. False if there is no such cell. */
+SIMGPU_INLINE bool simgpu_wrap(SimgpuScan *scan, const SimgpuContext *context, int axis, int *cell) {
+    const ModelCall *call = context->call;
     int cells = call->grid.cells[axis], turns = *cell < 0 ? -1 : *cell >= cells;
-    if (!SIMGPU_PERIODIC(call)) return !turns;
     *cell -= turns * cells;
-    scan->shift[axis] = (real)turns * (real)call->box[axis];
+    if (!SIMGPU_PERIODIC(call)) return !turns || call->grid.wraps[axis];
+    bool leaves_box = context->span[axis] == (turns < 0 ? 0 : call->grid.spans[axis] - 1);
+    scan->shift[axis] = leaves_box ? (real)turns * (real)call->box[axis] : 0;
     return true;
 }
 
@@ -65,17 +67,17 @@ SIMGPU_INLINE bool simgpu_scan_stretch(SimgpuScan *scan, const SimgpuContext *co
      * its cells. */
     int low = DIM == 1 ? x + part - 1 : part == 0 ? x - (x > 0) : part == 1 ? -1 : last + 1;
     int length = DIM == 1 || part ? 1 : x + (x < last) - low + 1;
-    scan->part = DIM == 1                 ? (part + 1) % 3
-                 : !SIMGPU_PERIODIC(call) ? 0
-                 : part == 0 && x == 0    ? 1
-                 : part < 2 && x == last  ? 2
-                                          : 0;
+    scan->part = DIM == 1                ? (part + 1) % 3
+                 : !grid->wraps[0]       ? 0
+                 : part == 0 && x == 0   ? 1
+                 : part < 2 && x == last ? 2
+                                         : 0;
     scan->row += scan->part == 0;
 
     int cell = 0;
     SIMGPU_UNROLL for (int d = DIM - 1; d >= 0; --d) {
         int along = d == 0 ? low : context->cell[d] - 1 + (d == 1 ? row % 3 : row / 3);
-        if (!simgpu_wrap(scan, call, d, &along)) return true;
+        if (!simgpu_wrap(scan, context, d, &along)) return true;
         cell = d == DIM - 1 ? cell_local_layer(grid, along) : cell * grid->cells[d] + along;
     }
     scan->next = call->cell_start[cell];

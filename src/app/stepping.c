@@ -28,8 +28,7 @@ static Status write_snapshot(Stepper *self, int64_t number) {
     Label name = label_print(SNAPSHOT_NAME, number);
     Status status = run_open_output(self->run, name.text, &output);
     if (status == OK) status = task->workload->save(task->self, &output);
-    if (status == OK && task->plan.shown)
-        status = xdmf_write_vertices(&self->xdmf, &output, task->plan.items);
+    if (status == OK && task->plan.shown) status = xdmf_write_vertices(&output, task->plan.items);
     if (status == OK) status = task_describe(task, &output);
     TRY(output_close(&output, status));
     log_detail("Wrote %s.", name.text);

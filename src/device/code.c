@@ -53,26 +53,36 @@ static Label key_of(const Backend *backend, const Build *build, const char *targ
 }
 
 /* The user's line in a log's line, which a C compiler writes as NAME:12 and NVRTC as NAME(12); or 0. */
-static long line_named(const char *text, const char *name, const char **rest) {
+static long line_named(const char *text, const char *name) {
     const char *at = strstr(text, name);
     if (!at || !strchr(":(", at[strlen(name)]) || !at[strlen(name)]) return 0;
-    *rest = at + strlen(name) + 1;
-    return strtol(*rest, NULL, 10);
+    return strtol(at + strlen(name) + 1, NULL, 10);
 }
 
-/* The first error. If it lies in one of our macros, the user's line is the next one named. */
-static Status explain(char *log, const char *name) {
-    const char *error = NULL, *rest = NULL;
-    long line = 0;
+/* The first error. If it lies in our headers, the user's line is the next one named (a macro's use), or else
+ * the one before (the #include), or else the last (after which our own code goes on). */
+static Status explain(char *log, const CodeSource *source) {
+    const char *error = NULL;
+    bool in_ours = strstr(log, "model/");
+    long line = 0, before = 0, last = 1;
     for (char *place = NULL, *text = strtok_r(log, "\n", &place); text && !line;
          text = strtok_r(NULL, "\n", &place)) {
         const char *found = strstr(text, "error: ");
         if (found && error) break;
         if (found) error = found + strlen("error: ");
-        if (error) line = line_named(text, name, &rest);
+        if (error)
+            line = line_named(text, source->name);
+        else if (strstr(text, " from ") && line_named(text, source->name))
+            before = line_named(text, source->name);
     }
-    return line ? FAIL(BAD_INPUT, "%s:%ld: %s", name, line, error)
-                : FAIL(BAD_INPUT, "%s: %s", name, error ? error : log);
+    if (line) return FAIL(BAD_INPUT, "%s:%ld: %s", source->name, line, error);
+    for (const char *letter = source->text; *letter; ++letter) last += *letter == '\n' && letter[1];
+    if (before && before <= last)
+        return FAIL(BAD_INPUT, "%s:%ld: %s; check the lists above this line", source->name, before,
+                    error ? error : log);
+    if (!error || !in_ours) return FAIL(BAD_INPUT, "%s: %s", source->name, error ? error : log);
+
+    return FAIL(BAD_INPUT, "%s:%ld: %s; check the file's braces and lists", source->name, last, error);
 }
 
 static Status join_text(Pool *pool, const CodeSource *source, const char **text) {
@@ -110,7 +120,7 @@ static Status fill_cache(Pool *pool, const Code *code, const CodeSource *source,
     if (access(path, F_OK) != 0) {
         log_detail("Compiling %s for %s.", source->name, target);
         if (!(source->ready ? save_text : code->compiler->compile)(build, target, temporary, log, LOG_BYTES))
-            status = explain(log, source->name);
+            status = explain(log, source);
         else if (rename(temporary, path) != 0)
             status = FAIL(FAILED, "cannot write %s: %s", path, strerror(errno));
         unlink(temporary);

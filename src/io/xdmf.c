@@ -5,14 +5,9 @@
 #include <string.h>
 
 static const ArraySpec vertices = {"xdmf/vertices", 1, ELEMENT_I64};
-static const ArraySpec zeros = {"xdmf/zeros", 1}; /* y and z of points on a line */
 
-Status xdmf_write_vertices(const Xdmf *xdmf, Output *snapshot, int64_t rows) {
+Status xdmf_write_vertices(Output *snapshot, int64_t rows) {
     TRY(output_group(snapshot, "xdmf"));
-    if (xdmf->arrays[0].columns == 1) {
-        Array flat = array_of_sequence(&zeros, rows, &(Sequence){0, 0});
-        TRY(output_copy(snapshot, zeros.name, &flat));
-    }
     Array numbers = array_of_sequence(&vertices, rows, &(Sequence){0, 1});
     return output_copy(snapshot, vertices.name, &numbers);
 }
@@ -44,13 +39,9 @@ static void print_snapshot(FILE *file, const XdmfSnapshot *snapshot, const Array
             "\" NodesPerElement=\"1\">",
             label_number(snapshot->time).text, snapshot->rows);
     print_data(file, snapshot, &vertices);
-    int axes = arrays[0].columns;
-    fprintf(file, "</Topology>\n    <Geometry GeometryType=\"%s\">",
-            axes == 3   ? "XYZ"
-            : axes == 2 ? "XY"
-                        : "X_Y_Z");
-    print_data(file, snapshot, arrays);
-    for (int axis = 1; axes == 1 && axis < 3; ++axis) print_data(file, snapshot, &zeros);
+    ArraySpec points = arrays->columns == 1 ? (ArraySpec){XDMF_LINE, 2, arrays->element} : *arrays;
+    fprintf(file, "</Topology>\n    <Geometry GeometryType=\"%s\">", points.columns == 3 ? "XYZ" : "XY");
+    print_data(file, snapshot, &points);
     fputs("</Geometry>\n", file);
     for (const ArraySpec *array = arrays + 1; array->name; ++array) {
         fputs("    <Attribute Name=\"", file);
@@ -74,6 +65,7 @@ static bool print_all(FILE *file, const void *context) {
 }
 
 Status xdmf_add(Xdmf *xdmf, const char *path, int64_t number, double time, int64_t rows) {
+    if (!rows) return OK; /* readers fail on an empty grid */
     XdmfSnapshot *snapshot = NULL;
     TRY(POOL_ALLOCATE(&xdmf->pool, snapshot, 1));
     *snapshot = (XdmfSnapshot){number, rows, time, NULL};

@@ -4,6 +4,9 @@
 
 #define SNAPSHOT_NAME "snapshot_%04" PRId64 ".h5"
 
+/* Readers take no points on a line, so a snapshot that has them must also hold them as this [n,2] dataset. */
+#define XDMF_LINE "_line"
+
 typedef struct XdmfSnapshot {
     int64_t number, rows;
     double time;
@@ -20,7 +23,7 @@ typedef struct {
 
 /* Adds to a snapshot the list of its points, without which ParaView's newer readers draw nothing. Collective.
  */
-Status xdmf_write_vertices(const Xdmf *xdmf, Output *snapshot, int64_t rows);
+Status xdmf_write_vertices(Output *snapshot, int64_t rows);
 
 /* Notes a snapshot, and rewrites the file at `path`. To keep that linear in time, a long list may lag by a
  * hundredth until xdmf_finish. */

@@ -2,6 +2,8 @@
 
 import math
 
+import re
+
 import numpy as np
 import pytest
 from agents import job
@@ -320,3 +322,70 @@ def test_ordinary_names_are_the_models_own(device, tmp_path):
     """
     result = device(*job(tmp_path, source, position=[[1], [1.5]], row=[10, 20], box=9, steps=1)).result
     assert (list(result["larger"]), list(result["k"])) == ([23, 13], [7, 7])
+
+
+def test_plain_c_works_on_every_backend(device, tmp_path):
+    source = """
+        #include <float.h>
+        #include <limits.h>
+        #include <stdio.h>
+        #define A 1.5
+        #define EACH 2
+        #define GROUP 5
+        #define DIM 0
+        #define FIELDS(F) F(double, sum)
+        #define PARAMS(P) P(real, limit, INFINITY, "None.")
+        #define PHASES(X) X(run, 0)
+        #include <simgpu/agent.h>
+        static const double far = INFINITY;
+        int daylight = 12;
+        double advance(double x) { return x + M_1_PI * M_PI; }
+        FN int random(void) { return EACH * GROUP; }
+        INIT {}
+        PHASE(run) { me->sum = advance(A) + daylight + random() + (DBL_MAX < far) + (INT_MAX < param.limit); }
+    """
+    assert device(*job(tmp_path, source, count=1, steps=1)).result["sum"] == pytest.approx([26.5])
+
+
+def test_totals_follow_their_names_into_an_edited_model(cpu, tmp_path):
+    source = """
+        #define DIM 0
+        #define FIELDS(F) F(double, seen)
+        #define TALLIES(T) T(a) T(ba)
+        #define PHASES(X) X(run, 0)
+        #include <simgpu/agent.h>
+        INIT {}
+        PHASE(run) { me->seen = total.a; tally(a, 1); tally(ba, 100); }
+    """
+    first = cpu(*job(tmp_path, source, count=1, steps=1)).folder
+    (tmp_path / "edited.c").write_text(source.replace("T(a) T(ba)", "T(ba) T(fresh) T(a)"))
+    assert list(cpu(first / "result.h5", model="edited.c", steps=2).result["seen"]) == [1]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "word"),
+    [
+        ("F(real, v)", "F(real, v) F(real, w[2]) F(double, z) F(double, zz)", "[2]"),
+        ("F(real, v)", "F(real, v) F(unsigned, u)", "field u"),
+        (', "Any."', "", "mine.c:5"),
+        ("me->v = 1; }", "me->v = 1;", "mine.c:7"),
+        ("me->v = 1;", "me->position[1] = 1;", "mine.c:7"),
+        ("INIT {}", "INIT {} PHASE(forgotten) {}", "mine.c:6"),
+    ],
+)
+def test_common_mistakes_are_refused(cpu, tmp_path, old, new, word):
+    lines = ["#define DIM 1", "#define FIELDS(F) F(real, v)", '#define PARAMS(P) P(real, r, 1, "Any.")']
+    lines += [
+        "#define PHASES(X) X(run, 0)",
+        "#include <simgpu/agent.h>",
+        "INIT {}",
+        "PHASE(run) { me->v = 1; }",
+    ]
+    (tmp_path / "mine.c").write_text("\n".join(lines).replace(old, new) + "\n")
+    cpu(workload="agents", model="mine.c", count=2, box=9).assert_error(word)
+
+
+def test_the_planned_memory_covers_claims(cpu):
+    model = {"workload": "agents", "model": "schelling", "count": 80000, "box": 300, "steps": 2}
+    size = re.search(r"memory ([\d.]+) MiB", cpu("--check", **model).err)
+    assert cpu("--max-memory", f"{float(size[1]) * 1.01}M", **model).code == 0

@@ -92,6 +92,9 @@ CASES = {
     "open cube": ([8, 9, 10], 2.1, "open", "f64", 4),
     "two cells": ([4, 5, 4], 2, "periodic", "f32", 2),
     "one cell": ([1, 2], 2.5, "open", "f64", 3),
+    "folded line": ([1e5], 0.75, "periodic", "f32", 3),
+    "folded open plane": ([300, 4e4], 1.3, "open", "f64", 4),
+    "folded open cube": ([40, 30, 50], 1.25, "open", "f32", 1),
     "sparse": ([1e6, 1e6, 1e6], 0.5, "periodic", "f64", 2),
 }
 
@@ -107,6 +110,18 @@ def test_neighbours_in_random_boxes(cpu, tmp_path, seed):
     box = random.uniform(2, 20, 1 + seed % 3)
     radius = box.min() * random.uniform(0.05, 0.5)
     check_random_case(cpu, tmp_path, seed, box, radius, ["periodic", "open"][seed % 2], "f64", 1 + seed // 2)
+
+
+@pytest.mark.parametrize(("boundary", "dimensions"), [("periodic", 1), ("periodic", 3), ("open", 2)])
+def test_a_crowd_round_the_corner_of_a_vast_box(device, tmp_path, boundary, dimensions):
+    """The crowd is several folds of the grid wide, and lies on both sides of every edge."""
+    random, box = np.random.default_rng(9), 2.0**20
+    reach = {1: 6000, 2: 60, 3: 20}[dimensions]
+    position = random.integers(-64 * reach, 64 * reach, (900, dimensions)) / 64
+    radius = 9 if dimensions == 1 else 3
+    result = device(*probe(tmp_path, position, box=box, radius=radius, boundary=boundary), ranks=3).result
+    assert result["seen"].sum() > 500
+    assert_all_pairs(result, radius, box if boundary == "periodic" else None)
 
 
 def test_a_box_that_is_no_multiple_of_the_radius(each_split, tmp_path):

@@ -7,6 +7,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+from agents import job
 from gravity import cloud
 from harness import ROOT, read, write
 from matplotlib.image import imread
@@ -126,3 +127,27 @@ def test_the_series_can_be_watched_and_plotted(cpu, tmp_path):
         assert plot(folder).stdout == f"{folder / 'series.png'}\n"
         assert imread(folder / "series.png").std() > 0.05
     assert "has no series" in plot(path).stderr
+
+
+@pytest.mark.parametrize("reader", ["XDMFReader", "Xdmf3ReaderS"])
+@pytest.mark.parametrize("dimensions", [1, 2])
+def test_paraview_reads_agents(cpu, tmp_path, reader, dimensions):
+    simple = pytest.importorskip("paraview.simple")
+    source = f"""
+        #define DIM {dimensions}
+        #define PHASES(X) X(live, 0)
+        #include <simgpu/agent.h>
+        INIT {{ me->position[0] = me->id; }}
+        PHASE(live) {{ if (me->id < 4 || step == 1) die(); }}
+    """
+    folder = cpu(*job(tmp_path, source, count=7, box=9, steps=2, snapshot_every=1), ranks=2).folder
+    series = getattr(simple, reader)(
+        **{"FileNames" if reader == "XDMFReader" else "FileName": [str(folder / "snapshots.xdmf")]}
+    )
+    series.UpdatePipeline(1)
+    about = series.GetDataInformation()
+    assert (list(series.TimestepValues), about.GetNumberOfCells(), about.GetBounds()[:2]) == (
+        [0, 1],
+        3,
+        (4, 6),
+    )

@@ -5,6 +5,7 @@
 #include "workloads/agents/raw.h"
 #include "workloads/agents/state.h"
 #include "workloads/agents/world.h"
+#include <stdlib.h>
 
 typedef struct {
     AgentsConfig config;
@@ -14,7 +15,7 @@ typedef struct {
     AgentModel model;
     World world;
     AgentFrames frames;
-    char totals[MODEL_LIST_LIMIT * 26];
+    char totals[MODEL_LIST_LIMIT * (MODEL_NAME_LIMIT + 28)];
 } Agents;
 
 /* A model's own come from `describe`. */
@@ -44,6 +45,15 @@ static void settle_source(AgentsConfig *config, const AgentModel *model) {
     config->precision = (int)model->layout.precision;
 }
 
+/* By name, from " a=1 b=2", since a run may go on with an edited model. A new tally starts at 0. */
+static void restore_totals(const Agents *self, double *totals) {
+    for (int t = 0; self->config.totals && t < model_count(&self->model, MODEL_TALLIES); ++t) {
+        Label key = label_print(" %s=", self->model.info.items[MODEL_TALLIES][t].name);
+        const char *found = strstr(self->config.totals, key.text);
+        if (found) totals[t] = strtod(found + strlen(key.text), NULL);
+    }
+}
+
 static Status fill_call(Agents *self, Job *job) {
     const AgentsConfig *config = &self->config;
     ModelCall *call = &self->world.call;
@@ -59,9 +69,7 @@ static Status fill_call(Agents *self, Job *job) {
         if (call->box[d] < 1e-18) return FAIL(BAD_INPUT, "box=%g is too small; choose other units", length);
     }
     memcpy(call->params, config->params, sizeof call->params);
-    bool restored = config->totals && text_to_list(config->totals, call->totals, MODEL_LIST_LIMIT) ==
-                                          model_count(&self->model, MODEL_TALLIES);
-    if (!restored) memset(call->totals, 0, sizeof call->totals);
+    restore_totals(self, call->totals);
     call->seed = (uint64_t)config->seed;
     call->step = config->schedule.step;
     call->periodic = config->boundary == PERIODIC;
@@ -113,6 +121,8 @@ static void estimate(const Agents *self, int ranks, Plan *plan) {
     }
     plan->item_bytes =
         2 * model->layout.record_bytes + sorting_bytes + (self->config.schedule.frame_every ? 32 : 0);
+    if (model->info.dynamic && strstr(model->source.text, "claim"))
+        plan->item_bytes += 2 * sizeof(AgentClaim) * (ranks > 1 ? 3.2 : 1.2);
     if (model->info.dynamic || (ranks > 1 && sorting_bytes > 0)) plan->item_bytes *= 1.5;
     plan->rank_bytes = (1 << 18) + cells_bytes + image_bytes(&self->frames.image);
     for (int k = model->state_arrays; model->arrays[k].name; ++k)
@@ -181,7 +191,7 @@ static Status save(void *state, Output *output) {
     const AgentModel *model = &self->model;
     self->totals[0] = 0;
     for (int t = 0; t < model_count(model, MODEL_TALLIES); ++t)
-        text_append(self->totals, sizeof self->totals, "%s%s", t ? "," : "",
+        text_append(self->totals, sizeof self->totals, " %s=%s", model->info.items[MODEL_TALLIES][t].name,
                     label_number(self->world.call.totals[t]).text);
     self->config.totals = self->totals[0] ? self->totals : NULL;
     TRY(state_save(&self->world.herd, model, output));

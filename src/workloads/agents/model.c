@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <regex.h>
 
+static const char name_letters[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_";
+
 static Status find_source(AgentModel *model, const AgentsConfig *config, Job *job) {
     bool overridden = job_has_argument(job, "source") && !job_has_argument(job, "model");
     Nearest nearest = {.given = config->model};
@@ -32,7 +34,7 @@ static Status explain_missing(Status status, const char *name) {
         return FAIL(status, "%s has no INIT, which count needs", name);
     if (!missing) return status;
     missing += strlen(phase);
-    int length = (int)strspn(missing, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_");
+    int length = (int)strspn(missing, name_letters);
     return FAIL(status, "%s lists %.*s in PHASES, but has no PHASE of that name", name, length, missing);
 }
 
@@ -86,6 +88,10 @@ static Status check_name(const AgentModel *model, int list, int k) {
     if (name[MODEL_NAME_LIMIT - 1])
         return FAIL(BAD_INPUT, "%s: the name %.20s... is longer than %d letters", file, name,
                     MODEL_NAME_LIMIT - 1);
+    if (name[strspn(name, name_letters)])
+        return FAIL(BAD_INPUT,
+                    "%s: %s is not a plain name; write a vector as one entry an axis, such as vx and vy",
+                    file, name);
     if (list == MODEL_PHASES) return OK;
     if (name[0] == '_' || parameter_find(agents_parameters, name) ||
         choice_index(JOB_TEXTS "|id|position|run|series|xdmf", name) != NO_CHOICE)
@@ -184,6 +190,7 @@ static Status list_parameters(const AgentModel *model, Pool *pool, Workload *wor
                            .kind = item->whole ? PARAMETER_WHOLE : PARAMETER_REAL,
                            .range = range_of(item),
                            .help = item->help};
+        if (!item->whole && isinf(item->value.number)) row->range = "[-inf, inf]";
         TRY(pool_print(
             pool, &row->fallback, "%s",
             (item->whole ? label_print("%" PRId64, item->value.whole) : label_number(item->value.number))

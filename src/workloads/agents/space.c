@@ -3,23 +3,35 @@
 
 enum { LOAD_BINS = 4096, REBALANCE_EVERY = 16 };
 
-CellGrid space_grid(const RecordLayout *layout, const ModelCall *call) {
-    CellGrid grid = {layout->dimensions, call->periodic};
-    /* A little over the radius, so that rounding cannot hide a neighbour two cells away. */
-    double longest = fmax(call->box[0], fmax(call->box[1], call->box[2]));
-    double width = call->radius * (1 + 0x1p-20) +
-                   longest * (layout->precision == F32 && call->periodic ? 0x1p-23 : 0x1p-50);
-    /* Far more cells than agents would only cost time. */
-    double most = fmin(ldexp(4, ilogb((double)larger(call->population, 16))), 0x1p28), cells[3];
-    for (;; width *= 1.2) {
+/* The most cells an axis may have, so that all of them together do not far outnumber the agents. */
+static double most_cells_along(const double *spans, int dimensions, int64_t population) {
+    double most = fmin(ldexp(4, ilogb((double)larger(population, 128))), 0x1p28);
+    for (double limit = most;; limit = floor(limit * 0.9)) {
         double total = 1;
-        for (int d = 0; d < grid.dimensions; ++d)
-            total *= cells[d] = fmax((call->periodic ? floor : ceil)(call->box[d] / width), 1);
-        if (total <= most) break;
+        for (int d = 0; d < dimensions; ++d) total *= fmin(spans[d], limit);
+        if (total <= most) return limit;
     }
+}
+
+CellGrid space_grid(const RecordLayout *layout, const ModelCall *call) {
+    CellGrid grid = {layout->dimensions};
+    /* A little over the radius, so that rounding cannot hide a neighbour two spans away. */
+    double longest = fmax(call->box[0], fmax(call->box[1], call->box[2])), spans[3];
+    double width = call->radius * (1 + 0x1p-20) +
+                   (call->periodic ? longest * (layout->precision == F32 ? 0x1p-23 : 0x1p-30) : 0);
+    for (int d = 0; d < grid.dimensions; ++d)
+        spans[d] = fmax((call->periodic ? floor : ceil)(call->box[d] / width), 1);
+    double limit = most_cells_along(spans, grid.dimensions, call->population);
     for (int d = 0; d < grid.dimensions; ++d) {
-        grid.cells[d] = (int)cells[d];
-        grid.per_length[d] = call->periodic ? cells[d] / call->box[d] : 1 / width;
+        /* A periodic axis is a whole number of folds. A folded open one goes on far beyond the box, both
+         * ways. */
+        double folds = ceil(spans[d] / limit);
+        bool endless = !call->periodic && folds > 1;
+        grid.wraps[d] = call->periodic || endless;
+        grid.cells[d] = (int)(endless ? limit : floor(spans[d] / folds));
+        grid.spans[d] = endless ? INT32_MAX : grid.cells[d] * (int)folds;
+        grid.per_length[d] = call->periodic ? grid.spans[d] / call->box[d] : 1 / width;
+        grid.first_span[d] = endless ? 0x1p30 : 0;
     }
     grid.layers = cell_layers(&grid);
     return grid;
@@ -64,10 +76,11 @@ static Status rebalance(Space *space, Team *team, AgentSort *sort, Cuts *cuts) {
 
 /* A rank holds its own layers and one on each side. */
 static void hold_layers(CellGrid *grid, Slice own) {
+    bool wraps = grid->wraps[grid->dimensions - 1];
     int64_t layers = cell_layers(grid), first = own.first - 1, end = own.first + own.count + 1;
-    if (!grid->periodic || end - first > layers) {
-        first = grid->periodic ? 0 : larger(first, 0);
-        end = grid->periodic ? layers : smaller(end, layers);
+    if (!wraps || end - first > layers) {
+        first = wraps ? 0 : larger(first, 0);
+        end = wraps ? layers : smaller(end, layers);
     }
     grid->first_layer = (int)((first + layers) % layers);
     grid->layers = own.count ? (int)(end - first) : 0;

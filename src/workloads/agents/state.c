@@ -1,5 +1,6 @@
 #include "workloads/agents/state.h"
 #include "engine/id_order.h"
+#include "io/xdmf.h"
 #include "math/cells.h"
 #include <inttypes.h>
 
@@ -89,6 +90,18 @@ static Status download(const Herd *herd, const ModelItem *member, int axes, Pool
     return OK;
 }
 
+static Status save_line(const IdOrder *order, const char *positions, Element element, Pool *pool,
+                        Output *output) {
+    size_t bytes = element_bytes(element);
+    char *points = pool_allocate(pool, order->rows.count, 2 * bytes);
+    if (!points) return FAILED;
+    for (int64_t i = 0; i < order->rows.count; ++i)
+        memcpy(points + 2 * i * bytes, positions + i * bytes, bytes);
+    OutputArray array;
+    TRY(output_array(output, XDMF_LINE, element, order->total, 2, &array));
+    return output_rows(&array, order->rows, points);
+}
+
 static Status save_array(const Herd *herd, const AgentModel *model, int k, const IdOrder *order, Pool *pool,
                          Output *output) {
     ModelItem member = model_member(model, k);
@@ -97,6 +110,7 @@ static Status save_array(const Herd *herd, const AgentModel *model, int k, const
     char *values = NULL;
     TRY(download(herd, &member, axes, pool, &values));
     TRY(id_order_apply(order, pool, &values, axes * element_bytes(element)));
+    if (k < model->id_array && axes == 1) TRY(save_line(order, values, element, pool, output));
     OutputArray array;
     TRY((k < model->id_array ? output_matrix : output_array)(output, member.name, element, order->total, axes,
                                                              &array));
