@@ -12,7 +12,7 @@ set_target_properties(standin PROPERTIES OUTPUT_NAME simgpu-cuda LIBRARY_OUTPUT_
 
 set(environment OMPI_MCA_ess_singleton_isolated=1 OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader)
 if(SIMGPU_SANITIZE)
-  list(APPEND environment ASAN_OPTIONS=fast_unwind_on_malloc=0:malloc_context_size=24
+  list(APPEND environment SIMGPU_CPU_LEVEL=baseline ASAN_OPTIONS=fast_unwind_on_malloc=0:malloc_context_size=24
        LSAN_OPTIONS=print_suppressions=0:suppressions=${CMAKE_CURRENT_SOURCE_DIR}/leaks.supp)
 endif()
 

@@ -28,6 +28,7 @@
 #define FOR_NEAR(other)                                                                    \
     for (SimgpuScan scan_##other = {0}; simgpu_scan_stretch(&scan_##other, context_);)     \
         while (simgpu_scan_run(&scan_##other, context_))                                   \
+            SIMGPU_SCAN_UNROLL                                                             \
             for (const Neighbour *other SIMGPU_UNUSED = &scan_##other.neighbour;           \
                  (scan_##other.busy = simgpu_scan_more(&scan_##other));)                   \
                 if (!simgpu_scan_take(&scan_##other, context_)) {} else

@@ -1,5 +1,8 @@
 # The built-in agent models, compiled for each CPU level and precision so that a node needs no compiler.
 file(GLOB models CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/inputs/*.c)
+if(SIMGPU_SANITIZE)
+  set(levels baseline) # they are slow to build so, and the tests ask for this level
+endif()
 foreach(file IN LISTS models)
   get_filename_component(name ${file} NAME_WE)
   # As calls_events does for a user's model, in src/workloads/agents/model.c.

@@ -98,6 +98,8 @@ SIMGPU_INLINE void simgpu_meet(SimgpuScan *scan, const SimgpuContext *context, i
 #ifdef SIMGPU_FAST_MATH
 /* With approximate functions, a model's work on a neighbour costs less than finding it a second time would.
  * So a run is the whole stretch, and each candidate is tested as it comes. */
+#define SIMGPU_SCAN_UNROLL _Pragma("unroll 4")
+
 SIMGPU_INLINE bool simgpu_scan_more(const SimgpuScan *scan) {
     return scan->next < scan->end;
 }
@@ -113,6 +115,8 @@ SIMGPU_INLINE bool simgpu_scan_take(SimgpuScan *scan, const SimgpuContext *conte
     return (scan->neighbour.distance2 < radius * radius) & (row != context->row);
 }
 #else
+#define SIMGPU_SCAN_UNROLL
+
 /* Tests the next run. It may read past the run's end, for which the columns have room. */
 SIMGPU_INLINE bool simgpu_scan_run(SimgpuScan *scan, const SimgpuContext *context) {
     if (scan->busy || scan->next >= scan->end) return false;

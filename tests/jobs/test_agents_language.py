@@ -1,7 +1,6 @@
 """What a phase can do: births, deaths, claims, tallies, tables, helpers and random numbers."""
 
 import math
-
 import re
 
 import numpy as np
