@@ -71,6 +71,8 @@ static void choose_ranks(Member *members, const Candidate *order, int ranks, con
         double seconds = plan->effort / speed + exchange_seconds(plan, used, linked);
         /* Mixing kinds costs the run its repeatable bits, and so must gain more than a little. */
         if (!newest->leads) seconds = 1.1 * seconds + 2e-3;
+        /* In so short a step the trial timed only latency, which sharing does not shorten. */
+        if (!newest->leads && best && plan->effort / speed < 1e-3) break;
         bool fits = true;
         for (int k = 0; k < used; ++k) {
             double budget = members[order[k].rank].budget;

@@ -43,6 +43,9 @@ static Status run_on_working_ranks(Run *run, const Options *options) {
     if (!working.size) return OK;
     log_configure(working.rank == 0 ? options->log_level : LOG_SILENT);
     Status status = team_open(&run->team, &working, &roster->device, shares, run->linked);
+    run->team.adapts = !options->even && working.size > 1;
+    for (int r = 0; r < roster->world->size; ++r)
+        run->team.adapts &= roster->members[r].share == 0 || !roster->members[r].on_gpu;
     if (status == OK) status = run_job(run);
     status = comm_agree(&working, status);
     team_close(&run->team);

@@ -9,6 +9,7 @@ typedef struct {
     Comm *comm;
     Device *device;
     const double *shares; /* [comm->size], of the work */
+    bool adapts;          /* all ranks are CPUs, whose speeds drift, and work may be shared anew as they do */
     double seconds;       /* spent in exchanges, waiting for slower ranks included */
 
     const Link *link;

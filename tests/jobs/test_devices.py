@@ -48,8 +48,17 @@ def test_a_first_rank_may_sit_out_while_another_speaks(auto, tmp_path):
     assert_same_bits(outcome.result, auto(path).result)
 
 
-def test_a_slow_gpu_gets_a_small_share(launcher, job):
-    outcome = launcher("auto-standin")(job, each=[{"STANDIN_SLOW": 30000}, {}])
+def test_a_busy_gpu_keeps_a_small_job_to_itself(launcher, tmp_path):
+    outcome = launcher("auto-standin")(
+        write(tmp_path / "in.h5", **cloud(3)), each=[{"STANDIN_SLOW": 5000}, {}, {}]
+    )
+    assert outcome.result["run@working_ranks"] == 1
+
+
+def test_a_slow_gpu_gets_a_small_share(launcher, tmp_path):
+    outcome = launcher("auto-standin")(
+        write(tmp_path / "in.h5", **cloud(12000)), each=[{"STANDIN_SLOW": 30000}, {}]
+    )
     assert float(re.search(r"stand-in\): share ([\d.]+)%", outcome.err)[1]) < 40
     assert "mixed kinds" in outcome.err
 

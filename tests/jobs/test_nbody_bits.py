@@ -48,3 +48,10 @@ def test_random_layouts_of_tracers(cpu, tmp_path, seed):
     job["mass"] = np.sort(job["mass"])[:: 1 if seed % 2 else -1]
     path = write(tmp_path / "in.h5", **job, **STEPPING, steps=3)
     assert_same_bits(cpu(path).result, cpu(path, ranks=int(random.integers(2, 8))).result)
+
+
+def test_shares_that_follow_speed_leave_no_trace(cpu, tmp_path):
+    path = write(tmp_path / "in.h5", **cloud(14000, tracers=0.2), **STEPPING, steps=8)
+    following = cpu(path, "--balance", "auto", ranks=3).result
+    assert following["run@working_ranks"] > 1
+    assert_same_bits(following, cpu(path).result)

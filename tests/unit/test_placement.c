@@ -83,6 +83,7 @@ static TEST(shares_follow_speed_but_not_noise) {
 
 static TEST(ranks_that_would_not_help_sit_out) {
     expect_shares((Member[]){cpu(1e9), cpu(1e9)}, 2, (Plan){.effort = 100}, (double[]){1, 0});
+    expect_shares((Member[]){gpu(9 / 0.05), cpu(9 / 1e-6)}, 2, (Plan){.effort = 9}, (double[]){1, 0});
     expect_shares((Member[]){cpu(1e9), gpu(1e8)}, 2, (Plan){.effort = 100}, (double[]){0, 1});
     Plan plan = {.effort = 7e10, .exchange_bytes = 5e7};
     expect_shares((Member[]){cpu(2e10), gpu(3e12), gpu(3e12)}, 3, plan, (double[]){0, 0.5, 0.5});

@@ -2,7 +2,6 @@
 #include "base/clock.h"
 #include "math/gravity.h"
 #include "math/philox.h"
-#include "math/tiles.h"
 
 static double sum_bytes(bool with_potential) {
     return gravity_planes(with_potential) * (double)sizeof(int64_t);
@@ -19,11 +18,6 @@ double gravity_rank_bytes(int64_t sources) {
 
 double gravity_exchange_bytes(int64_t sources) {
     return (double)sources * (3 * sizeof(double) + sum_bytes(false));
-}
-
-/* A tracer's pull is one-sided, so it costs nearly as much as the two interactions of a pair. */
-double gravity_effort(int64_t sources, int64_t tracers) {
-    return (double)sources * ((double)sources + 1.6 * (double)tracers);
 }
 
 /* What one rank holds. */
@@ -74,37 +68,6 @@ static void number_sources(Gravity *gravity, const Census *ranks) {
     problem->second_exponent = all.sources > 1 ? ilogb(all.second_mass) : problem->mass_exponent;
 }
 
-/* The first tile that has at least so many interactions before it. */
-static int64_t tile_after(int64_t sources, int64_t interactions) {
-    int side = tile_side(sources);
-    int64_t low = 0, high = tile_count(sources);
-    while (low < high) {
-        int64_t middle = (low + high) / 2;
-        Tile tile = tile_at(middle, side);
-        if (tile.column * tile.column + 2 * tile.row * smaller(side, sources - tile.column) < interactions)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
-/* A rank with many tracers takes fewer tiles. */
-static Status share_tiles(Gravity *gravity, const Census *ranks, Pool *pool) {
-    const Team *team = gravity->team;
-    int64_t sources = gravity->problem.sources;
-    double *spare = NULL, effort = gravity_effort(sources, gravity->problem.tracers);
-    TRY(POOL_ALLOCATE(pool, spare, team->comm->size));
-    for (int r = 0; r < team->comm->size; ++r)
-        spare[r] = fmax(team->shares[r] * effort -
-                            (gravity_effort(sources, ranks[r].tracers) - gravity_effort(sources, 0)),
-                        0);
-    Slice mine = slice_by_share(sources * sources, spare, team->comm->size, team->comm->rank);
-    int64_t first = tile_after(sources, mine.first);
-    gravity->problem.tiles = (Slice){first, tile_after(sources, mine.first + mine.count) - first};
-    return OK;
-}
-
 /* The whole groups that hold the sums of these sources. */
 static Slice words_of(Slice sources, bool with_potential) {
     int64_t end = gravity_words(sources.first + sources.count, with_potential);
@@ -146,7 +109,10 @@ static Status set_up(Gravity *gravity, Pool *temporary) {
     Census mine = sort_out(mass, count, order);
     TRY(comm_gather(team->comm, &mine, ranks, sizeof mine));
     number_sources(gravity, ranks);
-    TRY(share_tiles(gravity, ranks, temporary));
+    TRY(tile_shares_create(&gravity->shares, team, problem->sources));
+    for (int r = 0; r < team->comm->size; ++r) gravity->shares.tracers[r] = ranks[r].tracers;
+    problem->tiles = tile_shares_own(&gravity->shares, team);
+    gravity->adapts = team->adapts;
 
     TRY(allocate_shared(gravity));
     TRY(team_copy(team, problem->order, order, count * sizeof *order));
@@ -178,9 +144,14 @@ Status gravity_evaluate(Gravity *gravity, bool with_potential) {
     problem->with_potential = with_potential;
     LAUNCH(team->device, gravity_publish, problem);
     TRY(team_gather(team, problem->source_position, 3 * sizeof(double), gravity->sources));
+    double start = clock_now();
     LAUNCH(team->device, gravity_pack, problem);
     LAUNCH(team->device, gravity_pairs, problem);
     LAUNCH(team->device, gravity_tracers, problem);
+    if (gravity->adapts) {
+        TRY(tile_shares_follow(&gravity->shares, team, clock_now() - start));
+        problem->tiles = tile_shares_own(&gravity->shares, team);
+    }
     if (team->comm->size > 1) {
         for (int r = 0; r < team->comm->size; ++r)
             gravity->words[r] = words_of(gravity->sources[r], with_potential);
@@ -193,6 +164,7 @@ Status gravity_evaluate(Gravity *gravity, bool with_potential) {
 
 Status gravity_warm_up(Gravity *gravity) {
     Gravity sliver = *gravity;
+    sliver.adapts = false;
     sliver.problem.tiles.count = smaller(sliver.problem.tiles.count, 1);
     sliver.problem.bodies.count = smaller(sliver.problem.bodies.count, sliver.problem.own_sources.count + 1);
     TRY(gravity_evaluate(&sliver, false));

@@ -1,7 +1,7 @@
 /* Direct summation across ranks. Sources are all-gathered, the ranks share the triangle of their pairs, and
  * the exact sums go back to the owners. A tracer never leaves its owner. */
 #pragma once
-#include "comm/team.h"
+#include "workloads/nbody/tile_shares.h"
 
 typedef struct {
     Precision precision;
@@ -12,6 +12,8 @@ typedef struct {
     Team *team;
     GravityProblem problem;
     Slice *sources, *words; /* for each rank: its sources, and their sums */
+    TileShares shares;
+    bool adapts;
 } Gravity;
 
 /* So that kernels and MPI can count sources in an int. */
@@ -23,8 +25,6 @@ enum { GRAVITY_BODY_BYTES = sizeof(int64_t) };
 double gravity_source_bytes(void);
 double gravity_rank_bytes(int64_t sources);
 double gravity_exchange_bytes(int64_t sources);
-/* The time of an evaluation, in interactions between sources. */
-double gravity_effort(int64_t sources, int64_t tracers);
 
 /* `bodies` are this rank's, from `first_row` on; their masses must not change. The team owns all the memory.
  * Collective. */
