@@ -55,7 +55,10 @@ endif()
 set(pytest ${SIMGPU_PYTHON} -B -m pytest ${CMAKE_CURRENT_SOURCE_DIR}/jobs -q -n auto --maxprocesses 6
     -p no:cacheprovider --build ${PROJECT_BINARY_DIR})
 if(SIMGPU_SANITIZE)
-  add_labelled_test(jobs_cpu jobs ${pytest} -m "sanitize and not gpu")
+  # Telling our leaks from Open MPI's needs full stacks, which are slow, so only one job of each kind gets them.
+  add_labelled_test(jobs_cpu jobs ${CMAKE_COMMAND} -E env ASAN_OPTIONS=detect_leaks=0
+                    ${pytest} -m "sanitize and not gpu and not leaks")
+  add_labelled_test(jobs_leaks jobs ${pytest} -m "leaks and not gpu")
 else()
   add_labelled_test(jobs_cpu jobs ${pytest} -m "not gpu")
 endif()

@@ -42,7 +42,8 @@ class Bench:
 
         def once() -> float:
             with tempfile.TemporaryDirectory() as folder:
-                launcher = ["mpirun", "--oversubscribe", "--bind-to", "none", "-np", ranks]
+                binding = "core" if "--threads 1" in arguments else "none"
+                launcher = ["mpirun", "--oversubscribe", "--bind-to", binding, "-np", ranks]
                 output_of(*launcher, self.build / "simgpu-mpi", "-q", "-o", folder, *arguments.split())
                 with h5py.File(Path(folder) / "result.h5") as result:
                     return float(result["run"].attrs["rate"])

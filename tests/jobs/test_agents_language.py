@@ -37,6 +37,7 @@ FAMILY = """
 
 
 @pytest.mark.sanitize
+@pytest.mark.leaks
 def test_births_and_deaths(run, tmp_path):
     random = np.random.default_rng(1)
     ids, places = random.choice(2**55, 200, replace=False), random.integers(0, 100, 200)

@@ -52,6 +52,7 @@ def test_a_fault_that_one_rank_sees(run, tmp_path):
 
 
 @pytest.mark.sanitize
+@pytest.mark.leaks
 def test_bad_files(cpu, tmp_path):
     cpu("absent.h5", ranks=2).assert_error("absent.h5", "No such file")
     (tmp_path / "text.h5").write_text("dt = 1\n")

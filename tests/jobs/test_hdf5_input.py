@@ -72,6 +72,7 @@ def matlab(path, **variables):
 
 
 @pytest.mark.sanitize
+@pytest.mark.leaks
 def test_matlab(cpu, tmp_path):
     write(tmp_path / "v.h5", v=POSITION[3:6])
     variables = {"workload": "nbody", "title": "é∑🌌", "note": "", "dt": 0.5, "velocity": "v.h5:/v"}

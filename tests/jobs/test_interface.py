@@ -17,6 +17,7 @@ def job(tmp_path):
 
 
 @pytest.mark.sanitize
+@pytest.mark.leaks
 def test_what_a_run_leaves(cpu, job):
     outcome = cpu(job, snapshot_every=12, title="Fifty, <é>", ranks=2)
     result = outcome.result

@@ -89,6 +89,7 @@ def test_what_is_not_given_frames_all_the_data(cpu, tmp_path, seed):
     assert (abs(result["screen"][:, :2] - result["@principal_point"]) / [60, 45]).max() > 0.1
 
 
+@pytest.mark.leaks
 def test_no_points_and_one_point(cpu, tmp_path):
     none = cpu(
         write(tmp_path / "in.h5", workload="project", points=np.zeros((0, 3)), width=1, height=2), ranks=2

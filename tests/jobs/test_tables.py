@@ -140,6 +140,7 @@ def test_random_tables_read_back_exactly(cpu, seed):
 
 
 @pytest.mark.sanitize
+@pytest.mark.leaks
 def test_a_fault_in_the_last_ranks_rows_is_reported_once(cpu):
     (cpu.place / "t.txt").write_text(lines_of([i, 0, 0] for i in range(900)) + "1 2 NA\n")
     cpu(workload="nbody", position="t.txt", mass=1, ranks=3).assert_error("line 901, column 3")
