@@ -11,8 +11,8 @@ SHARED = {"api", "math"}
 LIBRARIES = {
     r"mpi\.h": {"comm"},
     r"hdf5\.h": {"io"},
-    r"(cuda|nccl|nvrtc|nvtx|cub/).*": {"cuda"},
-    r"immintrin\.h": {"cpu"},
+    r"(cuda|cufft|cublas|cusolver|nccl|nvrtc|nvtx|cub/).*": {"cuda"},
+    r"(immintrin|fftw3|cblas|lapacke)\.h": {"cpu"},
 }
 
 

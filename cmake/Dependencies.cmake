@@ -1,6 +1,16 @@
 find_package(MPI 3.1 REQUIRED COMPONENTS C)
 find_package(OpenMP REQUIRED COMPONENTS C)
 find_package(PNG 1.6 REQUIRED)
+find_package(Threads REQUIRED)
+
+add_library(FFTW INTERFACE IMPORTED)
+set(hints ${FFTW_ROOT} $ENV{FFTW_ROOT})
+find_path(FFTW_INCLUDE_DIR fftw3.h HINTS ${hints} PATH_SUFFIXES include REQUIRED)
+target_include_directories(FFTW INTERFACE ${FFTW_INCLUDE_DIR})
+foreach(name fftw3_omp fftw3f_omp fftw3 fftw3f)
+  find_library(FFTW_${name} ${name} HINTS ${hints} PATH_SUFFIXES lib lib64 REQUIRED)
+  target_link_libraries(FFTW INTERFACE ${FFTW_${name}})
+endforeach()
 
 set(HDF5_PREFER_PARALLEL ON)
 find_package(HDF5 1.10 REQUIRED COMPONENTS C)

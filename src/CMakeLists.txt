@@ -5,7 +5,8 @@ list(REMOVE_ITEM sources ${CMAKE_CURRENT_SOURCE_DIR}/main.c)
 add_library(simgpu_objects OBJECT ${sources})
 target_compile_definitions(simgpu_objects PUBLIC SIMGPU_VERSION="${PROJECT_VERSION}" H5_USE_110_API)
 target_include_directories(simgpu_objects PUBLIC .)
-target_link_libraries(simgpu_objects PUBLIC simgpu_cpu simgpu_embedded HDF5::HDF5 MPI::MPI_C PNG::PNG ${CMAKE_DL_LIBS})
+target_link_libraries(simgpu_objects PUBLIC simgpu_cpu simgpu_embedded HDF5::HDF5 MPI::MPI_C PNG::PNG
+                      Threads::Threads ${CMAKE_DL_LIBS})
 
 add_library(simgpu SHARED)
 target_link_libraries(simgpu PRIVATE simgpu_objects)

@@ -6,12 +6,13 @@
 #include "api/agents.h"
 #include "api/bodies.h"
 #include "api/code.h"
+#include "api/fft.h"
 #include "api/gravity.h"
 #include "api/order.h"
 #include "api/project.h"
 
 /* Raise with every change to kernels/api, so that a module from another build is refused. */
-enum { BACKEND_VERSION = 2 };
+enum { BACKEND_VERSION = 3 };
 
 /* Every kernel, as `void name(Stream *, const Arguments *)`. The arguments' header describes it. */
 #define KERNELS(K)                     \
@@ -28,7 +29,7 @@ enum { BACKEND_VERSION = 2 };
     K(order_keys, OrderKeys)           \
     K(code_launch, CodeLaunch)         \
     K(code_step_columns, CodeColumns)  \
-    AGENT_KERNELS(K)
+    AGENT_KERNELS(K) FFT_KERNELS(K)
 
 typedef struct Stream Stream;
 
@@ -60,9 +61,11 @@ typedef struct {
     void (*gather)(Stream *stream, void *all, size_t item_bytes, const Slice *slices);
     /* Gives each rank, in `mine`, its slice of `all` summed over ranks. Slices may overlap. */
     void (*sum_scatter)(Stream *stream, const int64_t *all, const Slice *slices, int64_t *mine);
-    /* Sends slice `to[r]` of `outbox` to rank r, and takes slice `from[r]` of `inbox` from it. */
+    /* Sends slice `to[r]` of `outbox` to rank r, and takes slice `from[r]` of `inbox` from it. It follows the
+     * work queued before it, but later work runs beside it until await_trades. */
     void (*trade)(Stream *stream, const void *outbox, const Slice *to, void *inbox, const Slice *from,
                   size_t item_bytes);
+    void (*await_trades)(Stream *stream);
     /* Device time in collectives since the last call. Call it on an idle stream, at least once in every
      * LINK_QUEUE collectives. */
     double (*take_seconds)(Stream *stream);
@@ -109,6 +112,13 @@ typedef struct {
     /* Either side may be host memory, which must stay untouched until the stream is idle. */
     void (*copy)(Stream *stream, void *to, const void *from, size_t bytes);
     void (*fill)(Stream *stream, void *to, int byte, size_t bytes);
+
+    /* Copies at once, beside the queued work, from any thread. Returns the error, or NULL. */
+    const char *(*copy_aside)(Stream *stream, void *to, const void *from, size_t bytes);
+
+    /* Plans a transform, or finds its plan, and gives the size of its work area; SIZE_MAX if there can be
+     * none. */
+    size_t (*fft_work_bytes)(Stream *stream, const FftShape *shape);
 
     /* Named ranges for profilers (NVTX). NULL if there are none. */
     void (*range_begin)(const char *name);

@@ -8,17 +8,17 @@
 static Stream *open_stream(int card, int threads) {
     (void)card;
     Stream *stream = malloc(sizeof *stream);
-    if (stream) stream->threads = threads;
+    if (stream) *stream = (Stream){.threads = threads};
     return stream;
 }
 
 static void close_stream(Stream *stream) {
+    cpu_fft_forget_plans(stream);
     free(stream);
 }
 
 static const char *first_error(Stream *stream) {
-    (void)stream;
-    return NULL;
+    return stream->error;
 }
 
 static bool idle(Stream *stream) {
@@ -60,6 +60,11 @@ static void fill(Stream *stream, void *to, int byte, size_t bytes) {
     if (bytes) memset(to, byte, bytes);
 }
 
+static const char *copy_aside(Stream *stream, void *to, const void *from, size_t bytes) {
+    copy(stream, to, from, bytes);
+    return NULL;
+}
+
 #define KERNEL_ENTRY(name, Arguments) .name = AT_LEVEL(name),
 const Backend AT_LEVEL(backend) = {.version = BACKEND_VERSION,
                                    .name = "cpu",
@@ -73,4 +78,6 @@ const Backend AT_LEVEL(backend) = {.version = BACKEND_VERSION,
                                    .release = release,
                                    .copy = copy,
                                    .fill = fill,
+                                   .copy_aside = copy_aside,
+                                   .fft_work_bytes = cpu_fft_work_bytes,
                                    KERNELS(KERNEL_ENTRY)};

@@ -8,6 +8,8 @@
 
 struct Stream {
     int threads;
+    struct FftPlan *fft_plans;
+    const char *error;
 };
 
 /* Starting threads costs microseconds, so each must have at least `grain` items to work on. */
@@ -19,6 +21,11 @@ enum { LIGHT_GRAIN = 2048 }; /* for items of some nanoseconds each */
 #define KERNEL_PROTOTYPE(name, Arguments) void AT_LEVEL(name)(Stream *, const Arguments *);
 KERNELS(KERNEL_PROTOTYPE)
 #undef KERNEL_PROTOTYPE
+
+/* In fftw.c, which serves every level. */
+size_t cpu_fft_work_bytes(Stream *stream, const FftShape *shape);
+void cpu_fft_transform(Stream *stream, const FftCall *call);
+void cpu_fft_forget_plans(Stream *stream);
 
 /* In gravity_vector.c, which is built once for each precision. */
 #define GRAVITY_PROTOTYPES(precision)                                           \

@@ -1,30 +1,17 @@
 // Compiling with NVRTC, and loading and launching what it gives. NVRTC and the driver's library are loaded
 // when first needed, so that other workloads run without them.
+#include "cuda/library.cuh"
 #include "cuda/stream.cuh"
 #include <cctype>
 #include <cuda.h>
-#include <dlfcn.h>
 #include <fstream>
 #include <iterator>
 #include <nvrtc.h>
 #include <string>
 #include <vector>
 
-static void *nvrtc_library() {
-    static void *library = dlopen(("libnvrtc.so." + std::to_string(CUDART_VERSION / 1000)).c_str(), RTLD_NOW);
-    return library;
-}
-
-static void *driver_library() {
-    static void *library = dlopen("libcuda.so.1", RTLD_NOW);
-    return library;
-}
-
-#define SYMBOL(library, name)                                                           \
-    [] {                                                                                \
-        static auto found = reinterpret_cast<decltype(&name)>(dlsym(library(), #name)); \
-        return found;                                                                   \
-    }()
+LIBRARY(nvrtc_library, "libnvrtc", CUDART_VERSION / 1000)
+LIBRARY(driver_library, "libcuda", 1)
 #define NVRTC(name) SYMBOL(nvrtc_library, nvrtc##name)
 #define DRIVER(name) SYMBOL(driver_library, cu##name)
 

@@ -45,6 +45,7 @@ static __global__ void probe() {}
 
 static Stream *open_stream(int card, int) {
     auto *stream = static_cast<Stream *>(calloc(1, sizeof(Stream)));
+    if (stream) stream->card = card;
     if (stream && CHECK(stream, cudaSetDevice(card)) &&
         CHECK(stream, cudaStreamCreateWithFlags(&stream->queue, cudaStreamNonBlocking)) &&
         CHECK(stream, cudaDeviceGetAttribute(&stream->multiprocessors, cudaDevAttrMultiProcessorCount, card)))
@@ -53,6 +54,7 @@ static Stream *open_stream(int card, int) {
 }
 
 static void close_stream(Stream *stream) {
+    fft_forget_plans(stream);
     if (stream->queue) cudaStreamDestroy(stream->queue);
     free(stream);
 }
@@ -101,6 +103,13 @@ static void fill(Stream *stream, void *to, int byte, size_t bytes) {
     if (bytes) CHECK(stream, cudaMemsetAsync(to, byte, bytes, stream->queue));
 }
 
+static const char *copy_aside(Stream *stream, void *to, const void *from, size_t bytes) {
+    cudaError_t code = cudaSetDevice(stream->card);
+    if (code == cudaSuccess) code = cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, cudaStreamPerThread);
+    if (code == cudaSuccess) code = cudaStreamSynchronize(cudaStreamPerThread);
+    return code == cudaSuccess ? nullptr : cudaGetErrorString(code);
+}
+
 static void range_begin(const char *name) {
     nvtxRangePushA(name);
 }
@@ -126,6 +135,8 @@ extern "C" __attribute__((visibility("default"))) const Backend *simgpu_backend(
                                     .release = release,
                                     .copy = copy,
                                     .fill = fill,
+                                    .copy_aside = copy_aside,
+                                    .fft_work_bytes = fft_work_bytes,
                                     .range_begin = range_begin,
                                     .range_end = range_end,
                                     KERNELS(KERNEL_ENTRY)};

@@ -33,6 +33,8 @@ struct NcclState {
     int rank, ranks;
     int timed; // collectives since take_seconds
     cudaEvent_t events[LINK_QUEUE][2];
+    cudaStream_t aside; // for trades
+    cudaEvent_t baton;
 };
 
 static void nccl_check(Stream *stream, ncclResult_t code) {
@@ -60,7 +62,11 @@ static void join(Stream *stream, const LinkToken *token, int rank, int ranks) {
     ncclComm_t comm = nullptr;
     nccl_check(stream, nccl.CommInitRank(&comm, ranks, *reinterpret_cast<const ncclUniqueId *>(token), rank));
     if (stream->error[0]) return;
-    stream->nccl = new NcclState{comm, rank, ranks, 0, {}};
+    stream->nccl = new NcclState{comm, rank, ranks, 0, {}, nullptr, nullptr};
+    int least = 0, greatest = 0;
+    cudaDeviceGetStreamPriorityRange(&least, &greatest);
+    CHECK(stream, cudaStreamCreateWithPriority(&stream->nccl->aside, cudaStreamNonBlocking, greatest));
+    CHECK(stream, cudaEventCreateWithFlags(&stream->nccl->baton, cudaEventDisableTiming));
     for (auto &pair : stream->nccl->events)
         for (cudaEvent_t &event : pair) CHECK(stream, cudaEventCreate(&event));
 }
@@ -70,6 +76,8 @@ static void leave(Stream *stream, bool abandon) {
     (abandon ? nccl.CommAbort : nccl.CommDestroy)(stream->nccl->comm);
     for (auto &pair : stream->nccl->events)
         for (cudaEvent_t event : pair) cudaEventDestroy(event);
+    cudaEventDestroy(stream->nccl->baton);
+    cudaStreamDestroy(stream->nccl->aside);
     delete stream->nccl;
     stream->nccl = nullptr;
 }
@@ -80,14 +88,14 @@ void nccl_poll(Stream *stream) {
     nccl_check(stream, code);
 }
 
-static void begin_collective(Stream *stream) {
-    CHECK(stream, cudaEventRecord(stream->nccl->events[stream->nccl->timed][0], stream->queue));
+static void begin_collective(Stream *stream, cudaStream_t queue) {
+    CHECK(stream, cudaEventRecord(stream->nccl->events[stream->nccl->timed][0], queue));
     nccl_check(stream, nccl.GroupStart());
 }
 
-static void end_collective(Stream *stream) {
+static void end_collective(Stream *stream, cudaStream_t queue) {
     nccl_check(stream, nccl.GroupEnd());
-    CHECK(stream, cudaEventRecord(stream->nccl->events[stream->nccl->timed++][1], stream->queue));
+    CHECK(stream, cudaEventRecord(stream->nccl->events[stream->nccl->timed++][1], queue));
 }
 
 // NCCL's own all-gather and reduce-scatter take only such slices. Others cost one call a rank, in one group.
@@ -101,7 +109,7 @@ static void gather(Stream *stream, void *all, size_t item_bytes, const Slice *sl
     if (stream->error[0]) return;
     const NcclState *state = stream->nccl;
     char *bytes = static_cast<char *>(all);
-    begin_collective(stream);
+    begin_collective(stream, stream->queue);
     if (equal_and_adjoining(slices, state->ranks)) {
         size_t size = slices[0].count * item_bytes;
         nccl_check(stream, nccl.AllGather(bytes + state->rank * size, all, size, ncclChar, state->comm,
@@ -114,13 +122,13 @@ static void gather(Stream *stream, void *all, size_t item_bytes, const Slice *sl
                                                   state->comm, stream->queue));
         }
     }
-    end_collective(stream);
+    end_collective(stream, stream->queue);
 }
 
 static void sum_scatter(Stream *stream, const int64_t *all, const Slice *slices, int64_t *mine) {
     if (stream->error[0]) return;
     const NcclState *state = stream->nccl;
-    begin_collective(stream);
+    begin_collective(stream, stream->queue);
     if (equal_and_adjoining(slices, state->ranks)) {
         nccl_check(stream, nccl.ReduceScatter(all, mine, slices[0].count, ncclInt64, ncclSum, state->comm,
                                               stream->queue));
@@ -130,24 +138,33 @@ static void sum_scatter(Stream *stream, const int64_t *all, const Slice *slices,
                 nccl_check(stream, nccl.Reduce(all + slices[r].first, mine, slices[r].count, ncclInt64,
                                                ncclSum, r, state->comm, stream->queue));
     }
-    end_collective(stream);
+    end_collective(stream, stream->queue);
+}
+
+static void follow(Stream *stream, cudaStream_t later, cudaStream_t earlier) {
+    CHECK(stream, cudaEventRecord(stream->nccl->baton, earlier));
+    CHECK(stream, cudaStreamWaitEvent(later, stream->nccl->baton));
 }
 
 static void trade(Stream *stream, const void *outbox, const Slice *to, void *inbox, const Slice *from,
                   size_t item_bytes) {
     if (stream->error[0]) return;
     const NcclState *state = stream->nccl;
-    begin_collective(stream);
+    follow(stream, state->aside, stream->queue);
+    begin_collective(stream, state->aside);
     for (int r = 0; r < state->ranks; ++r) {
         if (to[r].count)
             nccl_check(stream, nccl.Send(static_cast<const char *>(outbox) + to[r].first * item_bytes,
-                                         to[r].count * item_bytes, ncclChar, r, state->comm, stream->queue));
+                                         to[r].count * item_bytes, ncclChar, r, state->comm, state->aside));
         if (from[r].count)
-            nccl_check(stream,
-                       nccl.Recv(static_cast<char *>(inbox) + from[r].first * item_bytes,
-                                 from[r].count * item_bytes, ncclChar, r, state->comm, stream->queue));
+            nccl_check(stream, nccl.Recv(static_cast<char *>(inbox) + from[r].first * item_bytes,
+                                         from[r].count * item_bytes, ncclChar, r, state->comm, state->aside));
     }
-    end_collective(stream);
+    end_collective(stream, state->aside);
+}
+
+static void await_trades(Stream *stream) {
+    if (!stream->error[0]) follow(stream, stream->queue, stream->nccl->aside);
 }
 
 static double take_seconds(Stream *stream) {
@@ -161,7 +178,8 @@ static double take_seconds(Stream *stream) {
     return seconds;
 }
 
-const Link nccl_link = {load, make_token, join, leave, gather, sum_scatter, trade, take_seconds};
+const Link nccl_link = {load,        make_token, join,         leave,       gather,
+                        sum_scatter, trade,      await_trades, take_seconds};
 
 #else
 

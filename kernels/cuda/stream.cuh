@@ -8,8 +8,9 @@ constexpr int BLOCK = 256;
 
 struct Stream {
     cudaStream_t queue;
-    int multiprocessors;
+    int card, multiprocessors;
     struct NcclState *nccl;
+    struct FftPlan *fft_plans;
     char error[256];
 };
 
@@ -21,6 +22,9 @@ extern const Compiler nvrtc_compiler;
 extern const Link nccl_link;
 // Notes a failure that NCCL met in the background.
 void nccl_poll(Stream *stream);
+
+size_t fft_work_bytes(Stream *stream, const FftShape *shape);
+void fft_forget_plans(Stream *stream);
 
 // Keeps the stream's first error.
 void stream_fail(Stream *stream, const char *what, const char *why);

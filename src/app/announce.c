@@ -1,5 +1,4 @@
 #include "app/announce.h"
-#include "app/balance.h"
 #include <inttypes.h>
 #include <string.h>
 
@@ -26,7 +25,7 @@ static Status announce_ranks(Roster *roster, const Plan *plan, int *working) {
         if (member->share > 0)
             part = label_print("share %.3g%%, %" PRId64 " %s, memory %s", 100 * member->share,
                                slice_by_share(plan->items, shares, *working, place++).count, plan->item_name,
-                               label_bytes(balance_bytes(plan, member->share, member->budget)).text);
+                               label_bytes(plan_bytes(plan, member->share, member->budget)).text);
         (r < LISTED_RANKS ? log_info : log_detail)("  rank %d on %s: %s: %s", r, member->host,
                                                    member->device.text, part.text);
         if (member->speed > 0) log_detail("    its trial ran at %.3g a second", member->speed);

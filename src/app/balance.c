@@ -1,17 +1,7 @@
 #include "app/balance.h"
-#include "engine/batches.h"
 #include "math/portable.h"
 #include <stdlib.h>
 #include <string.h>
-
-double balance_bytes(const Plan *plan, double share, double budget) {
-    int64_t items = (int64_t)ceil(share * (double)plan->items);
-    if (plan->overflows_to_host)
-        items = smaller(items, larger((int64_t)(budget / plan->item_bytes), BATCH_LEAST_ITEMS));
-    if (plan->result_bytes > 0) items = batch_size(items, plan->item_bytes, budget - plan->rank_bytes);
-    return plan->rank_bytes + (double)items * plan->item_bytes +
-           (double)smaller(items, plan->heavy_items) * plan->heavy_bytes;
-}
 
 /* Cautious round figures. They decide only whether more ranks are worth using. */
 static double exchange_seconds(const Plan *plan, int ranks, bool linked) {
@@ -76,7 +66,7 @@ static void choose_ranks(Member *members, const Candidate *order, int ranks, con
         bool fits = true;
         for (int k = 0; k < used; ++k) {
             double budget = members[order[k].rank].budget;
-            fits &= balance_bytes(plan, order[k].speed / speed, budget) <= budget;
+            fits &= plan_bytes(plan, order[k].speed / speed, budget) <= budget;
         }
         if (!fits || seconds >= best_seconds) continue;
         best = used;
@@ -142,7 +132,7 @@ Status balance_ranks(Roster *roster, const Options *options, const Workload *wor
     }
     for (int r = 0; r < ranks; ++r) {
         const Member *member = &roster->members[r];
-        double bytes = balance_bytes(plan, member->share, member->budget);
+        double bytes = plan_bytes(plan, member->share, member->budget);
         if (member->share > 0 && bytes > member->budget)
             return FAIL(BAD_INPUT, "rank %d needs %s for this job, but its budget is %s; %s", r,
                         label_bytes(bytes).text, label_bytes(member->budget).text,

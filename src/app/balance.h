@@ -11,6 +11,3 @@ Status balance_ranks(Roster *roster, const Options *options, const Workload *wor
 /* The choice itself, from the members' speeds: as many ranks as shorten a step, GPUs and then the fastest
  * first. */
 Status balance_by_speed(Member *members, int ranks, const Plan *plan, bool may_link);
-
-/* The device memory that a rank with this share and budget takes. */
-double balance_bytes(const Plan *plan, double share, double budget);

@@ -69,6 +69,7 @@ static Status drive(const Options *options, Comm *world, Run *run) {
     TRY(balance_ranks(run->roster, options, task->workload, task->self, &task->plan));
     TRY(roster_choose_link(run->roster, options->transport, &run->linked));
     TRY(announce_plan(run->roster, task->workload, &task->plan, run->linked));
+    TRY(plan_check_disk(&task->plan));
     return options->action == ACTION_CHECK ? check(task, world) : run_on_working_ranks(run, options);
 }
 

@@ -29,7 +29,7 @@ static void print_arrays(const ArraySpec *specs, bool results) {
     for (; specs->name; ++specs) {
         Label usage = specs->columns == 1 ? label_print("%s [n]", specs->name)
                                           : label_print("%s [n,%d]", specs->name, specs->columns);
-        if (!specs->columns) usage = label_print("%s", specs->name);
+        if (specs->columns <= ANY_SHAPE) usage = label_print("%s", specs->name);
         if (specs->result == results) printf("  %-24s %s\n", usage.text, specs->help);
     }
 }

@@ -15,7 +15,7 @@ Status span_end(Run *run, Span span, Phase phase, Status status) {
 }
 
 Status run_claim_folder(Run *run) {
-    TRY(folder_claim(&run->choice, run->team.comm, &run->folder));
+    TRY(folder_claim(&run->choice, run->team.comm, &run->folder, &run->made_folder));
     job_print_warnings(&run->task->job);
     return OK;
 }

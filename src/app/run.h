@@ -12,6 +12,7 @@ typedef struct {
     FolderChoice choice;
     Timing timing;
     Path folder;
+    bool made_folder;
 } Run;
 
 /* Collective over the team, like all that follows but the spans. */
@@ -22,7 +23,7 @@ Status run_job(Run *run);
 Status run_steps(Run *run);
 Status run_batches(Run *run);
 
-/* Makes the output folder. Call it only once the input is known to be sound. */
+/* Makes the output folder. Clear it only once the input is known to be sound. */
 Status run_claim_folder(Run *run);
 Status run_open_output(Run *run, const char *name, Output *output);
 /* Adds the parameters and /run to the result, and closes it. It is removed unless `status` is OK. */

@@ -102,6 +102,7 @@ static Status write_result(Stepper *self) {
 static Status step_to_end(Stepper *self) {
     TRY(take_burst(self, 0, true));
     TRY(run_claim_folder(self->run));
+    TRY(folder_clear(&self->run->folder, self->run->team.comm));
     self->xdmf_path = folder_file(&self->run->folder, "snapshots.xdmf");
     Path csv = folder_file(&self->run->folder, "series.csv");
     TRY(series_open(&self->series, self->task->plan.series, self->speaks ? csv.path : NULL));

@@ -43,7 +43,9 @@ Status task_resolve(Task *task, Device *device) {
     return resolve_arrays(job, workload->arrays, task->arrays);
 }
 
-Status task_plan(Task *task, const Roster *roster) {
+Status task_plan(Task *task, Roster *roster) {
+    task->plan.device = &roster->device;
+    task->plan.self = task->self;
     for (int r = 0; r < roster->world->size; ++r) {
         task->plan.budget += roster->members[r].budget;
         task->plan.host_memory +=

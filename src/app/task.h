@@ -18,7 +18,7 @@ Status task_open(Task *task, const Options *options);
 /* Reads the job against the workload's tables. */
 Status task_resolve(Task *task, Device *device);
 /* Collective. */
-Status task_plan(Task *task, const Roster *roster);
+Status task_plan(Task *task, Roster *roster);
 
 /* Reads every value of every array, to refuse what a run would. Each rank takes an equal part. */
 Status task_validate(const Task *task, const Comm *comm);

@@ -47,9 +47,16 @@ bool parameter_has_value(const Parameter *parameter, const void *config) {
     return false;
 }
 
-bool parameter_is_on(const Parameter *parameter, const void *config) {
-    return parameter_has_value(parameter, config) &&
-           (parameter->kind != PARAMETER_WHOLE || *(const int64_t *)parameter_field(parameter, config) != 0);
+bool parameter_is_used(const Parameter *table, const Parameter *parameter, const void *config) {
+    if (!parameter->needs) return true;
+    const char *wanted = parameter->needs + strcspn(parameter->needs, "=");
+    const Parameter *mode =
+        parameter_find(table, label_print("%.*s", (int)(wanted - parameter->needs), parameter->needs).text);
+    const void *field = parameter_field(mode, config);
+    if (!parameter_has_value(mode, config)) return false;
+    if (*wanted)
+        return choice_index(wanted + 1, choice_name(mode->choices, *(const int *)field).text) != NO_CHOICE;
+    return mode->kind != PARAMETER_WHOLE || *(const int64_t *)field != 0;
 }
 
 static Status refuse(const Parameter *parameter, const char *text, const char *wanted) {
@@ -68,7 +75,11 @@ static Status parse_list(const Parameter *parameter, const char *text, List *lis
     if (!list->count)
         return refuse(parameter, text,
                       label_print("up to %d numbers with commas between", LIST_CAPACITY).text);
-    for (int k = 0; k < list->count; ++k) TRY(check_range(parameter, text, list->values[k]));
+    for (int k = 0; k < list->count; ++k) {
+        TRY(check_range(parameter, text, list->values[k]));
+        if (parameter->whole && !real_is_whole(list->values[k]))
+            return refuse(parameter, text, "whole numbers");
+    }
     return OK;
 }
 

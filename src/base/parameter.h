@@ -29,11 +29,13 @@ typedef struct {
     ParameterKind kind;
     bool transient;       /* resolved into others, and so never written out */
     bool path;            /* text that names a file: in an input, it starts from that input's folder */
+    bool whole;           /* a list of whole numbers */
     short length;         /* of a list; 0 for any */
     const char *fallback; /* the default, as a user would write it */
     const char *range;    /* see range.h */
     const char *choices;  /* "first|second"; the field gets the index */
-    const char *needs;    /* it is ignored unless this other parameter has a value other than 0 */
+    const char
+        *needs; /* it is ignored unless "name" has a value other than 0, or unless "name=first|second" */
     const char *replaces; /* on the command line, it also cancels the file's value of this other parameter */
 
     const char *help;
@@ -57,8 +59,8 @@ Status parameter_reset(const Parameter *parameter, void *config);
 Status parameter_parse(const Parameter *parameter, const char *text, void *config);
 bool parameter_has_value(const Parameter *parameter, const void *config);
 
-/* Whether it has a value that switches on the parameters which need it. */
-bool parameter_is_on(const Parameter *parameter, const void *config);
+/* Whether the job is in a mode that uses the parameter; see `needs`. */
+bool parameter_is_used(const Parameter *table, const Parameter *parameter, const void *config);
 
 static inline const void *parameter_field(const Parameter *parameter, const void *config) {
     return (const char *)config + parameter->offset;

@@ -135,29 +135,34 @@ Status comm_plan_trade(Comm *comm, int64_t *counts, Slice *to, Slice *from) {
 }
 
 /* Point to point, since most pairs of ranks have nothing for each other. */
-Status comm_trade(Comm *comm, const void *outbox, const Slice *to, void *inbox, const Slice *from,
-                  size_t item_bytes) {
+Status comm_post_trade(Comm *comm, const void *outbox, const Slice *to, void *inbox, const Slice *from,
+                       size_t item_bytes, MPI_Request *requests, int *count) {
     if (slices_end(to, comm->size) > INT32_MAX || slices_end(from, comm->size) > INT32_MAX)
         return FAIL(FAILED, "rank %d would exchange more than 2^31 items; use more ranks", comm->rank);
-    Pool pool = {0};
-    MPI_Request *requests = pool_allocate(&pool, 2 * (int64_t)comm->size, sizeof(MPI_Request));
-    Status status = comm_agree(comm, requests ? OK : FAILED);
-    if (status == OK && requests) {
-        int count = 0;
-        MPI_Datatype item = MPI_DATATYPE_NULL;
-        MPI_Type_contiguous((int)item_bytes, MPI_BYTE, &item);
-        MPI_Type_commit(&item);
-        for (int r = 0; r < comm->size; ++r) {
-            if (from[r].count)
-                MPI_Irecv((char *)inbox + from[r].first * item_bytes, (int)from[r].count, item, r, 0,
-                          comm->data, &requests[count++]);
-            if (to[r].count)
-                MPI_Isend((const char *)outbox + to[r].first * item_bytes, (int)to[r].count, item, r, 0,
-                          comm->data, &requests[count++]);
-        }
-        MPI_Waitall(count, requests, MPI_STATUSES_IGNORE);
-        MPI_Type_free(&item);
+    TRY(comm_agree(comm, OK));
+    MPI_Datatype item = MPI_DATATYPE_NULL;
+    MPI_Type_contiguous((int)item_bytes, MPI_BYTE, &item);
+    MPI_Type_commit(&item);
+    for (int r = 0; r < comm->size; ++r) {
+        if (from[r].count)
+            MPI_Irecv((char *)inbox + from[r].first * item_bytes, (int)from[r].count, item, r, 0, comm->data,
+                      &requests[(*count)++]);
+        if (to[r].count)
+            MPI_Isend((const char *)outbox + to[r].first * item_bytes, (int)to[r].count, item, r, 0,
+                      comm->data, &requests[(*count)++]);
     }
+    MPI_Type_free(&item);
+    return OK;
+}
+
+Status comm_trade(Comm *comm, const void *outbox, const Slice *to, void *inbox, const Slice *from,
+                  size_t item_bytes) {
+    Pool pool = {0};
+    int count = 0;
+    MPI_Request *requests = pool_allocate(&pool, 2 * (int64_t)comm->size, sizeof(MPI_Request));
+    if (!requests) return FAILED;
+    Status status = comm_post_trade(comm, outbox, to, inbox, from, item_bytes, requests, &count);
+    MPI_Waitall(count, requests, MPI_STATUSES_IGNORE);
     pool_clear(&pool);
     return status;
 }

@@ -44,3 +44,6 @@ Status comm_plan_trade(Comm *comm, int64_t *counts, Slice *to, Slice *from);
 /* Sends slice `to[r]` of `outbox` to rank r, and takes slice `from[r]` of `inbox` from it. */
 Status comm_trade(Comm *comm, const void *outbox, const Slice *to, void *inbox, const Slice *from,
                   size_t item_bytes);
+/* Starts the same, and adds up to two requests a rank to `requests`, of which there are `*count`. */
+Status comm_post_trade(Comm *comm, const void *outbox, const Slice *to, void *inbox, const Slice *from,
+                       size_t item_bytes, MPI_Request *requests, int *count);

@@ -5,6 +5,9 @@
 Status team_open(Team *team, Comm *comm, Device *device, const double *shares, bool linked) {
     *team = (Team){.comm = comm, .device = device, .shares = shares, .staging = {.kind = MEMORY_PINNED}};
     TRY(POOL_ALLOCATE(&team->pool, team->counts, 2 * (int64_t)comm->size));
+    team->requests = pool_allocate(&team->pool, (int64_t)comm->size * 2 * TRADE_LIMIT, sizeof(MPI_Request));
+    if (!team->requests) return FAILED;
+    for (int k = 0; k < TRADE_LIMIT; ++k) team->trades[k].staging.kind = MEMORY_PINNED;
     if (!linked || comm->size == 1) return OK;
     const Link *link = device->backend->link;
     LinkToken token = {0};
@@ -18,6 +21,8 @@ Status team_open(Team *team, Comm *comm, Device *device, const double *shares, b
 }
 
 void team_close(Team *team) {
+    /* Every rank posted its side of these, so they end even after a failure. */
+    if (team->request_count) MPI_Waitall(team->request_count, team->requests, MPI_STATUSES_IGNORE);
     if (team->link) team->link->leave(team->device->stream, team->comm->verdict != OK);
     if (team->device) device_release_all(team->device);
     pool_clear(&team->pool);
@@ -59,8 +64,9 @@ Status team_reduce(Team *team, void *values, int count, MPI_Datatype type, MPI_O
 }
 
 /* Bounding the queue keeps a launch from blocking where no alarm would be heard. */
-static Status count_queued(Team *team) {
-    return ++team->queued == LINK_QUEUE ? team_wait(team) : OK;
+static Status count_queued(Team *team, int collectives) {
+    team->queued += collectives;
+    return team->queued > LINK_QUEUE - TRADE_LIMIT ? team_wait(team) : OK;
 }
 
 /* Gets ready for an exchange through MPI that needs so much pinned memory, and notes when it began. */
@@ -101,7 +107,7 @@ Status team_gather(Team *team, void *all, size_t item_bytes, const Slice *slices
     if (team->comm->size == 1) return OK;
     if (!team->link) return gather_on_host(team, all, item_bytes, slices);
     team->link->gather(team->device->stream, all, item_bytes, slices);
-    return count_queued(team);
+    return count_queued(team, 1);
 }
 
 enum { PIECE_WORDS = 1 << 16 }; /* stays in cache between arriving and being added */
@@ -142,26 +148,53 @@ static Status sum_scatter_on_host(Team *team, const int64_t *all, const Slice *s
 Status team_sum_scatter(Team *team, const int64_t *all, const Slice *slices, int64_t *mine) {
     if (!team->link) return sum_scatter_on_host(team, all, slices, mine);
     team->link->sum_scatter(team->device->stream, all, slices, mine);
-    return count_queued(team);
+    return count_queued(team, 1);
 }
 
-Status team_trade(Team *team, const void *outbox, const Slice *to, void *inbox, const Slice *from,
-                  size_t item_bytes) {
+Status team_begin_trade(Team *team, const void *outbox, const Slice *to, void *inbox, const Slice *from,
+                        size_t item_bytes) {
+    StagedTrade *trade = &team->trades[team->trade_count++];
     if (team->link) {
         /* NCCL connects two ranks at their first message, and cannot be told there that one has failed. */
         TRY(comm_agree(team->comm, OK));
         team->link->trade(team->device->stream, outbox, to, inbox, from, item_bytes);
-        return count_queued(team);
+        return OK;
     }
-    bool staged = !team->device->backend->host_memory;
-    size_t out = slices_end(to, team->comm->size) * item_bytes,
-           in = slices_end(from, team->comm->size) * item_bytes;
-    double start = 0;
-    TRY(begin_on_host(team, staged ? out + in : 0, &start));
-    char *host = team->staging.memory;
-    if (staged) TRY(team_copy(team, host, outbox, out));
-    TRY(comm_trade(team->comm, staged ? host : outbox, to, staged ? host + out : inbox, from, item_bytes));
-    if (staged) TRY(team_copy(team, inbox, host + out, in));
+    TRY(team_wait(team));
+    double start = clock_now();
+    if (!team->device->backend->host_memory) {
+        size_t leaving = slices_end(to, team->comm->size) * item_bytes;
+        trade->inbox = inbox;
+        trade->bytes = slices_end(from, team->comm->size) * item_bytes;
+        TRY(team_reserve(team, &trade->staging, trade->bytes + leaving));
+        inbox = trade->staging.memory;
+        TRY(team_copy(team, (char *)inbox + trade->bytes, outbox, leaving));
+        outbox = (char *)inbox + trade->bytes;
+    }
+    TRY(comm_post_trade(team->comm, outbox, to, inbox, from, item_bytes, team->requests,
+                        &team->request_count));
     team->seconds += clock_now() - start;
     return OK;
+}
+
+Status team_end_trades(Team *team) {
+    int trades = team->trade_count;
+    team->trade_count = 0;
+    if (team->link) {
+        team->link->await_trades(team->device->stream);
+        return count_queued(team, trades);
+    }
+    double start = clock_now();
+    MPI_Waitall(team->request_count, team->requests, MPI_STATUSES_IGNORE);
+    team->request_count = 0;
+    for (const StagedTrade *trade = team->trades; trade < team->trades + trades; ++trade)
+        if (trade->inbox) TRY(team_copy(team, trade->inbox, trade->staging.memory, trade->bytes));
+    team->seconds += clock_now() - start;
+    return OK;
+}
+
+Status team_trade(Team *team, const void *outbox, const Slice *to, void *inbox, const Slice *from,
+                  size_t item_bytes) {
+    TRY(team_begin_trade(team, outbox, to, inbox, from, item_bytes));
+    return team_end_trades(team);
 }

@@ -5,6 +5,15 @@
 #include "comm/slice.h"
 #include "device/device.h"
 
+enum { TRADE_LIMIT = 2 }; /* under way at once */
+
+/* A trade that a GPU makes through MPI. */
+typedef struct {
+    Buffer staging; /* what arrives, then what leaves */
+    void *inbox;
+    size_t bytes;
+} StagedTrade;
+
 typedef struct {
     Comm *comm;
     Device *device;
@@ -16,6 +25,9 @@ typedef struct {
     int queued; /* collectives on the link since the last wait */
     Buffer staging;
     int *counts; /* [2, comm->size], for MPI */
+    int trade_count, request_count;
+    StagedTrade trades[TRADE_LIMIT];
+    MPI_Request *requests;
     Pool pool;
 } Team;
 
@@ -40,6 +52,12 @@ Status team_gather(Team *team, void *all, size_t item_bytes, const Slice *slices
 Status team_sum_scatter(Team *team, const int64_t *all, const Slice *slices, int64_t *mine);
 Status team_trade(Team *team, const void *outbox, const Slice *to, void *inbox, const Slice *from,
                   size_t item_bytes);
+
+/* team_trade in two halves, so that other work can go on in between. The second finishes all that were begun.
+ */
+Status team_begin_trade(Team *team, const void *outbox, const Slice *to, void *inbox, const Slice *from,
+                        size_t item_bytes);
+Status team_end_trades(Team *team);
 
 /* comm_reduce, counted as exchange time. */
 Status team_reduce(Team *team, void *values, int count, MPI_Datatype type, MPI_Op operation);

@@ -1,8 +1,10 @@
 #include "device/device.h"
 
 Status device_open(Device *device, const Backend *backend, int card, int threads, const char *name) {
-    *device =
-        (Device){.backend = backend, .stream = backend->open(card, threads), .name = label_print("%s", name)};
+    *device = (Device){.backend = backend,
+                       .stream = backend->open(card, threads),
+                       .name = label_print("%s", name),
+                       .threads = threads};
     if (!device->stream) return FAIL(FAILED, "the host is out of memory");
     device->budget = backend->free_bytes(device->stream);
     Status status = device_status(device);
@@ -60,6 +62,11 @@ void *device_allocate(Device *device, int64_t count, size_t item_bytes, MemoryKi
 
 void device_release_all(Device *device) {
     pool_clear(&device->buffers);
+}
+
+Status device_copy_aside(const Device *device, void *to, const void *from, size_t bytes) {
+    const char *error = bytes ? device->backend->copy_aside(device->stream, to, from, bytes) : NULL;
+    return error ? FAIL(FAILED, "%s failed: %s (in a copy)", device->name.text, error) : OK;
 }
 
 Status device_status(Device *device) {

@@ -8,6 +8,7 @@ typedef struct {
     const Backend *backend;
     Stream *stream;
     Label name;
+    int threads;
     const char *level;   /* of a CPU's vectors */
     size_t budget, used; /* bytes of MEMORY_DEVICE */
     Pool buffers;
@@ -49,6 +50,9 @@ static inline void device_fill(Device *device, void *to, int byte, size_t bytes)
 static inline bool device_idle(Device *device) {
     return device->backend->idle(device->stream);
 }
+
+/* Copies at once, beside the queued work, from any thread. */
+Status device_copy_aside(const Device *device, void *to, const void *from, size_t bytes);
 
 /* The stream's first error, if it has had one. */
 Status device_status(Device *device);

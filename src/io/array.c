@@ -2,6 +2,7 @@
 #include "base/range.h"
 #include "comm/slice.h"
 #include "math/portable.h"
+#include <float.h>
 #include <inttypes.h>
 
 Label array_shape_label(const Array *array) {
@@ -35,11 +36,21 @@ static Status take_as_it_lies(Array *array) {
     return OK;
 }
 
+static void flatten(Array *array) {
+    array->rows = array->columns = 1;
+    array->row_axis = 0;
+    for (int axis = 0; axis < array->rank; ++axis) array->rows *= array->shape[axis];
+}
+
 Status array_conform(Array *array, const ArraySpec *spec) {
     array->spec = spec;
     if (array->holds_complex && !spec->allows_complex)
         return FAIL(BAD_INPUT, "%s holds complex numbers; it must hold real ones", array->origin);
     if (spec->columns == ANY_SHAPE) return take_as_it_lies(array);
+    if (spec->columns == FLAT) {
+        flatten(array);
+        return OK;
+    }
     array->columns = spec->columns;
     if (!find_row_axis(array, spec->columns, &array->row_axis))
         return FAIL(BAD_INPUT, "%s has shape %s; it must be %s", array->origin, array_shape_label(array).text,
@@ -74,9 +85,17 @@ Status array_match(Array *array, const Array *other) {
     return OK;
 }
 
+static Label place_of(const Array *array, int64_t row) {
+    if (!array_is_flat(array)) return label_print("in row %" PRId64, row);
+    Label index = {""};
+    for (int axis = array->rank - 1; axis >= 0; row /= array->shape[axis--])
+        index = label_print("%s%" PRId64 "%s", axis ? "," : "", row % array->shape[axis], index.text);
+    return label_print("at [%s]", index.text);
+}
+
 static Status refuse(const Array *array, int64_t row, double value, const char *wanted) {
-    return FAIL(BAD_INPUT, "%s has %s in row %" PRId64 " (counted from 0); it must be %s", array->origin,
-                isnan(value) ? "NaN" : label_number(value).text, row, wanted);
+    return FAIL(BAD_INPUT, "%s has %s %s (counted from 0); it must be %s", array->origin,
+                isnan(value) ? "NaN" : label_number(value).text, place_of(array, row).text, wanted);
 }
 
 /* Whole numbers that arrived as doubles are converted in place. */
@@ -86,7 +105,7 @@ static Status check_values(const Array *array, Slice rows, char *values) {
     Range range = range_parse(spec->range);
     bool arrived_whole = array_element(array) == ELEMENT_I64,
          convert = spec->element == ELEMENT_I64 && !arrived_whole;
-    int64_t width = spec->columns * array_parts(array);
+    int64_t width = array->columns * array_parts(array);
     for (int64_t k = 0; k < rows.count * width; ++k) {
         union {
             double real;
@@ -114,6 +133,33 @@ Status array_read(const Array *array, Slice rows, void *values) {
     for (int64_t row = stored.count; row < rows.count; ++row)
         memcpy((char *)values + row * row_bytes, values, row_bytes);
     return OK;
+}
+
+static Status read_and_round(const Array *array, Slice rows, float *values) {
+    int64_t width = array->columns * array_parts(array);
+    Pool pool = {0};
+    double *wide = NULL;
+    TRY(POOL_ALLOCATE(&pool, wide, rows.count * width));
+    Status status = array_read(array, rows, wide);
+    for (int64_t k = 0; status == OK && k < rows.count * width; ++k) {
+        if (fabs(wide[k]) > FLT_MAX)
+            status = refuse(array, rows.first + k / width, wide[k],
+                            "within the range of f32, or take precision=f64");
+        else
+            values[k] = (float)wide[k];
+    }
+    pool_clear(&pool);
+    return status;
+}
+
+/* The long way round is also what names a bad value. */
+Status array_read_single(const Array *array, Slice rows, float *values) {
+    if (!rows.count || !array->read_single || array->repeated) return read_and_round(array, rows, values);
+    TRY(array->read_single(array, rows, values));
+    int bad = 0;
+    for (int64_t k = 0; k < rows.count * array->columns * array_parts(array); ++k)
+        bad |= !(fabsf(values[k]) <= FLT_MAX);
+    return bad ? read_and_round(array, rows, values) : OK;
 }
 
 Status array_scan(const Array *array, Slice rows, ArrayUse *use, void *context) {

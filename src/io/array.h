@@ -9,12 +9,17 @@ static inline size_t element_bytes(Element element) {
     return element == ELEMENT_F32 ? 4 : 8;
 }
 
-enum { ANY_SHAPE = 0 };
+static inline Element element_of(Precision precision) {
+    return precision == F32 ? ELEMENT_F32 : ELEMENT_F64;
+}
+
+/* Both take any shape. The rows of the first lie along axis 0; each value of the second is a row. */
+enum { ANY_SHAPE = 0, FLAT = -1 };
 
 /* A row of a workload's array table, which ends with {0}. */
 typedef struct {
     const char *name;
-    int columns; /* 1 for [n], k for [n,k], or ANY_SHAPE */
+    int columns; /* 1 for [n], k for [n,k], ANY_SHAPE or FLAT */
     Element element;
     const char *range;   /* see range.h */
     bool one_for_all;    /* a single value serves every row */
@@ -41,6 +46,7 @@ struct Array {
     AxisOrder axis_order;
     void *source;
     Status (*read)(const Array *array, Slice rows, void *values);
+    Status (*read_single)(const Array *array, Slice rows, float *values); /* optional, with `holds_single` */
 
     /* From array_conform. */
     const ArraySpec *spec;
@@ -52,6 +58,10 @@ struct Array {
 
 static inline bool array_given(const Array *array) {
     return array->read != NULL;
+}
+
+static inline bool array_is_flat(const Array *array) {
+    return array->spec->columns == FLAT;
 }
 
 /* What `read` must deliver. */
@@ -72,6 +82,9 @@ Status array_match(Array *array, const Array *other);
 
 /* Reads rows as the spec's element, and refuses the first value that the spec does not allow. */
 Status array_read(const Array *array, Slice rows, void *values);
+
+/* The same for reals that have no range, as f32. */
+Status array_read_single(const Array *array, Slice rows, float *values);
 
 /* Reads rows a piece at a time, in little memory, and hands each piece to `use` if there is one. */
 typedef Status ArrayUse(void *context, Slice rows, const void *values);

@@ -1,4 +1,5 @@
 #include "io/dataset.h"
+#include "math/portable.h"
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
@@ -7,24 +8,51 @@
 
 typedef struct {
     hid_t handle;
-    hid_t real_type; /* in memory: a double, or a pair of them */
-    bool natural;    /* unsigned, so that HDF5 would clip its largest values in silence */
+    hid_t real_type, single_type; /* in memory: a double or a float, or a pair of them */
+    bool natural;                 /* unsigned, so that HDF5 would clip its largest values in silence */
 } Dataset;
 
-/* HDF5 maps chunks quickly only between spaces of one shape, so the rows come as they lie in the file. */
-static Status read_block(const Array *array, hid_t type, Slice rows, void *values) {
+/* HDF5 maps chunks quickly only between spaces of one shape, so values come as they lie in the file. */
+static Status read_box(const Array *array, hid_t type, const hsize_t *first, const hsize_t *shape,
+                       void *values) {
     const Dataset *dataset = array->source;
-    hsize_t first[ARRAY_RANK_LIMIT] = {0}, shape[ARRAY_RANK_LIMIT];
-    for (int axis = 0; axis < ARRAY_RANK_LIMIT; ++axis) shape[axis] = array->shape[axis];
     SCOPED_HID space = H5Dget_space(dataset->handle);
-    if (array->row_axis >= 0) {
-        first[array->row_axis] = rows.first;
-        shape[array->row_axis] = rows.count;
-        H5Sselect_hyperslab(space, H5S_SELECT_SET, first, NULL, shape, NULL);
-    }
+    if (array->rank) H5Sselect_hyperslab(space, H5S_SELECT_SET, first, NULL, shape, NULL);
     SCOPED_HID memory = H5Screate_simple(array->rank, shape, NULL);
     if (H5Dread(dataset->handle, type, memory, space, H5P_DEFAULT, values) >= 0) return OK;
     return FAIL(BAD_INPUT, "%s is damaged: %s", array->origin, hdf5_cause());
+}
+
+/* Each turn takes the largest box that starts where the last one ended. */
+static Status read_run(const Array *array, hid_t type, Slice run, char *values) {
+    while (run.count) {
+        hsize_t first[ARRAY_RANK_LIMIT], shape[ARRAY_RANK_LIMIT];
+        int64_t count = 1, index = run.first;
+        bool growing = true;
+        for (int axis = array->rank - 1; axis >= 0; index /= array->shape[axis--]) {
+            int64_t start = index % array->shape[axis],
+                    extent = growing ? smaller(array->shape[axis] - start, run.count / count) : 1;
+            first[axis] = start;
+            shape[axis] = extent;
+            count *= extent;
+            growing &= extent == array->shape[axis];
+        }
+        TRY(read_box(array, type, first, shape, values));
+        values += count * H5Tget_size(type);
+        run = (Slice){run.first + count, run.count - count};
+    }
+    return OK;
+}
+
+static Status read_block(const Array *array, hid_t type, Slice rows, void *values) {
+    if (array_is_flat(array)) return read_run(array, type, rows, values);
+    hsize_t first[ARRAY_RANK_LIMIT] = {0}, shape[ARRAY_RANK_LIMIT];
+    for (int axis = 0; axis < ARRAY_RANK_LIMIT; ++axis) shape[axis] = array->shape[axis];
+    if (array->row_axis >= 0) {
+        first[array->row_axis] = rows.first;
+        shape[array->row_axis] = rows.count;
+    }
+    return read_box(array, type, first, shape, values);
 }
 
 static Status read_transposed(const Array *array, hid_t type, Slice rows, char *values) {
@@ -40,13 +68,21 @@ static Status read_transposed(const Array *array, hid_t type, Slice rows, char *
     return status;
 }
 
+static Status read_as(const Array *array, hid_t type, Slice rows, void *values) {
+    return array->row_axis == 1 && array->columns > 1 ? read_transposed(array, type, rows, values)
+                                                      : read_block(array, type, rows, values);
+}
+
+static Status read_single(const Array *array, Slice rows, float *values) {
+    return read_as(array, ((const Dataset *)array->source)->single_type, rows, values);
+}
+
 static Status read_rows(const Array *array, Slice rows, void *values) {
     const Dataset *dataset = array->source;
     bool whole = array_element(array) == ELEMENT_I64;
     hid_t type = !whole ? dataset->real_type : dataset->natural ? H5T_NATIVE_UINT64 : H5T_NATIVE_INT64;
     hsize_t columns = array->columns, count = rows.count * columns;
-    TRY(array->row_axis == 1 && columns > 1 ? read_transposed(array, type, rows, values)
-                                            : read_block(array, type, rows, values));
+    TRY(read_as(array, type, rows, values));
     for (hsize_t k = 0; whole && dataset->natural && k < count; ++k)
         if (((int64_t *)values)[k] < 0)
             return FAIL(BAD_INPUT,
@@ -73,7 +109,13 @@ static bool has_room(size_t bytes) {
     return trial != MAP_FAILED && munmap(trial, bytes) == 0;
 }
 
-enum { SMALL_CHUNK = 1 << 26, DEFAULT_CACHE = 1 << 20, CACHE_SLOTS = 10007, SPARE_DESCRIPTORS = 256 };
+enum {
+    SMALL_CHUNK = 1 << 26,
+    DEFAULT_CACHE = 1 << 20,
+    CACHE_SLOTS = 10007,
+    SPARE_DESCRIPTORS = 256,
+    FEW_COLUMNS = 16
+};
 
 /* What reading a dataset takes. */
 typedef struct {
@@ -81,8 +123,8 @@ typedef struct {
     size_t sources; /* itself among them */
 } Needs;
 
-/* A compressed chunk is unpacked whole. Unless the cache holds all those that one row crosses, each piece of
- * rows unpacks them again. */
+/* A chunk is read, and unpacked, whole. Unless the cache holds all those that one row crosses, each piece of
+ * rows reads them again. */
 static Status add_needs(hid_t dataset, const char *file_name, void *context) {
     (void)file_name;
     Needs *needs = context;
@@ -92,14 +134,17 @@ static Status add_needs(hid_t dataset, const char *file_name, void *context) {
     ++needs->sources;
     TRY(check_filters(creation));
     hsize_t shape[H5S_MAX_RANK] = {0}, chunk[H5S_MAX_RANK] = {0};
-    if (H5Pget_nfilters(creation) <= 0 || H5Sget_simple_extent_dims(space, shape, NULL) < 0) return OK;
-    int rank = H5Pget_chunk(creation, H5S_MAX_RANK, chunk), row_axis = rank == 2 && shape[1] > shape[0];
+    if (H5Pget_layout(creation) != H5D_CHUNKED || H5Sget_simple_extent_dims(space, shape, NULL) < 0)
+        return OK;
+    int rank = H5Pget_chunk(creation, H5S_MAX_RANK, chunk),
+        row_axis = rank == 2 && shape[0] <= FEW_COLUMNS && shape[1] > shape[0];
     double bytes = (double)H5Tget_size(type), chunk_bytes = bytes, crossed = 1;
     for (int axis = 0; axis < rank; ++axis) {
         bytes *= (double)shape[axis];
         chunk_bytes *= (double)chunk[axis];
         if (axis != row_axis) crossed *= ceil((double)shape[axis] / fmax((double)chunk[axis], 1));
     }
+    if (chunk_bytes > SMALL_CHUNK && H5Pget_nfilters(creation) <= 0) return OK; /* it is read in parts */
     if (chunk_bytes > SMALL_CHUNK &&
         (chunk_bytes > fmin(4 * bytes, 0x1p32) || !has_room((size_t)(2 * chunk_bytes))))
         return FAIL(BAD_INPUT, "declares compressed chunks of %s, too large %s; write it with smaller chunks",
@@ -167,13 +212,11 @@ static bool has_number(hid_t compound, const char *name) {
 }
 
 /* HDF5 matches members by name, and fills nothing, in silence, for a name that the file lacks. */
-static Status make_complex_type(Pool *pool, hid_t stored, const char *origin, hid_t *type) {
+static Status make_complex_type(Pool *pool, hid_t stored, const char *origin, hid_t part_type, hid_t *type) {
     static const char *const spellings[][2] = {{"r", "i"}, {"real", "imag"}, {"Real", "Imaginary"}};
     for (size_t k = 0; H5Tget_nmembers(stored) == 2 && k < sizeof spellings / sizeof *spellings; ++k) {
         if (!has_number(stored, spellings[k][0]) || !has_number(stored, spellings[k][1])) continue;
-        *type = H5Tcreate(H5T_COMPOUND, 2 * sizeof(double));
-        for (int part = 0; part < 2; ++part)
-            H5Tinsert(*type, spellings[k][part], part * sizeof(double), H5T_NATIVE_DOUBLE);
+        *type = hdf5_complex_type(part_type, spellings[k][0], spellings[k][1]);
         return hdf5_keep(pool, *type);
     }
     Label members = {""};
@@ -207,25 +250,34 @@ static Status load_attribute(Pool *pool, hid_t attribute, hid_t type, Array *arr
     return OK;
 }
 
+static bool is_single(hid_t type) {
+    SCOPED_HID part = H5Tget_class(type) == H5T_COMPOUND ? H5Tget_member_type(type, 0) : H5Tcopy(type);
+    return H5Tget_class(part) == H5T_FLOAT && H5Tget_size(part) <= sizeof(float);
+}
+
 Status dataset_open(Pool *pool, hid_t object, const char *origin, Array *array) {
     SCOPED_HID type = hdf5_type(object);
-    hid_t real_type = H5T_NATIVE_DOUBLE;
+    hid_t real_type = H5T_NATIVE_DOUBLE, single_type = H5T_NATIVE_FLOAT;
     *array = (Array){.origin = origin,
                      .holds_complex = H5Tget_class(type) == H5T_COMPOUND,
-                     .holds_single = H5Tget_class(type) == H5T_FLOAT && H5Tget_size(type) <= sizeof(float),
+                     .holds_single = is_single(type),
                      .axis_order = *hdf5_matlab_class(object).text ? AXES_REVERSED : AXES_UNKNOWN};
-    if (array->holds_complex)
-        TRY(make_complex_type(pool, type, origin, &real_type));
-    else if (!hdf5_holds_numbers(object))
+    if (array->holds_complex) {
+        TRY(make_complex_type(pool, type, origin, H5T_NATIVE_DOUBLE, &real_type));
+        TRY(make_complex_type(pool, type, origin, H5T_NATIVE_FLOAT, &single_type));
+    } else if (!hdf5_holds_numbers(object)) {
         return FAIL(BAD_INPUT, "%s must hold plain real or whole numbers", origin);
+    }
     TRY(read_shape(object, array));
     if (H5Iget_type(object) == H5I_ATTR) return load_attribute(pool, object, real_type, array);
     Dataset *dataset = NULL;
     TRY(POOL_ALLOCATE(pool, dataset, 1));
     array->holds_whole = !array->holds_complex && H5Tget_class(type) != H5T_FLOAT;
-    *dataset = (Dataset){object, real_type, array->holds_whole && H5Tget_sign(type) == H5T_SGN_NONE};
+    *dataset =
+        (Dataset){object, real_type, single_type, array->holds_whole && H5Tget_sign(type) == H5T_SGN_NONE};
     array->source = dataset;
     array->read = read_rows;
+    array->read_single = array->holds_single ? read_single : NULL;
     return OK;
 }
 

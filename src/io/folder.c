@@ -13,13 +13,15 @@
 #include <unistd.h>
 
 /* The result comes first: while it stands, the folder claims to hold a finished job. */
-static const char *const own_files[] = {"result.h5",
-                                        "series.csv",
-                                        "snapshots.xdmf",
-                                        "image.png",
-                                        "frame_[0-9][0-9][0-9]+([0-9]).png",
-                                        "snapshot_[0-9][0-9][0-9]+([0-9]).h5",
-                                        (TEMPORARY_PREFIX "+([0-9])")};
+static const char *const results[] = {"result.h5",
+                                      "series.csv",
+                                      "snapshots.xdmf",
+                                      "image.png",
+                                      "spectrum.csv",
+                                      "frame_[0-9][0-9][0-9]+([0-9]).png",
+                                      "snapshot_[0-9][0-9][0-9]+([0-9]).h5",
+                                      NULL};
+static const char *const temporaries[] = {TEMPORARY_PREFIX "+([0-9])", NULL};
 
 enum { NAME_ROOM = 64 };
 
@@ -47,14 +49,14 @@ static Status unwritable(const char *path) {
 
 typedef Status Visit(const char *path, const void *context);
 
-static Status each_own_file(const Path *folder, Visit *visit, const void *context) {
+static Status each_file(const Path *folder, const char *const *patterns, Visit *visit, const void *context) {
     DIR *listing = opendir(folder->path);
     if (!listing) return errno == ENOENT ? OK : unwritable(folder->path);
     Status status = OK;
-    for (size_t k = 0; k < sizeof own_files / sizeof *own_files; ++k) {
+    for (; *patterns; ++patterns) {
         rewinddir(listing);
         for (const struct dirent *entry = NULL; status == OK && (entry = readdir(listing));)
-            if (fnmatch(own_files[k], entry->d_name, FNM_EXTMATCH) == 0)
+            if (fnmatch(*patterns, entry->d_name, FNM_EXTMATCH) == 0)
                 status = visit(folder_file(folder, "%s", entry->d_name).path, context);
     }
     closedir(listing);
@@ -101,7 +103,9 @@ Status folder_check(const FolderChoice *choice, const Job *job) {
         return unwritable(given);
     if (!choice->given) return OK;
     Path folder = path_of(given);
-    return each_own_file(&folder, choice->overwrite ? refuse_if_read : refuse_existing, job);
+    Visit *refuse = choice->overwrite ? refuse_if_read : refuse_existing;
+    TRY(each_file(&folder, results, refuse, job));
+    return each_file(&folder, temporaries, refuse, job);
 }
 
 Status folder_check_file(const char *path, bool overwrite, const Job *job) {
@@ -121,26 +125,34 @@ static Status make_first_free(const char *stem, Path *folder) {
     }
 }
 
-static Status make_given(const FolderChoice *choice, Path *folder) {
+static Status make_given(const FolderChoice *choice, Path *folder, bool *made) {
     *folder = path_of(choice->given);
     for (char *slash = folder->path; (slash = strchr(slash + 1, '/')); *slash = '/') {
         *slash = 0;
         mkdir(folder->path, 0777);
     }
-    if (mkdir(folder->path, 0777) != 0 && errno != EEXIST) return unwritable(folder->path);
+    *made = mkdir(folder->path, 0777) == 0;
+    if (!*made && errno != EEXIST) return unwritable(folder->path);
     /* Permissions do not tell all: root may not write in /proc either. */
     Path probe = folder_file(folder, TEMPORARY_PREFIX "%d", getpid());
     FILE *file = fopen(probe.path, "w");
     if (!file) return unwritable(folder->path);
     fclose(file);
     TRY(remove_file(probe.path, NULL));
-    return each_own_file(folder, choice->overwrite ? remove_file : refuse_existing, NULL);
+    if (!choice->overwrite) TRY(each_file(folder, results, refuse_existing, NULL));
+    return each_file(folder, temporaries, choice->overwrite ? remove_file : refuse_existing, NULL);
 }
 
-Status folder_claim(const FolderChoice *choice, Comm *comm, Path *folder) {
+Status folder_clear(const Path *folder, Comm *comm) {
     TRY(comm_agree(comm, OK));
+    return comm_agree(comm, comm->rank == 0 ? each_file(folder, results, remove_file, NULL) : OK);
+}
+
+Status folder_claim(const FolderChoice *choice, Comm *comm, Path *folder, bool *made) {
+    TRY(comm_agree(comm, OK));
+    *made = comm->rank == 0;
     if (comm->rank == 0)
-        TRY(choice->given ? make_given(choice, folder) : make_first_free(choice->stem, folder));
+        TRY(choice->given ? make_given(choice, folder, made) : make_first_free(choice->stem, folder));
     TRY(comm_broadcast(comm, folder, sizeof *folder, 0));
     if (access(folder->path, W_OK | X_OK) == 0) return OK;
     return FAIL(BAD_INPUT,

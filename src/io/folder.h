@@ -20,8 +20,10 @@ Status folder_check(const FolderChoice *choice, const Job *job);
 /* Bytes free on the folder's file system. */
 double folder_free_bytes(const FolderChoice *choice);
 
-/* Makes the folder, or clears it of this program's files. Collective. */
-Status folder_claim(const FolderChoice *choice, Comm *comm, Path *folder);
+/* Makes the folder if it is not there, and tells the first rank whether it did. Collective. */
+Status folder_claim(const FolderChoice *choice, Comm *comm, Path *folder, bool *made);
+/* Removes the results of an earlier job. Collective. */
+Status folder_clear(const Path *folder, Comm *comm);
 
 Path folder_file(const Path *folder, const char *format, ...) PRINTF_LIKE(2);
 

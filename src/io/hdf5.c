@@ -291,3 +291,10 @@ Status hdf5_text(Pool *pool, hid_t object, const char *origin, const char **text
     *text = printed;
     return status;
 }
+
+hid_t hdf5_complex_type(hid_t part, const char *real, const char *imaginary) {
+    hid_t type = H5Tcreate(H5T_COMPOUND, 2 * H5Tget_size(part));
+    H5Tinsert(type, real, 0, part);
+    H5Tinsert(type, imaginary, H5Tget_size(part), part);
+    return type;
+}

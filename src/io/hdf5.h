@@ -42,5 +42,8 @@ bool hdf5_holds_numbers(hid_t object);
 Label hdf5_matlab_class(hid_t object);
 herr_t hdf5_read_all(hid_t object, hid_t memory_type, void *values);
 
+/* A compound of two parts with these names. The caller closes it. */
+hid_t hdf5_complex_type(hid_t part, const char *real, const char *imaginary);
+
 /* A small attribute or dataset, as one would write it on the command line. `origin` names it in messages. */
 Status hdf5_text(Pool *pool, hid_t object, const char *origin, const char **text);

@@ -1,14 +1,17 @@
 /* On a full disk, parallel HDF5 can report success and lose data, or hang while closing. So datasets are
- * contiguous, their space is reserved before HDF5 hears of them, and writes are independent. */
+ * contiguous, and their space is reserved before HDF5 hears of them. HDF5 only lays them out: the values go
+ * straight to their place in the file, which also lets one thread write while another reads through HDF5. */
 #include "io/output.h"
 #include "comm/slice.h"
 #include "io/whole_file.h"
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/magic.h>
 #include <string.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
-enum { METADATA_BYTES = 1 << 18, DATASET_METADATA_BYTES = 1 << 13, WRITE_LIMIT = 1 << 30 };
+enum { METADATA_BYTES = 1 << 18, DATASET_METADATA_BYTES = 1 << 13, LARGE_WRITE = 1 << 20 };
 
 static Status cannot_write(const Output *output, const char *cause) {
     return FAIL(FAILED, "cannot write %s: %s", output->path, cause);
@@ -39,6 +42,10 @@ static Status open_temporary(Output *output) {
     TRY(comm_broadcast(comm, &process, sizeof process, 0));
     TRY(pool_print(&output->pool, &output->temporary, TEMPORARY_PREFIX "%d", process));
     output->descriptor = openat(output->folder, output->temporary, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
+    /* Without locks, NFS writes whole pages, and so could undo another node's part of one. */
+    struct statfs system;
+    output->locks =
+        comm->size > 1 && fstatfs(output->folder, &system) == 0 && system.f_type == NFS_SUPER_MAGIC;
     return check_system(output, output->descriptor >= 0);
 }
 
@@ -57,9 +64,6 @@ Status output_open(Output *output, Comm *comm, const char *path) {
 }
 
 static Status close_file(Output *output) {
-    enum { KINDS = H5F_OBJ_DATASET | H5F_OBJ_LOCAL };
-    for (hid_t dataset = 0; H5Fget_obj_ids(output->file, KINDS, 1, &dataset) > 0;)
-        TRY(check_hdf5(output, H5Dclose(dataset)));
     TRY(check_hdf5(output, H5Fclose(output->file)));
     return check_system(output, fsync(output->descriptor) == 0);
 }
@@ -124,15 +128,21 @@ Status output_text(Output *output, const char *path, const char *name, const cha
     return output_numbers(output, path, name, type, 0, &value);
 }
 
+static Status write_list(Output *output, const Parameter *parameter, const List *list) {
+    if (!parameter->whole)
+        return output_numbers(output, "/", parameter->name, H5T_NATIVE_DOUBLE, list->count, list->values);
+    int64_t values[LIST_CAPACITY];
+    for (int k = 0; k < list->count; ++k) values[k] = (int64_t)list->values[k];
+    return output_numbers(output, "/", parameter->name, H5T_NATIVE_INT64, list->count, values);
+}
+
 Status output_parameter(Output *output, const Parameter *parameter, const void *config) {
     const void *field = parameter_field(parameter, config);
     switch (parameter->kind) {
     case PARAMETER_REAL: return output_real(output, "/", parameter->name, *(const double *)field);
     case PARAMETER_WHOLE: return output_whole(output, "/", parameter->name, *(const int64_t *)field);
     case PARAMETER_TEXT: return output_text(output, "/", parameter->name, *(const char *const *)field);
-    case PARAMETER_LIST:
-        return output_numbers(output, "/", parameter->name, H5T_NATIVE_DOUBLE, ((const List *)field)->count,
-                              ((const List *)field)->values);
+    case PARAMETER_LIST: return write_list(output, parameter, field);
     case PARAMETER_FLAG: return output_whole(output, "/", parameter->name, *(const bool *)field);
     case PARAMETER_CHOICE:
         return output_text(output, "/", parameter->name,
@@ -153,57 +163,65 @@ static hid_t type_of(Element element) {
                                     : H5T_NATIVE_INT64;
 }
 
-static void shape_of(const OutputArray *array, int64_t rows, hsize_t shape[ARRAY_RANK_LIMIT]) {
-    shape[0] = rows;
-    for (int axis = 1; axis < array->rank; ++axis)
-        shape[axis] = array->shape ? array->shape[axis] : array->columns;
-}
-
-static hid_t space_of(const OutputArray *array, int64_t rows) {
-    hsize_t shape[ARRAY_RANK_LIMIT];
-    shape_of(array, rows, shape);
-    return H5Screate_simple(array->rank, shape, NULL);
-}
-
-static Status create_dataset(OutputArray *array, const char *path, int64_t rows) {
-    Output *output = array->output;
-    TRY(reserve(output,
-                rows * array->columns * (int64_t)element_bytes(array->element) + DATASET_METADATA_BYTES));
-    SCOPED_HID space = space_of(array, rows);
+Status output_flat(Output *output, const char *path, Element element, bool is_complex, int rank,
+                   const int64_t *shape, OutputArray *array) {
+    *array = (OutputArray){output, element, is_complex ? 2 : 1};
+    hsize_t extents[ARRAY_RANK_LIMIT];
+    int64_t bytes = array->columns * (int64_t)element_bytes(element);
+    for (int axis = 0; axis < rank; ++axis) {
+        extents[axis] = shape[axis];
+        bytes *= shape[axis];
+    }
+    TRY(reserve(output, bytes + DATASET_METADATA_BYTES));
+    SCOPED_HID type = is_complex ? hdf5_complex_type(type_of(element), "r", "i") : H5Tcopy(type_of(element));
+    SCOPED_HID space = H5Screate_simple(rank, extents, NULL);
     SCOPED_HID creation = H5Pcreate(H5P_DATASET_CREATE);
+    H5Pset_alloc_time(creation, H5D_ALLOC_TIME_EARLY);
     H5Pset_fill_time(creation, H5D_FILL_TIME_NEVER);
     H5Pset_obj_track_times(creation, false);
-    array->handle =
-        H5Dcreate2(output->file, path, type_of(array->element), space, H5P_DEFAULT, creation, H5P_DEFAULT);
-    return check_hdf5(output, array->handle);
+    SCOPED_HID dataset = H5Dcreate2(output->file, path, type, space, H5P_DEFAULT, creation, H5P_DEFAULT);
+    TRY(check_hdf5(output, dataset));
+    array->offset = bytes ? (int64_t)H5Dget_offset(dataset) : 0;
+    return check_hdf5(output, array->offset);
 }
 
 Status output_array(Output *output, const char *path, Element element, int64_t rows, int columns,
                     OutputArray *array) {
-    *array = (OutputArray){output, H5I_INVALID_HID, element, columns > 1 ? 2 : 1, columns};
-    return create_dataset(array, path, rows);
+    return columns > 1 ? output_matrix(output, path, element, rows, columns, array)
+                       : output_flat(output, path, element, false, 1, &rows, array);
 }
 
 Status output_matrix(Output *output, const char *path, Element element, int64_t rows, int columns,
                      OutputArray *array) {
-    *array = (OutputArray){output, H5I_INVALID_HID, element, 2, columns};
-    return create_dataset(array, path, rows);
+    TRY(output_flat(output, path, element, false, 2, (int64_t[]){rows, columns}, array));
+    array->columns = columns;
+    return OK;
+}
+
+static void lock_bytes(const Output *output, short kind, Slice bytes) {
+    if (output->locks)
+        fcntl(output->descriptor, F_SETLKW,
+              &(struct flock){.l_type = kind, .l_start = bytes.first, .l_len = bytes.count});
 }
 
 Status output_rows(const OutputArray *array, Slice rows, const void *values) {
-    int64_t row_bytes = array->columns * (int64_t)element_bytes(array->element),
-            limit = WRITE_LIMIT / row_bytes;
-    SCOPED_HID space = H5Dget_space(array->handle);
-    for (int64_t done = 0; done < rows.count; done += limit) {
-        Slice piece = slice_piece(rows, done, limit);
-        SCOPED_HID memory = space_of(array, piece.count);
-        hsize_t first[ARRAY_RANK_LIMIT] = {piece.first}, shape[ARRAY_RANK_LIMIT];
-        shape_of(array, piece.count, shape);
-        H5Sselect_hyperslab(space, H5S_SELECT_SET, first, NULL, shape, NULL);
-        TRY(check_hdf5(array->output, H5Dwrite(array->handle, type_of(array->element), memory, space,
-                                               H5P_DEFAULT, (const char *)values + done * row_bytes)));
+    if (!rows.count) return OK;
+    const Output *output = array->output;
+    int64_t row_bytes = array->columns * (int64_t)element_bytes(array->element);
+    Slice bytes = {array->offset + rows.first * row_bytes, rows.count * row_bytes};
+    Status status = OK;
+    lock_bytes(output, F_WRLCK, bytes);
+    for (int64_t done = 0; status == OK && done < bytes.count;) {
+        ssize_t written =
+            pwrite(output->descriptor, (const char *)values + done, bytes.count - done, bytes.first + done);
+        status = check_system(output, written > 0);
+        done += written;
     }
-    return OK;
+    lock_bytes(output, F_UNLCK, bytes);
+    /* The disk starts now, rather than when the file is closed. */
+    if (bytes.count >= LARGE_WRITE)
+        sync_file_range(output->descriptor, bytes.first, bytes.count, SYNC_FILE_RANGE_WRITE);
+    return status;
 }
 
 static Status write_piece(void *array, Slice rows, const void *values) {
@@ -211,13 +229,13 @@ static Status write_piece(void *array, Slice rows, const void *values) {
 }
 
 Status output_copy(Output *output, const char *path, const Array *array) {
-    OutputArray copy = {output, H5I_INVALID_HID, array->spec->element, array->columns > 1 ? 2 : 1,
-                        array->columns};
-    if (array->spec->columns == ANY_SHAPE && array->rank > 1) {
-        copy.rank = array->rank;
-        copy.shape = array->shape;
-    }
-    TRY(create_dataset(&copy, path, array->rows));
+    OutputArray copy;
+    if (array->spec->columns <= ANY_SHAPE && array->rank)
+        TRY(output_flat(output, path, array->spec->element, array->holds_complex, array->rank, array->shape,
+                        &copy));
+    else
+        TRY(output_array(output, path, array->spec->element, array->rows, array->columns, &copy));
+    copy.columns = array->columns * array_parts(array);
     return array_scan(array, slice_even(array->rows, output->comm->size, output->comm->rank), write_piece,
                       &copy);
 }

@@ -11,6 +11,7 @@ typedef struct {
     Pool pool;
     const char *path, *name, *temporary;
     int folder, descriptor;
+    bool locks; /* each write must lock its bytes */
     hid_t file;
     int64_t reserved; /* bytes */
 } Output;
@@ -36,19 +37,22 @@ Status output_parameters(Output *output, const Parameter *parameters, const void
 
 typedef struct {
     Output *output;
-    hid_t handle;
     Element element;
-    int rank, columns;
-    const int64_t *shape; /* if the rank is above 2 */
+    int columns;    /* numbers in a row */
+    int64_t offset; /* in the file */
 } OutputArray;
 
-/* Makes a dataset [rows] or, with more than one column, [rows, columns]. It is closed with the file. */
+/* Makes a dataset [rows] or, with more than one column, [rows, columns]. */
 Status output_array(Output *output, const char *path, Element element, int64_t rows, int columns,
                     OutputArray *array);
 /* The same, but with two axes even if there is one column. */
 Status output_matrix(Output *output, const char *path, Element element, int64_t rows, int columns,
                      OutputArray *array);
-/* Writes some rows from host memory. Each rank does so for itself, as often as it likes. */
+/* Makes a dataset of any shape, real or complex, in which each value is a row. */
+Status output_flat(Output *output, const char *path, Element element, bool is_complex, int rank,
+                   const int64_t *shape, OutputArray *array);
+/* Writes some rows from host memory. Each rank does so for itself, as often as it likes, and from any thread.
+ */
 Status output_rows(const OutputArray *array, Slice rows, const void *values);
 
 /* Makes a dataset from an input array, each rank copying an equal part. */

@@ -52,8 +52,8 @@ static Status resolve_parameter(Job *job, const Parameter *parameter, void *conf
 static Status warn_if_ignored(Job *job, const Parameter *parameters, const Parameter *parameter,
                               const void *config) {
     const Entry *entry = entry_for(job, parameter);
-    if (!entry || !parameter->needs || (job->ours && entry->provenance != FROM_ARGUMENT)) return OK;
-    if (parameter_is_on(parameter_find(parameters, parameter->needs), config)) return OK;
+    if (!entry || (job->ours && entry->provenance != FROM_ARGUMENT)) return OK;
+    if (parameter_is_used(parameters, parameter, config)) return OK;
     return job_warn(job, "%s%s is ignored; it is used only with %s", entry->prefix, parameter->name,
                     parameter->needs);
 }

@@ -1,4 +1,5 @@
 #include "io/table.h"
+#include "math/portable.h"
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
@@ -161,14 +162,18 @@ static Status read_rows(const Array *array, Slice rows, void *values) {
     Table *table = selection->table;
     Element element = array_element(array);
     char *value = values;
-    lines_seek(&table->lines, table->index[rows.first / INDEX_STRIDE]);
-    for (int64_t i = -(rows.first % INDEX_STRIDE); i < rows.count; ++i) {
+    /* A flat array's rows are single cells. */
+    int64_t width = selection->count, first = rows.first * array->columns,
+            end = first + rows.count * array->columns, mark = first / width / INDEX_STRIDE;
+    lines_seek(&table->lines, table->index[mark]);
+    for (int64_t cell = mark * INDEX_STRIDE * width; cell < end; cell += width) {
         Line line;
         TRY(next_row(table, &line));
         if (!line.text) return FAIL(BAD_INPUT, "%s changed while it was being read", table->lines.path);
-        if (i < 0) continue;
+        if (cell + width <= first) continue;
         TRY(layout_split(&table->layout, table->lines.path, &line, &table->row));
-        for (int k = 0; k < selection->count; ++k, value += element_bytes(element))
+        for (int64_t k = larger(first - cell, 0); k < smaller(end - cell, width);
+             ++k, value += element_bytes(element))
             TRY(read_cell(table, &line, selection->columns[k], element, value));
         TRY(check_width(selection, &line));
     }

@@ -91,7 +91,8 @@ Status table_select(Pool *pool, Table *table, const char *selector, const ArrayS
         for (; count < table_layout(table)->columns; ++count) columns[count] = count;
     TRY(table_array(pool, table, columns, count, array));
     if (*selector) TRY(pool_print(pool, &array->origin, "%s:%s", table_path(table), selector));
-    if (count == spec->columns || spec->columns == ANY_SHAPE) return OK;
+    if (count == 1 && spec->columns == FLAT) array->rank = 1;
+    if (count == spec->columns || spec->columns <= ANY_SHAPE) return OK;
     return FAIL(BAD_INPUT, "%s has shape %s, but %s takes %s; select by name or number, as in %s:%s",
                 array->origin, array_shape_label(array).text, spec->name,
                 label_count(spec->columns, "column").text, table_path(table),

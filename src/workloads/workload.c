@@ -1,9 +1,12 @@
 #include "workloads/workload.h"
+#include "engine/batches.h"
 #include <inttypes.h>
+#include <math.h>
 
-extern const Workload nbody_workload, project_workload, agents_workload;
+extern const Workload nbody_workload, project_workload, agents_workload, fft_workload;
 
-const Workload *const workloads[] = {&nbody_workload, &project_workload, &agents_workload, NULL};
+const Workload *const workloads[] = {&nbody_workload, &project_workload, &agents_workload, &fft_workload,
+                                     NULL};
 
 Status workload_find(const char *name, const Workload **workload) {
     char known[128] = "";
@@ -16,18 +19,28 @@ Status workload_find(const char *name, const Workload **workload) {
     return FAIL(BAD_INPUT, "there is no workload %s; it must be one of %s", name, known);
 }
 
-Status plan_check_total(const Plan *plan, const char *origin) {
-    if (plan->result_bytes > plan->disk)
-        return FAIL(BAD_INPUT,
-                    "%s: %" PRId64
-                    " %s need %s for the result, but the disk has %s free; choose another with -o",
-                    origin, plan->items, plan->item_name, label_bytes(plan->result_bytes).text,
-                    label_bytes(plan->disk).text);
+double plan_bytes(const Plan *plan, double share, double budget) {
+    if (plan->bytes) return plan->bytes(plan, share, budget);
+    return plan->rank_bytes + ceil(share * (double)plan->items) * plan->item_bytes;
+}
+
+double plan_batch_bytes(const Plan *plan, double share, double budget) {
+    int64_t items = (int64_t)ceil(share * (double)plan->items);
+    return plan->rank_bytes +
+           (double)batch_size(items, plan->item_bytes, budget - plan->rank_bytes) * plan->item_bytes;
+}
+
+Status plan_check_memory(const Plan *plan, const char *origin, double memory) {
     double bytes = (double)plan->items * plan->item_bytes;
-    double budget = plan->budget + (plan->overflows_to_host ? plan->host_memory : 0);
-    if (plan->result_bytes > 0 || bytes <= budget) return OK;
+    if (bytes <= memory) return OK;
     return FAIL(BAD_INPUT,
                 "%s: %" PRId64
                 " %s need at least %s, but all ranks together have %s; use more nodes, or raise --max-memory",
-                origin, plan->items, plan->item_name, label_bytes(bytes).text, label_bytes(budget).text);
+                origin, plan->items, plan->item_name, label_bytes(bytes).text, label_bytes(memory).text);
+}
+
+Status plan_check_disk(const Plan *plan) {
+    if (plan->result_bytes <= plan->disk) return OK;
+    return FAIL(BAD_INPUT, "the result needs %s, but the disk has %s free; choose another with -o",
+                label_bytes(plan->result_bytes).text, label_bytes(plan->disk).text);
 }

@@ -5,22 +5,24 @@
 #include "comm/team.h"
 #include "engine/schedule.h"
 #include "engine/series.h"
+#include "io/folder.h"
 #include "io/resolve.h"
 
 /* What a job will take, worked out before anything is allocated. */
-typedef struct {
+typedef struct Plan {
     /* Given: bytes that all ranks together may use, that their nodes have, and that are free where the output
-     * goes. */
+     * goes; this rank's device; and the workload's own state. */
     double budget, host_memory, disk;
+    Device *device;
+    const void *self;
 
     char summary[256];
     int64_t items; /* that are cut into slices */
     const char *item_name;
     double item_bytes, rank_bytes; /* device memory for each item of a slice, and for each rank besides */
-    int64_t heavy_items;           /* so many of the items, which one slice may hold all of, ... */
-    double heavy_bytes;            /* ... each need this much more */
-    double result_bytes; /* above 0 if items pass through the device in batches, into a result this large */
-    bool overflows_to_host;     /* items past the budget stay in the host's memory */
+    /* Optional, where those two are not the whole story: what a rank with this share and budget takes. */
+    double (*bytes)(const struct Plan *plan, double share, double budget);
+    double result_bytes;        /* on the disk, where that is known */
     const char *unable;         /* why this rank's device can take no share, or NULL */
     const char *kept_for_input; /* a transient parameter that a saved input still needs, or NULL */
     double work;                /* of one step or of all batches, in the rate's unit */
@@ -33,6 +35,13 @@ typedef struct {
     const ArraySpec *shown; /* by snapshots.xdmf, or NULL for none */
     const SeriesColumn *series;
 } Plan;
+
+typedef struct {
+    int64_t count;
+    /* While a round is computed, other threads load the next and store the one before. Those hooks must then
+     * keep three batches apart, leave the device's stream alone, and call neither MPI nor, to store, HDF5. */
+    bool overlap;
+} Rounds;
 
 typedef struct Workload {
     const char *name, *summary, *rate_unit;
@@ -62,15 +71,17 @@ typedef struct Workload {
 
     /* Without one. `begin` makes the datasets that batches go into; each round then loads a batch onto the
      * device, computes it and waits, and stores it. Only `compute` counts in the rate. */
-    Status (*begin)(void *self, Output *output, int64_t *rounds);
+    Status (*begin)(void *self, Output *output, Rounds *rounds);
     Status (*load)(void *self, int64_t round);
     Status (*compute)(void *self, int64_t round);
     Status (*store)(void *self, int64_t round);
 
-    /* Writes the state, or what batches have not. */
+    /* Writes the state, or what batches have not, if there is any. */
     Status (*save)(void *self, Output *output);
-    /* Writes a frame, or the result's picture. */
+    /* With a schedule. Writes a frame. */
     Status (*draw)(void *self, const char *path);
+    /* Without one, and optional. Writes the pictures and tables that go beside the result. */
+    Status (*illustrate)(void *self, const Path *folder);
 } Workload;
 
 /* Ends with NULL. */
@@ -78,5 +89,12 @@ extern const Workload *const workloads[];
 
 Status workload_find(const char *name, const Workload **workload);
 
-/* Refuses a plan that cannot fit however it is split. A workload calls it before it reads a whole array. */
-Status plan_check_total(const Plan *plan, const char *origin);
+/* The device memory that a rank with this share and budget takes. */
+double plan_bytes(const Plan *plan, double share, double budget);
+/* A `bytes` for items that pass through the device in batches. */
+double plan_batch_bytes(const Plan *plan, double share, double budget);
+
+/* These refuse what cannot fit however it is split: items in so much memory, and the result on the disk. A
+ * workload calls them before it reads a whole array. */
+Status plan_check_memory(const Plan *plan, const char *origin, double memory);
+Status plan_check_disk(const Plan *plan);

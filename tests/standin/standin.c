@@ -5,6 +5,7 @@
  *   STANDIN_FAIL_AFTER=N   the stream fails after N kernels; 0 is at start-up
  *   STANDIN_SLOW=N         each kernel takes N microseconds longer */
 #include "cpu/cpu.h"
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -21,11 +22,14 @@ static long setting(const char *name, long fallback) {
     return text ? strtol(text, NULL, 10) : fallback;
 }
 
+static pthread_mutex_t in_arena = PTHREAD_MUTEX_INITIALIZER;
 static void unlock(void) {
+    pthread_mutex_lock(&in_arena);
     mprotect(arena, arena_used, PROT_READ | PROT_WRITE);
 }
 static void lock(void) {
     mprotect(arena, arena_used, PROT_NONE);
+    pthread_mutex_unlock(&in_arena);
 }
 
 static int list_cards(Card *cards, int capacity, const char **why) {
@@ -49,8 +53,7 @@ static Stream *open_stream(int card, int threads) {
 }
 
 static const char *first_error(Stream *stream) {
-    (void)stream;
-    return kernels_left == 0 ? "it was told to fail" : NULL;
+    return kernels_left == 0 ? "it was told to fail" : cpu.error(stream);
 }
 
 static size_t free_bytes(Stream *stream) {
@@ -90,6 +93,11 @@ static void fill(Stream *stream, void *to, int byte, size_t bytes) {
     lock();
 }
 
+static const char *copy_aside(Stream *stream, void *to, const void *from, size_t bytes) {
+    copy(stream, to, from, bytes);
+    return NULL;
+}
+
 #define WRAP(name, Arguments)                                      \
     static void name(Stream *stream, const Arguments *arguments) { \
         if (kernels_left == 0) return;                             \
@@ -120,6 +128,8 @@ __attribute__((visibility("default"))) const Backend *simgpu_backend(void) {
                         .release = release,
                         .copy = copy,
                         .fill = fill,
+                        .copy_aside = copy_aside,
+                        .fft_work_bytes = cpu.fft_work_bytes,
                         KERNELS(KERNEL_ENTRY)};
     return &backend;
 }

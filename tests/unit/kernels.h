@@ -5,6 +5,7 @@
 
 int run_gravity_tests(void);
 int run_project_tests(void);
+int run_fft_tests(void);
 
 int team_set_up(void **state);
 int team_tear_down(void **state);

@@ -148,7 +148,7 @@ static Status plan_job(void *state, Job *job, Array *arrays, Comm *comm, Plan *p
     plan->shown = self->model.info.dimensions ? self->model.state : NULL;
     snprintf(plan->summary, sizeof plan->summary, "%s of %s in f%d", label_count(plan->items, "agent").text,
              self->model.source.name, 8 * model_real_bytes(&self->model));
-    return plan_check_total(plan, "the job");
+    return plan_check_memory(plan, "the job", plan->budget);
 }
 
 static Status create(void *state, Team *team) {

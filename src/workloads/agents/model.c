@@ -174,7 +174,7 @@ static void list_arrays(AgentModel *model, bool ours) {
             model->state[k].element = ELEMENT_F32;
     }
     for (int k = 0; k < info->count[MODEL_TABLES]; ++k)
-        *spec++ = (ArraySpec){info->items[MODEL_TABLES][k].name, ANY_SHAPE};
+        *spec++ = (ArraySpec){info->items[MODEL_TABLES][k].name, ANY_SHAPE, .unchecked = true};
     model->series[0] = (SeriesColumn){"count", 1, .whole = true};
     for (int k = 0; k < info->count[MODEL_TALLIES]; ++k)
         model->series[k + 1] = (SeriesColumn){info->items[MODEL_TALLIES][k].name, 1};

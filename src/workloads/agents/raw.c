@@ -1,4 +1,5 @@
 #include "workloads/agents/raw.h"
+#include "engine/batches.h"
 #include "engine/transfer.h"
 #include "math/portable.h"
 #include <inttypes.h>
@@ -26,6 +27,12 @@ static Status find_function(Raw *self, Job *job) {
     if (!on_gpu || code.compiler->takes_columns(self->work.function, self->work.column_count)) return OK;
     return FAIL(BAD_INPUT, "%s: %s must take %s and then an unsigned count", file->name, config->entry,
                 label_count(self->work.column_count, "pointer").text);
+}
+
+/* Rows past the budget stay in the host's memory. */
+static double resident_bytes(const Plan *plan, double share, double budget) {
+    double room = fmax(floor(budget / plan->item_bytes), BATCH_LEAST_ITEMS);
+    return fmin(ceil(share * (double)plan->items), room) * plan->item_bytes;
 }
 
 static Status plan_job(void *state, Job *job, Array *arrays, Comm *comm, Plan *plan) {
@@ -59,7 +66,7 @@ static Status plan_job(void *state, Job *job, Array *arrays, Comm *comm, Plan *p
     plan->items = arrays[0].rows;
     plan->item_name = "agents";
     plan->item_bytes = self->work.column_count * self->work.real_bytes;
-    plan->overflows_to_host = true;
+    plan->bytes = resident_bytes;
     plan->work = (double)plan->items;
     plan->effort = plan->work * plan->item_bytes / 16;
     plan->schedule = &config->schedule;
@@ -67,7 +74,7 @@ static Status plan_job(void *state, Job *job, Array *arrays, Comm *comm, Plan *p
     snprintf(plan->summary, sizeof plan->summary, "raw kernel %s on %s of %" PRId64 " rows in f%d",
              config->entry, label_count(self->work.column_count, "column").text, plan->items,
              8 * self->work.real_bytes);
-    return plan_check_total(plan, arrays[0].origin);
+    return plan_check_memory(plan, arrays[0].origin, plan->budget + plan->host_memory);
 }
 
 /* Columns past the budget stay in pinned memory, and pass through windows on the device. */

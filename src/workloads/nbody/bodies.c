@@ -25,7 +25,7 @@ Status bodies_plan(NbodyConfig *config, Job *job, Array *arrays, Comm *comm, Pla
             return FAIL(BAD_INPUT, "generate and %s both give the bodies; keep one", position->origin);
         if (config->count == NO_WHOLE) return FAIL(BAD_INPUT, "generate needs count, the number of bodies");
         plan->items = config->count;
-        TRY(plan_check_total(plan, "count"));
+        TRY(plan_check_memory(plan, "count", plan->budget));
         TRY(generate_arrays(config, job, comm, arrays));
     }
     if (!array_given(position)) return resolve_missing(job, &nbody_arrays[POSITION], ", or generate=plummer");
@@ -38,7 +38,7 @@ Status bodies_plan(NbodyConfig *config, Job *job, Array *arrays, Comm *comm, Pla
         if (!array_given(&arrays[k]))
             arrays[k] = array_of_sequence(&nbody_arrays[k], position->rows, &defaults[k]);
     }
-    return plan_check_total(plan, position->origin);
+    return plan_check_memory(plan, position->origin, plan->budget);
 }
 
 static Status count_positive(void *count, Slice rows, const void *mass) {

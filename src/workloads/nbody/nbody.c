@@ -24,6 +24,13 @@ static const SeriesColumn series[] = {
     {"time", 1}, {"kinetic", 1}, {"potential", 1}, {"energy", 1}, {"momentum", 3}, {"angular_momentum", 3},
     {0}};
 
+/* One slice may hold all the bodies that have mass. */
+static double shared_bytes(const Plan *plan, double share, double budget) {
+    (void)budget;
+    double bodies = ceil(share * (double)plan->items), sources = (double)((const Nbody *)plan->self)->sources;
+    return plan->rank_bytes + bodies * plan->item_bytes + fmin(bodies, sources) * gravity_source_bytes();
+}
+
 static Status plan_job(void *state, Job *job, Array *arrays, Comm *comm, Plan *plan) {
     Nbody *self = state;
     NbodyConfig *config = &self->config;
@@ -39,8 +46,7 @@ static Status plan_job(void *state, Job *job, Array *arrays, Comm *comm, Plan *p
     if (config->schedule.frame_every) TRY(frames_plan(&self->frames, config, arrays, comm));
 
     int64_t tracers = plan->items - self->sources;
-    plan->heavy_items = comm->size > 1 ? self->sources : 0;
-    plan->heavy_bytes = gravity_source_bytes();
+    if (comm->size > 1) plan->bytes = shared_bytes;
     plan->rank_bytes = gravity_rank_bytes(self->sources) + image_bytes(&self->frames.image);
     plan->work = (double)plan->items * (double)plan->items;
     plan->effort = gravity_effort(self->sources, tracers);

@@ -41,12 +41,8 @@ typedef struct {
     OutputArray screen_output;
 } Project;
 
-static Element element_of(const Project *self) {
-    return self->config.precision == F32 ? ELEMENT_F32 : ELEMENT_F64;
-}
-
 static double item_bytes(const Project *self) {
-    return (double)(6 * element_bytes(element_of(self)) +
+    return (double)(6 * element_bytes(element_of(self->config.precision)) +
                     (array_given(&self->arrays[WEIGHT]) ? sizeof(double) : 0));
 }
 
@@ -91,8 +87,9 @@ static Status plan_job(void *state, Job *job, Array *arrays, Comm *comm, Plan *p
     plan->items = arrays[POINTS].rows;
     plan->item_name = "points";
     plan->item_bytes = item_bytes(self);
-    plan->result_bytes = (double)plan->items * 3 * (double)element_bytes(element_of(self));
-    TRY(plan_check_total(plan, arrays[POINTS].origin));
+    plan->result_bytes = (double)plan->items * 3 * (double)element_bytes(element_of(self->config.precision));
+    plan->bytes = plan_batch_bytes;
+    TRY(plan_check_disk(plan));
 
     Box box;
     WeightRange weights;
@@ -118,9 +115,11 @@ static void project_batch(const Project *self, int64_t count) {
 
 static Status allocate_batch(Project *self, int64_t size) {
     Device *device = self->team->device;
-    self->points = device_allocate(device, 3 * size, element_bytes(element_of(self)), MEMORY_DEVICE);
+    self->points =
+        device_allocate(device, 3 * size, element_bytes(element_of(self->config.precision)), MEMORY_DEVICE);
     self->screen = self->points
-                       ? device_allocate(device, 3 * size, element_bytes(element_of(self)), MEMORY_DEVICE)
+                       ? device_allocate(device, 3 * size, element_bytes(element_of(self->config.precision)),
+                                         MEMORY_DEVICE)
                        : NULL;
     return self->screen ? OK : FAILED;
 }
@@ -161,7 +160,7 @@ static Status create(void *state, Team *team) {
 static Status prepare(void *state) {
     Project *self = state;
     int64_t size = self->batches.size;
-    size_t bytes = 3 * size * element_bytes(element_of(self));
+    size_t bytes = 3 * size * element_bytes(element_of(self->config.precision));
     device_fill(self->team->device, self->points, 0, bytes);
     device_fill(self->team->device, self->screen, 0, bytes); /* the host maps pages at their first use */
     if (self->weight) device_fill(self->team->device, self->weight, 0, size * sizeof *self->weight);
@@ -169,11 +168,11 @@ static Status prepare(void *state) {
     return image_finish(&self->image);
 }
 
-static Status begin(void *state, Output *output, int64_t *rounds) {
+static Status begin(void *state, Output *output, Rounds *rounds) {
     Project *self = state;
-    *rounds = self->batches.rounds;
-    return output_array(output, specs[SCREEN].name, element_of(self), self->arrays[POINTS].rows, 3,
-                        &self->screen_output);
+    rounds->count = self->batches.rounds;
+    return output_array(output, specs[SCREEN].name, element_of(self->config.precision),
+                        self->arrays[POINTS].rows, 3, &self->screen_output);
 }
 
 /* In f32 the target comes off first, so that map coordinates near 10⁶ keep their detail. */
@@ -207,8 +206,8 @@ static Status save(void *state, Output *output) {
     return output_rows(&image, rows, self->image.values + rows.first * sums->width);
 }
 
-static Status draw(void *state, const char *path) {
-    return image_draw(&((Project *)state)->image, path);
+static Status illustrate(void *state, const Path *folder) {
+    return image_draw(&((Project *)state)->image, folder_file(folder, "image.png").path);
 }
 
 const Workload project_workload = {
@@ -228,5 +227,5 @@ const Workload project_workload = {
     .compute = compute,
     .store = store,
     .save = save,
-    .draw = draw,
+    .illustrate = illustrate,
 };

@@ -1,0 +1,154 @@
+#include "workloads/fft/division.h"
+#include "math/fft.h"
+
+/* Values in a run of the file: shorter ones are too slow to read and write, and longer ones gain little. */
+enum { LEAST_BLOCK = 32, GOOD_BLOCK = 512 };
+/* A stream needs many batches for its stages to overlap, and large ones for its transforms to be fast. */
+enum { GOOD_ROUNDS = 16, LEAST_BATCH_BYTES = 1 << 24, MOST_BATCH_BYTES = 1 << 29 };
+static const double most_resident_bytes = 0x1p32;
+/* A chunk of columns stays in a core's cache, or fills a GPU, and makes messages that are worth sending. */
+enum { LEAST_CHUNKS = 8, THREAD_CHUNK_BYTES = 1 << 18, GPU_CHUNK_BYTES = 1 << 25, MESSAGE_BYTES = 1 << 15 };
+
+static Part part_with_share(const Division *division, double share) {
+    Part part = part_of_one_item(division->problem, share < 1 ? division->cut : CUT_NONE, division->fold);
+    part.inner.count = division->block;
+    if (part.cut == CUT_NONE) return part;
+    part.ranks = (int)fmin(fmax(round(1 / share), 2), division->ranks);
+    part.chunks = division->chunks;
+    part.rows.count = (int64_t)ceil(share * (double)part.height);
+    part.columns.count = (int64_t)ceil(share * (double)part.width);
+    return part;
+}
+
+static double bytes_of(const Division *division, const Part *part, int slots) {
+    Arena arena = part_arena(part);
+    return slots * arena_bytes(arena) + division->work_ratio * arena.slab;
+}
+
+/* `unit` is one of the `units` that this rank takes part in. */
+static Course size_batches(const Division *division, Part unit, Slice units, double budget) {
+    Course course = {division, unit, units, .batch = 1, .slots = 1};
+    if (unit.cut != CUT_NONE) return course;
+    bool overlaps = division->streams && units.count > 1 && bytes_of(division, &unit, SLOT_LIMIT) <= budget;
+    course.largest.outer.count = division->blocks > 1 ? 1 : larger(units.count, 1);
+    double all = arena_bytes(part_arena(&course.largest)),
+           most = division->streams ? fmin(fmax(all / GOOD_ROUNDS, LEAST_BATCH_BYTES), MOST_BATCH_BYTES)
+                                    : most_resident_bytes;
+    for (;; course.largest.outer.count -= divide_up(course.batch, 16)) {
+        course.batch = course.largest.outer.count;
+        course.slots = overlaps && course.batch < units.count ? SLOT_LIMIT : 1;
+        if (course.batch == 1 || (part_arena(&course.largest).slab <= most &&
+                                  bytes_of(division, &course.largest, course.slots) <= budget))
+            return course;
+    }
+}
+
+static Course course_with_share(const Division *division, double share, double budget) {
+    Slice units = {0, (int64_t)ceil(share * (double)division->units)};
+    return size_batches(division, part_with_share(division, share), units, budget);
+}
+
+double division_bytes(const Division *division, double share, double budget) {
+    Course course = course_with_share(division, share, budget);
+    return bytes_of(division, &course.largest, course.slots);
+}
+
+static void set_block(Division *division, int64_t block) {
+    int64_t inner = division->problem->inner;
+    division->block = smaller(larger(block, LEAST_BLOCK), inner);
+    division->blocks = divide_up(inner, division->block);
+    division->units = division->problem->outer * division->blocks;
+}
+
+/* The factor nearest below the square root; 1 for a prime. */
+static int64_t fold_of(int64_t length) {
+    int64_t fold = (int64_t)sqrt((double)length);
+    while (length % fold) --fold;
+    return fold;
+}
+
+/* Asks the library about a rank's transforms, unless even their data is too large. */
+static Status find_work_ratio(Division *division, Comm *comm, Device *device) {
+    division->work_ratio = 0;
+    double budget = (double)device->budget, ratio = 0;
+    Course course = course_with_share(division, 1.0 / division->ranks, budget);
+    if (bytes_of(division, &course.largest, 1) <= (double)device->backend->free_bytes(device->stream))
+        ratio = part_work_bytes(&course.largest, device) / part_arena(&course.largest).slab;
+    TRY(device_status(device));
+    division->work_ratio = isinf(ratio) ? 1 : ratio;
+    return comm_reduce(comm, &division->work_ratio, 1, MPI_DOUBLE, MPI_MAX);
+}
+
+/* Halves the block until a unit fits, with room to overlap if it can have that. */
+static Status fit_block(Division *division, int64_t block, double budget, Comm *comm, Device *device,
+                        bool *fits) {
+    set_block(division, block);
+    TRY(find_work_ratio(division, comm, device));
+    for (;; set_block(division, division->block / 2)) {
+        Part unit = part_with_share(division, 1.0 / division->ranks);
+        *fits = bytes_of(division, &unit, 1) <= budget;
+        bool roomy = unit.cut != CUT_NONE || division->block < 2 * GOOD_BLOCK ||
+                     bytes_of(division, &unit, SLOT_LIMIT) <= budget;
+        if ((*fits && roomy) || division->block <= LEAST_BLOCK) return OK;
+    }
+}
+
+Status division_plan(Division *division, const Problem *problem, bool streams, Comm *comm, Device *device) {
+    *division = (Division){problem, streams, CUT_NONE, problem->rank == 1 ? fold_of(problem->points) : 1,
+                           .ranks = comm->size};
+    double budget = (double)device->budget,
+           item = 2.0 * real_bytes(problem->precision) * (double)problem->points;
+    double chunk =
+        device->backend->host_memory ? (double)THREAD_CHUNK_BYTES * device->threads : GPU_CHUNK_BYTES;
+    TRY(comm_reduce(comm, &budget, 1, MPI_DOUBLE, MPI_MIN));
+    TRY(comm_reduce(comm, &chunk, 1, MPI_DOUBLE, MPI_MAX));
+    division->chunks =
+        larger((int64_t)(item / comm->size / fmax(chunk, (double)MESSAGE_BYTES * comm->size)), LEAST_CHUNKS);
+
+    int64_t for_all_ranks = divide_up(problem->inner, divide_up(comm->size, problem->outer)),
+            block = larger(smaller((int64_t)(MOST_BATCH_BYTES / item), for_all_ranks), GOOD_BLOCK);
+    set_block(division, block);
+    bool cuttable = comm->size > 1 && (problem->rank > 1 || division->fold > 1), fits = false;
+    if (!cuttable || 2 * division->units > comm->size)
+        TRY(fit_block(division, block, budget, comm, device, &fits));
+    if (!cuttable || fits) return OK;
+    division->cut = problem->rank > 1 ? CUT_SLABS : CUT_LINE;
+    return fit_block(division, block, budget, comm, device, &fits);
+}
+
+Part course_part(const Course *course, int64_t round) {
+    const Division *division = course->division;
+    Slice units = slice_piece(course->units, round * course->batch, course->batch);
+    Part part = course->largest;
+    part.outer = (Slice){units.first / division->blocks, units.count};
+    part.inner = slice_piece((Slice){0, division->problem->inner},
+                             units.first % division->blocks * division->block, division->block);
+    return part;
+}
+
+/* The library's work area need not be in proportion to the batch, so each size has to be tried. */
+static void shrink_to_fit(Course *course, Device *device, double budget) {
+    while (course->batch > 1) {
+        Part last = course_part(course, (course->units.count - 1) / course->batch);
+        double work = fmax(part_work_bytes(&course->largest, device), part_work_bytes(&last, device));
+        if (course->slots * arena_bytes(part_arena(&course->largest)) + work <= budget) return;
+        course->largest.outer.count = course->batch /= 2;
+    }
+}
+
+Status course_plan(Course *course, const Division *division, Team *team) {
+    Part unit = part_with_share(division, 1.0 / team->comm->size);
+    Slice units = {0, division->units};
+    if (unit.cut == CUT_NONE) {
+        units = team_slice(team, division->units);
+    } else {
+        unit.rows = team_slice(team, unit.height);
+        unit.columns = team_slice(team, unit.width);
+    }
+    double budget = (double)(team->device->budget - team->device->used);
+    *course = size_batches(division, unit, units, budget);
+    shrink_to_fit(course, team->device, budget);
+    if (!units.count) course->largest.outer.count = 0;
+    course->rounds = divide_up(units.count, course->batch);
+    return comm_reduce(team->comm, &course->rounds, 1, MPI_INT64_T, MPI_MAX);
+}

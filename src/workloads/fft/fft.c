@@ -1,0 +1,184 @@
+/* The fft workload: transforms, power spectra and Poisson's equation, of fields of any size. */
+#include "math/fft.h"
+#include "base/clock.h"
+#include "engine/courier.h"
+#include "workloads/fft/division.h"
+#include "workloads/fft/operation.h"
+#include "workloads/workload.h"
+
+typedef struct {
+    FftConfig config;
+    const Array *field;
+    Problem problem;
+    Division division;
+    Course course;
+    Team *team;
+    Tools tools;
+    Courier loader, storer;
+    OutputArray output;
+    char *arenas[SLOT_LIMIT];
+    const void *results[SLOT_LIMIT];
+} Fft;
+
+static double rank_bytes(const Plan *plan, double share, double budget) {
+    return division_bytes(&((const Fft *)plan->self)->division, share, budget);
+}
+
+static double effort_of(double items, double points) {
+    return items * points * log2(points + 1);
+}
+
+static Status plan_job(void *state, Job *job, Array *arrays, Comm *comm, Plan *plan) {
+    Fft *self = state;
+    const Problem *problem = &self->problem;
+    const Division *division = &self->division;
+    self->field = &arrays[FFT_FIELD];
+    TRY(problem_settle(&self->problem, &self->config, job, self->field));
+    if (problem->operation == SPECTRUM) TRY(spectrum_announce(problem, job));
+    TRY(division_plan(&self->division, problem, array_given(self->field), comm, plan->device));
+
+    double items = (double)(problem->outer * problem->inner), real = real_bytes(problem->precision);
+    plan->bytes = rank_bytes;
+    plan->result_bytes = items * (double)problem->made *
+                         (problem->operation == SPECTRUM       ? sizeof(double)
+                          : problem_result_is_complex(problem) ? 2 * real
+                                                               : real);
+    plan->work = items * (double)problem->points;
+    plan->effort = effort_of(items, (double)problem->points);
+    plan->items = division->units;
+    plan->item_name = division->block > 1 ? "groups of transforms" : "transforms";
+    if (division->cut != CUT_NONE) {
+        plan->items = part_of_one_item(problem, division->cut, division->fold).height;
+        plan->item_name = problem->rank > 2 ? "planes" : "rows";
+        plan->exchange_bytes = 2 * real * plan->work / comm->size;
+    }
+    snprintf(plan->summary, sizeof plan->summary, "%s", problem->summary);
+    return OK;
+}
+
+static Status measure(const void *state, Team *alone, double *speed) {
+    enum { LENGTH = 1024 };
+    Precision precision = ((const Fft *)state)->problem.precision;
+    int64_t count = alone->device->backend->host_memory ? 256 * alone->device->threads : 8192;
+    Fourier *fourier = NULL;
+    TRY(POOL_ALLOCATE(&alone->pool, fourier, 1));
+    fourier->team = alone;
+    size_t bytes = count * LENGTH * 2 * real_bytes(precision);
+    char *values = NULL;
+    TRY(DEVICE_ALLOCATE(alone->device, values, bytes));
+    device_fill(alone->device, values, 0, bytes);
+    for (int run = 0; run < 4; ++run) {
+        double start = clock_now();
+        TRY(fourier_run(fourier, (FftShape){precision, FFT_FORWARD, 1, {LENGTH}, count}, values, values));
+        TRY(team_wait(alone));
+        *speed = fmax(*speed, effort_of((double)count, LENGTH) / (clock_now() - start));
+    }
+    return OK;
+}
+
+static Status create(void *state, Team *team) {
+    Fft *self = state;
+    Precision precision = self->problem.precision;
+    const Part *largest = &self->course.largest;
+    self->team = self->tools.fourier.team = team;
+    TRY(course_plan(&self->course, &self->division, team));
+    self->tools.arena = part_arena(largest);
+    for (int slot = 0; slot < self->course.slots; ++slot)
+        TRY(DEVICE_ALLOCATE(team->device, self->arenas[slot], (int64_t)arena_bytes(self->tools.arena)));
+    TRY(courier_create(&self->loader, team->device, precision, part_input(largest).parts));
+    TRY(courier_create(&self->storer, team->device, precision, part_output(largest).parts));
+    if (largest->cut != CUT_NONE)
+        TRY(slabs_create(&self->tools.slabs, team, 2 * real_bytes(precision), largest->height, largest->width,
+                         largest->chunks));
+    return self->problem.operation == SPECTRUM ? spectrum_create(&self->tools.spectrum, largest, team) : OK;
+}
+
+static Status compute(void *state, int64_t round) {
+    Fft *self = state;
+    Part part = course_part(&self->course, round);
+    int64_t slot = round % self->course.slots;
+    if (part_items(&part)) TRY(operation_run(&self->tools, &part, self->arenas[slot], &self->results[slot]));
+    return team_wait(self->team);
+}
+
+/* A CPU has no first-use cost but mapping its pages, and a rehearsal would double its work. */
+static Status prepare(void *state) {
+    Fft *self = state;
+    Device *device = self->team->device;
+    for (int slot = 0; slot < self->course.slots; ++slot)
+        device_fill(device, self->arenas[slot], 0, (size_t)arena_bytes(self->tools.arena));
+    int rehearse = !device->backend->host_memory;
+    if (self->course.largest.cut != CUT_NONE)
+        TRY(comm_reduce(self->team->comm, &rehearse, 1, MPI_INT, MPI_MIN));
+    return rehearse ? compute(self, 0) : team_wait(self->team);
+}
+
+static Status begin(void *state, Output *output, Rounds *rounds) {
+    Fft *self = state;
+    const Problem *problem = &self->problem;
+    *rounds = (Rounds){self->course.rounds, self->course.slots > 1};
+    if (problem->operation == SPECTRUM) return spectrum_begin(&self->tools.spectrum, output);
+    return output_flat(output, fft_arrays[problem->operation == POISSON ? FFT_POTENTIAL : FFT_TRANSFORM].name,
+                       element_of(problem->precision), problem_result_is_complex(problem),
+                       problem->result_rank, problem->result_shape, &self->output);
+}
+
+static bool inverts_half_line(const Part *part) {
+    return part->cut == CUT_LINE && part->problem->operation == REAL_INVERSE;
+}
+
+/* Neither noise nor a line is ever loaded beside other work, so they may use the stream. */
+static Status load(void *state, int64_t round) {
+    Fft *self = state;
+    const Problem *problem = &self->problem;
+    Part part = course_part(&self->course, round);
+    char *arena = self->arenas[round % self->course.slots];
+    Holding held = part_input(&part);
+    int64_t limit = problem->given;
+    if (inverts_half_line(&part)) {
+        limit = smaller(limit, problem->points / 2 + 1);
+        device_fill(self->team->device, arena, 0, (size_t)self->tools.arena.slab);
+        TRY(team_wait(self->team));
+    }
+    Runs runs = part_runs(&part, held.values, limit, problem->given);
+    if (array_given(self->field)) return courier_load(&self->loader, self->field, runs, arena);
+    FftNoise noise = {problem->precision,          arena, held.parts, problem->operation == REAL_FORWARD,
+                      (uint64_t)self->config.seed, runs};
+    LAUNCH(self->team->device, fft_noise, &noise);
+    return team_wait(self->team);
+}
+
+static Status store(void *state, int64_t round) {
+    Fft *self = state;
+    const Problem *problem = &self->problem;
+    Part part = course_part(&self->course, round);
+    const void *result = self->results[round % self->course.slots];
+    if (!part_items(&part)) return OK;
+    if (problem->operation == SPECTRUM) return spectrum_store(&self->tools.spectrum, &part, result);
+    Runs runs = part_runs(&part, part_output(&part).values, problem->made, problem->made);
+    return courier_store(&self->storer, &self->output, runs, result,
+                         problem->factor * (inverts_half_line(&part) ? 2 : 1));
+}
+
+static Status illustrate(void *state, const Path *folder) {
+    return spectrum_write_table(&((Fft *)state)->tools.spectrum, folder);
+}
+
+const Workload fft_workload = {
+    .name = "fft",
+    .summary = "Fourier transforms, power spectra and Poisson's equation.",
+    .rate_unit = "points/s",
+    .example = "workload=fft field=run.h5:/density operation=spectrum box=100",
+    .parameters = fft_parameters,
+    .arrays = fft_arrays,
+    .size = sizeof(Fft),
+    .plan = plan_job,
+    .measure = measure,
+    .create = create,
+    .prepare = prepare,
+    .begin = begin,
+    .load = load,
+    .compute = compute,
+    .store = store,
+    .illustrate = illustrate,
+};

@@ -1,0 +1,47 @@
+/* What an fft job asks for, whatever the ranks. */
+#pragma once
+#include "io/resolve.h"
+
+typedef enum { FORWARD, INVERSE, REAL_FORWARD, REAL_INVERSE, SPECTRUM, POISSON } Operation;
+
+typedef struct {
+    int operation, norm, precision, generate;
+    List axes, box, shape;
+    int64_t length, seed;
+} FftConfig;
+
+enum { FFT_FIELD, FFT_TRANSFORM, FFT_K, FFT_MODES, FFT_POWER, FFT_POTENTIAL };
+extern const Parameter fft_parameters[];
+extern const ArraySpec fft_arrays[];
+
+/* The field is [outer, the transformed axes, inner], and so holds outer × inner items. */
+typedef struct {
+    Operation operation;
+    Precision precision;
+    bool real; /* in space, so that half of the last axis's modes are enough */
+    int64_t outer, inner;
+
+    /* Axes of length 1 are left out where that changes nothing. */
+    int rank;
+    int64_t length[3], points; /* in space */
+    int64_t given, made;       /* an item's values in the field, and in the result */
+    double factor;             /* that normalises the result */
+
+    double wave[3]; /* each axis's lowest wave number, in widths of a shell */
+    double shell_width, volume;
+    int64_t shells;
+
+    int result_rank;
+    int64_t result_shape[ARRAY_RANK_LIMIT];
+    char summary[192];
+} Problem;
+
+/* Also settles the parameters that have no fixed default. */
+Status problem_settle(Problem *problem, FftConfig *config, Job *job, const Array *field);
+
+static inline int64_t problem_last_length(const Problem *problem) {
+    return problem->length[problem->rank - 1];
+}
+static inline bool problem_result_is_complex(const Problem *problem) {
+    return !problem->real || problem->operation == REAL_FORWARD;
+}

@@ -1,0 +1,122 @@
+#include "workloads/fft/spectrum.h"
+#include "io/csv.h"
+#include "io/sequence.h"
+#include "math/portable.h"
+
+enum { PIECE = 1 << 16, CSV_CELL_LIMIT = 1 << 22, CSV_COLUMN_LIMIT = 16000 };
+
+static int64_t all_items(const Problem *problem) {
+    return problem->outer * problem->inner;
+}
+
+static bool has_table(const Problem *problem) {
+    return all_items(problem) + 2 <= CSV_COLUMN_LIMIT &&
+           (all_items(problem) + 2) * problem->shells <= CSV_CELL_LIMIT;
+}
+
+Status spectrum_announce(const Problem *problem, Job *job) {
+    if (has_table(problem)) return OK;
+    return job_warn(
+        job,
+        "there will be no spectrum.csv, which takes up to %d columns and 2^22 cells; result.h5 has it all",
+        CSV_COLUMN_LIMIT);
+}
+
+Status spectrum_create(Spectrum *spectrum, const Part *largest, Team *team) {
+    const Problem *problem = largest->problem;
+    *spectrum = (Spectrum){
+        problem, team,
+        slice_even(problem->shells, largest->ranks, largest->cut == CUT_NONE ? 0 : team->comm->rank)};
+    TRY(POOL_ALLOCATE(&team->pool, spectrum->sums, (part_items(largest) + 1) * spectrum->own.count));
+    TRY(POOL_ALLOCATE(&team->pool, spectrum->piece, PIECE));
+    return has_table(problem)
+               ? POOL_ALLOCATE(&team->pool, spectrum->table, (all_items(problem) + 1) * problem->shells)
+               : OK;
+}
+
+Status spectrum_begin(Spectrum *spectrum, Output *output) {
+    const Problem *problem = spectrum->problem;
+    Sequence multiples = {0, problem->shell_width};
+    Array k = array_of_sequence(&(ArraySpec){fft_arrays[FFT_K].name, 1}, problem->shells, &multiples);
+    TRY(output_copy(output, k.spec->name, &k));
+    TRY(output_array(output, fft_arrays[FFT_MODES].name, ELEMENT_I64, problem->shells, 1, &spectrum->modes));
+    return output_flat(output, fft_arrays[FFT_POWER].name, ELEMENT_F64, false, problem->result_rank,
+                       problem->result_shape, &spectrum->power);
+}
+
+Status spectrum_combine(Spectrum *spectrum, int64_t items, Slice window, const double *device_sums) {
+    Slice own = spectrum->own;
+    for (int64_t done = 0; done < (items + 1) * window.count; done += PIECE) {
+        int count = (int)smaller((items + 1) * window.count - done, PIECE);
+        TRY(team_copy(spectrum->team, spectrum->piece, device_sums + done, count * sizeof *device_sums));
+        TRY(team_reduce(spectrum->team, spectrum->piece, count, MPI_DOUBLE, MPI_SUM));
+        for (int k = 0; k < count; ++k) {
+            int64_t shell = window.first + (done + k) % window.count - own.first;
+            if (shell >= 0 && shell < own.count)
+                spectrum->sums[(done + k) / window.count * own.count + shell] = spectrum->piece[k];
+        }
+    }
+    return OK;
+}
+
+static void note_in_table(const Spectrum *spectrum, int64_t column, const double *values) {
+    if (spectrum->table)
+        memcpy(spectrum->table + column * spectrum->problem->shells + spectrum->own.first, values,
+               spectrum->own.count * sizeof *values);
+}
+
+static Status store_modes(const Spectrum *spectrum, double *counts) {
+    note_in_table(spectrum, 0, counts);
+    for (int64_t shell = 0; shell < spectrum->own.count; ++shell) {
+        int64_t count = (int64_t)counts[shell];
+        memcpy(counts + shell, &count, sizeof count);
+    }
+    return output_rows(&spectrum->modes, spectrum->own, counts);
+}
+
+Status spectrum_store(Spectrum *spectrum, const Part *part, const double *device_sums) {
+    const Problem *problem = spectrum->problem;
+    int64_t items = part_items(part), first = part->outer.first * problem->inner + part->inner.first,
+            shells = spectrum->own.count;
+    double *power = spectrum->sums, *counts = power + items * shells, points = (double)problem->points;
+    if (part->cut == CUT_NONE)
+        TRY(device_copy_aside(spectrum->team->device, power, device_sums,
+                              (items + 1) * shells * sizeof *power));
+    for (int64_t item = 0; item < items; ++item, power += shells) {
+        for (int64_t shell = 0; shell < shells; ++shell) {
+            power[shell] = power[shell] / points / points / fmax(counts[shell], 1) * problem->volume;
+            if (!isfinite(power[shell]))
+                return FAIL(FAILED, "the spectrum overflows; %s",
+                            problem->precision == F32 ? "use precision=f64" : "choose other units");
+        }
+        note_in_table(spectrum, 1 + first + item, power);
+        if (part->cut != CUT_NONE)
+            TRY(output_rows(&spectrum->power,
+                            (Slice){(first + item) * problem->shells + spectrum->own.first, shells}, power));
+    }
+    if (part->cut == CUT_NONE)
+        TRY(output_rows(&spectrum->power, (Slice){first * shells, items * shells}, spectrum->sums));
+    return first == 0 ? store_modes(spectrum, counts) : OK;
+}
+
+static Label column_name(const void *context, int column) {
+    if (column < 2) return label_print("%s", column ? "modes" : "k");
+    return ((const Spectrum *)context)->problem->result_rank > 1 ? label_print("power_%d", column - 2)
+                                                                 : label_print("power");
+}
+
+static double cell(const void *context, int64_t shell, int column) {
+    const Spectrum *spectrum = context;
+    return column ? spectrum->table[(column - 1) * spectrum->problem->shells + shell]
+                  : (double)shell * spectrum->problem->shell_width;
+}
+
+Status spectrum_write_table(Spectrum *spectrum, const Path *folder) {
+    if (!spectrum->table) return OK;
+    const Problem *problem = spectrum->problem;
+    Comm *comm = spectrum->team->comm;
+    TRY(comm_reduce(comm, spectrum->table, (int)((all_items(problem) + 1) * problem->shells), MPI_DOUBLE,
+                    MPI_SUM));
+    Csv table = {problem->shells, (int)all_items(problem) + 2, column_name, cell, spectrum};
+    return comm->rank == 0 ? csv_write(&table, folder_file(folder, "spectrum.csv").path) : OK;
+}
