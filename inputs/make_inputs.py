@@ -152,6 +152,56 @@ def glider_gun() -> None:
     agents("life", "A glider gun", arrays, box=48.0, steps=150, frame_weight="alive", **frames(5, 150))
 
 
+def double_slit() -> None:
+    """Far behind an aperture, the light's amplitude is the aperture's transform."""
+    aperture = np.zeros((128, 128), np.float32)
+    aperture[48:80, 54:58] = aperture[48:80, 70:74] = 1
+    title = "The diffraction pattern of two slits"
+    write("transform.h5", {"field": aperture}, title=title, workload="fft", operation="forward")
+
+
+def turbulence() -> None:
+    """Random phases, with power that falls as k^(-11/3): Kolmogorov's k^(-5/3) in each shell's sum."""
+    along = np.fft.fftfreq(32, 1 / 32)
+    k = np.sqrt(along[:, None, None] ** 2 + along[:, None] ** 2 + along**2)
+    k[0, 0, 0] = np.inf
+    modes = np.fft.fftn(np.random.default_rng(1).normal(size=k.shape))
+    field = np.fft.ifftn(modes / abs(modes) * k ** (-11 / 6)).real
+    write(
+        "spectrum.h5",
+        {"field": (290 + field / field.std()).astype(np.float32)},
+        title="Temperature in a cubic metre of turbulent air",
+        workload="fft",
+        operation="spectrum",
+        box=1.0,
+    )
+
+
+def dipole() -> None:
+    """Two Gaussian blobs, which hold 1 and -1."""
+    y, x = np.indices((128, 128)) / 128 - 0.5
+    width, offset = 0.02, 12 / 128
+    left, right = (np.exp(-((x - at) ** 2 + y**2) / (2 * width**2)) for at in (-offset, offset))
+    write(
+        "poisson.h5",
+        {"field": (left - right) / (2 * np.pi * width**2)},
+        title="The potential of two opposite line charges",
+        workload="fft",
+        operation="poisson",
+        box=1.0,
+    )
+
+
 if __name__ == "__main__":
-    for recipe in (star_cluster, colliding_galaxies, figure_eight, knot, agent_models, glider_gun):
+    for recipe in (
+        star_cluster,
+        colliding_galaxies,
+        figure_eight,
+        knot,
+        agent_models,
+        glider_gun,
+        double_slit,
+        turbulence,
+        dipole,
+    ):
         recipe()

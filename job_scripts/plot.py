@@ -1,9 +1,11 @@
 #!/usr/bin/env python3
-"""Draws the series of a run, finished or not. Needs matplotlib, and h5py for a result.h5."""
+"""Draws the series of a run, finished or not, or its power spectrum. Needs matplotlib and h5py."""
 
 import argparse
 import csv
 import math
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 
 import h5py
@@ -11,27 +13,23 @@ import numpy as np
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
-Series = dict[str, NDArray[np.float64]]
+Arrays = dict[str, NDArray[np.float64]]
+
+MOST_CURVES = 10
 
 
-def read_result(path: Path) -> Series:
-    with h5py.File(path) as file:
-        if "series" not in file:
-            raise ValueError("it has no series")
-        return {name: values[()] for name, values in file["series"].items()}
+def series_of_result(file: h5py.File) -> Arrays:
+    return {name: values[()] for name, values in file["series"].items()}
 
 
-def read_csv(path: Path) -> Series:
-    """A running job may be in the middle of a line, so only ended ones count."""
-    names, *rows = csv.reader(path.read_text(encoding="utf-8").split("\n")[:-1])
-    series = dict(zip(names, np.array(rows, float).reshape(len(rows), len(names)).T, strict=True))
-    for stem in [name[:-2] for name in names if name.endswith("_z")]:
+def series_of_table(series: Arrays) -> Arrays:
+    for stem in [name[:-2] for name in series if name.endswith("_z")]:
         if all(f"{stem}_{axis}" in series for axis in "xyz"):
             series[stem] = np.column_stack([series.pop(f"{stem}_{axis}") for axis in "xyz"])
     return series
 
 
-def draw_series(series: Series) -> Figure:
+def draw_series(series: Arrays) -> Figure:
     step = series.pop("step")
     label, along = (
         ("time", series.pop("time")) if "time" in series and "count" not in series else ("step", step)
@@ -52,19 +50,93 @@ def draw_series(series: Series) -> Figure:
     return figure
 
 
+def spectrum_of_result(file: h5py.File) -> Arrays:
+    return {"k": file["k"][()], "power": file["power"][()].reshape(-1, len(file["k"]))}
+
+
+def spectrum_of_table(columns: Arrays) -> Arrays:
+    power = [values for name, values in columns.items() if name.startswith("power")]
+    return {"k": columns["k"], "power": np.array(power)}
+
+
+def draw_spectrum(spectrum: Arrays) -> Figure:
+    """A curve for each item of a batch, or their mean and range if they are many."""
+    shown = (spectrum["power"] > 0).any(axis=0)
+    if not shown.any():
+        raise ValueError("every shell's power is 0")
+    k, power = spectrum["k"][shown], spectrum["power"][:, shown]
+    figure = Figure(figsize=(6, 4.5), layout="constrained")
+    axes = figure.add_subplot(xlabel="k", ylabel="power", xscale="log")
+    axes.set_yscale("log", nonpositive="mask")
+    marker = "." if len(k) < 60 else ""
+    if len(power) > MOST_CURVES:
+        axes.plot(k, power.mean(axis=0), marker=marker, label=f"mean of {len(power)}")
+        axes.fill_between(k, power.min(axis=0), power.max(axis=0), alpha=0.25, label="range")
+    else:
+        for item, values in enumerate(power):
+            axes.plot(k, values, marker=marker, label=f"item {item}")
+    if len(power) > 1:
+        axes.legend()
+    return figure
+
+
+@dataclass(frozen=True)
+class Kind:
+    """A kind of result, known by a `member` of result.h5 or by a `column` of its table, NAME.csv."""
+
+    name: str
+    member: str
+    column: str
+    of_result: Callable[[h5py.File], Arrays]
+    of_table: Callable[[Arrays], Arrays]
+    draw: Callable[[Arrays], Figure]
+
+
+KINDS = [
+    Kind("series", "series", "step", series_of_result, series_of_table, draw_series),
+    Kind("spectrum", "power", "modes", spectrum_of_result, spectrum_of_table, draw_spectrum),
+]
+
+
+def read_table(path: Path) -> Arrays:
+    """A running job may be in the middle of a line, so only ended ones count."""
+    names, *rows = csv.reader(path.read_text(encoding="utf-8").split("\n")[:-1])
+    return dict(zip(names, np.array(rows, float).reshape(len(rows), len(names)).T, strict=True))
+
+
+def read(path: Path) -> tuple[Kind, Arrays]:
+    if path.suffix == ".csv":
+        columns = read_table(path)
+        for kind in KINDS:
+            if kind.column in columns:
+                return kind, kind.of_table(columns)
+    else:
+        with h5py.File(path) as file:
+            for kind in KINDS:
+                if kind.member in file:
+                    return kind, kind.of_result(file)
+    raise ValueError(f"it has no {' or '.join(kind.name for kind in KINDS)}")
+
+
+def file_in(folder: Path) -> Path:
+    choices = [folder / "result.h5", *(folder / f"{kind.name}.csv" for kind in KINDS)]
+    return next((path for path in choices if path.exists()), choices[0])
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("run", type=Path, help="an output folder, its result.h5 or its series.csv")
     parser.add_argument(
-        "-o", "--output", type=Path, help="the picture (default: series.png beside the input)"
+        "run", type=Path, help="an output folder, or its result.h5, series.csv or spectrum.csv"
+    )
+    parser.add_argument(
+        "-o", "--output", type=Path, help="the picture (default: series.png or spectrum.png beside the input)"
     )
     options = parser.parse_args()
-    path = options.run
-    if path.is_dir():
-        path /= "result.h5" if (path / "result.h5").exists() else "series.csv"
-    output = options.output or path.with_name("series.png")
+    path = file_in(options.run) if options.run.is_dir() else options.run
     try:
-        draw_series(read_csv(path) if path.suffix == ".csv" else read_result(path)).savefig(output)
+        kind, arrays = read(path)
+        output = options.output or path.with_name(f"{kind.name}.png")
+        kind.draw(arrays).savefig(output)
     except (OSError, ValueError, KeyError) as error:
         parser.exit(2, f"cannot plot {path}: {error}\n")
     print(output)
