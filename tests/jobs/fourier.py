@@ -1,0 +1,155 @@
+"""NumPy's answers to `fft` jobs, and seeded random jobs to ask about."""
+
+import math
+import re
+
+import numpy as np
+import pytest
+from harness import write
+
+TRANSFORMS = ["forward", "inverse", "real_forward", "real_inverse"]
+OPERATIONS = [*TRANSFORMS, "spectrum", "poisson"]
+NORMS = ["backward", "ortho", "forward"]
+TOLERANCE = {"f64": 1e-13, "f32": 1e-6}
+REAL = {"f64": np.float64, "f32": np.float32}
+COMPLEX = {"f64": np.complex128, "f32": np.complex64}
+
+
+def case(kind, *values, marks=()):
+    """Parameters that start with a kind of machine, and are marked if it needs a card."""
+    return pytest.param(
+        kind, *values, marks=[*marks, *([pytest.mark.gpu] if "gpu" in kind or kind == "nccl" else [])]
+    )
+
+
+def machines(**ranks):
+    """Repeats a test with each `kind` of machine, on each of its numbers of `ranks`."""
+    return pytest.mark.parametrize(
+        ("kind", "ranks"), [case(kind, count) for kind, counts in ranks.items() for count in counts]
+    )
+
+
+def noise(shape, dtype="f8", seed=0):
+    random = np.random.default_rng(seed)
+    if np.dtype(dtype).kind in "iu":
+        return random.integers(0 if np.dtype(dtype).kind == "u" else -100, 100, shape).astype(dtype)
+    values = random.normal(size=shape) + 0.5
+    return (values + 1j * random.normal(size=shape) if np.dtype(dtype).kind == "c" else values).astype(dtype)
+
+
+def widened(values):
+    return np.asarray(values, complex if np.iscomplexobj(values) else float)
+
+
+def error(got, expected):
+    """In relative norm."""
+    assert got.shape == np.shape(expected)
+    return np.linalg.norm(widened(got) - expected) / (np.linalg.norm(expected) or 1)
+
+
+def memory(outcome):
+    """The bytes that start-up announces for each working rank."""
+    assert outcome.code == 0, outcome.err
+    units = ["bytes", "KiB", "MiB", "GiB", "TiB"]
+    sizes = re.findall(r"rank \d+ .*memory ([\d.]+) (\w+)", outcome.err)
+    return [float(number) * 1024 ** units.index(unit) for number, unit in sizes]
+
+
+def transform(field, operation, axes, norm="backward", length=None):
+    if operation == "real_inverse":
+        sizes = [field.shape[axis] for axis in axes]
+        return np.fft.irfftn(widened(field), [*sizes[:-1], length or 2 * (sizes[-1] - 1)], axes, norm)
+    function = {"forward": np.fft.fftn, "inverse": np.fft.ifftn, "real_forward": np.fft.rfftn}[operation]
+    return function(widened(field), axes=axes, norm=norm)
+
+
+def wave_numbers(sizes, box):
+    """|k| of each mode."""
+    along = [2 * np.pi * np.fft.fftfreq(size, side / size) for size, side in zip(sizes, box, strict=True)]
+    return np.sqrt(sum(k**2 for k in np.meshgrid(*along, indexing="ij", sparse=True)))
+
+
+def shell_of(k, box):
+    """A mode on the border of two shells belongs to the outer one, however its |k| was rounded."""
+    return np.floor(k * max(box) / (2 * np.pi) + 0.5 + 1e-10).astype(int)
+
+
+def fluctuation(field, axes):
+    """The modes of the field less its mean, with the transformed axes moved to the end."""
+    last = tuple(range(-len(axes), 0))
+    field = np.moveaxis(widened(field), axes, last)
+    return np.fft.fftn(field - field.mean(last, keepdims=True), axes=last), last
+
+
+def spectrum(field, axes, box):
+    sizes = [field.shape[axis] for axis in axes]
+    amplitudes, _ = fluctuation(field, axes)
+    shell = shell_of(wave_numbers(sizes, box), box).ravel()
+    modes = np.bincount(shell)
+    sums = np.array([np.bincount(shell, abs(row) ** 2) for row in amplitudes.reshape(-1, shell.size)])
+    sums[:, 0] = 0
+    power = math.prod(box) * sums / np.maximum(modes, 1) / shell.size**2
+    k = 2 * np.pi / max(box) * np.arange(len(modes))
+    return k, modes, power.reshape(*amplitudes.shape[: -len(axes)], len(modes))
+
+
+def potential(field, axes, box):
+    amplitudes, last = fluctuation(field, axes)
+    k = wave_numbers([field.shape[axis] for axis in axes], box)
+    values = np.moveaxis(np.fft.ifftn(-amplitudes / np.where(k > 0, k, np.inf) ** 2, axes=last), last, axes)
+    return values if np.iscomplexobj(field) else values.real
+
+
+def assert_right(result, field, operation="forward", axes=None, box=None, precision=None, **options):
+    """Takes the job as it was given, with the same defaults."""
+    axes = [axis % field.ndim for axis in (range(field.ndim) if axes is None else axes)]
+    box = np.broadcast_to([field.shape[axis] for axis in axes] if box is None else box, len(axes)) * 1.0
+    precision = precision or ("f32" if field.dtype.str[1:] in ("f4", "c8") else "f64")
+    assert result["@precision"] == precision
+    if operation == "spectrum":
+        k, modes, expected = spectrum(field, axes, box)
+        assert (result["k"].dtype, result["modes"].dtype) == (np.float64, np.int64)
+        np.testing.assert_array_equal(result["modes"], modes)
+        np.testing.assert_allclose(result["k"], k, rtol=1e-14)
+        got, dtype = result["power"], np.float64
+        assert not got[..., 0].any()
+        assert not got[..., modes == 0].any()
+    else:
+        poisson = operation == "poisson"
+        expected = potential(field, axes, box) if poisson else transform(field, operation, axes, **options)
+        got = result["potential" if poisson else "transform"]
+        dtype = (COMPLEX if np.iscomplexobj(expected) else REAL)[precision]
+    assert got.dtype == dtype
+    assert error(got, expected) < TOLERANCE[precision]
+
+
+def solve(run, *options, ranks=1, each=None, **job):
+    """Runs a job from a file, and checks all of its answer."""
+    print({**job, "field": (job["field"].shape, job["field"].dtype)})
+    outcome = run(write(run.place / "in.h5", workload="fft", **job), *options, ranks=ranks, each=each)
+    assert_right(outcome.result, **job)
+    assert not outcome.lines("warning")
+    return outcome
+
+
+def random_job(random, operation, before, sizes, after, precision):
+    """A job on a field [*before, *sizes, *after]. For real_inverse, `sizes` are about the result's."""
+    job, sizes = {"operation": operation}, list(sizes)
+    if operation == "real_inverse":
+        length, stored = sizes[-1], sizes[-1] // 2 + 1
+        sizes[-1] = int(random.choice([stored, stored, stored + 3, max(stored // 2, 1)]))
+        if length != 2 * (sizes[-1] - 1):
+            job["length"] = length
+    if operation in TRANSFORMS:
+        job["norm"] = str(random.choice(NORMS))
+    elif random.random() < 0.75:
+        job["box"] = random.uniform(0.5, 3, random.choice([1, len(sizes)]))
+    real, whole = {"f64": ("f8", "c16"), "f32": ("f4", "c8")}[precision]
+    dtypes = [real, real, random.choice(["i2", "u1", "i8", "f4", "f8"])]
+    dtypes += [whole] * {"real_forward": 0, "real_inverse": 12, "spectrum": 2, "poisson": 2}.get(operation, 4)
+    job["field"] = noise([*before, *sizes, *after], random.choice(dtypes), random.integers(1000))
+    if job["field"].dtype not in (real, whole):
+        job["precision"] = precision
+    if before or after:
+        job["axes"] = np.arange(len(sizes)) + len(before) - random.choice([0, job["field"].ndim])
+    return job
