@@ -1,5 +1,5 @@
 # The CPU backend: every kernel for each vector level, and the vector loops also for each precision.
-add_library(simgpu_cpu STATIC cpu/fftw.c cpu/levels.c)
+add_library(simgpu_cpu STATIC cpu/fftw.c cpu/levels.c cpu/scratch.c)
 target_link_libraries(simgpu_cpu PUBLIC simgpu_flags FFTW)
 
 function(add_cpu_objects name level)
@@ -19,7 +19,7 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
 endif()
 foreach(level IN LISTS levels)
   add_cpu_objects(cpu_${level} ${level} SOURCES cpu/agents.c cpu/backend.c cpu/bodies.c cpu/code.c cpu/fft.c
-                  cpu/gravity.c cpu/project.c)
+                  cpu/gravity.c cpu/project.c cpu/transform.c)
   foreach(bits 32 64)
     add_cpu_objects(cpu_${level}_f${bits} ${level} SOURCES cpu/gravity_vector.c DEFINE REAL_BITS=${bits})
   endforeach()

@@ -1,8 +1,9 @@
 /* The CPU backend's table. Its memory is the host's, and its work is done when a call returns. */
-#include "cpu/kernels.h"
+#include "cpu/fftw.h"
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 static Stream *open_stream(int card, int threads) {
@@ -13,7 +14,8 @@ static Stream *open_stream(int card, int threads) {
 }
 
 static void close_stream(Stream *stream) {
-    cpu_fft_forget_plans(stream);
+    lines_forget_plans(stream);
+    free(stream->scratch);
     free(stream);
 }
 
@@ -39,10 +41,15 @@ static size_t free_bytes(Stream *stream) {
     return bytes;
 }
 
+enum { HUGE_PAGE = 1 << 21 };
+
 static void *allocate(Stream *stream, size_t bytes, MemoryKind kind) {
     (void)stream, (void)kind;
     void *memory = NULL;
-    return posix_memalign(&memory, 64, bytes) ? NULL : memory;
+    bool large = bytes >= 4 * (size_t)HUGE_PAGE;
+    if (posix_memalign(&memory, large ? HUGE_PAGE : 64, bytes)) return NULL;
+    if (large) madvise(memory, bytes, MADV_HUGEPAGE); /* strided passes would miss the TLB */
+    return memory;
 }
 
 static void release(Stream *stream, void *memory, MemoryKind kind) {
@@ -65,6 +72,12 @@ static const char *copy_aside(Stream *stream, void *to, const void *from, size_t
     return NULL;
 }
 
+/* FFTW finds its own scratch, and cannot plan until it sees the arrays. */
+static size_t fft_work_bytes(Stream *stream, const FftShape *shape) {
+    (void)stream, (void)shape;
+    return 0;
+}
+
 #define KERNEL_ENTRY(name, Arguments) .name = AT_LEVEL(name),
 const Backend AT_LEVEL(backend) = {.version = BACKEND_VERSION,
                                    .name = "cpu",
@@ -79,5 +92,5 @@ const Backend AT_LEVEL(backend) = {.version = BACKEND_VERSION,
                                    .copy = copy,
                                    .fill = fill,
                                    .copy_aside = copy_aside,
-                                   .fft_work_bytes = cpu_fft_work_bytes,
+                                   .fft_work_bytes = fft_work_bytes,
                                    KERNELS(KERNEL_ENTRY)};

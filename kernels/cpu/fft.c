@@ -1,13 +1,9 @@
-/* The kernels of api/fft.h on a CPU. */
+/* The passes of api/fft.h on a CPU. */
 #include "math/fft.h"
 #include "cpu/kernels.h"
 #include <stdlib.h>
 
 enum { STREAM_GRAIN = 1 << 15, STRAND_GRAIN = 256, TILE = 32, SEGMENT = 4096 };
-
-void AT_LEVEL(fft_transform)(Stream *stream, const FftCall *call) {
-    cpu_fft_transform(stream, call);
-}
 
 void AT_LEVEL(fft_scale)(Stream *stream, const FftScale *given) {
     const FftScale work = *given;

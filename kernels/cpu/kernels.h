@@ -9,8 +9,13 @@
 struct Stream {
     int threads;
     struct FftPlan *fft_plans;
+    void *scratch;
+    size_t scratch_bytes;
     const char *error;
 };
+
+/* Room for one kernel's threads to work in, aligned to 64 bytes; or NULL, with the stream failed. */
+void *stream_scratch(Stream *stream, size_t bytes);
 
 /* Starting threads costs microseconds, so each must have at least `grain` items to work on. */
 static inline int threads_for(const Stream *stream, int64_t items, int64_t grain) {
@@ -21,11 +26,6 @@ enum { LIGHT_GRAIN = 2048 }; /* for items of some nanoseconds each */
 #define KERNEL_PROTOTYPE(name, Arguments) void AT_LEVEL(name)(Stream *, const Arguments *);
 KERNELS(KERNEL_PROTOTYPE)
 #undef KERNEL_PROTOTYPE
-
-/* In fftw.c, which serves every level. */
-size_t cpu_fft_work_bytes(Stream *stream, const FftShape *shape);
-void cpu_fft_transform(Stream *stream, const FftCall *call);
-void cpu_fft_forget_plans(Stream *stream);
 
 /* In gravity_vector.c, which is built once for each precision. */
 #define GRAVITY_PROTOTYPES(precision)                                           \

@@ -50,6 +50,13 @@ void fft_forget_plans(Stream *stream) {
     forget_from(&stream->fft_plans);
 }
 
+static bool same_shape(const FftShape *a, const FftShape *b) {
+    bool same = a->precision == b->precision && a->kind == b->kind && a->rank == b->rank &&
+                a->count == b->count && a->interleaved == b->interleaved;
+    for (int axis = 0; same && axis < a->rank; ++axis) same = a->length[axis] == b->length[axis];
+    return same;
+}
+
 static FftPlan *find_plan(Stream *stream, FftShape shape) {
     if (!cufft_library())
         stream_fail(stream, "cuFFT",
@@ -58,7 +65,7 @@ static FftPlan *find_plan(Stream *stream, FftShape shape) {
     if (shape.kind == FFT_INVERSE) shape.kind = FFT_FORWARD; // one plan serves both
     FftPlan **link = &stream->fft_plans;
     int passed = 0;
-    while (*link && !fft_same_shape(&(*link)->shape, &shape) && ++passed < PLAN_LIMIT) link = &(*link)->next;
+    while (*link && !same_shape(&(*link)->shape, &shape) && ++passed < PLAN_LIMIT) link = &(*link)->next;
     if (passed == PLAN_LIMIT) forget_from(link);
     FftPlan *plan = *link ? *link : make_plan(stream, shape);
     if (!plan) return nullptr;

@@ -23,13 +23,6 @@ FORMULA bool fft_is_real(FftKind kind) {
     return kind == FFT_REAL_FORWARD || kind == FFT_REAL_INVERSE;
 }
 
-FORMULA bool fft_same_shape(const FftShape *a, const FftShape *b) {
-    bool same = a->precision == b->precision && a->kind == b->kind && a->rank == b->rank &&
-                a->count == b->count && a->interleaved == b->interleaved;
-    for (int axis = 0; same && axis < a->rank; ++axis) same = a->length[axis] == b->length[axis];
-    return same;
-}
-
 FORMULA void noise_value(const FftNoise *work, int64_t place) {
     const Runs *runs = &work->runs;
     Draws draws = {work->seed,

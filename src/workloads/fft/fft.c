@@ -46,11 +46,13 @@ static Status plan_job(void *state, Job *job, Array *arrays, Comm *comm, Plan *p
     plan->work = items * (double)problem->points;
     plan->effort = effort_of(items, (double)problem->points);
     plan->items = division->units;
-    plan->item_name = division->block > 1 ? "groups of transforms" : "transforms";
+    plan->item_name = division->units > 1 ? "parts" : "part";
     if (division->cut != CUT_NONE) {
         plan->items = part_of_one_item(problem, division->cut, division->fold).height;
         plan->item_name = problem->rank > 2 ? "planes" : "rows";
-        plan->exchange_bytes = 2 * real * plan->work / comm->size;
+        /* Each transposition hides in part behind the transforms, and more ranks also read and write faster.
+         */
+        plan->exchange_bytes = real * plan->work / comm->size / 2;
     }
     snprintf(plan->summary, sizeof plan->summary, "%s", problem->summary);
     return OK;

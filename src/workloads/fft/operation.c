@@ -143,7 +143,7 @@ static Status transform_chunk(const Work *work, void *chunk, Slice columns, bool
 
 static Status visit_columns(Work *work, bool returns, ColumnWork *visit) {
     const Part *part = work->part;
-    char *scratch = part_unfolds(part) || work->now < work->gap ? work->gap : work->idle;
+    char *scratch = part_unfolds(part) || work->now < work->idle ? work->gap : work->idle;
     for (work->item = 0; work->item < part_items(part); ++work->item) {
         char *slab = work->now + work->item * part->rows.count * part->width * value_bytes(work, 2);
         TRY(slabs_visit_columns(&work->tools->slabs, slab, scratch, returns, visit, work));

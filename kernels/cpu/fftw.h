@@ -1,0 +1,18 @@
+/* One-dimensional transforms through FFTW, and their plans. These serve every vector level. */
+#pragma once
+#include "cpu/kernels.h"
+
+/* `count` lines of values that are `step` apart. The other steps lead from one line to the next. */
+typedef struct {
+    Precision precision;
+    FftKind kind;
+    int64_t length, count, step, in_step, out_step;
+    int64_t threads;
+} FftLines;
+
+/* Gives a plan for arrays that are aligned like these, and as much in place; or fails the stream and gives
+ * NULL. It lasts until many other plans have been asked for. */
+const struct FftPlan *lines_plan(Stream *stream, FftLines lines, void *in, void *out);
+/* Any thread may call it. */
+void lines_transform(const struct FftPlan *plan, void *in, void *out);
+void lines_forget_plans(Stream *stream);
