@@ -74,6 +74,7 @@ def test_random_shapes_on_one_rank(device, operation, dimensions):
         case("cpu", 2, "real_inverse", [5, 4, 1], {"length": 1}),
         case("standin", 3, "real_inverse", [1, 6, 4], {}),
         case("cpu", 3, "real_inverse", [7, 9], {"length": 6}),
+        case("cpu", 3, "real_inverse", [2, 9, 4], {"length": 7}, marks=[pytest.mark.sanitize]),
         case("cpu", 2, "real_inverse", [4], {"length": 35}),
         case("cpu", 2, "poisson", [1, 1, 12], {}),
         case("cpu", 1, "spectrum", [3, 1, 1], {"axes": [1, 2]}),
