@@ -6,6 +6,7 @@ set -euo pipefail
 source "$(dirname "$0")/common.sh"
 
 install_for_testing
+install_packages libfftw3-mpi-dev
 build_project all baselines
 python=$(sed -n 's/^SIMGPU_PYTHON:STRING=//p' "$build/CMakeCache.txt")
 "$python" "$root/tests/benchmarks/benchmark.py" --build "$build" "$@"

@@ -19,9 +19,10 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
 endif()
 foreach(level IN LISTS levels)
   add_cpu_objects(cpu_${level} ${level} SOURCES cpu/agents.c cpu/backend.c cpu/bodies.c cpu/code.c cpu/fft.c
-                  cpu/gravity.c cpu/project.c cpu/transform.c)
+                  cpu/gravity.c cpu/paths.c cpu/project.c cpu/transform.c)
   foreach(bits 32 64)
-    add_cpu_objects(cpu_${level}_f${bits} ${level} SOURCES cpu/gravity_vector.c DEFINE REAL_BITS=${bits})
+    add_cpu_objects(cpu_${level}_f${bits} ${level} SOURCES cpu/gravity_vector.c cpu/paths_vector.c
+                    DEFINE REAL_BITS=${bits})
   endforeach()
 endforeach()
 

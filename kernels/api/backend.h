@@ -9,6 +9,7 @@
 #include "api/fft.h"
 #include "api/gravity.h"
 #include "api/order.h"
+#include "api/paths.h"
 #include "api/project.h"
 
 /* Raise with every change to kernels/api, so that a module from another build is refused. */
@@ -29,7 +30,7 @@ enum { BACKEND_VERSION = 3 };
     K(order_keys, OrderKeys)           \
     K(code_launch, CodeLaunch)         \
     K(code_step_columns, CodeColumns)  \
-    AGENT_KERNELS(K) FFT_KERNELS(K)
+    AGENT_KERNELS(K) FFT_KERNELS(K) PATH_KERNELS(K)
 
 typedef struct Stream Stream;
 
@@ -119,6 +120,7 @@ typedef struct {
     /* Plans a transform, or finds its plan, and gives the size of its work area; SIZE_MAX if there can be
      * none. */
     size_t (*fft_work_bytes)(Stream *stream, const FftShape *shape);
+    PathNeeds (*paths_needs)(Stream *stream, const PathModel *model);
 
     /* Named ranges for profilers (NVTX). NULL if there are none. */
     void (*range_begin)(const char *name);

@@ -72,12 +72,6 @@ static const char *copy_aside(Stream *stream, void *to, const void *from, size_t
     return NULL;
 }
 
-/* FFTW finds its own scratch, and cannot plan until it sees the arrays. */
-static size_t fft_work_bytes(Stream *stream, const FftShape *shape) {
-    (void)stream, (void)shape;
-    return 0;
-}
-
 #define KERNEL_ENTRY(name, Arguments) .name = AT_LEVEL(name),
 const Backend AT_LEVEL(backend) = {.version = BACKEND_VERSION,
                                    .name = "cpu",
@@ -92,5 +86,6 @@ const Backend AT_LEVEL(backend) = {.version = BACKEND_VERSION,
                                    .copy = copy,
                                    .fill = fill,
                                    .copy_aside = copy_aside,
-                                   .fft_work_bytes = fft_work_bytes,
+                                   .fft_work_bytes = lines_work_bytes,
+                                   .paths_needs = AT_LEVEL(paths_needs),
                                    KERNELS(KERNEL_ENTRY)};

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { PLAN_LIMIT = 32 };
+enum { PLAN_LIMIT = 32, LONG_LINE = 1 << 16 };
 
 typedef struct {
     FftLines lines;
@@ -84,4 +84,24 @@ void lines_transform(const FftPlan *plan, void *in, void *out) {
         CALL(lines, execute_dft_c2r, plan->plan, in, out);
     else
         CALL(lines, execute_dft, plan->plan, in, out);
+}
+
+static int64_t largest_prime_factor(int64_t number) {
+    for (int64_t factor = 2; factor * factor <= number;)
+        if (number % factor)
+            ++factor;
+        else
+            number /= factor;
+    return number;
+}
+
+/* A long line takes a table of twiddle factors, and a large prime factor is convolved at several times its
+ * length. */
+size_t lines_work_bytes(Stream *stream, const FftShape *shape) {
+    (void)stream;
+    size_t values = 0;
+    for (int axis = 0; axis < shape->rank && shape->count; ++axis)
+        if (shape->length[axis] > LONG_LINE)
+            values += shape->length[axis] / 2 + 7 * largest_prime_factor(shape->length[axis]);
+    return values * (shape->precision == F32 ? sizeof(fftwf_complex) : sizeof(fftw_complex));
 }

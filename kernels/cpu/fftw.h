@@ -16,3 +16,6 @@ const struct FftPlan *lines_plan(Stream *stream, FftLines lines, void *in, void 
 /* Any thread may call it. */
 void lines_transform(const struct FftPlan *plan, void *in, void *out);
 void lines_forget_plans(Stream *stream);
+
+/* FFTW finds its own memory, so this is an estimate, for the budget. The area itself is never touched. */
+size_t lines_work_bytes(Stream *stream, const FftShape *shape);

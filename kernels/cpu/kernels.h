@@ -35,3 +35,11 @@ KERNELS(KERNEL_PROTOTYPE)
 GRAVITY_PROTOTYPES(f32)
 GRAVITY_PROTOTYPES(f64)
 #undef GRAVITY_PROTOTYPES
+
+PathNeeds AT_LEVEL(paths_needs)(Stream *stream, const PathModel *model);
+/* In paths_vector.c, likewise. A thread's slot is so many rows of as many reals as the ring has points. */
+void AT_LEVEL(paths_draw_f32)(Stream *stream, const PathBatch *batch);
+void AT_LEVEL(paths_draw_f64)(Stream *stream, const PathBatch *batch);
+static inline int path_slot_rows(const PathModel *model) {
+    return model->kind == PATH_BERGOMI ? 9 : 7;
+}

@@ -137,6 +137,7 @@ extern "C" __attribute__((visibility("default"))) const Backend *simgpu_backend(
                                     .fill = fill,
                                     .copy_aside = copy_aside,
                                     .fft_work_bytes = fft_work_bytes,
+                                    .paths_needs = paths_needs,
                                     .range_begin = range_begin,
                                     .range_end = range_end,
                                     KERNELS(KERNEL_ENTRY)};

@@ -25,19 +25,29 @@ void nccl_poll(Stream *stream);
 
 size_t fft_work_bytes(Stream *stream, const FftShape *shape);
 void fft_forget_plans(Stream *stream);
+PathNeeds paths_needs(Stream *stream, const PathModel *model);
 
 // Keeps the stream's first error.
 void stream_fail(Stream *stream, const char *what, const char *why);
 bool stream_check(Stream *stream, const char *what, cudaError_t code);
 #define CHECK(stream, call) stream_check(stream, __func__, call)
 
-// Does nothing for an empty grid or a failed stream.
+// Does nothing for an empty grid or a failed stream. Each block gets so many bytes of `extern __shared__`
+// memory.
+template <class... Parameters, class... Arguments>
+void launch_sharing(Stream *stream, void (*kernel)(Parameters...), int64_t blocks, int threads, size_t bytes,
+                    Arguments... arguments) {
+    if (blocks <= 0 || stream->error[0]) return;
+    if (bytes)
+        CHECK(stream, cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, (int)bytes));
+    kernel<<<(unsigned)blocks, threads, bytes, stream->queue>>>(arguments...);
+    CHECK(stream, cudaGetLastError());
+}
+
 template <class... Parameters, class... Arguments>
 void launch(Stream *stream, void (*kernel)(Parameters...), int64_t blocks, int threads,
             Arguments... arguments) {
-    if (blocks <= 0 || stream->error[0]) return;
-    kernel<<<(unsigned)blocks, threads, 0, stream->queue>>>(arguments...);
-    CHECK(stream, cudaGetLastError());
+    launch_sharing(stream, kernel, blocks, threads, 0, arguments...);
 }
 
 // Launches at least `count` threads; each finds its item with thread_index.

@@ -3,19 +3,26 @@
 #pragma once
 #include "math/portable.h"
 
+#define PHILOX_ROUNDS 10
+#define PHILOX_FACTOR_A 0xD2511F53U
+#define PHILOX_FACTOR_B 0xCD9E8D57U
+#define PHILOX_STEP_LOW 0x9E3779B9U
+#define PHILOX_STEP_HIGH 0xBB67AE85U
+
 typedef struct {
     uint32_t word[4];
 } Philox;
 
 FORMULA Philox philox(Philox counter, uint64_t key) {
     uint32_t key_low = (uint32_t)key, key_high = (uint32_t)(key >> 32);
-    for (int round = 0; round < 10; ++round) {
-        uint64_t a = (uint64_t)counter.word[0] * 0xD2511F53U, b = (uint64_t)counter.word[2] * 0xCD9E8D57U;
+    for (int round = 0; round < PHILOX_ROUNDS; ++round) {
+        uint64_t a = (uint64_t)counter.word[0] * PHILOX_FACTOR_A,
+                 b = (uint64_t)counter.word[2] * PHILOX_FACTOR_B;
         Philox next = {{(uint32_t)(b >> 32) ^ counter.word[1] ^ key_low, (uint32_t)b,
                         (uint32_t)(a >> 32) ^ counter.word[3] ^ key_high, (uint32_t)a}};
         counter = next;
-        key_low += 0x9E3779B9U;
-        key_high += 0xBB67AE85U;
+        key_low += PHILOX_STEP_LOW;
+        key_high += PHILOX_STEP_HIGH;
     }
     return counter;
 }

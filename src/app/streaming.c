@@ -10,11 +10,11 @@ static Status take_round(Run *run, Rounds rounds, int64_t round) {
     bool loaded = rounds.overlap && round > 0, followed = rounds.overlap && round + 1 < rounds.count;
     Span span = span_begin(run, "load");
     /* The agreement keeps a wait for another rank's files out of the rate. */
-    Status status = comm_agree(run->team.comm, loaded ? OK : workload->load(self, round));
+    Status status = comm_agree(run->team.comm, loaded || !workload->load ? OK : workload->load(self, round));
     TRY(span_end(run, span, PHASE_FILES, status));
 
     Errand loading = {0}, storing = {0};
-    if (followed) errand_start(&loading, workload->load, self, round + 1);
+    if (followed && workload->load) errand_start(&loading, workload->load, self, round + 1);
     if (loaded) errand_start(&storing, workload->store, self, round - 1);
     span = span_begin(run, "compute");
     status = span_end(run, span, PHASE_COMPUTE, workload->compute(self, round));

@@ -37,6 +37,7 @@ Status team_wait(Team *team) {
     for (double start = clock_now(); !device_idle(team->device); clock_pause(clock_now() - start))
         if (team->link && comm_alarmed(team->comm)) return comm_agree(team->comm, OK);
     TRY(device_status(team->device));
+    if (team->trade_count) return OK; /* those are still under way, and cannot be timed */
     if (team->link) team->seconds += team->link->take_seconds(team->device->stream);
     team->queued = 0;
     return OK;

@@ -18,6 +18,7 @@ static const char *const results[] = {"result.h5",
                                       "snapshots.xdmf",
                                       "image.png",
                                       "spectrum.csv",
+                                      "smile.csv",
                                       "frame_[0-9][0-9][0-9]+([0-9]).png",
                                       "snapshot_[0-9][0-9][0-9]+([0-9]).h5",
                                       NULL};

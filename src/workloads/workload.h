@@ -69,7 +69,7 @@ typedef struct Workload {
      * none. With `row`, also fills that row of the series, and leaves the state ready to save. */
     Status (*advance)(void *self, int64_t steps, double *row);
 
-    /* Without one. `begin` makes the datasets that batches go into; each round then loads a batch onto the
+    /* Without one. `begin` makes the datasets that batches go into; each round then loads any batch onto the
      * device, computes it and waits, and stores it. Only `compute` counts in the rate. */
     Status (*begin)(void *self, Output *output, Rounds *rounds);
     Status (*load)(void *self, int64_t round);

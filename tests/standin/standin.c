@@ -130,6 +130,7 @@ __attribute__((visibility("default"))) const Backend *simgpu_backend(void) {
                         .fill = fill,
                         .copy_aside = copy_aside,
                         .fft_work_bytes = cpu.fft_work_bytes,
+                        .paths_needs = cpu.paths_needs,
                         KERNELS(KERNEL_ENTRY)};
     return &backend;
 }

@@ -1,10 +1,12 @@
 #include "workloads/fft/division.h"
 #include "math/fft.h"
 
-/* Values in a run of the file: shorter ones are too slow to read and write, and longer ones gain little. */
+/* Values in a run of the file: shorter ones are so slow that they are a last resort, and longer ones gain
+ * little. */
 enum { LEAST_BLOCK = 32, GOOD_BLOCK = 512 };
 /* A stream needs many batches for its stages to overlap, and large ones for its transforms to be fast. */
 enum { GOOD_ROUNDS = 16, LEAST_BATCH_BYTES = 1 << 24, MOST_BATCH_BYTES = 1 << 29 };
+enum { UNPLANNED_RATIO = 1 << 20 };
 static const double most_resident_bytes = 0x1p32;
 /* A chunk of columns stays in a core's cache, or fills a GPU, and makes messages that are worth sending. */
 enum { LEAST_CHUNKS = 8, THREAD_CHUNK_BYTES = 1 << 18, GPU_CHUNK_BYTES = 1 << 25, MESSAGE_BYTES = 1 << 15 };
@@ -22,7 +24,9 @@ static Part part_with_share(const Division *division, double share) {
 
 static double bytes_of(const Division *division, const Part *part, int slots) {
     Arena arena = part_arena(part);
-    return slots * arena_bytes(arena) + division->work_ratio * arena.slab;
+    /* The host has a copy of the sums over shells. */
+    return slots * arena_bytes(arena) + arena.shells +
+           division->work_ratio[part->cut != CUT_NONE] * arena.slab;
 }
 
 /* `unit` is one of the `units` that this rank takes part in. */
@@ -55,7 +59,7 @@ double division_bytes(const Division *division, double share, double budget) {
 
 static void set_block(Division *division, int64_t block) {
     int64_t inner = division->problem->inner;
-    division->block = smaller(larger(block, LEAST_BLOCK), inner);
+    division->block = smaller(block, inner);
     division->blocks = divide_up(inner, division->block);
     division->units = division->problem->outer * division->blocks;
 }
@@ -67,29 +71,28 @@ static int64_t fold_of(int64_t length) {
     return fold;
 }
 
-/* Asks the library about a rank's transforms, unless even their data is too large. */
-static Status find_work_ratio(Division *division, Comm *comm, Device *device) {
-    division->work_ratio = 0;
-    double budget = (double)device->budget, ratio = 0;
-    Course course = course_with_share(division, 1.0 / division->ranks, budget);
+/* Asks the library about a rank's transforms, unless even their data is too large. What it cannot plan gets a
+ * ratio that no memory holds. */
+static Status find_work_ratio(Division *division, double share, Comm *comm, Device *device) {
+    double *ratio = &division->work_ratio[part_with_share(division, share).cut != CUT_NONE];
+    *ratio = 0;
+    Course course = course_with_share(division, share, (double)device->budget);
     if (bytes_of(division, &course.largest, 1) <= (double)device->backend->free_bytes(device->stream))
-        ratio = part_work_bytes(&course.largest, device) / part_arena(&course.largest).slab;
+        *ratio = part_work_bytes(&course.largest, device) / part_arena(&course.largest).slab;
     TRY(device_status(device));
-    division->work_ratio = isinf(ratio) ? 1 : ratio;
-    return comm_reduce(comm, &division->work_ratio, 1, MPI_DOUBLE, MPI_MAX);
+    if (isinf(*ratio)) *ratio = course.batch > 1 ? 1 : UNPLANNED_RATIO;
+    return comm_reduce(comm, ratio, 1, MPI_DOUBLE, MPI_MAX);
 }
 
 /* Halves the block until a unit fits, with room to overlap if it can have that. */
-static Status fit_block(Division *division, int64_t block, double budget, Comm *comm, Device *device,
-                        bool *fits) {
-    set_block(division, block);
-    TRY(find_work_ratio(division, comm, device));
-    for (;; set_block(division, division->block / 2)) {
+static bool fit_block(Division *division, Cut cut, int64_t block, int64_t least, double budget) {
+    division->cut = cut;
+    for (set_block(division, block);; set_block(division, larger(division->block / 2, least))) {
         Part unit = part_with_share(division, 1.0 / division->ranks);
-        *fits = bytes_of(division, &unit, 1) <= budget;
-        bool roomy = unit.cut != CUT_NONE || division->block < 2 * GOOD_BLOCK ||
+        bool fits = bytes_of(division, &unit, 1) <= budget;
+        bool roomy = cut != CUT_NONE || division->block < 2 * GOOD_BLOCK ||
                      bytes_of(division, &unit, SLOT_LIMIT) <= budget;
-        if ((*fits && roomy) || division->block <= LEAST_BLOCK) return OK;
+        if ((fits && roomy) || division->block <= least) return fits;
     }
 }
 
@@ -108,12 +111,23 @@ Status division_plan(Division *division, const Problem *problem, bool streams, C
     int64_t for_all_ranks = divide_up(problem->inner, divide_up(comm->size, problem->outer)),
             block = larger(smaller((int64_t)(MOST_BATCH_BYTES / item), for_all_ranks), GOOD_BLOCK);
     set_block(division, block);
-    bool cuttable = comm->size > 1 && (problem->rank > 1 || division->fold > 1), fits = false;
-    if (!cuttable || 2 * division->units > comm->size)
-        TRY(fit_block(division, block, budget, comm, device, &fits));
-    if (!cuttable || fits) return OK;
-    division->cut = problem->rank > 1 ? CUT_SLABS : CUT_LINE;
-    return fit_block(division, block, budget, comm, device, &fits);
+    Cut cut = comm->size == 1      ? CUT_NONE
+              : problem->rank > 1  ? CUT_SLABS
+              : division->fold > 1 ? CUT_LINE
+                                   : CUT_NONE;
+    TRY(find_work_ratio(division, 1.0 / comm->size, comm, device));
+    Cut better = 2 * division->units <= comm->size ? cut : CUT_NONE;
+    if (better == CUT_NONE && fit_block(division, CUT_NONE, block, LEAST_BLOCK, budget)) return OK;
+    division->cut = cut;
+    set_block(division, block);
+    TRY(find_work_ratio(division, 1.0 / comm->size, comm, device));
+    /* If nothing fits, the last try is what the refusal tells of. */
+    for (int64_t least = LEAST_BLOCK; least; least /= LEAST_BLOCK)
+        if (fit_block(division, cut, block, least, budget) ||
+            fit_block(division, CUT_NONE, block, least, budget))
+            return OK;
+    fit_block(division, cut, block, 1, budget);
+    return OK;
 }
 
 Part course_part(const Course *course, int64_t round) {
@@ -126,14 +140,18 @@ Part course_part(const Course *course, int64_t round) {
     return part;
 }
 
+double course_work_bytes(const Course *course, Device *device) {
+    Part last = course_part(course, larger(course->units.count - 1, 0) / course->batch);
+    last.inner.count = (course->division->problem->inner - 1) % course->division->block + 1;
+    return fmax(part_work_bytes(&course->largest, device), part_work_bytes(&last, device));
+}
+
 /* The library's work area need not be in proportion to the batch, so each size has to be tried. */
 static void shrink_to_fit(Course *course, Device *device, double budget) {
-    while (course->batch > 1) {
-        Part last = course_part(course, (course->units.count - 1) / course->batch);
-        double work = fmax(part_work_bytes(&course->largest, device), part_work_bytes(&last, device));
-        if (course->slots * arena_bytes(part_arena(&course->largest)) + work <= budget) return;
+    while (course->batch > 1 &&
+           course->slots * arena_bytes(part_arena(&course->largest)) + course_work_bytes(course, device) >
+               budget)
         course->largest.outer.count = course->batch /= 2;
-    }
 }
 
 Status course_plan(Course *course, const Division *division, Team *team) {

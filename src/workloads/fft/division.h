@@ -11,7 +11,7 @@ typedef struct {
     int64_t fold, chunks;
     int ranks;
     int64_t block, blocks, units;
-    double work_ratio; /* the library's work area, over a slab */
+    double work_ratio[2]; /* the library's work area over a slab, for whole items and for cut ones */
 } Division;
 
 /* Collective. */
@@ -33,3 +33,5 @@ enum { SLOT_LIMIT = 3 };
 /* Collective. */
 Status course_plan(Course *course, const Division *division, Team *team);
 Part course_part(const Course *course, int64_t round);
+/* Plans all its transforms, and gives the largest work area. */
+double course_work_bytes(const Course *course, Device *device);

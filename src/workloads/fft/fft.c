@@ -87,6 +87,7 @@ static Status create(void *state, Team *team) {
     self->tools.arena = part_arena(largest);
     for (int slot = 0; slot < self->course.slots; ++slot)
         TRY(DEVICE_ALLOCATE(team->device, self->arenas[slot], (int64_t)arena_bytes(self->tools.arena)));
+    TRY(fourier_reserve(&self->tools.fourier, course_work_bytes(&self->course, team->device)));
     TRY(courier_create(&self->loader, team->device, precision, part_input(largest).parts));
     TRY(courier_create(&self->storer, team->device, precision, part_output(largest).parts));
     if (largest->cut != CUT_NONE)

@@ -1,0 +1,113 @@
+// The kernels of api/paths.h on a GPU. Paths too long for paths_fused.cu go through device memory and cuFFT.
+#include "cuda/paths_walk.cuh"
+
+constexpr int SPAN_BITS = 12, SPAN = BLOCK * STRIDE, CHUNK_PAIR_LIMIT = 32;
+static_assert(1 << SPAN_BITS == BLOCK * HELD);
+constexpr int64_t SLOTS_BYTES = int64_t{1} << 31;
+
+// cuFFT always gets one whole chunk, since it may round differently for another batch size.
+static FftShape chunk_shape(const PathModel &model, FftKind kind) {
+    return {model.precision, kind, 1, {path_ring(&model)}, model.chunk_pairs};
+}
+
+static int64_t slot_bytes(const PathModel &model) {
+    return model.chunk_pairs * path_ring(&model) * 2 * real_bytes(model.precision);
+}
+
+PathNeeds paths_needs(Stream *stream, const PathModel *model) {
+    if (paths_fit_a_block(stream, *model)) return {TWIDDLE_COUNT * 2 * real_bytes(model->precision), 0, 1};
+    FftShape shape = chunk_shape(*model, FFT_FORWARD);
+    size_t work = fft_work_bytes(stream, &shape);
+    if (work == SIZE_MAX) stream_fail(stream, "cuFFT", "the transform could not be planned");
+    return {work == SIZE_MAX ? 0 : (int64_t)work, slot_bytes(*model), SLOTS_BYTES / slot_bytes(*model)};
+}
+
+template <class Real, PathKind KIND>
+static __global__ void fill_rings(const __grid_constant__ PathModel model, int64_t first_pair,
+                                  Two<Real> *rings) {
+    int64_t half = path_ring(&model) / 2, pair = thread_index() >> (model.ring_bits - 1),
+            index = thread_index() & (half - 1);
+    Normals<Real> points = ring_points<Real, KIND>(model, first_pair + pair, index);
+    rings[2 * half * pair + index] = points.first;
+    rings[2 * half * pair + half + index] = points.second;
+}
+
+template <class Real>
+static __global__ void convolve(const __grid_constant__ PathModel model, Two<Real> *rings) {
+    rings[thread_index()] =
+        convolved_mode(model, thread_index() & (path_ring(&model) - 1), rings[thread_index()]);
+}
+
+// A block takes a chunk through `spans` spans of steps in turn. Only noise, which carries nothing from one to
+// the next, can have more than one block a chunk.
+template <class Real, PathKind KIND>
+static __global__ __launch_bounds__(BLOCK) void walk_rings(const __grid_constant__ PathBatch batch,
+                                                           const __grid_constant__ Decays<Real> decays,
+                                                           int64_t first_chunk, int blocks_a_chunk,
+                                                           int spans) {
+    __shared__ Two<Real> board[SCANS][WARP], carries[CHUNK_PAIR_LIMIT][SCANS];
+    __shared__ Real sums[SPAN];
+    const PathModel &model = batch.model;
+    int64_t slot = blockIdx.x / blocks_a_chunk, first = (first_chunk + slot) * model.chunk_pairs;
+    int pairs = smaller(model.chunk_pairs, divide_up(model.count, 2) - first);
+    const auto *rings =
+        static_cast<const Two<Real> *>(batch.work) + (slot * model.chunk_pairs << model.ring_bits);
+    Walker<Real, KIND> walker = {batch, decays, Crew{SPAN_BITS}, board,
+                                 (int)(blockIdx.x % blocks_a_chunk * SPAN)};
+    for (; spans--; walker.origin += SPAN) {
+        for (int pair = 0; pair < pairs; ++pair) {
+            Two<Real> x[STRIDE];
+#pragma unroll
+            for (int k = 0; k < STRIDE; ++k)
+                x[k] = rings[((int64_t)pair << model.ring_bits) + walker.step(k)];
+            walker.carry = carries[pair];
+            walker.walk(first + pair, x);
+            if (KIND != PATH_NOISE) __syncthreads();
+        }
+        walker.flush(sums);
+    }
+}
+
+static void transform_slots(Stream *stream, const PathBatch &batch, int64_t slots, FftKind kind) {
+    char *rings = static_cast<char *>(batch.work), *work = rings + batch.slots * slot_bytes(batch.model);
+    for (; slots--; rings += slot_bytes(batch.model)) {
+        FftCall call = {chunk_shape(batch.model, kind), rings, rings, work};
+        fft_transform(stream, &call);
+    }
+}
+
+template <class Real, PathKind KIND>
+static void draw_long(Stream *stream, const PathBatch &batch, Slice chunks) {
+    const PathModel &model = batch.model;
+    auto *rings = static_cast<Two<Real> *>(batch.work);
+    int64_t points = chunks.count * model.chunk_pairs * path_ring(&model);
+    launch_each(stream, fill_rings<Real, KIND>, points / 2, model, chunks.first * model.chunk_pairs, rings);
+    transform_slots(stream, batch, chunks.count, FFT_FORWARD);
+    if (KIND == PATH_BERGOMI) {
+        launch_each(stream, convolve<Real>, points, model, rings);
+        transform_slots(stream, batch, chunks.count, FFT_INVERSE);
+    }
+    int spans = divide_up(model.steps, SPAN), blocks = KIND == PATH_NOISE ? spans : 1;
+    launch(stream, walk_rings<Real, KIND>, chunks.count * blocks, BLOCK, batch, decays_of<Real>(model),
+           chunks.first, blocks, spans / blocks);
+}
+
+void paths_draw(Stream *stream, const PathBatch *batch) {
+    if (paths_fit_a_block(stream, batch->model)) return paths_draw_fused(stream, *batch);
+    if (batch->model.chunk_pairs > CHUNK_PAIR_LIMIT)
+        return stream_fail(stream, __func__, "the card has too little shared memory");
+    for (int64_t done = 0; done < batch->chunks.count; done += batch->slots)
+        with_path_types(batch->model, [&](auto real, auto kind) {
+            draw_long<decltype(real), kind.value>(
+                stream, *batch,
+                {batch->chunks.first + done, smaller(batch->slots, batch->chunks.count - done)});
+        });
+}
+
+static __global__ void price(const __grid_constant__ PathBatch batch) {
+    if (thread_index() < price_task_count(&batch)) price_task(&batch, thread_index());
+}
+
+void paths_price(Stream *stream, const PathBatch *batch) {
+    launch_each(stream, price, price_task_count(batch), *batch);
+}

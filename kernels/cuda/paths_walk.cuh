@@ -1,0 +1,269 @@
+// From a transform's output to a pair of paths and their statistics. A crew walks 8 steps a thread at once:
+// each thread goes through its own, and a scan tells it where the paths stood before them.
+#pragma once
+#include "cuda/block_fft.cuh"
+#include "cuda/paths_noise.cuh"
+#include "cuda/stream.cuh"
+#include <type_traits>
+
+constexpr int STRIDE = HELD / 2; // steps a thread
+
+// The quantities that accumulate along a path.
+enum Scan { SCAN_PATH, SCAN_HIGH, SCAN_LOW, SCAN_INTEGRALS, SCANS = SCAN_INTEGRALS + 4 };
+
+// What is left of a deviation after 2^k steps.
+template <class Real> struct Decays { Real after[9]; };
+
+__device__ inline float quick_exp(float x) {
+    return __expf(x);
+}
+__device__ inline double quick_exp(double x) {
+    return exp(x);
+}
+
+template <class Real, PathKind KIND> struct Walker {
+    using Pair = Two<Real>;
+    using Steps = Pair[STRIDE];
+
+    const PathBatch &batch;
+    const Decays<Real> &decays;
+    Crew crew;
+    Pair (*board)[WARP]; // [SCANS], in shared memory, for warps' totals
+    int origin;          // the crew's first step
+    Pair *carry; // [SCANS], in shared memory, from one origin to the next; or null if there is only one
+    Real lane_decay = KIND == PATH_SUM ? exp(-batch.model.decay * STRIDE * (crew.rank() % WARP)) : 1;
+    Real moments[3][STRIDE] = {};
+
+    // Noise needs no scan, and so stays in the order that the transform leaves it in.
+    __device__ int local_step(int k) const {
+        return KIND == PATH_NOISE ? crew.rank() + k * crew.size() : crew.rank() * STRIDE + k;
+    }
+    __device__ int step(int k) const { return origin + local_step(k); }
+    __device__ Real base(int k) const { return static_cast<const Real *>(batch.model.base)[step(k)]; }
+    __device__ int64_t in_batch(int64_t path) const {
+        return path - chunk_first_path(&batch.model, batch.chunks.first);
+    }
+
+    // Joins the totals of all earlier threads. `join(earlier, later, decay over the later)` has `nothing` as
+    // identity.
+    template <class Join>
+    __device__ Pair before(int scan, Pair total, Pair start, Pair nothing, Join join) const {
+        int width = min(crew.size(), WARP), lane = crew.rank() % WARP, warp = threadIdx.x / WARP;
+        auto from_below = [&](Pair value, int reach) {
+            Pair below = {__shfl_up_sync(ALL_LANES, value.x, reach, width),
+                          __shfl_up_sync(ALL_LANES, value.y, reach, width)};
+            return lane >= reach ? below : nothing;
+        };
+        Pair through = total, earlier = carry && origin ? carry[scan] : start;
+#pragma unroll
+        for (int level = 0; level < 5; ++level)
+            if (1 << level < width)
+                through = join(from_below(through, 1 << level), through, decays.after[3 + level]);
+        if (crew.size() > WARP) {
+            if (lane == WARP - 1) board[scan][warp] = through;
+            __syncthreads();
+            for (int other = warp - crew.rank() / WARP; other < warp; ++other)
+                earlier = join(earlier, board[scan][other], decays.after[8]);
+        }
+        Pair mine = join(earlier, from_below(through, 1), lane_decay);
+        if (carry && crew.rank() == crew.size() - 1) carry[scan] = join(mine, total, decays.after[3]);
+        return mine;
+    }
+
+    // Replaces increments by their running sums.
+    __device__ void accumulate(int scan, Steps &x) const {
+        auto join = [](Pair earlier, Pair later, Real decay) {
+            return KIND == PATH_SUM ? multiply_add(decay, earlier, later) : earlier + later;
+        };
+        Pair sum = x[0];
+#pragma unroll
+        for (int k = 1; k < STRIDE; ++k) sum = join(sum, x[k], decays.after[0]);
+        sum = before(scan, sum, {}, {}, join);
+#pragma unroll
+        for (int k = 0; k < STRIDE; ++k) x[k] = sum = join(sum, x[k], decays.after[0]);
+    }
+
+    __device__ void add_moments(int64_t pair, Steps &u) {
+        if (2 * pair + 1 >= batch.model.count)
+#pragma unroll
+            for (int k = 0; k < STRIDE; ++k) u[k] = {2 * pair < batch.model.count ? u[k].x : 0, 0};
+#pragma unroll
+        for (int k = 0; k < STRIDE; ++k) {
+            moments[MOMENT_FIRST][k] += u[k].x + u[k].y;
+            moments[MOMENT_SECOND][k] = fma(u[k].x, u[k].x, fma(u[k].y, u[k].y, moments[MOMENT_SECOND][k]));
+        }
+    }
+
+    __device__ void store(int64_t pair, const Steps &values) const {
+        if (2 * pair >= batch.keep) return;
+        int64_t columns = path_columns(&batch.model);
+        bool both = 2 * pair + 1 < batch.keep;
+        Real *row = static_cast<Real *>(batch.stored) + in_batch(2 * pair) * columns + (KIND != PATH_NOISE);
+        if (KIND != PATH_NOISE && step(0) == 0) row[-1] = row[both * columns - 1] = batch.model.start;
+#pragma unroll
+        for (int k = 0; k < STRIDE; ++k) {
+            if (step(k) >= batch.model.steps) break;
+            row[step(k)] = values[k].x;
+            if (both) row[columns + step(k)] = values[k].y;
+        }
+    }
+
+    // Finds the running maximum of `side` × values, and the step at which it first reaches each barrier on
+    // that side.
+    __device__ void watch(int64_t pair, const Steps &values, Real side) {
+        const PathModel &model = batch.model;
+        auto higher = [](Pair a, Pair b, Real = 0) { return Pair{fmax(a.x, b.x), fmax(a.y, b.y)}; };
+        Real start = side * (Real)model.start, lowest = -INFINITY, scale = 1 / model.peak_unit;
+        Pair own = {lowest, lowest};
+#pragma unroll
+        for (int k = 0; k < STRIDE; ++k) own = higher(own, side * values[k]);
+        Pair was = before(side > 0 ? SCAN_HIGH : SCAN_LOW, own, {start, start}, {lowest, lowest}, higher),
+             peak = was;
+        bool first = 2 * pair < model.count, second = 2 * pair + 1 < model.count;
+#pragma unroll
+        for (int k = 0; k < STRIDE; ++k) {
+            peak = higher(peak, side * values[k]);
+            if (side > 0)
+                moments[MOMENT_PEAK][k] +=
+                    ((first ? peak.x - start : 0) + (second ? peak.y - start : 0)) * scale;
+        }
+        if (peak.x == was.x && peak.y == was.y) return;
+#pragma unroll 1
+        for (int b = 0; b < 2 * model.barriers; ++b) {
+            double level = side * model.barrier[b / 2];
+            if (!(b % 2 ? second && was.y < level && level <= peak.y
+                        : first && was.x < level && level <= peak.x))
+                continue;
+            int hit = 0;
+#pragma unroll
+            for (int k = STRIDE - 1; k >= 0; --k)
+                if (side * (b % 2 ? values[k].y : values[k].x) >= level) hit = step(k);
+            if (hit < model.steps) atomic_add(batch.hits + b / 2 * model.steps + hit, 1);
+        }
+    }
+
+    __device__ void observe(int64_t pair, const Steps &values) {
+        store(pair, values);
+#pragma unroll 1
+        for (int side = 0; KIND != PATH_NOISE && batch.model.barriers && side <= batch.model.falls; ++side)
+            watch(pair, values, side ? -1 : 1);
+    }
+
+    __device__ void record_integral(int64_t pair, int which, Steps &terms) const {
+        const PathModel &model = batch.model;
+        accumulate(SCAN_INTEGRALS + which, terms);
+        for (int m = 0; m < model.maturities; ++m) {
+            unsigned place = model.maturity[m] - 1 - step(0);
+            if (place >= STRIDE) continue;
+            Pair value = {};
+#pragma unroll
+            for (int k = 0; k < STRIDE; ++k)
+                if (k == place) value = terms[k];
+            Real *to = static_cast<Real *>(batch.integrals) +
+                       4 * (in_batch(2 * pair) * model.maturities + m) + which;
+            to[0] = value.x;
+            to[4 * model.maturities] = value.y;
+        }
+    }
+
+    // Replaces the convolution by the price.
+    __device__ void make_prices(int64_t pair, Steps &x) const {
+        const PathModel &model = batch.model;
+        Steps driver, exponent = {};
+        Real rho = model.rho, apart = sqrt(1 - model.rho * model.rho);
+        auto volatility = [&](int k, Real side) {
+            return base(k) * Pair{quick_exp(side * exponent[k].x), quick_exp(side * exponent[k].y)};
+        };
+#pragma unroll
+        for (int k = 0; k < STRIDE; ++k) {
+            Normals<Real> drawn = draw_normals(model.seed, pair, step(k), DRAW_DRIVER,
+                                               Pair{1, step(k) ? (Real)model.residual : 0});
+            Pair own = draw_normals(model.seed, pair, step(k), DRAW_PRICE, Pair{apart, 0}).first;
+            driver[k] = drawn.first;
+            exponent[k] = x[k] + drawn.second;
+            x[k] = volatility(k, 1) *
+                   multiply_add(Real(-0.5), volatility(k, 1), multiply_add(rho, driver[k], own));
+        }
+#pragma unroll 1
+        for (int which = 0; which < 4 && model.maturities; ++which) {
+            Real side = which < 2 ? 1 : -1;
+            Steps terms;
+#pragma unroll
+            for (int k = 0; k < STRIDE; ++k)
+                terms[k] = volatility(k, side) * (which % 2 ? volatility(k, side) : side * driver[k]);
+            record_integral(pair, which, terms);
+        }
+        accumulate(SCAN_PATH, x);
+#pragma unroll
+        for (int k = 0; k < STRIDE; ++k) x[k] = {quick_exp(x[k].x), quick_exp(x[k].y)};
+    }
+
+    // `x` is the transform's output at this thread's steps. All threads of the block must call it.
+    __device__ void walk(int64_t pair, Steps &x) {
+        if constexpr (KIND == PATH_BERGOMI) {
+            make_prices(pair, x);
+            observe(pair, x);
+#pragma unroll
+            for (int k = 0; k < STRIDE; ++k) x[k] = x[k] - Pair{1, 1};
+            add_moments(pair, x);
+        } else {
+            if (KIND == PATH_SUM) accumulate(SCAN_PATH, x);
+            add_moments(pair, x);
+            if (2 * pair >= batch.keep && (KIND == PATH_NOISE || !batch.model.barriers)) return;
+#pragma unroll
+            for (int k = 0; k < STRIDE; ++k)
+                x[k] = multiply_add((Real)batch.model.gain, x[k],
+                                    KIND == PATH_SUM ? Pair{base(k), base(k)} : Pair{});
+            observe(pair, x);
+        }
+    }
+
+    // Adds the block's moments to the exact sums, through STRIDE reals of shared memory a thread.
+    __device__ void flush(Real *shared) {
+        const PathModel &model = batch.model;
+        int span = crew.size() * STRIDE;
+#pragma unroll
+        for (int moment = 0; moment < (KIND == PATH_NOISE ? 2 : 3); ++moment) {
+            if (moment == path_moments(&model)) break;
+            __syncthreads();
+#pragma unroll
+            for (int k = 0; k < STRIDE; ++k) {
+                shared[crew.number() * span + local_step(k)] = moments[moment][k];
+                moments[moment][k] = 0;
+            }
+            __syncthreads();
+#pragma unroll 1
+            for (int local = threadIdx.x; local < span && origin + local < model.steps; local += blockDim.x) {
+                double term = 0;
+#pragma unroll 1
+                for (int at = local; at < blockDim.x * STRIDE; at += span) term += shared[at];
+                if (!moment_fits(term)) atomic_add(batch.overflows, 1);
+                for (int d = 0; d < MOMENT_DIGITS; ++d)
+                    if (int64_t digit = moment_digit(&term))
+                        atomic_add(batch.moments + (moment * MOMENT_DIGITS + d) * model.steps + origin +
+                                       local,
+                                   digit);
+            }
+        }
+    }
+};
+
+template <class Real> Decays<Real> decays_of(const PathModel &model) {
+    Decays<Real> decays;
+    for (int k = 0; k < 9; ++k) decays.after[k] = (Real)exp(-model.decay * (1 << k));
+    return decays;
+}
+
+// Calls `use` with a real of the model's precision, and its kind as a constant.
+template <class Use> void with_path_types(const PathModel &model, Use use) {
+    auto with_kind = [&](auto real) {
+        if (model.kind == PATH_NOISE) use(real, std::integral_constant<PathKind, PATH_NOISE>{});
+        if (model.kind == PATH_SUM) use(real, std::integral_constant<PathKind, PATH_SUM>{});
+        if (model.kind == PATH_BERGOMI) use(real, std::integral_constant<PathKind, PATH_BERGOMI>{});
+    };
+    model.precision == F32 ? with_kind(0.0F) : with_kind(0.0);
+}
+
+// In paths_fused.cu.
+bool paths_fit_a_block(const Stream *stream, const PathModel &model);
+void paths_draw_fused(Stream *stream, const PathBatch &batch);

@@ -1,0 +1,111 @@
+/* The formulas of api/paths.h. */
+#pragma once
+#include "api/paths.h"
+#include "math/exact.h"
+#include "math/fft.h"
+
+FORMULA int64_t path_ring(const PathModel *model) {
+    return INT64_C(1) << model->ring_bits;
+}
+
+FORMULA int64_t path_columns(const PathModel *model) {
+    return model->steps + (model->kind != PATH_NOISE);
+}
+
+FORMULA int path_moments(const PathModel *model) {
+    return model->barriers ? 3 : 2;
+}
+
+FORMULA int64_t chunk_first_path(const PathModel *model, int64_t chunk) {
+    return 2 * chunk * model->chunk_pairs;
+}
+
+/* A counter's four words make two complex normals, each from a radius and an angle. They are the modes k and
+ * k + ring / 2; or step k's dW and residual; or its dW′. f64 takes its low bits from a second counter, so
+ * that it draws the same paths as f32. */
+typedef enum { DRAW_MODES = 0, DRAW_DRIVER = 2, DRAW_PRICE = 4, DRAW_LOW_BITS = 1 } PathDraw;
+
+FORMULA Philox path_bits(uint64_t seed, int64_t pair, uint32_t index, uint32_t draw) {
+    Philox counter = {{index, (uint32_t)pair, (uint32_t)(pair >> 32), draw}};
+    return philox(counter, seed);
+}
+
+/* In (0, 1]. */
+FORMULA float uniform_f32(uint32_t word) {
+    return (float)word * 0x1p-32F + 0x1p-33F;
+}
+FORMULA double uniform_f64(uint32_t word, uint32_t low) {
+    return (word + ((low >> 11) + 0.5) * 0x1p-21) * 0x1p-32;
+}
+
+/* In [−π, π]. */
+FORMULA float angle_f32(uint32_t word) {
+    return (float)(int32_t)word * (float)(M_PI * 0x1p-31);
+}
+FORMULA double half_turns_f64(uint32_t word, uint32_t low) {
+    return ((int32_t)word + low * 0x1p-32) * 0x1p-31;
+}
+
+FORMULA bool moment_fits(double term) {
+    return fabs(term) < 0x1p63;
+}
+
+/* Takes the next digit off the top of a term. */
+FORMULA int64_t moment_digit(double *term) {
+    int64_t digit = (int64_t)(*term * 0x1p-32);
+    *term = (*term - (double)digit * 0x1p32) * 0x1p32;
+    return digit;
+}
+
+FORMULA double normal_share_below(double x) {
+    return erfc(-x * M_SQRT1_2) / 2;
+}
+
+/* Black and Scholes' price of the option that is out of the money at a price of 1: a put below that strike,
+ * and else a call. `spread` is the standard deviation of the final price's logarithm. */
+FORMULA double outer_option(double log_forward, double spread, double strike, double log_strike) {
+    double side = strike < 1 ? -1 : 1, forward = exp(log_forward);
+    if (spread == 0) return fmax(side * (forward - strike), 0.0);
+    double d = (log_forward - log_strike) / spread + spread / 2;
+    return side * (forward * normal_share_below(side * d) - strike * normal_share_below(side * (d - spread)));
+}
+
+SHARED_FORMULA void exact_add_shared(ExactSum *sum, double value) {
+    if (!isfinite(value)) {
+        atomic_add(&sum->invalid, 1);
+        return;
+    }
+    ExactTerm term = exact_term(value, EXACT_BOTTOM);
+    for (int k = 0; k < 3; ++k) atomic_add(&sum->digit[term.first + k], term.digit[k]);
+}
+
+FORMULA int64_t price_task_count(const PathBatch *batch) {
+    return batch->chunks.count * batch->model.maturities * batch->model.strikes;
+}
+
+/* One option over one chunk. Given W the final price is log-normal, and a path's estimate is the mean of its
+ * prices along W and −W. */
+SHARED_FORMULA void price_task(const PathBatch *batch, int64_t task) {
+    const PathModel *model = &batch->model;
+    int64_t options = (int64_t)model->maturities * model->strikes, option = task % options,
+            first = chunk_first_path(model, task / options);
+    int64_t end =
+        smaller(first + 2 * model->chunk_pairs, model->count - chunk_first_path(model, batch->chunks.first));
+    double strike = model->strike[option % model->strikes], log_strike = log(strike), rho = model->rho,
+           sum = 0, squares = 0;
+    for (int64_t path = first; path < end; ++path) {
+        double estimate = 0;
+        for (int64_t side = 0, at = 4 * (path * model->maturities + option / model->strikes); side < 2;
+             ++side, at += 2) {
+            double driven = real_at(model->precision, batch->integrals, at),
+                   variance = real_at(model->precision, batch->integrals, at + 1);
+            estimate += outer_option(rho * driven - rho * rho * variance / 2,
+                                     sqrt((1 - rho * rho) * variance), strike, log_strike) /
+                        2;
+        }
+        sum += estimate;
+        squares += estimate * estimate;
+    }
+    exact_add_shared(&batch->prices[2 * option], sum);
+    exact_add_shared(&batch->prices[2 * option + 1], squares);
+}

@@ -1,0 +1,166 @@
+#include "workloads/paths/model.h"
+#include "engine/fourier.h"
+#include "math/paths.h"
+#include <float.h>
+#include <inttypes.h>
+
+/* A chunk has enough points to hide the cost of its exact sums, and enough pairs too unless that takes much
+ * memory. */
+enum { LEAST_CHUNK_POINTS = 1 << 17, GOOD_CHUNK_PAIRS = 32, MOST_CHUNK_POINTS = 1 << 22 };
+_Static_assert((int)PATH_LIST_LIMIT == (int)LIST_CAPACITY, "a list parameter must fit the model");
+
+double model_mean(const PathsConfig *config, int64_t steps) {
+    if (config->process != FOU) return config->process == RBERGOMI;
+    return config->x0 + (config->x0 - config->mu) * expm1(-config->theta * paths_time(config, steps));
+}
+
+static void settle_constants(PathModel *model, const PathsConfig *config) {
+    double dt = paths_time(config, 1), hurst = config->hurst;
+    model->gain = model->peak_unit = pow(dt, hurst);
+    if (config->process == FOU) {
+        /* The step's noise decays from its middle, which Euler's rule would leave out. */
+        model->decay = config->theta * dt;
+        model->gain *= config->sigma * exp(-model->decay / 2);
+        model->peak_unit = fmax(model->gain, fabs(config->mu - config->x0));
+    } else if (config->process == RBERGOMI) {
+        /* What the last step adds to Y beyond its mean weight times dW. */
+        model->residual = config->eta / 2 * model->gain * fabs(hurst - 0.5) / (hurst + 0.5);
+        model->rho = config->rho;
+        model->gain = model->peak_unit = 1;
+    }
+    model->peak_unit = fmax(model->peak_unit, config->precision == F32 ? 1e-30 : 1e-300);
+    model->start = config->precision == F32 ? (float)model_mean(config, 0) : model_mean(config, 0);
+}
+
+static Status check_range(const PathModel *model, const PathsConfig *config) {
+    double least = config->precision == F32 ? 1e-30 : 1e-140, most = 1 / least;
+    double largest = fmax(model->gain * (double)model->steps,
+                          config->process == FOU ? fmax(fabs(config->x0), fabs(config->mu)) : 0);
+    bool vanishes = config->process != FOU && model->gain < least;
+    if (largest < most && !vanishes) return OK;
+    return FAIL(BAD_INPUT, "values of %.3g are out of the range of this precision; %s",
+                vanishes ? model->gain : largest,
+                config->precision == F32 ? "use precision=f64" : "choose other units");
+}
+
+Status model_settle(PathModel *model, const PathsConfig *config) {
+    PathKind kind = config->process == FGN        ? PATH_NOISE
+                    : config->process == RBERGOMI ? PATH_BERGOMI
+                                                  : PATH_SUM;
+    *model = (PathModel){(Precision)config->precision,
+                         kind,
+                         PATH_LEAST_RING_BITS,
+                         config->steps,
+                         config->count,
+                         .seed = (uint64_t)config->seed,
+                         .barriers = config->barrier.count,
+                         .maturities = config->maturity.count,
+                         .strikes = config->strike.count};
+    while (path_ring(model) < 2 * config->steps) ++model->ring_bits;
+    int64_t ring = path_ring(model);
+    model->chunk_pairs =
+        smaller(larger(LEAST_CHUNK_POINTS / ring, GOOD_CHUNK_PAIRS), divide_up(MOST_CHUNK_POINTS, ring));
+    /* An exact sum takes 2³¹ terms, and one has at most 128 pairs. */
+    int64_t limit = smaller(model->chunk_pairs, 128) << 31;
+    if (config->count > limit)
+        return FAIL(BAD_INPUT, "count=%" PRId64 ": with so many steps the limit is %" PRId64, config->count,
+                    limit);
+    settle_constants(model, config);
+    for (int k = 0; k < LIST_CAPACITY; ++k) {
+        model->barrier[k] = config->barrier.values[k];
+        model->strike[k] = config->strike.values[k];
+        if (k < model->maturities)
+            model->maturity[k] =
+                (int32_t)lround(config->maturity.values[k] / config->t_end * (double)config->steps);
+        model->falls |= k < model->barriers && model->barrier[k] < model->start;
+    }
+    return check_range(model, config);
+}
+
+/* The defining second difference cancels at long lags, where its binomial series takes over. */
+static double covariance(double hurst, int64_t lag) {
+    double power = 2 * hurst, k = (double)lag;
+    if (lag <= 8) return (double)((powl(k + 1, power) - 2 * powl(k, power) + powl(fabs(k - 1), power)) / 2);
+    double sum = 0, term = 1;
+    for (int order = 2; order <= 20 && term != 0; order += 2) {
+        term *= (power - (order - 2)) * (power - (order - 1)) / (order * (order - 1) * k * k);
+        sum += term;
+        if (fabs(term) < DBL_EPSILON * fabs(sum)) break;
+    }
+    return pow(k, power) * sum;
+}
+
+/* Davies and Harte: the covariances, wrapped round a ring, are a circulant matrix whose eigenvalues are their
+ * transform. */
+static Status find_amplitudes(const PathModel *model, double hurst, double *row, double *modes) {
+    int64_t ring = path_ring(model), half = ring / 2;
+    for (int64_t lag = 0; lag <= half; ++lag) row[lag] = row[(ring - lag) % ring] = covariance(hurst, lag);
+    TRY(fourier_on_host((FftShape){F64, FFT_REAL_FORWARD, 1, {ring}, 1}, row, modes));
+    for (int64_t k = 0; k < ring; ++k) {
+        double share = modes[2 * smaller(k, ring - k)] / (double)ring;
+        if (!(share > -1e-14))
+            return FAIL(FAILED,
+                        "the covariance has the negative eigenvalue %g, which is a fault of this program",
+                        share);
+        row[2 * (k % half) + k / half] = sqrt(fmax(share, 0));
+    }
+    return OK;
+}
+
+/* The hybrid scheme: each earlier step's dW weighs the kernel's mean over that step. This gives eta Y / 2. */
+static Status find_weights(const PathModel *model, const PathsConfig *config, double *weights) {
+    int64_t ring = path_ring(model);
+    double power = config->hurst + 0.5, scale = config->eta / 2 * sqrt(2 * config->hurst) *
+                                                pow(paths_time(config, 1), config->hurst) / power /
+                                                (double)ring;
+    for (int64_t k = 1; k < config->steps; ++k)
+        weights[2 * k] = -scale * pow((double)k, power) * expm1(power * log1p(-1 / (double)k));
+    return fourier_on_host((FftShape){F64, FFT_FORWARD, 1, {ring}, 1}, weights, weights);
+}
+
+static Status find_base(const PathsConfig *config, const Array *xi, double *base) {
+    if (config->process == RBERGOMI) TRY(array_read(xi, (Slice){0, xi->rows}, base));
+    for (int64_t step = config->steps - 1; step >= 0; --step)
+        base[step] =
+            config->process != RBERGOMI
+                ? model_mean(config, step + 1)
+                : sqrt(base[step % xi->rows] * paths_time(config, 1)) *
+                      exp(-config->eta * config->eta / 4 * pow(paths_time(config, step), 2 * config->hurst));
+    return OK;
+}
+
+static int64_t spectrum_reals(const PathModel *model) {
+    return path_ring(model) * (model->kind == PATH_BERGOMI ? 2 : 1);
+}
+
+static int64_t base_reals(const PathModel *model) {
+    return model->kind == PATH_NOISE ? 0 : path_ring(model) / 2;
+}
+
+double model_table_bytes(const PathModel *model) {
+    return (double)((spectrum_reals(model) + base_reals(model)) * real_bytes(model->precision));
+}
+
+static Status upload_tables(PathModel *model, const PathsConfig *config, const Array *xi, Team *team,
+                            Pool *pool) {
+    int64_t count = spectrum_reals(model) + base_reals(model);
+    double *exact = NULL, *modes = NULL;
+    TRY(POOL_ALLOCATE(pool, exact, count));
+    TRY(POOL_ALLOCATE(pool, modes, larger(path_ring(model) + 2, count)));
+    TRY(model->kind == PATH_BERGOMI ? find_weights(model, config, exact)
+                                    : find_amplitudes(model, config->hurst, exact, modes));
+    if (base_reals(model)) TRY(find_base(config, xi, exact + spectrum_reals(model)));
+    for (int64_t k = 0; k < count; ++k) set_real(model->precision, modes, k, exact[k]);
+    char *tables = NULL;
+    TRY(DEVICE_ALLOCATE(team->device, tables, count * real_bytes(model->precision)));
+    model->spectrum = tables;
+    model->base = tables + spectrum_reals(model) * real_bytes(model->precision);
+    return team_copy(team, tables, modes, count * real_bytes(model->precision));
+}
+
+Status model_upload_tables(PathModel *model, const PathsConfig *config, const Array *xi, Team *team) {
+    Pool pool = {0};
+    Status status = upload_tables(model, config, xi, team, &pool);
+    pool_clear(&pool);
+    return status;
+}

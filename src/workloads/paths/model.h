@@ -1,0 +1,15 @@
+/* A process as the kernels take it: its constants, and its tables on the device. */
+#pragma once
+#include "comm/team.h"
+#include "workloads/paths/config.h"
+
+/* All but the tables. The ring and the chunks follow from `steps` alone, as paths and sums must not depend on
+ * anything else. */
+Status model_settle(PathModel *model, const PathsConfig *config);
+
+double model_table_bytes(const PathModel *model);
+/* The team owns the memory. */
+Status model_upload_tables(PathModel *model, const PathsConfig *config, const Array *xi, Team *team);
+
+/* The exact mean of all paths after so many steps. */
+double model_mean(const PathsConfig *config, int64_t steps);

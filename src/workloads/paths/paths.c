@@ -1,0 +1,203 @@
+/* The paths workload: fractional noise, the processes built on it, and their statistics. */
+#include "math/paths.h"
+#include "base/clock.h"
+#include "engine/courier.h"
+#include "workloads/paths/model.h"
+#include "workloads/paths/rounds.h"
+#include "workloads/paths/sums.h"
+#include "workloads/workload.h"
+
+typedef struct {
+    PathsConfig config;
+    const Array *xi;
+    PathBatch batch, totals;  /* their sums are on the device, and on the host */
+    PathNeeds greatest_needs; /* of any rank */
+    double greatest_pace;
+    Team *team;
+    Room room;
+    PathRounds rounds;
+    char *buffers[2];
+    Courier courier;
+    OutputArray output;
+} Paths;
+
+/* Samples that take some tenths of a second. */
+static double pace_of(const Device *device) {
+    return device->backend->host_memory ? 0x1p25 * device->threads : 0x1p35;
+}
+
+static PathNeeds needs_of(Device *device, const PathModel *model) {
+    return device->backend->paths_needs(device->stream, model);
+}
+
+static double rank_bytes(const Plan *plan, double share, double budget) {
+    const Paths *self = plan->self;
+    return room_find(&self->batch.model, self->config.keep, self->greatest_needs, self->greatest_pace, share,
+                     budget)
+        .bytes;
+}
+
+static Status plan_job(void *state, Job *job, Array *arrays, Comm *comm, Plan *plan) {
+    Paths *self = state;
+    PathsConfig *config = &self->config;
+    PathModel *model = &self->batch.model;
+    self->xi = &arrays[PATHS_XI];
+    TRY(paths_settle(config, job, self->xi));
+    TRY(model_settle(model, config));
+    plan->result_bytes = (double)path_columns(model) *
+                         ((double)config->keep * real_bytes(model->precision) + 8.0 * (4 + model->barriers));
+    if (plan->result_bytes > plan->disk && config->keep)
+        return FAIL(
+            BAD_INPUT,
+            "%s to store need %s, but the disk has %s free; lower keep, or choose another disk with -o",
+            label_count(config->keep, "path").text, label_bytes(plan->result_bytes).text,
+            label_bytes(plan->disk).text);
+
+    self->greatest_needs = needs_of(plan->device, model);
+    self->greatest_pace = pace_of(plan->device);
+    TRY(device_status(plan->device));
+    TRY(comm_reduce(comm, &self->greatest_needs, sizeof(PathNeeds) / sizeof(int64_t), MPI_INT64_T, MPI_MAX));
+    TRY(comm_reduce(comm, &self->greatest_pace, 1, MPI_DOUBLE, MPI_MAX));
+    plan->bytes = rank_bytes;
+    plan->items = config->count;
+    plan->item_name = "paths";
+    plan->work = (double)config->count * (double)config->steps;
+    plan->effort = (double)config->count * (double)path_ring(model) * (model->kind == PATH_BERGOMI ? 3 : 1);
+    plan->exchange_bytes = (double)sums_words(model) * sizeof(int64_t);
+    snprintf(plan->summary, sizeof plan->summary, "%s of %s with H = %g, %s each, in %s; %s stored",
+             label_count(config->count, "path").text, choice_name(PROCESSES, config->process).text,
+             config->hurst, label_count(config->steps, "step").text, config->precision == F32 ? "f32" : "f64",
+             config->keep == config->count ? "all" : label_number((double)config->keep).text);
+    return OK;
+}
+
+static Status allocate(Paths *self, Team *team) {
+    PathBatch *batch = &self->batch;
+    Device *device = team->device;
+    self->team = team;
+    self->room = room_find(&batch->model, self->config.keep, needs_of(device, &batch->model), pace_of(device),
+                           team->shares[team->comm->rank], (double)(device->budget - device->used));
+    TRY(model_upload_tables(&batch->model, &self->config, self->xi, team));
+    int64_t *words = NULL;
+    char *work = NULL, *integrals = NULL;
+    TRY(DEVICE_ALLOCATE(device, words, sums_words(&batch->model)));
+    TRY(DEVICE_ALLOCATE(device, work, self->room.work_bytes));
+    TRY(DEVICE_ALLOCATE(device, integrals, self->room.integral_bytes));
+    for (int k = 0; k < self->room.buffers; ++k)
+        TRY(DEVICE_ALLOCATE(device, self->buffers[k], self->room.buffer_bytes));
+    device_fill(device, words, 0, sums_words(&batch->model) * sizeof *words);
+    sums_place(batch, words);
+    batch->work = work;
+    batch->slots = self->room.slots;
+    batch->integrals = integrals;
+    return OK;
+}
+
+static Status draw(Paths *self, Slice chunks) {
+    self->batch.chunks = chunks;
+    LAUNCH(self->team->device, paths_draw, &self->batch);
+    if (self->batch.model.strikes) LAUNCH(self->team->device, paths_price, &self->batch);
+    return team_wait(self->team);
+}
+
+static Status measure(const void *state, Team *alone, double *speed) {
+    Paths trial = {{FGN, ((const Paths *)state)->config.precision, .hurst = 0.7, .t_end = 1, .steps = 1024}};
+    trial.config.count = (int64_t)(pace_of(alone->device) / 64) / trial.config.steps;
+    TRY(model_settle(&trial.batch.model, &trial.config));
+    TRY(allocate(&trial, alone));
+    for (int run = 0; run < 3; ++run) {
+        double start = clock_now();
+        TRY(draw(&trial, (Slice){0, chunks_holding(&trial.batch.model, trial.config.count)}));
+        *speed = fmax(*speed,
+                      (double)(trial.config.count * path_ring(&trial.batch.model)) / (clock_now() - start));
+    }
+    return OK;
+}
+
+static Status create(void *state, Team *team) {
+    Paths *self = state;
+    TRY(allocate(self, team));
+    int64_t *words = NULL;
+    TRY(POOL_ALLOCATE(&team->pool, words, sums_words(&self->batch.model)));
+    self->totals.model = self->batch.model;
+    sums_place(&self->totals, words);
+    TRY(courier_create(&self->courier, team->device, self->batch.model.precision, 1));
+    return rounds_plan(&self->rounds, &self->batch.model, self->config.keep, self->room, team);
+}
+
+static Status prepare(void *state) {
+    Paths *self = state;
+    PathModel *model = &self->batch.model;
+    model->count = 1;
+    TRY(draw(self, (Slice){0, 1}));
+    model->count = self->config.count;
+    self->batch.keep = self->config.keep;
+    device_fill(self->team->device, self->batch.moments, 0, sums_words(model) * sizeof(int64_t));
+    return team_wait(self->team);
+}
+
+static int64_t round_count(const Paths *self) {
+    return self->rounds.storing.rounds + self->rounds.summing.rounds;
+}
+
+static Status begin(void *state, Output *output, Rounds *rounds) {
+    Paths *self = state;
+    *rounds = (Rounds){round_count(self), self->room.buffers > 1};
+    int64_t shape[] = {self->config.keep, path_columns(&self->batch.model)};
+    return output_flat(output, paths_arrays[PATHS_PATHS].name, element_of(self->batch.model.precision), false,
+                       2, shape, &self->output);
+}
+
+static Status compute(void *state, int64_t round) {
+    Paths *self = state;
+    self->batch.stored = self->buffers[round % self->room.buffers];
+    TRY(draw(self, rounds_chunks(&self->rounds, round)));
+    if (round + 1 < round_count(self)) return OK;
+    int64_t words = sums_words(&self->batch.model);
+    TRY(team_copy(self->team, self->totals.moments, self->batch.moments, words * sizeof(int64_t)));
+    return team_reduce(self->team, self->totals.moments, (int)words, MPI_INT64_T, MPI_SUM);
+}
+
+static Status store(void *state, int64_t round) {
+    const Paths *self = state;
+    const PathModel *model = &self->totals.model;
+    Slice chunks = rounds_chunks(&self->rounds, round);
+    Slice paths = slice_piece((Slice){0, self->config.keep}, chunk_first_path(model, chunks.first),
+                              chunk_first_path(model, chunks.count));
+    Runs values = one_run(paths.first * path_columns(model), paths.count * path_columns(model));
+    return courier_store(&self->courier, &self->output, values, self->buffers[round % self->room.buffers], 1);
+}
+
+static Status save(void *state, Output *output) {
+    const Paths *self = state;
+    TRY(sums_save(&self->totals, &self->config, output));
+    if (self->config.process != RBERGOMI) return OK;
+    if (self->xi->rows > 1) return output_copy(output, paths_arrays[PATHS_XI].name, self->xi);
+    double xi = 0;
+    TRY(array_read(self->xi, (Slice){0, 1}, &xi));
+    return output_real(output, "/", paths_arrays[PATHS_XI].name, xi);
+}
+
+static Status illustrate(void *state, const Path *folder) {
+    const Paths *self = state;
+    return sums_write_smile(&self->totals, &self->config, self->team->comm, folder);
+}
+
+const Workload paths_workload = {
+    .name = "paths",
+    .summary = "Fractional noise and its processes, with first passage and option prices.",
+    .rate_unit = "samples/s",
+    .example = "workload=paths process=fbm hurst=0.7 steps=1024 count=1e6 barrier=1 keep=10",
+    .parameters = paths_parameters,
+    .arrays = paths_arrays,
+    .size = sizeof(Paths),
+    .plan = plan_job,
+    .measure = measure,
+    .create = create,
+    .prepare = prepare,
+    .begin = begin,
+    .compute = compute,
+    .store = store,
+    .save = save,
+    .illustrate = illustrate,
+};

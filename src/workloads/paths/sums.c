@@ -1,0 +1,157 @@
+#include "workloads/paths/sums.h"
+#include "io/csv.h"
+#include "math/paths.h"
+#include "workloads/paths/model.h"
+
+static int64_t moment_words(const PathModel *model) {
+    return model->steps * MOMENT_DIGITS * path_moments(model);
+}
+
+int64_t sums_words(const PathModel *model) {
+    return moment_words(model) + model->barriers * model->steps + 1 +
+           (int64_t)(sizeof(ExactSum) / sizeof(int64_t)) * 2 * model->maturities * model->strikes;
+}
+
+void sums_place(PathBatch *batch, int64_t *words) {
+    batch->moments = words;
+    batch->hits = words + moment_words(&batch->model);
+    batch->overflows = batch->hits + batch->model.barriers * batch->model.steps;
+    batch->prices = (ExactSum *)(batch->overflows + 1);
+}
+
+/* Over all paths, after so many steps. */
+static double mean_moment(const PathBatch *totals, Moment moment, int64_t steps) {
+    const PathModel *model = &totals->model;
+    long double sum = 0;
+    for (int d = 0; steps && d < MOMENT_DIGITS; ++d)
+        sum += ldexpl(totals->moments[((int64_t)moment * MOMENT_DIGITS + d) * model->steps + steps - 1],
+                      32 - 32 * d);
+    return (double)(sum / model->count);
+}
+
+static double column_value(const PathBatch *totals, const PathsConfig *config, int result, int64_t steps) {
+    const PathModel *model = &totals->model;
+    double first = mean_moment(totals, MOMENT_FIRST, steps);
+    switch (result) {
+    case PATHS_TIME: return paths_time(config, steps);
+    case PATHS_MEAN: return model_mean(config, steps) + model->gain * first;
+    case PATHS_VARIANCE:
+        return model->count > 1 ? model->gain * model->gain *
+                                      fmax(mean_moment(totals, MOMENT_SECOND, steps) - first * first, 0)
+                                : 0;
+    default: return model->start + model->peak_unit * mean_moment(totals, MOMENT_PEAK, steps);
+    }
+}
+
+static Status save_columns(const PathBatch *totals, const PathsConfig *config, int result, Output *output,
+                           double *values) {
+    int64_t columns = path_columns(&totals->model);
+    Slice own = slice_even(columns, output->comm->size, output->comm->rank);
+    for (int64_t k = 0; k < own.count; ++k)
+        values[k] = column_value(totals, config, result, own.first + k + (config->process == FGN));
+    OutputArray array;
+    TRY(output_array(output, paths_arrays[result].name, ELEMENT_F64, columns, 1, &array));
+    return output_rows(&array, own, values);
+}
+
+static Status save_survival(const PathBatch *totals, Output *output, double *values) {
+    const PathModel *model = &totals->model;
+    OutputArray array;
+    TRY(output_matrix(output, paths_arrays[PATHS_SURVIVAL].name, ELEMENT_F64, model->barriers,
+                      (int)model->steps + 1, &array));
+    for (int b = output->comm->rank; b < model->barriers; b += output->comm->size) {
+        bool at_start = model->barrier[b] == model->start ||
+                        (model->precision == F32 && (float)model->barrier[b] == model->start);
+        for (int64_t step = 0, alive = at_start ? 0 : model->count; step <= model->steps; ++step) {
+            if (step && alive) alive -= totals->hits[b * model->steps + step - 1];
+            values[step] = (double)alive / (double)model->count;
+        }
+        TRY(output_rows(&array, (Slice){b, 1}, values));
+    }
+    return OK;
+}
+
+/* The price rises with the spread, from 0 toward the smaller of 1 and the strike. */
+static double implied_spread(double price, double strike) {
+    if (!(price > 0 && price < fmin(strike, 1))) return NAN;
+    double low = 0, high = 64;
+    for (int turn = 0; turn < 80; ++turn)
+        *(outer_option(0, (low + high) / 2, strike, log(strike)) < price ? &low : &high) = (low + high) / 2;
+    return low;
+}
+
+/* A put gives the call by parity, since the price's mean is exactly 1. */
+static double option_value(const PathBatch *totals, const PathsConfig *config, int result, int64_t option) {
+    const PathModel *model = &totals->model;
+    double count = (double)model->count, strike = model->strike[option % model->strikes];
+    double mean = exact_value(&totals->prices[2 * option]) / count,
+           square = exact_value(&totals->prices[2 * option + 1]) / count;
+    if (result == PATHS_PRICE) return mean + fmax(1 - strike, 0);
+    if (result == PATHS_PRICE_ERROR)
+        return count > 1 ? sqrt(fmax(square - mean * mean, 0) / (count - 1)) : NAN;
+    return implied_spread(mean, strike) / sqrt(paths_time(config, model->maturity[option / model->strikes]));
+}
+
+static Status save_options(const PathBatch *totals, const PathsConfig *config, int result, Output *output) {
+    const PathModel *model = &totals->model;
+    OutputArray array;
+    TRY(output_matrix(output, paths_arrays[result].name, ELEMENT_F64, model->maturities, model->strikes,
+                      &array));
+    for (int m = output->comm->rank; m < model->maturities; m += output->comm->size) {
+        double values[PATH_LIST_LIMIT];
+        for (int k = 0; k < model->strikes; ++k)
+            values[k] = option_value(totals, config, result, m * model->strikes + k);
+        TRY(output_rows(&array, (Slice){m, 1}, values));
+    }
+    return OK;
+}
+
+static bool overflowed(const PathBatch *totals) {
+    for (int k = 0; k < 2 * totals->model.maturities * totals->model.strikes; ++k)
+        if (totals->prices[k].invalid) return true;
+    return *totals->overflows;
+}
+
+Status sums_save(const PathBatch *totals, const PathsConfig *config, Output *output) {
+    if (overflowed(totals))
+        return FAIL(FAILED, "a path's price or variance overflowed; lower eta, xi or t_end");
+    double *values = NULL;
+    TRY(POOL_ALLOCATE(&output->pool, values, config->steps + 1));
+    for (int result = PATHS_TIME; result <= PATHS_VARIANCE; ++result)
+        TRY(save_columns(totals, config, result, output, values));
+    if (totals->model.barriers) {
+        TRY(save_survival(totals, output, values));
+        TRY(save_columns(totals, config, PATHS_MEAN_MAXIMUM, output, values));
+    }
+    for (int result = PATHS_PRICE; totals->model.strikes && result <= PATHS_IMPLIED_VOL; ++result)
+        TRY(save_options(totals, config, result, output));
+    return OK;
+}
+
+typedef struct {
+    const PathBatch *totals;
+    const PathsConfig *config;
+} Smile;
+
+static Label smile_name(const void *context, int column) {
+    (void)context;
+    return label_print("%s", column == 0   ? "maturity"
+                             : column == 1 ? "strike"
+                                           : paths_arrays[PATHS_PRICE + column - 2].name);
+}
+
+static double smile_cell(const void *context, int64_t option, int column) {
+    const Smile *smile = context;
+    const PathsConfig *config = smile->config;
+    if (column < 2)
+        return column ? config->strike.values[option % config->strike.count]
+                      : config->maturity.values[option / config->strike.count];
+    return option_value(smile->totals, config, PATHS_PRICE + column - 2, option);
+}
+
+Status sums_write_smile(const PathBatch *totals, const PathsConfig *config, const Comm *comm,
+                        const Path *folder) {
+    Smile smile = {totals, config};
+    Csv table = {(int64_t)config->maturity.count * config->strike.count, 5, smile_name, smile_cell, &smile};
+    return comm->rank == 0 && table.rows ? csv_write(&table, folder_file(folder, "smile.csv").path) : OK;
+}
