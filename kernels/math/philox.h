@@ -13,11 +13,22 @@ typedef struct {
     uint32_t word[4];
 } Philox;
 
+/* nvcc would spend an addition on the factor's upper half, which is 0. */
+FORMULA uint64_t philox_product(uint32_t word, uint32_t factor) {
+#ifdef __CUDA_ARCH__
+    uint64_t product;
+    asm("mul.wide.u32 %0, %1, %2;" : "=l"(product) : "r"(word), "r"(factor));
+    return product;
+#else
+    return (uint64_t)word * factor;
+#endif
+}
+
 FORMULA Philox philox(Philox counter, uint64_t key) {
     uint32_t key_low = (uint32_t)key, key_high = (uint32_t)(key >> 32);
     for (int round = 0; round < PHILOX_ROUNDS; ++round) {
-        uint64_t a = (uint64_t)counter.word[0] * PHILOX_FACTOR_A,
-                 b = (uint64_t)counter.word[2] * PHILOX_FACTOR_B;
+        uint64_t a = philox_product(counter.word[0], PHILOX_FACTOR_A),
+                 b = philox_product(counter.word[2], PHILOX_FACTOR_B);
         Philox next = {{(uint32_t)(b >> 32) ^ counter.word[1] ^ key_low, (uint32_t)b,
                         (uint32_t)(a >> 32) ^ counter.word[3] ^ key_high, (uint32_t)a}};
         counter = next;
