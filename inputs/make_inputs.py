@@ -192,6 +192,56 @@ def dipole() -> None:
     )
 
 
+def fractional_brownian() -> None:
+    write(
+        "fractional_brownian.h5",
+        {},
+        title="Persistent paths, whose variance grows as t^1.4",
+        workload="paths",
+        process="fbm",
+        hurst=0.7,
+        steps=1024,
+        count=20000,
+        keep=100,
+    )
+
+
+def first_passage() -> None:
+    write(
+        "first_passage.h5",
+        {},
+        title="How long a subdiffusing particle takes to reach each of three levels",
+        workload="paths",
+        process="fbm",
+        hurst=0.3,
+        steps=1024,
+        count=50000,
+        keep=5,
+        barrier=[-0.5, 1.0, 2.0],
+        precision="f32",
+    )
+
+
+def volatility_smile() -> None:
+    """Bayer, Ben Hammouda and Tempone price the call with strike 1 and maturity 1 at 0.0791."""
+    write(
+        "volatility_smile.h5",
+        {},
+        title="The rough Bergomi model's smile, after six months and a year",
+        workload="paths",
+        process="rbergomi",
+        hurst=0.07,
+        eta=1.9,
+        rho=-0.9,
+        xi=0.055225,
+        steps=500,
+        count=50000,
+        strike=np.arange(70, 135, 5) / 100,
+        maturity=[0.5, 1.0],
+        precision="f32",
+    )
+
+
 if __name__ == "__main__":
     for recipe in (
         star_cluster,
@@ -203,5 +253,8 @@ if __name__ == "__main__":
         double_slit,
         turbulence,
         dipole,
+        fractional_brownian,
+        first_passage,
+        volatility_smile,
     ):
         recipe()

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Draws the series of a run, finished or not, or its power spectrum. Needs matplotlib and h5py."""
+"""Draws a run's series (finished or not), power spectrum, smile or paths. Needs matplotlib and h5py."""
 
 import argparse
 import csv
@@ -16,6 +16,8 @@ from numpy.typing import NDArray
 Arrays = dict[str, NDArray[np.float64]]
 
 MOST_CURVES = 10
+SHOWN_PATHS = 5
+MOST_TIMES = 4096
 
 
 def series_of_result(file: h5py.File) -> Arrays:
@@ -80,13 +82,64 @@ def draw_spectrum(spectrum: Arrays) -> Figure:
     return figure
 
 
+def smile_of_result(file: h5py.File) -> Arrays:
+    """As the columns of smile.csv."""
+    strike, maturity = np.meshgrid(file.attrs["strike"], file.attrs["maturity"])
+    return {
+        "maturity": maturity.ravel(),
+        "strike": strike.ravel(),
+        "implied_vol": file["implied_vol"][()].ravel(),
+    }
+
+
+def draw_smile(smile: Arrays) -> Figure:
+    if np.isnan(smile["implied_vol"]).all():
+        raise ValueError("no option has an implied volatility")
+    figure = Figure(figsize=(6, 4.5), layout="constrained")
+    axes = figure.add_subplot(xlabel="strike", ylabel="implied volatility")
+    rising = np.argsort(smile["strike"])
+    for maturity in np.unique(smile["maturity"]):
+        rows = rising[smile["maturity"][rising] == maturity]
+        axes.plot(smile["strike"][rows], smile["implied_vol"][rows], marker=".", label=f"{maturity:g}")
+    axes.legend(title="maturity")
+    return figure
+
+
+def paths_of_result(file: h5py.File) -> Arrays:
+    """Only what is drawn is read, since the paths may fill a disk."""
+    times = slice(None, None, math.ceil((len(file["time"]) - 1) / MOST_TIMES) or 1)
+    arrays = {name: file[name][times] for name in ("time", "mean", "variance")}
+    arrays["paths"] = file["paths"][:SHOWN_PATHS, times]
+    if "survival" in file:
+        arrays.update(survival=file["survival"][:, times], barrier=np.ravel(file.attrs["barrier"]))
+    return arrays
+
+
+def draw_paths(arrays: Arrays) -> Figure:
+    time, mean, deviation = arrays["time"], arrays["mean"], np.sqrt(arrays["variance"])
+    columns, marker = 2 if "survival" in arrays else 1, "." if len(time) < 30 else ""
+    figure = Figure(figsize=(6 * columns, 4.5), layout="constrained")
+    axes = figure.add_subplot(1, columns, 1, xlabel="time", ylabel="value")
+    axes.fill_between(time, mean - deviation, mean + deviation, color="0.85", label="± 1 standard deviation")
+    for path in arrays["paths"]:
+        axes.plot(time, path, marker=marker, linewidth=0.7)
+    axes.plot(time, mean, marker=marker, color="black", label="mean")
+    axes.legend()
+    if "survival" in arrays:
+        axes = figure.add_subplot(1, 2, 2, xlabel="time", ylabel="survival", ylim=(-0.02, 1.02))
+        for level, share in zip(arrays["barrier"], arrays["survival"], strict=True):
+            axes.plot(time, share, drawstyle="steps-post", label=f"{level:g}")
+        axes.legend(title="barrier", ncol=math.ceil(len(arrays["barrier"]) / 16))
+    return figure
+
+
 @dataclass(frozen=True)
 class Kind:
     """A kind of result, known by a `member` of result.h5 or by a `column` of its table, NAME.csv."""
 
     name: str
     member: str
-    column: str
+    column: str | None
     of_result: Callable[[h5py.File], Arrays]
     of_table: Callable[[Arrays], Arrays]
     draw: Callable[[Arrays], Figure]
@@ -95,27 +148,30 @@ class Kind:
 KINDS = [
     Kind("series", "series", "step", series_of_result, series_of_table, draw_series),
     Kind("spectrum", "power", "modes", spectrum_of_result, spectrum_of_table, draw_spectrum),
+    Kind("smile", "implied_vol", "implied_vol", smile_of_result, dict, draw_smile),
+    Kind("paths", "paths", None, paths_of_result, dict, draw_paths),
 ]
 
 
 def read_table(path: Path) -> Arrays:
     """A running job may be in the middle of a line, so only ended ones count."""
     names, *rows = csv.reader(path.read_text(encoding="utf-8").split("\n")[:-1])
-    return dict(zip(names, np.array(rows, float).reshape(len(rows), len(names)).T, strict=True))
+    cells = [[cell or "nan" for cell in row] for row in rows]
+    return dict(zip(names, np.array(cells, float).reshape(len(rows), len(names)).T, strict=True))
 
 
-def read(path: Path) -> tuple[Kind, Arrays]:
+def read(path: Path, kinds: list[Kind]) -> tuple[Kind, Arrays]:
     if path.suffix == ".csv":
         columns = read_table(path)
-        for kind in KINDS:
+        for kind in kinds:
             if kind.column in columns:
                 return kind, kind.of_table(columns)
     else:
         with h5py.File(path) as file:
-            for kind in KINDS:
+            for kind in kinds:
                 if kind.member in file:
                     return kind, kind.of_result(file)
-    raise ValueError(f"it has no {' or '.join(kind.name for kind in KINDS)}")
+    raise ValueError(f"it has no {' or '.join(kind.name for kind in kinds)}")
 
 
 def file_in(folder: Path) -> Path:
@@ -125,16 +181,13 @@ def file_in(folder: Path) -> Path:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "run", type=Path, help="an output folder, or its result.h5, series.csv or spectrum.csv"
-    )
-    parser.add_argument(
-        "-o", "--output", type=Path, help="the picture (default: series.png or spectrum.png beside the input)"
-    )
+    parser.add_argument("run", type=Path, help="an output folder, or its result.h5 or CSV table")
+    parser.add_argument("--kind", choices=[kind.name for kind in KINDS], help="default: the first it has")
+    parser.add_argument("-o", "--output", type=Path, help="the picture (default: KIND.png beside the input)")
     options = parser.parse_args()
     path = file_in(options.run) if options.run.is_dir() else options.run
     try:
-        kind, arrays = read(path)
+        kind, arrays = read(path, [kind for kind in KINDS if options.kind in (None, kind.name)])
         output = options.output or path.with_name(f"{kind.name}.png")
         kind.draw(arrays).savefig(output)
     except (OSError, ValueError, KeyError) as error:
