@@ -28,7 +28,8 @@ install_packages() {
 }
 
 install_for_building() {
-    install_packages build-essential cmake openmpi-bin libopenmpi-dev libhdf5-openmpi-dev libpng-dev libfftw3-dev "$@"
+    install_packages build-essential cmake openmpi-bin libopenmpi-dev libhdf5-openmpi-dev libpng-dev libfftw3-dev \
+        libopenblas-dev liblapacke-dev "$@"
 }
 
 install_for_testing() {

@@ -8,9 +8,11 @@
 #include "api/code.h"
 #include "api/fft.h"
 #include "api/gravity.h"
+#include "api/matrix.h"
 #include "api/order.h"
 #include "api/paths.h"
 #include "api/project.h"
+#include "api/radial.h"
 
 /* Raise with every change to kernels/api, so that a module from another build is refused. */
 enum { BACKEND_VERSION = 3 };
@@ -30,7 +32,7 @@ enum { BACKEND_VERSION = 3 };
     K(order_keys, OrderKeys)           \
     K(code_launch, CodeLaunch)         \
     K(code_step_columns, CodeColumns)  \
-    AGENT_KERNELS(K) FFT_KERNELS(K) PATH_KERNELS(K)
+    AGENT_KERNELS(K) FFT_KERNELS(K) PATH_KERNELS(K) MATRIX_KERNELS(K) RADIAL_KERNELS(K)
 
 typedef struct Stream Stream;
 

@@ -40,7 +40,7 @@ typedef struct {
     int32_t maturity[PATH_LIST_LIMIT]; /* in steps */
 } PathModel;
 
-/* The work area that a backend wants: a fixed part, and a slot for each chunk that it works on at once. */
+/* The work area that a backend wants: a fixed part, and slots, which are each enough for a chunk or more. */
 typedef struct {
     int64_t fixed_bytes, slot_bytes, slots;
 } PathNeeds;

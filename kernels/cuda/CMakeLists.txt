@@ -1,6 +1,6 @@
 # The CUDA backend: one module, loaded at run time, so that the program also starts where there is no driver.
-add_library(simgpu-cuda MODULE agents.cu bodies.cu code.cu cufft.cu fft.cu gravity.cu gravity_pairs.cu module.cu nccl.cu
-            paths.cu paths_fused.cu project.cu)
+file(GLOB sources CONFIGURE_DEPENDS *.cu)
+add_library(simgpu-cuda MODULE ${sources})
 set_target_properties(simgpu-cuda PROPERTIES CUDA_STANDARD 17 CUDA_VISIBILITY_PRESET hidden)
 target_include_directories(simgpu-cuda PRIVATE ${PROJECT_SOURCE_DIR}/kernels)
 target_compile_options(simgpu-cuda PRIVATE --fmad=false -Xcompiler=-Wall)

@@ -10,7 +10,8 @@
 
 constexpr int HELD_BITS = 4, HELD = 1 << HELD_BITS, CREW_LIMIT = 1024;
 // A pass needs 1, 1, 2 and 4 twiddle factors for its stages; the others are those times −i.
-constexpr int PASS_TWIDDLES = 8, LATER_PASS_LIMIT = 3, TWIDDLE_COUNT = LATER_PASS_LIMIT * PASS_TWIDDLES * CREW_LIMIT;
+constexpr int PASS_TWIDDLES = 8, LATER_PASS_LIMIT = 3,
+              TWIDDLE_COUNT = LATER_PASS_LIMIT * PASS_TWIDDLES * CREW_LIMIT;
 
 // The threads of a block that work on one transform.
 struct Crew {
@@ -99,8 +100,8 @@ __device__ inline void block_fft(Two<Real> (&v)[HELD], Crew crew, Two<Real> *til
     int span_bits = 0;
 #pragma unroll
     for (int pass = 0; pass < LATER_PASS_LIMIT; ++pass) {
- if (pass == crew.later_passes()) break;
- int done = pass ? HELD_BITS : crew.first_stages();
+        if (pass == crew.later_passes()) break;
+        int done = pass ? HELD_BITS : crew.first_stages();
         exchange(v, crew, tile, span_bits, done);
         span_bits += done;
         stages<true>(v, HELD_BITS,

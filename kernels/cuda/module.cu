@@ -55,6 +55,7 @@ static Stream *open_stream(int card, int) {
 
 static void close_stream(Stream *stream) {
     fft_forget_plans(stream);
+    matrix_close(stream);
     if (stream->queue) cudaStreamDestroy(stream->queue);
     free(stream);
 }

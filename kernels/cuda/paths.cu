@@ -5,18 +5,26 @@ constexpr int SPAN_BITS = 12, SPAN = BLOCK * STRIDE, CHUNK_PAIR_LIMIT = 32;
 static_assert(1 << SPAN_BITS == BLOCK * HELD);
 constexpr int64_t SLOTS_BYTES = int64_t{1} << 31;
 
-// cuFFT always gets one whole chunk, since it may round differently for another batch size.
-static FftShape chunk_shape(const PathModel &model, FftKind kind) {
-    return {model.precision, kind, 1, {path_ring(&model)}, model.chunk_pairs};
+#ifndef SLOT_BITS
+#define SLOT_BITS 24
+#endif
+// A slot holds enough chunks to fill the card. cuFFT always gets a whole one, since it may round differently
+// for another batch size.
+static int64_t slot_chunks(const PathModel &model) {
+    return divide_up(int64_t{1} << SLOT_BITS, model.chunk_pairs * path_ring(&model));
+}
+
+static FftShape slot_shape(const PathModel &model, FftKind kind) {
+    return {model.precision, kind, 1, {path_ring(&model)}, slot_chunks(model) * model.chunk_pairs};
 }
 
 static int64_t slot_bytes(const PathModel &model) {
-    return model.chunk_pairs * path_ring(&model) * 2 * real_bytes(model.precision);
+    return slot_chunks(model) * model.chunk_pairs * path_ring(&model) * 2 * real_bytes(model.precision);
 }
 
 PathNeeds paths_needs(Stream *stream, const PathModel *model) {
     if (paths_fit_a_block(stream, *model)) return {TWIDDLE_COUNT * 2 * real_bytes(model->precision), 0, 1};
-    FftShape shape = chunk_shape(*model, FFT_FORWARD);
+    FftShape shape = slot_shape(*model, FFT_FORWARD);
     size_t work = fft_work_bytes(stream, &shape);
     if (work == SIZE_MAX) stream_fail(stream, "cuFFT", "the transform could not be planned");
     return {work == SIZE_MAX ? 0 : (int64_t)work, slot_bytes(*model), SLOTS_BYTES / slot_bytes(*model)};
@@ -71,7 +79,7 @@ static __global__ __launch_bounds__(BLOCK) void walk_rings(const __grid_constant
 static void transform_slots(Stream *stream, const PathBatch &batch, int64_t slots, FftKind kind) {
     char *rings = static_cast<char *>(batch.work), *work = rings + batch.slots * slot_bytes(batch.model);
     for (; slots--; rings += slot_bytes(batch.model)) {
-        FftCall call = {chunk_shape(batch.model, kind), rings, rings, work};
+        FftCall call = {slot_shape(batch.model, kind), rings, rings, work};
         fft_transform(stream, &call);
     }
 }
@@ -82,10 +90,10 @@ static void draw_long(Stream *stream, const PathBatch &batch, Slice chunks) {
     auto *rings = static_cast<Two<Real> *>(batch.work);
     int64_t points = chunks.count * model.chunk_pairs * path_ring(&model);
     launch_each(stream, fill_rings<Real, KIND>, points / 2, model, chunks.first * model.chunk_pairs, rings);
-    transform_slots(stream, batch, chunks.count, FFT_FORWARD);
+    transform_slots(stream, batch, divide_up(chunks.count, slot_chunks(model)), FFT_FORWARD);
     if (KIND == PATH_BERGOMI) {
         launch_each(stream, convolve<Real>, points, model, rings);
-        transform_slots(stream, batch, chunks.count, FFT_INVERSE);
+        transform_slots(stream, batch, divide_up(chunks.count, slot_chunks(model)), FFT_INVERSE);
     }
     int spans = divide_up(model.steps, SPAN), blocks = KIND == PATH_NOISE ? spans : 1;
     launch(stream, walk_rings<Real, KIND>, chunks.count * blocks, BLOCK, batch, decays_of<Real>(model),
@@ -96,11 +104,11 @@ void paths_draw(Stream *stream, const PathBatch *batch) {
     if (paths_fit_a_block(stream, batch->model)) return paths_draw_fused(stream, *batch);
     if (batch->model.chunk_pairs > CHUNK_PAIR_LIMIT)
         return stream_fail(stream, __func__, "the card has too little shared memory");
-    for (int64_t done = 0; done < batch->chunks.count; done += batch->slots)
+    int64_t capacity = batch->slots * slot_chunks(batch->model);
+    for (int64_t done = 0; done < batch->chunks.count; done += capacity)
         with_path_types(batch->model, [&](auto real, auto kind) {
             draw_long<decltype(real), kind.value>(
-                stream, *batch,
-                {batch->chunks.first + done, smaller(batch->slots, batch->chunks.count - done)});
+                stream, *batch, {batch->chunks.first + done, smaller(capacity, batch->chunks.count - done)});
         });
 }
 

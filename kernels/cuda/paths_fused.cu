@@ -30,11 +30,9 @@ template <class Real> __device__ inline void regroup(Two<Real> (&x)[STRIDE], Cre
     for (int k = 0; k < STRIDE; ++k) x[k] = tile[padded(crew.rank() * STRIDE) + k];
 }
 
-#ifndef RESIDENT_THREADS
-#define RESIDENT_THREADS 768
-#endif
+// Enough threads on a multiprocessor to fill the waits at barriers, though fewer would spill less.
 constexpr int resident_blocks(int bits) {
-    return bits && threads_for_ring(bits) < RESIDENT_THREADS ? RESIDENT_THREADS / threads_for_ring(bits) : 1;
+    return bits ? (768 + threads_for_ring(bits) - 1) / threads_for_ring(bits) : 1;
 }
 
 // BITS is the ring's, or 0 in the kernel that takes any.

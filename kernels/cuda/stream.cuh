@@ -11,6 +11,7 @@ struct Stream {
     int card, multiprocessors;
     struct NcclState *nccl;
     struct FftPlan *fft_plans;
+    struct Algebra *algebra;
     char error[256];
 };
 
@@ -25,6 +26,7 @@ void nccl_poll(Stream *stream);
 
 size_t fft_work_bytes(Stream *stream, const FftShape *shape);
 void fft_forget_plans(Stream *stream);
+void matrix_close(Stream *stream);
 PathNeeds paths_needs(Stream *stream, const PathModel *model);
 
 // Keeps the stream's first error.

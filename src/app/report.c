@@ -10,8 +10,7 @@ typedef struct {
 } Spread;
 
 static Status find_spread(Comm *comm, const Timing *timing, Spread *spread) {
-    double wall[2] = {clock_now() - timing->start,
-                      timing->seconds[PHASE_COMPUTE] + timing->seconds[PHASE_EXCHANGE]};
+    double wall[2] = {clock_now() - timing->start, timing_seconds(timing)};
     for (int phase = 0; phase < PHASES; ++phase) {
         spread->least[phase] = spread->most[phase] = timing->seconds[phase];
         spread->mean[phase] = timing->seconds[phase] / comm->size;

@@ -9,12 +9,17 @@ typedef enum { PHASE_COMPUTE, PHASE_EXCHANGE, PHASE_FILES, PHASES } Phase;
 typedef struct {
     double start; /* of the program, by clock_now */
     double seconds[PHASES];
+    double unrated; /* of computing and exchanging, the seconds that `work` was not done in */
     double work;
     const char *rate_unit;
 } Timing;
 
+/* That the rate is over. */
+static inline double timing_seconds(const Timing *timing) {
+    return timing->seconds[PHASE_COMPUTE] + timing->seconds[PHASE_EXCHANGE] - timing->unrated;
+}
 static inline double timing_rate(const Timing *timing) {
-    return timing->work / (timing->seconds[PHASE_COMPUTE] + timing->seconds[PHASE_EXCHANGE]);
+    return timing->work / timing_seconds(timing);
 }
 
 /* Starts /run with the versions, which marks a file as this program's. Collective. */

@@ -48,7 +48,18 @@ static Status fill_result(Run *run, Output *output) {
     return span_end(run, span, PHASE_FILES, finish(run, output));
 }
 
+static Status solve(Run *run) {
+    const Task *task = run->task;
+    for (bool done = !task->workload->solve; !done;) {
+        Span span = span_begin(run, "solve");
+        TRY(span_end(run, span, PHASE_COMPUTE, task->workload->solve(task->self, &done)));
+    }
+    run->timing.unrated = timing_seconds(&run->timing);
+    return OK;
+}
+
 Status run_batches(Run *run) {
+    TRY(solve(run));
     TRY(run_claim_folder(run));
     Output output;
     Status status = run_close_result(run, &output, fill_result(run, &output));

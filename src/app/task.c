@@ -79,7 +79,7 @@ Status task_save_input(const Task *task, Comm *comm, const char *path) {
         status = output_parameter(
             &output, parameter_find(task->workload->parameters, task->plan.kept_for_input), task->self);
     for (int k = 0; status == OK && task->workload->arrays[k].name; ++k)
-        if (array_given(&task->arrays[k]))
+        if (array_given(&task->arrays[k]) && !task->workload->arrays[k].result)
             status = output_copy(&output, task->workload->arrays[k].name, &task->arrays[k]);
     return output_close(&output, status);
 }

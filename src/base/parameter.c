@@ -87,7 +87,12 @@ Status parameter_parse(const Parameter *parameter, const char *text, void *confi
     void *field = (char *)config + parameter->offset;
     switch (parameter->kind) {
     case PARAMETER_REAL:
-        if (!text_to_real(text, field)) return refuse(parameter, text, "one number");
+        *(double *)field = 0;
+        if (parameter->choices && same_name(parameter->choices, text)) return OK;
+        if (!text_to_real(text, field))
+            return refuse(parameter, text,
+                          parameter->choices ? label_print("one number, or %s", parameter->choices).text
+                                             : "one number");
         return check_range(parameter, text, *(double *)field);
     case PARAMETER_WHOLE:
         if (!text_to_whole(text, field)) return refuse(parameter, text, "one whole number");

@@ -50,6 +50,11 @@ Status team_copy(Team *team, void *to, const void *from, size_t bytes) {
     return team_wait(team);
 }
 
+void *team_upload(Team *team, const void *host, int64_t count, size_t item_bytes) {
+    void *copy = device_allocate(team->device, count, item_bytes, MEMORY_DEVICE);
+    return copy && team_copy(team, copy, host, count * item_bytes) == OK ? copy : NULL;
+}
+
 Status team_reserve(Team *team, Buffer *buffer, size_t bytes) {
     if (buffer->memory && bytes <= buffer->bytes) return OK;
     TRY(team_wait(team));

@@ -44,6 +44,11 @@ Status team_wait(Team *team);
 /* Copies between the host and the device, in either direction, and waits for it. */
 Status team_copy(Team *team, void *to, const void *from, size_t bytes);
 
+/* A copy of host memory on the device, or NULL with the message recorded. */
+void *team_upload(Team *team, const void *host, int64_t count, size_t item_bytes);
+#define TEAM_UPLOAD(team, pointer, host, count) \
+    (((pointer) = team_upload(team, host, count, sizeof *(pointer))) ? OK : FAILED)
+
 /* Makes a buffer at least so large, with room to spare if it has to grow. Its contents are then lost. */
 Status team_reserve(Team *team, Buffer *buffer, size_t bytes);
 

@@ -2,18 +2,33 @@
 #include "io/whole_file.h"
 #include <math.h>
 
+typedef struct {
+    const Csv *table;
+    Status *loading;
+    char *message; /* of a failure to load */
+} Writing;
+
 static bool write_table(FILE *file, const void *context) {
-    const Csv *table = context;
-    for (int64_t row = -1; row < table->rows; ++row)
+    const Writing *writing = context;
+    const Csv *table = writing->table;
+    for (int64_t row = -1; row < table->rows && !ferror(file); ++row) {
+        if (row >= 0 && table->load && (*writing->loading = table->load(table->context, row)) != OK) {
+            snprintf(writing->message, MESSAGE_LIMIT, "%s", status_message());
+            return false;
+        }
         for (int column = 0; column < table->columns; ++column) {
             double value = row < 0 ? 0 : table->cell(table->context, row, column);
             if (!isnan(value))
                 fputs((row < 0 ? table->name(table->context, column) : label_number(value)).text, file);
             fputc(column + 1 < table->columns ? ',' : '\n', file);
         }
+    }
     return true;
 }
 
 Status csv_write(const Csv *table, const char *path) {
-    return whole_file_write(path, write_table, table);
+    Status loading = OK;
+    char message[MESSAGE_LIMIT];
+    Status status = whole_file_write(path, write_table, &(Writing){table, &loading, message});
+    return loading == OK ? status : FAIL(loading, "%s", message);
 }

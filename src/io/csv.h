@@ -8,6 +8,7 @@ typedef struct {
     Label (*name)(const void *context, int column);               /* a plain word */
     double (*cell)(const void *context, int64_t row, int column); /* NaN leaves it empty */
     const void *context;
+    Status (*load)(const void *context, int64_t row); /* optional: called before each row's cells */
 } Csv;
 
 Status csv_write(const Csv *table, const char *path);

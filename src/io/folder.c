@@ -19,6 +19,8 @@ static const char *const results[] = {"result.h5",
                                       "image.png",
                                       "spectrum.csv",
                                       "smile.csv",
+                                      "estimate.csv",
+                                      "estimate.png",
                                       "frame_[0-9][0-9][0-9]+([0-9]).png",
                                       "snapshot_[0-9][0-9][0-9]+([0-9]).h5",
                                       NULL};

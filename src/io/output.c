@@ -41,7 +41,7 @@ static Status open_temporary(Output *output) {
     int process = getpid();
     TRY(comm_broadcast(comm, &process, sizeof process, 0));
     TRY(pool_print(&output->pool, &output->temporary, TEMPORARY_PREFIX "%d", process));
-    output->descriptor = openat(output->folder, output->temporary, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
+    output->descriptor = openat(output->folder, output->temporary, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
     /* Without locks, NFS writes whole pages, and so could undo another node's part of one. */
     struct statfs system;
     output->locks =
@@ -92,6 +92,7 @@ Status output_close(Output *output, Status status) {
 
 Status output_group(Output *output, const char *path) {
     TRY(comm_agree(output->comm, OK));
+    if (hdf5_has(output->file, path, H5I_GROUP)) return OK;
     SCOPED_HID group = H5Gcreate2(output->file, path, H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT);
     return check_hdf5(output, group);
 }
@@ -139,7 +140,10 @@ static Status write_list(Output *output, const Parameter *parameter, const List 
 Status output_parameter(Output *output, const Parameter *parameter, const void *config) {
     const void *field = parameter_field(parameter, config);
     switch (parameter->kind) {
-    case PARAMETER_REAL: return output_real(output, "/", parameter->name, *(const double *)field);
+    case PARAMETER_REAL:
+        if (parameter->choices && *(const double *)field == 0)
+            return output_text(output, "/", parameter->name, parameter->choices);
+        return output_real(output, "/", parameter->name, *(const double *)field);
     case PARAMETER_WHOLE: return output_whole(output, "/", parameter->name, *(const int64_t *)field);
     case PARAMETER_TEXT: return output_text(output, "/", parameter->name, *(const char *const *)field);
     case PARAMETER_LIST: return write_list(output, parameter, field);
@@ -198,6 +202,11 @@ Status output_matrix(Output *output, const char *path, Element element, int64_t 
     return OK;
 }
 
+static Slice bytes_of(const OutputArray *array, Slice rows) {
+    int64_t row_bytes = array->columns * (int64_t)element_bytes(array->element);
+    return (Slice){array->offset + rows.first * row_bytes, rows.count * row_bytes};
+}
+
 static void lock_bytes(const Output *output, short kind, Slice bytes) {
     if (output->locks)
         fcntl(output->descriptor, F_SETLKW,
@@ -207,8 +216,7 @@ static void lock_bytes(const Output *output, short kind, Slice bytes) {
 Status output_rows(const OutputArray *array, Slice rows, const void *values) {
     if (!rows.count) return OK;
     const Output *output = array->output;
-    int64_t row_bytes = array->columns * (int64_t)element_bytes(array->element);
-    Slice bytes = {array->offset + rows.first * row_bytes, rows.count * row_bytes};
+    Slice bytes = bytes_of(array, rows);
     Status status = OK;
     lock_bytes(output, F_WRLCK, bytes);
     for (int64_t done = 0; status == OK && done < bytes.count;) {
@@ -221,6 +229,22 @@ Status output_rows(const OutputArray *array, Slice rows, const void *values) {
     /* The disk starts now, rather than when the file is closed. */
     if (bytes.count >= LARGE_WRITE)
         sync_file_range(output->descriptor, bytes.first, bytes.count, SYNC_FILE_RANGE_WRITE);
+    return status;
+}
+
+Status output_read_rows(const OutputArray *array, Slice rows, void *values) {
+    if (!rows.count) return OK;
+    const Output *output = array->output;
+    Slice bytes = bytes_of(array, rows);
+    Status status = OK;
+    lock_bytes(output, F_RDLCK, bytes);
+    for (int64_t done = 0; status == OK && done < bytes.count;) {
+        ssize_t got =
+            pread(output->descriptor, (char *)values + done, bytes.count - done, bytes.first + done);
+        status = check_system(output, got > 0);
+        done += got;
+    }
+    lock_bytes(output, F_UNLCK, bytes);
     return status;
 }
 

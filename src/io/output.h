@@ -1,5 +1,5 @@
 /* An HDF5 file that all ranks write together. It has a temporary name until it is whole and on the disk.
- * Every function but output_rows is collective. */
+ * Every function but output_rows and output_read_rows is collective. */
 #pragma once
 #include "base/parameter.h"
 #include "comm/comm.h"
@@ -21,6 +21,7 @@ Status output_open(Output *output, Comm *comm, const char *path);
 /* Gives the file its name if every rank passes OK, and else removes it. Returns the agreed status. */
 Status output_close(Output *output, Status status);
 
+/* Makes it unless it is there. */
 Status output_group(Output *output, const char *path);
 /* Gives a dataset a second name. */
 Status output_link(Output *output, const char *target, const char *path);
@@ -54,6 +55,9 @@ Status output_flat(Output *output, const char *path, Element element, bool is_co
 /* Writes some rows from host memory. Each rank does so for itself, as often as it likes, and from any thread.
  */
 Status output_rows(const OutputArray *array, Slice rows, const void *values);
+
+/* Reads back rows that any rank wrote before the last agreement. */
+Status output_read_rows(const OutputArray *array, Slice rows, void *values);
 
 /* Makes a dataset from an input array, each rank copying an equal part. */
 Status output_copy(Output *output, const char *path, const Array *array);

@@ -43,6 +43,10 @@ static bool write_png(FILE *file, const void *context) {
     return png_image_write_to_stdio(&image, file, 0, painting->colours, -3 * painting->picture->width, NULL);
 }
 
+static double on_scale(const Picture *picture, double value) {
+    return picture->linear ? value : log(value);
+}
+
 Status picture_write(const Picture *picture, const char *path) {
     png_byte palette[SHADES][3];
     for (int k = 0; k < SHADES; ++k) shade((double)k / (SHADES - 1), palette[k]);
@@ -50,10 +54,11 @@ Status picture_write(const Picture *picture, const char *path) {
     Painting painting = {picture, NULL};
     int64_t pixels = (int64_t)picture->width * picture->height;
     TRY(POOL_ALLOCATE(&pool, painting.colours, 3 * pixels));
-    double bottom = log(picture->low), span = log(picture->high) - bottom;
+    double bottom = on_scale(picture, picture->low), span = on_scale(picture, picture->high) - bottom;
     for (int64_t k = 0; k < pixels; ++k) {
-        double level =
-            picture->values[k] > picture->low ? fmin((log(picture->values[k]) - bottom) / span, 1) : 0;
+        double level = picture->values[k] > picture->low
+                           ? fmin((on_scale(picture, picture->values[k]) - bottom) / span, 1)
+                           : 0;
         memcpy(painting.colours + 3 * k, palette[lround(level * (SHADES - 1))], 3);
     }
     Status status = whole_file_write(path, write_png, &painting);

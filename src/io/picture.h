@@ -1,11 +1,13 @@
 /* Values as a PNG, in a colour map whose perceived lightness rises evenly from black. */
 #pragma once
 #include "base/status.h"
+#include <stdbool.h>
 
 typedef struct {
     int width, height;
     const double *values; /* [height, width]; row 0 is drawn at the bottom */
-    double low, high;     /* of a logarithmic scale: black and below, and the brightest colour and above */
+    double low, high;     /* of the scale: black and below, and the brightest colour and above */
+    bool linear;          /* rather than logarithmic */
 } Picture;
 
 Status picture_write(const Picture *picture, const char *path);

@@ -198,9 +198,13 @@ Status table_array(Pool *pool, Table *table, const int *columns, int count, Arra
     return OK;
 }
 
+bool array_is_table(const Array *array) {
+    return array->read == read_rows;
+}
+
 Table *table_among(const Array *arrays, int count, const char *path) {
     for (int k = 0; k < count; ++k) {
-        const Selection *selection = arrays[k].read == read_rows ? arrays[k].source : NULL;
+        const Selection *selection = array_is_table(&arrays[k]) ? arrays[k].source : NULL;
         if (selection && strcmp(selection->table->lines.path, path) == 0) return selection->table;
     }
     return NULL;

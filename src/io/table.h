@@ -16,3 +16,4 @@ Status table_array(Pool *pool, Table *table, const int *columns, int count, Arra
 
 /* The table at `path` if one of these arrays has opened it, which saves a scan; else NULL. */
 Table *table_among(const Array *arrays, int count, const char *path);
+bool array_is_table(const Array *array);

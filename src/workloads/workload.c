@@ -3,10 +3,16 @@
 #include <inttypes.h>
 #include <math.h>
 
-extern const Workload nbody_workload, project_workload, agents_workload, fft_workload, paths_workload;
+extern const Workload nbody_workload, project_workload, agents_workload, fft_workload, paths_workload,
+    rbf_workload;
 
-const Workload *const workloads[] = {&nbody_workload, &project_workload, &agents_workload,
-                                     &fft_workload,   &paths_workload,   NULL};
+const Workload *const workloads[] = {&nbody_workload,
+                                     &project_workload,
+                                     &agents_workload,
+                                     &fft_workload,
+                                     &paths_workload,
+                                     &rbf_workload,
+                                     NULL};
 
 Status workload_find(const char *name, const Workload **workload) {
     char known[128] = "";

@@ -69,6 +69,9 @@ typedef struct Workload {
      * none. With `row`, also fills that row of the series, and leaves the state ready to save. */
     Status (*advance)(void *self, int64_t steps, double *row);
 
+    /* Without one, and optional. Work that comes before the batches and is not in the rate, a piece a call.
+     */
+    Status (*solve)(void *self, bool *done);
     /* Without one. `begin` makes the datasets that batches go into; each round then loads any batch onto the
      * device, computes it and waits, and stores it. Only `compute` counts in the rate. */
     Status (*begin)(void *self, Output *output, Rounds *rounds);

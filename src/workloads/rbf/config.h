@@ -1,0 +1,48 @@
+/* The parameters and arrays of the rbf workload. */
+#pragma once
+#include "api/radial.h"
+#include "io/resolve.h"
+
+typedef enum { SOLVER_AUTO, SOLVER_DENSE, SOLVER_ITERATIVE } Solver;
+#define RADIALS                                                                                            \
+    "linear|thin_plate_spline|cubic|quintic|multiquadric|inverse_multiquadric|inverse_quadratic|gaussian|" \
+    "spherical|exponential"
+
+typedef struct {
+    int kernel, solver, generate;
+    double epsilon; /* 0 for auto */
+    double tolerance;
+    int64_t degree, neighbors;
+    bool with_variance;
+    List grid, bounds;
+    const char *fit;
+    int64_t count, dimensions, query_count, seed;
+} RbfConfig;
+
+enum {
+    RBF_POINTS,
+    RBF_VALUES,
+    RBF_SMOOTHING,
+    RBF_QUERIES,
+    RBF_ESTIMATE,
+    RBF_VARIANCE,
+    RBF_WEIGHTS,
+    RBF_POLYNOMIAL,
+    RBF_ARRAYS
+};
+extern const Parameter rbf_parameters[];
+extern const ArraySpec rbf_arrays[];
+
+/* Below this degree the system need not be definite. */
+int radial_least_degree(Radial radial);
+
+/* Gives epsilon and degree the kernel's defaults. */
+Status rbf_settle_kernel(RbfConfig *config, Job *job);
+
+static inline bool rbf_is_local(const RbfConfig *config) {
+    return config->neighbors != NO_WHOLE;
+}
+/* Whether epsilon only scales the function. */
+static inline bool radial_is_scale_free(int radial) {
+    return radial <= RADIAL_QUINTIC;
+}

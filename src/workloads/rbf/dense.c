@@ -1,0 +1,192 @@
+#include "workloads/rbf/dense.h"
+#include "math/radial_local.h"
+
+enum { REFINEMENT_LIMIT = 3 };
+
+static int64_t width_for(int64_t count, int columns, bool many) {
+    int64_t good = smaller(larger(count / 32, 64), 1024);
+    return many ? good : smaller(columns, good);
+}
+
+double dense_bytes(double count, int monomials, int columns, bool many) {
+    double width = (double)width_for((int64_t)count, columns, many);
+    return (count * (count + 1 + 3.0 * monomials + 2 * width) + (2.0 * monomials + 1) * width + 1) *
+           sizeof(double);
+}
+
+Status dense_create(Dense *dense, const System *system, bool many) {
+    Team *team = system->team;
+    int64_t count = system->samples.count, monomials = system->centres.monomials,
+            width = width_for(count, system->samples.columns, many);
+    *dense = (Dense){system, {count}, .width = width};
+    TRY(DEVICE_ALLOCATE(team->device, dense->factored.matrix, count * count));
+    TRY(DEVICE_ALLOCATE(team->device, dense->factored.breakdown, 1));
+    TRY(DEVICE_ALLOCATE(team->device, dense->factored.sides, 2 * count * width));
+    TRY(DEVICE_ALLOCATE(team->device, dense->pivots, count));
+    TRY(DEVICE_ALLOCATE(team->device, dense->thin, 3 * count * monomials));
+    TRY(DEVICE_ALLOCATE(team->device, dense->small, (2 * monomials + 1) * width));
+    TRY(POOL_ALLOCATE(&team->pool, dense->host_thin, count * larger(monomials, width)));
+    TRY(POOL_ALLOCATE(&team->pool, dense->host_small, (2 * monomials + 1) * width));
+    TRY(POOL_ALLOCATE(&team->pool, dense->corner, monomials * monomials));
+    for (int m = 0; m < 2 * monomials; ++m)
+        TRY(team_copy(team, dense->thin + (m < monomials ? m : m + monomials) * count,
+                      trend_column(&system->trend, (int)(m % monomials)), count * sizeof(double)));
+    return OK;
+}
+
+/* σ is the mean of the rest of A's spectrum, so that it does not worsen the condition. */
+static double choose_sigma(const Dense *dense) {
+    const System *system = dense->system;
+    int64_t count = system->samples.count, monomials = system->centres.monomials;
+    double trace = (double)count * radial_value(system->centres.radial, 0), removed = 0;
+    for (int64_t i = 0; i < count; ++i) trace += system->samples.smoothing[i];
+    for (int m = 0; m < monomials; ++m) removed += dense->corner[m * monomials + m];
+    double sigma = count > monomials ? fabs(trace - removed) / (double)(count - monomials) : fabs(removed);
+    return sigma > 0 ? sigma : 1;
+}
+
+/* A = K − Q Vᵀ − V Qᵀ, with V = K Q − Q (Qᵀ K Q + σ) / 2. */
+static Status project_matrix(Dense *dense) {
+    const System *system = dense->system;
+    Team *team = system->team;
+    int64_t count = system->samples.count, monomials = system->centres.monomials;
+    double *matrix = dense->factored.matrix, *middle = dense->thin + count * monomials,
+           *host = dense->host_thin;
+    LAUNCH(team->device, matrix_multiply,
+           (&(MatrixProduct){count, monomials, count, {matrix, count}, {dense->thin, count}, 1, 0, middle}));
+    TRY(team_copy(team, host, middle, count * monomials * sizeof *host));
+    for (int64_t k = 0; k < monomials * monomials; ++k)
+        dense->corner[k] = dot_product(trend_column(&system->trend, (int)(k % monomials)),
+                                       host + k / monomials * count, count);
+    dense->sigma = choose_sigma(dense);
+    for (int64_t k = 0; k < monomials * monomials; ++k) {
+        const double *column = trend_column(&system->trend, (int)(k % monomials));
+        double half = (dense->corner[k] + (k % monomials == k / monomials ? dense->sigma : 0)) / 2,
+               *to = host + k / monomials * count;
+        for (int64_t i = 0; i < count; ++i) to[i] -= half * column[i];
+    }
+    TRY(team_copy(team, middle, host, count * monomials * sizeof *host));
+    LAUNCH(team->device, matrix_multiply,
+           (&(MatrixProduct){
+               count, count, 2 * monomials, {dense->thin, count}, {middle, count, true}, -1, 1, matrix}));
+    return OK;
+}
+
+Status dense_factor(Dense *dense, bool pivoting, bool *sound) {
+    const System *system = dense->system;
+    Team *team = system->team;
+    LAUNCH(team->device, radial_matrix,
+           (&(RadialMatrix){system->centres, system_points(system), true, dense->factored.matrix}));
+    TRY(project_matrix(dense));
+    dense->factored.pivots = pivoting ? dense->pivots : NULL;
+    LAUNCH(team->device, matrix_factor, &dense->factored);
+    int32_t breakdown = 0;
+    TRY(team_copy(team, &breakdown, dense->factored.breakdown, sizeof breakdown));
+    *sound = !breakdown;
+    return OK;
+}
+
+static void solve_sides(const Dense *dense, int64_t columns) {
+    MatrixSystem solving = dense->factored;
+    solving.columns = columns;
+    LAUNCH(dense->system->team->device, matrix_solve, &solving);
+}
+
+Status dense_solve(const Dense *dense, int64_t columns, double *vectors) {
+    const System *system = dense->system;
+    int64_t count = system->samples.count;
+    trend_remove(&system->trend, columns, vectors, NULL);
+    for (int64_t first = 0; first < columns; first += dense->width) {
+        int64_t width = smaller(dense->width, columns - first);
+        TRY(team_copy(system->team, dense->factored.sides, vectors + first * count,
+                      width * count * sizeof *vectors));
+        solve_sides(dense, width);
+        TRY(team_copy(system->team, vectors + first * count, dense->factored.sides,
+                      width * count * sizeof *vectors));
+    }
+    trend_remove(&system->trend, columns, vectors, NULL);
+    return OK;
+}
+
+Status dense_fit(const Dense *dense, double *weights, double *residual, double *coefficients,
+                 double *relative) {
+    const System *system = dense->system;
+    size_t bytes = system_length(system) * sizeof *weights;
+    TRY(dense_solve(dense, system->samples.columns, memcpy(weights, system->samples.values, bytes)));
+    TRY(system_residual(system, weights, false, residual, coefficients, relative));
+    Pool pool = {0};
+    double *tried = NULL, better = 0;
+    Status status = POOL_ALLOCATE(&pool, tried, system_length(system));
+    for (int turn = 0; status == OK && turn<REFINEMENT_LIMIT && * relative> 1e-11; ++turn) {
+        status = dense_solve(dense, system->samples.columns, residual);
+        for (int64_t k = 0; k < system_length(system); ++k) tried[k] = weights[k] + residual[k];
+        if (status == OK) status = system_residual(system, tried, false, residual, NULL, &better);
+        if (status != OK || !(better < *relative / 2)) break;
+        status =
+            system_residual(system, memcpy(weights, tried, bytes), false, residual, coefficients, relative);
+    }
+    pool_clear(&pool);
+    return status;
+}
+
+Status dense_diagonal(const Dense *dense, const int32_t *rows, int64_t count, double *diagonal) {
+    int64_t order = dense->factored.order;
+    for (int64_t first = 0; first < count; first += dense->width) {
+        int64_t width = smaller(dense->width, count - first);
+        double *units = memset(dense->host_thin, 0, width * order * sizeof *units);
+        for (int64_t k = 0; k < width; ++k) units[k * order + rows[first + k]] = 1;
+        TRY(dense_solve(dense, width, units));
+        for (int64_t k = 0; k < width; ++k) diagonal[first + k] = units[k * order + rows[first + k]];
+    }
+    return OK;
+}
+
+/* With k the kernel at a query, Q t the least weights that reproduce polynomials there, and C = Qᵀ K Q, the
+ * variance is φ(0) − 2 tᵀ Qᵀ k + tᵀ C t − gᵀ A⁻¹ g. There g = Π (k − K Q t) = k − Q (Qᵀ k − (C − σ) t / 2) −
+ * V t. */
+static Status variance_of_some(const Dense *dense, Queries queries, const double *points, double *variance) {
+    const System *system = dense->system;
+    Team *team = system->team;
+    int64_t count = system->samples.count, monomials = system->centres.monomials, width = queries.count;
+    double *sides = dense->factored.sides, *copy = sides + count * width, *overlaps = dense->host_thin,
+           *factors = dense->host_small;
+    RadialMatrix kernel = {system->centres, system_points(system), false, sides};
+    kernel.centres.count = width;
+    kernel.centres.points = queries.points;
+    LAUNCH(team->device, radial_matrix, &kernel);
+    LAUNCH(team->device, matrix_multiply,
+           (&(MatrixProduct){
+               monomials, width, count, {dense->thin, count, true}, {sides, count}, 1, 0, dense->small}));
+    TRY(team_copy(team, overlaps, dense->small, monomials * width * sizeof *overlaps));
+    for (int64_t q = 0; q < width; ++q, overlaps += monomials, factors += 2 * monomials) {
+        double *t = factors + monomials;
+        trend_at(&system->trend, points + q * system->samples.dimensions, t);
+        variance[q] = radial_value(system->centres.radial, 0);
+        for (int m = 0; m < monomials; ++m) {
+            double cornered = dot_product(dense->corner + m * monomials, t, monomials);
+            variance[q] += t[m] * (cornered - 2 * overlaps[m]);
+            factors[m] = overlaps[m] - (cornered - dense->sigma * t[m]) / 2;
+        }
+    }
+    TRY(team_copy(team, dense->small, dense->host_small, 2 * monomials * width * sizeof *factors));
+    LAUNCH(
+        team->device, matrix_multiply,
+        (&(MatrixProduct){
+            count, width, 2 * monomials, {dense->thin, count}, {dense->small, 2 * monomials}, -1, 1, sides}));
+    device_copy(team->device, copy, sides, count * width * sizeof *copy);
+    solve_sides(dense, width);
+    LAUNCH(team->device, matrix_dots, (&(MatrixDots){count, width, sides, copy, dense->small}));
+    TRY(team_copy(team, dense->host_small, dense->small, width * sizeof *factors));
+    for (int64_t q = 0; q < width; ++q) variance[q] = fmax(variance[q] - dense->host_small[q], 0);
+    return OK;
+}
+
+Status dense_variance(const Dense *dense, Queries queries, const double *points, double *variance) {
+    int64_t dimensions = dense->system->samples.dimensions;
+    for (int64_t first = 0; first < queries.count; first += dense->width)
+        TRY(variance_of_some(
+            dense,
+            (Queries){smaller(dense->width, queries.count - first), queries.points + first * dimensions},
+            points + first * dimensions, variance + first));
+    return OK;
+}

@@ -1,0 +1,38 @@
+/* A system solved by factoring its matrix on one device. K itself is definite for few kernels, but with Π = I
+ * − Q Qᵀ, A = Π K Π + σ Q Qᵀ is so for all, and is one update of low rank away. Nothing here is collective.
+ */
+#pragma once
+#include "workloads/rbf/system.h"
+
+typedef struct {
+    const System *system;
+    MatrixSystem factored;
+    int64_t *pivots;
+    int64_t width; /* columns that `sides` holds, and as many again for a copy */
+    double sigma;
+    double *thin, *small; /* on the device: [Q, V, Q], and [2 monomials + 1, width] */
+    double *host_thin, *host_small;
+    double *corner; /* Qᵀ K Q, on the host */
+} Dense;
+
+/* Of device memory. With `many`, for the inverse's diagonal or for variances. */
+double dense_bytes(double count, int monomials, int columns, bool many);
+/* The team owns the memory. */
+Status dense_create(Dense *dense, const System *system, bool many);
+
+/* With the system's present epsilon: by Cholesky's method, or with `pivoting` by LU. */
+Status dense_factor(Dense *dense, bool pivoting, bool *sound);
+
+/* Replaces values at the points by their weights, on the host. */
+Status dense_solve(const Dense *dense, int64_t columns, double *vectors);
+
+/* Solves for the samples' values, and refines the weights until that no longer helps. `residual` is scratch.
+ */
+Status dense_fit(const Dense *dense, double *weights, double *residual, double *coefficients,
+                 double *relative);
+
+/* The weight of each of these points in its own cardinal function. */
+Status dense_diagonal(const Dense *dense, const int32_t *rows, int64_t count, double *diagonal);
+
+/* The kriging variance. `points` are the queries again, on the host like the result. */
+Status dense_variance(const Dense *dense, Queries queries, const double *points, double *variance);

@@ -1,0 +1,123 @@
+#include "workloads/rbf/estimator.h"
+#include "math/portable.h"
+#include <inttypes.h>
+
+static Slice own_rows(const Estimator *self, int64_t round) {
+    Slice all =
+        slice_piece((Slice){0, self->targets->places.rows}, round * self->round_size, self->round_size);
+    Slice own = team_slice(self->fit->system.team, all.count);
+    return (Slice){all.first + own.first, own.count};
+}
+
+/* As many queries as fit, and take a second or so. A slice may be one longer than its share. */
+static Status plan_rounds(Estimator *self) {
+    const Method *method = self->fit->method;
+    Team *team = self->fit->system.team;
+    double count = (double)method->shape.count, each = method->neighbors       ? pow(method->neighbors, 3) / 8
+                                                       : method->with_variance ? count * count / 32
+                                                                               : count;
+    double pace = team->device->backend->host_memory ? 1e9 * team->device->threads : 1e12;
+    double own = fmin((double)self->fit->allowance.batch, fmax(pace / each, 1024)),
+           size = own / team->shares[team->comm->rank];
+    TRY(comm_reduce(team->comm, &size, 1, MPI_DOUBLE, MPI_MIN));
+    self->round_size = (int64_t)(size * (1 + 1e-15));
+    self->rounds = larger(divide_up(self->targets->places.rows, self->round_size), 1);
+    return OK;
+}
+
+Status estimator_create(Estimator *self, Fit *fit, const Targets *targets) {
+    const System *system = &fit->system;
+    Team *team = system->team;
+    int64_t batch = fit->allowance.batch + 1, dimensions = system->samples.dimensions;
+    int columns = system->samples.columns;
+    *self = (Estimator){fit, targets, .trend = {system->centres, .columns = columns}};
+    TRY(plan_rounds(self));
+    TRY(DEVICE_ALLOCATE(team->device, self->queries, batch * dimensions));
+    TRY(DEVICE_ALLOCATE(team->device, self->estimate, batch * columns));
+    TRY(POOL_ALLOCATE(&team->pool, self->host_queries, batch * dimensions));
+    TRY(POOL_ALLOCATE(&team->pool, self->host_estimate, batch * columns));
+    TRY(POOL_ALLOCATE(&team->pool, self->host_variance, batch));
+    if (fit->method->kind != FIT_LOCAL) {
+        self->trend.out = self->estimate;
+        TRY(TEAM_UPLOAD(team, self->trend.frame, system->trend.frame, 2 * dimensions));
+        return TEAM_UPLOAD(team, self->trend.coefficients, fit->coefficients,
+                           (int64_t)system->centres.monomials * columns);
+    }
+    LocalSizes sizes = {fit->method->neighbors, fit->method->neighbors, columns, batch};
+    sizes.slots = local_slots(&system->centres, sizes, team->device, fit->allowance.room);
+    TRY(local_create(&self->local, system, &fit->tree, sizes));
+    self->local.estimate = self->estimate;
+    return fit->method->with_variance ? DEVICE_ALLOCATE(team->device, self->local.variance, batch) : OK;
+}
+
+Status estimator_begin(Estimator *self, Output *output, bool has_column_axis) {
+    const Targets *targets = self->targets;
+    int64_t shape[ARRAY_RANK_LIMIT];
+    memcpy(shape, targets->shape, sizeof shape);
+    shape[targets->rank] = self->fit->method->columns;
+    TRY(output_flat(output, rbf_arrays[RBF_ESTIMATE].name, ELEMENT_F64, false,
+                    targets->rank + has_column_axis, shape, &self->estimate_output));
+    self->estimate_output.columns = self->fit->method->columns;
+    if (!self->fit->method->with_variance) return OK;
+    return output_flat(output, rbf_arrays[RBF_VARIANCE].name, ELEMENT_F64, false, targets->rank, shape,
+                       &self->variance_output);
+}
+
+Status estimator_load(Estimator *self, int64_t round) {
+    Slice rows = own_rows(self, round);
+    TRY(array_read(&self->targets->places, rows, self->host_queries));
+    return team_copy(self->fit->system.team, self->queries, self->host_queries,
+                     rows.count * self->fit->method->shape.dimensions * sizeof(double));
+}
+
+static Label query_label(const Estimator *self, Slice rows, int64_t index) {
+    int dimensions = self->fit->method->shape.dimensions;
+    Label label = label_print("query %" PRId64 " (counted from 0), at (", rows.first + index);
+    for (int axis = 0; axis < dimensions; ++axis)
+        text_append(label.text, sizeof label.text, "%.9g%s", self->host_queries[index * dimensions + axis],
+                    axis + 1 < dimensions ? ", " : ")");
+    return label;
+}
+
+static Status estimate_locally(Estimator *self, Slice rows) {
+    Fit *fit = self->fit;
+    LocalFaults faults;
+    local_run(&self->local, &fit->system, (Queries){rows.count, self->queries}, -1);
+    TRY(team_copy(fit->system.team, &faults, self->local.faults, sizeof faults));
+    if (faults.flat)
+        return FAIL(BAD_INPUT,
+                    "the %d points nearest %s, do not determine a polynomial of degree %d: they are "
+                    "collinear, or on one plane or curve; raise neighbors, or lower degree",
+                    fit->method->neighbors, query_label(self, rows, rows.count - faults.flat).text,
+                    fit->method->shape.degree);
+    memcpy(&fit->residual, &faults.residual, sizeof fit->residual);
+    return fit->residual > fit->config->tolerance ? fit_refuse(fit, fit->residual) : OK;
+}
+
+Status estimator_compute(Estimator *self, int64_t round) {
+    const Fit *fit = self->fit;
+    Slice rows = own_rows(self, round);
+    if (fit->method->kind == FIT_LOCAL) return estimate_locally(self, rows);
+    self->trend.queries = (Queries){rows.count, self->queries};
+    system_sum(&fit->system, self->trend.queries, self->estimate);
+    LAUNCH(fit->system.team->device, radial_trend, &self->trend);
+    if (fit->method->with_variance)
+        TRY(dense_variance(&fit->dense, self->trend.queries, self->host_queries, self->host_variance));
+    return team_wait(fit->system.team);
+}
+
+Status estimator_store(Estimator *self, int64_t round) {
+    Team *team = self->fit->system.team;
+    Slice rows = own_rows(self, round);
+    int columns = self->fit->method->columns;
+    TRY(team_copy(team, self->host_estimate, self->estimate, rows.count * columns * sizeof(double)));
+    for (int64_t k = 0; k < rows.count * columns; ++k)
+        if (!isfinite(self->host_estimate[k]))
+            return FAIL(FAILED, "the estimate overflows at %s; it is too far from the points",
+                        query_label(self, rows, k / columns).text);
+    TRY(output_rows(&self->estimate_output, rows, self->host_estimate));
+    if (self->local.variance)
+        TRY(team_copy(team, self->host_variance, self->local.variance, rows.count * sizeof(double)));
+    return self->fit->method->with_variance ? output_rows(&self->variance_output, rows, self->host_variance)
+                                            : OK;
+}

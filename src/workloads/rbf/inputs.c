@@ -1,0 +1,164 @@
+#include "workloads/rbf/inputs.h"
+#include "io/table.h"
+#include "math/philox.h"
+#include <inttypes.h>
+
+enum { COLUMN_LIMIT = 1 << 16 };
+
+/* Axes past the second tilt the hills, and a line is the cut through the middle. */
+static double franke(const double *point, int dimensions) {
+    double x = 9 * point[0], y = 9 * (dimensions > 1 ? point[1] : 0.5), tilt = 1;
+    for (int axis = 2; axis < dimensions; ++axis) tilt += (point[axis] - 0.5) * (point[axis] - 0.5);
+    return tilt * (0.75 * exp(-((x - 2) * (x - 2) + (y - 2) * (y - 2)) / 4) +
+                   0.75 * exp(-(x + 1) * (x + 1) / 49 - (y + 1) / 10) +
+                   0.5 * exp(-((x - 7) * (x - 7) + (y - 3) * (y - 3)) / 4) -
+                   0.2 * exp(-(x - 4) * (x - 4) - (y - 7) * (y - 7)));
+}
+
+typedef struct {
+    const RbfConfig *config;
+    int which;
+} Generated;
+
+static Status read_generated(const Array *array, Slice rows, void *out) {
+    const Generated *source = array->source;
+    int dimensions = (int)source->config->dimensions;
+    double *values = out, point[RADIAL_DIMENSION_LIMIT] = {0};
+    for (int64_t row = 0; row < rows.count; ++row) {
+        Draws draws = {(uint64_t)source->config->seed, (uint64_t)(rows.first + row),
+                       source->which == RBF_QUERIES ? RADIAL_DIMENSION_LIMIT : 0};
+        for (int axis = 0; axis < dimensions; ++axis) point[axis] = draw_uniform(&draws);
+        if (source->which == RBF_VALUES)
+            values[row] = franke(point, dimensions);
+        else
+            memcpy(values + row * dimensions, point, dimensions * sizeof *point);
+    }
+    return OK;
+}
+
+static Status generate(const RbfConfig *config, Job *job, Array *arrays, int which, int64_t rows) {
+    if (array_given(&arrays[which]))
+        return FAIL(BAD_INPUT, "generate and %s both give the %s; keep one", arrays[which].origin,
+                    rbf_arrays[which].name);
+    Generated *source = NULL;
+    TRY(POOL_ALLOCATE(&job->pool, source, 1));
+    *source = (Generated){config, which};
+    arrays[which] = (Array){"generate=franke",
+                            which == RBF_VALUES ? 1 : 2,
+                            {rows, config->dimensions},
+                            .source = source,
+                            .read = read_generated};
+    return OK;
+}
+
+static Status generate_all(const RbfConfig *config, Job *job, Array *arrays) {
+    if (config->fit) return FAIL(BAD_INPUT, "generate and fit both give the points; keep one");
+    if (config->count == NO_WHOLE)
+        return FAIL(BAD_INPUT, "generate=franke needs count, the number of points");
+    TRY(generate(config, job, arrays, RBF_POINTS, config->count));
+    TRY(generate(config, job, arrays, RBF_VALUES, config->count));
+    return config->query_count > 0 ? generate(config, job, arrays, RBF_QUERIES, config->query_count) : OK;
+}
+
+static void close_job(void *job) {
+    job_close(job);
+}
+
+static Status open_earlier(const char *path, Job *job, Job **earlier) {
+    TRY(job_note_file(job, path));
+    TRY(POOL_ALLOCATE(&job->pool, *earlier, 1));
+    Status status = job_open(*earlier, path, NULL, 0);
+    TRY(pool_defer(&job->pool, close_job, *earlier));
+    if (status != OK) return FAIL(status, "fit: %s", status_message());
+    const Entry *entry = job_find(*earlier, "workload");
+    const char *workload = "";
+    if (entry) TRY(job_text(*earlier, entry, &workload));
+    if ((*earlier)->ours && same_name(workload, "rbf") && job_find(*earlier, rbf_arrays[RBF_ESTIMATE].name))
+        return OK;
+    return FAIL(BAD_INPUT, "fit: %s is not the result.h5 of an rbf job", path);
+}
+
+static Status take_earlier_fit(Inputs *inputs, RbfConfig *config, Job *job) {
+    static const char *const fixed[] = {"points",  "values", "smoothing", "kernel",
+                                        "epsilon", "degree", "neighbors", NULL};
+    Job *earlier = NULL;
+    RbfConfig old;
+    TRY(open_earlier(config->fit, job, &earlier));
+    TRY(resolve_known(earlier, rbf_parameters, &old));
+    for (const char *const *name = fixed; *name; ++name)
+        if (job_find(job, *name))
+            TRY(job_warn(job, "%s is ignored; it is used only without fit, which has its own", *name));
+    config->kernel = old.kernel;
+    config->epsilon = old.epsilon;
+    config->degree = old.degree;
+    config->neighbors = old.neighbors;
+    if (!job_find(job, "tolerance")) config->tolerance = old.tolerance;
+
+    for (int k = 0; k < RBF_ARRAYS; ++k)
+        inputs->specs[k].result = k == RBF_QUERIES || k == RBF_ESTIMATE || k == RBF_VARIANCE;
+    ArraySpec *specs = NULL;
+    TRY(POOL_ALLOCATE(&job->pool, specs, RBF_ARRAYS + 1));
+    memcpy(specs, inputs->specs, sizeof inputs->specs);
+    TRY(resolve_arrays(earlier, specs, inputs->arrays));
+    for (int k = 0; k < RBF_ARRAYS; ++k)
+        if (!specs[k].result) inputs->arrays[k].axis_order = AXES_IN_ORDER;
+    SCOPED_HID residual = H5Aopen_by_name(earlier->file, "run", "residual", H5P_DEFAULT, H5P_DEFAULT);
+    if (hdf5_count(residual) == 1 &&
+        hdf5_read_all(residual, H5T_NATIVE_DOUBLE, &inputs->earlier_residual) >= 0)
+        return OK;
+    return FAIL(BAD_INPUT, "fit: %s is damaged: it has no /run residual", config->fit);
+}
+
+static Status conform(Inputs *inputs, int which, int64_t columns, int limit) {
+    Array *array = &inputs->arrays[which];
+    if (columns < 1 || columns > limit)
+        return FAIL(BAD_INPUT, "%s has shape %s; it must have one row an item, and from 1 to %d columns",
+                    array->origin, array_shape_label(array).text, limit);
+    inputs->specs[which].columns = (int)columns;
+    return array_conform(array, &inputs->specs[which]);
+}
+
+static bool has_extent(const Array *array, int64_t extent) {
+    return array->rank ? array->shape[0] == extent || array->shape[array->rank - 1] == extent : extent == 1;
+}
+
+/* MATLAB, Julia and Fortran write [d,n], which shows in a length that the values share. */
+static Status conform_samples(Inputs *inputs) {
+    Array *points = &inputs->arrays[RBF_POINTS], *values = &inputs->arrays[RBF_VALUES];
+    const int64_t *shape = points->shape;
+    bool reversed = points->axis_order == AXES_REVERSED ||
+                    (points->axis_order == AXES_UNKNOWN && has_extent(values, shape[1]) &&
+                     (shape[0] == 1 || !has_extent(values, shape[0])));
+    TRY(conform(inputs, RBF_POINTS, points->rank < 2 ? 1 : shape[!reversed], RADIAL_DIMENSION_LIMIT));
+    reversed = values->axis_order == AXES_REVERSED ||
+               (values->shape[0] != points->rows && values->shape[1] == points->rows);
+    TRY(conform(inputs, RBF_VALUES, values->rank < 2 ? 1 : values->shape[!reversed], COLUMN_LIMIT));
+    inputs->dimensions = points->columns;
+    inputs->columns = values->columns;
+    inputs->has_column_axis = values->rank == 2 && (values->columns > 1 || !reversed);
+    if (points->rows < 1 || points->rows > INT32_MAX)
+        return FAIL(BAD_INPUT, "%s has %s; it must have from 1 to 2^31 - 1", points->origin,
+                    label_count(points->rows, "point").text);
+    TRY(array_match(values, points));
+    return array_match(&inputs->arrays[RBF_SMOOTHING], points);
+}
+
+Status inputs_open(Inputs *inputs, RbfConfig *config, Job *job, Array *arrays) {
+    *inputs = (Inputs){arrays};
+    memcpy(inputs->specs, rbf_arrays, sizeof inputs->specs);
+    if (config->generate != NO_CHOICE) TRY(generate_all(config, job, arrays));
+    if (config->fit) TRY(take_earlier_fit(inputs, config, job));
+    if (!array_given(&arrays[RBF_POINTS]))
+        return resolve_missing(job, &rbf_arrays[RBF_POINTS], " or points=TABLE:x,y");
+    if (!array_given(&arrays[RBF_VALUES]))
+        return resolve_missing(job, &rbf_arrays[RBF_VALUES], " or values=TABLE:z");
+    TRY(conform_samples(inputs));
+    Array *queries = &arrays[RBF_QUERIES];
+    if (!array_given(queries)) return OK;
+    if (queries->rank == 1 && !queries->shape[0]) queries->shape[queries->rank++] = inputs->dimensions;
+    if (array_is_table(queries) && (queries->rank == 1 ? 1 : queries->shape[1]) != inputs->dimensions)
+        return FAIL(BAD_INPUT, "%s has shape %s, but the points have %s; select as many columns",
+                    queries->origin, array_shape_label(queries).text,
+                    label_count(inputs->dimensions, "coordinate").text);
+    return conform(inputs, RBF_QUERIES, inputs->dimensions, RADIAL_DIMENSION_LIMIT);
+}

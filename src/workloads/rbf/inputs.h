@@ -1,0 +1,14 @@
+/* Where a job's points, values and queries come from, and which way round they lie. */
+#pragma once
+#include "workloads/rbf/config.h"
+
+typedef struct {
+    Array *arrays;               /* the job's; an earlier fit adds its weights and polynomial */
+    ArraySpec specs[RBF_ARRAYS]; /* with their true columns */
+    int dimensions, columns;
+    bool has_column_axis; /* the values are [n,k], even if k is 1 */
+    double earlier_residual;
+} Inputs;
+
+/* With `fit`, this also takes over the earlier job's kernel. Reads no values. */
+Status inputs_open(Inputs *inputs, RbfConfig *config, Job *job, Array *arrays);

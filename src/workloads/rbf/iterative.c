@@ -1,0 +1,69 @@
+#include "workloads/rbf/iterative.h"
+#include "math/radial_local.h"
+
+static double norm(const double *vector, int64_t count) {
+    return sqrt(dot_product(vector, vector, count));
+}
+
+static void estimate_residual(Iterative *self) {
+    const Samples *samples = &self->preconditioner.system->samples;
+    self->estimate = 0;
+    for (int c = 0; c < samples->columns; ++c) {
+        double miss = norm(self->residual + c * samples->count, samples->count);
+        if (miss != 0) self->estimate = isnan(miss) ? INFINITY : fmax(self->estimate, miss / self->sizes[c]);
+    }
+    if (!(self->estimate < self->best / 2)) return;
+    self->best = self->estimate;
+    self->last_gain = self->iterations;
+}
+
+/* A large mean must not make a poor fit of the rest look good, so sizes leave most of the polynomial out. */
+Status iterative_create(Iterative *self, const System *system, double *weights) {
+    Pool *pool = &system->team->pool;
+    const Samples *samples = &system->samples;
+    self->weights = weights;
+    self->best = INFINITY;
+    TRY(POOL_ALLOCATE(pool, self->residual, system_length(system)));
+    TRY(POOL_ALLOCATE(pool, self->direction, system_length(system)));
+    TRY(POOL_ALLOCATE(pool, self->scratch, system_length(system)));
+    TRY(POOL_ALLOCATE(pool, self->energies, samples->columns));
+    TRY(POOL_ALLOCATE(pool, self->sizes, samples->columns));
+    trend_remove(&system->trend, samples->columns,
+                 memcpy(self->residual, samples->values, system_length(system) * sizeof(double)), NULL);
+    for (int c = 0; c < samples->columns; ++c)
+        self->sizes[c] = fmax(norm(self->residual + c * samples->count, samples->count),
+                              1e-3 * norm(samples->values + c * samples->count, samples->count));
+    estimate_residual(self);
+    return OK;
+}
+
+void iterative_restart(Iterative *self) {
+    memset(self->energies, 0, self->preconditioner.system->samples.columns * sizeof *self->energies);
+    estimate_residual(self);
+}
+
+Status iterative_step(Iterative *self) {
+    const System *system = self->preconditioner.system;
+    int64_t count = system->samples.count, columns = system->samples.columns;
+    TRY(preconditioner_apply(&self->preconditioner, self->residual, self->scratch));
+    for (int64_t c = 0, first = 0; c < columns; ++c, first += count) {
+        double energy = dot_product(self->residual + first, self->scratch + first, count),
+               kept = self->energies[c] > 0 ? energy / self->energies[c] : 0;
+        for (int64_t k = first; k < first + count; ++k)
+            self->direction[k] = self->scratch[k] + kept * self->direction[k];
+        self->energies[c] = energy;
+    }
+    TRY(system_multiply(system, self->direction, true, self->scratch));
+    trend_remove(&system->trend, columns, self->scratch, NULL);
+    for (int64_t c = 0, first = 0; c < columns; ++c, first += count) {
+        double curvature = dot_product(self->direction + first, self->scratch + first, count),
+               length = curvature > 0 ? self->energies[c] / curvature : 0;
+        for (int64_t k = first; k < first + count; ++k) {
+            self->weights[k] += length * self->direction[k];
+            self->residual[k] -= length * self->scratch[k];
+        }
+    }
+    ++self->iterations;
+    estimate_residual(self);
+    return OK;
+}

@@ -1,0 +1,26 @@
+/* Preconditioned conjugate gradients among the weights that Pᵀ w = 0 allows, for all columns at once. Every
+ * rank holds the same vectors, and computes its own rows of each product. */
+#pragma once
+#include "workloads/rbf/preconditioner.h"
+
+enum { ITERATIVE_VECTORS = 4 };
+
+typedef struct {
+    Preconditioner preconditioner;
+    double *weights, *residual, *direction, *scratch;
+    double *energies; /* [columns]: residual × preconditioned residual; 0 to start afresh */
+    double *sizes;    /* [columns]: what residuals are relative to */
+    int64_t iterations, last_gain;
+    double estimate, best; /* of the relative residual */
+} Iterative;
+
+/* `weights` are the caller's, and start at 0. The team owns the rest. */
+Status iterative_create(Iterative *self, const System *system, double *weights);
+/* Collective. */
+Status iterative_step(Iterative *self);
+/* Call it once `residual` has been replaced by the true one. */
+void iterative_restart(Iterative *self);
+
+static inline bool iterative_is_stuck(const Iterative *self) {
+    return self->iterations - self->last_gain > 60 || !(self->estimate < 1e30);
+}

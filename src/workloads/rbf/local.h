@@ -1,0 +1,19 @@
+/* Searching for neighbours and solving on them, for so many queries at a time. The system is in the tree's
+ * order. */
+#pragma once
+#include "workloads/rbf/system.h"
+#include "workloads/rbf/tree.h"
+
+typedef struct {
+    int size, pitch; /* see RadialSearch */
+    int columns;     /* of values; 0 for cardinal functions */
+    int64_t capacity, slots;
+} LocalSizes;
+
+/* As many slots as the device can use, or as fit in `room` bytes. */
+int64_t local_slots(const Centres *centres, LocalSizes sizes, const Device *device, double room);
+double local_bytes(const Centres *centres, LocalSizes sizes);
+
+/* The team owns the memory. */
+Status local_create(RadialLocal *work, const System *system, const Tree *tree, LocalSizes sizes);
+void local_run(RadialLocal *work, const System *system, Queries queries, int64_t first);

@@ -1,0 +1,165 @@
+/* The rbf workload: a surface through scattered measurements. */
+#include "base/clock.h"
+#include "math/philox.h"
+#include "workloads/rbf/export.h"
+#include "workloads/workload.h"
+
+typedef struct {
+    RbfConfig config;
+    Inputs inputs;
+    Targets targets;
+    Method method;
+    Samples samples;
+    Fit fit;
+    Estimator estimator;
+} Rbf;
+
+static double rank_bytes(const Plan *plan, double share, double budget) {
+    return method_allowance(&((const Rbf *)plan->self)->method, share, budget).bytes;
+}
+
+static Status check_polynomial(const Rbf *self) {
+    Pool pool = {0};
+    Trend trend;
+    Status status = trend_create(&trend, &pool, &self->samples, (int)self->config.degree);
+    pool_clear(&pool);
+    if (status != OK || trend.determined) return status;
+    int degree = (int)self->config.degree, dimensions = self->samples.dimensions;
+    const char *flat = dimensions == 1   ? "at too few places"
+                       : degree > 1      ? "on one curve or surface of that degree"
+                       : dimensions == 2 ? "on one line (collinear)"
+                                         : "in one plane (coplanar)";
+    return FAIL(BAD_INPUT,
+                "%s does not determine a polynomial of degree %d, as all its points lie %s; use a kernel "
+                "that needs a lower degree, such as linear, or drop a coordinate",
+                self->inputs.arrays[RBF_POINTS].origin, degree, flat);
+}
+
+/* In kernel values, of the work that ranks share. */
+static double effort_of(const Method *method) {
+    double count = (double)method->shape.count, queries = (double)method->queries,
+           trials = method->chooses_epsilon ? 34 : 0;
+    if (method->kind == FIT_LOCAL) return queries * pow(method->neighbors, 2) * (4 + method->neighbors / 8.0);
+    if (method->kind == FIT_ITERATIVE) queries += 20 * count;
+    return count * (queries + (method->with_variance ? queries * count / 32 : 0) +
+                    trials * count * (1 + count / 100));
+}
+
+static Status plan_job(void *state, Job *job, Array *arrays, Comm *comm, Plan *plan) {
+    Rbf *self = state;
+    RbfConfig *config = &self->config;
+    const Method *method = &self->method;
+    TRY(inputs_open(&self->inputs, config, job, arrays));
+    TRY(rbf_settle_kernel(config, job));
+    TRY(targets_open(&self->targets, config, job, &self->inputs));
+    TRY(method_choose(&self->method, config, &self->inputs, self->targets.places.rows, comm, plan->device));
+    double count = (double)method->shape.count, queries = (double)method->queries,
+           row = 8.0 * (method->shape.dimensions + 2 * method->columns + 1);
+    plan->result_bytes = count * row + queries * 8 * (method->columns + method->with_variance);
+    TRY(plan_check_disk(plan));
+    plan->items = method->shape.count;
+    plan->item_name = "points";
+    plan->item_bytes = row * comm->size; /* every rank holds them all */
+    TRY(plan_check_memory(plan, arrays[RBF_POINTS].origin, fmin(plan->budget, plan->host_memory)));
+    TRY(samples_read(&self->samples, &job->pool, &self->inputs));
+    TRY(check_polynomial(self));
+    targets_bound(config, &self->samples);
+
+    plan->bytes = rank_bytes;
+    if (method->kind != FIT_ITERATIVE) {
+        plan->items = method->queries;
+        plan->item_name = "queries";
+    }
+    plan->work = queries * (method->neighbors ? method->neighbors : count);
+    plan->effort = effort_of(method);
+    plan->exchange_bytes = count * 8 * method->columns * (method->kind == FIT_ITERATIVE ? 60 : 1);
+    snprintf(plan->summary, sizeof plan->summary, "%s of %s in %d-D, %s of degree %d, for %.0f %s",
+             method_name(method), label_count(method->shape.count, "point").text, method->shape.dimensions,
+             choice_name(RADIALS, config->kernel).text, method->shape.degree, queries,
+             queries == 1 ? "query" : "queries");
+    return OK;
+}
+
+static Status measure(const void *state, Team *alone, double *speed) {
+    const Rbf *self = state;
+    int64_t count = alone->device->backend->host_memory ? 1024 : 1 << 15,
+            queries = alone->device->backend->host_memory ? 1024 * alone->device->threads : 1 << 15;
+    int64_t values = 2 * larger(count, queries);
+    double *host = NULL;
+    TRY(POOL_ALLOCATE(&alone->pool, host, values));
+    Draws draws = {0};
+    for (int64_t k = 0; k < values; ++k) host[k] = draw_uniform(&draws);
+    RadialSum sum = {{(Radial)self->config.kernel, 1, 2, .count = count},
+                     {queries},
+                     .out_step = 1,
+                     .work_values = 32 * queries};
+    TRY(TEAM_UPLOAD(alone, sum.weights, host, values));
+    TRY(DEVICE_ALLOCATE(alone->device, sum.out, queries));
+    TRY(DEVICE_ALLOCATE(alone->device, sum.work, sum.work_values));
+    sum.centres.points = sum.queries.points = sum.weights;
+    for (int run = 0; run < 3; ++run) {
+        double start = clock_now();
+        LAUNCH(alone->device, radial_sum, &sum);
+        TRY(team_wait(alone));
+        *speed = fmax(*speed, (double)(count * queries) / (clock_now() - start));
+    }
+    return OK;
+}
+
+static Status create(void *state, Team *team) {
+    Rbf *self = state;
+    return fit_create(&self->fit, &self->method, &self->config, &self->samples, &self->inputs, team);
+}
+
+static Status solve(void *state, bool *done) {
+    return fit_advance(&((Rbf *)state)->fit, done);
+}
+
+static Status begin(void *state, Output *output, Rounds *rounds) {
+    Rbf *self = state;
+    TRY(estimator_create(&self->estimator, &self->fit, &self->targets));
+    rounds->count = self->estimator.rounds;
+    return estimator_begin(&self->estimator, output, self->inputs.has_column_axis);
+}
+
+static Status load(void *state, int64_t round) {
+    return estimator_load(&((Rbf *)state)->estimator, round);
+}
+
+static Status compute(void *state, int64_t round) {
+    return estimator_compute(&((Rbf *)state)->estimator, round);
+}
+
+static Status store(void *state, int64_t round) {
+    return estimator_store(&((Rbf *)state)->estimator, round);
+}
+
+static Status save(void *state, Output *output) {
+    Rbf *self = state;
+    return export_fit(&self->fit, &self->samples, &self->inputs, &self->targets, output);
+}
+
+static Status illustrate(void *state, const Path *folder) {
+    const Rbf *self = state;
+    return export_views(&self->estimator, &self->inputs, folder);
+}
+
+const Workload rbf_workload = {
+    .name = "rbf",
+    .summary = "Radial basis interpolation and kriging of scattered measurements.",
+    .rate_unit = "pairs/s",
+    .example = "workload=rbf points=wells.csv:x,y values=wells.csv:depth grid=400",
+    .parameters = rbf_parameters,
+    .arrays = rbf_arrays,
+    .size = sizeof(Rbf),
+    .plan = plan_job,
+    .measure = measure,
+    .create = create,
+    .solve = solve,
+    .begin = begin,
+    .load = load,
+    .compute = compute,
+    .store = store,
+    .save = save,
+    .illustrate = illustrate,
+};

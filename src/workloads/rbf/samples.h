@@ -1,0 +1,25 @@
+/* The measurements, which every rank holds on its host. */
+#pragma once
+#include "workloads/rbf/inputs.h"
+
+typedef struct {
+    int64_t count;
+    int dimensions, columns;
+    double *points;    /* [count, dimensions] */
+    double *smoothing; /* [count] */
+    double *values;    /* [columns, count], like every vector over the points */
+} Samples;
+
+/* The pool owns the memory. Refuses two unsmoothed points at one place. */
+Status samples_read(Samples *samples, Pool *pool, const Inputs *inputs);
+Status samples_select(Samples *chosen, Pool *pool, const Samples *samples, const int32_t *rows,
+                      int64_t count);
+
+/* Fills [dimensions, 2] with the least and the greatest coordinates. */
+void samples_bounds(const Samples *samples, double *bounds);
+
+/* `to` is [columns, rows] where `from` is [rows, columns]. */
+static inline void transpose(const double *from, int64_t rows, int64_t columns, double *to) {
+    for (int64_t i = 0; i < rows; ++i)
+        for (int64_t c = 0; c < columns; ++c) to[c * rows + i] = from[i * columns + c];
+}

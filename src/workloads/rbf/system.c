@@ -1,0 +1,115 @@
+#include "workloads/rbf/system.h"
+#include "math/radial_local.h"
+
+/* From so many columns on, one stored tile of K and a matrix product beat computing K for each. */
+enum { MANY_COLUMNS = 5, CPU_MANY_COLUMNS = 2, CPU_TILE_VALUES = 1 << 16 };
+
+double system_bytes(double count, int dimensions, int columns) {
+    return count * (dimensions + 1 + 2.0 * columns) * sizeof(double);
+}
+
+Status system_create(System *system, Team *team, const Samples *samples, const RbfConfig *config,
+                     int64_t tile_values) {
+    *system = (System){team, *samples, .tile_values = tile_values};
+    TRY(trend_create(&system->trend, &team->pool, samples, (int)config->degree));
+    Centres *centres = &system->centres;
+    *centres = system->trend.terms;
+    centres->radial = (Radial)config->kernel;
+    centres->epsilon = config->epsilon;
+    centres->count = samples->count;
+    TRY(TEAM_UPLOAD(team, centres->factors, system->trend.terms.factors,
+                    centres->monomials * larger(centres->degree, 0)));
+    TRY(TEAM_UPLOAD(team, centres->points, samples->points, samples->count * samples->dimensions));
+    TRY(TEAM_UPLOAD(team, centres->smoothing, samples->smoothing, samples->count));
+    TRY(DEVICE_ALLOCATE(team->device, system->weights, system_length(system)));
+    TRY(DEVICE_ALLOCATE(team->device, system->product, system_length(system)));
+    TRY(DEVICE_ALLOCATE(team->device, system->tile, tile_values));
+    TRY(POOL_ALLOCATE(&team->pool, system->rows, system_length(system)));
+    TRY(POOL_ALLOCATE(&team->pool, system->slices, team->comm->size));
+    for (int r = 0; r < team->comm->size; ++r)
+        system->slices[r] = slice_by_share(samples->count, team->shares, team->comm->size, r);
+    return OK;
+}
+
+static void sum_by_tiles(const System *system, Queries queries, double *out) {
+    Device *device = system->team->device;
+    int64_t values = device->backend->host_memory
+                         ? smaller(system->tile_values, (int64_t)CPU_TILE_VALUES * device->threads)
+                         : system->tile_values;
+    int64_t count = system->centres.count, columns = system->samples.columns,
+            across = smaller(count, (int64_t)sqrt((double)values)), down = values / across;
+    for (int64_t first = 0; first < queries.count; first += down)
+        for (int64_t centre = 0; centre < count; centre += across) {
+            RadialMatrix tile = {
+                system->centres,
+                {smaller(down, queries.count - first), queries.points + first * system->centres.dimensions},
+                false,
+                system->tile};
+            tile.centres.points = centre_at(&system->centres, centre);
+            tile.centres.count = smaller(across, count - centre);
+            LAUNCH(device, radial_matrix, &tile);
+            MatrixProduct product = {columns,
+                                     tile.queries.count,
+                                     tile.centres.count,
+                                     {system->weights + centre, count, true},
+                                     {system->tile, tile.queries.count, true},
+                                     1,
+                                     centre > 0,
+                                     out + first * columns};
+            LAUNCH(device, matrix_multiply, &product);
+        }
+}
+
+void system_sum(const System *system, Queries queries, double *out) {
+    Device *device = system->team->device;
+    int columns = system->samples.columns;
+    if (columns >= (device->backend->host_memory ? CPU_MANY_COLUMNS : MANY_COLUMNS)) {
+        sum_by_tiles(system, queries, out);
+        return;
+    }
+    for (int c = 0; c < columns; ++c) {
+        RadialSum sum = {system->centres,
+                         queries,
+                         system->weights + c * system->centres.count,
+                         out + c,
+                         columns,
+                         system->tile,
+                         system->tile_values};
+        LAUNCH(device, radial_sum, &sum);
+    }
+}
+
+Status system_multiply(const System *system, const double *weights, bool shared, double *out) {
+    Team *team = system->team;
+    const Samples *samples = &system->samples;
+    Slice own = shared ? system->slices[team->comm->rank] : (Slice){0, samples->count};
+    size_t bytes = system_length(system) * sizeof *out;
+    TRY(team_copy(team, system->weights, weights, bytes));
+    system_sum(system, (Queries){own.count, centre_at(&system->centres, own.first)},
+               system->product + own.first * samples->columns);
+    if (shared) TRY(team_gather(team, system->product, samples->columns * sizeof *out, system->slices));
+    TRY(team_copy(team, system->rows, system->product, bytes));
+    transpose(system->rows, samples->count, samples->columns, out);
+    for (int64_t first = 0; first < system_length(system); first += samples->count)
+        for (int64_t i = 0; i < samples->count; ++i)
+            out[first + i] += samples->smoothing[i] * weights[first + i];
+    return OK;
+}
+
+Status system_residual(const System *system, const double *weights, bool shared, double *residual,
+                       double *coefficients, double *relative) {
+    const Samples *samples = &system->samples;
+    TRY(system_multiply(system, weights, shared, residual));
+    for (int64_t k = 0; k < system_length(system); ++k) residual[k] = samples->values[k] - residual[k];
+    trend_remove(&system->trend, samples->columns, residual, coefficients);
+    *relative = 0;
+    for (int64_t first = 0; first < system_length(system); first += samples->count) {
+        double miss = dot_product(residual + first, residual + first, samples->count);
+        if (miss != 0)
+            *relative = isnan(miss) ? INFINITY
+                                    : fmax(*relative,
+                                           sqrt(miss / dot_product(samples->values + first,
+                                                                   samples->values + first, samples->count)));
+    }
+    return OK;
+}

@@ -1,0 +1,86 @@
+#include "workloads/rbf/trend.h"
+#include "math/radial_local.h"
+
+double trend_monomials(int dimensions, int64_t degree) {
+    double count = degree >= 0;
+    for (int k = 1; k <= degree; ++k) count = count * (dimensions + k) / k;
+    return count;
+}
+
+/* Each row never falls, and they are in the order of a dictionary. */
+static void list_factors(int dimensions, int degree, int monomials, int32_t *factors) {
+    for (int k = 0; k < degree; ++k) factors[k] = -1;
+    for (int32_t *row = factors + degree; row < factors + (int64_t)monomials * degree; row += degree) {
+        memcpy(row, row - degree, degree * sizeof *row);
+        int used = 0;
+        while (used < degree && row[used] >= 0) ++used;
+        int raised = used - 1;
+        while (raised >= 0 && row[raised] == dimensions - 1) --raised;
+        int axis = raised < 0 ? 0 : row[raised] + 1;
+        for (int k = raised < 0 ? 0 : raised; k < used + (raised < 0); ++k) row[k] = axis;
+    }
+}
+
+Status trend_create(Trend *trend, Pool *pool, const Samples *samples, int degree) {
+    int dimensions = samples->dimensions, monomials = (int)trend_monomials(dimensions, degree);
+    int64_t rows = samples->count + monomials;
+    int32_t *factors = NULL;
+    TRY(POOL_ALLOCATE(pool, factors, monomials * larger(degree, 0)));
+    if (degree > 0) list_factors(dimensions, degree, monomials, factors);
+    *trend = (Trend){{.dimensions = dimensions, .degree = degree, .monomials = monomials, .factors = factors},
+                     .count = samples->count};
+    TRY(POOL_ALLOCATE(pool, trend->frame, 2 * (int64_t)dimensions));
+    TRY(POOL_ALLOCATE(pool, trend->basis, rows * monomials));
+    samples_bounds(samples, trend->frame);
+    for (double *ends = trend->frame; ends < trend->frame + 2 * (int64_t)dimensions; ends += 2)
+        frame_axis(ends[0], ends[1], ends);
+    for (int m = 0; m < monomials; ++m) {
+        for (int64_t i = 0; i < samples->count; ++i)
+            trend->basis[m * rows + i] =
+                monomial_at(&trend->terms, trend->frame, m, samples->points + i * dimensions);
+        trend->basis[m * rows + samples->count + m] = 1;
+    }
+    trend->determined =
+        orthonormalise(trend->basis, rows, samples->count, monomials, frame_noise(dimensions, trend->frame));
+    return OK;
+}
+
+void trend_remove(const Trend *trend, int64_t columns, double *vectors, double *coefficients) {
+    int monomials = trend->terms.monomials;
+    if (coefficients) memset(coefficients, 0, monomials * columns * sizeof *coefficients);
+    for (int64_t c = 0; c < columns; ++c, vectors += trend->count)
+        for (int m = 0; m < monomials; ++m) {
+            const double *column = trend_column(trend, m);
+            double overlap = dot_product(column, vectors, trend->count);
+            for (int64_t i = 0; i < trend->count; ++i) vectors[i] -= overlap * column[i];
+            for (int k = 0; coefficients && k <= m; ++k)
+                coefficients[k * columns + c] += overlap * column[trend->count + k];
+        }
+}
+
+void trend_at(const Trend *trend, const double *point, double *values) {
+    for (int m = 0; m < trend->terms.monomials; ++m)
+        values[m] = monomial_at(&trend->terms, trend->frame, m, point);
+    for (int m = trend->terms.monomials - 1; m >= 0; --m)
+        values[m] = dot_product(values, trend_column(trend, m) + trend->count, m + 1);
+}
+
+/* The pivots of an elimination on Q. */
+Status trend_anchors(const Trend *trend, int32_t *rows) {
+    Pool pool = {0};
+    double *rest = NULL;
+    int64_t count = trend->count, monomials = trend->terms.monomials;
+    TRY(POOL_ALLOCATE(&pool, rest, count * monomials));
+    for (int m = 0; m < monomials; ++m) {
+        double *column = memcpy(rest + m * count, trend_column(trend, m), count * sizeof *rest);
+        for (int k = 0; k < m; ++k) {
+            double factor = column[rows[k]] / rest[k * count + rows[k]];
+            for (int64_t i = 0; i < count; ++i) column[i] -= factor * rest[k * count + i];
+        }
+        rows[m] = 0;
+        for (int32_t i = 1; i < count; ++i)
+            if (fabs(column[i]) > fabs(column[rows[m]])) rows[m] = i;
+    }
+    pool_clear(&pool);
+    return OK;
+}

@@ -1,0 +1,35 @@
+/* The polynomial part, on the host. Its monomials are in the order of SciPy's, of coordinates scaled to [−1,
+ * 1]. */
+#pragma once
+#include "workloads/rbf/samples.h"
+
+enum { MONOMIAL_LIMIT = 2048 };
+
+typedef struct {
+    Centres terms; /* only its dimensions, degree, monomials and factors */
+    double *frame; /* see RadialTrend */
+    int64_t count;
+    /* [monomials, count + monomials]. With P = Q R the monomials at the points, a column of Q and then of
+     * R⁻¹. */
+    double *basis;
+    bool determined; /* by the points; if not, the basis is of no use */
+} Trend;
+
+double trend_monomials(int dimensions, int64_t degree);
+
+/* The pool owns the memory. */
+Status trend_create(Trend *trend, Pool *pool, const Samples *samples, int degree);
+
+static inline const double *trend_column(const Trend *trend, int monomial) {
+    return trend->basis + monomial * (trend->count + trend->terms.monomials);
+}
+
+/* Takes the best polynomial out of each column of `vectors`. `coefficients`, [monomials, columns] or NULL,
+ * gets them. */
+void trend_remove(const Trend *trend, int64_t columns, double *vectors, double *coefficients);
+
+/* The values at a point of the polynomials that make Q. */
+void trend_at(const Trend *trend, const double *point, double *values);
+
+/* As many rows as there are monomials, which determine the polynomial well. */
+Status trend_anchors(const Trend *trend, int32_t *rows);
