@@ -1,0 +1,126 @@
+"""Radial basis fits and evaluations beside CuPy's and SciPy's RBFInterpolator, in pairs a second.
+
+A fit of n points counts as n² pairs, whatever its method, so its ratio is that of the seconds.
+"""
+
+import functools
+import importlib
+import importlib.util
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import h5py
+import numpy as np
+from bench import Bench, Case
+from scipy.interpolate import RBFInterpolator
+
+KERNELS: dict[str, dict[str, object]] = {
+    "thin_plate": {"kernel": "thin_plate_spline"},
+    "gaussian": {"kernel": "gaussian", "epsilon": 30.0, "smoothing": 1e-8},
+}
+CARD_POINTS, CORE_POINTS, MILLION = 30_000, 4000, 10**6
+
+
+class Rates(NamedTuple):
+    fit: float
+    evaluation: float
+
+
+def job(bench: Bench, kernel: str, count: int, rest: str) -> Callable[[], Rates]:
+    """One run gives both rates, however often they are asked for."""
+    model = " ".join(f"{name}={value}" for name, value in KERNELS[kernel].items())
+
+    def once() -> Rates:
+        with tempfile.TemporaryDirectory() as folder:
+            bench.launch(f"workload=rbf generate=franke count={count} {model} {rest}", folder)
+            with h5py.File(Path(folder) / "result.h5") as result:
+                run = result["run"].attrs
+                return Rates(count**2 / float(run["seconds_fit"]), float(run["rate"]))
+
+    return functools.cache(once)
+
+
+def peer_rates(
+    arrays: Any, interpolator: Any, wait: Callable[[], None], kernel: str, count: int, queries: int
+) -> Rates:
+    """A small fit comes first, to warm up."""
+    for size in (count // 10, count):
+        points, places = arrays.random.random((size, 3)), arrays.random.random((queries, 3))
+        values = arrays.sin(4 * points).sum(axis=1)
+        wait()
+        start = time.perf_counter()
+        model = interpolator(points, values, **KERNELS[kernel])
+        wait()
+        fitted = time.perf_counter()
+        model(places)
+        wait()
+    return Rates(count**2 / (fitted - start), count * queries / (time.perf_counter() - fitted))
+
+
+def measure_peer(peer: str, kernel: str) -> Rates:
+    if peer == "SciPy":
+        return peer_rates(np, RBFInterpolator, lambda: None, kernel, CORE_POINTS, 10_000)
+    cupy, theirs = importlib.import_module("cupy"), importlib.import_module("cupyx.scipy.interpolate")
+    wait = cupy.cuda.Device().synchronize
+    # This fit is not timed: it leaves CuPy's pool holding the memory that the next one needs.
+    peer_rates(cupy, theirs.RBFInterpolator, wait, kernel, CARD_POINTS, 1000)
+    return peer_rates(cupy, theirs.RBFInterpolator, wait, kernel, CARD_POINTS, 50_000)
+
+
+@functools.cache
+def peer(name: str, kernel: str) -> Rates:
+    """In a process of its own, as BLAS counts its threads when it loads, and CuPy keeps the card's memory."""
+    one_thread = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+    words = subprocess.check_output([sys.executable, __file__, name, kernel], env=os.environ | one_thread)
+    return Rates(*map(float, words.split()))
+
+
+def both(name: str, ours: Callable[[], Rates], peer_name: str, theirs: Callable[[], Rates]) -> Iterator[Case]:
+    yield Case(name.format("fit"), lambda: ours().fit, peer_name, lambda: theirs().fit)
+    yield Case(name.format("evaluation"), lambda: ours().evaluation, peer_name, lambda: theirs().evaluation)
+
+
+def goals(kernel: str) -> Rates:
+    return Rates(CARD_POINTS**2 / 0.3, 430e9 if kernel == "gaussian" else 260e9)
+
+
+def cases(bench: Bench) -> Iterator[Case]:
+    if bench.has_gpu:
+        has_cupy = importlib.util.find_spec("cupy")
+        for kernel in KERNELS:
+            yield from both(
+                f"rbf gpu dense {{}} {kernel} n={CARD_POINTS}",
+                job(
+                    bench,
+                    kernel,
+                    CARD_POINTS,
+                    f"dimensions=3 query_count={2**22} solver=dense --backend cuda",
+                ),
+                "CuPy" if has_cupy else "the goal",
+                functools.partial(peer, "CuPy", kernel) if has_cupy else functools.partial(goals, kernel),
+            )
+        million = job(bench, "thin_plate", MILLION, "solver=iterative --max-memory 4G --backend cuda")
+        name = "rbf gpu iterative fit thin_plate million"
+        yield Case(name, lambda: million().fit, "all in 120 s", lambda: MILLION**2 / 120)
+    for kernel in KERNELS:
+        yield from both(
+            f"rbf cpu 1 core {{}} {kernel} n={CORE_POINTS}",
+            job(
+                bench,
+                kernel,
+                CORE_POINTS,
+                "dimensions=3 query_count=1e5 solver=dense --backend cpu --threads 1",
+            ),
+            "SciPy",
+            functools.partial(peer, "SciPy", kernel),
+        )
+
+
+if __name__ == "__main__":
+    print(*measure_peer(*sys.argv[1:]))
