@@ -134,8 +134,8 @@ def test_meuse_by_ordinary_kriging(device, meuse):
     assert_close(result["variance"] * sill + nugget, [0.3198084], 1e-7)
 
 
-@pytest.mark.gpu
-def test_enough_points_to_fill_a_card(launcher):
-    """The sums are cut in layers, and the last block of queries is not full."""
-    job = scattered(2500, 3, queries=3001)
-    assert_close(launch(launcher("gpu"), **job).result["estimate"], expected(job))
+@pytest.mark.parametrize("kind", [case("standin"), case("gpu")])
+def test_a_dense_fit_large_enough_for_a_warm_up(launcher, kind):
+    """On a card, the sums are also cut in layers, and the last block of queries is not full."""
+    job = scattered(2100, 3, queries=1101)
+    assert_close(launch(launcher(kind), **job).result["estimate"], expected(job))
