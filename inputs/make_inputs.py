@@ -242,6 +242,37 @@ def volatility_smile() -> None:
     )
 
 
+def terrain() -> None:
+    """In metres, on a map's coordinates: a volcano with a crater, beside a winding valley."""
+    points = np.random.default_rng(1).uniform(0, [4000, 3000], (800, 2)).round()
+    x, y = points.T / 1000
+    r = np.hypot(x - 2.7, y - 1.8)
+    volcano = 600 * np.exp(-((r / 0.8) ** 2)) - 300 * np.exp(-((r / 0.3) ** 2))
+    valley = 150 * np.exp(-(((x - 0.9 - 0.3 * np.sin(2.5 * y)) / 0.35) ** 2))
+    write(
+        "terrain.h5",
+        {"points": points + [500_000, 5_200_000], "values": (400 + 30 * y + volcano - valley).round(1)},
+        title="A terrain from 800 surveyed heights, on a grid of 10 m",
+        workload="rbf",
+        grid=[401, 301],
+        bounds=[500_000.0, 504_000.0, 5_200_000.0, 5_203_000.0],
+    )
+
+
+def million_points() -> None:
+    """Work for a GPU. On a CPU, add count=20000."""
+    write(
+        "million_points.h5",
+        {},
+        title="One thin plate through a million scattered points",
+        workload="rbf",
+        generate="franke",
+        count=1_000_000,
+        solver="iterative",
+        grid=500,
+    )
+
+
 if __name__ == "__main__":
     for recipe in (
         star_cluster,
@@ -256,5 +287,7 @@ if __name__ == "__main__":
         fractional_brownian,
         first_passage,
         volatility_smile,
+        terrain,
+        million_points,
     ):
         recipe()

@@ -155,6 +155,8 @@ def test_a_write_that_fails_leaves_no_result(cpu, tmp_path):
 def test_ready_inputs_run(cpu, tmp_path, path):
     with h5py.File(shutil.copy(path, tmp_path)) as file:
         shorter = {"steps": 2} if {"dt", "steps"} & set(file.attrs) else {}
+    if path.stem == "million_points":
+        shorter = {"count": 500, "grid": 10}
     outcome = cpu(path.name, **shorter)
     assert outcome.code == 0
     assert not outcome.lines("warning")

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from harness import write
+from harness import ROOT, read, write
 from pictures import lightness
 from radial import CORNERS, assert_close, assert_right, case, expected, launch, scattered
 
@@ -105,6 +105,33 @@ def test_what_is_ignored_gets_a_warning(cpu):
     assert len(warnings) == 4
     for name in ("epsilon=auto", "solver", "bounds", "count"):
         assert any(f"{name} is ignored" in line for line in warnings), warnings
+
+
+def test_the_ready_terrain(cpu):
+    job, outcome = read(ROOT / "inputs" / "terrain.h5"), cpu(ROOT / "inputs" / "terrain.h5")
+    queries = nodes([500_000 + 100 * np.arange(41), 5_200_000 + 100 * np.arange(31)])
+    assert_close(outcome.result["estimate"][::10, ::10].ravel(), expected({**job, "queries": queries}))
+    assert files(outcome) == ["estimate.csv", "estimate.png", "result.h5"]
+
+
+def franke(x, y):
+    x, y = 9 * x, 9 * y
+    return (
+        0.75 * np.exp(-((x - 2) ** 2 + (y - 2) ** 2) / 4)
+        + 0.75 * np.exp(-((x + 1) ** 2) / 49 - (y + 1) / 10)
+        + 0.5 * np.exp(-((x - 7) ** 2 + (y - 3) ** 2) / 4)
+        - 0.2 * np.exp(-((x - 4) ** 2) - (y - 7) ** 2)
+    )
+
+
+@pytest.mark.parametrize(("kind", "count"), [case("cpu", 3000), case("gpu", 100_000)])
+def test_the_ready_million_with_fewer_points(launcher, kind, count):
+    result = launcher(kind)(ROOT / "inputs" / "million_points.h5", count=count, grid=30).result
+    assert result["points"].shape == (count, 2)
+    assert_close(result["values"], franke(*result["points"].T), 1e-14)
+    assert_close(result["estimate"], franke(*np.meshgrid(result["axis_1"], result["axis_2"])), 5e-3)
+    assert 0 < result["run@iterations"] < 30
+    assert result["run@residual"] <= 1e-6
 
 
 LINE = np.linspace(0, 1, 12)
