@@ -39,7 +39,7 @@ static Sight seeing(Wish wish, int first_card, int count) {
 }
 
 static void expect_cards(const Sight *sights, int ranks, const int *expected) {
-    int cards[8];
+    int cards[16];
     binding_choose(sights, ranks, cards);
     assert_memory_equal(cards, expected, ranks * sizeof *cards);
 }
@@ -62,6 +62,60 @@ static TEST(ranks_that_insist_share_gpus_in_turn) {
 static TEST(a_scheduler_may_show_each_rank_its_own_gpu_as_the_first) {
     Sight sights[] = {seeing(WISH_AUTO, 0, 1), seeing(WISH_AUTO, 1, 1), seeing(WISH_AUTO, 1, 1)};
     expect_cards(sights, 3, (int[]){0, 0, NO_CARD});
+}
+
+/* Ranks that all see all of their node's cards. */
+static void fill_node(Sight *sights, int ranks, Wish wish, int cards) {
+    for (int r = 0; r < ranks; ++r) sights[r] = seeing(wish, 0, cards);
+}
+
+static TEST(eight_gpus_go_to_eight_ranks_whatever_each_is_shown) {
+    const int in_turn[] = {0, 1, 2, 3, 4, 5, 6, 7}, first[8] = {0};
+    const Wish wishes[] = {WISH_AUTO, WISH_CUDA};
+    for (int w = 0; w < 2; ++w) {
+        Sight all[8], own[8], pairs[8], rotated[8];
+        fill_node(all, 8, wishes[w], 8);
+        for (int r = 0; r < 8; ++r) {
+            own[r] = seeing(wishes[w], r, 1);
+            pairs[r] = seeing(wishes[w], r / 2 * 2, 2);
+            rotated[r] = all[r];
+            for (int k = 0; k < 8; ++k) rotated[r].cards[k] = all[r].cards[(r + k) % 8];
+        }
+        expect_cards(all, 8, in_turn);
+        expect_cards(own, 8, first);
+        expect_cards(pairs, 8, (int[]){0, 1, 0, 1, 0, 1, 0, 1});
+        expect_cards(rotated, 8, first);
+        for (int r = 0; r < 8; ++r) {
+            assert_int_equal(binding_sharers(all, 8, in_turn, r), 1);
+            assert_int_equal(binding_sharers(own, 8, first, r), 1);
+            assert_int_equal(binding_sharers(rotated, 8, first, r), 1);
+        }
+    }
+}
+
+/* Each node is bound alone, so a job on unequal nodes is any choice of these rows. */
+static TEST(nodes_may_be_unequal_or_have_no_gpu) {
+    enum { NONE = NO_CARD };
+    const struct {
+        Wish wish;
+        int gpus, ranks, cards[10], sharers[10];
+    } nodes[] = {
+        {WISH_AUTO, 8, 10, {0, 1, 2, 3, 4, 5, 6, 7, NONE, NONE}, {1, 1, 1, 1, 1, 1, 1, 1, 2, 2}},
+        {WISH_CUDA, 8, 10, {0, 1, 2, 3, 4, 5, 6, 7, 0, 1}, {2, 2, 1, 1, 1, 1, 1, 1, 2, 2}},
+        {WISH_AUTO, 8, 3, {0, 1, 2}, {1, 1, 1}},
+        {WISH_AUTO, 1, 4, {0, NONE, NONE, NONE}, {1, 3, 3, 3}},
+        {WISH_CUDA, 1, 4, {0, 0, 0, 0}, {4, 4, 4, 4}},
+        {WISH_AUTO, 0, 3, {NONE, NONE, NONE}, {3, 3, 3}},
+        {WISH_CUDA, 0, 2, {NONE, NONE}, {2, 2}},
+        {WISH_CPU, 8, 2, {NONE, NONE}, {2, 2}},
+    };
+    for (size_t k = 0; k < sizeof nodes / sizeof *nodes; ++k) {
+        Sight sights[10];
+        fill_node(sights, nodes[k].ranks, nodes[k].wish, nodes[k].gpus);
+        expect_cards(sights, nodes[k].ranks, nodes[k].cards);
+        for (int r = 0; r < nodes[k].ranks; ++r)
+            assert_int_equal(binding_sharers(sights, nodes[k].ranks, nodes[k].cards, r), nodes[k].sharers[r]);
+    }
 }
 
 static Member gpu(double speed) {
@@ -101,6 +155,8 @@ int main(void) {
         cmocka_unit_test(each_gpu_gets_one_rank_and_the_rest_use_cpus),
         cmocka_unit_test(ranks_that_insist_share_gpus_in_turn),
         cmocka_unit_test(a_scheduler_may_show_each_rank_its_own_gpu_as_the_first),
+        cmocka_unit_test(eight_gpus_go_to_eight_ranks_whatever_each_is_shown),
+        cmocka_unit_test(nodes_may_be_unequal_or_have_no_gpu),
         cmocka_unit_test(shares_follow_speed_but_not_noise),
         cmocka_unit_test(ranks_that_would_not_help_sit_out),
         cmocka_unit_test(a_job_spreads_out_when_memory_demands_it),
