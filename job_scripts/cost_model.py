@@ -1,0 +1,157 @@
+#!/usr/bin/env python3
+"""What each workload's benchmark job should cost on many ranks. Run alone, it prints the model for GPUs.
+
+A step takes its work at the one-rank rate, then a latency for each round of messages, then the bytes that
+the busiest rank sends. Nothing overlaps, ranks are equally fast, and the network has no congestion.
+"""
+
+import argparse
+import math
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+
+PATH_STEPS = 1024
+RBF_POINTS = 2000
+CARRIED_TO = (8, 64, 1024)
+
+
+@dataclass(frozen=True)
+class Network:
+    latency: float  # seconds
+    bandwidth: float  # bytes a second, out of each rank
+
+
+GPU_NETWORK = Network(10e-6, 25e9)
+
+
+@dataclass(frozen=True)
+class Step:
+    work: float  # in the unit of the workload's rate
+    busiest: float  # the largest share of it that a rank has
+    rounds: float = 0
+    sent: float = 0  # bytes
+
+
+def tree(ranks: int) -> int:
+    return math.ceil(math.log2(ranks))
+
+
+def others(ranks: int) -> float:
+    return (ranks - 1) / ranks
+
+
+def gravity(bodies: float, ranks: int) -> Step:
+    """Positions are gathered, and exact sums go back to each owner in turn. An agreement opens both."""
+    return Step(bodies**2, 1 / ranks, 3 * tree(ranks) + ranks - 1, (24 + 152) * bodies * others(ranks))
+
+
+def circles(agents: float, ranks: int) -> Step:
+    """Ranks own whole layers of cells, two units thick, and send one layer to each neighbour."""
+    layers = math.ceil(round(agents ** (1 / 3)) / 2)
+    halo = min(ranks - 1, 2) * agents / layers
+    return Step(agents, math.ceil(layers / ranks) / layers, 6 * tree(ranks), 24 * halo)
+
+
+def transform(points: float, ranks: int) -> Step:
+    """One 3-D transform of 8-byte values in slabs: all to all, and back."""
+    return Step(points, 1 / ranks, 2 * (ranks - 1), 2 * 8 * points / ranks * others(ranks))
+
+
+def summed_once(work: float, ranks: int, size: float) -> Step:
+    return Step(work, 1 / ranks, 3 * tree(ranks), 2 * size * others(ranks))
+
+
+def paths(count: float, ranks: int) -> Step:
+    """Each step has two sums of 32 bytes."""
+    return summed_once(count * PATH_STEPS, ranks, 2 * 32 * PATH_STEPS)
+
+
+def projection(points: float, ranks: int) -> Step:
+    return summed_once(points, ranks, 8 * 800 * 800)
+
+
+def evaluation(queries: float, ranks: int) -> Step:
+    return Step(queries * RBF_POINTS, 1 / ranks)
+
+
+@dataclass(frozen=True)
+class Model:
+    step: Callable[[float, int], Step]
+    gpu_size: float
+    gpu_rate: float  # of one H200
+    power: int = 1  # work grows as this power of the size
+
+    def grown(self, size: float, factor: float) -> int:
+        """The size with so many times the work."""
+        return max(round(size * math.pow(factor, 1 / self.power)), 1)
+
+    def predict(self, size: float, ranks: int, one_rate: float, network: Network) -> tuple[float, float]:
+        """The rate, and the share of the time that is exchange."""
+        step = self.step(size, ranks)
+        exchange = step.rounds * network.latency + step.sent / network.bandwidth
+        seconds = step.work * step.busiest / one_rate + exchange
+        return step.work / seconds, exchange / seconds
+
+
+MODELS = {
+    "nbody": Model(gravity, 2**20, 3.01e12, power=2),
+    "agents": Model(circles, 200**3, 200**3 / 4.26e-3),
+    "fft": Model(transform, 2**30, 252e9 / 3),  # three passes, each at the rate of a batch
+    "paths": Model(paths, 2**28, 291e9),
+    "project": Model(projection, 1e8, 14e9),
+    "rbf": Model(evaluation, 2**27, 800e9),
+}
+
+
+def short(value: float) -> str:
+    thousands = min(max(int(math.log10(float(f"{value:.3g}")) // 3), 0), 5)
+    return f"{value / 1000**thousands:.3g} {' kMGTP'[thousands]}".rstrip()
+
+
+def table(rows: Sequence[Sequence[str]]) -> str:
+    """In Markdown. The first row names the columns."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    head, *body = ("| " + " | ".join(map(str.ljust, row, widths)) + " |" for row in rows)
+    return "\n".join([head, "|" + "|".join("-" * (width + 2) for width in widths) + "|", *body])
+
+
+def carried(workloads: Iterable[str], network: Network = GPU_NETWORK) -> str:
+    rows = [["workload", "sweep", "size on 1", "rate on 1", *(f"{gpus:,} GPUs" for gpus in CARRIED_TO)]]
+    for name in workloads:
+        model = MODELS[name]
+        for sweep in ("strong", "weak"):
+            rows.append([name, sweep, short(model.gpu_size), short(model.gpu_rate)])
+            for gpus in CARRIED_TO:
+                size = model.grown(model.gpu_size, gpus if sweep == "weak" else 1)
+                rate, _ = model.predict(size, gpus, model.gpu_rate, network)
+                rows[-1].append(f"{short(rate)} ({rate / gpus / model.gpu_rate:.0%})")
+    return (
+        f"Modelled, not measured: rate (efficiency) on H200s, with {network.latency * 1e6:g} us a round"
+        f" and {network.bandwidth / 1e9:g} GB/s a GPU.\n\n{table(rows)}"
+    )
+
+
+def positive(text: str) -> float:
+    if not 0 < float(text) < math.inf:
+        raise ValueError(text)
+    return float(text)
+
+
+def add_network_options(parser: argparse.ArgumentParser) -> None:
+    for name, unit, default in (
+        ("latency", "microseconds a round of messages", GPU_NETWORK.latency * 1e6),
+        ("bandwidth", "GB/s out of each rank", GPU_NETWORK.bandwidth / 1e9),
+    ):
+        parser.add_argument(
+            f"--{name}", type=positive, default=default, help=f"the model's {unit} (default: {default:g})"
+        )
+
+
+def network_of(options: argparse.Namespace) -> Network:
+    return Network(options.latency * 1e-6, options.bandwidth * 1e9)
+
+
+if __name__ == "__main__":
+    command_line = argparse.ArgumentParser(description=__doc__)
+    add_network_options(command_line)
+    print(carried(MODELS, network_of(command_line.parse_args())))
