@@ -74,6 +74,8 @@ typedef struct {
     double (*take_seconds)(Stream *stream);
 } Link;
 enum { LINK_QUEUE = 32 };
+/* A stream's error ends in "(in LINK_ERROR)" if it came through the link, and the card itself is sound. */
+#define LINK_ERROR "NCCL"
 
 /* Turns source into code that a backend can launch. On failure, `log` says why. */
 typedef struct {

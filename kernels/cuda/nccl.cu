@@ -38,7 +38,10 @@ struct NcclState {
 };
 
 static void nccl_check(Stream *stream, ncclResult_t code) {
-    if (code != ncclSuccess) stream_fail(stream, "NCCL", nccl.GetErrorString(code));
+    if (code == ncclSuccess) return;
+    cudaError_t own = cudaStreamQuery(stream->queue);
+    if (own != cudaErrorNotReady) stream_check(stream, "a kernel", own);
+    stream_fail(stream, LINK_ERROR, nccl.GetErrorString(code));
 }
 
 static int load() {

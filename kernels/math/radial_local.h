@@ -101,10 +101,9 @@ SHARED_FORMULA bool patch_begin(Patch *patch, double *work, double least_noise, 
         frame_axis(low, high, work + 2 * axis);
     }
     MEET();
-    for (int m = 0; m < centres->monomials; ++m)
-        FOR_LANES(i, 0, size + 1)
-        patch->basis[m * (size + 1) + i] =
-            monomial_at(centres, work, m, i < size ? centre_at(centres, patch->set[i]) : patch->query);
+    for (int m = 0; m < centres->monomials; ++m) FOR_LANES(i, 0, size + 1)
+    patch->basis[m * (size + 1) + i] =
+        monomial_at(centres, work, m, i < size ? centre_at(centres, patch->set[i]) : patch->query);
     MEET();
     if (!orthonormalise(patch->basis, size + 1, size, centres->monomials,
                         fmax(frame_noise(centres->dimensions, work), least_noise)))
@@ -135,11 +134,10 @@ SHARED_FORMULA void patch_estimate(const RadialLocal *work, Patch *patch, double
     }
     int64_t size = patch->size, order = patch->order, columns = work->columns;
     double *sides = patch->matrix + order * order, *at_query = patch->kept + order * order;
-    for (int64_t c = 0; c <= columns; ++c)
-        FOR_LANES(i, 0, order)
-        sides[c * order + i] = c == columns ? at_query[i]
-                               : i < size   ? work->values[c * centres->count + patch->set[i]]
-                                            : 0;
+    for (int64_t c = 0; c <= columns; ++c) FOR_LANES(i, 0, order)
+    sides[c * order + i] = c == columns ? at_query[i]
+                           : i < size   ? work->values[c * centres->count + patch->set[i]]
+                                        : 0;
     MEET();
     eliminate(patch->matrix, order, order + columns + (work->variance != NULL));
     FOR_LANES(c, 0, columns + 1) {
@@ -178,11 +176,17 @@ SHARED_FORMULA void patch_cardinal(const RadialLocal *work, Patch *patch, double
     int32_t *set = search->sets + query * search->pitch;
     int64_t own = patch->size;
     /* The polynomial must be determined without the query, or its function would have no radial part. */
-    bool sound = patch_begin(patch, scratch, 1e-2, work->nugget);
+    bool sound = patch_begin(patch, scratch, 1e-2, 0);
     FOR_LANES(i, own, search->pitch) set[i] = (int32_t)(search->first + query);
     MEET();
     patch->size = sound ? own + 1 : add_anchors(work, set, own + 1);
-    sound = patch_begin(patch, scratch, 0, work->nugget);
+    /* A touch of smoothing keeps the system definite where the kernel is flat, or two points nearly coincide.
+     */
+    double nugget = 1e-12 * fabs(radial_value(patch->centres->radial, 0));
+    for (int64_t i = 0; i < own; ++i)
+        nugget = fmax(nugget, 1e-12 * fabs(radial_between(patch->centres, centre_at(patch->centres, set[i]),
+                                                          patch->query)));
+    sound = patch_begin(patch, scratch, 0, nugget);
     double *weights = patch->matrix + patch->order * patch->order;
     FOR_LANES(i, 0, patch->order) weights[i] = i == own;
     MEET();

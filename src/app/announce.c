@@ -44,9 +44,12 @@ static void announce_unused_gpus(const Roster *roster) {
             if (other != r && strcmp(members[other].why_no_gpu, members[r].why_no_gpu) == 0)
                 ++*(other < r ? &earlier : &later);
         if (members[r].on_gpu || earlier) continue;
-        (members[r].gpu_failed ? log_warning : log_info)("No GPU for rank %d%s: %s.", r,
-                                                         later ? label_print(" and %d more", later).text : "",
-                                                         members[r].why_no_gpu);
+        Label ranks = label_print("rank %d%s", r, later ? label_print(" and %d more", later).text : "");
+        if (members[r].gpu_failed)
+            log_warning("the GPU of %s on %s failed: %s; the job goes on with CPU kernels there", ranks.text,
+                        members[r].host, members[r].why_no_gpu);
+        else
+            log_info("No GPU for %s: %s.", ranks.text, members[r].why_no_gpu);
     }
 }
 

@@ -1,7 +1,7 @@
 #include "app/driver.h"
 #include "app/announce.h"
 #include "app/balance.h"
-#include "app/run.h"
+#include "app/resume.h"
 #include "base/clock.h"
 #include <string.h>
 
@@ -32,7 +32,8 @@ static Status check(const Task *task, Comm *world) {
 }
 
 /* The ranks with a share run the job, and the first of them speaks. The others wait in the last agreement. */
-static Status run_on_working_ranks(Run *run, const Options *options) {
+static Status run_on_working_ranks(Run *run) {
+    const Options *options = run->options;
     Roster *roster = run->roster;
     double *shares = NULL;
     TRY(POOL_ALLOCATE(&roster->pool, shares, roster->world->size));
@@ -48,40 +49,102 @@ static Status run_on_working_ranks(Run *run, const Options *options) {
         run->team.adapts &= roster->members[r].share == 0 || !roster->members[r].on_gpu;
     if (status == OK) status = run_job(run);
     status = comm_agree(&working, status);
+    if (status == FAILED && run->linked) watch_dog(status_message());
     team_close(&run->team);
+    watch_dog(NULL);
     comm_close(&working);
+    log_configure(roster->world->rank == 0 ? options->log_level : LOG_SILENT);
     return status;
 }
 
-static Status drive(const Options *options, Comm *world, Run *run) {
+static Status plan(Run *run, Comm *world, const char *gpu_fault) {
     Task *task = run->task;
-    TRY(task_open(task, options));
-    TRY(find_stem(task, &run->choice.stem));
-    TRY(roster_open(run->roster, options, world));
+    TRY(task_open(task, run->options));
+    TRY(find_stem(task, &run->folder->stem));
+    TRY(roster_open(run->roster, run->options, world, gpu_fault));
     TRY(task_resolve(task, &run->roster->device));
-    task->plan.disk = folder_free_bytes(&run->choice);
+    task->plan.disk = folder_free_bytes(run->folder);
     double start = clock_now();
     TRY(task_plan(task, run->roster));
     run->timing.seconds[PHASE_FILES] = clock_now() - start; /* planning is mostly passes over the input */
-    if (options->action == ACTION_SAVE_INPUT) return save_input(options, task, world);
+    return identity_begin(&run->identity, task->workload, task->self);
+}
 
-    if (world->rank == 0) TRY(folder_check(&run->choice, &task->job));
-    TRY(balance_ranks(run->roster, options, task->workload, task->self, &task->plan));
-    TRY(roster_choose_link(run->roster, options->transport, &run->linked));
+static Status divide(Run *run) {
+    const Task *task = run->task;
+    TRY(balance_ranks(run->roster, run->options, task->workload, task->self, &task->plan));
+    TRY(roster_choose_link(run->roster, run->options->transport, &run->linked));
     TRY(announce_plan(run->roster, task->workload, &task->plan, run->linked));
-    TRY(plan_check_disk(&task->plan));
-    return options->action == ACTION_CHECK ? check(task, world) : run_on_working_ranks(run, options);
+    return plan_check_disk(&task->plan);
+}
+
+static Status attempt(Run *run, Comm *world, const char *gpu_fault) {
+    const Options *options = run->options;
+    TRY(plan(run, world, gpu_fault));
+    if (options->action == ACTION_SAVE_INPUT) return save_input(options, run->task, world);
+    if (world->rank == 0 && !run->folder->claimed) TRY(folder_check(run->folder, &run->task->job));
+    if (options->action == ACTION_CHECK) {
+        TRY(divide(run));
+        return check(run->task, world);
+    }
+    if (!run->folder->claimed) TRY(folder_claim(run->folder, world));
+    bool finished = false;
+    if (options->resume || run->folder->ours) TRY(resume_find(run, &finished));
+    if (finished) {
+        log_info("The job has finished already.");
+        return OK;
+    }
+    TRY(divide(run));
+    return run_on_working_ranks(run);
+}
+
+/* What lasts from one attempt to the next. */
+typedef struct {
+    Options options;
+    Folder folder;
+    double start;
+    char gpu_fault[MESSAGE_LIMIT]; /* why this rank gave its GPU up, or empty */
+} Campaign;
+
+/* Each attempt has communicators of its own, since a failure's verdict sticks. Another is worth making if a
+ * GPU failed that its rank can do without. */
+static Status attempt_afresh(Campaign *campaign, Comm *world, bool *again) {
+    Comm comm;
+    Task task = {0};
+    Roster roster = {0};
+    Run run = {&campaign->options, &task, &roster, &campaign->folder, .timing = {.start = campaign->start}};
+    comm_open(&comm, world->data);
+    Status status = comm_agree(&comm, attempt(&run, &comm, campaign->gpu_fault));
+    const char *fault = status == FAILED ? roster_gpu_fault(&roster, &campaign->options) : NULL;
+    if (fault) snprintf(campaign->gpu_fault, sizeof campaign->gpu_fault, "%s", fault);
+    enum { FAULT, INSISTS, OURS, FLAGS };
+    bool flags[FLAGS] = {fault, fault && campaign->options.wish == WISH_CUDA, campaign->folder.ours};
+    identity_close(&run.identity);
+    job_close(&run.origin);
+    job_close(&task.job);
+    roster_close(&roster);
+    comm_close(&comm);
+    TRY(comm_reduce(world, flags, FLAGS, MPI_C_BOOL, MPI_LOR));
+    campaign->folder.ours = flags[OURS];
+    *again = flags[FAULT] && !flags[INSISTS];
+    return status;
 }
 
 Status driver_run(const Options *options, Comm *world, double start) {
-    Task task = {0};
-    Roster roster = {0};
-    Run run = {.task = &task,
-               .roster = &roster,
-               .choice = {.given = options->output, .overwrite = options->overwrite},
-               .timing = {.start = start}};
-    Status status = drive(options, world, &run);
-    roster_close(&roster);
-    job_close(&task.job);
+    Campaign campaign = {
+        *options, {options->output, .reusable = options->overwrite || options->resume}, start};
+    bool again = false;
+    Status status = attempt_afresh(&campaign, world, &again);
+    while (again) {
+        char cause[MESSAGE_LIMIT];
+        snprintf(cause, sizeof cause, "%s", status_message());
+        if (options->transport == TRANSPORT_NCCL) campaign.options.transport = TRANSPORT_AUTO;
+        status = attempt_afresh(&campaign, world, &again);
+        if (status == BAD_INPUT)
+            status = FAIL(FAILED, "%s; and without that GPU, %s", cause, status_message());
+    }
+    if (world->rank == 0 && campaign.folder.claimed && (status == OK || status == STOPPED))
+        puts(campaign.folder.path.path);
+    folder_release(&campaign.folder);
     return status;
 }

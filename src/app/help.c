@@ -11,7 +11,8 @@ static void print_general(void) {
     for (int k = 0; workloads[k]; ++k) printf("  %-24s %s\n", workloads[k]->name, workloads[k]->summary);
     puts("\nOptions:");
     options_print_help(stdout);
-    puts("\nA run prints its output folder. Exit status: 0 done, 1 failed while running, 2 bad input.");
+    puts("\nA run prints its output folder. Exit status: 0 done, 1 failed while running, 2 bad input,\n75 "
+         "stopped early with a checkpoint.");
 }
 
 static void print_parameter(const Parameter *row) {

@@ -1,12 +1,16 @@
 #include "app/options.h"
 #include "base/parameter.h"
 #include <getopt.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 enum {
     OVERWRITE = 256,
+    RESUME,
+    MAX_WALLTIME,
+    CHECKPOINT_EVERY,
     BACKEND,
     COMM,
     BALANCE,
@@ -27,11 +31,16 @@ typedef struct {
 static const OptionRow table[] = {
     {'o', "output", "DIR", "Default: the first free of STEM.out, STEM.out.2, ..."},
     {OVERWRITE, "overwrite", NULL, "Replace this program's own files in DIR."},
+    {RESUME, "resume", NULL, "With -o: go on from the newest sound checkpoint in DIR, or start."},
     {BACKEND, "backend", "auto|cpu|cuda", "auto: one rank a GPU, the others on CPUs. Also SIMGPU_BACKEND."},
     {COMM, "comm", "auto|nccl|mpi", "auto: NCCL when every working rank has a GPU to itself."},
     {BALANCE, "balance", "auto|even", "auto: by measured speed, and on fewer ranks if that is faster."},
     {THREADS, "threads", "T", "CPU threads a rank. Default: its share of the cores."},
     {MAX_MEMORY, "max-memory", "SIZE", "A rank's budget, such as 512M or 8G. Default: what is free."},
+    {MAX_WALLTIME, "max-walltime", "TIME",
+     "Stop with a checkpoint before 90s, 10m, 2h or [D-]HH:MM:SS are up."},
+    {CHECKPOINT_EVERY, "checkpoint-every", "TIME",
+     "Default: 10m. SIGUSR1, or a file DIR/STOP, also stops a job."},
     {ALLOW_CODE, "allow-code", NULL, "Run model or kernel source that an input file holds or names."},
     {CHECK, "check", NULL, "Validate the job, print the plan and stop."},
     {SAVE_INPUT, "save-input", "FILE", "Write the job as one self-contained input and stop."},
@@ -48,7 +57,7 @@ void options_print_help(FILE *out) {
         Label usage =
             label_print("%s--%s %s", row->code < OVERWRITE ? label_print("-%c, ", row->code).text : "",
                         row->name, row->argument ? row->argument : "");
-        fprintf(out, "  %-24s %s\n", usage.text, row->help);
+        fprintf(out, "  %-26s %s\n", usage.text, row->help);
     }
 }
 
@@ -64,6 +73,13 @@ static Status choose_wish(const char *what, const char *text, Wish *wish) {
     return OK;
 }
 
+static Status read_time(const char *what, const char *text, double *seconds) {
+    return text_to_seconds(text, seconds)
+               ? OK
+               : FAIL(BAD_INPUT, "%s %s: it must be a time, such as 90s, 10m, 2h or [D-]HH:MM:SS", what,
+                      text);
+}
+
 static Status apply(Options *options, int code, const char *text) {
     int choice = 0;
     int64_t threads = 0;
@@ -71,6 +87,9 @@ static Status apply(Options *options, int code, const char *text) {
     case 'o': options->output = text; break;
     case ALLOW_CODE: options->allow_code = true; break;
     case OVERWRITE: options->overwrite = true; break;
+    case RESUME: options->resume = true; break;
+    case MAX_WALLTIME: return read_time("--max-walltime", text, &options->max_walltime);
+    case CHECKPOINT_EVERY: return read_time("--checkpoint-every", text, &options->checkpoint_every);
     case BACKEND: return choose_wish("--backend", text, &options->wish);
     case COMM:
         TRY(choose("--comm", "auto|nccl|mpi", text, &choice));
@@ -142,7 +161,7 @@ static Status sort_words(Options *options, char **words, int count) {
 }
 
 Status options_parse(Options *options, int argc, char **argv) {
-    *options = (Options){.log_level = LOG_NORMAL};
+    *options = (Options){.log_level = LOG_NORMAL, .max_walltime = INFINITY, .checkpoint_every = 600};
     struct option long_options[OPTIONS + 1] = {0};
     for (int k = 0; k < OPTIONS; ++k)
         long_options[k] = (struct option){table[k].name, table[k].argument != NULL, NULL, table[k].code};
@@ -153,6 +172,10 @@ Status options_parse(Options *options, int argc, char **argv) {
         TRY(apply(options, code, optarg));
         wished |= code == BACKEND;
     }
+    if (options->resume && !options->output)
+        return FAIL(BAD_INPUT, "--resume needs the folder to go on in; give it with -o");
+    if (options->resume && options->overwrite)
+        return FAIL(BAD_INPUT, "--resume goes on with a job, and --overwrite starts again; give one of them");
     const char *wish = getenv("SIMGPU_BACKEND");
     if (!wished && wish && *wish) TRY(choose_wish("SIMGPU_BACKEND", wish, &options->wish));
     return sort_words(options, argv + optind, argc - optind);

@@ -13,7 +13,8 @@ typedef struct {
     char **assignments;
     int assignment_count;
     const char *output, *save_input;
-    bool overwrite, even, allow_code;
+    bool overwrite, resume, even, allow_code;
+    double max_walltime, checkpoint_every; /* seconds */
     Wish wish;
     Transport transport;
     int threads;       /* 0: the default */

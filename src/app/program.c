@@ -1,6 +1,7 @@
 #include "app/program.h"
 #include "app/driver.h"
 #include "app/help.h"
+#include "app/watch.h"
 #include "base/clock.h"
 #include "io/hdf5.h"
 #include <signal.h>
@@ -8,7 +9,7 @@
 
 static Status show_info(const Options *options, Comm *world) {
     Roster roster;
-    Status status = roster_open(&roster, options, world);
+    Status status = roster_open(&roster, options, world, "");
     if (status == OK && world->rank == 0) help_info(&roster);
     roster_close(&roster);
     return status;
@@ -26,6 +27,7 @@ static Status act(const Options *options, Comm *world, double start) {
 
 int simgpu_main(int argc, char **argv) {
     double start = clock_now();
+    watch_catch_signals();
     /* Started without mpirun, Open MPI would otherwise launch a daemon that we never use. */
     setenv("OMPI_MCA_ess_singleton_isolated", "1", false);
     /* A limit on file size should be an error that we can explain. */
@@ -41,7 +43,10 @@ int simgpu_main(int argc, char **argv) {
     log_configure(world.rank == 0 ? options.log_level : LOG_SILENT);
     if (status == OK) status = act(&options, &world, start);
     status = comm_agree(&world, status);
-    if (status != OK && world.rank == 0) log_error("%s", status_message());
+    if (status == STOPPED)
+        log_info("%s. Go on with --resume.", status_message());
+    else if (status != OK && world.rank == 0)
+        log_error("%s", status_message());
     fflush(stdout);
 
     /* mpirun ends every rank once one exits with a failure, so none may leave before the message is out. */

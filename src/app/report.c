@@ -30,6 +30,15 @@ Status report_versions(Output *output) {
     return output_text(output, "run", "version", SIMGPU_VERSION);
 }
 
+static Status report_gpu_failures(Output *output, const Roster *roster) {
+    const char *failures = "";
+    for (int r = 0; r < roster->world->size; ++r)
+        if (roster->members[r].gpu_failed)
+            TRY(pool_print(&output->pool, &failures, "%s%srank %d: %s", failures, *failures ? "\n" : "", r,
+                           roster->members[r].why_no_gpu));
+    return output_text(output, "run", "gpu_failures", failures);
+}
+
 static Status report_ranks(Output *output, const Roster *roster, bool linked) {
     int ranks = roster->world->size;
     char *backends = NULL;
@@ -39,6 +48,7 @@ static Status report_ranks(Output *output, const Roster *roster, bool linked) {
     TRY(output_whole(output, "run", "ranks", ranks));
     TRY(output_whole(output, "run", "working_ranks", output->comm->size));
     TRY(output_text(output, "run", "backends", backends));
+    TRY(report_gpu_failures(output, roster));
     return output_text(output, "run", "comm", linked ? "nccl" : "mpi");
 }
 

@@ -46,7 +46,10 @@ static Status open_cpu(Roster *roster, Member *me) {
 }
 
 static Status open_device(Roster *roster, const Sight *sight, int card, Member *me) {
-    if (card != NO_CARD) {
+    if (*roster->gpu_fault) {
+        explain(me, roster->gpu_fault);
+        me->gpu_failed = true;
+    } else if (card != NO_CARD) {
         if (open_gpu(roster, sight, card, me) == OK) return OK;
         explain(me, status_message());
         me->gpu_failed = true;
@@ -103,8 +106,8 @@ static Status bind_on_node(Roster *roster, const Options *options, Comm *node, M
     return OK;
 }
 
-Status roster_open(Roster *roster, const Options *options, Comm *world) {
-    *roster = (Roster){.world = world};
+Status roster_open(Roster *roster, const Options *options, Comm *world, const char *gpu_fault) {
+    *roster = (Roster){.world = world, .gpu_fault = gpu_fault};
     Member me = {0};
     gethostname(me.host, sizeof me.host - 1);
     Comm node;
@@ -119,6 +122,17 @@ Status roster_open(Roster *roster, const Options *options, Comm *world) {
 void roster_close(Roster *roster) {
     device_close(&roster->device);
     pool_clear(&roster->pool);
+}
+
+/* An error of NCCL's comes from a peer or from the network. A budget that the user set would bind a CPU too.
+ */
+const char *roster_gpu_fault(Roster *roster, const Options *options) {
+    Device *device = &roster->device;
+    if (!device->stream || device->backend->host_memory) return NULL;
+    const char *error = device->backend->error(device->stream);
+    if (error) return strstr(error, "(in " LINK_ERROR ")") ? NULL : error;
+    return device->refused || (device->over_budget && !options->max_memory) ? "the GPU ran out of memory"
+                                                                            : NULL;
 }
 
 /* NCCL refuses two ranks on one GPU, unless NCCL_HOSTID makes them look like two hosts, as tests do. */

@@ -20,14 +20,19 @@ typedef struct {
 typedef struct {
     Comm *world;
     const Backend *module; /* the GPU backend, if this rank could load it */
-    Device device;         /* this rank's */
-    Member *members;       /* [world->size] */
+    const char *gpu_fault;
+    Device device;   /* this rank's */
+    Member *members; /* [world->size] */
     Pool pool;
 } Roster;
 
-/* Binds each rank to a GPU or to its cores. Close it even if this fails. Collective. */
-Status roster_open(Roster *roster, const Options *options, Comm *world);
+/* Binds each rank to a GPU or to its cores. Unless `gpu_fault` is empty, this rank leaves its GPU alone for
+ * that reason. Close it even if this fails. Collective. */
+Status roster_open(Roster *roster, const Options *options, Comm *world, const char *gpu_fault);
 void roster_close(Roster *roster);
+
+/* After a failure: what went wrong with this rank's own GPU, or NULL if nothing did. */
+const char *roster_gpu_fault(Roster *roster, const Options *options);
 
 /* Decides whether the ranks with a share exchange through NCCL. Collective. */
 Status roster_choose_link(const Roster *roster, Transport transport, bool *linked);

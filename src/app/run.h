@@ -1,18 +1,26 @@
-/* Running a planned job on its team, and what the two kinds of loop share. */
+/* One attempt at a planned job, on its team, and what the two kinds of loop share. */
 #pragma once
+#include "app/identity.h"
 #include "app/report.h"
 #include "app/task.h"
-#include "io/folder.h"
+#include "app/watch.h"
 
 typedef struct {
+    const Options *options;
     Task *task;
     Roster *roster;
+    Folder *folder;
+    Identity identity;
     Team team;
     bool linked;
-    FolderChoice choice;
     Timing timing;
-    Path folder;
-    bool made_folder;
+    Watch watch;
+
+    /* Where it goes on from, if it `resumes`: a checkpoint or, if it `extends` one, a result. */
+    bool resumes, extends;
+    Path origin_path;
+    Job origin;
+    Label end; /* the argument that gives that file the job's own end */
 } Run;
 
 /* Collective over the team, like all that follows but the spans. */
@@ -23,10 +31,11 @@ Status run_job(Run *run);
 Status run_steps(Run *run);
 Status run_batches(Run *run);
 
-/* Makes the output folder. Clear it only once the input is known to be sound. */
-Status run_claim_folder(Run *run);
 Status run_open_output(Run *run, const char *name, Output *output);
-/* Adds the parameters and /run to the result, and closes it. It is removed unless `status` is OK. */
+/* Adds the parameters and the job's identity. */
+Status run_describe(Run *run, Output *output);
+/* These describe the file and close it. It is removed unless `status` is OK. */
+Status run_close_checkpoint(Run *run, Output *output, Status status);
 Status run_close_result(Run *run, Output *output, Status status);
 
 /* A stretch of one rank's time, which is also a range for profilers. */

@@ -28,6 +28,7 @@ typedef struct {
     size_t offset;
     ParameterKind kind;
     bool transient;       /* resolved into others, and so never written out */
+    bool incidental;      /* a job with another value is still the same job, to --resume */
     bool path;            /* text that names a file: in an input, it starts from that input's folder */
     bool whole;           /* a list of whole numbers */
     short length;         /* of a list; 0 for any */

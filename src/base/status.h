@@ -9,7 +9,12 @@
 #define PRINTF_LIKE(position) __attribute__((format(printf, position, (position) + 1)))
 
 /* The values are the program's exit statuses. */
-typedef enum MUST_USE Status { OK = 0, FAILED = 1, BAD_INPUT = 2 } Status;
+typedef enum MUST_USE Status {
+    OK = 0,
+    FAILED = 1,
+    BAD_INPUT = 2,
+    STOPPED = 75 /* early, with a checkpoint */
+} Status;
 
 enum { MESSAGE_LIMIT = 2048 };
 

@@ -109,6 +109,32 @@ bool text_to_bytes(const char *text, size_t *bytes) {
     return true;
 }
 
+static bool clock_to_seconds(const char *text, double *seconds) {
+    static const double units[] = {86400, 3600, 60, 1};
+    *seconds = 0;
+    for (int field = strchr(text, '-') ? 0 : 1; field < 4; ++field, ++text) {
+        size_t digits = strspn(text, "0123456789");
+        double value = (double)strtoll(text, NULL, 10);
+        text += digits;
+        if (!digits || *text != "-::"[field] || (field > 1 && value >= 60)) return false;
+        *seconds += value * units[field];
+    }
+    return true;
+}
+
+/* A bare number is refused, since Slurm takes it for minutes and PBS for seconds. */
+bool text_to_seconds(const char *text, double *seconds) {
+    static const char letters[] = "smhd";
+    static const double units[] = {1, 60, 3600, 86400};
+    if (strchr(text, ':')) return clock_to_seconds(text, seconds);
+    char *end = NULL;
+    *seconds = strtod(text, &end);
+    const char *letter =
+        end != text && *end && !end[1] ? strchr(letters, tolower((unsigned char)*end)) : NULL;
+    if (letter) *seconds *= units[letter - letters];
+    return letter && *seconds >= 0;
+}
+
 bool same_name(const char *a, const char *b) {
     return strcasecmp(a, b) == 0;
 }

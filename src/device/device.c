@@ -36,12 +36,14 @@ Status buffer_replace(Buffer *buffer, Device *device, size_t bytes) {
     buffer->device = device;
     buffer_release(buffer);
     size_t counted = buffer->kind == MEMORY_DEVICE ? bytes : 0;
-    if (counted > device->budget - device->used)
+    device->over_budget = counted > device->budget - device->used;
+    if (device->over_budget)
         return FAIL(FAILED, "%s needs %s, but the budget is %s; use more ranks, or raise --max-memory",
                     device->name.text, label_bytes((double)device->used + (double)counted).text,
                     label_bytes((double)device->budget).text);
     buffer->memory = device->backend->allocate(device->stream, bytes ? bytes : 1, buffer->kind);
     if (!buffer->memory) {
+        device->refused = counted;
         TRY(device_status(device));
         return FAIL(FAILED, "%s has no room for %s more; use more ranks or a smaller job", device->name.text,
                     label_bytes((double)bytes).text);

@@ -9,8 +9,9 @@ typedef struct {
     Stream *stream;
     Label name;
     int threads;
-    const char *level;   /* of a CPU's vectors */
-    size_t budget, used; /* bytes of MEMORY_DEVICE */
+    const char *level;         /* of a CPU's vectors */
+    size_t budget, used;       /* bytes of MEMORY_DEVICE */
+    bool over_budget, refused; /* an allocation of it has failed: here, or in the backend */
     Pool buffers;
 } Device;
 

@@ -1,4 +1,5 @@
 #include "engine/series.h"
+#include "io/dataset.h"
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
@@ -43,6 +44,35 @@ Status series_add(Series *series, int64_t step, const double *values) {
     fprintf(series->csv, "%" PRId64, step);
     for (int k = 0; k < series->width; ++k) fprintf(series->csv, ",%s", label_number(values[k]).text);
     return end_line(series);
+}
+
+static Status restore_rows(Series *series, Pool *pool, const Job *file, int64_t step, int64_t *first_step) {
+    int64_t count = dataset_count(file->file, "series/step"), *steps = NULL;
+    double *columns = NULL, row[SERIES_WIDTH_LIMIT] = {0};
+    TRY(POOL_ALLOCATE(pool, steps, count + 1));
+    TRY(POOL_ALLOCATE(pool, columns, series->csv ? count * series->width : 0));
+    TRY(dataset_read_whole(file, "series/step", ELEMENT_I64, count, steps));
+    *first_step = steps[0];
+    double *next = columns;
+    for (const SeriesColumn *column = series->columns; series->csv && column->name;
+         next += count * column++->width)
+        TRY(dataset_read_whole(file, label_print("series/%s", column->name).text, ELEMENT_F64,
+                               count * column->width, next));
+    for (int64_t k = 0; k < count && steps[k] < step; ++k) {
+        int offset = 0;
+        for (const SeriesColumn *column = series->columns; series->csv && column->name;
+             offset += column++->width)
+            memcpy(row + offset, columns + count * offset + k * column->width, column->width * sizeof *row);
+        TRY(series_add(series, steps[k], row));
+    }
+    return OK;
+}
+
+Status series_restore(Series *series, const Job *file, int64_t step, int64_t *first_step) {
+    Pool pool = {0};
+    Status status = restore_rows(series, &pool, file, step, first_step);
+    pool_clear(&pool);
+    return status;
 }
 
 static Status save_column(const Series *series, Output *output, SeriesColumn column, int offset) {

@@ -1,5 +1,6 @@
 /* Quantities recorded as a run goes. The first rank keeps the rows, and writes each to a CSV file at once. */
 #pragma once
+#include "io/job.h"
 #include "io/output.h"
 
 /* A table of these ends with {0}. A width above 1 is a vector, with CSV columns NAME_x, NAME_y and NAME_z. */
@@ -26,5 +27,7 @@ Status series_open(Series *series, const SeriesColumn *columns, const char *csv_
 void series_close(Series *series);
 
 Status series_add(Series *series, int64_t step, const double *values);
+/* Adds the rows before `step` that a file holds, and gives the step of its first. */
+Status series_restore(Series *series, const Job *file, int64_t step, int64_t *first_step);
 /* Writes the group /series. Collective. */
 Status series_save(const Series *series, Output *output);

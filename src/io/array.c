@@ -1,4 +1,5 @@
 #include "io/array.h"
+#include "base/digest.h"
 #include "base/range.h"
 #include "comm/slice.h"
 #include "math/portable.h"
@@ -124,6 +125,21 @@ static Status check_values(const Array *array, Slice rows, char *values) {
     return OK;
 }
 
+static void add_to_digest(const Array *array, Slice rows, const void *values, bool single) {
+    if (!array->digest) return;
+    int64_t width = (int64_t)array->columns * array_parts(array);
+    uint64_t sum = 0;
+    for (int64_t k = 0; k < rows.count * width; ++k) {
+        uint64_t word = 0;
+        if (single)
+            word = bits_of(((const float *)values)[k]);
+        else
+            memcpy(&word, (const uint64_t *)values + k, sizeof word);
+        sum += digest_word(word, rows.first * width + k);
+    }
+    *array->digest = (Digest){array->digest->sum + sum, array->digest->rows + rows.count};
+}
+
 Status array_read(const Array *array, Slice rows, void *values) {
     if (!rows.count) return OK;
     Slice stored = array->repeated ? (Slice){0, 1} : rows;
@@ -132,6 +148,7 @@ Status array_read(const Array *array, Slice rows, void *values) {
     size_t row_bytes = array->columns * array_parts(array) * element_bytes(array->spec->element);
     for (int64_t row = stored.count; row < rows.count; ++row)
         memcpy((char *)values + row * row_bytes, values, row_bytes);
+    add_to_digest(array, rows, values, false);
     return OK;
 }
 
@@ -159,7 +176,9 @@ Status array_read_single(const Array *array, Slice rows, float *values) {
     int bad = 0;
     for (int64_t k = 0; k < rows.count * array->columns * array_parts(array); ++k)
         bad |= !(fabsf(values[k]) <= FLT_MAX);
-    return bad ? read_and_round(array, rows, values) : OK;
+    if (bad) return read_and_round(array, rows, values);
+    add_to_digest(array, rows, values, true);
+    return OK;
 }
 
 Status array_scan(const Array *array, Slice rows, ArrayUse *use, void *context) {

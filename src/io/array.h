@@ -34,6 +34,11 @@ enum { ARRAY_RANK_LIMIT = 8 };
 /* MATLAB, Julia and Fortran store axes in reverse, and only MATLAB's own files say so. */
 typedef enum { AXES_IN_ORDER, AXES_REVERSED, AXES_UNKNOWN } AxisOrder;
 
+/* Of the rows that have been read; see base/digest.h. */
+typedef struct {
+    uint64_t sum, rows;
+} Digest;
+
 typedef struct Array Array;
 struct Array {
     /* From the source. An array that was not given has no `read`. */
@@ -43,6 +48,7 @@ struct Array {
     bool holds_whole;   /* whether `read` gives int64_t, rather than doubles, when the spec asks for them */
     bool holds_complex; /* each value is two doubles: the real part, then the imaginary */
     bool holds_single;  /* it is stored in f32 */
+    bool generated;     /* from the job's parameters alone */
     AxisOrder axis_order;
     void *source;
     Status (*read)(const Array *array, Slice rows, void *values);
@@ -54,6 +60,8 @@ struct Array {
     int columns;   /* values in a row */
     int row_axis;  /* the axis of `shape` that counts rows, or -1 if the whole array is one row */
     bool repeated; /* its one row stands for all */
+
+    Digest *digest; /* that reading adds to, or NULL */
 };
 
 static inline bool array_given(const Array *array) {

@@ -1,7 +1,7 @@
 /* HDF5 datasets and attributes as arrays. */
 #pragma once
 #include "io/array.h"
-#include "io/hdf5.h"
+#include "io/job.h"
 
 /* Opens a dataset that is known to exist, with the chunk cache that reading it piecewise needs, and refuses
  * storage that cannot be read. The pool closes it. */
@@ -12,3 +12,8 @@ Status dataset_open(Pool *pool, hid_t object, const char *origin, Array *array);
 
 /* Opens the dataset at `path` in `file`; `file_name` is for messages. */
 Status dataset_open_path(Pool *pool, hid_t file, const char *file_name, const char *path, Array *array);
+
+/* Reads all of a dataset that this program wrote, which must have `count` values. */
+Status dataset_read_whole(const Job *job, const char *path, Element element, int64_t count, void *values);
+/* How many values it has; 0 if there is none. */
+int64_t dataset_count(hid_t file, const char *path);

@@ -1,8 +1,10 @@
 #include "io/folder.h"
+#include "base/log.h"
 #include "base/text.h"
 #include "io/whole_file.h"
 #include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <fnmatch.h>
 #include <libgen.h>
 #include <math.h>
@@ -13,7 +15,8 @@
 #include <unistd.h>
 
 /* The result comes first: while it stands, the folder claims to hold a finished job. */
-static const char *const results[] = {"result.h5",
+static const char *const results[] = {RESULT_NAME,
+                                      "checkpoint?(_previous|_damaged).h5",
                                       "series.csv",
                                       "snapshots.xdmf",
                                       "image.png",
@@ -24,7 +27,9 @@ static const char *const results[] = {"result.h5",
                                       "frame_[0-9][0-9][0-9]+([0-9]).png",
                                       "snapshot_[0-9][0-9][0-9]+([0-9]).h5",
                                       NULL};
-static const char *const temporaries[] = {TEMPORARY_PREFIX "+([0-9])", NULL};
+static const char *const checkpoints[] = {"checkpoint?(_previous|_damaged).h5", NULL};
+static const char *const temporaries[] = {TEMPORARY_PREFIX "+([0-9])?([a-z])", NULL};
+#define LOCK_NAME "simgpu.lock"
 
 enum { NAME_ROOM = 64 };
 
@@ -66,16 +71,18 @@ static Status each_file(const Path *folder, const char *const *patterns, Visit *
     return status;
 }
 
+/* `context` is NULL if the file is not in an output folder. */
 static Status refuse_existing(const char *path, const void *context) {
-    (void)context;
-    return FAIL(BAD_INPUT, "%s is there already; choose another name, or pass --overwrite", path);
+    return FAIL(BAD_INPUT, "%s is there already; choose another name, or pass --overwrite%s", path,
+                context ? " or --resume" : "");
 }
 
 static Status refuse_if_read(const char *path, const void *job) {
-    return job_reads(job, path)
-               ? FAIL(BAD_INPUT,
-                      "%s is an input of this job, and --overwrite would destroy it; write elsewhere", path)
-               : OK;
+    return job_reads(job, path) ? FAIL(BAD_INPUT,
+                                       "%s is an input of this job, and --overwrite or --resume would "
+                                       "destroy it; write elsewhere",
+                                       path)
+                                : OK;
 }
 
 static Status remove_file(const char *path, const void *context) {
@@ -91,24 +98,23 @@ static Path nearest_existing(const char *folder) {
     return folder_file(&path, ".");
 }
 
-double folder_free_bytes(const FolderChoice *choice) {
+double folder_free_bytes(const Folder *folder) {
     struct statvfs disk;
     bool known =
-        statvfs(nearest_existing(choice->given ? choice->given : ".").path, &disk) == 0 && disk.f_blocks;
+        statvfs(nearest_existing(folder->given ? folder->given : ".").path, &disk) == 0 && disk.f_blocks;
     return known ? (double)disk.f_bavail * (double)disk.f_frsize : INFINITY;
 }
 
-Status folder_check(const FolderChoice *choice, const Job *job) {
-    const char *given = choice->given ? choice->given : ".";
+Status folder_check(const Folder *folder, const Job *job) {
+    const char *given = folder->given ? folder->given : ".";
     errno = *given ? ENAMETOOLONG : ENOENT;
     if (!*given || strlen(given) + NAME_ROOM > PATH_MAX ||
         access(nearest_existing(given).path, W_OK | X_OK) != 0)
         return unwritable(given);
-    if (!choice->given) return OK;
-    Path folder = path_of(given);
-    Visit *refuse = choice->overwrite ? refuse_if_read : refuse_existing;
-    TRY(each_file(&folder, results, refuse, job));
-    return each_file(&folder, temporaries, refuse, job);
+    if (!folder->given) return OK;
+    Path path = path_of(given);
+    TRY(each_file(&path, temporaries, refuse_if_read, job));
+    return each_file(&path, results, folder->reusable ? refuse_if_read : refuse_existing, job);
 }
 
 Status folder_check_file(const char *path, bool overwrite, const Job *job) {
@@ -116,7 +122,7 @@ Status folder_check_file(const char *path, bool overwrite, const Job *job) {
     if (access(dirname(folder.path), W_OK | X_OK) != 0)
         return FAIL(BAD_INPUT, "cannot write %s: %s", path, strerror(errno));
     if (access(path, F_OK) != 0) return OK;
-    return overwrite ? refuse_if_read(path, job) : refuse_existing(path, job);
+    return overwrite ? refuse_if_read(path, job) : refuse_existing(path, NULL);
 }
 
 static Status make_first_free(const char *stem, Path *folder) {
@@ -128,37 +134,80 @@ static Status make_first_free(const char *stem, Path *folder) {
     }
 }
 
-static Status make_given(const FolderChoice *choice, Path *folder, bool *made) {
-    *folder = path_of(choice->given);
-    for (char *slash = folder->path; (slash = strchr(slash + 1, '/')); *slash = '/') {
+static Status make_given(Folder *folder) {
+    folder->path = path_of(folder->given);
+    char *path = folder->path.path;
+    for (char *slash = path; (slash = strchr(slash + 1, '/')); *slash = '/') {
         *slash = 0;
-        mkdir(folder->path, 0777);
+        mkdir(path, 0777);
     }
-    *made = mkdir(folder->path, 0777) == 0;
-    if (!*made && errno != EEXIST) return unwritable(folder->path);
-    /* Permissions do not tell all: root may not write in /proc either. */
-    Path probe = folder_file(folder, TEMPORARY_PREFIX "%d", getpid());
-    FILE *file = fopen(probe.path, "w");
-    if (!file) return unwritable(folder->path);
-    fclose(file);
-    TRY(remove_file(probe.path, NULL));
-    if (!choice->overwrite) TRY(each_file(folder, results, refuse_existing, NULL));
-    return each_file(folder, temporaries, choice->overwrite ? remove_file : refuse_existing, NULL);
+    folder->made = mkdir(path, 0777) == 0;
+    return folder->made || errno == EEXIST ? OK : unwritable(path);
 }
 
-Status folder_clear(const Path *folder, Comm *comm) {
-    TRY(comm_agree(comm, OK));
-    return comm_agree(comm, comm->rank == 0 ? each_file(folder, results, remove_file, NULL) : OK);
+static bool is_still_named(int descriptor, const char *path) {
+    struct stat held, named;
+    return fstat(descriptor, &held) == 0 && stat(path, &named) == 0 && held.st_ino == named.st_ino;
 }
 
-Status folder_claim(const FolderChoice *choice, Comm *comm, Path *folder, bool *made) {
+/* The system drops the lock with its process. That may outlive a killed launcher by a moment, hence the
+ * tries. */
+static Status lock(Folder *folder) {
+    enum { TRIES = 30, PAUSE_MICROSECONDS = 100000 };
+    Path path = folder_file(&folder->path, LOCK_NAME);
+    for (int turn = 0; turn < TRIES; ++turn, usleep(PAUSE_MICROSECONDS)) {
+        folder->lock = open(path.path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+        if (folder->lock < 0)
+            return errno == ENOSPC || errno == EDQUOT
+                       ? FAIL(FAILED, "cannot write %s: %s", path.path, strerror(errno))
+                       : unwritable(folder->path.path);
+        bool taken = fcntl(folder->lock, F_SETLK, &(struct flock){.l_type = F_WRLCK}) == 0,
+             unable = !taken && errno != EAGAIN && errno != EACCES;
+        if (unable)
+            log_warning("the file system of %s has no locks, so nothing keeps a second job out of it",
+                        folder->path.path);
+        folder->locked = unable || (taken && is_still_named(folder->lock, path.path));
+        if (folder->locked) return OK;
+        close(folder->lock);
+    }
+    return FAIL(BAD_INPUT, "another job is running in the folder %s; wait for it, or choose another with -o",
+                folder->path.path);
+}
+
+static Status take(Folder *folder) {
+    folder->made = !folder->given;
+    TRY(folder->given ? make_given(folder) : make_first_free(folder->stem, &folder->path));
+    TRY(lock(folder));
+    if (!folder->reusable) TRY(each_file(&folder->path, results, refuse_existing, folder));
+    return each_file(&folder->path, temporaries, remove_file, NULL);
+}
+
+Status folder_claim(Folder *folder, Comm *comm) {
     TRY(comm_agree(comm, OK));
-    *made = comm->rank == 0;
-    if (comm->rank == 0)
-        TRY(choice->given ? make_given(choice, folder, made) : make_first_free(choice->stem, folder));
-    TRY(comm_broadcast(comm, folder, sizeof *folder, 0));
-    if (access(folder->path, W_OK | X_OK) == 0) return OK;
+    if (comm->rank == 0) TRY(take(folder));
+    TRY(comm_broadcast(comm, &folder->path, sizeof folder->path, 0));
+    folder->claimed = true;
+    if (access(folder->path.path, W_OK | X_OK) == 0) return OK;
     return FAIL(BAD_INPUT,
                 "rank %d cannot write to the folder %s: %s; choose one that all nodes share, with -o",
-                comm->rank, folder->path, strerror(errno));
+                comm->rank, folder->path.path, strerror(errno));
+}
+
+void folder_release(Folder *folder) {
+    if (!folder->locked) return;
+    unlink(folder_file(&folder->path, LOCK_NAME).path);
+    close(folder->lock);
+    if (folder->made) rmdir(folder->path.path);
+}
+
+Status folder_clear(Folder *folder, Comm *comm) {
+    TRY(comm_agree(comm, OK));
+    TRY(comm_agree(
+        comm, comm->rank == 0 && !folder->ours ? each_file(&folder->path, results, remove_file, NULL) : OK));
+    folder->ours = true;
+    return OK;
+}
+
+Status folder_remove_checkpoints(const Folder *folder) {
+    return each_file(&folder->path, checkpoints, remove_file, NULL);
 }

@@ -111,6 +111,21 @@ Status job_text(Job *job, const Entry *entry, const char **text) {
     return hdf5_text(&job->pool, object, origin, text);
 }
 
+Status job_real(Job *job, const char *name, double *value) {
+    const Entry *entry = job_find(job, name);
+    const char *text = "";
+    if (entry) TRY(job_text(job, entry, &text));
+    return text_to_real(text, value) ? OK
+                                     : FAIL(BAD_INPUT, "%s is damaged: it has no number %s", job->path, name);
+}
+
+Status job_whole(Job *job, const char *name, int64_t *value) {
+    double real = 0;
+    TRY(job_real(job, name, &real));
+    *value = real_is_whole(real) ? (int64_t)real : 0;
+    return OK;
+}
+
 Status job_path(Job *job, const Entry *entry, const char *written, const char **path) {
     const char *slash =
         entry->provenance == FROM_ARGUMENT || written[0] == '/' ? NULL : strrchr(job->path, '/');
@@ -165,6 +180,16 @@ bool job_reads(const Job *job, const char *path) {
     Status status = search_files(job, &pool, &search);
     pool_clear(&pool);
     return search.found || status != OK; /* in doubt, the file is spared */
+}
+
+Status job_vouch(Job *job, const char *code) {
+    return append(job, &job->vouched, code);
+}
+
+bool job_vouches(const Job *job, const char *code) {
+    const Text *text = job->vouched;
+    while (text && strcmp(text->text, code) != 0) text = text->next;
+    return text;
 }
 
 Status job_warn(Job *job, const char *format, ...) {

@@ -30,6 +30,7 @@ typedef struct {
     bool allow_code; /* that the input holds or names */
     Entry *entries;
     Text *files;    /* every file that is read, so that none is overwritten */
+    Text *vouched;  /* code that it may hold without allow_code */
     Text *warnings; /* held back until the job is known to be sound */
 } Job;
 
@@ -45,12 +46,18 @@ bool job_has_argument(const Job *job, const char *name);
 Status job_object(Job *job, const Entry *entry, hid_t *object);
 /* An entry's value as text. */
 Status job_text(Job *job, const Entry *entry, const char **text);
+/* A number that the job must have. */
+Status job_real(Job *job, const char *name, double *value);
+Status job_whole(Job *job, const char *name, int64_t *value);
 /* Makes a path that an entry gave usable from here: those in a file start from that file's folder. */
 Status job_path(Job *job, const Entry *entry, const char *written, const char **path);
 
 Status job_note_file(Job *job, const char *path);
 /* Whether the job reads this file: under any name, or through a link or a virtual dataset that is open. */
 bool job_reads(const Job *job, const char *path);
+
+Status job_vouch(Job *job, const char *code);
+bool job_vouches(const Job *job, const char *code);
 
 Status job_warn(Job *job, const char *format, ...) PRINTF_LIKE(2);
 void job_print_warnings(const Job *job);

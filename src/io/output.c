@@ -3,6 +3,8 @@
  * straight to their place in the file, which also lets one thread write while another reads through HDF5. */
 #include "io/output.h"
 #include "comm/slice.h"
+#include "io/folder.h"
+#include "io/seal.h"
 #include "io/whole_file.h"
 #include <errno.h>
 #include <fcntl.h>
@@ -38,9 +40,10 @@ static Status open_temporary(Output *output) {
     TRY(pool_print(&output->pool, &folder, "%.*s.", (int)(output->name - output->path), output->path));
     output->folder = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     TRY(check_system(output, output->folder >= 0));
-    int process = getpid();
+    int process = getpid(); /* a checkpoint may be written while the result is open */
     TRY(comm_broadcast(comm, &process, sizeof process, 0));
-    TRY(pool_print(&output->pool, &output->temporary, TEMPORARY_PREFIX "%d", process));
+    TRY(pool_print(&output->pool, &output->temporary, TEMPORARY_PREFIX "%d%s", process,
+                   strcmp(output->name, RESULT_NAME) ? "" : "r"));
     output->descriptor = openat(output->folder, output->temporary, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
     /* Without locks, NFS writes whole pages, and so could undo another node's part of one. */
     struct statfs system;
@@ -77,7 +80,12 @@ Status output_close(Output *output, Status status) {
         Status closed = close_file(output);
         status = status == OK ? comm_agree(comm, closed) : FAIL(status, "%s", message);
     }
+    if (status == OK && output->previous) {
+        status = seal_add(output->descriptor, comm);
+        if (status != OK) status = cannot_write(output, status_message());
+    }
     if (status == OK && comm->rank == 0) {
+        if (output->previous) renameat(output->folder, output->name, output->folder, output->previous);
         status = check_system(output,
                               renameat(output->folder, output->temporary, output->folder, output->name) == 0);
         fsync(output->folder);
@@ -246,6 +254,13 @@ Status output_read_rows(const OutputArray *array, Slice rows, void *values) {
     }
     lock_bytes(output, F_UNLCK, bytes);
     return status;
+}
+
+Status output_shared(Output *output, const char *path, Element element, int64_t count, const void *values) {
+    OutputArray array;
+    TRY(output_array(output, path, element, count, 1, &array));
+    Slice own = slice_even(count, output->comm->size, output->comm->rank);
+    return output_rows(&array, own, (const char *)values + own.first * element_bytes(element));
 }
 
 static Status write_piece(void *array, Slice rows, const void *values) {

@@ -10,6 +10,7 @@ typedef struct {
     Comm *comm;
     Pool pool;
     const char *path, *name, *temporary;
+    const char *previous; /* set it for a checkpoint, which is sealed, and whose forerunner gets this name */
     int folder, descriptor;
     bool locks; /* each write must lock its bytes */
     hid_t file;
@@ -58,6 +59,9 @@ Status output_rows(const OutputArray *array, Slice rows, const void *values);
 
 /* Reads back rows that any rank wrote before the last agreement. */
 Status output_read_rows(const OutputArray *array, Slice rows, void *values);
+
+/* Makes a dataset [count] from host memory that every rank has, each writing an equal part. */
+Status output_shared(Output *output, const char *path, Element element, int64_t count, const void *values);
 
 /* Makes a dataset from an input array, each rank copying an equal part. */
 Status output_copy(Output *output, const char *path, const Array *array);

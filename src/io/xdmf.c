@@ -1,4 +1,5 @@
 #include "io/xdmf.h"
+#include "io/dataset.h"
 #include "io/sequence.h"
 #include "io/whole_file.h"
 #include <inttypes.h>
@@ -10,6 +11,10 @@ Status xdmf_write_vertices(Output *snapshot, int64_t rows) {
     TRY(output_group(snapshot, "xdmf"));
     Array numbers = array_of_sequence(&vertices, rows, &(Sequence){0, 1});
     return output_copy(snapshot, vertices.name, &numbers);
+}
+
+int64_t xdmf_count_vertices(hid_t snapshot) {
+    return dataset_count(snapshot, vertices.name);
 }
 
 static void print_escaped(FILE *file, const char *text) {
@@ -71,7 +76,7 @@ Status xdmf_add(Xdmf *xdmf, const char *path, int64_t number, double time, int64
     *snapshot = (XdmfSnapshot){number, rows, time, NULL};
     *(xdmf->last ? &xdmf->last->next : &xdmf->first) = snapshot;
     xdmf->last = snapshot;
-    return ++xdmf->count > xdmf->listed + xdmf->listed / 100 ? xdmf_finish(xdmf, path) : OK;
+    return ++xdmf->count > xdmf->listed + xdmf->listed / 100 && path ? xdmf_finish(xdmf, path) : OK;
 }
 
 Status xdmf_finish(Xdmf *xdmf, const char *path) {

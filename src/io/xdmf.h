@@ -25,8 +25,11 @@ typedef struct {
  */
 Status xdmf_write_vertices(Output *snapshot, int64_t rows);
 
-/* Notes a snapshot, and rewrites the file at `path`. To keep that linear in time, a long list may lag by a
- * hundredth until xdmf_finish. */
+/* 0 if it has no such list. */
+int64_t xdmf_count_vertices(hid_t snapshot);
+
+/* Notes a snapshot, and rewrites the file at `path` unless that is NULL. To keep that linear in time, a long
+ * list may lag by a hundredth until xdmf_finish. */
 Status xdmf_add(Xdmf *xdmf, const char *path, int64_t number, double time, int64_t rows);
 Status xdmf_finish(Xdmf *xdmf, const char *path);
 void xdmf_close(Xdmf *xdmf);

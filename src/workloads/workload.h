@@ -66,7 +66,8 @@ typedef struct Workload {
     Status (*prepare)(void *self);
 
     /* With a schedule. Takes `steps` steps from the schedule's step and waits for them; the first call takes
-     * none. With `row`, also fills that row of the series, and leaves the state ready to save. */
+     * none, and a later one may not either. With `row`, also fills that row of the series, and leaves the
+     * state ready to save. */
     Status (*advance)(void *self, int64_t steps, double *row);
 
     /* Without one, and optional. Work that comes before the batches and is not in the rate, a piece a call.
@@ -78,6 +79,13 @@ typedef struct Workload {
     Status (*load)(void *self, int64_t round);
     Status (*compute)(void *self, int64_t round);
     Status (*store)(void *self, int64_t round);
+
+    /* Without one, and optional: a checkpoint's contents. `milestone` grows from 0 with the work that it
+     * would save, and is the same on all ranks. `recall` follows `prepare`, and takes that work off the
+     * plan's. */
+    int64_t (*milestone)(const void *self);
+    Status (*remember)(void *self, Output *checkpoint);
+    Status (*recall)(void *self, Job *checkpoint, Plan *plan);
 
     /* Writes the state, or what batches have not, if there is any. */
     Status (*save)(void *self, Output *output);

@@ -3,8 +3,10 @@
  *
  *   STANDIN_CARDS=N        cards on the node (default 1)
  *   STANDIN_FAIL_AFTER=N   the stream fails after N kernels; 0 is at start-up
+ *   STANDIN_ROOM=N         it refuses to allocate past N bytes, though it says that it has more
  *   STANDIN_SLOW=N         each kernel takes N microseconds longer */
 #include "cpu/cpu.h"
+#include <limits.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
@@ -64,7 +66,8 @@ static size_t free_bytes(Stream *stream) {
 static void *allocate(Stream *stream, size_t bytes, MemoryKind kind) {
     if (kind == MEMORY_PINNED) return cpu.allocate(stream, bytes, kind);
     bytes = (bytes + 255) / 256 * 256;
-    if (bytes > free_bytes(stream)) return NULL;
+    if (bytes > free_bytes(stream) || arena_used + bytes > (size_t)setting("STANDIN_ROOM", LONG_MAX))
+        return NULL;
     char *memory = arena + arena_used;
     arena_used += bytes;
     ++buffers;

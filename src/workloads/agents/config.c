@@ -22,7 +22,7 @@ const Parameter agents_parameters[] = {
      .help = "The type real. Default: f64, or a raw kernel's columns'."},
     {FIELD(AgentsConfig, fast_math), .fallback = "false",
      .help = "Let a GPU approximate f32 functions and division."},
-    {FIELD_AS("steps", AgentsConfig, schedule.steps), .range = "[0, 1e15]",
+    {FIELD_AS("steps", AgentsConfig, schedule.steps), .incidental = true, .range = "[0, 1e15]",
      .help = "The step to end at, counted from 0."},
     SCHEDULE_PARAMETERS(AgentsConfig, "1"),
     {FIELD(AgentsConfig, frame_weight), .needs = "frame_every",
@@ -39,7 +39,7 @@ const Parameter agents_parameters[] = {
      .help = "The datasets that it steps, such as x,y,vx,vy."},
     {FIELD(AgentsConfig, block_size), .fallback = "256", .range = "[1, 1024]", .needs = "kernel",
      .help = "Its threads a block."},
-    {FIELD_AS("_source_name", AgentsConfig, source_name)},
+    {FIELD_AS("_source_name", AgentsConfig, source_name), .incidental = true},
     {FIELD_AS("_next_id", AgentsConfig, next_id), .fallback = "0", .range = "[0, 5e18]"},
     {FIELD_AS("_totals", AgentsConfig, totals)},
     {0},
@@ -78,11 +78,12 @@ Status config_source(Job *job, const char *file, const char *held, SourceFile *s
     const Entry *named = job_find(job, file), *entry = named ? named : job_find(job, held);
     *source = (SourceFile){held, NULL};
     if (!entry) return OK;
-    if (entry->provenance != FROM_ARGUMENT && !job->allow_code)
+    if (!named) TRY(job_text(job, entry, &source->text));
+    if (entry->provenance != FROM_ARGUMENT && !job->allow_code && (named || !job_vouches(job, source->text)))
         return FAIL(BAD_INPUT,
                     "%s%s %s code, which would run with your rights; if you trust it, pass --allow-code",
                     entry->prefix, entry->name, named ? "names" : "holds");
-    if (!named) return job_text(job, entry, &source->text);
+    if (!named) return OK;
     TRY(job_text(job, entry, &source->name));
     TRY(job_path(job, entry, source->name, &source->name));
     return read_source(job, source);

@@ -100,6 +100,7 @@ Status generate_arrays(const NbodyConfig *config, Job *job, Comm *comm, Array *a
         arrays[k] = (Array){.origin = "the generated model",
                             .rank = 2,
                             .shape = {config->count, nbody_arrays[k].columns},
+                            .generated = true,
                             .source = sample,
                             .read = read_sample};
         TRY(array_conform(&arrays[k], &nbody_arrays[k]));

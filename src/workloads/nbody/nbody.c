@@ -17,7 +17,7 @@ typedef struct {
     Frames frames;
     ExactSum *totals; /* on the device */
     double first_energy, energy_scale;
-    bool warned;
+    bool observed, warned;
 } Nbody;
 
 static const SeriesColumn series[] = {
@@ -105,8 +105,9 @@ static Status leapfrog(Nbody *self, int64_t steps, bool with_potential) {
 }
 
 /* A marginally bound system has E near 0, so the error is measured against a part of K + |W| at the least. */
-static void watch_energy(Nbody *self, double kinetic, double potential, bool first) {
-    if (first) {
+static void watch_energy(Nbody *self, double kinetic, double potential) {
+    if (!self->observed) {
+        self->observed = true;
         self->first_energy = kinetic + potential;
         self->energy_scale = fmax(fabs(self->first_energy), (kinetic - potential) / 10);
     }
@@ -119,7 +120,7 @@ static void watch_energy(Nbody *self, double kinetic, double potential, bool fir
                 self->config.softening > 0 ? "raise softening" : "set softening above 0");
 }
 
-static Status observe(Nbody *self, bool first, double *row) {
+static Status observe(Nbody *self, double *row) {
     double totals[TOTALS];
     TRY(bodies_sum(&self->bodies, self->totals, totals));
     row[0] = self->config.time;
@@ -127,7 +128,7 @@ static Status observe(Nbody *self, bool first, double *row) {
     row[2] = totals[TOTAL_POTENTIAL];
     row[3] = row[1] + row[2];
     memcpy(row + 4, totals + TOTAL_MOMENTUM, 6 * sizeof *row);
-    watch_energy(self, row[1], row[2], first);
+    watch_energy(self, row[1], row[2]);
     return OK;
 }
 
@@ -143,7 +144,7 @@ static Status advance(void *state, int64_t steps, double *row) {
         return encounter_explain(&self->bodies, config, &self->arrays[POSITION], encounter);
     }
     config->time = nbody_time_at(config, config->schedule.step + steps);
-    return row ? observe(self, !steps, row) : OK;
+    return row ? observe(self, row) : OK;
 }
 
 static Status save(void *state, Output *output) {

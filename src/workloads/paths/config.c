@@ -105,6 +105,25 @@ static Status settle_times(PathsConfig *config) {
     return OK;
 }
 
+/* Cases in which the estimates are poorer than they look. */
+static Status warn_of_limits(const PathsConfig *config, Job *job) {
+    double relaxation = config->theta * paths_time(config, 1);
+    if (config->process == FOU && relaxation > 0.25)
+        TRY(job_warn(job,
+                     "theta dt is %.3g, so a step is too long to follow the process and the variance is too "
+                     "low; take steps=%.0f or more",
+                     relaxation, ceil(10 * config->theta * config->t_end)));
+    if (config->strike.count && config->rho > 0 && config->eta > 0)
+        TRY(job_warn(job, "with rho above 0 the price has so heavy a tail that calls from strike 1 on may "
+                          "come out too low, by more than price_error"));
+    double noise = config->sigma * pow(paths_time(config, 1), config->hurst);
+    if (config->process == FOU && config->precision == F32 && noise > 0 &&
+        noise < 1e-5 * fmax(fabs(config->x0), fabs(config->mu)))
+        TRY(job_warn(job, "a step's noise is near the rounding of x0 and mu in f32, which spoils stored "
+                          "paths and barriers; use precision=f64"));
+    return OK;
+}
+
 Status paths_settle(PathsConfig *config, Job *job, const Array *xi) {
     TRY(require(config, "hurst", "0.7"));
     TRY(require(config, "steps", "1024"));
@@ -123,5 +142,6 @@ Status paths_settle(PathsConfig *config, Job *job, const Array *xi) {
                      config->keep, config->count));
         config->keep = config->count;
     }
-    return settle_times(config);
+    TRY(settle_times(config));
+    return warn_of_limits(config, job);
 }

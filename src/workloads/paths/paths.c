@@ -2,6 +2,7 @@
 #include "math/paths.h"
 #include "base/clock.h"
 #include "engine/courier.h"
+#include "io/dataset.h"
 #include "workloads/paths/model.h"
 #include "workloads/paths/rounds.h"
 #include "workloads/paths/sums.h"
@@ -16,6 +17,7 @@ typedef struct {
     Team *team;
     Room room;
     PathRounds rounds;
+    int64_t skipped, rounds_done; /* the first is in chunks, which an earlier run summed */
     char *buffers[2];
     Courier courier;
     OutputArray output;
@@ -148,14 +150,52 @@ static Status begin(void *state, Output *output, Rounds *rounds) {
                        2, shape, &self->output);
 }
 
+/* Moves what all ranks' devices have summed into every host's totals. Collective. */
+static Status collect(Paths *self) {
+    enum { PIECE = 1 << 16 };
+    int64_t words = sums_words(&self->batch.model), piece[PIECE];
+    for (int64_t done = 0; done < words; done += PIECE) {
+        int count = (int)smaller(PIECE, words - done);
+        TRY(team_copy(self->team, piece, self->batch.moments + done, count * sizeof *piece));
+        TRY(team_reduce(self->team, piece, count, MPI_INT64_T, MPI_SUM));
+        for (int k = 0; k < count; ++k) self->totals.moments[done + k] += piece[k];
+    }
+    device_fill(self->team->device, self->batch.moments, 0, words * sizeof *piece);
+    return OK;
+}
+
+/* Once paths are being stored, the totals stay those of all the others until the end. */
 static Status compute(void *state, int64_t round) {
     Paths *self = state;
     self->batch.stored = self->buffers[round % self->room.buffers];
     TRY(draw(self, rounds_chunks(&self->rounds, round)));
-    if (round + 1 < round_count(self)) return OK;
-    int64_t words = sums_words(&self->batch.model);
-    TRY(team_copy(self->team, self->totals.moments, self->batch.moments, words * sizeof(int64_t)));
-    return team_reduce(self->team, self->totals.moments, (int)words, MPI_INT64_T, MPI_SUM);
+    self->rounds_done = round + 1;
+    return self->rounds_done == self->rounds.summing.rounds || self->rounds_done == round_count(self)
+               ? collect(self)
+               : OK;
+}
+
+static int64_t milestone(const void *state) {
+    const Paths *self = state;
+    const Stretch *summing = &self->rounds.summing;
+    return self->skipped + smaller(self->rounds_done * summing->size, summing->chunks.count);
+}
+
+static Status remember(void *state, Output *checkpoint) {
+    Paths *self = state;
+    if (self->rounds_done < self->rounds.summing.rounds) TRY(collect(self));
+    TRY(output_whole(checkpoint, "/", "_chunks", milestone(self)));
+    return output_shared(checkpoint, "_sums", ELEMENT_I64, sums_words(&self->batch.model),
+                         self->totals.moments);
+}
+
+static Status recall(void *state, Job *checkpoint, Plan *plan) {
+    Paths *self = state;
+    const PathModel *model = &self->batch.model;
+    TRY(job_whole(checkpoint, "_chunks", &self->skipped));
+    rounds_skip(&self->rounds, self->skipped);
+    plan->work = fmax(plan->work - (double)chunk_first_path(model, self->skipped) * (double)model->steps, 0);
+    return dataset_read_whole(checkpoint, "_sums", ELEMENT_I64, sums_words(model), self->totals.moments);
 }
 
 static Status store(void *state, int64_t round) {
@@ -198,6 +238,9 @@ const Workload paths_workload = {
     .begin = begin,
     .compute = compute,
     .store = store,
+    .milestone = milestone,
+    .remember = remember,
+    .recall = recall,
     .save = save,
     .illustrate = illustrate,
 };

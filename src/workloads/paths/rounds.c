@@ -64,11 +64,17 @@ Status rounds_plan(PathRounds *rounds, const PathModel *model, int64_t keep, Roo
                         room.summing, team);
 }
 
+void rounds_skip(PathRounds *rounds, int64_t chunks) {
+    Stretch *summing = &rounds->summing;
+    summing->chunks = slice_piece(summing->chunks, chunks, INT64_MAX);
+    summing->rounds = divide_up(summing->chunks.count, summing->size);
+}
+
 Slice rounds_chunks(const PathRounds *rounds, int64_t round) {
-    bool storing = round < rounds->storing.rounds;
+    bool storing = round >= rounds->summing.rounds;
     const Stretch *stretch = storing ? &rounds->storing : &rounds->summing;
     Slice all = slice_piece(
-        stretch->chunks, (storing ? round : round - rounds->storing.rounds) * stretch->size, stretch->size);
+        stretch->chunks, (storing ? round - rounds->summing.rounds : round) * stretch->size, stretch->size);
     Slice own = slice_by_share(all.count, stretch->counts, rounds->comm->size, rounds->comm->rank);
     return (Slice){all.first + own.first, own.count};
 }

@@ -1,5 +1,5 @@
 /* Which chunks a rank draws in each round. A round is a stretch of all the chunks, which the ranks share:
- * first those that hold stored paths, in rounds that memory limits, and then the rest. */
+ * first those that only add to the sums, which a checkpoint can hold, and then those with stored paths. */
 #pragma once
 #include "comm/team.h"
 
@@ -31,4 +31,6 @@ typedef struct {
 
 /* Collective. */
 Status rounds_plan(PathRounds *rounds, const PathModel *model, int64_t keep, Room room, Team *team);
+/* Leaves out the first so many chunks of those that are not stored. */
+void rounds_skip(PathRounds *rounds, int64_t chunks);
 Slice rounds_chunks(const PathRounds *rounds, int64_t round);

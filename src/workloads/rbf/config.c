@@ -12,7 +12,7 @@ const Parameter rbf_parameters[] = {
     {FIELD(RbfConfig, neighbors), .range = "[1, inf)",
      .help = "Interpolates each query from so many nearest points only."},
     {FIELD(RbfConfig, with_variance), .fallback = "false", .help = "Also gives the kriging variance."},
-    {FIELD(RbfConfig, solver), .fallback = "auto", .choices = "auto|dense|iterative",
+    {FIELD(RbfConfig, solver), .incidental = true, .fallback = "auto", .choices = "auto|dense|iterative",
      .help = "Of the global fit."},
     {FIELD(RbfConfig, tolerance), .fallback = "1e-6", .range = "(0, 1]",
      .help = "The largest relative residual at the points."},

@@ -92,6 +92,28 @@ static void solve_sides(const Dense *dense, int64_t columns) {
     LAUNCH(dense->system->team->device, matrix_solve, &solving);
 }
 
+Status dense_warm_up(const Dense *dense) {
+    const System *system = dense->system;
+    Device *device = system->team->device;
+    if (device->backend->host_memory) return OK;
+    Dense few = *dense;
+    RadialMatrix kernel = {system->centres, system_points(system), true, few.factored.matrix};
+    int64_t count = few.factored.order = kernel.centres.count = kernel.queries.count =
+                smaller(system->samples.count, 2048),
+            monomials = system->centres.monomials;
+    double *spare = dense->thin + system->samples.count * monomials;
+    LAUNCH(device, radial_matrix, &kernel);
+    LAUNCH(
+        device, matrix_multiply,
+        (&(MatrixProduct){count, monomials, count, {kernel.out, count}, {dense->thin, count}, 1, 0, spare}));
+    LAUNCH(device, matrix_multiply,
+           (&(MatrixProduct){
+               count, count, monomials, {dense->thin, count}, {dense->thin, count, true}, 1, 1, kernel.out}));
+    LAUNCH(device, matrix_factor, &few.factored);
+    solve_sides(&few, 1);
+    return team_wait(system->team);
+}
+
 Status dense_solve(const Dense *dense, int64_t columns, double *vectors) {
     const System *system = dense->system;
     int64_t count = system->samples.count;

@@ -20,6 +20,9 @@ double dense_bytes(double count, int monomials, int columns, bool many);
 /* The team owns the memory. */
 Status dense_create(Dense *dense, const System *system, bool many);
 
+/* Has a GPU load the libraries' kernels, which takes longer than most fits. */
+Status dense_warm_up(const Dense *dense);
+
 /* With the system's present epsilon: by Cholesky's method, or with `pivoting` by LU. */
 Status dense_factor(Dense *dense, bool pivoting, bool *sound);
 

@@ -12,9 +12,10 @@ typedef struct {
     int64_t probes; /* points that are left out in turn */
     int32_t rows[PROBE_LIMIT];
     double *weights, *residual;
+    const double *sizes; /* each column's mean square, over all trials */
 } Trial;
 
-/* The mean square error, each column's relative to its values. */
+/* The mean square error, each column's relative to `sizes`. */
 static Status score(Trial *trial, double epsilon, double *error) {
     const Samples *samples = &trial->system->samples;
     double relative = 0, diagonal[PROBE_LIMIT];
@@ -27,8 +28,7 @@ static Status score(Trial *trial, double epsilon, double *error) {
     TRY(dense_diagonal(trial->dense, trial->rows, trial->probes, diagonal));
     double sum = 0;
     for (int64_t first = 0; first < system_length(trial->system); first += samples->count) {
-        double size = dot_product(samples->values + first, samples->values + first, samples->count) /
-                      (double)samples->count;
+        double size = trial->sizes[first / samples->count];
         for (int64_t k = 0; k < trial->probes && size > 0; ++k)
             if (diagonal[k] > 0) sum += pow(trial->weights[first + trial->rows[k]] / diagonal[k], 2) / size;
     }
@@ -37,17 +37,22 @@ static Status score(Trial *trial, double epsilon, double *error) {
 }
 
 /* Narrows the range, which is in logarithms, to the two sides of its best candidate. */
-static Status narrow(Trial *trial, double *middle, double *reach, double *least) {
-    Comm *comm = trial->system->team->comm;
-    double errors[CANDIDATES + 1] = {0}, first = *middle - *reach, step = 2 * *reach / CANDIDATES;
-    Slice own = team_slice(trial->system->team, CANDIDATES + 1);
+static Status narrow(Trial *trials, int count, double *low, double *high, double *best_place, double *least) {
+    Team *team = trials->system->team;
+    double errors[CANDIDATES + 1] = {0}, first = *low, step = (*high - *low) / CANDIDATES;
+    Slice own = team_slice(team, CANDIDATES + 1);
     for (int64_t k = own.first; k < own.first + own.count; ++k)
-        TRY(score(trial, exp(first + (double)k * step), &errors[k]));
-    TRY(comm_reduce(comm, errors, CANDIDATES + 1, MPI_DOUBLE, MPI_MAX));
+        for (int t = 0; t < count && isfinite(errors[k]); ++t) {
+            double error = 0;
+            TRY(score(&trials[t], exp(first + (double)k * step), &error));
+            errors[k] += error / count;
+        }
+    TRY(comm_reduce(team->comm, errors, CANDIDATES + 1, MPI_DOUBLE, MPI_MAX));
     int best = CANDIDATES;
     for (int k = CANDIDATES - 1; k >= 0; --k) best = errors[k] < errors[best] ? k : best;
-    *middle = first + best * step;
-    *reach = step;
+    *best_place = first + best * step;
+    *low = fmax(*low, *best_place - step);
+    *high = fmin(*high, *best_place + step);
     *least = errors[best];
     return OK;
 }
@@ -62,37 +67,53 @@ static double nearest_distance(const Samples *samples, int64_t row) {
     return sqrt(nearest);
 }
 
-/* Widths from thirty times the cloud's to a tenth of the points' usual spacing. */
-static void first_range(const Trial *trial, double *middle, double *reach) {
+/* Widens a range to widths from thirty times the cloud's to a tenth of the points' usual spacing. */
+static void widen_range(const Trial *trial, bool iterative, double *low, double *high) {
     const Samples *samples = &trial->system->samples;
     double extent2 = 0, log_spacing = 0, bounds[RADIAL_DIMENSION_LIMIT][2];
     samples_bounds(samples, *bounds);
     for (int axis = 0; axis < samples->dimensions; ++axis)
         extent2 += pow(bounds[axis][1] - bounds[axis][0], 2);
+    if (extent2 == 0) return;
     for (int64_t k = 0; k < trial->probes; ++k)
         log_spacing += log(nearest_distance(samples, trial->rows[k])) / (double)trial->probes;
-    double low = -log(30 * sqrt(extent2)), high = log(10) - log_spacing;
-    *middle = extent2 > 0 ? (low + high) / 2 : 0;
-    *reach = extent2 > 0 ? (high - low) / 2 : 0;
+    bool bounded =
+        iterative && trial->system->centres.radial < RADIAL_SPHERICAL && samples->smoothing[0] == 0;
+    *low = fmin(*low, bounded ? log(0.3) - log_spacing : -log(30 * sqrt(extent2)));
+    *high = fmax(*high, log(10) - log_spacing);
 }
 
-Status epsilon_choose(System *system, Dense *dense, double tolerance) {
+static Status begin_trial(Trial *trial, double *sizes, int trials) {
+    const System *system = trial->system;
     int64_t count = system->samples.count;
     if (count <= system->centres.monomials || count < 2)
         return FAIL(BAD_INPUT, "epsilon=auto has no point to spare for leaving out; give epsilon");
-    Trial trial = {system, dense, tolerance, smaller(count, PROBE_LIMIT)};
-    for (int64_t k = 0; k < trial.probes; ++k) trial.rows[k] = (int32_t)(k * count / trial.probes);
-    TRY(POOL_ALLOCATE(&system->team->pool, trial.weights, system_length(system)));
-    TRY(POOL_ALLOCATE(&system->team->pool, trial.residual, system_length(system)));
-    double middle = 0, reach = 0, error = 0;
-    first_range(&trial, &middle, &reach);
-    for (int round = 0; round < 2; ++round) TRY(narrow(&trial, &middle, &reach, &error));
+    trial->probes = smaller(count, PROBE_LIMIT);
+    trial->sizes = sizes;
+    for (int64_t k = 0; k < trial->probes; ++k) trial->rows[k] = (int32_t)(k * count / trial->probes);
+    for (int64_t k = 0; k < system_length(system); ++k)
+        sizes[k / count] += pow(system->samples.values[k], 2) / (double)(count * trials);
+    TRY(POOL_ALLOCATE(&system->team->pool, trial->weights, system_length(system)));
+    return POOL_ALLOCATE(&system->team->pool, trial->residual, system_length(system));
+}
+
+Status epsilon_choose(System *systems, Dense *solvers, int count, EpsilonRule rule, double *epsilon) {
+    Trial trials[PATCH_COUNT];
+    double *sizes = NULL, low = INFINITY, high = -INFINITY, best = 0, error = 0;
+    TRY(POOL_ALLOCATE(&systems->team->pool, sizes, systems->samples.columns));
+    for (int t = 0; t < count; ++t) {
+        trials[t] = (Trial){&systems[t], &solvers[t], rule.tolerance};
+        TRY(begin_trial(&trials[t], sizes, count));
+        widen_range(&trials[t], rule.iterative, &low, &high);
+    }
+    if (low > high) low = high = 0; /* all points are at one place */
+    for (int round = 0; round < 2; ++round) TRY(narrow(trials, count, &low, &high, &best, &error));
     if (isinf(error))
         return FAIL(FAILED, "the system is ill-conditioned for every epsilon tried; set smoothing above 0, "
                             "or use kernel=thin_plate_spline");
-    system->centres.epsilon = exp(middle);
-    log_info("epsilon = %.6g has the least leave-one-out error, %.3g of the values' size.", exp(middle),
-             sqrt(error));
+    *epsilon = exp(best);
+    log_info("epsilon = %.6g has the least leave-one-out error%s, %.3g of the values' size.", *epsilon,
+             count > 1 ? " on patches of the points" : "", sqrt(error));
     return OK;
 }
 
@@ -102,15 +123,16 @@ static int by_distance(const void *a, const void *b, void *distances) {
     return difference < 0 ? -1 : difference > 0 ? 1 : first - second;
 }
 
-/* The samples are in the tree's order, so the first is in the middle. */
-Status epsilon_patch(Samples *patch, Pool *pool, const Samples *samples, int64_t count) {
+/* The samples are in the tree's order, whose fourth level holds the middles of eight equal parts. */
+Status epsilon_patch(Samples *patch, Pool *pool, const Samples *samples, int which, int64_t count) {
+    const double *middle = samples->points + (PATCH_COUNT - 1 + which) % samples->count * samples->dimensions;
     int32_t *rows = NULL;
     double *distances = NULL;
     TRY(POOL_ALLOCATE(pool, rows, samples->count));
     TRY(POOL_ALLOCATE(pool, distances, samples->count));
     for (int32_t row = 0; row < samples->count; ++row) {
         rows[row] = row;
-        distances[row] = squared_distance(samples->dimensions, samples->points,
+        distances[row] = squared_distance(samples->dimensions, middle,
                                           samples->points + (int64_t)row * samples->dimensions);
     }
     qsort_r(rows, samples->count, sizeof *rows, by_distance, distances);

@@ -3,9 +3,18 @@
 #pragma once
 #include "workloads/rbf/dense.h"
 
-/* Sets the system's epsilon to the best of those that fit within `tolerance`. The ranks share the candidates.
- * Collective. */
-Status epsilon_choose(System *system, Dense *dense, double tolerance);
+enum { PATCH_COUNT = 8 };
 
-/* The `count` samples nearest a middling one, which stand for all where a dense fit of all is not made. */
-Status epsilon_patch(Samples *patch, Pool *pool, const Samples *samples, int64_t count);
+typedef struct {
+    double tolerance; /* of a candidate's residual */
+    bool iterative;   /* the fit will be, and so cannot take a kernel that is much wider than the points'
+                         spacing */
+} EpsilonRule;
+
+/* Finds the best for some systems together, each with its solver. The ranks share the candidates. Collective.
+ */
+Status epsilon_choose(System *systems, Dense *solvers, int count, EpsilonRule rule, double *epsilon);
+
+/* Where a dense fit of all is not made, patches stand for the samples: the `count` nearest each of
+ * PATCH_COUNT points. */
+Status epsilon_patch(Samples *patch, Pool *pool, const Samples *samples, int which, int64_t count);

@@ -29,21 +29,6 @@ static Status read_earlier(Fit *fit, const Inputs *inputs) {
     return array_read(polynomial, (Slice){0, polynomial->rows}, fit->coefficients);
 }
 
-/* Loads the libraries and their kernels, which takes longer than most fits. */
-static Status rehearse_dense(Fit *fit) {
-    enum { COUNT = 512 };
-    System few = fit->system;
-    Dense dense = fit->dense;
-    if (few.samples.count < 4 * (int64_t)COUNT || few.team->device->backend->host_memory) return OK;
-    dense.system = &few;
-    dense.factored.order = few.centres.count = few.samples.count = COUNT;
-    bool sound = false;
-    TRY(dense_factor(&dense, false, &sound));
-    dense.factored.columns = 1;
-    LAUNCH(few.team->device, matrix_solve, &dense.factored);
-    return team_wait(few.team);
-}
-
 Status fit_create(Fit *fit, const Method *method, RbfConfig *config, const Samples *samples,
                   const Inputs *inputs, Team *team) {
     *fit = (Fit){method, config,
@@ -63,36 +48,49 @@ Status fit_create(Fit *fit, const Method *method, RbfConfig *config, const Sampl
     if (method->kind == FIT_GIVEN) return read_earlier(fit, inputs);
     if (method->kind != FIT_DENSE || !(factors_here(fit) || method->chooses_epsilon)) return OK;
     TRY(dense_create(&fit->dense, &fit->system, method->with_variance || method->chooses_epsilon));
-    return rehearse_dense(fit);
+    return dense_warm_up(&fit->dense);
 }
 
-static Status choose_on_patch(Fit *fit) {
+/* Each patch stands for a part of the points. */
+static Status choose_epsilon(Fit *fit) {
     Team *team = fit->system.team;
-    Samples samples;
-    System patch;
-    Dense dense;
-    TRY(epsilon_patch(&samples, &team->pool, &fit->system.samples, fit->method->patch));
-    TRY(system_create(&patch, team, &samples, fit->config, 1 << 10));
-    if (!patch.trend.determined)
-        return FAIL(BAD_INPUT, "epsilon=auto tries the points near the middle, which do not determine the "
-                               "polynomial; give epsilon");
-    TRY(dense_create(&dense, &patch, true));
-    TRY(epsilon_choose(&patch, &dense, fit->config->tolerance));
-    fit->system.centres.epsilon = patch.centres.epsilon;
-    return OK;
+    const Method *method = fit->method;
+    EpsilonRule rule = {fit->config->tolerance, method->kind == FIT_ITERATIVE};
+    if (method->kind == FIT_DENSE)
+        return epsilon_choose(&fit->system, &fit->dense, 1, rule, &fit->system.centres.epsilon);
+    System patches[PATCH_COUNT];
+    Dense solvers[PATCH_COUNT];
+    int count = 0;
+    for (int k = 0; k < (method->patch < method->shape.count ? PATCH_COUNT : 1); ++k) {
+        Samples samples;
+        TRY(epsilon_patch(&samples, &team->pool, &fit->system.samples, k, method->patch));
+        TRY(system_create(&patches[count], team, &samples, fit->config, 0));
+        if (!patches[count].trend.determined) continue;
+        TRY(dense_create(&solvers[count], &patches[count], true));
+        ++count;
+    }
+    if (!count)
+        return FAIL(
+            BAD_INPUT,
+            "epsilon=auto tries patches of the points, and none determines the polynomial; give epsilon");
+    return epsilon_choose(patches, solvers, count, rule, &fit->system.centres.epsilon);
 }
 
 Status fit_refuse(const Fit *fit, double residual) {
     const RbfConfig *config = fit->config;
     Label miss = isfinite(residual) ? label_print("misses its own data by %.2g of their size", residual)
                                     : label_print("has no solution");
-    return FAIL(
-        FAILED, "the fit %s, and tolerance is %g: %s; %s", miss.text, config->tolerance,
-        fit->method->kind == FIT_ITERATIVE ? "the system is too ill-conditioned for the iterative solver"
-                                           : "the system is ill-conditioned",
-        radial_is_scale_free(config->kernel)
-            ? "set smoothing above 0, remove points that nearly coincide, use neighbors, or raise tolerance"
-            : "raise epsilon or use epsilon=auto, set smoothing above 0, or use kernel=thin_plate_spline");
+    const char *remedy = radial_is_scale_free(config->kernel)
+                             ? "remove points that nearly coincide, use neighbors, or raise tolerance"
+                         : fit->method->chooses_epsilon
+                             ? "give a larger epsilon, or use kernel=thin_plate_spline"
+                             : "raise epsilon or use epsilon=auto, or use kernel=thin_plate_spline";
+    return FAIL(FAILED, "the fit %s, and tolerance is %g: the system is %s set smoothing above 0, %s",
+                miss.text, config->tolerance,
+                fit->method->kind == FIT_ITERATIVE
+                    ? "too ill-conditioned for the iterative solver; use solver=dense,"
+                    : "ill-conditioned;",
+                remedy);
 }
 
 static Status solve_by(Fit *fit, bool pivoting) {
@@ -142,15 +140,23 @@ static Status iterate(Fit *fit, bool *done) {
 
 static Status begin(Fit *fit) {
     const Method *method = fit->method;
-    if (method->chooses_epsilon)
-        TRY(method->kind == FIT_DENSE ? epsilon_choose(&fit->system, &fit->dense, fit->config->tolerance)
-                                      : choose_on_patch(fit));
+    if (fit->system.centres.epsilon == 0) TRY(choose_epsilon(fit));
     fit->config->epsilon = fit->system.centres.epsilon;
     if (method->kind == FIT_DENSE) return fit_densely(fit);
     if (method->kind != FIT_ITERATIVE) return OK;
     TRY(preconditioner_create(&fit->iterative.preconditioner, &fit->system, &fit->tree, fit->config,
                               fit->allowance.room));
     return iterative_create(&fit->iterative, &fit->system, fit->weights);
+}
+
+Status fit_recall(Fit *fit, Job *checkpoint) {
+    if (fit->method->kind != FIT_ITERATIVE) return OK;
+    double start = clock_now();
+    TRY(job_real(checkpoint, "epsilon", &fit->system.centres.epsilon));
+    TRY(begin(fit));
+    fit->begun = true;
+    fit->seconds += clock_now() - start;
+    return iterative_recall(&fit->iterative, checkpoint);
 }
 
 Status fit_advance(Fit *fit, bool *done) {

@@ -24,5 +24,8 @@ Status fit_create(Fit *fit, const Method *method, RbfConfig *config, const Sampl
  */
 Status fit_advance(Fit *fit, bool *done);
 
+/* Before the first fit_advance, takes up an iterative fit where a checkpoint left it. */
+Status fit_recall(Fit *fit, Job *checkpoint);
+
 /* The error for a residual above the tolerance. */
 Status fit_refuse(const Fit *fit, double residual);

@@ -43,11 +43,9 @@ static Status generate(const RbfConfig *config, Job *job, Array *arrays, int whi
     Generated *source = NULL;
     TRY(POOL_ALLOCATE(&job->pool, source, 1));
     *source = (Generated){config, which};
-    arrays[which] = (Array){"generate=franke",
-                            which == RBF_VALUES ? 1 : 2,
-                            {rows, config->dimensions},
-                            .source = source,
-                            .read = read_generated};
+    arrays[which] =
+        (Array){"generate=franke", which == RBF_VALUES ? 1 : 2, {rows, config->dimensions}, .generated = true,
+                .source = source,  .read = read_generated};
     return OK;
 }
 

@@ -1,4 +1,5 @@
 #include "workloads/rbf/iterative.h"
+#include "io/dataset.h"
 #include "math/radial_local.h"
 
 static double norm(const double *vector, int64_t count) {
@@ -64,6 +65,44 @@ Status iterative_step(Iterative *self) {
         }
     }
     ++self->iterations;
+    estimate_residual(self);
+    return OK;
+}
+
+typedef struct {
+    const char *name;
+    double *values;
+    int64_t count;
+} Kept;
+
+enum { KEPT = 4 };
+
+static void list_kept(const Iterative *self, Kept kept[KEPT]) {
+    const System *system = self->preconditioner.system;
+    kept[0] = (Kept){"_weights", self->weights, system_length(system)};
+    kept[1] = (Kept){"_residual", self->residual, system_length(system)};
+    kept[2] = (Kept){"_direction", self->direction, system_length(system)};
+    kept[3] = (Kept){"_energies", self->energies, system->samples.columns};
+}
+
+Status iterative_remember(const Iterative *self, Output *checkpoint) {
+    Kept kept[KEPT];
+    list_kept(self, kept);
+    for (int k = 0; k < KEPT; ++k)
+        TRY(output_shared(checkpoint, kept[k].name, ELEMENT_F64, kept[k].count, kept[k].values));
+    TRY(output_whole(checkpoint, "/", "_iterations", self->iterations));
+    TRY(output_whole(checkpoint, "/", "_last_gain", self->last_gain));
+    return output_real(checkpoint, "/", "_best", self->best);
+}
+
+Status iterative_recall(Iterative *self, Job *checkpoint) {
+    Kept kept[KEPT];
+    list_kept(self, kept);
+    for (int k = 0; k < KEPT; ++k)
+        TRY(dataset_read_whole(checkpoint, kept[k].name, ELEMENT_F64, kept[k].count, kept[k].values));
+    TRY(job_whole(checkpoint, "_iterations", &self->iterations));
+    TRY(job_whole(checkpoint, "_last_gain", &self->last_gain));
+    TRY(job_real(checkpoint, "_best", &self->best));
     estimate_residual(self);
     return OK;
 }

@@ -1,6 +1,7 @@
 /* Preconditioned conjugate gradients among the weights that Pᵀ w = 0 allows, for all columns at once. Every
  * rank holds the same vectors, and computes its own rows of each product. */
 #pragma once
+#include "io/output.h"
 #include "workloads/rbf/preconditioner.h"
 
 enum { ITERATIVE_VECTORS = 4 };
@@ -20,6 +21,10 @@ Status iterative_create(Iterative *self, const System *system, double *weights);
 Status iterative_step(Iterative *self);
 /* Call it once `residual` has been replaced by the true one. */
 void iterative_restart(Iterative *self);
+
+/* Its whole state, in a checkpoint. The first is collective. */
+Status iterative_remember(const Iterative *self, Output *checkpoint);
+Status iterative_recall(Iterative *self, Job *checkpoint);
 
 static inline bool iterative_is_stuck(const Iterative *self) {
     return self->iterations - self->last_gain > 60 || !(self->estimate < 1e30);

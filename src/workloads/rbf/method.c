@@ -1,5 +1,6 @@
 #include "workloads/rbf/method.h"
 #include "math/radial_local.h"
+#include "workloads/rbf/epsilon.h"
 #include "workloads/rbf/iterative.h"
 #include <inttypes.h>
 
@@ -8,7 +9,7 @@ enum {
     MOST_TILE = 1 << 23,
     MOST_ROOM = 1 << 28,
     MOST_BATCH = 1 << 22,
-    PATCH_LIMIT = 1024,
+    PATCH_LIMIT = 384,
     NEIGHBOR_LIMIT = 1 << 14
 };
 
@@ -23,12 +24,14 @@ static double fit_bytes(const Method *method, double share, double room) {
     double bytes = system_bytes(count, shape->dimensions, method->columns) +
                    (double)shape->monomials * (4.0 * shape->degree + 8.0 * method->columns) +
                    16.0 * shape->dimensions;
+    /* The host's samples, tree and vectors count too, as they are a CPU rank's memory. */
+    bytes += 8 * count * (2.0 * (shape->dimensions + 1) + 5.0 * method->columns + 2.0 * shape->monomials + 3);
     if (method->kind == FIT_DENSE)
         return bytes + dense_bytes(count, shape->monomials, method->columns,
                                    method->with_variance || method->chooses_epsilon);
     if (method->patch)
-        bytes += system_bytes(patch, shape->dimensions, method->columns) +
-                 dense_bytes(patch, shape->monomials, method->columns, true) + 8.0 * LEAST_TILE;
+        bytes += PATCH_COUNT * (system_bytes(patch, shape->dimensions, method->columns) +
+                                dense_bytes(patch, shape->monomials, method->columns, true));
     if (method->kind == FIT_LOCAL)
         return bytes + room +
                local_bytes(shape,
@@ -128,8 +131,9 @@ Status method_choose(Method *method, RbfConfig *config, const Inputs *inputs, in
         method->kind = config->solver == SOLVER_DENSE ? FIT_DENSE : FIT_ITERATIVE;
     }
     if (method->kind != FIT_DENSE && method->chooses_epsilon)
-        method->patch = smaller(count, larger(smaller(PATCH_LIMIT, (int64_t)sqrt(strength.budget / 48)),
-                                              4 * (int64_t)monomials + 16));
+        method->patch =
+            smaller(count, larger(smaller(PATCH_LIMIT, (int64_t)sqrt(strength.budget / 48 / PATCH_COUNT)),
+                                  4 * (int64_t)monomials + 16));
     double bytes = method_allowance(method, 1, strength.budget).bytes;
     if (method->kind != FIT_DENSE || bytes <= strength.budget) return OK;
     return FAIL(BAD_INPUT, "a dense fit of %" PRId64 " points needs %s, but the budget is %s; %s", count,

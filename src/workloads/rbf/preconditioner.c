@@ -27,7 +27,7 @@ double preconditioner_bytes(const Centres *centres, int columns, double share, d
 
 /* The anchors join the first points, so that these determine the polynomial. */
 static Status create_coarse(Preconditioner *self, const RbfConfig *config, int64_t first,
-                            const int32_t *anchors, double nugget) {
+                            const int32_t *anchors) {
     const System *system = self->system;
     Team *team = system->team;
     int64_t count = 0;
@@ -37,7 +37,8 @@ static Status create_coarse(Preconditioner *self, const RbfConfig *config, int64
         if (anchors[m] >= first) self->coarse_rows[count++] = anchors[m];
     Samples samples;
     TRY(samples_select(&samples, &team->pool, &system->samples, self->coarse_rows, count));
-    for (int64_t k = 0; k < count; ++k) samples.smoothing[k] += nugget;
+    for (int64_t k = 0; k < count; ++k)
+        samples.smoothing[k] += 1e-12 * fabs(radial_value(system->centres.radial, 0)); /* for a flat kernel */
     TRY(POOL_ALLOCATE(&team->pool, self->coarse_vectors, count * samples.columns));
     TRY(system_create(&self->coarse, team, &samples, config, 0));
     TRY(dense_create(&self->coarse_solver, &self->coarse, false));
@@ -78,10 +79,8 @@ Status preconditioner_create(Preconditioner *self, const System *system, const T
     TRY(trend_anchors(&system->trend, anchors));
     TRY(local_create(&work, system, tree, sizes));
     TRY(TEAM_UPLOAD(team, work.anchors, anchors, centres->monomials));
-    work.nugget =
-        1e-12 * fabs(radial_value(centres->radial, 0)); /* keeps a flat kernel's small systems definite */
     TRY(find_cardinals(self, &work, sizes.capacity));
-    return team->comm->rank == 0 ? create_coarse(self, config, first, anchors, work.nugget) : OK;
+    return team->comm->rank == 0 ? create_coarse(self, config, first, anchors) : OK;
 }
 
 static Status add_coarse(const Preconditioner *self, const double *residual, double *out) {

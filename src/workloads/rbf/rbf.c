@@ -115,6 +115,19 @@ static Status solve(void *state, bool *done) {
     return fit_advance(&((Rbf *)state)->fit, done);
 }
 
+static int64_t milestone(const void *state) {
+    return ((const Rbf *)state)->fit.iterative.iterations;
+}
+
+static Status remember(void *state, Output *checkpoint) {
+    return iterative_remember(&((Rbf *)state)->fit.iterative, checkpoint);
+}
+
+static Status recall(void *state, Job *checkpoint, Plan *plan) {
+    (void)plan;
+    return fit_recall(&((Rbf *)state)->fit, checkpoint);
+}
+
 static Status begin(void *state, Output *output, Rounds *rounds) {
     Rbf *self = state;
     TRY(estimator_create(&self->estimator, &self->fit, &self->targets));
@@ -160,6 +173,9 @@ const Workload rbf_workload = {
     .load = load,
     .compute = compute,
     .store = store,
+    .milestone = milestone,
+    .remember = remember,
+    .recall = recall,
     .save = save,
     .illustrate = illustrate,
 };

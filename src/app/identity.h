@@ -1,0 +1,20 @@
+/* What makes a job the same job: a line `name=value` for each parameter, with a checksum for each array and
+ * long text. Outputs hold it as /run `job`, so that --resume can tell, and name the difference. */
+#pragma once
+#include "workloads/workload.h"
+
+typedef struct {
+    char *text;
+    size_t length;
+    FILE *lines; /* open until the arrays are added */
+} Identity;
+
+/* Notes the parameters as they are after planning. Close it even if this fails. */
+Status identity_begin(Identity *identity, const Workload *workload, const void *config);
+/* Adds the arrays, unless that is done. Those whose `digest` has not seen every row once are read now.
+ * Collective. */
+Status identity_finish(Identity *identity, const Workload *workload, Array *arrays, Comm *comm);
+void identity_close(Identity *identity);
+
+/* Refuses a file that another job wrote. */
+Status identity_compare(const Identity *identity, Job *file);

@@ -1,0 +1,7 @@
+/* Finding where a job left off in its folder. */
+#pragma once
+#include "app/run.h"
+
+/* Sets the run's `origin` to the newest sound checkpoint, if there is one, or sets `*finished`. A task that
+ * takes steps is replaced by the one which that file is. Collective. */
+Status resume_find(Run *run, bool *finished);

@@ -1,0 +1,30 @@
+/* When to write a checkpoint, and when to stop: by the clock, by a signal, or by a file named STOP. */
+#pragma once
+#include "app/options.h"
+#include "io/folder.h"
+
+/* Call it before anything else, since SIGUSR1 would otherwise end the process. */
+void watch_catch_signals(void);
+
+/* Times are by clock_now. */
+typedef struct {
+    double interval, deadline;
+    double last_checkpoint, last_point, last_look;
+    double checkpoint_seconds; /* that the last one took, or a guess */
+} Watch;
+
+Watch watch_start(const Options *options, double program_start, double checkpoint_seconds);
+
+typedef struct {
+    bool checkpoint;
+    const char *stop; /* why, or NULL to go on */
+} Verdict;
+
+/* Call it at every safe point. Collective. */
+Status watch_ask(Watch *watch, const Folder *folder, Comm *comm, Verdict *verdict);
+/* Call it after acting on a verdict of `checkpoint`. */
+void watch_note_checkpoint(Watch *watch);
+
+/* Ends the process, with this message, unless it is called with NULL within a minute. For clean-up that can
+ * hang. */
+void watch_dog(const char *message);

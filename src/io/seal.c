@@ -1,0 +1,60 @@
+#include "io/seal.h"
+#include "base/digest.h"
+#include "comm/slice.h"
+#include "math/portable.h"
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+enum { PIECE_WORDS = 1 << 14 };
+
+typedef struct {
+    char mark[8];
+    int64_t bytes; /* before the seal */
+    uint64_t sum;
+} Seal;
+
+/* What cannot be read counts as 0, and so spoils the sum. */
+static Status make_seal(int descriptor, int64_t bytes, Comm *comm, Seal *seal) {
+    *seal = (Seal){"simgpu1", bytes};
+    Slice own = slice_even(divide_up(bytes, sizeof(uint64_t)), comm->size, comm->rank);
+    for (int64_t done = 0; done < own.count; done += PIECE_WORDS) {
+        Slice piece = slice_piece(own, done, PIECE_WORDS);
+        uint64_t words[PIECE_WORDS] = {0};
+        int64_t start = piece.first * (int64_t)sizeof *words;
+        if (pread(descriptor, words, smaller(piece.count * (int64_t)sizeof *words, bytes - start), start) < 0)
+            continue;
+        for (int64_t k = 0; k < piece.count; ++k) seal->sum += digest_word(words[k], piece.first + k);
+    }
+    return comm_reduce(comm, &seal->sum, 1, MPI_UINT64_T, MPI_SUM);
+}
+
+static Status find_size(int descriptor, Comm *comm, int64_t *bytes) {
+    *bytes = lseek(descriptor, 0, SEEK_END);
+    return comm_broadcast(comm, bytes, sizeof *bytes, 0);
+}
+
+Status seal_add(int descriptor, Comm *comm) {
+    int64_t bytes = 0;
+    Seal seal;
+    TRY(find_size(descriptor, comm, &bytes));
+    TRY(make_seal(descriptor, bytes, comm, &seal));
+    errno = ENOSPC; /* for a short write */
+    if (comm->rank != 0 ||
+        (pwrite(descriptor, &seal, sizeof seal, bytes) == sizeof seal && fsync(descriptor) == 0))
+        return OK;
+    return FAIL(FAILED, "%s", strerror(errno));
+}
+
+Status seal_check(const char *path, Comm *comm, bool *sound) {
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    int64_t bytes = 0;
+    Seal held = {0}, made = {0};
+    Status status = find_size(descriptor, comm, &bytes);
+    bytes = larger(bytes - (int64_t)sizeof held, 0);
+    if (status == OK) status = make_seal(descriptor, bytes, comm, &made);
+    *sound =
+        pread(descriptor, &held, sizeof held, bytes) == sizeof held && memcmp(&held, &made, sizeof held) == 0;
+    if (descriptor >= 0) close(descriptor);
+    return status == OK ? comm_reduce(comm, sound, 1, MPI_C_BOOL, MPI_LAND) : status;
+}

@@ -1,0 +1,8 @@
+/* A checksum of a whole file, in a few bytes after its end, where HDF5 does not look. So damage shows before
+ * HDF5 reads any of it. Each rank reads a part. Both functions are collective. */
+#pragma once
+#include "comm/comm.h"
+
+/* `descriptor` is open for reading and writing. A failure leaves its cause in the message. */
+Status seal_add(int descriptor, Comm *comm);
+Status seal_check(const char *path, Comm *comm, bool *sound);
