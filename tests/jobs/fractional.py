@@ -161,7 +161,8 @@ def solve(run, *options, ranks=1, each=None, **job):
     """Runs a job from a file, and checks all of its answer."""
     outcome = launch(run, *options, ranks=ranks, each=each, **job)
     assert_right(outcome.result, **job)
-    assert not outcome.lines("warning")
+    coarse = job.get("process") == "fou" and job.get("theta", 1) * job.get("t_end", 1) / job["steps"] > 0.25
+    assert ["theta dt" in line for line in outcome.lines("warning")] == [True] * coarse
     return outcome
 
 
