@@ -1,4 +1,5 @@
-# Labels: unit (C, no launcher), jobs (whole runs, checked from Python), gpu (skipped where there is no card).
+# Labels: unit (C, no launcher), jobs (whole runs, checked from Python), gpu (skipped where there is no card),
+# cluster (several hosts and Slurm in network namespaces; skipped where those cannot be had).
 find_library(CMOCKA_LIBRARY cmocka)
 find_path(CMOCKA_INCLUDE_DIR cmocka.h)
 if(NOT CMOCKA_LIBRARY OR NOT CMOCKA_INCLUDE_DIR)
@@ -63,5 +64,9 @@ else()
   add_labelled_test(jobs_cpu jobs ${pytest} -m "not gpu")
 endif()
 add_labelled_test(jobs_gpu gpu ${pytest} -m gpu)
+foreach(name hosts slurm)
+  add_labelled_test(cluster_${name} cluster ${SIMGPU_PYTHON} -B -m pytest ${CMAKE_CURRENT_SOURCE_DIR}/cluster/test_${name}.py
+                    -q -rs -p no:cacheprovider --build ${PROJECT_BINARY_DIR})
+endforeach()
 
 add_subdirectory(benchmarks)
