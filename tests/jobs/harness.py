@@ -1,9 +1,14 @@
 """Launching simgpu-mpi as a user would, and reading what it leaves."""
 
 import os
+import signal
 import subprocess
+import time
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from tempfile import TemporaryFile
+from typing import BinaryIO
 
 import h5py
 import numpy as np
@@ -92,6 +97,47 @@ class Outcome:
 
 
 @dataclass
+class Background:
+    """A running job, which leads a session of its own."""
+
+    process: subprocess.Popen
+    out: BinaryIO
+    err: BinaryIO
+    place: Path
+
+    @property
+    def outcome(self):
+        """So far; its code is None while the job runs."""
+        code = self.process.poll()
+        texts = (os.pread(file.fileno(), 1 << 24, 0) for file in (self.out, self.err))
+        return Outcome(code, *(text.decode(errors="replace") for text in texts), self.place)
+
+    def wait(self, condition=lambda outcome: False):
+        """Until the condition holds or the job ends."""
+        deadline = time.monotonic() + 240
+        while (outcome := self.outcome).code is None and not condition(outcome):
+            assert time.monotonic() < deadline, outcome.err
+            time.sleep(0.002)
+        return outcome
+
+    def members(self):
+        for path in Path("/proc").glob("[0-9]*"):
+            with suppress(OSError):
+                if os.getsid(int(path.name)) == self.process.pid and (path / "cmdline").read_bytes():
+                    yield int(path.name)
+
+    def kill(self):
+        """SIGKILL for the launcher and every rank."""
+        while members := list(self.members()):
+            for member in members:
+                with suppress(ProcessLookupError):
+                    os.kill(member, signal.SIGKILL)
+            time.sleep(0.002)
+        self.process.kill()
+        self.process.wait()
+
+
+@dataclass
 class Launcher:
     """Runs jobs in one folder, on one kind of machine."""
 
@@ -115,19 +161,36 @@ class Launcher:
             command += ["-np", "1", "env", *variables, *program, ":"]
         return command[:-1]
 
+    def setting(self):
+        session = self.place.with_name(self.place.name + "-mpi")
+        session.mkdir(exist_ok=True)
+        variables = {**os.environ, **ENVIRONMENT, "OMPI_MCA_orte_tmpdir_base": str(session)}
+        return {"cwd": self.place, "env": variables | self.environment, "stdin": subprocess.DEVNULL}
+
     def __call__(self, *arguments, ranks=1, each=None, prefix=(), **parameters):
         """`each` lists environment settings, one dictionary a rank."""
         words = [*arguments, *(f"{name}={value}" for name, value in parameters.items())]
-        session = self.place.with_name(self.place.name + "-mpi")
-        session.mkdir(exist_ok=True)
         done = subprocess.run(
             ["timeout", "-k", "5", "240", *prefix, *self.command(words, ranks, each)],
-            cwd=self.place,
-            env={**os.environ, **ENVIRONMENT, "OMPI_MCA_orte_tmpdir_base": str(session), **self.environment},
-            stdin=subprocess.DEVNULL,
+            **self.setting(),
             capture_output=True,
             text=True,
             errors="replace",
             check=False,
         )
         return Outcome(done.returncode, done.stdout, done.stderr, self.place)
+
+    @contextmanager
+    def start(self, *arguments, ranks=1):
+        """A job in the background, which is killed if it outlasts the block."""
+        setting = self.setting()
+        # A killed mpirun would leave its shared memory in /dev/shm.
+        setting["env"]["OMPI_MCA_btl_vader_backing_directory"] = setting["env"]["OMPI_MCA_orte_tmpdir_base"]
+        with TemporaryFile() as out, TemporaryFile() as err:
+            command = self.command(arguments, ranks, None)
+            process = subprocess.Popen(command, **setting, stdout=out, stderr=err, start_new_session=True)
+            job = Background(process, out, err, self.place)
+            try:
+                yield job
+            finally:
+                job.kill()
