@@ -65,12 +65,13 @@ def test_sigkill_at_random_moments(cpu, tmp_path, name):
         warnings.warn(f"{kills} kills came after the job's end", stacklevel=1)
 
 
-def test_a_kill_just_after_the_result_leaves_no_checkpoints_for_good(cpu, tmp_path):
+def test_what_a_late_kill_leaves_is_tidied(cpu, tmp_path):
     job, out = [*prepare(tmp_path, "nbody"), "-o", "out", "--resume"], tmp_path / "out"
     assert_stopped(cpu(*job, *AT_ONCE), out)
     checkpoint = (out / "checkpoint.h5").read_bytes()
     finished = names(cpu(*job).folder)
     (out / "checkpoint.h5").write_bytes(checkpoint)
+    (out / "simgpu-partial-77.locktest.0").touch()  # Open MPI makes this for a moment, at each new file
     assert names(cpu(*job).folder) == finished
 
 
