@@ -1,5 +1,6 @@
 # The CPU backend: every kernel for each vector level, and the vector loops also for each precision.
-add_library(simgpu_cpu STATIC cpu/fftw.c cpu/levels.c cpu/scratch.c)
+set(for_all_levels cpu/fftw.c cpu/levels.c cpu/scratch.c)
+add_library(simgpu_cpu STATIC ${for_all_levels})
 target_link_libraries(simgpu_cpu PUBLIC simgpu_flags FFTW OpenBLAS)
 
 function(add_cpu_objects name level)
@@ -17,12 +18,13 @@ set(levels baseline)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   list(APPEND levels v3 v4)
 endif()
+file(GLOB for_each_level CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} cpu/*.c)
+file(GLOB for_each_precision CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} cpu/*_vector.c)
+list(REMOVE_ITEM for_each_level ${for_all_levels} ${for_each_precision})
 foreach(level IN LISTS levels)
-  add_cpu_objects(cpu_${level} ${level} SOURCES cpu/agents.c cpu/backend.c cpu/bodies.c cpu/code.c cpu/fft.c
-                  cpu/gravity.c cpu/matrix.c cpu/paths.c cpu/project.c cpu/radial.c cpu/transform.c)
+  add_cpu_objects(cpu_${level} ${level} SOURCES ${for_each_level})
   foreach(bits 32 64)
-    add_cpu_objects(cpu_${level}_f${bits} ${level} SOURCES cpu/gravity_vector.c cpu/paths_vector.c
-                    DEFINE REAL_BITS=${bits})
+    add_cpu_objects(cpu_${level}_f${bits} ${level} SOURCES ${for_each_precision} DEFINE REAL_BITS=${bits})
   endforeach()
 endforeach()
 

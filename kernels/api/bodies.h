@@ -21,7 +21,9 @@ enum {
     TOTAL_POTENTIAL,
     TOTAL_MOMENTUM,
     TOTAL_ANGULAR = TOTAL_MOMENTUM + 3,
-    TOTALS = TOTAL_ANGULAR + 3
+    TOTAL_MASS = TOTAL_ANGULAR + 3,
+    TOTAL_MOMENT, /* Σ m x */
+    TOTALS = TOTAL_MOMENT + 3
 };
 
 /* bodies_totals: adds every body's share of the conserved quantities to `totals` [TOTALS]. */
@@ -29,3 +31,15 @@ typedef struct {
     BodyColumns bodies;
     ExactSum *totals;
 } BodiesTotals;
+
+/* bodies_shells: one pass of a search for the radii that enclose given masses. A body's key is the bits of
+ * its squared distance. If those above its digit at `shift` are one of `prefixes`, its mass times `weight`
+ * goes to that digit's bin in the row of the first such prefix. */
+enum { RADII = 3, SHELL_BITS = 11, SHELL_BINS = 1 << SHELL_BITS };
+typedef struct {
+    BodyColumns bodies;
+    double centre[3], weight;
+    int shift;
+    uint64_t prefixes[RADII];
+    int64_t *bins; /* [RADII, SHELL_BINS] */
+} BodiesShells;

@@ -14,10 +14,12 @@ typedef struct {
     void *scratch;
 } OrderPrefix;
 
-/* order_keys: sorts `keys`, which are 0 or more and below 2^bits. `spare` is as large. */
+/* order_keys: sorts `keys`, which are 0 or more and below 2^bits. `spare` is as large. Any `items` move with
+ * their keys, and keep their order among equal ones. */
 typedef struct {
     int64_t count;
     int bits;
     int64_t *keys, *spare;
     void *scratch;
+    int32_t *items, *spare_items; /* or NULL */
 } OrderKeys;

@@ -10,12 +10,12 @@
     K(radial_local, RadialLocal)
 
 /* In the order of the `kernel` parameter's choices. */
-#define RADIAL_FUNCTIONS(F)                                                                          \
-    F(LINEAR)                                                                                        \
-    F(THIN_PLATE)                                                                                    \
-    F(CUBIC)                                                                                         \
-    F(QUINTIC) F(MULTIQUADRIC) F(INVERSE_MULTIQUADRIC) F(INVERSE_QUADRATIC) F(GAUSSIAN) F(SPHERICAL) \
-        F(EXPONENTIAL)
+#define RADIAL_FUNCTIONS(F) \
+    F(LINEAR)               \
+    F(THIN_PLATE)           \
+    F(CUBIC)                \
+    F(QUINTIC)              \
+    F(MULTIQUADRIC) F(INVERSE_MULTIQUADRIC) F(INVERSE_QUADRATIC) F(GAUSSIAN) F(SPHERICAL) F(EXPONENTIAL)
 #define RADIAL_NAME(name) RADIAL_##name,
 typedef enum { RADIAL_FUNCTIONS(RADIAL_NAME) } Radial;
 #undef RADIAL_NAME

@@ -22,3 +22,13 @@ void AT_LEVEL(bodies_totals)(Stream *stream, const BodiesTotals *sum) {
         for (int k = 0; k < TOTALS; ++k) exact_merge(&sum->totals[k], &mine[k]);
     }
 }
+
+void AT_LEVEL(bodies_shells)(Stream *stream, const BodiesShells *work) {
+    int64_t *bins = work->bins;
+#pragma omp parallel for reduction(+ : bins[:RADII * SHELL_BINS]) num_threads(threads_for(stream, work->bodies.count, 8 * LIGHT_GRAIN))
+    for (int64_t i = 0; i < work->bodies.count; ++i) {
+        int64_t weight = 0;
+        int bin = body_shell(work, i, &weight);
+        if (bin >= 0) bins[bin] += weight;
+    }
+}

@@ -27,19 +27,20 @@ enum { LIGHT_GRAIN = 2048 }; /* for items of some nanoseconds each */
 KERNELS(KERNEL_PROTOTYPE)
 #undef KERNEL_PROTOTYPE
 
-/* In gravity_vector.c, which is built once for each precision. */
-#define GRAVITY_PROTOTYPES(precision)                                           \
-    void AT_LEVEL(gravity_fill_##precision)(Stream *, const GravityProblem *);  \
-    void AT_LEVEL(gravity_pairs_##precision)(Stream *, const GravityProblem *); \
-    void AT_LEVEL(gravity_tracers_##precision)(Stream *, const GravityProblem *);
-GRAVITY_PROTOTYPES(f32)
-GRAVITY_PROTOTYPES(f64)
-#undef GRAVITY_PROTOTYPES
+/* In the files named *_vector.c, which are built once for each precision. */
+#define VECTOR_PROTOTYPES(precision)                                                         \
+    void AT_LEVEL(gravity_fill_##precision)(Stream *, const GravityProblem *);               \
+    void AT_LEVEL(gravity_pairs_##precision)(Stream *, const GravityProblem *);              \
+    void AT_LEVEL(gravity_tracers_##precision)(Stream *, const GravityProblem *);            \
+    void AT_LEVEL(hermite_segments_##precision)(Stream *, const HermiteStep *, Slice batch); \
+    void AT_LEVEL(tree_walk_##precision)(Stream *, const TreeProblem *);                     \
+    void AT_LEVEL(paths_draw_##precision)(Stream *, const PathBatch *);
+VECTOR_PROTOTYPES(f32)
+VECTOR_PROTOTYPES(f64)
+#undef VECTOR_PROTOTYPES
 
 PathNeeds AT_LEVEL(paths_needs)(Stream *stream, const PathModel *model);
-/* In paths_vector.c, likewise. A thread's slot is so many rows of as many reals as the ring has points. */
-void AT_LEVEL(paths_draw_f32)(Stream *stream, const PathBatch *batch);
-void AT_LEVEL(paths_draw_f64)(Stream *stream, const PathBatch *batch);
+/* A thread's slot is so many rows of as many reals as the ring has points. */
 static inline int path_slot_rows(const PathModel *model) {
     return model->kind == PATH_BERGOMI ? 9 : 7;
 }

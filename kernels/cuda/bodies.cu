@@ -21,3 +21,23 @@ static __global__ void totals(const __grid_constant__ BodiesTotals sum) {
 void bodies_totals(Stream *stream, const BodiesTotals *sum) {
     launch_each(stream, totals, sum->bodies.count, *sum);
 }
+
+// In the first pass nearly all bodies fall into a few bins, so there the lanes of a bin share an atomic.
+static __global__ void shells(const __grid_constant__ BodiesShells work) {
+    int64_t weight = 0;
+    int bin = thread_index() < work.bodies.count ? body_shell(&work, thread_index(), &weight) : -1;
+    if (work.shift + SHELL_BITS < 63) {
+        if (bin >= 0) atomic_add(work.bins + bin, weight);
+        return;
+    }
+    for (unsigned waiting = __ballot_sync(ALL_LANES, bin >= 0); waiting;) {
+        int chosen = __shfl_sync(ALL_LANES, bin, __ffs(waiting) - 1);
+        int64_t sum = warp_sum(bin == chosen ? weight : 0);
+        if (threadIdx.x % WARP == 0) atomic_add(work.bins + chosen, sum);
+        waiting &= ~__ballot_sync(ALL_LANES, bin == chosen);
+    }
+}
+
+void bodies_shells(Stream *stream, const BodiesShells *work) {
+    launch_each(stream, shells, work->bodies.count, *work);
+}

@@ -3,21 +3,7 @@
 #include "api/fft.h"
 #include "math/atomic.h"
 #include "math/philox.h"
-
-FORMULA int real_bytes(Precision precision) {
-    return precision == F32 ? 4 : 8;
-}
-
-FORMULA double real_at(Precision precision, const void *values, int64_t index) {
-    return precision == F32 ? ((const float *)values)[index] : ((const double *)values)[index];
-}
-
-FORMULA void set_real(Precision precision, void *values, int64_t index, double value) {
-    if (precision == F32)
-        ((float *)values)[index] = (float)value;
-    else
-        ((double *)values)[index] = value;
-}
+#include "math/real.h"
 
 FORMULA bool fft_is_real(FftKind kind) {
     return kind == FFT_REAL_FORWARD || kind == FFT_REAL_INVERSE;

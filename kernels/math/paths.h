@@ -1,8 +1,10 @@
 /* The formulas of api/paths.h. */
 #pragma once
 #include "api/paths.h"
+#include "math/atomic.h"
 #include "math/exact.h"
-#include "math/fft.h"
+#include "math/philox.h"
+#include "math/real.h"
 
 FORMULA int64_t path_ring(const PathModel *model) {
     return INT64_C(1) << model->ring_bits;

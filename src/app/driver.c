@@ -92,7 +92,7 @@ static Status attempt(Run *run, Comm *world, const char *gpu_fault) {
     if (options->resume || run->folder->ours) TRY(resume_find(run, &finished));
     if (finished) {
         log_info("The job has finished already.");
-        return OK;
+        return world->rank == 0 ? folder_remove_checkpoints(run->folder) : OK;
     }
     TRY(divide(run));
     return run_on_working_ranks(run);

@@ -39,7 +39,7 @@ int simgpu_main(int argc, char **argv) {
     comm_open(&world, MPI_COMM_WORLD);
 
     Options options;
-    Status status = options_parse(&options, argc, argv);
+    Status status = comm_agree(&world, options_parse(&options, argc, argv));
     log_configure(world.rank == 0 ? options.log_level : LOG_SILENT);
     if (status == OK) status = act(&options, &world, start);
     status = comm_agree(&world, status);

@@ -29,7 +29,10 @@ static Status find_checkpoint(Run *run, bool *found) {
 
 /* With nothing to go on from, the job starts again, but not over another job's snapshots. */
 static Status check_leftovers(Run *run) {
-    Path path = folder_file(&run->folder->path, SNAPSHOT_NAME, INT64_C(0));
+    const Schedule *schedule = run->task->plan.schedule;
+    int64_t every = schedule ? schedule->snapshot_every : 0;
+    Path path =
+        folder_file(&run->folder->path, SNAPSHOT_NAME, every ? (schedule->step + every - 1) / every : 0);
     Job snapshot;
     Status status =
         job_open(&snapshot, path.path, NULL, 0) == OK ? identity_compare(&run->identity, &snapshot) : OK;

@@ -54,7 +54,7 @@ static Status note_arrays(Run *run) {
 
 Status run_job(Run *run) {
     const Task *task = run->task;
-    run->timing.rate_unit = task->workload->rate_unit;
+    run->timing.rate_unit = task->plan.rate_unit ? task->plan.rate_unit : task->workload->rate_unit;
     Span span = span_begin(run, "read");
     Status status = note_arrays(run);
     TRY(span_end(run, span, PHASE_FILES,

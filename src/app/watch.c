@@ -43,7 +43,8 @@ Status watch_ask(Watch *watch, const Folder *folder, Comm *comm, Verdict *verdic
     double now = clock_now(), next_point = now + 1.5 * (now - watch->last_point);
     int reason = now - watch->last_checkpoint >= watch->interval ? CHECKPOINT_DUE : GO_ON;
     if (next_point + 2 * watch->checkpoint_seconds >= watch->deadline) reason = OUT_OF_TIME;
-    if (comm->rank == 0 && found_stop_file(watch, folder, now)) reason = STOP_FILE;
+    /* The file is gone then, but the stop must hold even if its checkpoint takes a second attempt. */
+    if (comm->rank == 0 && found_stop_file(watch, folder, now)) signalled = STOP_FILE;
     if (signalled) reason = signalled;
     watch->last_point = now;
     TRY(comm_reduce(comm, &reason, 1, MPI_INT, MPI_MAX));

@@ -1,5 +1,5 @@
 #include "engine/courier.h"
-#include "math/fft.h"
+#include "math/real.h"
 #include <float.h>
 
 enum { PIECE_BYTES = 1 << 21 }; /* stays in cache from the file to the device */

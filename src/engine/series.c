@@ -4,10 +4,17 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static Status end_line(Series *series) {
-    if (series->csv && fputc('\n', series->csv) != EOF && fflush(series->csv) == 0) return OK;
-    return FAIL(FAILED, "cannot write %s: %s", series->csv_path, strerror(errno));
+    if (series->csv && fputc('\n', series->csv) != EOF && fflush(series->csv) == 0) {
+        series->csv_bytes = ftello(series->csv);
+        return OK;
+    }
+    Status status = FAIL(FAILED, "cannot write %s: %s", series->csv_path, strerror(errno));
+    /* Part of a row would read as wrong numbers. */
+    if (series->csv && ftruncate(fileno(series->csv), series->csv_bytes) != 0) unlink(series->csv_path);
+    return status;
 }
 
 Status series_open(Series *series, const SeriesColumn *columns, const char *csv_path) {

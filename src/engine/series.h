@@ -16,7 +16,8 @@ typedef struct {
     const SeriesColumn *columns;
     int width;
     int64_t count, capacity;
-    double *rows; /* [count, 1 + width]: the step, then the values */
+    double *rows;      /* [count, 1 + width]: the step, then the values */
+    int64_t csv_bytes; /* of its whole lines */
     FILE *csv;
     Pool pool;
     const char *csv_path;

@@ -16,7 +16,7 @@
 
 /* The result comes first: while it stands, the folder claims to hold a finished job. */
 static const char *const results[] = {RESULT_NAME,
-                                      "checkpoint?(_previous|_damaged).h5",
+                                      "checkpoint?(_previous).h5",
                                       "series.csv",
                                       "snapshots.xdmf",
                                       "image.png",
@@ -28,7 +28,7 @@ static const char *const results[] = {RESULT_NAME,
                                       "snapshot_[0-9][0-9][0-9]+([0-9]).h5",
                                       NULL};
 static const char *const checkpoints[] = {"checkpoint?(_previous|_damaged).h5", NULL};
-static const char *const temporaries[] = {TEMPORARY_PREFIX "+([0-9])?([a-z])", NULL};
+static const char *const temporaries[] = {TEMPORARY_PREFIX "+([0-9])?([a-z])?(.locktest.+([0-9]))", NULL};
 #define LOCK_NAME "simgpu.lock"
 
 enum { NAME_ROOM = 64 };
@@ -51,8 +51,8 @@ static Path path_of(const char *text) {
 }
 
 static Status unwritable(const char *path) {
-    return FAIL(BAD_INPUT, "cannot write to the folder %s: %s; choose another with -o", path,
-                strerror(errno));
+    return FAIL(errno == ENOSPC || errno == EDQUOT ? FAILED : BAD_INPUT,
+                "cannot write to the folder %s: %s; choose another with -o", path, strerror(errno));
 }
 
 typedef Status Visit(const char *path, const void *context);
@@ -98,11 +98,21 @@ static Path nearest_existing(const char *folder) {
     return folder_file(&path, ".");
 }
 
+static Status add_size(const char *path, const void *total) {
+    struct stat file;
+    if (stat(path, &file) == 0) **(double *const *)total += 512.0 * (double)file.st_blocks;
+    return OK;
+}
+
+/* What a killed job left half written is about to be removed. */
 double folder_free_bytes(const Folder *folder) {
+    double left = 0;
+    Path path = path_of(folder->given ? folder->given : "");
+    if (each_file(&path, temporaries, add_size, &(double *){&left}) != OK) left = 0;
     struct statvfs disk;
     bool known =
         statvfs(nearest_existing(folder->given ? folder->given : ".").path, &disk) == 0 && disk.f_blocks;
-    return known ? (double)disk.f_bavail * (double)disk.f_frsize : INFINITY;
+    return known ? (double)disk.f_bavail * (double)disk.f_frsize + left : INFINITY;
 }
 
 Status folder_check(const Folder *folder, const Job *job) {

@@ -48,6 +48,7 @@ Status seal_add(int descriptor, Comm *comm) {
 
 Status seal_check(const char *path, Comm *comm, bool *sound) {
     int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0) return FAIL(FAILED, "cannot read %s: %s", path, strerror(errno));
     int64_t bytes = 0;
     Seal held = {0}, made = {0};
     Status status = find_size(descriptor, comm, &bytes);
@@ -55,6 +56,6 @@ Status seal_check(const char *path, Comm *comm, bool *sound) {
     if (status == OK) status = make_seal(descriptor, bytes, comm, &made);
     *sound =
         pread(descriptor, &held, sizeof held, bytes) == sizeof held && memcmp(&held, &made, sizeof held) == 0;
-    if (descriptor >= 0) close(descriptor);
+    close(descriptor);
     return status == OK ? comm_reduce(comm, sound, 1, MPI_C_BOOL, MPI_LAND) : status;
 }

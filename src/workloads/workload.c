@@ -47,6 +47,7 @@ Status plan_check_memory(const Plan *plan, const char *origin, double memory) {
 
 Status plan_check_disk(const Plan *plan) {
     if (plan->result_bytes <= plan->disk) return OK;
-    return FAIL(BAD_INPUT, "the result of %" PRId64 " %s needs %s, but the disk has %s free; choose another with -o", plan->items, plan->item_name,
-                label_bytes(plan->result_bytes).text, label_bytes(plan->disk).text);
+    return FAIL(
+        BAD_INPUT, "the result of %" PRId64 " %s needs %s, but the disk has %s free; choose another with -o",
+        plan->items, plan->item_name, label_bytes(plan->result_bytes).text, label_bytes(plan->disk).text);
 }

@@ -25,6 +25,7 @@ typedef struct Plan {
     double result_bytes;        /* on the disk, where that is known */
     const char *unable;         /* why this rank's device can take no share, or NULL */
     const char *kept_for_input; /* a transient parameter that a saved input still needs, or NULL */
+    const char *rate_unit;      /* if it is not the workload's usual one */
     double work;                /* of one step or of all batches, in the rate's unit */
     double effort;              /* the same, in the unit of `measure` */
     double exchange_bytes;      /* that one rank sends in a step */

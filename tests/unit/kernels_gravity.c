@@ -71,7 +71,7 @@ static void check_filled(Team *team, const Case *c) {
     for (int64_t i = c->count - 1; i >= 0; i -= 1 + c->count * c->count / 1000000)
         check_body(c, i, a + 3 * i, potential[i]);
     GravityFault fault;
-    REQUIRE_OK(gravity_take_fault(&gravity, &fault));
+    REQUIRE_OK(gravity_take_fault(gravity.team, gravity.problem.fault, &gravity.problem.evaluation, &fault));
     assert_false(fault.found);
 }
 
@@ -135,7 +135,8 @@ static TEST(bodies_at_one_place_are_a_fault) {
         Gravity gravity = create(*state, &c);
         evaluate(&gravity, false);
         GravityFault fault;
-        REQUIRE_OK(gravity_take_fault(&gravity, &fault));
+        REQUIRE_OK(
+            gravity_take_fault(gravity.team, gravity.problem.fault, &gravity.problem.evaluation, &fault));
         assert_true(fault.found);
         assert_int_equal(fault.row, trial >= 4 ? second : first);
     }

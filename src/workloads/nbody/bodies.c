@@ -1,8 +1,7 @@
 #include "workloads/nbody/bodies.h"
-#include "base/clock.h"
-#include "engine/exact.h"
 #include "engine/transfer.h"
 #include "io/sequence.h"
+#include "math/portable.h"
 #include "workloads/nbody/from_gadget.h"
 #include "workloads/nbody/from_table.h"
 #include "workloads/nbody/generate.h"
@@ -38,6 +37,9 @@ Status bodies_plan(NbodyConfig *config, Job *job, Array *arrays, Comm *comm, Pla
         if (!array_given(&arrays[k]))
             arrays[k] = array_of_sequence(&nbody_arrays[k], position->rows, &defaults[k]);
     }
+    TRY(array_match(&arrays[STEP_SIZE], position));
+    if (array_given(&arrays[STEP_SIZE]) && config->integrator != HERMITE && !job->ours)
+        TRY(job_warn(job, "step_size is ignored; it is used only with integrator=hermite"));
     return plan_check_memory(plan, position->origin, plan->budget);
 }
 
@@ -55,6 +57,9 @@ Status bodies_count_massive(const Array *mass, Comm *comm, int64_t *massive) {
 Status bodies_create(Bodies *bodies, Team *team, const Array *arrays) {
     *bodies = (Bodies){
         .team = team, .total = arrays[POSITION].rows, .rows = team_slice(team, arrays[POSITION].rows)};
+    TRY(POOL_ALLOCATE(&team->pool, bodies->slices, team->comm->size));
+    for (int r = 0; r < team->comm->size; ++r)
+        bodies->slices[r] = slice_by_share(bodies->total, team->shares, team->comm->size, r);
     void **column = bodies->column;
     for (int k = 0; k < NBODY_ARRAYS; ++k) {
         const ArraySpec *spec = &nbody_arrays[k];
@@ -75,14 +80,27 @@ Status bodies_save(const Bodies *bodies, Output *output) {
     return OK;
 }
 
-Status bodies_sum(const Bodies *bodies, ExactSum *scratch, double totals[TOTALS]) {
-    Team *team = bodies->team;
-    ExactSum sums[TOTALS];
-    device_fill(team->device, scratch, 0, sizeof sums);
-    LAUNCH(team->device, bodies_totals, (&(BodiesTotals){bodies->columns, scratch}));
-    TRY(team_copy(team, sums, scratch, sizeof sums));
-    double start = clock_now();
-    TRY(exact_totals(team->comm, sums, TOTALS, totals));
-    if (team->comm->size > 1) team->seconds += clock_now() - start;
+Status bodies_gather(const Bodies *bodies, int which, double *all) {
+    int64_t columns = nbody_arrays[which].columns;
+    device_copy(bodies->team->device, all + bodies->rows.first * columns, bodies->column[which],
+                bodies->rows.count * columns * sizeof *all);
+    return team_gather(bodies->team, all, columns * sizeof *all, bodies->slices);
+}
+
+Status bodies_magnitudes(const Bodies *bodies, double softening, Magnitudes *magnitudes) {
+    enum { PIECE = 1 << 16 };
+    double largest[3] = {softening}, piece[PIECE];
+    int exponents[3];
+    for (int which = POSITION; which <= MASS; ++which)
+        for (int64_t done = 0, count = bodies->rows.count * nbody_arrays[which].columns; done < count;
+             done += PIECE) {
+            TRY(team_copy(bodies->team, piece, (double *)bodies->column[which] + done,
+                          smaller(PIECE, count - done) * sizeof *piece));
+            for (int64_t k = 0; k < smaller(PIECE, count - done); ++k)
+                largest[which] = fabs(piece[k]) > largest[which] ? fabs(piece[k]) : largest[which];
+        }
+    TRY(comm_reduce(bodies->team->comm, largest, 3, MPI_DOUBLE, MPI_MAX));
+    for (int k = 0; k < 3; ++k) exponents[k] = largest[k] > 0 ? ilogb(fmax(largest[k], 0x1p-1000)) : 0;
+    *magnitudes = (Magnitudes){exponents[POSITION], exponents[VELOCITY], exponents[MASS]};
     return OK;
 }

@@ -5,7 +5,7 @@
 typedef struct {
     Team *team;
     int64_t total;
-    Slice rows;
+    Slice rows, *slices; /* this rank's, and every rank's */
     BodyColumns columns;
     void *column[NBODY_ARRAYS]; /* the same and the rest, by nbody_arrays */
 } Bodies;
@@ -21,6 +21,13 @@ Status bodies_count_massive(const Array *mass, Comm *comm, int64_t *massive);
 Status bodies_create(Bodies *bodies, Team *team, const Array *arrays);
 /* Collective. */
 Status bodies_save(const Bodies *bodies, Output *output);
-/* The conserved quantities of api/bodies.h over all ranks. `scratch` is device memory [TOTALS]. Collective.
- */
-Status bodies_sum(const Bodies *bodies, ExactSum *scratch, double totals[TOTALS]);
+/* Fills `all`, on the device, with one column of every body. Collective. */
+Status bodies_gather(const Bodies *bodies, int which, double *all);
+
+/* The binary exponents of the largest coordinate or softening, speed and mass; 0 where that is 0. */
+typedef struct {
+    int length, speed, mass;
+} Magnitudes;
+
+/* Collective. */
+Status bodies_magnitudes(const Bodies *bodies, double softening, Magnitudes *magnitudes);

@@ -23,9 +23,14 @@ const Parameter nbody_parameters[] = {
      .help = "The time to end at, a whole number of steps away."},
     {FIELD(NbodyConfig, time), .fallback = "0", .help = "The time that the input is at."},
     SCHEDULE_PARAMETERS(NbodyConfig, "10"),
-    {FIELD(NbodyConfig, integrator), .fallback = "leapfrog", .choices = "leapfrog",
-     .help = "Kick-drift-kick, of second order."},
-    {FIELD(NbodyConfig, method), .fallback = "direct", .choices = "direct", .help = "Every pair is summed."},
+    {FIELD(NbodyConfig, integrator), .fallback = "leapfrog", .choices = "leapfrog|hermite",
+     .help = "Kick-drift-kick; or of fourth order, with each body's own steps within dt."},
+    {FIELD(NbodyConfig, eta), .fallback = "0.01", .range = "(0, 1]", .needs = "integrator=hermite",
+     .help = "Of Aarseth's criterion; the error goes with its square."},
+    {FIELD(NbodyConfig, method), .fallback = "direct", .choices = "direct|tree",
+     .help = "Every pair is summed; or far cells pull as wholes."},
+    {FIELD(NbodyConfig, theta), .fallback = "0.55", .range = "[0, 1]", .needs = "method=tree",
+     .help = "A cell pulls as a whole if its radius is below this part of its distance."},
     {FIELD(NbodyConfig, precision), .fallback = "f64", .choices = "f64|f32",
      .help = "Of the pair arithmetic. The state is always f64."},
     {FIELD(NbodyConfig, frame_types), .range = "[0, 63]", .needs = "frame_every",
@@ -46,7 +51,12 @@ const ArraySpec nbody_arrays[] = {
               .help = "GADGET particle type. Default: 1."},
     [ACCELERATION] = {"acceleration", 3, .result = true, .help = "At the last step."},
     [POTENTIAL] = {"potential", 1, .result = true, .help = "Per unit mass, at the last step."},
-    [NBODY_ARRAYS] = {0},
+    [JERK] = {"jerk", 3, .result = true,
+              .help = "With integrator=hermite: the acceleration's rate of change."},
+    [STEP_SIZE] =
+        {"step_size", 1, .range = "(0, inf)", .one_for_all = true,
+         .help = "With integrator=hermite: each body's next step, as results hold it. Default: chosen."},
+    {0},
 };
 
 double nbody_time_at(const NbodyConfig *config, int64_t step) {

@@ -8,7 +8,7 @@ typedef struct {
     int generate;
     int64_t count, seed;
     double G, softening;
-    double dt, t_end, time;
+    double dt, t_end, time, eta, theta;
     int integrator, method, precision;
     Schedule schedule;
     Camera camera;
@@ -18,7 +18,22 @@ typedef struct {
     int64_t epoch_step;
 } NbodyConfig;
 
-enum { POSITION, VELOCITY, MASS, ID, TYPE, ACCELERATION, POTENTIAL, NBODY_ARRAYS };
+enum { LEAPFROG, HERMITE };
+enum { DIRECT, TREE };
+
+/* Every job has the first NBODY_ARRAYS, and Hermite's scheme two more. */
+enum {
+    POSITION,
+    VELOCITY,
+    MASS,
+    ID,
+    TYPE,
+    ACCELERATION,
+    POTENTIAL,
+    NBODY_ARRAYS,
+    JERK = NBODY_ARRAYS,
+    STEP_SIZE
+};
 
 extern const Parameter nbody_parameters[];
 extern const ArraySpec nbody_arrays[];

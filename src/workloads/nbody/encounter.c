@@ -83,6 +83,10 @@ Status encounter_explain(const Bodies *bodies, const NbodyConfig *config, const 
         text_append(pair.text, sizeof pair.text, " (rows %" PRId64 " and %" PRId64 ")", first->row,
                     second->row);
 
+    if (encounter.stalled && other.distance > 0)
+        return FAIL(status,
+                    "%s: %s are so close, %.3g apart, that their steps fell below dt / 2^%d; %s, or lower dt",
+                    where, pair.text, other.distance, HERMITE_FLOOR, remedy);
     if (other.distance == 0)
         return FAIL(status, "%s: %s are at the same place; %s", where, pair.text, remedy);
     return FAIL(status,

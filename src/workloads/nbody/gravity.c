@@ -170,18 +170,17 @@ Status gravity_warm_up(Gravity *gravity) {
     TRY(gravity_evaluate(&sliver, false));
     TRY(gravity_evaluate(&sliver, true));
     GravityFault ignored;
-    return gravity_take_fault(&sliver, &ignored);
+    return gravity_take_fault(sliver.team, sliver.problem.fault, &sliver.problem.evaluation, &ignored);
 }
 
-Status gravity_take_fault(Gravity *gravity, GravityFault *fault) {
-    GravityProblem *problem = &gravity->problem;
+Status gravity_take_fault(Team *team, uint64_t *word, uint64_t *evaluation, GravityFault *fault) {
     uint64_t code = GRAVITY_NO_FAULT;
-    TRY(team_copy(gravity->team, &code, problem->fault, sizeof code));
-    if (code != GRAVITY_NO_FAULT) device_fill(gravity->team->device, problem->fault, 0xff, sizeof code);
-    TRY(team_reduce(gravity->team, &code, 1, MPI_UINT64_T, MPI_MIN));
+    TRY(team_copy(team, &code, word, sizeof code));
+    if (code != GRAVITY_NO_FAULT) device_fill(team->device, word, 0xff, sizeof code);
+    TRY(team_reduce(team, &code, 1, MPI_UINT64_T, MPI_MIN));
     *fault = (GravityFault){code != GRAVITY_NO_FAULT, (int64_t)(code >> GRAVITY_ROW_BITS),
                             (int64_t)(code & ((UINT64_C(1) << GRAVITY_ROW_BITS) - 1))};
-    problem->evaluation = 0;
+    *evaluation = 0;
     return OK;
 }
 

@@ -43,8 +43,9 @@ typedef struct {
     int64_t row;
 } GravityFault;
 
-/* Waits for the device. Call it at least once in 2²⁴ evaluations. Collective. */
-Status gravity_take_fault(Gravity *gravity, GravityFault *fault);
+/* Reads and resets a problem's `fault` and `evaluation`. Waits for the device. Call it at least once in 2²⁴
+ * evaluations. Collective. */
+Status gravity_take_fault(Team *team, uint64_t *word, uint64_t *evaluation, GravityFault *fault);
 
 /* Interactions a second on this team of one, for a problem of about `bodies`. */
 Status gravity_measure(Team *alone, Precision precision, int64_t bodies, double *speed);

@@ -1,9 +1,12 @@
-/* The nbody workload: gravity by direct summation, stepped by kick-drift-kick. */
+/* The nbody workload: gravity by the direct sum or the tree, stepped by kick-drift-kick or by Hermite's
+ * scheme. */
 #include "base/log.h"
 #include "workloads/nbody/encounter.h"
 #include "workloads/nbody/frames.h"
-#include "workloads/nbody/gravity.h"
+#include "workloads/nbody/hermite.h"
+#include "workloads/nbody/observe.h"
 #include "workloads/nbody/to_gadget.h"
+#include "workloads/nbody/tree.h"
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
@@ -11,18 +14,16 @@
 typedef struct {
     NbodyConfig config;
     const Array *arrays;
+    Plan *plan;
+    ArraySpec shown[NBODY_ARRAYS + 1];
     int64_t sources;
     Bodies bodies;
     Gravity gravity;
+    TreeGravity tree;
+    Hermite hermite;
     Frames frames;
-    ExactSum *totals; /* on the device */
-    double first_energy, energy_scale;
-    bool observed, warned;
+    Observer observer;
 } Nbody;
-
-static const SeriesColumn series[] = {
-    {"time", 1}, {"kinetic", 1}, {"potential", 1}, {"energy", 1}, {"momentum", 3}, {"angular_momentum", 3},
-    {0}};
 
 /* One slice may hold all the bodies that have mass. */
 static double shared_bytes(const Plan *plan, double share, double budget) {
@@ -31,41 +32,85 @@ static double shared_bytes(const Plan *plan, double share, double budget) {
     return plan->rank_bytes + bodies * plan->item_bytes + fmin(bodies, sources) * gravity_source_bytes();
 }
 
+static void hint_at_tree(const Nbody *self, const Plan *plan) {
+    const NbodyConfig *config = &self->config;
+    double build = plan->device->backend->host_memory ? 0 : 2e9,
+           gain = plan->effort / (tree_effort(plan->items) + build);
+    if (gain >= 10 && plan->items <= TREE_BODY_LIMIT && config->schedule.steps > config->schedule.step)
+        log_info("Hint: method=tree would take these steps about %.0f times as fast, with force errors near "
+                 "0.1%%.",
+                 gain);
+}
+
+static Status plan_forces(Nbody *self, int ranks, Plan *plan) {
+    const NbodyConfig *config = &self->config;
+    double count = (double)plan->items;
+    plan->work = count * count;
+    if (config->method == TREE) {
+        if (config->integrator == HERMITE)
+            return FAIL(BAD_INPUT,
+                        "method=tree goes with integrator=leapfrog only; use that, or method=direct");
+        if (plan->items > TREE_BODY_LIMIT)
+            return FAIL(BAD_INPUT, "there are %" PRId64 " bodies; method=tree takes up to 4e8", plan->items);
+        plan->rate_unit = "bodies/s";
+        plan->work = count;
+        plan->rank_bytes = tree_rank_bytes(plan->items, (Precision)config->precision);
+        plan->effort = tree_effort(plan->items);
+        plan->exchange_bytes = 56 * count;
+    } else if (config->integrator == HERMITE) {
+        if (plan->items > GRAVITY_SOURCE_LIMIT)
+            return FAIL(BAD_INPUT, "there are %" PRId64 " bodies; integrator=hermite takes up to 2^30",
+                        plan->items);
+        /* Ranks meet at every block step, in which some n^(2/3) bodies are active. */
+        plan->rank_bytes = hermite_rank_bytes(plan->items, self->sources);
+        plan->effort = 4 * cbrt(count * count) * (double)self->sources;
+        plan->exchange_bytes = cbrt(count * count) * sizeof(HermitePull);
+    } else {
+        if (self->sources > GRAVITY_SOURCE_LIMIT)
+            return FAIL(BAD_INPUT, "%" PRId64 " bodies have mass; method=direct takes up to 2^30",
+                        self->sources);
+        if (ranks > 1) plan->bytes = shared_bytes;
+        plan->rank_bytes = gravity_rank_bytes(self->sources);
+        plan->effort = gravity_effort(self->sources, plan->items - self->sources);
+        plan->exchange_bytes = gravity_exchange_bytes(self->sources);
+        hint_at_tree(self, plan);
+    }
+    return OK;
+}
+
 static Status plan_job(void *state, Job *job, Array *arrays, Comm *comm, Plan *plan) {
     Nbody *self = state;
     NbodyConfig *config = &self->config;
     self->arrays = arrays;
+    self->plan = plan;
     plan->item_name = "bodies";
     plan->item_bytes = BODY_BYTES + GRAVITY_BODY_BYTES;
     TRY(bodies_plan(config, job, arrays, comm, plan));
     TRY(nbody_settle_time(config));
     TRY(bodies_count_massive(&arrays[MASS], comm, &self->sources));
-    if (self->sources > GRAVITY_SOURCE_LIMIT)
-        return FAIL(BAD_INPUT, "%" PRId64 " bodies have mass; method=direct takes up to 2^30", self->sources);
-
+    TRY(plan_forces(self, comm->size, plan));
     if (config->schedule.frame_every) TRY(frames_plan(&self->frames, config, arrays, comm));
 
     int64_t tracers = plan->items - self->sources;
-    if (comm->size > 1) plan->bytes = shared_bytes;
-    plan->rank_bytes = gravity_rank_bytes(self->sources) + image_bytes(&self->frames.image);
-    plan->work = (double)plan->items * (double)plan->items;
-    plan->effort = gravity_effort(self->sources, tracers);
-    plan->exchange_bytes = gravity_exchange_bytes(self->sources);
+    plan->rank_bytes += image_bytes(&self->frames.image) + OBSERVER_BYTES;
     plan->schedule = &config->schedule;
     plan->time = &config->time;
-    plan->series = series;
-    plan->shown = nbody_arrays;
-    snprintf(plan->summary, sizeof plan->summary, "%" PRId64 " %s%s, direct sum in %s, softening %g",
-             plan->items, plan->items == 1 ? "body" : "bodies",
-             tracers ? label_print(" (%s)", label_count(tracers, "tracer").text).text : "",
+    plan->series = nbody_series;
+    plan->shown = memcpy(self->shown, nbody_arrays, NBODY_ARRAYS * sizeof *nbody_arrays);
+    Label way = config->method == TREE          ? label_print("tree with theta %g", config->theta)
+                : config->integrator == HERMITE ? label_print("Hermite block steps with eta %g", config->eta)
+                                                : label_print("direct sum");
+    snprintf(plan->summary, sizeof plan->summary, "%" PRId64 " %s%s, %s in %s, softening %g", plan->items,
+             plan->items == 1 ? "body" : "bodies",
+             tracers ? label_print(" (%s)", label_count(tracers, "tracer").text).text : "", way.text,
              config->precision == F32 ? "f32" : "f64", config->softening);
     return OK;
 }
 
 static Status measure(const void *state, Team *alone, double *speed) {
     const Nbody *self = state;
-    double effort = gravity_effort(self->sources, self->arrays[POSITION].rows - self->sources);
-    return gravity_measure(alone, (Precision)self->config.precision, (int64_t)fmax(sqrt(effort), 1), speed);
+    return gravity_measure(alone, (Precision)self->config.precision,
+                           (int64_t)fmax(sqrt(self->plan->effort), 1), speed);
 }
 
 static Status create(void *state, Team *team) {
@@ -78,78 +123,89 @@ static void kick_and_drift(Nbody *self, int kicks, bool drift) {
            (&(BodiesAdvance){self->bodies.columns, self->config.dt, kicks, drift}));
 }
 
+static Status prepare_forces(Nbody *self) {
+    const NbodyConfig *config = &self->config;
+    Bodies *bodies = &self->bodies;
+    if (config->method == DIRECT && config->integrator == LEAPFROG) {
+        GravityLaw law = {(Precision)config->precision, config->G, config->softening};
+        TRY(gravity_create(&self->gravity, bodies->team, law, bodies->columns, bodies->rows.first));
+        return gravity_warm_up(&self->gravity);
+    }
+    Magnitudes magnitudes;
+    TRY(bodies_magnitudes(bodies, config->softening, &magnitudes));
+    if (config->integrator == HERMITE)
+        return hermite_create(&self->hermite, bodies, config, self->arrays, magnitudes);
+    TRY(tree_create(&self->tree, bodies, config, magnitudes));
+    TRY(tree_evaluate(&self->tree, false));
+    GravityFault fault;
+    TRY(gravity_take_fault(bodies->team, self->tree.problem.fault, &self->tree.problem.evaluation, &fault));
+    return fault.found ? OK : tree_report_error(&self->tree);
+}
+
 static Status prepare(void *state) {
     Nbody *self = state;
     Team *team = self->bodies.team;
-    GravityLaw law = {(Precision)self->config.precision, self->config.G, self->config.softening};
-    TRY(DEVICE_ALLOCATE(team->device, self->totals, TOTALS));
+    TRY(observer_create(&self->observer, &self->bodies));
     if (self->config.schedule.frame_every) TRY(image_create(&self->frames.image, team));
-    TRY(gravity_create(&self->gravity, team, law, self->bodies.columns, self->bodies.rows.first));
     device_fill(team->device, self->bodies.columns.acceleration, 0,
                 3 * self->bodies.rows.count * sizeof(double));
     device_fill(team->device, self->bodies.columns.potential, 0, self->bodies.rows.count * sizeof(double));
     kick_and_drift(self, 0, false);
-    TRY(gravity_warm_up(&self->gravity));
-    double ignored[TOTALS];
-    return bodies_sum(&self->bodies, self->totals, ignored);
+    TRY(prepare_forces(self));
+    Observer rehearsal = self->observer;
+    double row[SERIES_WIDTH_LIMIT];
+    return observer_fill(&rehearsal, &self->config, row);
 }
 
-/* A step's closing kick shares a pass with the next one's opening. Collective. */
-static Status leapfrog(Nbody *self, int64_t steps, bool with_potential) {
+static Status evaluate(Nbody *self, bool with_potential) {
+    return self->config.method == TREE ? tree_evaluate(&self->tree, with_potential)
+                                       : gravity_evaluate(&self->gravity, with_potential);
+}
+
+/* A step's closing kick shares a pass with the next one's opening. */
+static Status advance_by_leapfrog(Nbody *self, int64_t steps, bool with_potential) {
+    const NbodyConfig *config = &self->config;
+    if (!steps) TRY(evaluate(self, true));
     for (int64_t done = 0; done < steps; ++done) {
         kick_and_drift(self, done ? 2 : 1, true);
-        TRY(gravity_evaluate(&self->gravity, with_potential && done + 1 == steps));
+        TRY(evaluate(self, with_potential && done + 1 == steps));
     }
-    kick_and_drift(self, 1, false);
-    return OK;
+    if (steps) kick_and_drift(self, 1, false);
+    GravityFault fault;
+    bool tree = config->method == TREE;
+    TRY(gravity_take_fault(self->bodies.team, tree ? self->tree.problem.fault : self->gravity.problem.fault,
+                           tree ? &self->tree.problem.evaluation : &self->gravity.problem.evaluation,
+                           &fault));
+    if (!fault.found) return OK;
+    Encounter encounter = {fault.row, config->schedule.step + fault.evaluation + 1, !steps,
+                           fault.evaluation + 1 < steps};
+    return encounter_explain(&self->bodies, config, &self->arrays[POSITION], encounter);
 }
 
-/* A marginally bound system has E near 0, so the error is measured against a part of K + |W| at the least. */
-static void watch_energy(Nbody *self, double kinetic, double potential) {
-    if (!self->observed) {
-        self->observed = true;
-        self->first_energy = kinetic + potential;
-        self->energy_scale = fmax(fabs(self->first_energy), (kinetic - potential) / 10);
-    }
-    double change = fabs(kinetic + potential - self->first_energy);
-    if (self->warned || !(change > 0.01 * self->energy_scale)) return;
-    self->warned = true;
-    log_warning("the energy has changed by %.3g%% at time %g, so the orbits are not to be trusted; lower dt "
-                "from %g, or %s",
-                100 * change / self->energy_scale, self->config.time, self->config.dt,
-                self->config.softening > 0 ? "raise softening" : "set softening above 0");
-}
-
-static Status observe(Nbody *self, double *row) {
-    double totals[TOTALS];
-    TRY(bodies_sum(&self->bodies, self->totals, totals));
-    row[0] = self->config.time;
-    row[1] = totals[TOTAL_KINETIC];
-    row[2] = totals[TOTAL_POTENTIAL];
-    row[3] = row[1] + row[2];
-    memcpy(row + 4, totals + TOTAL_MOMENTUM, 6 * sizeof *row);
-    watch_energy(self, row[1], row[2]);
-    return OK;
+static Status advance_by_hermite(Nbody *self, int64_t steps) {
+    HermiteFault fault;
+    self->hermite.interactions = 0;
+    TRY(hermite_advance(&self->hermite, steps, &fault));
+    self->plan->work = self->hermite.interactions / fmax((double)steps, 1);
+    if (!fault.found) return OK;
+    Encounter encounter = {fault.row, self->config.schedule.step + fault.steps_done + 1, !steps,
+                           .stalled = fault.stalled};
+    return encounter_explain(&self->bodies, &self->config, &self->arrays[POSITION], encounter);
 }
 
 static Status advance(void *state, int64_t steps, double *row) {
     Nbody *self = state;
     NbodyConfig *config = &self->config;
-    TRY(steps ? leapfrog(self, steps, row != NULL) : gravity_evaluate(&self->gravity, true));
-    GravityFault fault;
-    TRY(gravity_take_fault(&self->gravity, &fault));
-    if (fault.found) {
-        Encounter encounter = {fault.row, config->schedule.step + fault.evaluation + 1, !steps,
-                               fault.evaluation + 1 < steps};
-        return encounter_explain(&self->bodies, config, &self->arrays[POSITION], encounter);
-    }
+    TRY(config->integrator == HERMITE ? advance_by_hermite(self, steps)
+                                      : advance_by_leapfrog(self, steps, row != NULL));
     config->time = nbody_time_at(config, config->schedule.step + steps);
-    return row ? observe(self, row) : OK;
+    return row ? observer_fill(&self->observer, config, row) : OK;
 }
 
 static Status save(void *state, Output *output) {
     const Nbody *self = state;
     TRY(bodies_save(&self->bodies, output));
+    if (self->config.integrator == HERMITE) TRY(hermite_save(&self->hermite, output));
     return to_gadget(&self->bodies, &self->config, output);
 }
 

@@ -1,0 +1,38 @@
+/* Hermite's sums in the pair precision. A vector holds a source in each lane. */
+#include "cpu/pulls.h"
+#include "math/hermite.h"
+
+INLINE void pull_segment(const HermiteStep *step, int64_t place, int64_t segment, bool all, double *partial) {
+    const Real *target = (const Real *)step->targets + place * PACKED_ROWS;
+    int64_t stride = hermite_stride(step->sources), length = hermite_segment(step->sources);
+    int64_t self = step->states[step->pulls[step->own.first + place].body].source;
+    Vector sums[HERMITE_SUMS] = {0}, softening2 = splat((Real)hermite_softening2(step));
+    for (int64_t j = segment * length; j < smaller((segment + 1) * length, stride); j += LANES) {
+        const Real *source = (const Real *)step->packed + j;
+        Vector d[3], w[3];
+        UNROLLED for (int c = 0; c < 3; ++c) {
+            d[c] = *(const Vector *)(source + c * stride) - target[c];
+            if (REAL_BITS == 32)
+                d[c] += *(const Vector *)(source + (PACKED_LOW + c) * stride) - target[PACKED_LOW + c];
+            w[c] = *(const Vector *)(source + (PACKED_VELOCITY + c) * stride) - target[PACKED_VELOCITY + c];
+        }
+        Vector y = lanes_inverse_root(softened_square(d, softening2));
+        if ((uint64_t)(self - j) < LANES) y = keep_where(lane_numbers() != (Real)(self - j), y);
+        add_hermite_pull(sums, d, w, y, *(const Vector *)(source + PACKED_MASS * stride), all);
+    }
+    UNROLLED for (int k = 0; k < HERMITE_SUMS; ++k) partial[k] = lane_sum(sums[k]);
+}
+
+void AT_PRECISION(hermite_segments)(Stream *stream, const HermiteStep *step, Slice batch) {
+    int64_t segments = hermite_segments(step->sources);
+#pragma omp parallel for collapse(2) \
+    num_threads(threads_for(stream, batch.count * step->sources, 8 * LIGHT_GRAIN))
+    for (int64_t segment = 0; segment < segments; ++segment)
+        for (int64_t target = 0; target < batch.count; ++target) {
+            double *partial = step->partials + (target * segments + segment) * HERMITE_SUMS;
+            if (step->tick)
+                pull_segment(step, batch.first + target, segment, false, partial);
+            else
+                pull_segment(step, batch.first + target, segment, true, partial);
+        }
+}

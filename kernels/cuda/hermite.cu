@@ -1,0 +1,106 @@
+// The kernels of api/hermite.h on a GPU.
+#include "cuda/pulls.cuh"
+#include "cuda/stream.cuh"
+#include "math/hermite.h"
+
+static __global__ void predict(const __grid_constant__ HermiteStep step) {
+    if (thread_index() < step.bodies.count + HERMITE_PADDING) hermite_predict_one(&step, thread_index());
+}
+
+void hermite_predict(Stream *stream, const HermiteStep *step) {
+    launch_each(stream, predict, step->bodies.count + HERMITE_PADDING, *step);
+}
+
+constexpr int TARGETS = 4, PULL_WARPS = 4;
+
+// A warp's lanes share a segment of the sources for a few targets. So the order of a sum does not depend on
+// how many bodies are active, and even a few make enough warps. A block's warps take the same segment, which
+// the cache then serves.
+template <class Real, bool ALL>
+static __global__ __launch_bounds__(PULL_WARPS *WARP,
+                                    3) void pull_segments(const __grid_constant__ HermiteStep step,
+                                                          Slice batch, int across) {
+    constexpr int ROWS = sizeof(Real) == 4 ? PACKED_ROWS : PACKED_LOW,
+                  SUMS = ALL ? HERMITE_SUMS : SUM_POTENTIAL;
+    int lane = threadIdx.x % WARP, segment = blockIdx.x / across,
+        first = (blockIdx.x % across * PULL_WARPS + threadIdx.x / WARP) * TARGETS;
+    if (first >= batch.count) return;
+    Real targets[TARGETS][ROWS], sums[TARGETS][HERMITE_SUMS] = {}, softening2 = hermite_softening2(&step);
+    int selves[TARGETS];
+#pragma unroll
+    for (int t = 0; t < TARGETS; ++t) {
+        int64_t place = batch.first + smaller(first + t, batch.count - 1);
+        for (int row = 0; row < ROWS; ++row)
+            targets[t][row] = static_cast<const Real *>(step.targets)[place * PACKED_ROWS + row];
+        selves[t] = step.states[step.pulls[step.own.first + place].body].source;
+    }
+    int64_t stride = hermite_stride(step.sources);
+    int length = hermite_segment(step.sources), end = smaller((int64_t)(segment + 1) * length, stride);
+    for (int j = segment * length + lane; j < end; j += WARP) {
+        Real source[ROWS];
+        for (int row = 0; row < ROWS; ++row)
+            source[row] = __ldg(static_cast<const Real *>(step.packed) + row * stride + j);
+#pragma unroll
+        for (int t = 0; t < TARGETS; ++t) {
+            Real d[3], w[3];
+            for (int c = 0; c < 3; ++c) {
+                d[c] = source[c] - targets[t][c];
+                if constexpr (ROWS > PACKED_LOW) d[c] += source[PACKED_LOW + c] - targets[t][PACKED_LOW + c];
+                w[c] = source[PACKED_VELOCITY + c] - targets[t][PACKED_VELOCITY + c];
+            }
+            Real y = lanes_inverse_root(softened_square(d, softening2));
+            add_hermite_pull(sums[t], d, w, j == selves[t] ? 0 : y, source[PACKED_MASS], ALL);
+        }
+    }
+    // Each exchange halves the sums that a lane holds, until it has one: that of its own number.
+    static_assert(TARGETS * HERMITE_SUMS == WARP);
+    Real held[WARP];
+#pragma unroll
+    for (int k = 0; k < WARP; ++k)
+        held[k] = k % HERMITE_SUMS < SUMS ? sums[k / HERMITE_SUMS][k % HERMITE_SUMS] : 0;
+#pragma unroll
+    for (int half = WARP / 2; half; half /= 2)
+#pragma unroll
+        for (int k = 0; k < half; ++k) {
+            bool upper = lane & half;
+            held[k] = (upper ? held[k + half] : held[k]) +
+                      __shfl_xor_sync(ALL_LANES, upper ? held[k] : held[k + half], half);
+        }
+    int target = first + lane / HERMITE_SUMS;
+    if (target < batch.count)
+        step.partials[(target * hermite_segments(step.sources) + segment) * HERMITE_SUMS +
+                      lane % HERMITE_SUMS] = held[0];
+}
+
+// A warp a target: four lanes share each sum.
+static __global__ void add_segments(const __grid_constant__ HermiteStep step, Slice batch) {
+    int64_t target = thread_index() / WARP, values = hermite_segments(step.sources) * HERMITE_SUMS;
+    if (target >= batch.count) return;
+    int lane = threadIdx.x % WARP;
+    double sum = 0;
+    for (int64_t k = lane; k < values; k += WARP) sum += step.partials[target * values + k];
+    for (int reach = WARP / 2; reach >= HERMITE_SUMS; reach /= 2)
+        sum += __shfl_xor_sync(ALL_LANES, sum, reach);
+    if (lane < HERMITE_SUMS) step.pulls[step.own.first + batch.first + target].sums[lane] = sum;
+}
+
+void hermite_pull(Stream *stream, const HermiteStep *step) {
+    auto kernel = step->precision == F32
+                      ? (step->tick ? pull_segments<float, false> : pull_segments<float, true>)
+                      : (step->tick ? pull_segments<double, false> : pull_segments<double, true>);
+    for (int64_t done = 0; done < step->own.count; done += step->batch) {
+        Slice batch = {done, smaller(step->batch, step->own.count - done)};
+        int across = divide_up(batch.count, TARGETS * PULL_WARPS);
+        launch(stream, kernel, across * hermite_segments(step->sources), PULL_WARPS * WARP, *step, batch,
+               across);
+        launch_each(stream, add_segments, batch.count * WARP, *step, batch);
+    }
+}
+
+static __global__ void correct(const __grid_constant__ HermiteStep step) {
+    if (thread_index() < step.active) hermite_correct_one(&step, thread_index());
+}
+
+void hermite_correct(Stream *stream, const HermiteStep *step) {
+    launch_each(stream, correct, step->active, *step);
+}
