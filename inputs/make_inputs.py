@@ -72,6 +72,60 @@ def figure_eight() -> None:
     )
 
 
+def pleiades() -> None:
+    """From the Test Set for IVP Solvers."""
+    x, y = [3, 3, -1, -3, 2, -2, 2], [3, -3, 2, 0, 0, -4, 4]
+    vx, vy = [0, 0, 0, 0, 0, 1.75, -1.5], [0, 0, 0, -1.25, 1, 0, 0]
+    arrays: dict[str, ArrayLike] = {
+        "position": np.column_stack([x, y, np.zeros(7)]),
+        "velocity": np.column_stack([vx, vy, np.zeros(7)]),
+        "mass": np.arange(1.0, 8.0),
+    }
+    write(
+        "pleiades.h5",
+        arrays,
+        title="Seven stars in a plane, with close encounters",
+        workload="nbody",
+        integrator="hermite",
+        eta=1e-3,
+        dt=0.125,
+        t_end=3.0,
+        series_every=1,
+    )
+
+
+def open_cluster() -> None:
+    write(
+        "open_cluster.h5",
+        {},
+        title="Unsoftened stars, whose core shrinks as they scatter",
+        workload="nbody",
+        generate="plummer",
+        count=256,
+        integrator="hermite",
+        dt=0.125,
+        t_end=30.0,
+        series_every=4,
+    )
+
+
+def cold_collapse() -> None:
+    """The sphere is smallest at its free-fall time, π / √8."""
+    write(
+        "cold_collapse.h5",
+        {},
+        title="A uniform sphere falls in and rebounds, by the tree",
+        workload="nbody",
+        generate="sphere",
+        count=8000,
+        method="tree",
+        softening=0.1,
+        dt=0.005,
+        t_end=1.5,
+        precision="f32",
+    )
+
+
 def knot() -> None:
     """A blurred trefoil, to project."""
     random = np.random.default_rng(1)
@@ -278,6 +332,9 @@ if __name__ == "__main__":
         star_cluster,
         colliding_galaxies,
         figure_eight,
+        pleiades,
+        open_cluster,
+        cold_collapse,
         knot,
         agent_models,
         glider_gun,
