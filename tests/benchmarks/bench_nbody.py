@@ -1,11 +1,79 @@
-"""Whole steps of the colliding galaxies, whose masses are unequal."""
+"""Whole steps of the direct sum, of Hermite's scheme and of the tree."""
 
+import tempfile
 from collections.abc import Callable, Iterator
+from pathlib import Path
 
+import h5py
+import numpy as np
 from bench import Bench, Case
+
+PLUMMER = "workload=nbody generate=plummer series_every=0"
 
 
 def cases(bench: Bench) -> Iterator[Case]:
+    yield from direct_cases(bench)
+    if bench.has_gpu:
+        yield from hermite_cases(bench)
+    yield from tree_cases(bench)
+
+
+def block_steps_a_second(bench: Bench, count: int, binaries: int, options: str) -> float:
+    """The binaries take some 30,000 steps, while most other bodies take one."""
+    random = np.random.default_rng(1)
+    position, velocity, apart = random.normal(size=(count, 3)), 0.3 * random.normal(size=(count, 3)), 1e-5
+    position[:binaries] = position[-binaries:] + [apart, 0, 0]
+    velocity[:binaries] = velocity[-binaries:] + [0, np.sqrt(2 / count / apart), 0]
+    with tempfile.TemporaryDirectory() as folder:
+        with h5py.File(Path(folder) / "in.h5", "w") as file:
+            file.attrs.update(workload="nbody", integrator="hermite", mass=1 / count, dt=2**-7, steps=1)
+            file["position"], file["velocity"] = position, velocity
+        bench.launch(f"{folder}/in.h5 {options}", f"{folder}/out")
+        with h5py.File(Path(folder) / "out" / "result.h5") as result:
+            run = result["run"].attrs
+            return float(run["block_steps"] / (run["seconds_compute"] + run["seconds_comm"]))
+
+
+def hermite_cases(bench: Bench) -> Iterator[Case]:
+    all_active = f"{PLUMMER} count={1 << 18} integrator=hermite dt=1e-9 step_size=1e-9 steps=4 --backend cuda"
+    yield Case(
+        f"hermite f64 gpu all active n={1 << 18}",
+        bench.job(all_active, repeats=1),
+        "published, A100",
+        lambda: 0.148e12,
+    )
+    yield Case(
+        f"hermite f64 gpu block steps n={1 << 14}",
+        lambda: block_steps_a_second(bench, 1 << 14, 5, "--backend cuda"),
+        "one in 60 us",
+        lambda: 1 / 60e-6,
+    )
+
+
+def tree_cases(bench: Bench) -> Iterator[Case]:
+    """Rates and baselines are in bodies a second."""
+
+    def job(count: int, steps: int, options: str) -> Callable[[], float]:
+        stepping = f"softening=0.01 dt=0.001 precision=f32 steps={steps}"
+        return bench.job(f"{PLUMMER} count={count} {stepping} {options}", repeats=1)
+
+    if bench.has_gpu:
+        on_gpu, middle = "method=tree --backend cuda", 1 << 22
+        small, usual, large = (
+            job(count, steps, on_gpu)
+            for count, steps in ((middle // 10, 100), (middle, 20), (middle * 10, 4))
+        )
+        yield Case(f"tree f32 gpu n={middle // 10}", small, "10 times as many", usual)
+        yield Case(f"tree f32 gpu n={middle}", usual, "a step in 80 ms", lambda: middle / 0.08)
+        yield Case(f"tree f32 gpu n={middle * 10}", large, "a tenth as many", usual)
+    count, one_core = 100_000, "--backend cpu --threads 1"
+    tree, direct = job(count, 5, f"method=tree {one_core}"), job(count, 1, one_core)
+    yield Case(f"tree f32 cpu 1 core n={count}", tree, "direct sum", lambda: direct() / count)
+
+
+def direct_cases(bench: Bench) -> Iterator[Case]:
+    """The colliding galaxies, whose masses are unequal."""
+
     def job(count: int, steps: int, precision: str, options: str, ranks: int = 1) -> Callable[[], float]:
         model = "workload=nbody generate=collision softening=0.02 dt=0.001"
         return bench.job(f"{model} count={count} steps={steps} precision={precision} {options}", ranks)
