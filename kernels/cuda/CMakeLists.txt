@@ -17,9 +17,12 @@ find_library(NVRTC_LIBRARY nvrtc HINTS ${CMAKE_CUDA_COMPILER_TOOLKIT_ROOT} PATH_
 foreach(library IN ITEMS ${NCCL_LIBRARY} ${NVRTC_LIBRARY})
   get_filename_component(folder ${library} DIRECTORY)
   set_property(TARGET simgpu-cuda APPEND PROPERTY BUILD_RPATH ${folder})
+  set_property(TARGET simgpu-cuda APPEND PROPERTY INSTALL_RPATH ${folder})
 endforeach()
 if(NCCL_INCLUDE_DIR)
   target_include_directories(simgpu-cuda SYSTEM PRIVATE ${NCCL_INCLUDE_DIR})
 else()
   message(STATUS "No nccl.h: GPUs will exchange through MPI. Set NCCL_ROOT to use NCCL.")
 endif()
+
+install(TARGETS simgpu-cuda DESTINATION ${CMAKE_INSTALL_LIBDIR})

@@ -27,6 +27,7 @@ foreach(file IN LISTS models)
       endif()
       set_target_properties(${target} PROPERTIES PREFIX "" OUTPUT_NAME ${name}-${real}-${suffix}
                             LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/simgpu-models)
+      install(TARGETS ${target} DESTINATION ${CMAKE_INSTALL_LIBDIR}/simgpu-models)
       if(NOT level STREQUAL baseline OR real STREQUAL float)
         set_target_properties(${target} PROPERTIES EXPORT_COMPILE_COMMANDS OFF) # the linter reads each once
       endif()
