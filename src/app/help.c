@@ -1,6 +1,7 @@
 #include "app/help.h"
 #include "base/range.h"
 #include "workloads/workload.h"
+#include <ctype.h>
 #include <string.h>
 
 static void print_general(void) {
@@ -8,30 +9,64 @@ static void print_general(void) {
          "A job is a workload, its parameters (root attributes of INPUT.h5) and its arrays (root datasets).\n"
          "name=value overrides the input, and is enough alone. An array can be name=FILE:/dataset.\n\n"
          "Workloads (see --help WORKLOAD):");
-    for (int k = 0; workloads[k]; ++k) printf("  %-24s %s\n", workloads[k]->name, workloads[k]->summary);
+    for (int k = 0; workloads[k]; ++k) printf("  %-26s %s\n", workloads[k]->name, workloads[k]->summary);
     puts("\nOptions:");
     options_print_help(stdout);
     puts("\nA run prints its output folder. Exit status: 0 done, 1 failed while running, 2 bad input,\n75 "
          "stopped early with a checkpoint.");
 }
 
+/* " in (0, 1)", ", 0 or more" or nothing, to follow a noun. */
+static void print_range(const char *range) {
+    if (!range) return;
+    Label words = range_describe(range);
+    printf("%s %s", isalpha((unsigned char)words.text[0]) ? "" : ",", words.text);
+}
+
+static void print_values(const Parameter *row) {
+    switch (row->kind) {
+    case PARAMETER_REAL:
+        printf("%s%sa number", row->choices ? row->choices : "", row->choices ? ", or " : "");
+        break;
+    case PARAMETER_WHOLE: printf("a whole number"); break;
+    case PARAMETER_CHOICE: printf("%s", row->choices); break;
+    case PARAMETER_TEXT: printf("%s", row->path ? "a path" : "text"); break;
+    case PARAMETER_FLAG: printf("true|false"); break;
+    case PARAMETER_LIST:
+        printf("%s%s numbers", row->length ? label_print("%d", row->length).text : "a list of",
+               row->whole ? " whole" : "");
+        break;
+    }
+    print_range(row->range);
+}
+
+/* docs/make_reference.py reads the layout of these rows. */
 static void print_parameter(const Parameter *row) {
     Label usage =
         label_print("%s%s%s", row->name, row->fallback ? "=" : "", row->fallback ? row->fallback : "");
-    printf("  %-24s %s", usage.text, row->help);
-    if (row->choices && strchr(row->choices, '|'))
-        printf(" (%s)", row->choices);
-    else if (row->range && row->kind == PARAMETER_REAL)
-        printf(" (%s)", range_describe(row->range).text);
-    putchar('\n');
+    printf("  %-24s  %s\n  %-24s    Takes ", usage.text, row->help, "");
+    print_values(row);
+    if (row->needs) printf("; used with %s", row->needs);
+    puts(".");
 }
 
-static void print_arrays(const ArraySpec *specs, bool results) {
+static void print_array(const ArraySpec *spec) {
+    Label usage = spec->columns == 1 ? label_print("%s [n]", spec->name)
+                                     : label_print("%s [n,%d]", spec->name, spec->columns);
+    printf("  %-24s  %s\n", spec->columns <= ANY_SHAPE ? spec->name : usage.text, spec->help);
+    bool whole = spec->element == ELEMENT_I64;
+    if (spec->result || !(whole || spec->range)) return;
+    printf("  %-24s    Takes %snumbers", "", whole ? "whole " : "");
+    print_range(spec->range);
+    puts(".");
+}
+
+static void print_arrays(const char *heading, const ArraySpec *specs, bool results) {
     for (; specs->name; ++specs) {
-        Label usage = specs->columns == 1 ? label_print("%s [n]", specs->name)
-                                          : label_print("%s [n,%d]", specs->name, specs->columns);
-        if (specs->columns <= ANY_SHAPE) usage = label_print("%s", specs->name);
-        if (specs->result == results) printf("  %-24s %s\n", usage.text, specs->help);
+        if (specs->result != results) continue;
+        if (heading) printf("\n%s:\n", heading);
+        heading = NULL;
+        print_array(specs);
     }
 }
 
@@ -46,10 +81,8 @@ Status help_print(const char *workload_name) {
            workload->summary, workload->example);
     for (const Parameter *row = workload->parameters; row->name; ++row)
         if (row->name[0] != '_') print_parameter(row);
-    puts("\nArrays:");
-    print_arrays(workload->arrays, false);
-    puts("\nArrays that the result adds:");
-    print_arrays(workload->arrays, true);
+    print_arrays("Arrays", workload->arrays, false);
+    print_arrays("Arrays that the result adds", workload->arrays, true);
     return OK;
 }
 
