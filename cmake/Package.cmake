@@ -15,9 +15,11 @@ set(CPACK_PACKAGE_DESCRIPTION
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
-set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
-set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
+# CPack can write these two, but then warns of every module that it has no version.
+set(control ${PROJECT_BINARY_DIR}/installed)
+file(WRITE ${control}/shlibs "libsimgpu ${PROJECT_VERSION_MAJOR} ${PROJECT_NAME} (>= ${PROJECT_VERSION})\n")
+file(WRITE ${control}/triggers "activate-noawait ldconfig\n")
+set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${control}/shlibs ${control}/triggers)
 # What no binary links to: mpirun; a compiler for users' models; mpi.h for the header; Python for the scripts.
 # NVIDIA's libraries are loaded if they are there.
 if(MPI_C_LIBRARIES MATCHES mpich)
