@@ -1,5 +1,6 @@
 # Labels: unit (C, no launcher), jobs (whole runs, checked from Python), gpu (skipped where there is no card),
-# cluster (several hosts and Slurm in network namespaces; skipped where those cannot be had).
+# cluster (several hosts and Slurm in network namespaces; skipped where those cannot be had), install (a moved
+# prefix), package (fresh clones, packages and Debian roots).
 find_library(CMOCKA_LIBRARY cmocka)
 find_path(CMOCKA_INCLUDE_DIR cmocka.h)
 if(NOT CMOCKA_LIBRARY OR NOT CMOCKA_INCLUDE_DIR)
@@ -68,5 +69,18 @@ foreach(name hosts slurm)
   add_labelled_test(cluster_${name} cluster ${SIMGPU_PYTHON} -B -m pytest ${CMAKE_CURRENT_SOURCE_DIR}/cluster/test_${name}.py
                     -q -rs -p no:cacheprovider --build ${PROJECT_BINARY_DIR})
 endforeach()
+
+if(NOT SIMGPU_SANITIZE)
+  set(scripts ${CMAKE_CURRENT_SOURCE_DIR}/package)
+  add_labelled_test(moved_prefix install ${scripts}/moved_prefix.sh ${PROJECT_BINARY_DIR})
+  add_labelled_test(package_archive package ${scripts}/archive.sh ${PROJECT_BINARY_DIR})
+  add_labelled_test(package_deb package ${scripts}/debian.sh deb ${PROJECT_BINARY_DIR})
+  foreach(compiler gcc clang)
+    add_labelled_test(package_clone_${compiler} package ${scripts}/clone.sh ${compiler})
+  endforeach()
+  foreach(user root user)
+    add_labelled_test(package_readme_${user} package ${scripts}/debian.sh ${user})
+  endforeach()
+endif()
 
 add_subdirectory(benchmarks)
