@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-LAYERS = ["app", "workloads", "engine", "io", "comm", "device", "base"]
+LAYERS = ["library", "app", "workloads", "engine", "io", "comm", "device", "base"]
 SHARED = {"api", "math"}
 # Who may include each library's headers.
 LIBRARIES = {
@@ -35,7 +35,9 @@ def faults(path: Path) -> Iterator[str]:
                 layer in users for pattern, users in LIBRARIES.items() if re.fullmatch(pattern, name)
             )
         elif parts[0] == "workloads" and len(parts) > 2:
-            allowed = path.parts[1:3] == parts[:2]
+            allowed = path.parts[1:3] == parts[:2] or layer == "library"
+        elif parts[0] == "simgpu":
+            allowed = layer in ("library", "model")
         else:
             allowed = parts[0] in reachable(layer)
         if not allowed:

@@ -20,17 +20,17 @@
 enum { BACKEND_VERSION = 3 };
 
 /* Every kernel, as `void name(Stream *, const Arguments *)`. The arguments' header describes it. */
-#define KERNELS(K)                                                                                      \
-    K(bodies_advance, BodiesAdvance)                                                                    \
-    K(bodies_totals, BodiesTotals)                                                                      \
-    K(bodies_shells, BodiesShells)                                                                      \
-    K(gravity_publish, GravityProblem)                                                                  \
-    K(gravity_pack, GravityProblem) K(gravity_pairs, GravityProblem) K(gravity_collect, GravityProblem) \
-        K(gravity_tracers, GravityProblem) K(project_points, ProjectPoints)                             \
-            K(project_deposit, ProjectDeposit) K(order_prefix, OrderPrefix) K(order_keys, OrderKeys)    \
-                K(code_launch, CodeLaunch) K(code_step_columns, CodeColumns) HERMITE_KERNELS(K)         \
-                    TREE_KERNELS(K) AGENT_KERNELS(K) FFT_KERNELS(K) PATH_KERNELS(K) MATRIX_KERNELS(K)   \
-                        RADIAL_KERNELS(K)
+#define KERNELS(K)                                                                                          \
+    K(bodies_advance, BodiesAdvance)                                                                        \
+    K(bodies_totals, BodiesTotals)                                                                          \
+    K(bodies_shells, BodiesShells)                                                                          \
+    K(gravity_publish, GravityProblem)                                                                      \
+    K(gravity_pack, GravityProblem)                                                                         \
+    K(gravity_pairs, GravityProblem)                                                                        \
+    K(gravity_collect, GravityProblem) K(gravity_tracers, GravityProblem) K(project_points, ProjectPoints)  \
+        K(project_deposit, ProjectDeposit) K(order_prefix, OrderPrefix) K(order_keys, OrderKeys)            \
+            K(code_launch, CodeLaunch) K(code_step_columns, CodeColumns) HERMITE_KERNELS(K) TREE_KERNELS(K) \
+                AGENT_KERNELS(K) FFT_KERNELS(K) PATH_KERNELS(K) MATRIX_KERNELS(K) RADIAL_KERNELS(K)
 
 typedef struct Stream Stream;
 
@@ -118,6 +118,14 @@ typedef struct {
 
     /* Copies at once, beside the queued work, from any thread. Returns the error, or NULL. */
     const char *(*copy_aside)(Stream *stream, void *to, const void *from, size_t bytes);
+
+    /* For the library; NULL on a CPU. Whether a pointer is to a GPU's memory; queueing on the caller's own
+     * stream from now on; and mapping memory from a file descriptor, which gives the error or NULL. */
+    bool (*holds)(const void *pointer);
+    void (*adopt)(Stream *stream, void *queue);
+    const char *(*import)(Stream *stream, int descriptor, size_t bytes, bool dedicated, void **memory,
+                          void **handle);
+    void (*release_import)(Stream *stream, void *memory, void *handle);
 
     /* Plans a transform, or finds its plan, and gives the size of its work area; SIZE_MAX if there can be
      * none. */

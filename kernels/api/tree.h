@@ -15,7 +15,7 @@
     K(tree_collect, TreeProblem) \
     K(tree_probe, TreeProbe)
 
-enum { TREE_DEPTH = 21, TREE_LEAF = 16, TREE_GROUP = 32, TREE_BODY_LIMIT = 400000000 };
+enum { TREE_DEPTH = 21, TREE_LEAF = 16, TREE_GROUP = 32, TREE_BODY_LIMIT = 390000000 };
 
 /* A cell's reals: its centre of mass and mass; three times its second moments over its mass, and half the
  * trace of those; and how far its bodies reach from the centre. */

@@ -2,7 +2,7 @@
 #include "cpu/pulls.h"
 #include "math/hermite.h"
 
-INLINE void pull_segment(const HermiteStep *step, int64_t place, int64_t segment, bool all, double *partial) {
+INLINE void pull_segment(const HermiteStep *step, int64_t place, int64_t segment, double *partial) {
     const Real *target = (const Real *)step->targets + place * PACKED_ROWS;
     int64_t stride = hermite_stride(step->sources), length = hermite_segment(step->sources);
     int64_t self = step->states[step->pulls[step->own.first + place].body].source;
@@ -18,7 +18,7 @@ INLINE void pull_segment(const HermiteStep *step, int64_t place, int64_t segment
         }
         Vector y = lanes_inverse_root(softened_square(d, softening2));
         if ((uint64_t)(self - j) < LANES) y = keep_where(lane_numbers() != (Real)(self - j), y);
-        add_hermite_pull(sums, d, w, y, *(const Vector *)(source + PACKED_MASS * stride), all);
+        add_hermite_pull(sums, d, w, y, *(const Vector *)(source + PACKED_MASS * stride));
     }
     UNROLLED for (int k = 0; k < HERMITE_SUMS; ++k) partial[k] = lane_sum(sums[k]);
 }
@@ -28,11 +28,7 @@ void AT_PRECISION(hermite_segments)(Stream *stream, const HermiteStep *step, Sli
 #pragma omp parallel for collapse(2) \
     num_threads(threads_for(stream, batch.count * step->sources, 8 * LIGHT_GRAIN))
     for (int64_t segment = 0; segment < segments; ++segment)
-        for (int64_t target = 0; target < batch.count; ++target) {
-            double *partial = step->partials + (target * segments + segment) * HERMITE_SUMS;
-            if (step->tick)
-                pull_segment(step, batch.first + target, segment, false, partial);
-            else
-                pull_segment(step, batch.first + target, segment, true, partial);
-        }
+        for (int64_t target = 0; target < batch.count; ++target)
+            pull_segment(step, batch.first + target, segment,
+                         step->partials + (target * segments + segment) * HERMITE_SUMS);
 }

@@ -23,15 +23,14 @@ static cufftType type_of(const FftShape &shape) {
     return single ? CUFFT_C2C : CUFFT_Z2Z;
 }
 
-static FftPlan *make_plan(Stream *stream, const FftShape &shape) {
+static FftPlan *make_plan(const FftShape &shape) {
     FftPlan plan = {shape};
     long long length[3] = {shape.length[0], shape.length[1], shape.length[2]};
     long long *layout = shape.interleaved ? length : nullptr, stride = shape.interleaved ? shape.count : 1;
     if (CUFFT(Create)(&plan.handle) != CUFFT_SUCCESS) return nullptr;
     if (CUFFT(SetAutoAllocation)(plan.handle, false) == CUFFT_SUCCESS &&
         CUFFT(MakePlanMany64)(plan.handle, shape.rank, length, layout, stride, 1, layout, stride, 1,
-                              type_of(shape), shape.count, &plan.work_bytes) == CUFFT_SUCCESS &&
-        CUFFT(SetStream)(plan.handle, stream->queue) == CUFFT_SUCCESS)
+                              type_of(shape), shape.count, &plan.work_bytes) == CUFFT_SUCCESS)
         return new FftPlan(plan);
     CUFFT(Destroy)(plan.handle);
     cudaGetLastError();
@@ -67,7 +66,7 @@ static FftPlan *find_plan(Stream *stream, FftShape shape) {
     int passed = 0;
     while (*link && !same_shape(&(*link)->shape, &shape) && ++passed < PLAN_LIMIT) link = &(*link)->next;
     if (passed == PLAN_LIMIT) forget_from(link);
-    FftPlan *plan = *link ? *link : make_plan(stream, shape);
+    FftPlan *plan = *link ? *link : make_plan(shape);
     if (!plan) return nullptr;
     *link = plan->next;
     plan->next = stream->fft_plans;
@@ -114,6 +113,7 @@ void fft_transform(Stream *stream, const FftCall *call) {
         (shape.precision == F32 ? make_hermitian<float2> : make_hermitian<double2>)(stream, shape, call->in);
     bool forward = shape.kind == FFT_FORWARD || shape.kind == FFT_REAL_FORWARD;
     cufftResult result = plan->work_bytes ? CUFFT(SetWorkArea)(plan->handle, call->work) : CUFFT_SUCCESS;
+    if (result == CUFFT_SUCCESS) result = CUFFT(SetStream)(plan->handle, stream->queue);
     if (result == CUFFT_SUCCESS)
         result = CUFFT(XtExec)(plan->handle, call->in, call->out, forward ? CUFFT_FORWARD : CUFFT_INVERSE);
     if (result != CUFFT_SUCCESS) stream_fail(stream, "cuFFT", ("error " + std::to_string(result)).c_str());

@@ -16,12 +16,11 @@ constexpr int TARGETS = 4, PULL_WARPS = 4;
 // A warp's lanes share a segment of the sources for a few targets. So the order of a sum does not depend on
 // how many bodies are active, and even a few make enough warps. A block's warps take the same segment, which
 // the cache then serves.
-template <class Real, bool ALL>
+template <class Real>
 static __global__ __launch_bounds__(PULL_WARPS *WARP,
                                     3) void pull_segments(const __grid_constant__ HermiteStep step,
                                                           Slice batch, int across) {
-    constexpr int ROWS = sizeof(Real) == 4 ? PACKED_ROWS : PACKED_LOW,
-                  SUMS = ALL ? HERMITE_SUMS : SUM_POTENTIAL;
+    constexpr int ROWS = sizeof(Real) == 4 ? PACKED_ROWS : PACKED_LOW;
     int lane = threadIdx.x % WARP, segment = blockIdx.x / across,
         first = (blockIdx.x % across * PULL_WARPS + threadIdx.x / WARP) * TARGETS;
     if (first >= batch.count) return;
@@ -49,15 +48,14 @@ static __global__ __launch_bounds__(PULL_WARPS *WARP,
                 w[c] = source[PACKED_VELOCITY + c] - targets[t][PACKED_VELOCITY + c];
             }
             Real y = lanes_inverse_root(softened_square(d, softening2));
-            add_hermite_pull(sums[t], d, w, j == selves[t] ? 0 : y, source[PACKED_MASS], ALL);
+            add_hermite_pull(sums[t], d, w, j == selves[t] ? 0 : y, source[PACKED_MASS]);
         }
     }
     // Each exchange halves the sums that a lane holds, until it has one: that of its own number.
     static_assert(TARGETS * HERMITE_SUMS == WARP);
     Real held[WARP];
 #pragma unroll
-    for (int k = 0; k < WARP; ++k)
-        held[k] = k % HERMITE_SUMS < SUMS ? sums[k / HERMITE_SUMS][k % HERMITE_SUMS] : 0;
+    for (int k = 0; k < WARP; ++k) held[k] = sums[k / HERMITE_SUMS][k % HERMITE_SUMS];
 #pragma unroll
     for (int half = WARP / 2; half; half /= 2)
 #pragma unroll
@@ -85,9 +83,7 @@ static __global__ void add_segments(const __grid_constant__ HermiteStep step, Sl
 }
 
 void hermite_pull(Stream *stream, const HermiteStep *step) {
-    auto kernel = step->precision == F32
-                      ? (step->tick ? pull_segments<float, false> : pull_segments<float, true>)
-                      : (step->tick ? pull_segments<double, false> : pull_segments<double, true>);
+    auto kernel = step->precision == F32 ? pull_segments<float> : pull_segments<double>;
     for (int64_t done = 0; done < step->own.count; done += step->batch) {
         Slice batch = {done, smaller(step->batch, step->own.count - done)};
         int across = divide_up(batch.count, TARGETS * PULL_WARPS);

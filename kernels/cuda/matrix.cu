@@ -29,10 +29,12 @@ static Algebra *algebra_of(Stream *stream) {
                     "cuBLAS or cuSOLVER was not found; install the CUDA Toolkit, or use --backend cpu");
     if (!stream->error[0] && !stream->algebra) {
         Algebra *algebra = stream->algebra = new Algebra{};
-        if (succeeded(stream, "cuBLAS", CUBLAS(Create_v2)(&algebra->blas)))
-            succeeded(stream, "cuBLAS", CUBLAS(SetStream_v2)(algebra->blas, stream->queue));
-        if (succeeded(stream, "cuSOLVER", CUSOLVER(Create)(&algebra->solver)))
-            succeeded(stream, "cuSOLVER", CUSOLVER(SetStream)(algebra->solver, stream->queue));
+        succeeded(stream, "cuBLAS", CUBLAS(Create_v2)(&algebra->blas));
+        succeeded(stream, "cuSOLVER", CUSOLVER(Create)(&algebra->solver));
+    }
+    if (!stream->error[0]) {
+        succeeded(stream, "cuBLAS", CUBLAS(SetStream_v2)(stream->algebra->blas, stream->queue));
+        succeeded(stream, "cuSOLVER", CUSOLVER(SetStream)(stream->algebra->solver, stream->queue));
     }
     return stream->error[0] ? nullptr : stream->algebra;
 }

@@ -50,13 +50,14 @@ static Stream *open_stream(int card, int) {
         CHECK(stream, cudaStreamCreateWithFlags(&stream->queue, cudaStreamNonBlocking)) &&
         CHECK(stream, cudaDeviceGetAttribute(&stream->multiprocessors, cudaDevAttrMultiProcessorCount, card)))
         launch(stream, probe, 1, 1);
+    if (stream) stream->own_queue = stream->queue;
     return stream;
 }
 
 static void close_stream(Stream *stream) {
     fft_forget_plans(stream);
     matrix_close(stream);
-    if (stream->queue) cudaStreamDestroy(stream->queue);
+    if (stream->own_queue) cudaStreamDestroy(stream->own_queue);
     free(stream);
 }
 
@@ -111,6 +112,40 @@ static const char *copy_aside(Stream *stream, void *to, const void *from, size_t
     return code == cudaSuccess ? nullptr : cudaGetErrorString(code);
 }
 
+static bool holds(const void *pointer) {
+    cudaPointerAttributes about = {};
+    if (cudaPointerGetAttributes(&about, pointer) != cudaSuccess) cudaGetLastError();
+    return about.type == cudaMemoryTypeDevice || about.type == cudaMemoryTypeManaged;
+}
+
+static void adopt(Stream *stream, void *queue) {
+    stream->queue = static_cast<cudaStream_t>(queue);
+}
+
+static const char *import_memory(Stream *, int descriptor, size_t bytes, bool dedicated, void **memory,
+                                 void **handle) {
+    cudaExternalMemoryHandleDesc source = {};
+    source.type = cudaExternalMemoryHandleTypeOpaqueFd;
+    source.handle.fd = descriptor;
+    source.size = bytes;
+    source.flags = dedicated ? cudaExternalMemoryDedicated : 0;
+    cudaExternalMemoryBufferDesc all = {};
+    all.size = bytes;
+    cudaExternalMemory_t imported = nullptr;
+    cudaError_t code = cudaImportExternalMemory(&imported, &source);
+    if (code == cudaSuccess &&
+        (code = cudaExternalMemoryGetMappedBuffer(memory, imported, &all)) != cudaSuccess)
+        cudaDestroyExternalMemory(imported);
+    *handle = imported;
+    cudaGetLastError();
+    return code == cudaSuccess ? nullptr : cudaGetErrorString(code);
+}
+
+static void release_import(Stream *, void *memory, void *handle) {
+    cudaFree(memory);
+    cudaDestroyExternalMemory(static_cast<cudaExternalMemory_t>(handle));
+}
+
 static void range_begin(const char *name) {
     nvtxRangePushA(name);
 }
@@ -137,6 +172,10 @@ extern "C" __attribute__((visibility("default"))) const Backend *simgpu_backend(
                                     .copy = copy,
                                     .fill = fill,
                                     .copy_aside = copy_aside,
+                                    .holds = holds,
+                                    .adopt = adopt,
+                                    .import = import_memory,
+                                    .release_import = release_import,
                                     .fft_work_bytes = fft_work_bytes,
                                     .paths_needs = paths_needs,
                                     .range_begin = range_begin,

@@ -5,9 +5,8 @@ constexpr int SPAN_BITS = 12, SPAN = BLOCK * STRIDE, CHUNK_PAIR_LIMIT = 32;
 static_assert(1 << SPAN_BITS == BLOCK * HELD);
 constexpr int64_t SLOTS_BYTES = int64_t{1} << 31;
 
-#ifndef SLOT_BITS
-#define SLOT_BITS 24
-#endif
+constexpr int SLOT_BITS = 24;
+
 // A slot holds enough chunks to fill the card. cuFFT always gets a whole one, since it may round differently
 // for another batch size.
 static int64_t slot_chunks(const PathModel &model) {

@@ -7,7 +7,7 @@
 constexpr int BLOCK = 256;
 
 struct Stream {
-    cudaStream_t queue;
+    cudaStream_t queue, own_queue; // the first may be the library's caller's
     int card, multiprocessors;
     struct NcclState *nccl;
     struct FftPlan *fft_plans;

@@ -136,6 +136,7 @@ template <class Real, bool POTENTIAL> struct Walk {
         bool opened = pulls && (shared || link.count <= FEW_BODIES || too_near(cell.values));
         unsigned parents = __ballot_sync(ALL_LANES, opened && link.children);
         depth = max(depth - FAMILIES, 0);
+        __syncwarp();
         if (opened && link.children)
             desk.stack[depth + place_among(parents)] = link.child * 8U + link.children - 1;
         feel_cells(pulls && !opened, cell);

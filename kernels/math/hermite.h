@@ -84,14 +84,14 @@ FORMULA int level_for(double dt, double wanted) {
 }
 
 /* Aarseth's criterion, from the derivatives at the end of the cubic that joins both ends of a step. */
-FORMULA double aarseth_step(double eta, double h, const double *a0, const double *j0, const double a1[3],
-                            const double j1[3]) {
+FORMULA double aarseth_step(double eta, double h, double blur, const double *a0, const double *j0,
+                            const double a1[3], const double j1[3]) {
     double snap[3], crackle[3]; /* times h² and h³ */
     for (int c = 0; c < 3; ++c) {
         crackle[c] = 12 * (a0[c] - a1[c]) + 6 * h * (j0[c] + j1[c]);
         snap[c] = 6 * (a0[c] - a1[c]) + h * (2 * j0[c] + 4 * j1[c]);
     }
-    double a = norm_of(a1), j = h * norm_of(j1), s = norm_of(snap);
+    double a = norm_of(a1) + blur / eta, j = h * norm_of(j1), s = norm_of(snap);
     return h * sqrt(eta * (a * s + j * j) / (j * norm_of(crackle) + s * s));
 }
 
@@ -125,7 +125,9 @@ SHARED_FORMULA void hermite_correct_one(const HermiteStep *step, int64_t k) {
     }
     bool finite = isfinite(a[0] + a[1] + a[2] + j[0] + j[1] + j[2]);
     if (finite && step->tick) {
-        int wanted = level_for(step->dt, aarseth_step(step->eta, h, step->bodies.acceleration + 3 * i,
+        double blur = ldexp(step->G * sqrt(sums[SUM_POTENTIAL] * sums[SUM_TIDE]),
+                            mass + 2 * length + (step->precision == F32 ? -17 : -44));
+        int wanted = level_for(step->dt, aarseth_step(step->eta, h, blur, step->bodies.acceleration + 3 * i,
                                                       step->jerk + 3 * i, a, j));
         level = wanted >= level ? wanted : level - level_is_due(level - 1, step->tick);
         correct_state(step, i, h, a, j);

@@ -30,15 +30,15 @@ PULL_FORMULA void add_cell_pull(Lanes pull[4], const Lanes d[3], Lanes softening
     if (with_potential) pull[3] += near * (1 + y2 * (along / 2 - cell[CELL_TRACE] * (1 / (zero + 3))));
 }
 
-/* `w` is the source's velocity less the target's. The last two sums are made only if `all`. */
+/* `w` is the source's velocity less the target's.  */
 PULL_FORMULA void add_hermite_pull(Lanes sums[HERMITE_SUMS], const Lanes d[3], const Lanes w[3], Lanes y,
-                                   Lanes mass, bool all) {
+                                   Lanes mass) {
     Lanes y2 = y * y, near = mass * y, strength = near * y2,
           closing = -3 * y2 * lanes_fma(d[2], w[2], lanes_fma(d[1], w[1], d[0] * w[0]));
     for (int c = 0; c < 3; ++c) {
         sums[SUM_ACCELERATION + c] = lanes_fma(strength, d[c], sums[SUM_ACCELERATION + c]);
         sums[SUM_JERK + c] = lanes_fma(strength, lanes_fma(closing, d[c], w[c]), sums[SUM_JERK + c]);
     }
-    if (all) sums[SUM_POTENTIAL] += near;
-    if (all) sums[SUM_TIDE] += strength;
+    sums[SUM_POTENTIAL] += near;
+    sums[SUM_TIDE] += strength;
 }

@@ -11,7 +11,7 @@ enum { TREE_SAMPLE = 31 };
 /* Each split makes at least two cells of more than TREE_LEAF bodies, and happens at most TREE_DEPTH times to
  * a body. */
 FORMULA int64_t tree_capacity(int64_t count) {
-    return count + count / 4 + 64;
+    return count + count / 8 * 3 + 64;
 }
 
 FORMULA double sorted_middle(double *values, int count) {

@@ -3,6 +3,7 @@
 #include "app/balance.h"
 #include "app/resume.h"
 #include "base/clock.h"
+#include <omp.h>
 #include <string.h>
 
 /* The input's name less its folder and ending, or else the workload's. */
@@ -49,9 +50,10 @@ static Status run_on_working_ranks(Run *run) {
         run->team.adapts &= roster->members[r].share == 0 || !roster->members[r].on_gpu;
     if (status == OK) status = run_job(run);
     status = comm_agree(&working, status);
-    if (status == FAILED && run->linked) watch_dog(status_message());
+    bool watched = status == FAILED && run->linked && options->owns_process;
+    if (watched) watch_dog(status_message());
     team_close(&run->team);
-    watch_dog(NULL);
+    if (watched) watch_dog(NULL);
     comm_close(&working);
     log_configure(roster->world->rank == 0 ? options->log_level : LOG_SILENT);
     return status;
@@ -62,6 +64,7 @@ static Status plan(Run *run, Comm *world, const char *gpu_fault) {
     TRY(task_open(task, run->options));
     TRY(find_stem(task, &run->folder->stem));
     TRY(roster_open(run->roster, run->options, world, gpu_fault));
+    omp_set_num_threads(run->roster->device.threads);
     TRY(task_resolve(task, &run->roster->device));
     task->plan.disk = folder_free_bytes(run->folder);
     double start = clock_now();
@@ -103,6 +106,7 @@ typedef struct {
     Options options;
     Folder folder;
     double start;
+    Outcome *outcome;
     char gpu_fault[MESSAGE_LIMIT]; /* why this rank gave its GPU up, or empty */
 } Campaign;
 
@@ -115,7 +119,9 @@ static Status attempt_afresh(Campaign *campaign, Comm *world, bool *again) {
     Run run = {&campaign->options, &task, &roster, &campaign->folder, .timing = {.start = campaign->start}};
     comm_open(&comm, world->data);
     Status status = comm_agree(&comm, attempt(&run, &comm, campaign->gpu_fault));
-    const char *fault = status == FAILED ? roster_gpu_fault(&roster, &campaign->options) : NULL;
+    const char *fault = status == FAILED ? device_fault(&roster.device) : NULL;
+    if (roster.device.backend) campaign->outcome->backend = roster.device.backend->name;
+    campaign->outcome->seconds = run.timing.seconds[PHASE_COMPUTE];
     if (fault) snprintf(campaign->gpu_fault, sizeof campaign->gpu_fault, "%s", fault);
     enum { FAULT, INSISTS, OURS, FLAGS };
     bool flags[FLAGS] = {fault, fault && campaign->options.wish == WISH_CUDA, campaign->folder.ours};
@@ -130,9 +136,9 @@ static Status attempt_afresh(Campaign *campaign, Comm *world, bool *again) {
     return status;
 }
 
-Status driver_run(const Options *options, Comm *world, double start) {
+Status driver_run(const Options *options, Comm *world, double start, Outcome *outcome) {
     Campaign campaign = {
-        *options, {options->output, .reusable = options->overwrite || options->resume}, start};
+        *options, {options->output, .reusable = options->overwrite || options->resume}, start, outcome};
     bool again = false;
     Status status = attempt_afresh(&campaign, world, &again);
     while (again) {
@@ -143,8 +149,8 @@ Status driver_run(const Options *options, Comm *world, double start) {
         if (status == BAD_INPUT)
             status = FAIL(FAILED, "%s; and without that GPU, %s", cause, status_message());
     }
-    if (world->rank == 0 && campaign.folder.claimed && (status == OK || status == STOPPED))
-        puts(campaign.folder.path.path);
+    if (campaign.folder.claimed && (status == OK || status == STOPPED))
+        outcome->folder = campaign.folder.path;
     folder_release(&campaign.folder);
     return status;
 }

@@ -166,6 +166,7 @@ Status options_parse(Options *options, int argc, char **argv) {
     for (int k = 0; k < OPTIONS; ++k)
         long_options[k] = (struct option){table[k].name, table[k].argument != NULL, NULL, table[k].code};
     bool wished = false;
+    optind = 0; /* the library may parse many times */
     for (int code = 0; (code = getopt_long(argc, argv, ":o:hqv", long_options, NULL)) != -1;) {
         if (code == '?') return refuse_option(argv[optind - 1]);
         if (code == ':') return FAIL(BAD_INPUT, "%s needs a value; see --help", argv[optind - 1]);

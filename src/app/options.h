@@ -16,10 +16,13 @@ typedef struct {
     bool overwrite, resume, even, allow_code;
     double max_walltime, checkpoint_every; /* seconds */
     Wish wish;
+    bool names_card; /* only the library's caller can */
+    int card;
     Transport transport;
     int threads;       /* 0: the default */
     size_t max_memory; /* 0: what is free */
     LogLevel log_level;
+    bool owns_process; /* and so may end it, which the library may not */
 } Options;
 
 /* Reorders argv, and points into it. */

@@ -15,13 +15,20 @@ static Status show_info(const Options *options, Comm *world) {
     return status;
 }
 
+static Status run_job(const Options *options, Comm *world, double start) {
+    Outcome outcome = {0};
+    Status status = driver_run(options, world, start, &outcome);
+    if (world->rank == 0 && *outcome.folder.path) puts(outcome.folder.path);
+    return status;
+}
+
 static Status act(const Options *options, Comm *world, double start) {
     switch (options->action) {
     case ACTION_HELP: return world->rank == 0 ? help_print(options->input) : OK;
     case ACTION_VERSION:
         return world->rank == 0 && puts("simgpu-mpi " SIMGPU_VERSION) < 0 ? FAIL(FAILED, "cannot print") : OK;
     case ACTION_INFO: return show_info(options, world);
-    default: return driver_run(options, world, start);
+    default: return run_job(options, world, start);
     }
 }
 
@@ -40,6 +47,7 @@ int simgpu_main(int argc, char **argv) {
 
     Options options;
     Status status = comm_agree(&world, options_parse(&options, argc, argv));
+    options.owns_process = true;
     log_configure(world.rank == 0 ? options.log_level : LOG_SILENT);
     if (status == OK) status = act(&options, &world, start);
     status = comm_agree(&world, status);

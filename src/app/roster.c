@@ -81,6 +81,11 @@ static size_t within_limits(size_t bytes) {
 /* Collective over the node. */
 static Status bind_on_node(Roster *roster, const Options *options, Comm *node, Member *me) {
     Sight *sights = NULL, mine = look_around(roster, options->wish, me);
+    if (options->names_card && mine.card_count && options->card >= mine.card_count)
+        return FAIL(BAD_INPUT, "there is no card %d; rank %d sees %d", options->card, roster->world->rank,
+                    mine.card_count);
+    mine.insists = options->names_card && mine.card_count;
+    mine.chosen = options->card;
     int *cards = NULL;
     TRY(POOL_ALLOCATE(&roster->pool, sights, node->size));
     TRY(POOL_ALLOCATE(&roster->pool, cards, node->size));
@@ -91,7 +96,7 @@ static Status bind_on_node(Roster *roster, const Options *options, Comm *node, M
     me->node_cores = (int)sysconf(_SC_NPROCESSORS_ONLN);
     me->node_ranks = node->size;
     me->threads = choose_threads(options, me->cores, binding_core_sharers(sights, node->size, node->rank));
-    omp_set_num_threads(me->threads);
+
     TRY(open_device(roster, &mine, cards[node->rank], me));
 
     int sharers = binding_sharers(sights, node->size, cards, node->rank);
@@ -100,6 +105,7 @@ static Status bind_on_node(Roster *roster, const Options *options, Comm *node, M
     roster->device.budget = options->max_memory ? options->max_memory
                             : me->on_gpu        ? available
                                                 : within_limits(available);
+    roster->device.budget_given = options->max_memory;
     me->budget = (double)roster->device.budget;
     me->device = roster->device.name;
     snprintf(me->backend, sizeof me->backend, "%s", roster->device.backend->name);
@@ -122,17 +128,6 @@ Status roster_open(Roster *roster, const Options *options, Comm *world, const ch
 void roster_close(Roster *roster) {
     device_close(&roster->device);
     pool_clear(&roster->pool);
-}
-
-/* An error of NCCL's comes from a peer or from the network. A budget that the user set would bind a CPU too.
- */
-const char *roster_gpu_fault(Roster *roster, const Options *options) {
-    Device *device = &roster->device;
-    if (!device->stream || device->backend->host_memory) return NULL;
-    const char *error = device->backend->error(device->stream);
-    if (error) return strstr(error, "(in " LINK_ERROR ")") ? NULL : error;
-    return device->refused || (device->over_budget && !options->max_memory) ? "the GPU ran out of memory"
-                                                                            : NULL;
 }
 
 /* NCCL refuses two ranks on one GPU, unless NCCL_HOSTID makes them look like two hosts, as tests do. */

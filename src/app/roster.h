@@ -31,8 +31,5 @@ typedef struct {
 Status roster_open(Roster *roster, const Options *options, Comm *world, const char *gpu_fault);
 void roster_close(Roster *roster);
 
-/* After a failure: what went wrong with this rank's own GPU, or NULL if nothing did. */
-const char *roster_gpu_fault(Roster *roster, const Options *options);
-
 /* Decides whether the ranks with a share exchange through NCCL. Collective. */
 Status roster_choose_link(const Roster *roster, Transport transport, bool *linked);

@@ -23,7 +23,7 @@ Status team_open(Team *team, Comm *comm, Device *device, const double *shares, b
 void team_close(Team *team) {
     /* Every rank posted its side of these, so they end even after a failure. */
     if (team->request_count) MPI_Waitall(team->request_count, team->requests, MPI_STATUSES_IGNORE);
-    if (team->link) team->link->leave(team->device->stream, team->comm->verdict != OK);
+    if (team->link && !team->borrows_link) team->link->leave(team->device->stream, team->comm->verdict != OK);
     if (team->device) device_release_all(team->device);
     pool_clear(&team->pool);
     *team = (Team){0};

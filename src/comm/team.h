@@ -22,7 +22,8 @@ typedef struct {
     double seconds;       /* spent in exchanges, waiting for slower ranks included */
 
     const Link *link;
-    int queued; /* collectives on the link since the last wait */
+    bool borrows_link; /* from another team, which leaves it */
+    int queued;        /* collectives on the link since the last wait */
     Buffer staging;
     int *counts; /* [2, comm->size], for MPI */
     int trade_count, request_count;

@@ -14,7 +14,7 @@ static int users_of(const Card *card, const Sight *sights, int ranks, const int 
 
 static void choose_for(Wish wish, const Sight *sights, int ranks, int *cards) {
     for (int r = 0; r < ranks; ++r) {
-        if (sights[r].wish != wish) continue;
+        if (sights[r].wish != wish || sights[r].insists) continue;
         int best = NO_CARD, fewest = wish == WISH_CUDA ? ranks : 1;
         for (int k = 0; k < sights[r].card_count; ++k) {
             int users = users_of(&sights[r].cards[k], sights, ranks, cards);
@@ -27,7 +27,7 @@ static void choose_for(Wish wish, const Sight *sights, int ranks, int *cards) {
 }
 
 void binding_choose(const Sight *sights, int ranks, int *cards) {
-    for (int r = 0; r < ranks; ++r) cards[r] = NO_CARD;
+    for (int r = 0; r < ranks; ++r) cards[r] = sights[r].insists ? sights[r].chosen : NO_CARD;
     choose_for(WISH_CUDA, sights, ranks, cards);
     choose_for(WISH_AUTO, sights, ranks, cards);
 }

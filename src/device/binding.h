@@ -9,7 +9,8 @@ enum { CARD_LIMIT = 32, NO_CARD = -1 };
 /* What one rank asks for and sees. A scheduler may show each rank other cards, so only UUIDs compare. */
 typedef struct {
     Wish wish;
-    int card_count;
+    bool insists; /* on its `chosen` card, even if others use it */
+    int chosen, card_count;
     Card cards[CARD_LIMIT];
     cpu_set_t cores;
 } Sight;

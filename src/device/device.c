@@ -1,4 +1,5 @@
 #include "device/device.h"
+#include <string.h>
 
 Status device_open(Device *device, const Backend *backend, int card, int threads, const char *name) {
     *device = (Device){.backend = backend,
@@ -74,6 +75,15 @@ Status device_copy_aside(const Device *device, void *to, const void *from, size_
 Status device_status(Device *device) {
     const char *error = device->backend->error(device->stream);
     return error ? FAIL(FAILED, "%s failed: %s", device->name.text, error) : OK;
+}
+
+/* An error of the link's comes from a peer or from the network. */
+const char *device_fault(const Device *device) {
+    if (!device->stream || device->backend->host_memory) return NULL;
+    const char *error = device->backend->error(device->stream);
+    if (error) return strstr(error, "(in " LINK_ERROR ")") ? NULL : error;
+    return device->refused || (device->over_budget && !device->budget_given) ? "the GPU ran out of memory"
+                                                                             : NULL;
 }
 
 void device_range_begin(const Device *device, const char *name) {

@@ -11,6 +11,7 @@ typedef struct {
     int threads;
     const char *level;         /* of a CPU's vectors */
     size_t budget, used;       /* bytes of MEMORY_DEVICE */
+    bool budget_given;         /* by the user, so that it would bind a CPU too */
     bool over_budget, refused; /* an allocation of it has failed: here, or in the backend */
     Pool buffers;
 } Device;
@@ -57,6 +58,9 @@ Status device_copy_aside(const Device *device, void *to, const void *from, size_
 
 /* The stream's first error, if it has had one. */
 Status device_status(Device *device);
+
+/* After a failure: what went wrong with the GPU itself, or NULL if nothing did or it is no GPU. */
+const char *device_fault(const Device *device);
 
 /* A named range for profilers. */
 void device_range_begin(const Device *device, const char *name);

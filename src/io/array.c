@@ -212,3 +212,12 @@ static Status read_values(const Array *array, Slice rows, void *values) {
 Array array_of_values(const char *origin, double *values) {
     return (Array){.origin = origin, .source = values, .read = read_values};
 }
+
+Status array_of_rows(Array *array, const ArraySpec *spec, double *values, int64_t rows) {
+    *array = array_of_values(spec->name, values);
+    array->rank = 2;
+    array->shape[0] = rows;
+    array->shape[1] = spec->columns;
+    array->axis_order = AXES_IN_ORDER;
+    return array_conform(array, spec);
+}

@@ -101,4 +101,7 @@ Status array_scan(const Array *array, Slice rows, ArrayUse *use, void *context);
 /* Makes an array of values that the caller keeps, in row-major order. Set its rank and shape afterwards. */
 Array array_of_values(const char *origin, double *values);
 
+/* The same, with the spec's name and columns, and conformed. */
+Status array_of_rows(Array *array, const ArraySpec *spec, double *values, int64_t rows);
+
 Label array_shape_label(const Array *array);

@@ -298,3 +298,14 @@ hid_t hdf5_complex_type(hid_t part, const char *real, const char *imaginary) {
     H5Tinsert(type, imaginary, H5Tget_size(part), part);
     return type;
 }
+
+Hdf5Printer hdf5_hush(void) {
+    Hdf5Printer printer = {0};
+    H5Eget_auto2(H5E_DEFAULT, &printer.print, &printer.context);
+    H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
+    return printer;
+}
+
+void hdf5_restore(Hdf5Printer printer) {
+    H5Eset_auto2(H5E_DEFAULT, printer.print, printer.context);
+}

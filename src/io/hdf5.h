@@ -8,6 +8,14 @@
 /* Stops HDF5 from printing, and from closing files at exit, which crashes after a failed write. */
 void hdf5_start(void);
 
+/* Only stops the printing, until it is restored. */
+typedef struct {
+    H5E_auto2_t print;
+    void *context;
+} Hdf5Printer;
+Hdf5Printer hdf5_hush(void);
+void hdf5_restore(Hdf5Printer printer);
+
 /* The innermost cause of HDF5's last failure. It lasts until the next call. */
 const char *hdf5_cause(void);
 

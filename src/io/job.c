@@ -60,14 +60,16 @@ static Status imply_bodies(Job *job) {
     return add_entry(job, "bodies", strlen("bodies"), FROM_ARGUMENT, job->path);
 }
 
+Status job_assign(Job *job, const char *assignment) {
+    size_t length = strcspn(assignment, "=");
+    return add_entry(job, assignment, length, FROM_ARGUMENT, assignment + length + 1);
+}
+
 Status job_open(Job *job, const char *path, char *const *assignments, int count) {
     *job = (Job){.path = path, .file = H5I_INVALID_HID};
     if (path) TRY(list_input(job));
     bool snapshot = job->plain && !job_find(job, "position") && gadget_is_snapshot(job->file);
-    for (int k = 0; k < count; ++k) {
-        size_t length = strcspn(assignments[k], "=");
-        TRY(add_entry(job, assignments[k], length, FROM_ARGUMENT, assignments[k] + length + 1));
-    }
+    for (int k = 0; k < count; ++k) TRY(job_assign(job, assignments[k]));
     return snapshot ? imply_bodies(job) : OK;
 }
 

@@ -38,6 +38,9 @@ typedef struct {
 Status job_open(Job *job, const char *path, char *const *assignments, int count);
 void job_close(Job *job);
 
+/* Adds one more. A zeroed job has none. */
+Status job_assign(Job *job, const char *assignment);
+
 /* The entry that counts for a name, or NULL: the last argument, else the file's. */
 const Entry *job_find(const Job *job, const char *name);
 bool job_has_argument(const Job *job, const char *name);

@@ -101,6 +101,10 @@ static const char *copy_aside(Stream *stream, void *to, const void *from, size_t
     return NULL;
 }
 
+static bool holds(const void *pointer) {
+    return arena && (uintptr_t)pointer - (uintptr_t)arena < arena_bytes;
+}
+
 #define WRAP(name, Arguments)                                      \
     static void name(Stream *stream, const Arguments *arguments) { \
         if (kernels_left == 0) return;                             \
@@ -132,6 +136,7 @@ __attribute__((visibility("default"))) const Backend *simgpu_backend(void) {
                         .copy = copy,
                         .fill = fill,
                         .copy_aside = copy_aside,
+                        .holds = holds,
                         .fft_work_bytes = cpu.fft_work_bytes,
                         .paths_needs = cpu.paths_needs,
                         KERNELS(KERNEL_ENTRY)};

@@ -4,26 +4,29 @@
 #include "math/portable.h"
 #include <inttypes.h>
 
-enum { COLUMN_LIMIT = 500, WINDOW_MOST_BYTES = 1 << 26 }; /* a GPU kernel's arguments stop at 4 KiB */
+enum { WINDOW_MOST_BYTES = 1 << 26 };
 
 static const SeriesColumn series[] = {{"count", 1, .whole = true}, {0}};
+
+Status raw_build(Pool *pool, const Device *device, const SourceFile *file, const char *entry,
+                 Precision precision, bool fast_math, Code *code, void **function) {
+    const char *before = precision == F32 ? "#include <stddef.h>\n#include <stdint.h>\ntypedef float real;"
+                                          : "#include <stddef.h>\n#include <stdint.h>\ntypedef double real;";
+    bool ptx = device->backend->compiler && strstr(file->text, ".address_size") &&
+               strstr(file->text, ".entry") && !strstr(file->text, "__global__");
+    TRY(code_build(pool, device, &(CodeSource){file->name, file->text, before, "", fast_math, ptx}, code));
+    *function = code_find(code, entry);
+    return *function ? OK : FAIL(BAD_INPUT, "%s has no function %s; check entry", file->name, entry);
+}
 
 static Status find_function(Raw *self, Job *job) {
     const AgentsConfig *config = &self->config;
     bool on_gpu = self->device->backend->compiler;
     const SourceFile *file = on_gpu ? &self->gpu_source : &self->cpu_source;
     if (!file->text) return OK;
-    const char *before = config->precision == F32
-                             ? "#include <stddef.h>\n#include <stdint.h>\ntypedef float real;"
-                             : "#include <stddef.h>\n#include <stdint.h>\ntypedef double real;";
-    bool ptx = on_gpu && strstr(file->text, ".address_size") && strstr(file->text, ".entry") &&
-               !strstr(file->text, "__global__");
     Code code;
-    TRY(code_build(&job->pool, self->device,
-                   &(CodeSource){file->name, file->text, before, "", config->fast_math, ptx}, &code));
-    self->work.function = code_find(&code, config->entry);
-    if (!self->work.function)
-        return FAIL(BAD_INPUT, "%s has no function %s; check entry", file->name, config->entry);
+    TRY(raw_build(&job->pool, self->device, file, config->entry, (Precision)config->precision,
+                  config->fast_math, &code, &self->work.function));
     if (!on_gpu || code.compiler->takes_columns(self->work.function, self->work.column_count)) return OK;
     return FAIL(BAD_INPUT, "%s: %s must take %s and then an unsigned count", file->name, config->entry,
                 label_count(self->work.column_count, "pointer").text);
@@ -125,11 +128,11 @@ static Status save(void *state, Output *output) {
 
 static Status list_columns(Raw *self, Job *job) {
     ArraySpec *specs = NULL;
-    TRY(POOL_ALLOCATE(&job->pool, specs, COLUMN_LIMIT + 1));
+    TRY(POOL_ALLOCATE(&job->pool, specs, RAW_COLUMN_LIMIT + 1));
     self->specs = specs;
     for (const char *text = self->config.columns;; ++text) {
-        if (self->work.column_count == COLUMN_LIMIT)
-            return FAIL(BAD_INPUT, "columns names more than %d", COLUMN_LIMIT);
+        if (self->work.column_count == RAW_COLUMN_LIMIT)
+            return FAIL(BAD_INPUT, "columns names more than %d", RAW_COLUMN_LIMIT);
         text += strspn(text, " ");
         int length = (int)strcspn(text, ",");
         const char *name = NULL;

@@ -51,7 +51,8 @@ static Status plan_forces(Nbody *self, int ranks, Plan *plan) {
             return FAIL(BAD_INPUT,
                         "method=tree goes with integrator=leapfrog only; use that, or method=direct");
         if (plan->items > TREE_BODY_LIMIT)
-            return FAIL(BAD_INPUT, "there are %" PRId64 " bodies; method=tree takes up to 4e8", plan->items);
+            return FAIL(BAD_INPUT, "there are %" PRId64 " bodies; method=tree takes up to 3.9e8",
+                        plan->items);
         plan->rate_unit = "bodies/s";
         plan->work = count;
         plan->rank_bytes = tree_rank_bytes(plan->items, (Precision)config->precision);

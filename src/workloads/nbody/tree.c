@@ -139,6 +139,6 @@ Status tree_report_error(const TreeGravity *tree) {
     qsort(errors, probes, sizeof *errors, ascending);
     log_info("Force error against the direct sum, on %s: median %.2g, 99th percentile %.2g.",
              probes > 1 ? label_print("%d bodies", (int)probes).text : "1 body", errors[probes / 2],
-             errors[(probes - 1) * 99 / 100]);
+             errors[probes * 99 / 100]);
     return OK;
 }

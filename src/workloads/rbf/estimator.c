@@ -94,9 +94,8 @@ static Status estimate_locally(Estimator *self, Slice rows) {
     return fit->residual > fit->config->tolerance ? fit_refuse(fit, fit->residual) : OK;
 }
 
-Status estimator_compute(Estimator *self, int64_t round) {
+Status estimator_evaluate(Estimator *self, Slice rows) {
     const Fit *fit = self->fit;
-    Slice rows = own_rows(self, round);
     if (fit->method->kind == FIT_LOCAL) return estimate_locally(self, rows);
     self->trend.queries = (Queries){rows.count, self->queries};
     system_sum(&fit->system, self->trend.queries, self->estimate);
@@ -104,6 +103,10 @@ Status estimator_compute(Estimator *self, int64_t round) {
     if (fit->method->with_variance)
         TRY(dense_variance(&fit->dense, self->trend.queries, self->host_queries, self->host_variance));
     return team_wait(fit->system.team);
+}
+
+Status estimator_compute(Estimator *self, int64_t round) {
+    return estimator_evaluate(self, own_rows(self, round));
 }
 
 Status estimator_store(Estimator *self, int64_t round) {

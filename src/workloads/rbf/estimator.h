@@ -22,3 +22,6 @@ Status estimator_begin(Estimator *self, Output *output, bool has_column_axis);
 Status estimator_load(Estimator *self, int64_t round);
 Status estimator_compute(Estimator *self, int64_t round);
 Status estimator_store(Estimator *self, int64_t round);
+
+/* What estimator_compute does, for the queries that are loaded; `rows` numbers them in messages. */
+Status estimator_evaluate(Estimator *self, Slice rows);

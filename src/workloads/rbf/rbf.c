@@ -18,23 +18,6 @@ static double rank_bytes(const Plan *plan, double share, double budget) {
     return method_allowance(&((const Rbf *)plan->self)->method, share, budget).bytes;
 }
 
-static Status check_polynomial(const Rbf *self) {
-    Pool pool = {0};
-    Trend trend;
-    Status status = trend_create(&trend, &pool, &self->samples, (int)self->config.degree);
-    pool_clear(&pool);
-    if (status != OK || trend.determined) return status;
-    int degree = (int)self->config.degree, dimensions = self->samples.dimensions;
-    const char *flat = dimensions == 1   ? "at too few places"
-                       : degree > 1      ? "on one curve or surface of that degree"
-                       : dimensions == 2 ? "on one line (collinear)"
-                                         : "in one plane (coplanar)";
-    return FAIL(BAD_INPUT,
-                "%s does not determine a polynomial of degree %d, as all its points lie %s; use a kernel "
-                "that needs a lower degree, such as linear, or drop a coordinate",
-                self->inputs.arrays[RBF_POINTS].origin, degree, flat);
-}
-
 /* In kernel values, of the work that ranks share. */
 static double effort_of(const Method *method) {
     double count = (double)method->shape.count, queries = (double)method->queries,
@@ -62,7 +45,7 @@ static Status plan_job(void *state, Job *job, Array *arrays, Comm *comm, Plan *p
     plan->item_bytes = row * comm->size; /* every rank holds them all */
     TRY(plan_check_memory(plan, arrays[RBF_POINTS].origin, fmin(plan->budget, plan->host_memory)));
     TRY(samples_read(&self->samples, &job->pool, &self->inputs));
-    TRY(check_polynomial(self));
+    TRY(trend_check(&self->samples, (int)config->degree, arrays[RBF_POINTS].origin));
     targets_bound(config, &self->samples);
 
     plan->bytes = rank_bytes;

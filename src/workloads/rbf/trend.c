@@ -45,6 +45,22 @@ Status trend_create(Trend *trend, Pool *pool, const Samples *samples, int degree
     return OK;
 }
 
+Status trend_check(const Samples *samples, int degree, const char *origin) {
+    Pool pool = {0};
+    Trend trend;
+    Status status = trend_create(&trend, &pool, samples, degree);
+    pool_clear(&pool);
+    if (status != OK || trend.determined) return status;
+    const char *flat = samples->dimensions == 1   ? "at too few places"
+                       : degree > 1               ? "on one curve or surface of that degree"
+                       : samples->dimensions == 2 ? "on one line (collinear)"
+                                                  : "in one plane (coplanar)";
+    return FAIL(BAD_INPUT,
+                "%s does not determine a polynomial of degree %d, as all its points lie %s; use a kernel "
+                "that needs a lower degree, such as linear, or drop a coordinate",
+                origin, degree, flat);
+}
+
 void trend_remove(const Trend *trend, int64_t columns, double *vectors, double *coefficients) {
     int monomials = trend->terms.monomials;
     if (coefficients) memset(coefficients, 0, monomials * columns * sizeof *coefficients);

@@ -20,6 +20,9 @@ double trend_monomials(int dimensions, int64_t degree);
 /* The pool owns the memory. */
 Status trend_create(Trend *trend, Pool *pool, const Samples *samples, int degree);
 
+/* Refuses samples that do not determine the polynomial. */
+Status trend_check(const Samples *samples, int degree, const char *origin);
+
 static inline const double *trend_column(const Trend *trend, int monomial) {
     return trend->basis + monomial * (trend->count + trend->terms.monomials);
 }

@@ -1,0 +1,168 @@
+/* simgpu-mpi's engine as a library; docs/library.md is its manual.
+ *
+ * Every call returns when its work is done, and none prints or exits. Arrays are the caller's, row-major with
+ * no gaps, in host or device memory. Device arrays are used in place, on the context's stream. A context
+ * serves one thread at a time. Only the calls marked "collective" must be made by all of its ranks.
+ *
+ * `settings` are a workload's parameters as on the command line, such as "kernel=gaussian epsilon=2"; NULL is
+ * none. */
+#ifndef SIMGPU_H
+#define SIMGPU_H
+#include <mpi.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+#pragma GCC visibility push(default)
+
+/* The values are the program's exit statuses. */
+typedef enum { SIMGPU_OK = 0, SIMGPU_FAILED = 1, SIMGPU_BAD_INPUT = 2, SIMGPU_STOPPED = 75 } simgpu_status;
+
+/* Why this thread's last failed call failed. */
+const char *simgpu_message(void);
+const char *simgpu_version(void);
+
+/* Contexts */
+
+typedef struct simgpu simgpu;
+
+/* Under SIMGPU_AUTO, a call on host arrays whose GPU fails runs again on the CPU, where that rank then stays.
+ */
+typedef enum { SIMGPU_AUTO, SIMGPU_CPU, SIMGPU_CUDA } simgpu_backend_choice;
+/* Or a CUDA device's number, which then becomes the thread's current one. */
+enum { SIMGPU_ANY_CARD = -1 };
+
+/* MPI must be initialised, and `ranks` is duplicated. The second takes Fortran's handle. Collective, like
+ * closing, which accepts NULL and must follow the destroying of the context's fits and kernels. */
+simgpu_status simgpu_open(MPI_Comm ranks, simgpu_backend_choice backend, int card, simgpu **context);
+simgpu_status simgpu_open_fortran(MPI_Fint ranks, simgpu_backend_choice backend, int card, simgpu **context);
+void simgpu_close(simgpu *context);
+
+/* A cudaStream_t. At first it is NULL, CUDA's default stream. A CPU ignores it. */
+simgpu_status simgpu_set_stream(simgpu *context, void *stream);
+
+/* Of the last call: "cpu" or "cuda", and the seconds that it computed, without copies to and from host
+ * arrays. */
+const char *simgpu_backend_used(const simgpu *context);
+double simgpu_kernel_seconds(const simgpu *context);
+
+/* Arrays */
+
+typedef enum { SIMGPU_F64, SIMGPU_F32 } simgpu_type;
+
+/* `count` counts reals, so a complex value is two. One with no data and no count stands for an optional array
+ * left out. */
+typedef struct {
+    void *data;
+    int64_t count;
+    simgpu_type type;
+} simgpu_array;
+
+static inline simgpu_array simgpu_f64(const double *data, int64_t count) {
+    simgpu_array array = {(void *)data, count, SIMGPU_F64};
+    return array;
+}
+static inline simgpu_array simgpu_f32(const float *data, int64_t count) {
+    simgpu_array array = {(void *)data, count, SIMGPU_F32};
+    return array;
+}
+static inline simgpu_array simgpu_none(void) {
+    return simgpu_f64(NULL, 0);
+}
+
+/* Memory of the context's device, for callers that do not use CUDA themselves. */
+simgpu_status simgpu_allocate(simgpu *context, simgpu_type type, int64_t count, simgpu_array *array);
+/* Maps memory that Vulkan exported as an opaque file descriptor, and gives all its `bytes` as an array. On
+ * success the descriptor is the library's. `dedicated` is whether the memory is a dedicated allocation. */
+simgpu_status simgpu_import(simgpu *context, int descriptor, int64_t bytes, int dedicated, simgpu_type type,
+                            simgpu_array *array);
+/* Takes an array from either. Closing the context frees the rest. */
+simgpu_status simgpu_free(simgpu *context, simgpu_array array);
+simgpu_status simgpu_copy(simgpu *context, simgpu_array to, simgpu_array from);
+
+/* Jobs */
+
+/* Runs a job from the words of a command line, without the program's name. It catches no signals. Collective.
+ */
+simgpu_status simgpu_run(simgpu *context, int count, const char *const *words);
+/* The last job's output folder, or "". */
+const char *simgpu_folder(const simgpu *context);
+
+/* Gravity */
+
+/* The direct sum over all ranks' bodies, for this rank's: f64 [n,3] and [n]. `potential` is optional, and
+ * `pairs` is the precision of the pair arithmetic. Collective. */
+simgpu_status simgpu_gravity(simgpu *context, double G, double softening, simgpu_type pairs,
+                             simgpu_array position, simgpu_array mass, simgpu_array acceleration,
+                             simgpu_array potential);
+
+/* Projection */
+
+/* `points` and `screen` are [n,3] of one type; `weight` [n] and `image` [height,width] are f64. All but the
+ * points are optional. The settings are the camera's. */
+simgpu_status simgpu_project(simgpu *context, const char *settings, simgpu_array points, simgpu_array weight,
+                             simgpu_array screen, simgpu_array image);
+
+/* Fourier transforms */
+
+typedef enum { SIMGPU_FORWARD, SIMGPU_INVERSE, SIMGPU_REAL_FORWARD, SIMGPU_REAL_INVERSE } simgpu_transform;
+
+/* Of [batch, length…] over its 1 to 3 last axes, as NumPy's fftn, ifftn, rfftn and irfftn; `length` is the
+ * real side's. A complex transform may be in place. A real one may not, and its inverse overwrites `in`.
+ * Plans are kept. */
+simgpu_status simgpu_fft(simgpu *context, simgpu_transform kind, int axes, const int64_t *length,
+                         int64_t batch, simgpu_array in, simgpu_array out);
+
+/* Radial basis functions, all in f64 */
+
+typedef struct simgpu_rbf simgpu_rbf;
+
+/* Every rank passes the same `points` [n,dimensions], `values` [n,columns] and optional `smoothing` [1] or
+ * [n]. Collective. */
+simgpu_status simgpu_rbf_fit(simgpu *context, const char *settings, int dimensions, int columns,
+                             simgpu_array points, simgpu_array values, simgpu_array smoothing,
+                             simgpu_rbf **fit);
+/* At `queries` [m,dimensions], into `estimate` [m,columns] and, for a fit with_variance, the optional
+ * `variance` [m]. */
+simgpu_status simgpu_rbf_evaluate(simgpu_rbf *fit, simgpu_array queries, simgpu_array estimate,
+                                  simgpu_array variance);
+/* Accepts NULL. */
+void simgpu_rbf_destroy(simgpu_rbf *fit);
+
+/* Replaces each row of `sides` [k,order] by its solution. `matrix` [order,order] is symmetric and positive
+ * definite, and may be overwritten. */
+simgpu_status simgpu_solve(simgpu *context, int64_t order, simgpu_array matrix, simgpu_array sides);
+/* out [rows,columns] = matrix [rows,centres] × weights [centres,columns]. With no centres it is zeros. */
+simgpu_status simgpu_multiply(simgpu *context, int64_t rows, int64_t centres, int64_t columns,
+                              simgpu_array matrix, simgpu_array weights, simgpu_array out);
+
+/* Paths */
+
+/* Fills `paths` [count, steps] for fgn, else [count, steps+1], with the paths from number `first` on, in its
+ * own precision. `xi` is f64 [1] or [steps], for rbergomi. */
+simgpu_status simgpu_paths(simgpu *context, const char *settings, simgpu_array xi, int64_t first,
+                           int64_t count, simgpu_array paths);
+
+/* Agent columns */
+
+typedef struct simgpu_kernel simgpu_kernel;
+/* Steps `count` rows, which start at row `first`. Threads call it at once on different rows. */
+typedef void simgpu_function(void **columns, size_t count, int64_t first);
+
+/* `source` is PTX or CUDA with `entry(real *column0, …, unsigned n)`, for a GPU; `function` is for a CPU, and
+ * for a GPU that has no source, by way of the host. Either may be NULL. */
+simgpu_status simgpu_kernel_create(simgpu *context, simgpu_type real, const char *source, const char *entry,
+                                   simgpu_function *function, simgpu_kernel **kernel);
+/* Steps equally long columns. Those in device memory stay there. */
+simgpu_status simgpu_kernel_step(simgpu_kernel *kernel, int count, const simgpu_array *columns,
+                                 int64_t steps);
+/* Accepts NULL. */
+void simgpu_kernel_destroy(simgpu_kernel *kernel);
+
+#pragma GCC visibility pop
+#ifdef __cplusplus
+}
+#endif
+#endif

@@ -1,0 +1,189 @@
+#include "library/call.h"
+#include "base/clock.h"
+#include "device/module.h"
+#include "math/real.h"
+#include <inttypes.h>
+
+_Static_assert((int)SIMGPU_F32 == F32 && (int)SIMGPU_F64 == F64, "a type is a precision");
+_Static_assert((int)SIMGPU_FAILED == FAILED && (int)SIMGPU_BAD_INPUT == BAD_INPUT &&
+                   (int)SIMGPU_STOPPED == STOPPED,
+               "statuses pass as they are");
+
+/* A copy on the device that goes back to the caller's array. */
+struct Returning {
+    void *to, *from;
+    size_t bytes;
+    Returning *next;
+};
+
+bool context_on_card(const simgpu *context, const void *pointer) {
+    const Backend *module = context->roster.module;
+    return pointer && module && module->holds(pointer);
+}
+
+static const char *type_name(simgpu_type type) {
+    return type == SIMGPU_F32 ? "f32" : "f64";
+}
+
+Status array_require(simgpu_array array, const char *name, simgpu_type type, double count) {
+    if (array.type != SIMGPU_F32 && array.type != SIMGPU_F64)
+        return FAIL(BAD_INPUT, "%s has no type; give SIMGPU_F64 or SIMGPU_F32", name);
+    if (array.count < 0 || (double)array.count != count)
+        return FAIL(BAD_INPUT, "%s has %" PRId64 " reals; it must have %.0f", name, array.count,
+                    fmax(count, 0));
+    if (array.count && array.type != type)
+        return FAIL(BAD_INPUT, "%s is %s; it must be %s", name, type_name(array.type), type_name(type));
+    return array.data || !array.count ? OK : FAIL(BAD_INPUT, "%s has a count, but its data is NULL", name);
+}
+
+Status call_take(Call *call, simgpu_array array, const char *name, simgpu_type type, double count, int access,
+                 void *pointer) {
+    void *taken = array.data;
+    memcpy(pointer, &taken, sizeof taken);
+    if (access & OPTIONAL && array_left_out(array)) return OK;
+    TRY(array_require(array, name, type, count));
+    bool on_card = context_on_card(call->context, array.data), host = call->device.backend->host_memory;
+    call->touches_device_arrays |= on_card;
+    if (on_card && host)
+        return FAIL(BAD_INPUT, "%s is in a GPU's memory, but this rank runs on the CPU; pass host arrays",
+                    name);
+    if (host || (on_card && (uintptr_t)array.data % 16 == 0)) return OK; /* kernels load 16 bytes at a time */
+
+    size_t bytes = array.count * real_bytes((Precision)type);
+    taken = device_allocate(&call->device, 1, bytes, MEMORY_DEVICE);
+    if (!taken) return FAILED;
+    memcpy(pointer, &taken, sizeof taken);
+    if (access & READS) device_copy(&call->device, taken, array.data, bytes);
+    if (!(access & WRITES)) return OK;
+    Returning *returning = NULL;
+    TRY(POOL_ALLOCATE(&call->job.pool, returning, 1));
+    *returning = (Returning){array.data, taken, bytes, call->returning};
+    call->returning = returning;
+    return OK;
+}
+
+Status call_take_on_host(Call *call, simgpu_array array, void *pointer) {
+    void *taken = array.data;
+    if (context_on_card(call->context, array.data)) {
+        call->touches_device_arrays = true;
+        if (call->device.backend->host_memory)
+            return FAIL(BAD_INPUT,
+                        "an array is in a GPU's memory, but this rank runs on the CPU; pass host arrays");
+        taken = pool_allocate(&call->job.pool, array.count, real_bytes((Precision)array.type));
+        if (!taken) return FAILED;
+        TRY(team_copy(&call->team, taken, array.data, array.count * real_bytes((Precision)array.type)));
+    }
+    memcpy(pointer, &taken, sizeof taken);
+    return OK;
+}
+
+Status call_settings(Job *job, const char *settings, const Parameter *parameters, const char *refused,
+                     void *config) {
+    char *text = NULL, *rest = NULL;
+    TRY(POOL_ALLOCATE(&job->pool, text, settings ? strlen(settings) + 1 : 1));
+    if (settings) memcpy(text, settings, strlen(settings) + 1);
+    for (char *word = NULL; (word = strtok_r(text, " \t\n", &rest)); text = NULL) {
+        Label name = label_print("%.*s", (int)strcspn(word, "="), word);
+        if (!strchr(word, '='))
+            return FAIL(BAD_INPUT,
+                        "the setting %s has no value; write name=value, with blanks between settings", word);
+        if (choice_index(refused, name.text) != NO_CHOICE)
+            return FAIL(BAD_INPUT,
+                        "%s is not a setting of this call; its arguments say that, or only a job has it",
+                        name.text);
+        TRY(job_assign(job, word));
+    }
+    return resolve_parameters(job, parameters, (ArraySpec[]){{0}}, config);
+}
+
+Status call_start_clock(Call *call) {
+    TRY(team_wait(&call->team));
+    call->start = clock_now();
+    return OK;
+}
+
+/* Joining a link takes seconds, so it is done once, and only if a call is collective. */
+static Status open_ranks(simgpu *context) {
+    Roster *roster = &context->roster;
+    int ranks = context->world.size, demoted = context->device != &roster->device;
+    double *shares = NULL;
+    bool linked = false;
+    TRY(POOL_ALLOCATE(&roster->pool, shares, ranks));
+    for (int r = 0; r < ranks; ++r) shares[r] = roster->members[r].share = 1.0 / ranks;
+    TRY(comm_reduce(&context->world, &demoted, 1, MPI_INT, MPI_MAX));
+    if (!demoted && ranks > 1) TRY(roster_choose_link(roster, TRANSPORT_AUTO, &linked));
+    return team_open(&context->ranks, &context->world, &roster->device, shares, linked);
+}
+
+Status context_team(simgpu *context, bool collective, Device *device, Team *team) {
+    *device = *context->device;
+    device->buffers = (Pool){0};
+    device->used = 0;
+    if (!collective) return team_open(team, &context->alone, device, &context->whole, false);
+    if (!context->ranks.comm) TRY(open_ranks(context));
+    TRY(team_open(team, &context->world, device, context->ranks.shares, false));
+    team->link = device->stream == context->roster.device.stream ? context->ranks.link : NULL;
+    team->borrows_link = true;
+    /* A rank that has left its GPU since the link was joined cannot use it. */
+    int all_linked = team->link != NULL;
+    TRY(comm_reduce(&context->world, &all_linked, 1, MPI_INT, MPI_MIN));
+    if (!all_linked) team->link = NULL;
+    return OK;
+}
+
+static Status perform(Call *call, bool collective, CallWork *work, void *arguments) {
+    TRY(context_team(call->context, collective, &call->device, &call->team));
+    call->start = clock_now();
+    TRY(work(call, arguments));
+    TRY(team_wait(&call->team));
+    call->context->seconds = clock_now() - call->start;
+    TRY(comm_agree(call->team.comm, OK));
+    for (const Returning *copy = call->returning; copy; copy = copy->next)
+        TRY(team_copy(&call->team, copy->to, copy->from, copy->bytes));
+    return OK;
+}
+
+static Status leave_gpu(simgpu *context) {
+    CpuLevel level;
+    TRY(module_cpu_level(&level));
+    TRY(device_open(&context->cpu, level.backend, NO_CARD, context->roster.device.threads, "the CPU"));
+    context->device = &context->cpu;
+    return OK;
+}
+
+static Status try_once(simgpu *context, bool collective, CallWork *work, void *arguments, bool *again) {
+    Comm *comm = collective ? &context->world : &context->alone;
+    Call call = {context};
+    context->used = context->device->backend->name;
+    context->seconds = 0;
+    Status status = comm_agree(comm, perform(&call, collective, work, arguments));
+    bool fault = status == FAILED && device_fault(&call.device);
+    enum { FAULT, STUCK, FLAGS };
+    bool flags[FLAGS] = {fault, fault && (context->options.wish != WISH_AUTO || call.touches_device_arrays)};
+    if (collective && status == FAILED) team_close(&context->ranks); /* abandons what is queued on the link */
+    team_close(&call.team);
+    job_close(&call.job);
+    comm->verdict = context->alone.verdict = OK;
+    if (status != FAILED) return status;
+    if (fault && !flags[STUCK]) flags[STUCK] = leave_gpu(context) != OK;
+    TRY(comm_reduce(comm, flags, FLAGS, MPI_C_BOOL, MPI_LOR));
+    *again = flags[FAULT] && !flags[STUCK];
+    return status;
+}
+
+static simgpu_status call_until_done(simgpu *context, bool collective, CallWork *work, void *arguments) {
+    if (!context) return (simgpu_status)FAIL(BAD_INPUT, "the context is NULL; make one with simgpu_open");
+    for (;;) {
+        bool again = false;
+        Status status = try_once(context, collective, work, arguments, &again);
+        if (!again) return (simgpu_status)status;
+    }
+}
+
+simgpu_status call_local(simgpu *context, CallWork *work, void *arguments) {
+    return call_until_done(context, false, work, arguments);
+}
+
+simgpu_status call_collective(simgpu *context, CallWork *work, void *arguments) {
+    return call_until_done(context, true, work, arguments);
+}

@@ -1,0 +1,218 @@
+/* Contexts, their memory, and whole jobs. */
+#include "app/driver.h"
+#include "base/clock.h"
+#include "library/call.h"
+#include "math/real.h"
+#include <inttypes.h>
+#include <omp.h>
+#include <stdlib.h>
+
+_Static_assert((int)SIMGPU_CPU == WISH_CPU && (int)SIMGPU_CUDA == WISH_CUDA &&
+                   (int)SIMGPU_ANY_CARD == NO_CARD,
+               "choices pass as they are");
+
+const char *simgpu_message(void) {
+    return status_message();
+}
+
+const char *simgpu_version(void) {
+    return SIMGPU_VERSION;
+}
+
+static Status open_context(simgpu *context, simgpu_backend_choice backend, int card) {
+    if ((unsigned)backend > SIMGPU_CUDA || card < SIMGPU_ANY_CARD)
+        return FAIL(BAD_INPUT, "the backend must be SIMGPU_AUTO, SIMGPU_CPU or SIMGPU_CUDA, and the card "
+                               "SIMGPU_ANY_CARD or a device's number");
+    context->options = (Options){.wish = (Wish)backend, .names_card = card != SIMGPU_ANY_CARD, .card = card};
+    TRY(roster_open(&context->roster, &context->options, &context->world, ""));
+    context->device = &context->roster.device;
+    context->used = context->device->backend->name;
+    context->whole = 1;
+    context->fourier.team = &context->keeper;
+    TRY(team_open(&context->keeper, &context->alone, context->device, &context->whole, false));
+    return (Status)simgpu_set_stream(context, NULL);
+}
+
+simgpu_status simgpu_open(MPI_Comm ranks, simgpu_backend_choice backend, int card, simgpu **context) {
+    int started = 0, ended = 0;
+    MPI_Initialized(&started);
+    MPI_Finalized(&ended);
+    *context = NULL;
+    if (!started || ended || ranks == MPI_COMM_NULL)
+        return (simgpu_status)FAIL(BAD_INPUT,
+                                   "simgpu_open needs a communicator, between MPI_Init and MPI_Finalize");
+    simgpu *made = calloc(1, sizeof *made);
+    if (!made) return (simgpu_status)FAIL(FAILED, "the host is out of memory");
+    comm_open(&made->world, ranks);
+    comm_open(&made->alone, MPI_COMM_SELF);
+    Status status = comm_agree(&made->world, open_context(made, backend, card));
+    if (status == OK)
+        *context = made;
+    else
+        simgpu_close(made);
+    return (simgpu_status)status;
+}
+
+simgpu_status simgpu_open_fortran(MPI_Fint ranks, simgpu_backend_choice backend, int card, simgpu **context) {
+    int started = 0;
+    MPI_Initialized(&started);
+    return simgpu_open(started ? MPI_Comm_f2c(ranks) : MPI_COMM_NULL, backend, card, context);
+}
+
+static void end_loan(Loan **link) {
+    Loan *loan = *link;
+    const Device *device = loan->device;
+    if (loan->import)
+        device->backend->release_import(device->stream, loan->memory, loan->import);
+    else
+        device->backend->release(device->stream, loan->memory, MEMORY_DEVICE);
+    *link = loan->next;
+    free(loan);
+}
+
+void simgpu_close(simgpu *context) {
+    if (!context) return;
+    while (context->loans) end_loan(&context->loans);
+    team_close(&context->ranks);
+    team_close(&context->keeper);
+    device_close(&context->cpu);
+    roster_close(&context->roster);
+    comm_close(&context->alone);
+    comm_close(&context->world);
+    free(context);
+}
+
+simgpu_status simgpu_set_stream(simgpu *context, void *stream) {
+    const Device *device = context->device;
+    if (device->backend->adopt) device->backend->adopt(device->stream, stream);
+    return SIMGPU_OK;
+}
+
+const char *simgpu_backend_used(const simgpu *context) {
+    return context->used;
+}
+
+double simgpu_kernel_seconds(const simgpu *context) {
+    return context->seconds;
+}
+
+static Status lend(simgpu *context, Loan loan) {
+    Loan *kept = malloc(sizeof *kept);
+    if (!kept) return FAIL(FAILED, "the host is out of memory");
+    *kept = loan;
+    kept->next = context->loans;
+    context->loans = kept;
+    return OK;
+}
+
+static Status check_size(simgpu_type type, int64_t count) {
+    if ((unsigned)type <= SIMGPU_F32 && count >= 0 && count < INT64_C(1) << 56) return OK;
+    return FAIL(BAD_INPUT, "the type must be SIMGPU_F64 or SIMGPU_F32, and the size from 0 to 2^56");
+}
+
+static Status allocate(simgpu *context, simgpu_type type, int64_t count, simgpu_array *array) {
+    Device *device = context->device;
+    TRY(check_size(type, count));
+    size_t bytes = count * real_bytes((Precision)type);
+    *array = (simgpu_array){device->backend->allocate(device->stream, bytes ? bytes : 1, MEMORY_DEVICE),
+                            count, type};
+    TRY(device_status(device));
+    if (!array->data)
+        return FAIL(FAILED, "%s has no room for %s more", device->name.text, label_bytes((double)bytes).text);
+    return lend(context, (Loan){array->data, NULL, device});
+}
+
+simgpu_status simgpu_allocate(simgpu *context, simgpu_type type, int64_t count, simgpu_array *array) {
+    return (simgpu_status)allocate(context, type, count, array);
+}
+
+static Status import(simgpu *context, int descriptor, int64_t bytes, bool dedicated, simgpu_type type,
+                     simgpu_array *array) {
+    Loan loan = {.device = context->device};
+    const Backend *backend = loan.device->backend;
+    TRY(check_size(type, bytes));
+    if (!backend->import)
+        return FAIL(BAD_INPUT, "importing memory needs a GPU, and this rank runs on the %s backend",
+                    backend->name);
+    const char *error =
+        backend->import(loan.device->stream, descriptor, bytes, dedicated, &loan.memory, &loan.import);
+    if (error)
+        return FAIL(BAD_INPUT,
+                    "the memory cannot be imported: %s; it must be an opaque descriptor from the same card, "
+                    "with its allocation's size",
+                    error);
+    *array = (simgpu_array){loan.memory, bytes / real_bytes((Precision)type), type};
+    return lend(context, loan);
+}
+
+simgpu_status simgpu_import(simgpu *context, int descriptor, int64_t bytes, int dedicated, simgpu_type type,
+                            simgpu_array *array) {
+    return (simgpu_status)import(context, descriptor, bytes, dedicated, type, array);
+}
+
+simgpu_status simgpu_free(simgpu *context, simgpu_array array) {
+    Loan **link = &context->loans;
+    while (*link && (*link)->memory != array.data) link = &(*link)->next;
+    if (!*link)
+        return array.data
+                   ? (simgpu_status)FAIL(
+                         BAD_INPUT, "the array is not from simgpu_allocate or simgpu_import of this context")
+                   : SIMGPU_OK;
+    end_loan(link);
+    return SIMGPU_OK;
+}
+
+static Status copy(Call *call, void *arguments) {
+    const simgpu_array *to = arguments, *from = to + 1;
+    TRY(array_require(*from, "from", from->type, (double)from->count));
+    TRY(array_require(*to, "to", from->type, (double)from->count));
+    call->touches_device_arrays =
+        context_on_card(call->context, to->data) || context_on_card(call->context, from->data);
+    if (call->touches_device_arrays && call->device.backend->host_memory)
+        return FAIL(BAD_INPUT, "an array is in a GPU's memory, but this rank runs on the CPU");
+    device_copy(&call->device, to->data, from->data, from->count * real_bytes((Precision)from->type));
+    return OK;
+}
+
+simgpu_status simgpu_copy(simgpu *context, simgpu_array to, simgpu_array from) {
+    return call_local(context, copy, (simgpu_array[]){to, from});
+}
+
+/* The job binds its ranks as the context did, unless its words say otherwise. */
+static Status run_job(simgpu *context, int count, const char *const *words, Pool *pool) {
+    char **argv = NULL;
+    TRY(POOL_ALLOCATE(pool, argv, larger(count, 0) + 2));
+    for (int k = 0; k <= count; ++k) argv[k] = (char *)(k ? words[k - 1] : "simgpu-mpi");
+    Options options;
+    TRY(comm_agree(&context->world, options_parse(&options, (int)larger(count, 0) + 1, argv)));
+    if (options.action >= ACTION_INFO)
+        return FAIL(BAD_INPUT, "--info, --help and --version print, so only the program takes them");
+    if (options.wish == WISH_AUTO)
+        options.wish = context->device == &context->cpu ? WISH_CPU : context->options.wish;
+    options.log_level = LOG_SILENT;
+    options.names_card = context->options.names_card;
+    options.card = context->options.card;
+    Outcome outcome = {0};
+    Status status = driver_run(&options, &context->world, clock_now(), &outcome);
+    snprintf(context->folder, sizeof context->folder, "%s", outcome.folder.path);
+    context->used = outcome.backend ? outcome.backend : context->used;
+    context->seconds = outcome.seconds;
+    return status;
+}
+
+simgpu_status simgpu_run(simgpu *context, int count, const char *const *words) {
+    /* HDF5's printing and OpenMP's default are the caller's settings. */
+    Hdf5Printer printer = hdf5_hush();
+    int threads = omp_get_max_threads();
+    Pool pool = {0};
+    Status status = comm_agree(&context->world, run_job(context, count, words, &pool));
+    context->world.verdict = OK;
+    pool_clear(&pool);
+    omp_set_num_threads(threads);
+    hdf5_restore(printer);
+    return (simgpu_status)status;
+}
+
+const char *simgpu_folder(const simgpu *context) {
+    return context->folder;
+}

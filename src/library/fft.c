@@ -1,0 +1,76 @@
+#include "math/fft.h"
+#include "library/call.h"
+
+_Static_assert((int)SIMGPU_INVERSE == FFT_INVERSE && (int)SIMGPU_REAL_FORWARD == FFT_REAL_FORWARD &&
+                   (int)SIMGPU_REAL_INVERSE == FFT_REAL_INVERSE,
+               "kinds pass as they are");
+
+typedef struct {
+    FftShape shape;
+    const int64_t *length;
+    simgpu_array in, out;
+} Arguments;
+
+static Status take_arrays(Call *call, const Arguments *arguments, double points, void **in, void **out) {
+    FftShape shape = arguments->shape;
+    simgpu_type type = arguments->in.type;
+    int64_t last = shape.length[shape.rank - 1], kept = last / 2 + 1;
+    bool real = fft_is_real(shape.kind), from_modes = shape.kind == FFT_REAL_INVERSE,
+         in_place = arguments->in.data == arguments->out.data;
+    double space = (double)shape.count * points * (real ? 1 : 2),
+           modes = real && last ? 2 * space / (double)last * (double)kept : space;
+    TRY(array_require(arguments->out, "out", type, from_modes ? space : modes));
+    if (real && in_place && space > 0)
+        return FAIL(BAD_INPUT, "a real transform cannot be in place; give two arrays");
+    TRY(call_take(call, arguments->in, "in", type, from_modes ? modes : space,
+                  in_place ? READS | WRITES : READS, in));
+    *out = *in;
+    return in_place ? OK
+                    : call_take(call, arguments->out, "out", type, from_modes ? space : modes, WRITES, out);
+}
+
+static Status transform(Call *call, void *given) {
+    Arguments *arguments = given;
+    FftShape *shape = &arguments->shape;
+    if ((unsigned)shape->kind > FFT_REAL_INVERSE || shape->rank < 1 || shape->rank > 3 ||
+        !arguments->length || shape->count < 0)
+        return FAIL(
+            BAD_INPUT,
+            "a transform is one of four kinds, over 1 to 3 axes with a length each, on a batch of 0 or more");
+    double points = 1;
+    for (int axis = 0; axis < shape->rank; ++axis) {
+        points *= (double)(shape->length[axis] = arguments->length[axis]);
+        if (shape->length[axis] < 0) return FAIL(BAD_INPUT, "length has a negative number");
+    }
+    void *in = NULL, *out = NULL;
+    TRY(take_arrays(call, arguments, points, &in, &out));
+    if (!arguments->out.count) return OK;
+
+    /* The first choice's work area is kept. A CPU that took over needs only a nominal one. */
+    simgpu *context = call->context;
+    Fourier *fourier = &context->fourier;
+    if (context->device != context->keeper.device) {
+        TRY(POOL_ALLOCATE(&call->job.pool, fourier, 1));
+        fourier->team = &call->team;
+    }
+    Status status = fourier_reserve(fourier, fourier_work_bytes(&call->device, *shape));
+    call->device.refused |= status != OK; /* of memory, which a CPU may have */
+    TRY(status);
+    TRY(call_start_clock(call));
+    if (!fft_is_real(shape->kind) && in != out) {
+        device_copy(&call->device, out, in, arguments->out.count * real_bytes(shape->precision));
+        in = out;
+    }
+    TRY(fourier_run(fourier, *shape, in, out));
+    if (shape->kind == FFT_INVERSE || shape->kind == FFT_REAL_INVERSE)
+        LAUNCH(&call->device, fft_scale,
+               (&(FftScale){shape->precision, out, arguments->out.count, 1 / points}));
+    return OK;
+}
+
+simgpu_status simgpu_fft(simgpu *context, simgpu_transform kind, int axes, const int64_t *length,
+                         int64_t batch, simgpu_array in, simgpu_array out) {
+    return call_local(
+        context, transform,
+        &(Arguments){{(Precision)in.type, (FftKind)kind, axes, .count = batch}, length, in, out});
+}
