@@ -9,7 +9,10 @@ file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_
 file(RELATIVE_PATH data_to_bin ${CMAKE_INSTALL_FULL_DATADIR}/simgpu-mpi ${CMAKE_INSTALL_FULL_BINDIR})
 file(RELATIVE_PATH lib_to_include ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
 
-set_property(TARGET simgpu-mpi PROPERTY INSTALL_RPATH $ORIGIN/${bin_to_lib} ${CMAKE_INSTALL_RPATH})
+# One search path serves the build and the prefix. To make room for another, CMake would pad the first with
+# empty entries, and the loader takes those for the current folder.
+set_target_properties(simgpu simgpu-mpi PROPERTIES BUILD_WITH_INSTALL_RPATH ON)
+set_property(TARGET simgpu-mpi PROPERTY INSTALL_RPATH $ORIGIN $ORIGIN/${bin_to_lib} ${CMAKE_INSTALL_RPATH})
 install(TARGETS simgpu-mpi)
 install(TARGETS simgpu EXPORT simgpu INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY include/simgpu TYPE INCLUDE)

@@ -1,7 +1,7 @@
 # The CUDA backend: one module, loaded at run time, so that the program also starts where there is no driver.
 file(GLOB sources CONFIGURE_DEPENDS *.cu)
 add_library(simgpu-cuda MODULE ${sources})
-set_target_properties(simgpu-cuda PROPERTIES CUDA_STANDARD 17 CUDA_VISIBILITY_PRESET hidden)
+set_target_properties(simgpu-cuda PROPERTIES CUDA_STANDARD 17 CUDA_VISIBILITY_PRESET hidden BUILD_WITH_INSTALL_RPATH ON)
 target_include_directories(simgpu-cuda PRIVATE ${PROJECT_SOURCE_DIR}/kernels)
 target_compile_options(simgpu-cuda PRIVATE --fmad=false -Xcompiler=-Wall)
 target_link_libraries(simgpu-cuda PRIVATE ${CMAKE_DL_LIBS})
@@ -16,7 +16,6 @@ find_library(NVRTC_LIBRARY nvrtc HINTS ${CMAKE_CUDA_COMPILER_TOOLKIT_ROOT} PATH_
 # These are loaded by name at run time, so the module remembers where to look.
 foreach(library IN ITEMS ${NCCL_LIBRARY} ${NVRTC_LIBRARY})
   get_filename_component(folder ${library} DIRECTORY)
-  set_property(TARGET simgpu-cuda APPEND PROPERTY BUILD_RPATH ${folder})
   set_property(TARGET simgpu-cuda APPEND PROPERTY INSTALL_RPATH ${folder})
 endforeach()
 if(NCCL_INCLUDE_DIR)

@@ -25,7 +25,7 @@ foreach(file IN LISTS models)
         set(suffix x86-64-${level})
         target_compile_options(${target} PRIVATE -march=${suffix})
       endif()
-      set_target_properties(${target} PROPERTIES PREFIX "" OUTPUT_NAME ${name}-${real}-${suffix}
+      set_target_properties(${target} PROPERTIES PREFIX "" OUTPUT_NAME ${name}-${real}-${suffix} BUILD_WITH_INSTALL_RPATH ON
                             LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/simgpu-models)
       install(TARGETS ${target} DESTINATION ${CMAKE_INSTALL_LIBDIR}/simgpu-models)
       if(NOT level STREQUAL baseline OR real STREQUAL float)
