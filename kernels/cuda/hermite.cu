@@ -13,12 +13,23 @@ void hermite_predict(Stream *stream, const HermiteStep *step) {
 
 constexpr int TARGETS = 4, PULL_WARPS = 4;
 
+// Each exchange halves the sums that a lane holds, until it has one: that of its own number.
+template <int HALF, class Real> __device__ inline void halve(Real (&held)[WARP], int lane) {
+    bool upper = lane & HALF;
+#pragma unroll
+    for (int k = 0; k < HALF; ++k) {
+        Real low = held[k], high = held[k + HALF];
+        held[k] = (upper ? high : low) + __shfl_xor_sync(ALL_LANES, upper ? low : high, HALF);
+    }
+    if constexpr (HALF > 1) halve<HALF / 2>(held, lane);
+}
+
 // A warp's lanes share a segment of the sources for a few targets. So the order of a sum does not depend on
 // how many bodies are active, and even a few make enough warps. A block's warps take the same segment, which
 // the cache then serves.
 template <class Real>
 static __global__ __launch_bounds__(PULL_WARPS *WARP,
-                                    3) void pull_segments(const __grid_constant__ HermiteStep step,
+                                    2) void pull_segments(const __grid_constant__ HermiteStep step,
                                                           Slice batch, int across) {
     constexpr int ROWS = sizeof(Real) == 4 ? PACKED_ROWS : PACKED_LOW;
     int lane = threadIdx.x % WARP, segment = blockIdx.x / across,
@@ -35,10 +46,16 @@ static __global__ __launch_bounds__(PULL_WARPS *WARP,
     }
     int64_t stride = hermite_stride(step.sources);
     int length = hermite_segment(step.sources), end = smaller((int64_t)(segment + 1) * length, stride);
-    for (int j = segment * length + lane; j < end; j += WARP) {
-        Real source[ROWS];
+    Real source[ROWS], next[ROWS]; // loaded a turn ahead
+    auto load = [&](int j) {
         for (int row = 0; row < ROWS; ++row)
-            source[row] = __ldg(static_cast<const Real *>(step.packed) + row * stride + j);
+            next[row] = __ldg(static_cast<const Real *>(step.packed) + row * stride + j);
+    };
+    load(segment * length + lane);
+#pragma unroll 2
+    for (int j = segment * length + lane; j < end; j += WARP) {
+        for (int row = 0; row < ROWS; ++row) source[row] = next[row];
+        load(j + WARP < end ? j + WARP : j);
 #pragma unroll
         for (int t = 0; t < TARGETS; ++t) {
             Real d[3], w[3];
@@ -51,19 +68,12 @@ static __global__ __launch_bounds__(PULL_WARPS *WARP,
             add_hermite_pull(sums[t], d, w, j == selves[t] ? 0 : y, source[PACKED_MASS]);
         }
     }
-    // Each exchange halves the sums that a lane holds, until it has one: that of its own number.
+
     static_assert(TARGETS * HERMITE_SUMS == WARP);
     Real held[WARP];
 #pragma unroll
     for (int k = 0; k < WARP; ++k) held[k] = sums[k / HERMITE_SUMS][k % HERMITE_SUMS];
-#pragma unroll
-    for (int half = WARP / 2; half; half /= 2)
-#pragma unroll
-        for (int k = 0; k < half; ++k) {
-            bool upper = lane & half;
-            held[k] = (upper ? held[k + half] : held[k]) +
-                      __shfl_xor_sync(ALL_LANES, upper ? held[k] : held[k + half], half);
-        }
+    halve<WARP / 2>(held, lane);
     int target = first + lane / HERMITE_SUMS;
     if (target < batch.count)
         step.partials[(target * hermite_segments(step.sources) + segment) * HERMITE_SUMS +

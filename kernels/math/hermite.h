@@ -11,7 +11,7 @@ FORMULA int64_t hermite_stride(int64_t sources) {
 
 /* A body's sum is cut into segments of sources, which their number alone fixes. */
 FORMULA int64_t hermite_segment(int64_t sources) {
-    return larger(hermite_stride(sources / 256), 512);
+    return larger(hermite_stride(sources / 128), 512);
 }
 FORMULA int64_t hermite_segments(int64_t sources) {
     return divide_up(hermite_stride(sources), hermite_segment(sources));

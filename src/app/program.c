@@ -37,6 +37,8 @@ int simgpu_main(int argc, char **argv) {
     watch_catch_signals();
     /* Started without mpirun, Open MPI would otherwise launch a daemon that we never use. */
     setenv("OMPI_MCA_ess_singleton_isolated", "1", false);
+    /* Files need no shared pointer, and Open MPI's usual ones trip over long paths and over other jobs. */
+    setenv("OMPI_MCA_sharedfp", "individual", false);
     /* A limit on file size should be an error that we can explain. */
     signal(SIGXFSZ, SIG_IGN);
     hdf5_start();

@@ -45,7 +45,7 @@ static Status open_cpu(Roster *roster, Member *me) {
     return status;
 }
 
-static Status open_device(Roster *roster, const Sight *sight, int card, Member *me) {
+static Status open_device(Roster *roster, Wish wish, const Sight *sight, int card, Member *me) {
     if (*roster->gpu_fault) {
         explain(me, roster->gpu_fault);
         me->gpu_failed = true;
@@ -54,7 +54,7 @@ static Status open_device(Roster *roster, const Sight *sight, int card, Member *
         explain(me, status_message());
         me->gpu_failed = true;
     }
-    if (sight->wish != WISH_CUDA) return open_cpu(roster, me);
+    if (wish != WISH_CUDA) return open_cpu(roster, me);
     return FAIL(
         me->gpu_failed ? FAILED : BAD_INPUT,
         "the CUDA backend was asked for, but rank %d on %s has no GPU: %s; use --backend auto to run on CPUs",
@@ -78,12 +78,18 @@ static size_t within_limits(size_t bytes) {
     return bytes;
 }
 
+/* NCCL refuses two ranks on one GPU, unless NCCL_HOSTID makes them look like two hosts, as tests do. */
+static bool pretends_hosts(Transport transport) {
+    return transport == TRANSPORT_NCCL && getenv("NCCL_HOSTID");
+}
+
 /* Collective over the node. */
 static Status bind_on_node(Roster *roster, const Options *options, Comm *node, Member *me) {
     Sight *sights = NULL, mine = look_around(roster, options->wish, me);
     if (options->names_card && mine.card_count && options->card >= mine.card_count)
         return FAIL(BAD_INPUT, "there is no card %d; rank %d sees %d", options->card, roster->world->rank,
                     mine.card_count);
+    if (options->wish == WISH_AUTO && pretends_hosts(options->transport)) mine.wish = WISH_CUDA;
     mine.insists = options->names_card && mine.card_count;
     mine.chosen = options->card;
     int *cards = NULL;
@@ -97,7 +103,7 @@ static Status bind_on_node(Roster *roster, const Options *options, Comm *node, M
     me->node_ranks = node->size;
     me->threads = choose_threads(options, me->cores, binding_core_sharers(sights, node->size, node->rank));
 
-    TRY(open_device(roster, &mine, cards[node->rank], me));
+    TRY(open_device(roster, options->wish, &mine, cards[node->rank], me));
 
     int sharers = binding_sharers(sights, node->size, cards, node->rank);
     me->shares_gpu = me->on_gpu && sharers > 1;
@@ -130,7 +136,6 @@ void roster_close(Roster *roster) {
     pool_clear(&roster->pool);
 }
 
-/* NCCL refuses two ranks on one GPU, unless NCCL_HOSTID makes them look like two hosts, as tests do. */
 static Status check_linkable(const Roster *roster, Transport transport) {
     int working = 0;
     for (int r = 0; r < roster->world->size; ++r) working += roster->members[r].share > 0;
@@ -138,7 +143,7 @@ static Status check_linkable(const Roster *roster, Transport transport) {
         const Member *member = &roster->members[r];
         if (member->share == 0 && working > 1 && transport == TRANSPORT_AUTO) continue;
         if (!member->on_gpu) return FAIL(BAD_INPUT, "rank %d has no GPU (%s)", r, member->why_no_gpu);
-        if (member->shares_gpu && !(transport == TRANSPORT_NCCL && getenv("NCCL_HOSTID")))
+        if (member->shares_gpu && !pretends_hosts(transport))
             return FAIL(BAD_INPUT, "rank %d shares its GPU", r);
     }
     return OK;

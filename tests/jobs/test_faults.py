@@ -301,7 +301,7 @@ def card(*values):
         ("auto-standin", 2, 2, "mpi"),
         card("auto-gpu", 1, 1, "auto"),
         card("auto-gpu", 2, 1, "mpi"),
-        card("auto-gpu", 2, 2, "nccl"),
+        card("auto-gpu", 2, 1, "nccl"),
     ],
 )
 def test_an_illegal_access_moves_the_rank_to_the_cpu(launcher, trap, kind, ranks, nodes, comm):

@@ -33,7 +33,7 @@ const Parameter nbody_parameters[] = {
      .help = "A cell pulls as a whole if its radius is below this part of its distance."},
     {FIELD(NbodyConfig, precision), .fallback = "f64", .choices = "f64|f32",
      .help = "Of the pair arithmetic. The state is always f64."},
-    {FIELD(NbodyConfig, frame_types), .range = "[0, 63]", .needs = "frame_every",
+    {FIELD(NbodyConfig, frame_types), .whole = true, .range = "[0, 63]", .needs = "frame_every",
      .help = "The types of body that frames show. Default: all."},
     CAMERA_PARAMETERS(NbodyConfig, "frame_", "frame_every"),
     {FIELD_AS("_epoch_time", NbodyConfig, epoch_time), .fallback = "0"},

@@ -67,11 +67,8 @@ static Status find_box(const Array *arrays, uint64_t types, Comm *comm, Box *box
 
 Status frames_plan(Frames *frames, NbodyConfig *config, const Array *arrays, Comm *comm) {
     frames->types = config->frame_types.count ? 0 : UINT64_MAX;
-    for (int k = 0; k < config->frame_types.count; ++k) {
-        double type = config->frame_types.values[k];
-        if (!real_is_whole(type)) return FAIL(BAD_INPUT, "frame_types has %g; types are whole numbers", type);
-        frames->types |= UINT64_C(1) << (int)type;
-    }
+    for (int k = 0; k < config->frame_types.count; ++k)
+        frames->types |= UINT64_C(1) << (int)config->frame_types.values[k];
     Box box = {0};
     WeightRange weights;
     if (camera_needs_box(&config->camera)) TRY(find_box(arrays, frames->types, comm, &box));

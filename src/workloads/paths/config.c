@@ -6,9 +6,9 @@ const Parameter paths_parameters[] = {
     {FIELD(PathsConfig, process), .fallback = "fgn", .choices = PROCESSES,
      .help = "Fractional noise, its running sum, an Ornstein-Uhlenbeck process driven by it, or rough "
              "Bergomi prices."},
-    {FIELD(PathsConfig, hurst), .range = "(0, 1)", .help = "The Hurst exponent H."},
-    {FIELD(PathsConfig, steps), .range = "[1, 16777216]", .help = "Of each path."},
-    {FIELD(PathsConfig, count), .range = "[1, 1e13]", .help = "How many paths are drawn."},
+    {FIELD(PathsConfig, hurst), .range = "(0, 1)", .help = "The Hurst exponent H. Required."},
+    {FIELD(PathsConfig, steps), .range = "[1, 16777216]", .help = "The length of each path. Required."},
+    {FIELD(PathsConfig, count), .range = "[1, 1e13]", .help = "How many paths are drawn. Required."},
     {FIELD(PathsConfig, keep), .range = "[0, inf)",
      .help = "How many are stored, from the first. Default: all, or 0 with strike or barrier."},
     {FIELD(PathsConfig, t_end), .range = "(0, inf)",
@@ -116,6 +116,14 @@ static Status warn_of_limits(const PathsConfig *config, Job *job) {
     if (config->strike.count && config->rho > 0 && config->eta > 0)
         TRY(job_warn(job, "with rho above 0 the price has so heavy a tail that calls from strike 1 on may "
                           "come out too low, by more than price_error"));
+    for (int k = 0; k < config->strike.count; ++k)
+        if (config->strike.values[k] > 20) {
+            TRY(job_warn(job,
+                         "the price starts at 1, so strike=%g is far out of reach; give strikes as parts of "
+                         "today's price",
+                         config->strike.values[k]));
+            break;
+        }
     double noise = config->sigma * pow(paths_time(config, 1), config->hurst);
     if (config->process == FOU && config->precision == F32 && noise > 0 &&
         noise < 1e-5 * fmax(fabs(config->x0), fabs(config->mu)))

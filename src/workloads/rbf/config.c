@@ -30,7 +30,7 @@ const Parameter rbf_parameters[] = {
     {FIELD(RbfConfig, query_count), .transient = true, .range = "[0, 1e14]", .needs = "generate",
      .help = "Random queries in it. Default: none."},
     {FIELD(RbfConfig, seed), .transient = true, .fallback = "0", .range = "[0, inf)", .needs = "generate",
-     .help = "Of both."},
+     .help = "Of the random points and queries."},
     {0},
 };
 
