@@ -16,7 +16,7 @@ struct Returning {
     Returning *next;
 };
 
-bool context_on_card(const simgpu *context, const void *pointer) {
+static bool context_on_card(const simgpu *context, const void *pointer) {
     const Backend *module = context->roster.module;
     return pointer && module && module->holds(pointer);
 }
@@ -43,10 +43,6 @@ Status call_take(Call *call, simgpu_array array, const char *name, simgpu_type t
     if (access & OPTIONAL && array_left_out(array)) return OK;
     TRY(array_require(array, name, type, count));
     bool on_card = context_on_card(call->context, array.data), host = call->device.backend->host_memory;
-    call->touches_device_arrays |= on_card;
-    if (on_card && host)
-        return FAIL(BAD_INPUT, "%s is in a GPU's memory, but this rank runs on the CPU; pass host arrays",
-                    name);
     if (host || (on_card && (uintptr_t)array.data % 16 == 0)) return OK; /* kernels load 16 bytes at a time */
 
     size_t bytes = array.count * real_bytes((Precision)type);
@@ -64,11 +60,8 @@ Status call_take(Call *call, simgpu_array array, const char *name, simgpu_type t
 
 Status call_take_on_host(Call *call, simgpu_array array, void *pointer) {
     void *taken = array.data;
+    TRY(team_wait(&call->team)); /* the caller's stream may be filling pinned memory */
     if (context_on_card(call->context, array.data)) {
-        call->touches_device_arrays = true;
-        if (call->device.backend->host_memory)
-            return FAIL(BAD_INPUT,
-                        "an array is in a GPU's memory, but this rank runs on the CPU; pass host arrays");
         taken = pool_allocate(&call->job.pool, array.count, real_bytes((Precision)array.type));
         if (!taken) return FAILED;
         TRY(team_copy(&call->team, taken, array.data, array.count * real_bytes((Precision)array.type)));
@@ -102,6 +95,14 @@ Status call_start_clock(Call *call) {
     return OK;
 }
 
+static Device without_buffers(const Device *device) {
+    Device fresh = *device;
+    fresh.buffers = (Pool){0};
+    fresh.used = 0;
+    fresh.refused = fresh.over_budget = false;
+    return fresh;
+}
+
 /* Joining a link takes seconds, so it is done once, and only if a call is collective. */
 static Status open_ranks(simgpu *context) {
     Roster *roster = &context->roster;
@@ -112,13 +113,13 @@ static Status open_ranks(simgpu *context) {
     for (int r = 0; r < ranks; ++r) shares[r] = roster->members[r].share = 1.0 / ranks;
     TRY(comm_reduce(&context->world, &demoted, 1, MPI_INT, MPI_MAX));
     if (!demoted && ranks > 1) TRY(roster_choose_link(roster, TRANSPORT_AUTO, &linked));
-    return team_open(&context->ranks, &context->world, &roster->device, shares, linked);
+    context->of_ranks = without_buffers(&roster->device);
+    return team_open(&context->ranks, &context->world, &context->of_ranks, shares, linked);
 }
 
-Status context_team(simgpu *context, bool collective, Device *device, Team *team) {
-    *device = *context->device;
-    device->buffers = (Pool){0};
-    device->used = 0;
+Status call_team(const Call *call, bool collective, Device *device, Team *team) {
+    simgpu *context = call->context;
+    *device = without_buffers(call->chosen);
     if (!collective) return team_open(team, &context->alone, device, &context->whole, false);
     if (!context->ranks.comm) TRY(open_ranks(context));
     TRY(team_open(team, &context->world, device, context->ranks.shares, false));
@@ -131,10 +132,18 @@ Status context_team(simgpu *context, bool collective, Device *device, Team *team
     return OK;
 }
 
-static Status perform(Call *call, bool collective, CallWork *work, void *arguments) {
-    TRY(context_team(call->context, collective, &call->device, &call->team));
+static bool any_on_card(const simgpu *context, Request request) {
+    for (int k = 0; k < request.array_count; ++k)
+        if (context_on_card(context, request.arrays[k].data)) return true;
+    return false;
+}
+
+static Status perform(Call *call, bool collective, Request request) {
+    TRY(call_team(call, collective, &call->device, &call->team));
+    if (call->device.backend->host_memory && any_on_card(call->context, request))
+        return FAIL(BAD_INPUT, "an array is in a GPU's memory, but this rank has no GPU; pass host arrays");
     call->start = clock_now();
-    TRY(work(call, arguments));
+    TRY(request.work(call, request.arguments));
     TRY(team_wait(&call->team));
     call->context->seconds = clock_now() - call->start;
     TRY(comm_agree(call->team.comm, OK));
@@ -151,15 +160,16 @@ static Status leave_gpu(simgpu *context) {
     return OK;
 }
 
-static Status try_once(simgpu *context, bool collective, CallWork *work, void *arguments, bool *again) {
+static Status try_once(simgpu *context, bool collective, Request request, bool *again) {
     Comm *comm = collective ? &context->world : &context->alone;
-    Call call = {context};
-    context->used = context->device->backend->name;
+    bool on_card = any_on_card(context, request);
+    Call call = {context, on_card ? &context->roster.device : context->device};
+    context->used = call.chosen->backend->name;
     context->seconds = 0;
-    Status status = comm_agree(comm, perform(&call, collective, work, arguments));
+    Status status = comm_agree(comm, perform(&call, collective, request));
     bool fault = status == FAILED && device_fault(&call.device);
     enum { FAULT, STUCK, FLAGS };
-    bool flags[FLAGS] = {fault, fault && (context->options.wish != WISH_AUTO || call.touches_device_arrays)};
+    bool flags[FLAGS] = {fault, fault && (context->options.wish != WISH_AUTO || on_card)};
     if (collective && status == FAILED) team_close(&context->ranks); /* abandons what is queued on the link */
     team_close(&call.team);
     job_close(&call.job);
@@ -171,19 +181,19 @@ static Status try_once(simgpu *context, bool collective, CallWork *work, void *a
     return status;
 }
 
-static simgpu_status call_until_done(simgpu *context, bool collective, CallWork *work, void *arguments) {
-    if (!context) return (simgpu_status)FAIL(BAD_INPUT, "the context is NULL; make one with simgpu_open");
+static simgpu_status call_until_done(simgpu *context, bool collective, Request request) {
+    if (!context) return refuse_null("the context");
     for (;;) {
         bool again = false;
-        Status status = try_once(context, collective, work, arguments, &again);
+        Status status = try_once(context, collective, request, &again);
         if (!again) return (simgpu_status)status;
     }
 }
 
-simgpu_status call_local(simgpu *context, CallWork *work, void *arguments) {
-    return call_until_done(context, false, work, arguments);
+simgpu_status call_local(simgpu *context, Request request) {
+    return call_until_done(context, false, request);
 }
 
-simgpu_status call_collective(simgpu *context, CallWork *work, void *arguments) {
-    return call_until_done(context, true, work, arguments);
+simgpu_status call_collective(simgpu *context, Request request) {
+    return call_until_done(context, true, request);
 }

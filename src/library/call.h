@@ -22,8 +22,9 @@ struct simgpu {
     Device *device;
     double whole;
 
-    Team ranks;  /* over `world`, once a collective call needs it; it holds the link */
-    Team keeper; /* of what lasts from call to call */
+    Team ranks;      /* over `world`, once a collective call needs it; it holds the link */
+    Device of_ranks; /* so that closing that team frees nothing of the next one's */
+    Team keeper;     /* of what lasts from call to call */
     Fourier fourier;
     Loan *loans;
 
@@ -36,22 +37,37 @@ typedef struct Returning Returning;
 
 typedef struct {
     simgpu *context;
-    Device device; /* the context's, with buffers of this call's own */
+    const Device *chosen;
+    Device device; /* the same, with buffers of this call's own */
     Team team;
     Job job; /* its pool lasts as long as the call */
     Returning *returning;
-    bool touches_device_arrays;
     double start;
 } Call;
 
 typedef Status CallWork(Call *call, void *arguments);
-/* Runs `work`, waits, and copies its results to host arrays. */
-simgpu_status call_local(simgpu *context, CallWork *work, void *arguments);
-simgpu_status call_collective(simgpu *context, CallWork *work, void *arguments);
 
-/* A team on the context's device, whose buffers are its own. `device` must last as long. */
-Status context_team(simgpu *context, bool collective, Device *device, Team *team);
-bool context_on_card(const simgpu *context, const void *pointer);
+/* What a call does. If any of its arrays is on the card, it runs there or not at all. */
+typedef struct {
+    CallWork *work;
+    void *arguments;
+    const simgpu_array *arrays;
+    int array_count;
+} Request;
+#define REQUEST(work, arguments, ...)                          \
+    ((Request){work, arguments, (simgpu_array[]){__VA_ARGS__}, \
+               sizeof((simgpu_array[]){__VA_ARGS__}) / sizeof(simgpu_array)})
+
+/* Does the work, waits, and copies its results to host arrays. */
+simgpu_status call_local(simgpu *context, Request request);
+simgpu_status call_collective(simgpu *context, Request request);
+
+/* A team on the call's device, whose buffers are its own. `device` must last as long. */
+Status call_team(const Call *call, bool collective, Device *device, Team *team);
+
+static inline simgpu_status refuse_null(const char *what) {
+    return (simgpu_status)FAIL(BAD_INPUT, "%s is NULL", what);
+}
 
 typedef enum { READS = 1, WRITES = 2, OPTIONAL = 4 } Access;
 

@@ -37,6 +37,7 @@ simgpu_status simgpu_open(MPI_Comm ranks, simgpu_backend_choice backend, int car
     int started = 0, ended = 0;
     MPI_Initialized(&started);
     MPI_Finalized(&ended);
+    if (!context) return refuse_null("the place for the context");
     *context = NULL;
     if (!started || ended || ranks == MPI_COMM_NULL)
         return (simgpu_status)FAIL(BAD_INPUT,
@@ -83,17 +84,18 @@ void simgpu_close(simgpu *context) {
 }
 
 simgpu_status simgpu_set_stream(simgpu *context, void *stream) {
-    const Device *device = context->device;
+    if (!context) return refuse_null("the context");
+    const Device *device = &context->roster.device;
     if (device->backend->adopt) device->backend->adopt(device->stream, stream);
     return SIMGPU_OK;
 }
 
 const char *simgpu_backend_used(const simgpu *context) {
-    return context->used;
+    return context ? context->used : "";
 }
 
 double simgpu_kernel_seconds(const simgpu *context) {
-    return context->seconds;
+    return context ? context->seconds : 0;
 }
 
 static Status lend(simgpu *context, Loan loan) {
@@ -113,6 +115,7 @@ static Status check_size(simgpu_type type, int64_t count) {
 static Status allocate(simgpu *context, simgpu_type type, int64_t count, simgpu_array *array) {
     Device *device = context->device;
     TRY(check_size(type, count));
+    TRY(device_status(device));
     size_t bytes = count * real_bytes((Precision)type);
     *array = (simgpu_array){device->backend->allocate(device->stream, bytes ? bytes : 1, MEMORY_DEVICE),
                             count, type};
@@ -123,12 +126,13 @@ static Status allocate(simgpu *context, simgpu_type type, int64_t count, simgpu_
 }
 
 simgpu_status simgpu_allocate(simgpu *context, simgpu_type type, int64_t count, simgpu_array *array) {
+    if (!context || !array) return refuse_null("the context or the place for the array");
     return (simgpu_status)allocate(context, type, count, array);
 }
 
 static Status import(simgpu *context, int descriptor, int64_t bytes, bool dedicated, simgpu_type type,
                      simgpu_array *array) {
-    Loan loan = {.device = context->device};
+    Loan loan = {.device = &context->roster.device};
     const Backend *backend = loan.device->backend;
     TRY(check_size(type, bytes));
     if (!backend->import)
@@ -147,10 +151,12 @@ static Status import(simgpu *context, int descriptor, int64_t bytes, bool dedica
 
 simgpu_status simgpu_import(simgpu *context, int descriptor, int64_t bytes, int dedicated, simgpu_type type,
                             simgpu_array *array) {
+    if (!context || !array) return refuse_null("the context or the place for the array");
     return (simgpu_status)import(context, descriptor, bytes, dedicated, type, array);
 }
 
 simgpu_status simgpu_free(simgpu *context, simgpu_array array) {
+    if (!context) return refuse_null("the context");
     Loan **link = &context->loans;
     while (*link && (*link)->memory != array.data) link = &(*link)->next;
     if (!*link)
@@ -166,21 +172,24 @@ static Status copy(Call *call, void *arguments) {
     const simgpu_array *to = arguments, *from = to + 1;
     TRY(array_require(*from, "from", from->type, (double)from->count));
     TRY(array_require(*to, "to", from->type, (double)from->count));
-    call->touches_device_arrays =
-        context_on_card(call->context, to->data) || context_on_card(call->context, from->data);
-    if (call->touches_device_arrays && call->device.backend->host_memory)
-        return FAIL(BAD_INPUT, "an array is in a GPU's memory, but this rank runs on the CPU");
     device_copy(&call->device, to->data, from->data, from->count * real_bytes((Precision)from->type));
     return OK;
 }
 
 simgpu_status simgpu_copy(simgpu *context, simgpu_array to, simgpu_array from) {
-    return call_local(context, copy, (simgpu_array[]){to, from});
+    simgpu_array both[] = {to, from};
+    return call_local(context, (Request){copy, both, both, 2});
 }
 
 /* The job binds its ranks as the context did, unless its words say otherwise. */
 static Status run_job(simgpu *context, int count, const char *const *words, Pool *pool) {
     char **argv = NULL;
+    context->folder[0] = 0;
+    context->seconds = 0;
+    /* A rank that has failed does not wait long for the others, so all arrive first. */
+    TRY(comm_agree(&context->world, OK));
+    for (int k = 0; k < count; ++k)
+        if (!words || !words[k]) return (Status)refuse_null("a word of the job");
     TRY(POOL_ALLOCATE(pool, argv, larger(count, 0) + 2));
     for (int k = 0; k <= count; ++k) argv[k] = (char *)(k ? words[k - 1] : "simgpu-mpi");
     Options options;
@@ -201,6 +210,7 @@ static Status run_job(simgpu *context, int count, const char *const *words, Pool
 }
 
 simgpu_status simgpu_run(simgpu *context, int count, const char *const *words) {
+    if (!context) return refuse_null("the context");
     /* HDF5's printing and OpenMP's default are the caller's settings. */
     Hdf5Printer printer = hdf5_hush();
     int threads = omp_get_max_threads();
@@ -214,5 +224,5 @@ simgpu_status simgpu_run(simgpu *context, int count, const char *const *words) {
 }
 
 const char *simgpu_folder(const simgpu *context) {
-    return context->folder;
+    return context ? context->folder : "";
 }

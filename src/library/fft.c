@@ -1,5 +1,6 @@
 #include "math/fft.h"
 #include "library/call.h"
+#include <math.h>
 
 _Static_assert((int)SIMGPU_INVERSE == FFT_INVERSE && (int)SIMGPU_REAL_FORWARD == FFT_REAL_FORWARD &&
                    (int)SIMGPU_REAL_INVERSE == FFT_REAL_INVERSE,
@@ -49,12 +50,13 @@ static Status transform(Call *call, void *given) {
     /* The first choice's work area is kept. A CPU that took over needs only a nominal one. */
     simgpu *context = call->context;
     Fourier *fourier = &context->fourier;
-    if (context->device != context->keeper.device) {
+    if (call->chosen != context->keeper.device) {
         TRY(POOL_ALLOCATE(&call->job.pool, fourier, 1));
         fourier->team = &call->team;
     }
-    Status status = fourier_reserve(fourier, fourier_work_bytes(&call->device, *shape));
-    call->device.refused |= status != OK; /* of memory, which a CPU may have */
+    double work_bytes = fourier_work_bytes(&call->device, *shape);
+    Status status = fourier_reserve(fourier, work_bytes);
+    call->device.refused |= status != OK || isinf(work_bytes); /* memory or a plan, which a CPU may have */
     TRY(status);
     TRY(call_start_clock(call));
     if (!fft_is_real(shape->kind) && in != out) {
@@ -70,7 +72,6 @@ static Status transform(Call *call, void *given) {
 
 simgpu_status simgpu_fft(simgpu *context, simgpu_transform kind, int axes, const int64_t *length,
                          int64_t batch, simgpu_array in, simgpu_array out) {
-    return call_local(
-        context, transform,
-        &(Arguments){{(Precision)in.type, (FftKind)kind, axes, .count = batch}, length, in, out});
+    Arguments arguments = {{(Precision)in.type, (FftKind)kind, axes, .count = batch}, length, in, out};
+    return call_local(context, REQUEST(transform, &arguments, in, out));
 }

@@ -60,7 +60,7 @@ static Status find_forces(Call *call, void *given) {
 simgpu_status simgpu_gravity(simgpu *context, double G, double softening, simgpu_type pairs,
                              simgpu_array position, simgpu_array mass, simgpu_array acceleration,
                              simgpu_array potential) {
-    return call_collective(
-        context, find_forces,
-        &(Arguments){{(Precision)pairs, G, softening}, position, mass, acceleration, potential});
+    Arguments arguments = {{(Precision)pairs, G, softening}, position, mass, acceleration, potential};
+    return call_collective(context,
+                           REQUEST(find_forces, &arguments, position, mass, acceleration, potential));
 }

@@ -36,9 +36,10 @@ static Status create(Call *call, void *given) {
 
 simgpu_status simgpu_kernel_create(simgpu *context, simgpu_type real, const char *source, const char *entry,
                                    simgpu_function *function, simgpu_kernel **kernel) {
+    if (!kernel) return refuse_null("the place for the kernel");
     *kernel = malloc(sizeof **kernel);
     if (*kernel) **kernel = (simgpu_kernel){context, real, function};
-    simgpu_status status = call_local(context, create, &(Creating){*kernel, source, entry});
+    simgpu_status status = call_local(context, (Request){create, &(Creating){*kernel, source, entry}});
     if (status == SIMGPU_OK) return status;
     simgpu_kernel_destroy(*kernel);
     *kernel = NULL;
@@ -109,7 +110,8 @@ simgpu_status simgpu_kernel_step(simgpu_kernel *kernel, int count, const simgpu_
                         .real_bytes = real_bytes((Precision)kernel->real),
                         .block_size = 256,
                         .steps = steps};
-    return call_local(kernel->context, step, &(Stepping){kernel, columns, work});
+    return call_local(kernel->context, (Request){step, &(Stepping){kernel, columns, work}, columns,
+                                                 columns && count <= RAW_COLUMN_LIMIT ? count : 0});
 }
 
 void simgpu_kernel_destroy(simgpu_kernel *kernel) {

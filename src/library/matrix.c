@@ -38,8 +38,8 @@ static Status solve(Call *call, void *given) {
 }
 
 simgpu_status simgpu_solve(simgpu *context, int64_t order, simgpu_array matrix, simgpu_array sides) {
-    return call_local(context, solve,
-                      &(Arguments){order, order, order > 0 ? sides.count / order : 0, matrix, .out = sides});
+    Arguments arguments = {order, order, order > 0 ? sides.count / order : 0, matrix, .out = sides};
+    return call_local(context, REQUEST(solve, &arguments, matrix, sides));
 }
 
 static Status multiply(Call *call, void *given) {
@@ -67,5 +67,6 @@ static Status multiply(Call *call, void *given) {
 
 simgpu_status simgpu_multiply(simgpu *context, int64_t rows, int64_t centres, int64_t columns,
                               simgpu_array matrix, simgpu_array weights, simgpu_array out) {
-    return call_local(context, multiply, &(Arguments){rows, centres, columns, matrix, weights, out});
+    Arguments arguments = {rows, centres, columns, matrix, weights, out};
+    return call_local(context, REQUEST(multiply, &arguments, matrix, weights, out));
 }

@@ -58,22 +58,21 @@ static Status project(Call *call, void *given) {
 
     Image image;
     bool draws = !array_left_out(arguments->image);
-    if (draws)
-        TRY(array_require(arguments->image, "image", SIMGPU_F64,
-                          (double)(config.camera.width * config.camera.height)));
-    if (draws && call->device.backend->host_memory && context_on_card(call->context, arguments->image.data))
-        return FAIL(BAD_INPUT, "image is in a GPU's memory, but this rank runs on the CPU; pass host arrays");
+    double *pixels = NULL;
+    TRY(call_take(call, arguments->image, "image", SIMGPU_F64,
+                  (double)(config.camera.width * config.camera.height), WRITES | OPTIONAL, &pixels));
     if (draws) TRY(create_image(call, arguments, &config.camera, &image));
     TRY(call_start_clock(call));
     if (work.screen) LAUNCH(&call->device, project_points, &work);
     if (!draws) return OK;
     image_deposit(&image, (ProjectDeposit){work.view, weight});
     TRY(image_finish(&image));
-    return team_copy(&call->team, arguments->image.data, image.values,
-                     arguments->image.count * sizeof *image.values);
+    device_copy(&call->device, pixels, image.values, arguments->image.count * sizeof *pixels);
+    return OK;
 }
 
 simgpu_status simgpu_project(simgpu *context, const char *settings, simgpu_array points, simgpu_array weight,
                              simgpu_array screen, simgpu_array image) {
-    return call_local(context, project, &(Arguments){settings, points, weight, screen, image});
+    Arguments arguments = {settings, points, weight, screen, image};
+    return call_local(context, REQUEST(project, &arguments, points, weight, screen, image));
 }

@@ -1,6 +1,7 @@
 #include "library/call.h"
 #include "math/portable.h"
 #include "workloads/rbf/estimator.h"
+#include <inttypes.h>
 #include <stdlib.h>
 
 enum { BATCH_QUERIES = 1 << 18 };
@@ -63,7 +64,7 @@ static Status take_samples(Call *call, const Fitting *fitting) {
 
 static Status solve(Call *call, simgpu_rbf *self, bool collective) {
     RbfConfig given = self->config;
-    TRY(context_team(self->context, collective, &self->device, &self->team));
+    TRY(call_team(call, collective, &self->device, &self->team));
     TRY(method_choose(&self->method, &self->config, &self->inputs,
                       BATCH_QUERIES * (int64_t)self->team.comm->size, self->team.comm, &self->device));
     TRY(trend_check(&self->samples, (int)self->config.degree, "points"));
@@ -86,20 +87,33 @@ static Status fit_afresh(Call *call, simgpu_rbf *self, bool collective) {
     return status;
 }
 
+/* Ranks with different samples would make different exchanges, and wait for each other for ever. */
+static Status check_alike(Call *call, const Samples *samples) {
+    int64_t sizes[] = {samples->count,  samples->dimensions,  samples->columns,
+                       -samples->count, -samples->dimensions, -samples->columns};
+    TRY(comm_reduce(call->team.comm, sizes, 6, MPI_INT64_T, MPI_MAX));
+    for (int k = 0; k < 3; ++k)
+        if (sizes[k] != -sizes[k + 3])
+            return FAIL(BAD_INPUT, "every rank must pass the same points and values");
+    return OK;
+}
+
 static Status fit_first(Call *call, void *given) {
     const Fitting *fitting = given;
     if (!fitting->self) return FAIL(FAILED, "the host is out of memory");
     TRY(take_samples(call, fitting));
+    TRY(check_alike(call, &fitting->self->samples));
     return fit_afresh(call, fitting->self, true);
 }
 
 simgpu_status simgpu_rbf_fit(simgpu *context, const char *settings, int dimensions, int columns,
                              simgpu_array points, simgpu_array values, simgpu_array smoothing,
                              simgpu_rbf **fit) {
+    if (!fit) return refuse_null("the place for the fit");
     *fit = calloc(1, sizeof **fit);
     if (*fit) (*fit)->context = context;
-    simgpu_status status = call_collective(
-        context, fit_first, &(Fitting){*fit, settings, dimensions, columns, points, values, smoothing});
+    Fitting fitting = {*fit, settings, dimensions, columns, points, values, smoothing};
+    simgpu_status status = call_collective(context, REQUEST(fit_first, &fitting, points, values, smoothing));
     if (status == SIMGPU_OK) return status;
     simgpu_rbf_destroy(*fit);
     *fit = NULL;
@@ -111,6 +125,17 @@ typedef struct {
     simgpu_array queries, estimate, variance;
 } Evaluating;
 
+/* The search for neighbours relies on finite distances. */
+static Status read_queries(Call *call, const Estimator *estimator, Slice rows, int dimensions) {
+    double *queries = estimator->host_queries;
+    TRY(team_copy(&call->team, queries, estimator->queries, rows.count * dimensions * sizeof *queries));
+    for (int64_t k = 0; k < rows.count * dimensions; ++k)
+        if (!(fabs(queries[k]) <= 1e100))
+            return FAIL(BAD_INPUT, "queries has %g in row %" PRId64 "; it must be in [-1e100, 1e100]",
+                        queries[k], rows.first + k / dimensions);
+    return OK;
+}
+
 /* A copy of the estimator works straight on the caller's arrays. */
 static Status evaluate_some(Call *call, const simgpu_rbf *self, Slice rows, double *queries, double *estimate,
                             double *variance) {
@@ -121,8 +146,7 @@ static Status evaluate_some(Call *call, const simgpu_rbf *self, Slice rows, doub
     if (self->method.kind == FIT_LOCAL)
         device_fill(&call->device, estimator.local.faults, 0, sizeof(LocalFaults));
     if (self->method.kind == FIT_LOCAL || self->method.with_variance)
-        TRY(team_copy(&call->team, estimator.host_queries, estimator.queries,
-                      rows.count * self->samples.dimensions * sizeof *queries));
+        TRY(read_queries(call, &estimator, rows, self->samples.dimensions));
     TRY(estimator_evaluate(&estimator, rows));
     if (!variance) return OK;
     return team_copy(&call->team, variance + rows.first,
@@ -158,7 +182,8 @@ static Status evaluate(Call *call, void *given) {
 simgpu_status simgpu_rbf_evaluate(simgpu_rbf *fit, simgpu_array queries, simgpu_array estimate,
                                   simgpu_array variance) {
     if (!fit) return (simgpu_status)FAIL(BAD_INPUT, "the fit is NULL; make one with simgpu_rbf_fit");
-    return call_local(fit->context, evaluate, &(Evaluating){fit, queries, estimate, variance});
+    Evaluating evaluating = {fit, queries, estimate, variance};
+    return call_local(fit->context, REQUEST(evaluate, &evaluating, queries, estimate, variance));
 }
 
 void simgpu_rbf_destroy(simgpu_rbf *fit) {
