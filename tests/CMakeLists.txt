@@ -83,4 +83,6 @@ if(NOT SIMGPU_SANITIZE)
   endforeach()
 endif()
 
+add_subdirectory(library)
+add_subdirectory(${PROJECT_SOURCE_DIR}/examples ${PROJECT_BINARY_DIR}/examples)
 add_subdirectory(benchmarks)
