@@ -48,7 +48,8 @@ static void check_kriging(const char *settings, bool with_variance) {
 #define GAUSSIAN "kernel=gaussian epsilon=3 degree=-1 "
 
 TEST(each_method_matches_elimination) {
-    check_kriging(GAUSSIAN "solver=iterative tolerance=1e-10", false);
+    /* Its many small kernels take the stand-in seconds. */
+    if (!backend_is("standin")) check_kriging(GAUSSIAN "solver=iterative tolerance=1e-10", false);
     check_kriging(GAUSSIAN "with_variance=true", true);
     check_kriging(GAUSSIAN "with_variance=true", false);
     check_kriging(GAUSSIAN "neighbors=40 with_variance=true", true);
