@@ -20,19 +20,30 @@
 enum { BACKEND_VERSION = 3 };
 
 /* Every kernel, as `void name(Stream *, const Arguments *)`. The arguments' header describes it. */
-#define KERNELS(K)                                                                                   \
-    K(bodies_advance, BodiesAdvance)                                                                 \
-    K(bodies_totals, BodiesTotals)                                                                   \
-    K(bodies_shells, BodiesShells)                                                                   \
-    K(gravity_publish, GravityProblem)                                                               \
-    K(gravity_pack, GravityProblem)                                                                  \
-    K(gravity_pairs, GravityProblem)                                                                 \
-    K(gravity_collect, GravityProblem)                                                               \
-    K(gravity_tracers, GravityProblem)                                                               \
-    K(project_points, ProjectPoints) K(project_deposit, ProjectDeposit) K(order_prefix, OrderPrefix) \
-        K(order_keys, OrderKeys) K(code_launch, CodeLaunch) K(code_step_columns, CodeColumns)        \
-            HERMITE_KERNELS(K) TREE_KERNELS(K) AGENT_KERNELS(K) FFT_KERNELS(K) PATH_KERNELS(K)       \
-                MATRIX_KERNELS(K) RADIAL_KERNELS(K)
+// clang-format off
+#define KERNELS(K)                     \
+    K(bodies_advance, BodiesAdvance)   \
+    K(bodies_totals, BodiesTotals)     \
+    K(bodies_shells, BodiesShells)     \
+    K(gravity_publish, GravityProblem) \
+    K(gravity_pack, GravityProblem)    \
+    K(gravity_pairs, GravityProblem)   \
+    K(gravity_collect, GravityProblem) \
+    K(gravity_tracers, GravityProblem) \
+    K(project_points, ProjectPoints)   \
+    K(project_deposit, ProjectDeposit) \
+    K(order_prefix, OrderPrefix)       \
+    K(order_keys, OrderKeys)           \
+    K(code_launch, CodeLaunch)         \
+    K(code_step_columns, CodeColumns)  \
+    HERMITE_KERNELS(K)                 \
+    TREE_KERNELS(K)                    \
+    AGENT_KERNELS(K)                   \
+    FFT_KERNELS(K)                     \
+    PATH_KERNELS(K)                    \
+    MATRIX_KERNELS(K)                  \
+    RADIAL_KERNELS(K)
+// clang-format on
 
 typedef struct Stream Stream;
 

@@ -5,13 +5,13 @@
 enum { VECTORS = TREE_GROUP / LANES, LIST_LIMIT = 256 };
 
 typedef struct {
-    const TreeProblem *problem;
-    int32_t first;
     Vector x[3][VECTORS], softening2;
-    Real low[3], high[3], diagonal2, theta2;
     double total[4][TREE_GROUP];
-    int cell_count, body_count, cost;
+    const TreeProblem *problem;
     const Real *cells[LIST_LIMIT], *bodies[LIST_LIMIT];
+    Real low[3], high[3], diagonal2, theta2;
+    int32_t first;
+    int cell_count, body_count, cost;
 } Walk;
 
 static const Real *point_at(const Walk *walk, int64_t place) {
@@ -92,7 +92,9 @@ static void list_leaf(Walk *walk, TreeLink link) {
 }
 
 static void walk_group(const TreeProblem *problem, int64_t group) {
-    Walk walk = {problem, (int32_t)group * TREE_GROUP, .softening2 = splat((Real)tree_softening2(problem)),
+    Walk walk = {.problem = problem,
+                 .first = (int32_t)group * TREE_GROUP,
+                 .softening2 = splat((Real)tree_softening2(problem)),
                  .theta2 = (Real)(problem->theta * problem->theta)};
     bound_group(&walk);
     TreeLink stack[7 * TREE_DEPTH + 8] = {{.children = 1}};

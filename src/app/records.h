@@ -15,10 +15,10 @@ typedef struct {
 
 /* Writes what is due at the first step or, for a run that resumes, puts the folder back as it was at that
  * step. Close it even if this fails. */
-Status records_open(Records *records);
-void records_close(Records *records);
+Status records_open(Records *self);
+void records_close(Records *self);
 
 /* Writes what is due at this step, once `row` is filled. */
-Status records_add(Records *records);
+Status records_add(Records *self);
 /* Adds the state and the series so far to a checkpoint or a result. */
-Status records_save(Records *records, Output *output);
+Status records_save(Records *self, Output *output);

@@ -37,7 +37,7 @@ typedef struct {
 } Problem;
 
 /* Also settles the parameters that have no fixed default. */
-Status problem_settle(Problem *problem, FftConfig *config, Job *job, const Array *field);
+Status problem_settle(Problem *problem, FftConfig *config, Job *job, const Array *given);
 
 static inline int64_t problem_last_length(const Problem *problem) {
     return problem->length[problem->rank - 1];

@@ -96,7 +96,7 @@ static Status find_amplitudes(const PathModel *model, double hurst, double *row,
     int64_t ring = path_ring(model), half = ring / 2;
     for (int64_t lag = 0; lag <= half; ++lag) row[lag] = row[(ring - lag) % ring] = covariance(hurst, lag);
     TRY(fourier_on_host((FftShape){F64, FFT_REAL_FORWARD, 1, {ring}, 1}, row, modes));
-    for (int64_t k = 0; k < ring; ++k) {
+    for (int64_t k = 0; k < 2 * half; ++k) {
         double share = modes[2 * smaller(k, ring - k)] / (double)ring;
         if (!(share > -1e-14))
             return FAIL(FAILED,

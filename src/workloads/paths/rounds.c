@@ -52,7 +52,7 @@ static Status plan_stretch(Stretch *stretch, Slice chunks, int64_t room, Team *t
     double own = fmin(fmax(round(size * share), 1), (double)room);
     TRY(comm_gather(comm, &own, stretch->counts, sizeof own));
     for (int r = 0; r < comm->size; ++r) stretch->size += (int64_t)stretch->counts[r];
-    stretch->rounds = divide_up(chunks.count, stretch->size);
+    stretch->rounds = divide_up(chunks.count, larger(stretch->size, 1));
     return OK;
 }
 

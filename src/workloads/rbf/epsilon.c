@@ -98,7 +98,7 @@ static Status begin_trial(Trial *trial, double *sizes, int trials) {
 }
 
 Status epsilon_choose(System *systems, Dense *solvers, int count, EpsilonRule rule, double *epsilon) {
-    Trial trials[PATCH_COUNT];
+    Trial trials[PATCH_COUNT] = {{systems}};
     double *sizes = NULL, low = INFINITY, high = -INFINITY, best = 0, error = 0;
     TRY(POOL_ALLOCATE(&systems->team->pool, sizes, systems->samples.columns));
     for (int t = 0; t < count; ++t) {
