@@ -106,6 +106,13 @@ def test_auto_epsilon_has_the_least_leave_one_out_error(launcher, kind, ranks, k
     assert leave_one_out({**job, "epsilon": chosen}) < 1.02 * min(others)
 
 
+@pytest.mark.parametrize("method", [{"neighbors": 20}, {"solver": "iterative", "tolerance": 1e-10}])
+def test_auto_epsilon_on_patches_takes_many_columns(device, method):
+    job = {**scattered(60, 2, 5, kernel="gaussian"), "smoothing": 0.01, **method}
+    result = launch(device, **{**job, "epsilon": "auto"}).result
+    assert_right(result, {**job, "epsilon": result["@epsilon"]}, 1e-6)
+
+
 @pytest.mark.parametrize(
     ("kind", "ranks", "first", "second"),
     [

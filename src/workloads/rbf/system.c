@@ -63,7 +63,7 @@ static void sum_by_tiles(const System *system, Queries queries, double *out) {
 void system_sum(const System *system, Queries queries, double *out) {
     Device *device = system->team->device;
     int columns = system->samples.columns;
-    if (columns >= (device->backend->host_memory ? CPU_MANY_COLUMNS : MANY_COLUMNS)) {
+    if (system->tile_values && columns >= (device->backend->host_memory ? CPU_MANY_COLUMNS : MANY_COLUMNS)) {
         sum_by_tiles(system, queries, out);
         return;
     }
