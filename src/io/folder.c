@@ -28,7 +28,9 @@ static const char *const results[] = {RESULT_NAME,
                                       "snapshot_[0-9][0-9][0-9]+([0-9]).h5",
                                       NULL};
 static const char *const checkpoints[] = {"checkpoint?(_previous|_damaged).h5", NULL};
-static const char *const temporaries[] = {TEMPORARY_PREFIX "+([0-9])?([a-z])?(.locktest.+([0-9]))", NULL};
+/* Open MPI keeps files of its own beside one that is open. */
+static const char *const temporaries[] = {
+    TEMPORARY_PREFIX "+([0-9])?([a-z])?(.@(locktest|data|metadata).+([0-9]))", NULL};
 #define LOCK_NAME "simgpu.lock"
 
 enum { NAME_ROOM = 64 };
