@@ -44,7 +44,7 @@ Status buffer_replace(Buffer *buffer, Device *device, size_t bytes) {
                     label_bytes((double)device->budget).text);
     buffer->memory = device->backend->allocate(device->stream, bytes ? bytes : 1, buffer->kind);
     if (!buffer->memory) {
-        device->refused = counted;
+        device->refused = buffer->kind == MEMORY_DEVICE;
         TRY(device_status(device));
         return FAIL(FAILED, "%s has no room for %s more; use more ranks or a smaller job", device->name.text,
                     label_bytes((double)bytes).text);
