@@ -1,5 +1,6 @@
 /* Plans are estimated: measuring takes longer than most jobs, and changes the rounding from run to run. */
 #include "cpu/fftw.h"
+#include "math/real.h"
 #include <fftw3.h>
 #include <stdlib.h>
 #include <string.h>
@@ -103,5 +104,5 @@ size_t lines_work_bytes(Stream *stream, const FftShape *shape) {
     for (int axis = 0; axis < shape->rank && shape->count; ++axis)
         if (shape->length[axis] > LONG_LINE)
             values += shape->length[axis] / 2 + 7 * largest_prime_factor(shape->length[axis]);
-    return values * (shape->precision == F32 ? sizeof(fftwf_complex) : sizeof(fftw_complex));
+    return values * 2 * real_bytes(shape->precision);
 }

@@ -3,6 +3,7 @@
 #include "api/agents.h"
 #include "math/atomic.h"
 #include "math/cells.h"
+#include "math/real.h"
 
 SHARED_FORMULA void copy_member(void *to, const void *from, int bytes) {
     if (bytes == 8)
@@ -11,13 +12,9 @@ SHARED_FORMULA void copy_member(void *to, const void *from, int bytes) {
         *(int32_t *)to = *(const int32_t *)from;
 }
 
-SHARED_FORMULA int real_bytes_of(const RecordLayout *layout) {
-    return layout->precision == F32 ? 4 : 8;
-}
-
 SHARED_FORMULA double agent_position(const RecordLayout *layout, AgentColumns columns, int64_t i, int axis) {
-    const char *column = agent_column(columns, RECORD_POSITION + axis * real_bytes_of(layout));
-    return layout->precision == F32 ? ((const float *)column)[i] : ((const double *)column)[i];
+    const char *column = agent_column(columns, RECORD_POSITION + axis * real_bytes(layout->precision));
+    return real_at(layout->precision, column, i);
 }
 
 SHARED_FORMULA int agent_cell_along(const AgentSort *sort, int64_t i, int axis) {

@@ -136,6 +136,13 @@ FORMULA void gravity_publish_one(const GravityProblem *problem, int64_t k) {
             problem->bodies.position[3 * problem->order[k] + c];
 }
 
+/* A body's fault code. An acceleration that is not finite is also marked with NaN. */
+FORMULA uint64_t gravity_fault(double a[3], uint64_t evaluation, int64_t row) {
+    if (isfinite(a[0] + a[1] + a[2])) return GRAVITY_NO_FAULT;
+    a[0] = NAN;
+    return evaluation << GRAVITY_ROW_BITS | (uint64_t)row;
+}
+
 /* Takes Σ m d / r³ and Σ m / r from the frame to real units, for the body order[k]. Returns its fault code.
  */
 FORMULA uint64_t gravity_store(const GravityProblem *problem, int64_t k, const double pull[4], int shift) {
@@ -144,9 +151,7 @@ FORMULA uint64_t gravity_store(const GravityProblem *problem, int64_t k, const d
     double *a = problem->bodies.acceleration + 3 * i;
     for (int c = 0; c < 3; ++c) a[c] = ldexp(problem->G * pull[c], exponent + shift);
     if (problem->with_potential) problem->bodies.potential[i] = 0 - ldexp(problem->G * pull[3], exponent);
-    if (isfinite(a[0] + a[1] + a[2])) return GRAVITY_NO_FAULT;
-    a[0] = NAN;
-    return problem->evaluation << GRAVITY_ROW_BITS | (uint64_t)(problem->first_row + i);
+    return gravity_fault(a, problem->evaluation, problem->first_row + i);
 }
 
 FORMULA uint64_t gravity_collect_one(const GravityProblem *problem, const GravityFrame *frame, int64_t k) {

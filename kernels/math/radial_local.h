@@ -84,8 +84,9 @@ typedef struct {
     double *matrix; /* [order + sides, order] */
 } Patch;
 
-/* Fills the matrix, unless the set does not determine the polynomial well enough. */
-SHARED_FORMULA bool patch_begin(Patch *patch, double *work, double least_noise, double nugget) {
+/* Lays out the work area and fills the basis. False if the set does not determine the polynomial well enough.
+ */
+SHARED_FORMULA bool patch_basis(Patch *patch, double *work, double least_noise) {
     const Centres *centres = patch->centres;
     int64_t size = patch->size, order = patch->order = size + centres->monomials;
     patch->basis = work + 2 * (int64_t)centres->dimensions;
@@ -105,9 +106,15 @@ SHARED_FORMULA bool patch_begin(Patch *patch, double *work, double least_noise, 
     patch->basis[m * (size + 1) + i] =
         monomial_at(centres, work, m, i < size ? centre_at(centres, patch->set[i]) : patch->query);
     MEET();
-    if (!orthonormalise(patch->basis, size + 1, size, centres->monomials,
-                        fmax(frame_noise(centres->dimensions, work), least_noise)))
-        return false;
+    return orthonormalise(patch->basis, size + 1, size, centres->monomials,
+                          fmax(frame_noise(centres->dimensions, work), least_noise));
+}
+
+/* Also fills the matrix. */
+SHARED_FORMULA bool patch_begin(Patch *patch, double *work, double nugget) {
+    if (!patch_basis(patch, work, 0)) return false;
+    const Centres *centres = patch->centres;
+    int64_t size = patch->size, order = patch->order;
     for (int64_t j = 0; j <= size; ++j) {
         const double *point = j < size ? centre_at(centres, patch->set[j]) : patch->query;
         FOR_LANES(i, j < size ? j : 0, order) {
@@ -128,7 +135,7 @@ SHARED_FORMULA bool patch_begin(Patch *patch, double *work, double least_noise, 
 
 SHARED_FORMULA void patch_estimate(const RadialLocal *work, Patch *patch, double *scratch, int64_t query) {
     const Centres *centres = patch->centres;
-    if (!patch_begin(patch, scratch, 0, 0)) {
+    if (!patch_begin(patch, scratch, 0)) {
         atomic_raise(&work->faults->flat, work->search.queries.count - query);
         return;
     }
@@ -176,7 +183,7 @@ SHARED_FORMULA void patch_cardinal(const RadialLocal *work, Patch *patch, double
     int32_t *set = search->sets + query * search->pitch;
     int64_t own = patch->size;
     /* The polynomial must be determined without the query, or its function would have no radial part. */
-    bool sound = patch_begin(patch, scratch, 1e-2, 0);
+    bool sound = patch_basis(patch, scratch, 1e-2);
     FOR_LANES(i, own, search->pitch) set[i] = (int32_t)(search->first + query);
     MEET();
     patch->size = sound ? own + 1 : add_anchors(work, set, own + 1);
@@ -186,7 +193,7 @@ SHARED_FORMULA void patch_cardinal(const RadialLocal *work, Patch *patch, double
     for (int64_t i = 0; i < own; ++i)
         nugget = fmax(nugget, 1e-12 * fabs(radial_between(patch->centres, centre_at(patch->centres, set[i]),
                                                           patch->query)));
-    sound = patch_begin(patch, scratch, 0, nugget);
+    sound = patch_begin(patch, scratch, nugget);
     double *weights = patch->matrix + patch->order * patch->order;
     FOR_LANES(i, 0, patch->order) weights[i] = i == own;
     MEET();

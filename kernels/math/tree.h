@@ -1,12 +1,10 @@
 /* Building the tree of api/tree.h, a body or a cell at a time. Cells are numbered as threads come by, but
  * nothing that is summed depends on their numbers. */
 #pragma once
-#include "api/gravity.h"
 #include "api/tree.h"
 #include "math/atomic.h"
+#include "math/gravity.h"
 #include "math/real.h"
-
-enum { TREE_SAMPLE = 31 };
 
 /* Each split makes at least two cells of more than TREE_LEAF bodies, and happens at most TREE_DEPTH times to
  * a body. */
@@ -28,10 +26,10 @@ FORMULA double sorted_middle(double *values, int count) {
  * cell. */
 FORMULA void tree_choose_frame(const TreeProblem *problem) {
     TreeFrame *frame = problem->frame;
-    int size = (int)smaller(problem->count, TREE_SAMPLE);
-    double values[TREE_SAMPLE] = {0}, distances[TREE_SAMPLE] = {0};
+    int size = frame_sample_size(problem->count);
+    double values[FRAME_SAMPLE] = {0}, distances[FRAME_SAMPLE] = {0};
     for (int c = 0; c < 3; ++c) {
-        double sample[TREE_SAMPLE];
+        double sample[FRAME_SAMPLE];
         for (int k = 0; k < size; ++k)
             sample[k] = values[k] = problem->position[k * problem->count / size * 3 + c];
         double middle = frame->origin[c] = sorted_middle(values, size);
@@ -185,9 +183,7 @@ FORMULA uint64_t tree_collect_one(const TreeProblem *problem, int64_t i) {
         problem->bodies.potential[i] =
             0 - ldexp(problem->G * real_at(problem->precision, problem->pulls, 4 * place + 3),
                       shift - problem->mass_shift);
-    if (isfinite(a[0] + a[1] + a[2])) return GRAVITY_NO_FAULT;
-    a[0] = NAN;
-    return problem->evaluation << GRAVITY_ROW_BITS | (uint64_t)(problem->first_row + i);
+    return gravity_fault(a, problem->evaluation, problem->first_row + i);
 }
 
 FORMULA void tree_probe_one(const TreeProbe *work, int64_t task) {

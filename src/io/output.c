@@ -221,39 +221,30 @@ static void lock_bytes(const Output *output, short kind, Slice bytes) {
               &(struct flock){.l_type = kind, .l_start = bytes.first, .l_len = bytes.count});
 }
 
-Status output_rows(const OutputArray *array, Slice rows, const void *values) {
-    if (!rows.count) return OK;
-    const Output *output = array->output;
-    Slice bytes = bytes_of(array, rows);
+static Status transfer(const Output *output, Slice bytes, char *values, bool writing) {
+    if (!bytes.count) return OK;
     Status status = OK;
-    lock_bytes(output, F_WRLCK, bytes);
-    for (int64_t done = 0; status == OK && done < bytes.count;) {
-        ssize_t written =
-            pwrite(output->descriptor, (const char *)values + done, bytes.count - done, bytes.first + done);
-        status = check_system(output, written > 0);
-        done += written;
+    lock_bytes(output, writing ? F_WRLCK : F_RDLCK, bytes);
+    for (int64_t done = 0, moved = 0; status == OK && done < bytes.count; done += moved) {
+        moved = writing ? pwrite(output->descriptor, values + done, bytes.count - done, bytes.first + done)
+                        : pread(output->descriptor, values + done, bytes.count - done, bytes.first + done);
+        status = check_system(output, moved > 0);
     }
     lock_bytes(output, F_UNLCK, bytes);
-    /* The disk starts now, rather than when the file is closed. */
-    if (bytes.count >= LARGE_WRITE)
-        sync_file_range(output->descriptor, bytes.first, bytes.count, SYNC_FILE_RANGE_WRITE);
     return status;
 }
 
-Status output_read_rows(const OutputArray *array, Slice rows, void *values) {
-    if (!rows.count) return OK;
-    const Output *output = array->output;
+Status output_rows(const OutputArray *array, Slice rows, const void *values) {
     Slice bytes = bytes_of(array, rows);
-    Status status = OK;
-    lock_bytes(output, F_RDLCK, bytes);
-    for (int64_t done = 0; status == OK && done < bytes.count;) {
-        ssize_t got =
-            pread(output->descriptor, (char *)values + done, bytes.count - done, bytes.first + done);
-        status = check_system(output, got > 0);
-        done += got;
-    }
-    lock_bytes(output, F_UNLCK, bytes);
-    return status;
+    TRY(transfer(array->output, bytes, (char *)values, true));
+    /* The disk starts now, rather than when the file is closed. */
+    if (bytes.count >= LARGE_WRITE)
+        sync_file_range(array->output->descriptor, bytes.first, bytes.count, SYNC_FILE_RANGE_WRITE);
+    return OK;
+}
+
+Status output_read_rows(const OutputArray *array, Slice rows, void *values) {
+    return transfer(array->output, bytes_of(array, rows), values, false);
 }
 
 Status output_shared(Output *output, const char *path, Element element, int64_t count, const void *values) {

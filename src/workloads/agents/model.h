@@ -1,6 +1,7 @@
 /* A compiled model, and the parameters, arrays and series that it declares. */
 #pragma once
 #include "device/code.h"
+#include "math/real.h"
 #include "workloads/agents/config.h"
 
 typedef struct {
@@ -22,7 +23,7 @@ static inline int model_count(const AgentModel *model, int list) {
     return model->info.count[list];
 }
 static inline int model_real_bytes(const AgentModel *model) {
-    return model->layout.precision == F32 ? 4 : 8;
+    return real_bytes(model->layout.precision);
 }
 
 /* Compiles or loads the job's model, and gives the workload its tables. The job owns the code. */

@@ -2,6 +2,7 @@
 #include "engine/batches.h"
 #include "engine/transfer.h"
 #include "math/portable.h"
+#include "math/real.h"
 #include <inttypes.h>
 
 enum { WINDOW_MOST_BYTES = 1 << 26 };
@@ -59,7 +60,7 @@ static Status plan_job(void *state, Job *job, Array *arrays, Comm *comm, Plan *p
     TRY(find_function(self, job));
     self->arrays = arrays;
     self->plan = plan;
-    self->work.real_bytes = config->precision == F32 ? 4 : 8;
+    self->work.real_bytes = real_bytes((Precision)config->precision);
     self->work.block_size = (int)config->block_size;
 
     if (!self->work.function)

@@ -37,7 +37,7 @@ static Status plan_job(void *state, Job *job, Array *arrays, Comm *comm, Plan *p
     if (problem->operation == SPECTRUM) TRY(spectrum_announce(problem, job));
     TRY(division_plan(&self->division, problem, array_given(self->field), comm, plan->device));
 
-    double items = (double)(problem->outer * problem->inner), real = real_bytes(problem->precision);
+    double items = (double)problem_items(problem), real = real_bytes(problem->precision);
     plan->bytes = rank_bytes;
     plan->result_bytes = items * (double)problem->made *
                          (problem->operation == SPECTRUM       ? sizeof(double)
@@ -126,10 +126,6 @@ static Status begin(void *state, Output *output, Rounds *rounds) {
                        problem->result_rank, problem->result_shape, &self->output);
 }
 
-static bool inverts_half_line(const Part *part) {
-    return part->cut == CUT_LINE && part->problem->operation == REAL_INVERSE;
-}
-
 /* Neither noise nor a line is ever loaded beside other work, so they may use the stream. */
 static Status load(void *state, int64_t round) {
     Fft *self = state;
@@ -138,7 +134,7 @@ static Status load(void *state, int64_t round) {
     char *arena = self->arenas[round % self->course.slots];
     Holding held = part_input(&part);
     int64_t limit = problem->given;
-    if (inverts_half_line(&part)) {
+    if (part_inverts_half_line(&part)) {
         limit = smaller(limit, problem->points / 2 + 1);
         device_fill(self->team->device, arena, 0, (size_t)self->tools.arena.slab);
         TRY(team_wait(self->team));
@@ -160,7 +156,7 @@ static Status store(void *state, int64_t round) {
     if (problem->operation == SPECTRUM) return spectrum_store(&self->tools.spectrum, &part, result);
     Runs runs = part_runs(&part, part_output(&part).values, problem->made, problem->made);
     return courier_store(&self->storer, &self->output, runs, result,
-                         problem->factor * (inverts_half_line(&part) ? 2 : 1));
+                         problem->factor * (part_inverts_half_line(&part) ? 2 : 1));
 }
 
 static Status illustrate(void *state, const Path *folder) {

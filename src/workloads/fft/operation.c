@@ -239,13 +239,13 @@ Status operation_run(Tools *tools, const Part *part, char *memory, const void **
                  tools->fourier.team,
                  .now = memory,
                  .gap = memory + (size_t)arena.slab,
-                 .forward = problem->operation != INVERSE && problem->operation != REAL_INVERSE};
+                 .forward = problem_is_forward(problem)};
     work.idle = work.gap + (size_t)arena.gap;
     work.means = (double *)(work.idle + (size_t)arena.spare);
     work.shells = work.means + (size_t)arena.means / sizeof(double);
 
     Holding in = part_input(part), out = part_output(part);
-    if (problem->operation == REAL_INVERSE && part->cut == CUT_LINE) {
+    if (part_inverts_half_line(part)) {
         halve_mode(&work, in.values, 0);
         if (problem->points % 2 == 0) halve_mode(&work, in.values, problem->points / 2);
     }

@@ -92,8 +92,7 @@ Arena part_arena(const Part *part) {
 
 double part_work_bytes(const Part *part, Device *device) {
     Operation operation = part->problem->operation;
-    double bytes =
-        fourier_work_bytes(device, part_row_shape(part, operation != INVERSE && operation != REAL_INVERSE));
+    double bytes = fourier_work_bytes(device, part_row_shape(part, problem_is_forward(part->problem)));
     if (operation == POISSON) bytes = fmax(bytes, fourier_work_bytes(device, part_row_shape(part, false)));
     if (part->cut == CUT_NONE || !part->columns.count) return bytes;
     int64_t chunk = divide_up(part->columns.count, part->chunks);

@@ -66,3 +66,7 @@ static inline double arena_bytes(Arena arena) {
 
 /* Plans the part's transforms, and gives the largest work area. */
 double part_work_bytes(const Part *part, Device *device);
+
+static inline bool part_inverts_half_line(const Part *part) {
+    return part->cut == CUT_LINE && part->problem->operation == REAL_INVERSE;
+}

@@ -94,7 +94,7 @@ static Status settle_length(Problem *problem, FftConfig *config) {
         return FAIL(BAD_INPUT,
                     "the last of axes has one mode, which does not tell the result's size; give length");
     if (config->length == NO_WHOLE) config->length = 2 * (*last - 1);
-    int64_t lines = problem->outer * problem->inner * (problem->given / *last);
+    int64_t lines = problem_items(problem) * (problem->given / *last);
     if ((double)lines * (double)config->length > 0x1p48)
         return FAIL(BAD_INPUT, "length=%" PRId64 " gives more values than the limit of 2^48", config->length);
     *last = config->length;
@@ -152,8 +152,7 @@ static void summarise(Problem *problem) {
     char *text = problem->summary;
     size_t size = sizeof problem->summary;
     text_append(text, size, "%s, ", choice_name(OPERATIONS, problem->operation).text);
-    if (problem->outer * problem->inner > 1)
-        text_append(text, size, "%" PRId64 " times ", problem->outer * problem->inner);
+    if (problem_items(problem) > 1) text_append(text, size, "%" PRId64 " times ", problem_items(problem));
     for (int axis = 0; axis < problem->rank; ++axis)
         text_append(text, size, "%s%" PRId64, axis ? " x " : "", problem->length[axis]);
     text_append(text, size, " %s points in %s", problem->real ? "real" : "complex",
@@ -174,8 +173,7 @@ static void drop_trivial_axes(Problem *problem) {
 static double normalising_factor(const Problem *problem, int norm) {
     if (problem->operation >= SPECTRUM) return 1;
     if (norm == NORM_ORTHO) return 1 / sqrt((double)problem->points);
-    bool forward = problem->operation == FORWARD || problem->operation == REAL_FORWARD;
-    return forward == (norm == NORM_FORWARD) ? 1 / (double)problem->points : 1;
+    return problem_is_forward(problem) == (norm == NORM_FORWARD) ? 1 / (double)problem->points : 1;
 }
 
 Status problem_settle(Problem *problem, FftConfig *config, Job *job, const Array *given) {

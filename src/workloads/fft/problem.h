@@ -42,6 +42,12 @@ Status problem_settle(Problem *problem, FftConfig *config, Job *job, const Array
 static inline int64_t problem_last_length(const Problem *problem) {
     return problem->length[problem->rank - 1];
 }
+static inline int64_t problem_items(const Problem *problem) {
+    return problem->outer * problem->inner;
+}
+static inline bool problem_is_forward(const Problem *problem) {
+    return problem->operation != INVERSE && problem->operation != REAL_INVERSE;
+}
 static inline bool problem_result_is_complex(const Problem *problem) {
     return !problem->real || problem->operation == REAL_FORWARD;
 }

@@ -5,13 +5,9 @@
 
 enum { PIECE = 1 << 16, CSV_CELL_LIMIT = 1 << 22, CSV_COLUMN_LIMIT = 16000 };
 
-static int64_t all_items(const Problem *problem) {
-    return problem->outer * problem->inner;
-}
-
 static bool has_table(const Problem *problem) {
-    return all_items(problem) + 2 <= CSV_COLUMN_LIMIT &&
-           (all_items(problem) + 2) * problem->shells <= CSV_CELL_LIMIT;
+    return problem_items(problem) + 2 <= CSV_COLUMN_LIMIT &&
+           (problem_items(problem) + 2) * problem->shells <= CSV_CELL_LIMIT;
 }
 
 Status spectrum_announce(const Problem *problem, Job *job) {
@@ -30,7 +26,7 @@ Status spectrum_create(Spectrum *spectrum, const Part *largest, Team *team) {
     TRY(POOL_ALLOCATE(&team->pool, spectrum->sums, (part_items(largest) + 1) * spectrum->own.count));
     TRY(POOL_ALLOCATE(&team->pool, spectrum->piece, PIECE));
     return has_table(problem)
-               ? POOL_ALLOCATE(&team->pool, spectrum->table, (all_items(problem) + 1) * problem->shells)
+               ? POOL_ALLOCATE(&team->pool, spectrum->table, (problem_items(problem) + 1) * problem->shells)
                : OK;
 }
 
@@ -115,8 +111,8 @@ Status spectrum_write_table(Spectrum *spectrum, const Path *folder) {
     if (!spectrum->table) return OK;
     const Problem *problem = spectrum->problem;
     Comm *comm = spectrum->team->comm;
-    TRY(comm_reduce(comm, spectrum->table, (int)((all_items(problem) + 1) * problem->shells), MPI_DOUBLE,
+    TRY(comm_reduce(comm, spectrum->table, (int)((problem_items(problem) + 1) * problem->shells), MPI_DOUBLE,
                     MPI_SUM));
-    Csv table = {problem->shells, (int)all_items(problem) + 2, column_name, cell, spectrum};
+    Csv table = {problem->shells, (int)problem_items(problem) + 2, column_name, cell, spectrum};
     return comm->rank == 0 ? csv_write(&table, folder_file(folder, "spectrum.csv").path) : OK;
 }

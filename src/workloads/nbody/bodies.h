@@ -31,3 +31,8 @@ typedef struct {
 
 /* Collective. */
 Status bodies_magnitudes(const Bodies *bodies, double softening, Magnitudes *magnitudes);
+
+/* Orders doubles, for qsort. */
+static inline int ascending(const void *a, const void *b) {
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}

@@ -25,10 +25,6 @@ static Status pick_types(void *context, Slice rows, const void *values) {
     return OK;
 }
 
-static int ascending(const void *a, const void *b) {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 /* The box of nearly all the bodies drawn, since a few far ones would shrink the rest to a dot, and with room
  * to move. */
 static Box box_of(Sample *sample, int64_t size, uint64_t types) {

@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "math/gravity.h"
 #include "math/philox.h"
+#include "math/real.h"
 
 static double sum_bytes(bool with_potential) {
     return gravity_planes(with_potential) * (double)sizeof(int64_t);
@@ -87,9 +88,8 @@ static Status allocate_shared(Gravity *gravity) {
     problem->own_sums = problem->sums;
     if (gravity->team->comm->size > 1)
         TRY(DEVICE_ALLOCATE(device, problem->own_sums, words_of(problem->own_sources, true).count));
-    problem->packed =
-        device_allocate(device, 4 * gravity_stride(problem->sources),
-                        problem->precision == F32 ? sizeof(float) : sizeof(double), MEMORY_DEVICE);
+    problem->packed = device_allocate(device, 4 * gravity_stride(problem->sources),
+                                      real_bytes(problem->precision), MEMORY_DEVICE);
     problem->scratch = problem->packed ? device_allocate(device, 1, GRAVITY_SCRATCH, MEMORY_DEVICE) : NULL;
     if (!problem->scratch) return FAILED;
     device_fill(device, problem->fault, 0xff, sizeof *problem->fault);

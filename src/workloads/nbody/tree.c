@@ -61,7 +61,7 @@ Status tree_create(TreeGravity *tree, const Bodies *bodies, const NbodyConfig *c
     TRY(allocate(tree));
     TRY(comm_agree(team->comm,
                    OK)); /* NCCL connects at its first collective, and cannot be told there of a failure */
-    tree->rows = bodies->slices;
+    tree->bodies = bodies;
     return bodies_gather(bodies, MASS, tree->problem.mass);
 }
 
@@ -84,9 +84,7 @@ Status tree_evaluate(TreeGravity *tree, bool with_potential) {
     TreeProblem *problem = &tree->problem;
     problem->with_potential = with_potential;
     share_groups(tree);
-    device_copy(team->device, problem->position + 3 * problem->first_row, problem->bodies.position,
-                3 * problem->bodies.count * sizeof(double));
-    TRY(team_gather(team, problem->position, 3 * sizeof(double), tree->rows));
+    TRY(bodies_gather(tree->bodies, POSITION, problem->position));
     LAUNCH(team->device, tree_keys, problem);
     LAUNCH(team->device, order_keys, &tree->sorting);
     LAUNCH(team->device, tree_build, problem);
@@ -99,10 +97,6 @@ Status tree_evaluate(TreeGravity *tree, bool with_potential) {
     return team->comm->size > 1 ? team_copy(team, tree->costs, problem->costs,
                                             group_count(problem->count) * sizeof *tree->costs)
                                 : OK;
-}
-
-static int ascending(const void *a, const void *b) {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
 static Status find_errors(const TreeGravity *tree, TreeProbe *work, double *errors) {

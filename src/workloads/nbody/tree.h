@@ -8,8 +8,9 @@ typedef struct {
     Team *team;
     TreeProblem problem;
     OrderKeys sorting;
-    Slice *rows, *groups; /* [ranks] */
-    int32_t *costs;       /* on the host */
+    const Bodies *bodies;
+    Slice *groups;  /* [ranks] */
+    int32_t *costs; /* on the host */
 } TreeGravity;
 
 /* Of device memory on every rank; and the work of an evaluation, in interactions of the direct sum. */
