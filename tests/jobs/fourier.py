@@ -1,10 +1,8 @@
 """NumPy's answers to `fft` jobs, and seeded random jobs to ask about."""
 
 import math
-import re
 
 import numpy as np
-import pytest
 from harness import write
 
 TRANSFORMS = ["forward", "inverse", "real_forward", "real_inverse"]
@@ -13,20 +11,6 @@ NORMS = ["backward", "ortho", "forward"]
 TOLERANCE = {"f64": 1e-13, "f32": 1e-6}
 REAL = {"f64": np.float64, "f32": np.float32}
 COMPLEX = {"f64": np.complex128, "f32": np.complex64}
-
-
-def case(kind, *values, marks=()):
-    """Parameters that start with a kind of machine, and are marked if it needs a card."""
-    return pytest.param(
-        kind, *values, marks=[*marks, *([pytest.mark.gpu] if "gpu" in kind or kind == "nccl" else [])]
-    )
-
-
-def machines(**ranks):
-    """Repeats a test with each `kind` of machine, on each of its numbers of `ranks`."""
-    return pytest.mark.parametrize(
-        ("kind", "ranks"), [case(kind, count) for kind, counts in ranks.items() for count in counts]
-    )
 
 
 def noise(shape, dtype="f8", seed=0):
@@ -45,14 +29,6 @@ def error(got, expected):
     """In relative norm."""
     assert got.shape == np.shape(expected)
     return np.linalg.norm(widened(got) - expected) / (np.linalg.norm(expected) or 1)
-
-
-def memory(outcome):
-    """The bytes that start-up announces for each working rank."""
-    assert outcome.code == 0, outcome.err
-    units = ["bytes", "KiB", "MiB", "GiB", "TiB"]
-    sizes = re.findall(r"rank \d+ .*memory ([\d.]+) (\w+)", outcome.err)
-    return [float(number) * 1024 ** units.index(unit) for number, unit in sizes]
 
 
 def transform(field, operation, axes, norm="backward", length=None):

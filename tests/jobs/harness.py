@@ -1,8 +1,10 @@
 """Launching simgpu-mpi as a user would, and reading what it leaves."""
 
 import os
+import re
 import signal
 import subprocess
+import sys
 import time
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
@@ -194,3 +196,30 @@ class Launcher:
                 yield job
             finally:
                 job.kill()
+
+
+def case(kind, *values, marks=()):
+    """Parameters that start with a kind of machine, and are marked if it needs a card."""
+    return pytest.param(
+        kind, *values, marks=[*marks, *([pytest.mark.gpu] if "gpu" in kind or kind == "nccl" else [])]
+    )
+
+
+def machines(**ranks):
+    """Repeats a test with each `kind` of machine, on each of its numbers of `ranks`."""
+    return pytest.mark.parametrize(
+        ("kind", "ranks"), [case(kind, count) for kind, counts in ranks.items() for count in counts]
+    )
+
+
+def memory(outcome):
+    """The bytes that start-up announces for each working rank."""
+    assert outcome.code == 0, outcome.err
+    units = ["bytes", "KiB", "MiB", "GiB", "TiB"]
+    sizes = re.findall(r"rank \d+ .*memory ([\d.]+) (\w+)", outcome.err)
+    return [float(number) * 1024 ** units.index(unit) for number, unit in sizes]
+
+
+def plot(*arguments, check=False):
+    command = [sys.executable, ROOT / "job_scripts" / "plot.py", *arguments]
+    return subprocess.run(command, capture_output=True, text=True, check=check)

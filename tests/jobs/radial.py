@@ -3,7 +3,6 @@
 from itertools import combinations_with_replacement
 
 import numpy as np
-import pytest
 from harness import write
 from scipy.interpolate import RBFInterpolator
 
@@ -24,10 +23,6 @@ SCALE_FREE, COVARIANCES = KERNELS[:4], KERNELS[8:]
 DEFAULT_DEGREE = {**dict.fromkeys(KERNELS, 0), "thin_plate_spline": 1, "cubic": 1, "quintic": 2}
 MODEL = ("kernel", "epsilon", "degree", "smoothing", "neighbors")
 CORNERS = {"points": [[0.0, 0], [1, 0], [0, 1], [1, 1]], "values": [0.0, 1, 2, 5]}
-
-
-def case(kind, *values, marks=()):
-    return pytest.param(kind, *values, marks=[*marks, *[pytest.mark.gpu] * (kind in ("gpu", "nccl"))])
 
 
 def launch(run, *arguments, ranks=1, each=None, **job):

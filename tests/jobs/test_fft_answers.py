@@ -5,8 +5,8 @@ import zlib
 import h5py
 import numpy as np
 import pytest
-from fourier import OPERATIONS, assert_right, case, error, machines, memory, noise, random_job, solve
-from harness import public, write
+from fourier import OPERATIONS, assert_right, error, noise, random_job, solve
+from harness import case, machines, memory, public, write
 
 SIZES = [1, 2, 3, 4, 5, 6, 7, 8, 9, 12, 13, 16, 17, 21, 31]
 SPLITS = ["batch", "slabs", "line"]
@@ -211,14 +211,14 @@ def test_the_planned_memory_is_enough(device, tmp_path):
     assert_right(device(path, "--max-memory", f"{1.02 * planned / 1024}K", ranks=2).result, field, "poisson")
 
 
-def test_a_small_file_that_declares_a_vast_field(cpu, tmp_path):
+def test_a_small_file_that_declares_a_vast_field(device, tmp_path):
     with h5py.File(tmp_path / "in.h5", "w") as file:
         file.attrs.update(workload="fft", operation="spectrum")
         file.create_dataset("field", (2048, 1024, 1024), "f4", chunks=(16, 64, 64))
     for ranks in (1, 4):
         slab = 2048 * 1024 * 513 * 8 / ranks
-        planned = memory(cpu("in.h5", "--check", "--max-memory", "100G", ranks=ranks))
+        planned = memory(device("in.h5", "--check", "--max-memory", "100G", ranks=ranks))
         assert len(planned) == ranks
         assert all(slab <= 1.005 * size <= 3.1 * slab for size in planned)
-    cpu("in.h5", "--max-memory", "512M", ranks=2).assert_error("rank 0 needs", "GiB", "budget", "512 MiB")
+    device("in.h5", "--max-memory", "512M", ranks=2).assert_error("rank 0 needs", "GiB", "budget", "512 MiB")
     assert [path.name for path in tmp_path.iterdir()] == ["in.h5"]

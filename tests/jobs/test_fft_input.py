@@ -3,8 +3,8 @@
 import h5py
 import numpy as np
 import pytest
-from fourier import assert_right, case, noise, solve
-from harness import write
+from fourier import assert_right, noise, solve
+from harness import case, write
 
 
 @pytest.mark.sanitize

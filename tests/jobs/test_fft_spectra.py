@@ -1,14 +1,12 @@
 """Power spectra and Poisson's equation against exact answers, and the ready jobs and plots made of them."""
 
 import math
-import subprocess
-import sys
 
 import h5py
 import numpy as np
 import pytest
-from fourier import assert_right, error, machines, noise, shell_of, solve, spectrum
-from harness import ROOT, read
+from fourier import assert_right, error, noise, shell_of, solve, spectrum
+from harness import ROOT, machines, plot, read
 from matplotlib.image import imread
 
 
@@ -123,17 +121,12 @@ def test_the_ready_potential_obeys_gauss(cpu):
     assert slope == pytest.approx(2 / (2 * np.pi * 12 * side), rel=0.08)
 
 
-def plot(*arguments):
-    command = [sys.executable, ROOT / "job_scripts" / "plot.py", *arguments]
-    return subprocess.run(command, capture_output=True, text=True, check=True)
-
-
 def test_the_ready_spectrum_is_kolmogorovs_and_can_be_plotted(cpu, tmp_path):
     _, outcome = ready(cpu, "spectrum")
     k, power = outcome.result["k"][4:16], outcome.result["power"][4:16]
     assert np.polyfit(np.log(k), np.log(power), 1)[0] == pytest.approx(-11 / 3, abs=0.1)
-    assert plot(outcome.folder).stdout == f"{outcome.folder / 'spectrum.png'}\n"
-    assert plot(outcome.folder / "spectrum.csv", "-o", tmp_path / "table.png").stderr == ""
+    assert plot(outcome.folder, check=True).stdout == f"{outcome.folder / 'spectrum.png'}\n"
+    assert plot(outcome.folder / "spectrum.csv", "-o", tmp_path / "table.png", check=True).stderr == ""
     picture = imread(outcome.folder / "spectrum.png")
     assert np.ptp(picture[..., :3], axis=2).max() > 0.3
     np.testing.assert_array_equal(imread(tmp_path / "table.png"), picture)

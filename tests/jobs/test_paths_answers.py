@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 import pytest
-from fourier import memory
 from fractional import call_price, example, launch, solve
+from harness import memory
 
 
 def draw(run, **job):

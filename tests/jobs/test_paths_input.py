@@ -2,8 +2,8 @@
 
 import numpy as np
 import pytest
-from fourier import memory
 from fractional import assert_right, example, launch
+from harness import memory
 
 NOISE = {"hurst": 0.7, "steps": 10, "count": 5}
 BERGOMI = {**NOISE, "process": "rbergomi", "eta": 1.0, "rho": -0.5, "xi": 0.04}

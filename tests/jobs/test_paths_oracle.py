@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
-from fourier import case, error, machines, memory
+from fourier import error
 from fractional import STATISTICS, assert_columns, example, launch, philox, solve, survival
-from harness import assert_same_bits, public
+from harness import assert_same_bits, case, machines, memory, public
 
 
 def test_the_oracle_passes_the_published_philox_vectors():
@@ -93,6 +93,7 @@ def test_a_cpu_and_a_card_share_a_job(launcher, kind, ranks):
         (["cpu", "cpu", "standin"], "fgn", 60, 20001, "f32"),
         (["cpu", "cpu", "standin"], "rbergomi", 250, 4999, "f64"),
         pytest.param(["gpu", "gpu", "nccl"], "rbergomi", 250, 19999, "f32", marks=pytest.mark.gpu),
+        pytest.param(["gpu", "gpu", "nccl"], "rbergomi", 250, 19999, "f64", marks=pytest.mark.gpu),
         pytest.param(["gpu", "gpu", "nccl"], "fbm", 8200, 1001, "f32", marks=pytest.mark.gpu),
     ],
 )

@@ -1,20 +1,14 @@
 """The ready `paths` jobs, and their plots."""
 
 import importlib.util
-import subprocess
-import sys
 
 import numpy as np
 import pytest
 from fractional import example, launch
-from harness import ROOT
+from harness import ROOT, plot
 from matplotlib.image import imread
 
 SCRIPT = ROOT / "job_scripts" / "plot.py"
-
-
-def plot(*arguments):
-    return subprocess.run([sys.executable, SCRIPT, *arguments], capture_output=True, text=True, check=False)
 
 
 def panels(path, name):

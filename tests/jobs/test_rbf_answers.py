@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from harness import public
+from harness import case, public
 from radial import (
     CORNERS,
     DEFAULT_DEGREE,
@@ -10,7 +10,6 @@ from radial import (
     assert_close,
     assert_right,
     assert_sums_of_weights,
-    case,
     expected,
     launch,
     scattered,
@@ -29,7 +28,7 @@ def near_and_far(points):
 @pytest.mark.parametrize(
     ("kind", "kernel", "dimensions"),
     [case("cpu", kernel, dimensions) for kernel in KERNELS for dimensions in (1, 2, 3, 4)]
-    + [case("gpu", kernel, dimensions) for kernel in TABULATED for dimensions in (2, 3, 4)]
+    + [case("gpu", kernel, dimensions) for kernel in TABULATED for dimensions in (1, 2, 3, 4)]
     + [case("gpu", kernel, 1 + k % 4) for k, kernel in enumerate(KERNELS) if kernel not in TABULATED],
 )
 def test_every_kernel_at_every_distance(launcher, kind, kernel, dimensions):
@@ -55,7 +54,7 @@ def test_every_kernel_at_every_distance(launcher, kind, kernel, dimensions):
     [case("cpu", 1, kernel, 1 + k % 4, None, 9 + 7 * (k % 4)) for k, kernel in enumerate(KERNELS)]
     + [case("cpu", 3, "cubic", 2, 3, 500, marks=[pytest.mark.sanitize])]
     + [case("gpu", 1, "quintic", 3, None, 45), case("gpu", 1, "gaussian", 1, 6, 5)]
-    + [case("gpu", 2, "spherical", 2, 2, 20)],
+    + [case("gpu", 2, "spherical", 2, 2, 20), case("gpu", 1, "thin_plate_spline", 4, None, 30)],
 )
 def test_neighbors(launcher, kind, ranks, kernel, dimensions, columns, neighbors):
     job = scattered(120, dimensions, columns, kernel=kernel)
@@ -86,31 +85,39 @@ def test_columns_and_variance_of_a_dense_fit(launcher, kind, ranks, kernel, colu
 
 
 @pytest.mark.parametrize("shift", [(0, 0), (500000, 7500000)])
-def test_corners(device, shift):
+@pytest.mark.parametrize("ranks", [1, 2, 3, 4])
+def test_corners(device, ranks, shift):
     points, queries = np.add(CORNERS["points"], shift), np.add([[0.25, 0.25], [1, 1]], shift)
-    result = launch(device, points=points, values=CORNERS["values"], queries=queries).result
+    result = launch(device, ranks=ranks, points=points, values=CORNERS["values"], queries=queries).result
     assert_close(result["estimate"], [0.915938877003349, 5], 1e-13)
 
 
-def test_smoothing_reconciles_twins(cpu):
+@pytest.mark.parametrize("ranks", [1, 2, 3, 4])
+def test_smoothing_reconciles_twins(device, ranks):
     job = {"points": [*CORNERS["points"], [1, 1]], "values": [*CORNERS["values"], 7], "smoothing": 0.1}
-    assert_close(launch(cpu, **job, queries=[[0.25, 0.25]]).result["estimate"], [0.971009056852649], 1e-13)
+    assert_close(
+        launch(device, ranks=ranks, **job, queries=[[0.25, 0.25]]).result["estimate"],
+        [0.971009056852649],
+        1e-13,
+    )
 
 
-def test_a_line_suits_the_linear_kernel(cpu):
+@pytest.mark.parametrize("ranks", [1, 2, 3, 4])
+def test_a_line_suits_the_linear_kernel(device, ranks):
     job = {"points": [[1, 4], [2, 4], [3, 4]], "values": [2, 5, 8], "queries": [[2.5, 4]]}
-    assert_close(launch(cpu, **job, kernel="linear").result["estimate"], [6.5], 1e-13)
+    assert_close(launch(device, ranks=ranks, **job, kernel="linear").result["estimate"], [6.5], 1e-13)
 
 
-def test_points_far_from_the_origin(device):
+@pytest.mark.parametrize("ranks", [1, 2, 3, 4])
+def test_points_far_from_the_origin(device, ranks):
     job = {"points": [1e13, 1e13 + 100], "values": [0, 1], "queries": [1e13 + 25]}
-    assert_close(launch(device, **job, kernel="linear").result["estimate"], [0.25], 1e-13)
+    assert_close(launch(device, ranks=ranks, **job, kernel="linear").result["estimate"], [0.25], 1e-13)
 
 
-def test_topo(cpu, tmp_path):
+def test_topo(device, tmp_path):
     table = public("topo.csv")
     (tmp_path / "where.csv").write_text("x,y\n3,3\n0.3,6.1\n")
-    outcome = cpu(workload="rbf", points=f"{table}:x,y", values=f"{table}:z", queries="where.csv")
+    outcome = device(workload="rbf", points=f"{table}:x,y", values=f"{table}:z", queries="where.csv")
     assert_close(outcome.result["estimate"], [816.47533378, 870], 1e-11)
 
 
@@ -121,8 +128,8 @@ def meuse():
     return {"points": f"{table}:x,y", "values": np.log(zinc), "queries": [[181180, 333740]]}
 
 
-def test_meuse_by_thin_plate(cpu, meuse):
-    assert_close(launch(cpu, **meuse).result["estimate"], [6.72050698567], 1e-10)
+def test_meuse_by_thin_plate(device, meuse):
+    assert_close(launch(device, **meuse).result["estimate"], [6.72050698567], 1e-10)
 
 
 def test_meuse_by_ordinary_kriging(device, meuse):

@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
-from harness import ROOT, read, write
+from harness import ROOT, case, read, write
 from pictures import lightness
-from radial import CORNERS, assert_close, assert_right, case, expected, launch, scattered
+from radial import CORNERS, assert_close, assert_right, expected, launch, scattered
 
 
 def files(outcome):

@@ -2,16 +2,8 @@
 
 import numpy as np
 import pytest
-from fourier import memory
-from radial import (
-    assert_close,
-    assert_right,
-    assert_sums_of_weights,
-    case,
-    launch,
-    leave_one_out,
-    scattered,
-)
+from harness import case, memory
+from radial import assert_close, assert_right, assert_sums_of_weights, launch, leave_one_out, scattered
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,6 @@
 """What people look at: frames, snapshots in other programs, and the series."""
 
 import subprocess
-import sys
 import time
 from xml.etree import ElementTree
 
@@ -9,7 +8,7 @@ import numpy as np
 import pytest
 from agents import job
 from gravity import cloud
-from harness import ROOT, read, write
+from harness import plot, read, write
 from matplotlib.image import imread
 from pictures import assert_picture_shows, camera_of, deposit, project
 
@@ -105,12 +104,6 @@ def test_paraview_reads_the_series(finished, reader):
     assert about.GetNumberOfPoints() == about.GetNumberOfCells() == 400
     np.testing.assert_allclose(about.GetBounds()[1::2], state["position"].max(0), rtol=1e-6)
     assert source.PointData["mass"].GetRange() == (state["mass"].min(), state["mass"].max())
-
-
-def plot(path):
-    return subprocess.run(
-        [sys.executable, ROOT / "job_scripts" / "plot.py", path], capture_output=True, text=True, check=False
-    )
 
 
 def test_the_series_can_be_watched_and_plotted(cpu, tmp_path):
