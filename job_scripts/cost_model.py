@@ -96,7 +96,7 @@ class Model:
 MODELS = {
     "nbody": Model(gravity, 2**20, 3.01e12, power=2),
     "agents": Model(circles, 200**3, 200**3 / 4.26e-3),
-    "fft": Model(transform, 2**30, 252e9 / 3),  # three passes, each at the rate of a batch
+    "fft": Model(transform, 2**30, 72e9),
     "paths": Model(paths, 2**28, 291e9),
     "project": Model(projection, 1e8, 14e9),
     "rbf": Model(evaluation, 2**27, 800e9),
