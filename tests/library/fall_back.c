@@ -87,8 +87,7 @@ static void draw_once(void) {
 TEST(auto_runs_each_call_again_on_the_cpu) {
     void (*const calls[])(void) = {transform_once, pull_once, fit_once, solve_once, project_once, draw_once};
     for (size_t k = 0; k < 2 * (sizeof calls / sizeof *calls); ++k) {
-        open_with(SIMGPU_AUTO, k % 2 ? "STANDIN_ROOM" : "STANDIN_FAIL_AFTER",
-                  "1");
+        open_with(SIMGPU_AUTO, k % 2 ? "STANDIN_ROOM" : "STANDIN_FAIL_AFTER", "1");
         calls[k / 2]();
         pull_once();
         unsetenv("STANDIN_ROOM");
