@@ -119,8 +119,10 @@ KERNELS(WRAP)
 __attribute__((visibility("default"))) const Backend *simgpu_backend(void) {
     static Backend backend;
     CpuLevel levels[CPU_LEVEL_LIMIT];
+    const char *wanted = getenv("SIMGPU_CPU_LEVEL"); /* so that its bits are those of the CPU ranks */
     for (int k = 0, count = cpu_levels(levels); k < count; ++k)
-        if (levels[k].usable) cpu = *levels[k].backend;
+        if (levels[k].usable && (!wanted || !*wanted || strcmp(wanted, levels[k].name) == 0))
+            cpu = *levels[k].backend;
 #define KERNEL_ENTRY(name, Arguments) .name = (name),
     backend = (Backend){.version = BACKEND_VERSION,
                         .name = "standin",
