@@ -112,6 +112,9 @@ static Status gather_on_host(Team *team, char *all, size_t item_bytes, const Sli
 Status team_gather(Team *team, void *all, size_t item_bytes, const Slice *slices) {
     if (team->comm->size == 1) return OK;
     if (!team->link) return gather_on_host(team, all, item_bytes, slices);
+    /* NCCL connects at its first collective, and cannot be told there that a peer has failed. */
+    if (!team->connected) TRY(comm_agree(team->comm, OK));
+    team->connected = true;
     team->link->gather(team->device->stream, all, item_bytes, slices);
     return count_queued(team, 1);
 }

@@ -23,6 +23,7 @@ typedef struct {
 
     const Link *link;
     bool borrows_link; /* from another team, which leaves it */
+    bool connected;    /* by a first gather */
     int queued;        /* collectives on the link since the last wait */
     Buffer staging;
     int *counts; /* [2, comm->size], for MPI */

@@ -118,8 +118,6 @@ static Status set_up(Gravity *gravity, Pool *temporary) {
     TRY(team_copy(team, problem->order, order, count * sizeof *order));
     TRY(team_copy(team, problem->source_mass + problem->own_sources.first, mass,
                   mine.sources * sizeof *mass));
-    /* NCCL connects at its first collective, and cannot be told there that a peer has failed. */
-    TRY(comm_agree(team->comm, OK));
     return team_gather(team, problem->source_mass, sizeof *mass, gravity->sources);
 }
 

@@ -59,8 +59,6 @@ static Status replicate(Hermite *self) {
     TRY(DEVICE_ALLOCATE(team->device, all->potential, all->count));
     device_fill(team->device, all->acceleration, 0, 3 * all->count * sizeof(double));
     device_fill(team->device, self->step.jerk, 0, 3 * all->count * sizeof(double));
-    TRY(comm_agree(team->comm,
-                   OK)); /* NCCL connects at its first collective, and cannot be told there of a failure */
     TRY(bodies_gather(self->bodies, POSITION, all->position));
     TRY(bodies_gather(self->bodies, VELOCITY, all->velocity));
     return bodies_gather(self->bodies, MASS, all->mass);

@@ -59,8 +59,6 @@ Status tree_create(TreeGravity *tree, const Bodies *bodies, const NbodyConfig *c
     TRY(POOL_ALLOCATE(&team->pool, tree->groups, team->comm->size));
     TRY(POOL_ALLOCATE(&team->pool, tree->costs, group_count(bodies->total)));
     TRY(allocate(tree));
-    TRY(comm_agree(team->comm,
-                   OK)); /* NCCL connects at its first collective, and cannot be told there of a failure */
     tree->bodies = bodies;
     return bodies_gather(bodies, MASS, tree->problem.mass);
 }
