@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # A run longer than the queue's limit: it stops at a checkpoint before each limit, and queues itself again
-# until it has finished. scancel ends it. Arguments go to the job, whose folder is simgpu-JOBID.out unless
-# they give another: sbatch job_scripts/slurm_requeue.sh input.h5
+# until it has finished. A file STOP in its folder ends it with a checkpoint. Arguments go to the job, whose
+# folder is simgpu-JOBID.out unless they give another: sbatch job_scripts/slurm_requeue.sh input.h5
 #
 # Edit these. Keep as many tasks as GPUs; on CPU nodes, delete the line of GPUs.
 #SBATCH --account=YOUR_ACCOUNT
@@ -22,11 +22,13 @@ PATH=$PATH:${SIMGPU_BUILD:-$PWD/build}
 # Ranks see all of their node's GPUs, as NCCL's peer access needs, and share them out themselves.
 # --wait ends the job 15 s after a rank dies. --kill-on-bad-exit would also kill ranks about to exit 75.
 status=0
+said=$(mktemp)
+trap 'rm -f "$said"' EXIT
 srun --mpi="${SLURM_MPI_TYPE:-pmix}" --cpus-per-task="${SLURM_CPUS_PER_TASK:-1}" \
     ${SLURM_GPUS_PER_NODE:+--gpu-bind=none} --kill-on-bad-exit=0 --wait=15 \
-    simgpu-mpi --resume -o "simgpu-$SLURM_JOB_ID.out" "$@" || status=$?
+    simgpu-mpi --resume -o "simgpu-$SLURM_JOB_ID.out" "$@" 2>&1 | tee "$said" || status=$?
 
-if ((status == 75)); then
+if ((status == 75)) && ! grep -q 'Stopped by the file STOP' "$said"; then
     echo "Exit 75: job $SLURM_JOB_ID has a checkpoint, and goes back to the queue." >&2
     scontrol requeue "$SLURM_JOB_ID"
 fi

@@ -71,6 +71,15 @@ def test_a_cancelled_job_is_not_requeued(hosts, slurm):
     assert (shown["JobState"], shown["Restarts"]) == ("CANCELLED", "0")
 
 
+def test_a_job_stopped_by_the_file_is_not_requeued(hosts, slurm):
+    number = slurm.submit(*SIZES, REQUEUE, *ENDLESS, "-o", "run")
+    wait_until_stepping(hosts.folder / "run")
+    (hosts.folder / "run/STOP").touch()
+    shown = slurm.wait(number)
+    assert (shown["ExitCode"], shown["Restarts"]) == ("75:0", "0")
+    assert (hosts.folder / "run/checkpoint.h5").exists()
+
+
 def test_bad_input_is_not_requeued(slurm):
     shown = slurm.wait(slurm.submit(*SIZES, REQUEUE, *BODIES, "stepz=1"))
     assert (shown["ExitCode"], shown["Restarts"]) == ("2:0", "0")

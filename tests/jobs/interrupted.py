@@ -54,6 +54,8 @@ AGENTS = {"workload": "agents", "count": 400, "box": 20, **RECORDS, **FRAMES}
 POINTS = np.random.default_rng(0).random((600, 3))
 JOBS = {
     "nbody": {**BODIES, **RECORDS, **FRAMES},
+    "hermite": {**BODIES, **RECORDS, **FRAMES, "integrator": "hermite", "dt": 0.0625},
+    "tree": {**BODIES, **RECORDS, **FRAMES, "method": "tree", "count": 700},
     "built-in": {**AGENTS, "model": "predator_prey"},
     "model": {**AGENTS, "model": "model.c", "wind": [0.1, -0.7, 0.3]},
     "kernel": {
@@ -91,7 +93,7 @@ JOBS = {
 }
 BUDGETS = {"paths": "300K", "project": "100K", "fft": "300K"}
 SOURCES = {"model.c": MODEL, "drift.cu": CUDA_KERNEL, "drift.c": CPU_KERNEL}
-STEPPING = ["nbody", "built-in", "model", "kernel"]
+STEPPING = ["nbody", "hermite", "tree", "built-in", "model", "kernel"]
 RESUMABLE = [*STEPPING, "paths", "rbf"]
 
 

@@ -26,7 +26,7 @@ from interrupted import (
     prepare,
 )
 
-KILLS = int(os.environ.get("SIMGPU_KILLS", "7"))
+KILLS = int(os.environ.get("SIMGPU_KILLS", "8"))
 PAGE = 4096
 
 
@@ -181,6 +181,8 @@ def assert_fell_back(outcome, rank, cause, backends):
 # So many kernels take each job past its first checkpoint, if it has any, and not to its end.
 MID_RUN = {
     "nbody": 50,
+    "hermite": 500,
+    "tree": 60,
     "built-in": 60,
     "model": 40,
     "kernel": 5,
