@@ -80,9 +80,9 @@ def test_a_thousand_unsoftened_stars_keep_their_energy(device):
 
 
 def test_an_eccentric_binary_keeps_its_size(device, tmp_path):
-    orbits = 100 if device.backend == "cpu" else 25  # two bodies are slow work for a GPU
+    orbits = 100
     result = device(write(tmp_path / "in.h5", **binary(0.99)), eta=3e-4, steps=4 * orbits).result
-    assert semi_major_axis(result) == pytest.approx(1, abs=1e-8 * orbits)
+    assert semi_major_axis(result) == pytest.approx(1, abs=1e-6)
 
 
 def test_a_tight_binary_far_from_the_origin_in_f32(device, tmp_path):

@@ -96,6 +96,7 @@ def test_all_on_a_line(device, tmp_path):
     misses = abs(result["acceleration"][:, 0] - pulls.sum(1)) / abs(pulls).sum(1)
     assert np.median(misses) < 1e-3
     assert np.percentile(misses, 99) < 1e-2
+    assert misses.max() < 5e-2
     assert abs(result["acceleration"][:, 1:]).max() < 1e-9
 
 
