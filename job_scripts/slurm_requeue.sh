@@ -19,14 +19,19 @@
 set -euo pipefail
 PATH=$PATH:${SIMGPU_BUILD:-$PWD/build}
 
-# Ranks see all of their node's GPUs, as NCCL's peer access needs, and share them out themselves.
-# --wait ends the job 15 s after a rank dies. --kill-on-bad-exit would also kill ranks about to exit 75.
-status=0
 said=$(mktemp)
 trap 'rm -f "$said"' EXIT
-srun --mpi="${SLURM_MPI_TYPE:-pmix}" --cpus-per-task="${SLURM_CPUS_PER_TASK:-1}" \
-    ${SLURM_GPUS_PER_NODE:+--gpu-bind=none} --kill-on-bad-exit=0 --wait=15 \
-    simgpu-mpi --resume -o "simgpu-$SLURM_JOB_ID.out" "$@" 2>&1 | tee "$said" || status=$?
+for try in 1 2 3; do
+    # Ranks see all of their node's GPUs, as NCCL's peer access needs, and share them out themselves.
+    # --wait ends the job 15 s after a rank dies. --kill-on-bad-exit would also kill ranks about to exit 75.
+    status=0
+    srun --mpi="${SLURM_MPI_TYPE:-pmix}" --cpus-per-task="${SLURM_CPUS_PER_TASK:-1}" \
+        ${SLURM_GPUS_PER_NODE:+--gpu-bind=none} --kill-on-bad-exit=0 --wait=15 \
+        simgpu-mpi --resume -o "simgpu-$SLURM_JOB_ID.out" "$@" 2>&1 | tee "$said" || status=$?
+    # MPI itself can crash at a start, before the job has listed its ranks.
+    if ((status < 128)) || grep -q 'rank 0 on ' "$said"; then break; fi
+    echo "Try $try of 3 crashed before the job began." >&2
+done
 
 if ((status == 75)) && ! grep -q 'Stopped by the file STOP' "$said"; then
     echo "Exit 75: job $SLURM_JOB_ID has a checkpoint, and goes back to the queue." >&2

@@ -80,6 +80,17 @@ def test_a_job_stopped_by_the_file_is_not_requeued(hosts, slurm):
     assert (hosts.folder / "run/checkpoint.h5").exists()
 
 
+def test_a_crash_at_the_start_is_tried_again(hosts, slurm, program):
+    """The hosts' folder comes first on PATH."""
+    crash = '[ "$SLURM_STEP_ID" = 0 ] && kill -SEGV $$'
+    (hosts.folder / "simgpu-mpi").write_text(f'#!/bin/sh\n{crash}\nexec "{program}" "$@"\n')
+    (hosts.folder / "simgpu-mpi").chmod(0o755)
+    number = slurm.submit(*SIZES, REQUEUE, *BODIES, "steps=5", "-o", "run")
+    assert slurm.wait(number)["JobState"] == "COMPLETED"
+    assert slurm.log(number).count("crashed before the job began") == 1
+    assert read(hosts.folder / "run/result.h5")["@step"] == 5
+
+
 def test_bad_input_is_not_requeued(slurm):
     shown = slurm.wait(slurm.submit(*SIZES, REQUEUE, *BODIES, "stepz=1"))
     assert (shown["ExitCode"], shown["Restarts"]) == ("2:0", "0")
