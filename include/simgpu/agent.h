@@ -5,7 +5,10 @@
 #include "model/neighbours.h"
 
 #include "model/generic_math.h"
-#include "model/lent_names.h"
+
+/* The C library has taken these, which a model may want for its helpers. */
+#define gamma(...) simgpu_user_gamma(__VA_ARGS__)
+#define random(...) simgpu_user_random(__VA_ARGS__)
 
 /* A helper. With CONTEXT as its first parameter, called with PASS, it can use all that a phase can but `me`.
  */

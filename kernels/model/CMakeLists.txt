@@ -37,12 +37,12 @@ endforeach()
 
 # What is compiled at start-up is built into the library as text.
 file(GLOB headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} *.h *.cuh ${PROJECT_SOURCE_DIR}/include/simgpu/agent.h)
-foreach(header api/model.h api/types.h cuda/exact.cuh cuda/warp.cuh math/atomic.h math/cells.h math/exact.h
-               math/philox.h math/portable.h)
-  list(APPEND headers kernels/${header})
-endforeach()
 list(TRANSFORM headers PREPEND ${PROJECT_SOURCE_DIR}/)
-add_custom_command(OUTPUT embedded.c DEPENDS ${headers} ${models} ${PROJECT_SOURCE_DIR}/cmake/Embed.cmake VERBATIM
-                   COMMAND ${CMAKE_COMMAND} "-Dheaders=${headers}" "-Dmodels=${models}" -P ${PROJECT_SOURCE_DIR}/cmake/Embed.cmake)
+set(shared api/model.h api/types.h cuda/exact.cuh cuda/warp.cuh math/atomic.h math/cells.h math/exact.h math/philox.h
+           math/portable.h)
+list(TRANSFORM shared PREPEND ${PROJECT_SOURCE_DIR}/kernels/)
+set(embed ${PROJECT_SOURCE_DIR}/cmake/Embed.cmake)
+add_custom_command(OUTPUT embedded.c DEPENDS ${headers} ${shared} ${models} ${embed} VERBATIM
+                   COMMAND ${CMAKE_COMMAND} "-Dheaders=${headers}" "-Dshared=${shared}" "-Dmodels=${models}" -P ${embed})
 add_library(simgpu_embedded STATIC embedded.c)
 target_link_libraries(simgpu_embedded PRIVATE simgpu_flags)

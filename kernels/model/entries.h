@@ -1,7 +1,5 @@
 /* The functions of api/model.h. This comes after the model's own text. */
 #pragma once
-#include "model/lent_names.h"
-
 #include "model/context.h"
 
 enum { SIMGPU_SETTLE_PHASE = SIMGPU_INIT_PHASE - 1 };

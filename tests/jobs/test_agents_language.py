@@ -6,7 +6,7 @@ import re
 import numpy as np
 import pytest
 from agents import job
-from harness import read
+from harness import ROOT, read
 from scipy import stats
 
 FAMILY = """
@@ -322,6 +322,31 @@ def test_ordinary_names_are_the_models_own(device, tmp_path):
     """
     result = device(*job(tmp_path, source, position=[[1], [1.5]], row=[10, 20], box=9, steps=1)).result
     assert (list(result["larger"]), list(result["k"])) == ([23, 13], [7, 7])
+
+
+def test_no_name_of_ours_reaches_a_model(device, tmp_path):
+    """Each word of the headers behind agent.h that looks like a type, a constant or a function of ours."""
+    text, waiting, seen = "", ["model/entries.h", "model/neighbours.h"], set()
+    while waiting:
+        if (name := waiting.pop()) not in seen:
+            seen.add(name)
+            text += (header := (ROOT / "kernels" / name).read_text())
+            waiting += re.findall(r'#include "(.*)"', header)
+    code = re.sub(r"//.*|/\*[\s\S]*?\*/|\".*?\"", "", text)
+    words = set(re.findall(r"\b[A-Z]\w+", code) + re.findall(r"(?:FORMULA|inline) \w+ \*?(\w+)\(", code))
+    manual = (ROOT / "include/simgpu/agent.h").read_text() + "DIM FIELDS PARAMS TALLIES TABLES"
+    standard = r"(?i:simgpu)|U?INT\d+_|(M_PI|NULL|NAN|HUGE_VAL)$"
+    names = sorted(w for w in words - set(re.findall(r"\w+", manual)) if not re.match(standard, w))
+    assert {"F32", "WARP", "ModelCall", "philox", "atomic_add"} <= set(names)
+    source = f"""
+        #define DIM 1
+        #define FIELDS(F) F(int, last)
+        #define PHASES(X) X(run, 1)
+        #include <simgpu/agent.h>
+        enum {{ {", ".join(names)} }};
+        PHASE(run) {{ me->last = {names[-1]}; }}
+    """
+    assert device(*job(tmp_path, source, position=[[1.0]], box=9, steps=1)).result["last"] == [len(names) - 1]
 
 
 def test_plain_c_works_on_every_backend(device, tmp_path):
