@@ -4,9 +4,11 @@ import functools
 import statistics
 import subprocess
 import tempfile
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import h5py
 
@@ -25,6 +27,16 @@ def output_of(*command: object) -> str:
     ).stdout
 
 
+def median_seconds(work: Callable[[], object], runs: int = 3) -> float:
+    """After one more run, which warms up."""
+    seconds = []
+    for _ in range(runs + 1):
+        start = time.perf_counter()
+        work()
+        seconds.append(time.perf_counter() - start)
+    return statistics.median(seconds[1:])
+
+
 def mpirun(ranks: int, pinned: bool) -> list[object]:
     return ["mpirun", "--oversubscribe", "--bind-to", "core" if pinned else "none", "-np", ranks]
 
@@ -38,16 +50,17 @@ class Bench:
         launcher = mpirun(ranks, pinned="--threads 1" in arguments)
         output_of(*launcher, self.build / "simgpu-mpi", "-q", "-o", folder, *arguments.split())
 
+    def run(self, arguments: str, ranks: int = 1) -> dict[str, Any]:
+        """The attributes of the job's /run."""
+        with tempfile.TemporaryDirectory() as folder:
+            self.launch(arguments, folder, ranks)
+            with h5py.File(Path(folder) / "result.h5") as result:
+                return dict(result["run"].attrs)
+
     def job(self, arguments: str, ranks: int = 1, repeats: int | None = None) -> Callable[[], float]:
         """The median of /run's rate. It is measured once, however often it is asked for."""
-
-        def once() -> float:
-            with tempfile.TemporaryDirectory() as folder:
-                self.launch(arguments, folder, ranks)
-                with h5py.File(Path(folder) / "result.h5") as result:
-                    return float(result["run"].attrs["rate"])
-
-        return functools.cache(lambda: statistics.median(once() for _ in range(repeats or self.repeats)))
+        rates = (float(self.run(arguments, ranks)["rate"]) for _ in range(repeats or self.repeats))
+        return functools.cache(lambda: statistics.median(rates))
 
     def program(self, name: str) -> Path:
         return self.build / "tests/benchmarks" / f"baseline_{name}"

@@ -5,7 +5,6 @@ import importlib
 import importlib.util
 import math
 import os
-import statistics
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -13,7 +12,7 @@ from pathlib import Path
 
 import h5py
 import numpy as np
-from bench import Bench, Case, mpirun, output_of
+from bench import Bench, Case, median_seconds, mpirun, output_of
 
 BATCH = (1 << 17, 4096)
 BLOCK_ROWS = 2048
@@ -27,18 +26,17 @@ def cupy_rate(shape: tuple[int, ...], axes: tuple[int, ...], operation: str) -> 
     cupy = importlib.import_module("cupy")
     field = cupy.random.random((*shape[:-1], 2 * shape[-1]), dtype=cupy.float32).view(cupy.complex64)
     transform = cupy.fft.fftn if operation == "forward" else cupy.fft.ifftn
-    seconds = []
-    for _ in range(6):
-        cupy.cuda.Device().synchronize()
-        start = time.perf_counter()
+
+    def once() -> None:
         transform(field, axes=axes)
         cupy.cuda.Device().synchronize()
-        seconds.append(time.perf_counter() - start)
+
+    seconds = median_seconds(once, 5)
     # The jobs that follow need the card's memory.
-    del field
+    field = None
     cupy.fft.config.get_plan_cache().clear()
     cupy.get_default_memory_pool().free_all_blocks()
-    return math.prod(shape) / statistics.median(seconds[1:])
+    return math.prod(shape) / seconds
 
 
 def on_the_card(bench: Bench, name: str, shape: tuple[int, ...], axes: tuple[int, ...]) -> Iterator[Case]:

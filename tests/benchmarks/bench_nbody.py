@@ -28,10 +28,8 @@ def block_steps_a_second(bench: Bench, count: int, binaries: int, options: str) 
         with h5py.File(Path(folder) / "in.h5", "w") as file:
             file.attrs.update(workload="nbody", integrator="hermite", mass=1 / count, dt=2**-7, steps=1)
             file["position"], file["velocity"] = position, velocity
-        bench.launch(f"{folder}/in.h5 {options}", f"{folder}/out")
-        with h5py.File(Path(folder) / "out" / "result.h5") as result:
-            run = result["run"].attrs
-            return float(run["block_steps"] / (run["seconds_compute"] + run["seconds_comm"]))
+        run = bench.run(f"{folder}/in.h5 {options}")
+    return float(run["block_steps"] / (run["seconds_compute"] + run["seconds_comm"]))
 
 
 def hermite_cases(bench: Bench) -> Iterator[Case]:

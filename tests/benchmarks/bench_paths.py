@@ -3,12 +3,10 @@
 import functools
 import importlib
 import importlib.util
-import statistics
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
-from bench import Bench, Case
+from bench import Bench, Case, median_seconds
 from numpy.typing import NDArray
 from scipy.fft import fft
 
@@ -25,16 +23,6 @@ def amplitudes(steps: int) -> NDArray[np.float64]:
     lag = steps - np.abs(np.arange(-steps, steps, dtype=float))
     row = ((lag + 1) ** (2 * HURST) - 2 * lag ** (2 * HURST) + np.abs(lag - 1) ** (2 * HURST)) / 2
     return np.asarray(np.sqrt(np.fft.fft(row).real / (2 * steps)) / steps**HURST)
-
-
-def median_seconds(work: Callable[[], None]) -> float:
-    """The first run warms up."""
-    seconds = []
-    for _ in range(4):
-        start = time.perf_counter()
-        work()
-        seconds.append(time.perf_counter() - start)
-    return statistics.median(seconds[1:])
 
 
 def cupy_rate(process: str, steps: int, precision: str) -> float:

@@ -9,13 +9,10 @@ import importlib.util
 import os
 import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Callable, Iterator
-from pathlib import Path
 from typing import Any, NamedTuple
 
-import h5py
 import numpy as np
 from bench import Bench, Case
 from scipy.interpolate import RBFInterpolator
@@ -37,11 +34,8 @@ def job(bench: Bench, kernel: str, count: int, rest: str) -> Callable[[], Rates]
     model = " ".join(f"{name}={value}" for name, value in KERNELS[kernel].items())
 
     def once() -> Rates:
-        with tempfile.TemporaryDirectory() as folder:
-            bench.launch(f"workload=rbf generate=franke count={count} {model} {rest}", folder)
-            with h5py.File(Path(folder) / "result.h5") as result:
-                run = result["run"].attrs
-                return Rates(count**2 / float(run["seconds_fit"]), float(run["rate"]))
+        run = bench.run(f"workload=rbf generate=franke count={count} {model} {rest}")
+        return Rates(count**2 / float(run["seconds_fit"]), float(run["rate"]))
 
     return functools.cache(once)
 
