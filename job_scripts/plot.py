@@ -171,7 +171,9 @@ def read(path: Path, kinds: list[Kind]) -> tuple[Kind, Arrays]:
             for kind in kinds:
                 if kind.member in file:
                     return kind, kind.of_result(file)
-    raise ValueError(f"it has no {' or '.join(kind.name for kind in kinds)}")
+    raise ValueError(
+        f"it has no {' or '.join(kind.name for kind in kinds)}; rbf and project draw their own pictures"
+    )
 
 
 def file_in(folder: Path) -> Path:

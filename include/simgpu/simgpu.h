@@ -31,7 +31,7 @@ typedef struct simgpu simgpu;
 /* Under SIMGPU_AUTO, a call on host arrays whose GPU fails runs again on the CPU, where that rank's later
  * such calls run too. A call with any device array runs on the GPU or fails. */
 typedef enum { SIMGPU_AUTO, SIMGPU_CPU, SIMGPU_CUDA } simgpu_backend_choice;
-/* Or a CUDA device's number, which becomes the thread's current one, and must be so at every call. */
+/* Or a CUDA device's number, which each call makes the thread's current one. */
 enum { SIMGPU_ANY_CARD = -1 };
 
 /* MPI must be initialised, and `ranks` is duplicated. The second takes Fortran's handle. Collective, like

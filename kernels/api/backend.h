@@ -132,8 +132,9 @@ typedef struct {
     /* Copies at once, beside the queued work, from any thread. Returns the error, or NULL. */
     const char *(*copy_aside)(Stream *stream, void *to, const void *from, size_t bytes);
 
-    /* For the library; NULL on a CPU. Whether a pointer is to a GPU's memory; queueing on the caller's own
-     * stream from now on; and mapping memory from a file descriptor, which gives the error or NULL. */
+    /* For the library; NULL on a CPU. Whether a pointer is to a GPU's memory; making the card current, and
+     * queueing on the caller's own stream from now on; and mapping memory from a file descriptor, which gives
+     * the error or NULL. */
     bool (*holds)(const void *pointer);
     void (*adopt)(Stream *stream, void *queue);
     const char *(*import)(Stream *stream, int descriptor, size_t bytes, bool dedicated, void **memory,

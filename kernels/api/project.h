@@ -28,6 +28,8 @@ typedef struct {
     int width, height, digits, digit_bits;
     double scale;
     int64_t *words; /* [digits, height, width], the top digit first */
+    int64_t *quads; /* [digits, height + 1, width + 1, 4] of scratch, at first zeroed, that speeds a GPU up;
+                       or NULL */
 } ImageSums;
 
 /* project_deposit: shares each point's weight among the four nearest pixel centres. */

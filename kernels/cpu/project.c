@@ -18,16 +18,69 @@ void AT_LEVEL(project_points)(Stream *stream, const ProjectPoints *work) {
     }
 }
 
+static void deposit_one(const ProjectDeposit *work, int64_t i, int64_t *words) {
+    Splat splat;
+    if (!splat_of(work, i, &splat)) return;
+    for (int corner = 0; corner < 4; ++corner) {
+        int64_t pixel = 0;
+        double share = 0;
+        if (!splat_corner(&splat, &work->image, corner, &pixel, &share)) continue;
+        for (int d = 0; d < work->image.digits; ++d)
+            words[d * image_pixels(&work->image) + pixel] += share_digit(&share, &work->image);
+    }
+}
+
+enum { RUN = 256 };
+
+/* Points in columns, which vector loops can fill. */
+typedef struct {
+    double x[RUN], y[RUN], weight[RUN], share[4][RUN];
+    int32_t pixel[RUN]; /* of corner 0; −1 unless all four are in the image */
+} Run;
+
+static void place_run(const ProjectDeposit *work, int64_t first, int count, Run *restrict run) {
+    const Lens lens = work->view.lens;
+    for (int k = 0; k < count && work->view.precision == F32; ++k) {
+        float screen[3];
+        project_f32(&lens, (const float *)work->view.points + 3 * (first + k), screen);
+        run->x[k] = screen[0] - 0.5;
+        run->y[k] = screen[1] - 0.5;
+    }
+    for (int k = 0; k < count && work->view.precision == F64; ++k) {
+        double screen[3];
+        project_f64(&lens, (const double *)work->view.points + 3 * (first + k), screen);
+        run->x[k] = screen[0] - 0.5;
+        run->y[k] = screen[1] - 0.5;
+    }
+    for (int k = 0; k < count; ++k) run->weight[k] = deposit_weight(work, first + k);
+}
+
+static void share_run(int width, int height, int count, Run *run) {
+    for (int k = 0; k < count; ++k) {
+        double x = run->x[k], y = run->y[k];
+        bool inside = (x >= 0) & (x < width - 1) & (y >= 0) & (y < height - 1);
+        Splat splat = splat_at(inside ? x : 0, inside ? y : 0, run->weight[k]);
+        run->pixel[k] = inside ? splat.row * width + splat.column : -1;
+        for (int corner = 0; corner < 4; ++corner) run->share[corner][k] = splat_share(&splat, corner);
+    }
+}
+
 static void deposit_range(ProjectDeposit work, int64_t first, int64_t end, int64_t *words) {
-    for (int64_t i = first; i < end; ++i) {
-        Splat splat;
-        if (!splat_of(&work, i, &splat)) continue;
-        for (int corner = 0; corner < 4; ++corner) {
-            int64_t pixel = 0;
-            double share = 0;
-            if (!splat_corner(&splat, &work.image, corner, &pixel, &share)) continue;
-            for (int d = 0; d < work.image.digits; ++d)
-                words[d * image_pixels(&work.image) + pixel] += share_digit(&share, &work.image);
+    const ImageSums image = work.image;
+    for (Run run; first < end; first += RUN) {
+        int count = (int)smaller(RUN, end - first);
+        place_run(&work, first, count, &run);
+        share_run(image.width, image.height, count, &run);
+        for (int k = 0; k < count; ++k)
+            if (run.pixel[k] < 0) deposit_one(&work, first + k, words);
+        for (int d = 0; d < image.digits; ++d) {
+            int64_t digits[4][RUN], *plane = words + d * image_pixels(&image);
+            for (int corner = 0; corner < 4; ++corner)
+                for (int k = 0; k < count; ++k)
+                    digits[corner][k] = share_digit(&run.share[corner][k], &image);
+            for (int k = 0; k < count; ++k)
+                for (int corner = 0; corner < 4 && run.pixel[k] >= 0; ++corner)
+                    plane[run.pixel[k] + corner / 2 * image.width + corner % 2] += digits[corner][k];
         }
     }
 }

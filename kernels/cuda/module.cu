@@ -119,6 +119,7 @@ static bool holds(const void *pointer) {
 }
 
 static void adopt(Stream *stream, void *queue) {
+    CHECK(stream, cudaSetDevice(stream->card));
     stream->queue = static_cast<cudaStream_t>(queue);
 }
 

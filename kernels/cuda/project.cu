@@ -63,6 +63,46 @@ static __global__ void deposit(const __grid_constant__ ProjectDeposit work) {
     }
 }
 
+// Atomics on one 32-byte sector cost as much as one. So a point's four shares go side by side, into its quad,
+// from four neighbouring lanes.
+static __global__
+__launch_bounds__(BLOCK) void deposit_in_quads(const __grid_constant__ ProjectDeposit work) {
+    __shared__ int64_t digits[BLOCK / WARP][4 * WARP];
+    int lane = threadIdx.x % WARP;
+    Splat splat = {};
+    if (thread_index() < work.view.count) splat_of(&work, thread_index(), &splat);
+    int quad = (splat.row + 1) * (work.image.width + 1) + splat.column + 1;
+    double shares[4];
+    for (int corner = 0; corner < 4; ++corner) shares[corner] = splat_share(&splat, corner);
+    int64_t *staged = digits[threadIdx.x / WARP], *words = work.image.quads + lane % 4;
+    for (int d = 0; d < work.image.digits; ++d, words += image_quad_words(&work.image)) {
+        for (int corner = 0; corner < 4; ++corner)
+            staged[4 * lane + corner] = share_digit(&shares[corner], &work.image);
+        __syncwarp();
+        for (int k = lane; k < 4 * WARP; k += WARP) {
+            int64_t *word = words + 4 * __shfl_sync(ALL_LANES, quad, k / 4);
+            if (staged[k]) atomic_add(word, staged[k]);
+        }
+        __syncwarp();
+    }
+}
+
+static __global__ void empty_quads(const __grid_constant__ ImageSums image) {
+    int64_t digit = thread_index() / image_pixels(&image), pixel = thread_index() % image_pixels(&image),
+            sum = 0;
+    if (digit >= image.digits) return;
+    for (int corner = 0; corner < 4; ++corner) {
+        int64_t row = pixel / image.width + 1 - corner / 2, column = pixel % image.width + 1 - corner % 2,
+                *word = image.quads + digit * image_quad_words(&image) +
+                        4 * (row * (image.width + 1) + column) + corner;
+        sum += *word;
+        *word = 0;
+    }
+    image.words[thread_index()] += sum;
+}
+
 void project_deposit(Stream *stream, const ProjectDeposit *work) {
-    launch_each(stream, deposit, 2 * work->view.count, *work);
+    if (!work->image.quads) return launch_each(stream, deposit, 2 * work->view.count, *work);
+    launch_each(stream, deposit_in_quads, work->view.count, *work);
+    launch_each(stream, empty_quads, work->image.digits * image_pixels(&work->image), work->image);
 }

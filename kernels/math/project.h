@@ -25,13 +25,26 @@ PROJECT_POINT(project_f64, double)
 typedef struct {
     int column, row;
     double right, up;
-    double weight; /* in units of the top digit */
+    double weight;
 } Splat;
+
+/* x and y count from the first pixel's centre, and lie between −1 and the image's size. */
+FORMULA Splat splat_at(double x, double y, double weight) {
+    int column = (int)x - (x < 0), row = (int)y - (y < 0);
+    Splat splat = {column, row, x - column, y - row, weight};
+    return splat;
+}
+
+/* In units of the top digit. */
+FORMULA double deposit_weight(const ProjectDeposit *deposit, int64_t i) {
+    if (deposit->type && !(deposit->types >> deposit->type[i] & 1)) return 0;
+    return (deposit->weight ? deposit->weight[i] : 1) * deposit->image.scale;
+}
 
 /* False if the point leaves no mark. */
 FORMULA bool splat_of(const ProjectDeposit *deposit, int64_t i, Splat *splat) {
-    if (deposit->type && !(deposit->types >> deposit->type[i] & 1)) return false;
-    double screen[3];
+    double screen[3], weight = deposit_weight(deposit, i);
+    if (weight == 0) return false;
     if (deposit->view.precision == F32) {
         float single[3];
         project_f32(&deposit->view.lens, (const float *)deposit->view.points + 3 * i, single);
@@ -43,12 +56,13 @@ FORMULA bool splat_of(const ProjectDeposit *deposit, int64_t i, Splat *splat) {
     double x = screen[0] - 0.5, y = screen[1] - 0.5;
     /* Tested as reals, so that NaN and huge values never reach a conversion. */
     if (!(x > -1 && x < deposit->image.width && y > -1 && y < deposit->image.height)) return false;
-    splat->column = (int)x - (x < 0);
-    splat->row = (int)y - (y < 0);
-    splat->right = x - splat->column;
-    splat->up = y - splat->row;
-    splat->weight = (deposit->weight ? deposit->weight[i] : 1) * deposit->image.scale;
+    *splat = splat_at(x, y, weight);
     return true;
+}
+
+FORMULA double splat_share(const Splat *splat, int corner) {
+    return splat->weight * (corner & 1 ? splat->right : 1 - splat->right) *
+           (corner >> 1 ? splat->up : 1 - splat->up);
 }
 
 /* Corner 0…3's pixel and its share of the weight. False if that pixel is outside the image. */
@@ -56,18 +70,22 @@ FORMULA bool splat_corner(const Splat *splat, const ImageSums *image, int corner
                           double *share) {
     int column = splat->column + (corner & 1), row = splat->row + (corner >> 1);
     *pixel = (int64_t)row * image->width + column;
-    *share = splat->weight * (corner & 1 ? splat->right : 1 - splat->right) *
-             (corner >> 1 ? splat->up : 1 - splat->up);
+    *share = splat_share(splat, corner);
     return column >= 0 && column < image->width && row >= 0 && row < image->height;
 }
 
 /* Takes the next digit off a share, from the top down. */
 FORMULA int64_t share_digit(double *share, const ImageSums *image) {
-    int64_t digit = llrint(*share);
-    *share = (*share - (double)digit) * power_of_two(image->digit_bits);
-    return digit;
+    double digit = rint(*share);
+    *share = (*share - digit) * power_of_two(image->digit_bits);
+    return (int64_t)digit;
 }
 
 FORMULA int64_t image_pixels(const ImageSums *image) {
     return (int64_t)image->width * image->height;
+}
+
+/* Of one digit. A quad lies between four pixel centres, some of which may be outside the image. */
+FORMULA int64_t image_quad_words(const ImageSums *image) {
+    return 4 * (int64_t)(image->width + 1) * (image->height + 1);
 }

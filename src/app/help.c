@@ -1,10 +1,9 @@
 #include "app/help.h"
 #include "base/range.h"
-#include "workloads/workload.h"
 #include <ctype.h>
 #include <string.h>
 
-static void print_general(void) {
+void help_general(void) {
     puts("Usage: mpirun -np N simgpu-mpi [OPTION]... [INPUT.h5] [name=value]...\n\n"
          "A job is a workload, its parameters (root attributes of INPUT.h5) and its arrays (root datasets).\n"
          "name=value overrides the input, and is enough alone. An array can be name=FILE:/dataset.\n\n"
@@ -70,20 +69,13 @@ static void print_arrays(const char *heading, const ArraySpec *specs, bool resul
     }
 }
 
-Status help_print(const char *workload_name) {
-    if (!workload_name) {
-        print_general();
-        return OK;
-    }
-    const Workload *workload = NULL;
-    TRY(workload_find(workload_name, &workload));
+void help_workload(const Workload *workload) {
     printf("%s: %s\n\n  simgpu-mpi %s\n\nParameters, with their defaults:\n", workload->name,
            workload->summary, workload->example);
     for (const Parameter *row = workload->parameters; row->name; ++row)
         if (row->name[0] != '_') print_parameter(row);
     print_arrays("Arrays", workload->arrays, false);
     print_arrays("Arrays that the result adds", workload->arrays, true);
-    return OK;
 }
 
 void help_info(const Roster *roster) {

@@ -1,8 +1,8 @@
 /* --help and --info, on standard output. */
 #pragma once
 #include "app/roster.h"
+#include "workloads/workload.h"
 
-/* The general help, or a workload's. */
-Status help_print(const char *workload_name);
-
+void help_general(void);
+void help_workload(const Workload *workload);
 void help_info(const Roster *roster);

@@ -1,6 +1,7 @@
 #include "app/program.h"
 #include "app/driver.h"
 #include "app/help.h"
+#include "app/task.h"
 #include "app/watch.h"
 #include "base/clock.h"
 #include "io/hdf5.h"
@@ -15,6 +16,34 @@ static Status show_info(const Options *options, Comm *world) {
     return status;
 }
 
+/* An agent model adds rows to the tables, so with assignments the job is opened as far as that. */
+static Status describe_job(const Options *options, Comm *world, Task *task, Roster *roster) {
+    const Workload *workload = NULL;
+    TRY(workload_find(options->input, &workload));
+    if (workload->describe && options->assignment_count) {
+        TRY(job_open(&task->job, NULL, options->assignments, options->assignment_count));
+        TRY(roster_open(roster, options, world, ""));
+        task->workload = workload;
+        TRY(task_extend(task, &roster->device));
+        workload = task->workload;
+    }
+    if (world->rank == 0) help_workload(workload);
+    return OK;
+}
+
+static Status show_help(const Options *options, Comm *world) {
+    if (!options->input) {
+        if (world->rank == 0) help_general();
+        return OK;
+    }
+    Task task = {0};
+    Roster roster = {0};
+    Status status = describe_job(options, world, &task, &roster);
+    job_close(&task.job);
+    roster_close(&roster);
+    return status;
+}
+
 static Status run_job(const Options *options, Comm *world, double start) {
     Outcome outcome = {0};
     Status status = driver_run(options, world, start, &outcome);
@@ -24,7 +53,7 @@ static Status run_job(const Options *options, Comm *world, double start) {
 
 static Status act(const Options *options, Comm *world, double start) {
     switch (options->action) {
-    case ACTION_HELP: return world->rank == 0 ? help_print(options->input) : OK;
+    case ACTION_HELP: return show_help(options, world);
     case ACTION_VERSION:
         return world->rank == 0 && puts("simgpu-mpi " SIMGPU_VERSION) < 0 ? FAIL(FAILED, "cannot print") : OK;
     case ACTION_INFO: return show_info(options, world);
@@ -44,6 +73,7 @@ int simgpu_main(int argc, char **argv) {
     hdf5_start();
     int provided = 0;
     MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
+    comm_allow_abort();
     Comm world;
     comm_open(&world, MPI_COMM_WORLD);
 

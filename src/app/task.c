@@ -1,5 +1,6 @@
 #include "app/task.h"
 #include "app/report.h"
+#include <sys/stat.h>
 #include <unistd.h>
 
 static Status optional_text(Job *job, const char *name, const char **text) {
@@ -15,9 +16,24 @@ static Status find_workload(Task *task) {
     return FAIL(status, "%s: %s", task->job.path, status_message());
 }
 
+/* Two likely slips: a workload's name, and a table, in the place of the input. */
+static Status check_input(const char *input) {
+    const Workload *named = NULL;
+    struct stat about;
+    if (!input) return OK;
+    bool is_file = stat(input, &about) == 0 && S_ISREG(about.st_mode);
+    if (!is_file && workload_find(input, &named) == OK)
+        return FAIL(BAD_INPUT, "%s is not an input file; write workload=%s", input, named->name);
+    if (!is_file || access(input, R_OK) != 0 || hdf5_is_file(input)) return OK;
+    return FAIL(BAD_INPUT,
+                "%s is not an HDF5 file; give a table to an array, as in workload=project points=%s:x,y,z",
+                input, input);
+}
+
 Status task_open(Task *task, const Options *options) {
     *task = (Task){0};
     Job *job = &task->job;
+    TRY(check_input(options->input));
     TRY(job_open(job, options->input, options->assignments, options->assignment_count));
     TRY(find_workload(task));
     TRY(optional_text(job, "title", &task->title));
@@ -25,16 +41,21 @@ Status task_open(Task *task, const Options *options) {
     return optional_text(job, "note", &task->note);
 }
 
-Status task_resolve(Task *task, Device *device) {
+Status task_extend(Task *task, Device *device) {
     Job *job = &task->job;
     task->self = pool_allocate(&job->pool, 1, task->workload->size);
     if (!task->self) return FAILED;
-    if (task->workload->describe) {
-        task->described = *task->workload;
-        TRY(resolve_known(job, task->workload->parameters, task->self));
-        TRY(task->workload->describe(task->self, job, device, &task->described));
-        task->workload = &task->described;
-    }
+    if (!task->workload->describe) return OK;
+    task->described = *task->workload;
+    TRY(resolve_known(job, task->workload->parameters, task->self));
+    TRY(task->workload->describe(task->self, job, device, &task->described));
+    task->workload = &task->described;
+    return OK;
+}
+
+Status task_resolve(Task *task, Device *device) {
+    Job *job = &task->job;
+    TRY(task_extend(task, device));
     const Workload *workload = task->workload;
     int arrays = 0;
     while (workload->arrays[arrays].name) ++arrays;

@@ -15,7 +15,9 @@ typedef struct {
 
 /* Opens the input and finds the workload. Close the job even if this fails. */
 Status task_open(Task *task, const Options *options);
-/* Reads the job against the workload's tables. */
+/* Adds what the job's own code declares to the workload's tables. */
+Status task_extend(Task *task, Device *device);
+/* Does that, and reads the job against the tables. */
 Status task_resolve(Task *task, Device *device);
 /* Collective. */
 Status task_plan(Task *task, Roster *roster);

@@ -34,12 +34,12 @@ typedef struct {
     short length;         /* of a list; 0 for any */
     const char *fallback; /* the default, as a user would write it */
     const char *range;    /* see range.h */
-    const char
-        *choices; /* "first|second"; the field gets the index. For a real, one word that stands for 0 */
-    const char
-        *needs; /* it is ignored unless "name" has a value other than 0, or unless "name=first|second" */
-    const char *replaces; /* on the command line, it also cancels the file's value of this other parameter */
-
+    /* "first|second"; the field gets the index. For a real, one word that stands for 0. */
+    const char *choices;
+    /* It is ignored unless "name" has a value other than 0, or unless "name=first|second". */
+    const char *needs;
+    /* On the command line, it also cancels the file's value of this other parameter. */
+    const char *replaces;
     const char *help;
 } Parameter;
 

@@ -7,6 +7,12 @@
 
 enum { ALARM_TAG };
 
+static bool may_abort;
+
+void comm_allow_abort(void) {
+    may_abort = true;
+}
+
 void comm_open(Comm *comm, MPI_Comm ranks) {
     *comm = (Comm){0};
     MPI_Comm_dup(ranks, &comm->data);
@@ -66,7 +72,7 @@ static int lowest_failed_rank(const Comm *comm, Status status) {
     MPI_Iallreduce(MPI_IN_PLACE, &lowest, 1, MPI_INT, MPI_MIN, comm->control, &request);
     for (double start = clock_now(); MPI_Test(&request, &done, MPI_STATUS_IGNORE), !done;) {
         double waited = clock_now() - start;
-        if (status != OK && waited > COMM_PATIENCE) {
+        if (may_abort && status != OK && waited > COMM_PATIENCE) {
             log_error("%s", status_message());
             MPI_Abort(comm->control, (int)status);
         }

@@ -16,8 +16,10 @@ typedef struct {
     Status verdict; /* once an agreement has failed, all later ones return this at once */
 } Comm;
 
-/* Seconds that a failed rank waits for the others before it prints its message and aborts the job. */
+/* From now on, a failed rank that has waited so many seconds for the others prints its message and aborts the
+ * job. That is for the program: the library leaves its caller's process alone. */
 enum { COMM_PATIENCE = 60 };
+void comm_allow_abort(void);
 
 /* Collective over `ranks`, which is duplicated. */
 void comm_open(Comm *comm, MPI_Comm ranks);

@@ -69,6 +69,14 @@ Status team_reduce(Team *team, void *values, int count, MPI_Datatype type, MPI_O
     return OK;
 }
 
+Status team_total(Team *team, void *totals, const void *values, int count, MPI_Datatype type,
+                  MPI_Op operation) {
+    int bytes = 0;
+    MPI_Type_size(type, &bytes);
+    TRY(team_copy(team, totals, values, (size_t)count * bytes));
+    return team_reduce(team, totals, count, type, operation);
+}
+
 /* Bounding the queue keeps a launch from blocking where no alarm would be heard. */
 static Status count_queued(Team *team, int collectives) {
     team->queued += collectives;

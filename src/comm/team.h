@@ -68,3 +68,6 @@ Status team_end_trades(Team *team);
 
 /* comm_reduce, counted as exchange time. */
 Status team_reduce(Team *team, void *values, int count, MPI_Datatype type, MPI_Op operation);
+/* The same for values on the devices, whose totals go to every host. */
+Status team_total(Team *team, void *totals, const void *values, int count, MPI_Datatype type,
+                  MPI_Op operation);

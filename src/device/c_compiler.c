@@ -56,25 +56,11 @@ static Status compile_in(Pool *pool, const char *folder, const Build *build, con
     TRY(pool_print(pool, &source, "%s/source.c", folder));
     TRY(pool_print(pool, &architecture, "-march=%s", target));
     const char *const rest[] = {
-        "-std=gnu11",
-        "-O3",
-        "-fPIC",
-        "-shared",
-        "-ffp-contract=off",
-        "-fno-math-errno",
-        "-Werror=implicit-function-declaration",
-        "-Werror=return-type",
-        "-Werror=array-bounds",
-        "-Wl,-Bsymbolic", /* or a user's own function would lose to the C library's of that name */
-
-        "-I",
-        folder,
-        source,
-        "-o",
-        path,
-        "-lm",
-        strcmp(target, "baseline") == 0 ? NULL : architecture,
-        NULL};
+        "-std=gnu11", "-O3", "-fPIC", "-shared", "-ffp-contract=off", "-fno-math-errno",
+        "-Werror=implicit-function-declaration", "-Werror=return-type", "-Werror=array-bounds",
+        /* Without it, a user's own function would lose to the C library's of that name. */
+        "-Wl,-Bsymbolic", "-I", folder, source, "-o", path, "-lm",
+        strcmp(target, "baseline") == 0 ? NULL : architecture, NULL};
     TRY(POOL_ALLOCATE(pool, words, (int64_t)(strlen(command) + sizeof rest / sizeof *rest)));
     int count = 0;
     const char *blanks = access(command, X_OK) == 0 ? "" : " \t"; /* a program's path may have spaces */

@@ -1,14 +1,40 @@
 #include "engine/batches.h"
 #include "math/portable.h"
 
-int64_t batch_size(int64_t items, double item_bytes, double spare_bytes) {
+int64_t batch_room(int64_t items, double item_bytes, double spare_bytes) {
     return smaller(items,
                    larger((int64_t)(fmin(spare_bytes, BATCH_MOST_BYTES) / item_bytes), BATCH_LEAST_ITEMS));
 }
 
-Status batches_plan(Batches *batches, Team *team, int64_t total, double item_bytes) {
-    Slice rows = team_slice(team, total);
-    int64_t size = batch_size(rows.count, item_bytes, (double)(team->device->budget - team->device->used));
-    *batches = (Batches){rows, size, size ? divide_up(rows.count, size) : 1};
-    return comm_reduce(team->comm, &batches->rounds, 1, MPI_INT64_T, MPI_MAX);
+/* The rank with the least room for its share sets the size of a round. One with room for all of its share
+ * sets no limit. */
+Status batches_plan(Batches *batches, Team *team, Slice items, int64_t room) {
+    Comm *comm = team->comm;
+    double share = team->shares[comm->rank], whole = (double)team_slice(team, items.count).count,
+           round_size = (double)room >= whole ? INFINITY : (double)room / share;
+    *batches = (Batches){items, .ranks = comm->size, .rank = comm->rank};
+    TRY(POOL_ALLOCATE(&team->pool, batches->sizes, comm->size));
+    TRY(comm_reduce(comm, &round_size, 1, MPI_DOUBLE, MPI_MIN));
+    double size = isinf(round_size) ? whole : fmax(fmin(round(round_size * share), (double)room), 1);
+    TRY(comm_gather(comm, &size, batches->sizes, sizeof size));
+    for (int r = 0; r < comm->size; ++r) batches->round_size += (int64_t)batches->sizes[r];
+    batches->size = larger((int64_t)size, 1);
+    batches_skip(batches, 0);
+    return OK;
+}
+
+Batches batches_whole(int64_t items, int64_t size) {
+    return (Batches){{0, items}, .round_size = size, .rounds = divide_up(items, size), .size = size};
+}
+
+void batches_skip(Batches *batches, int64_t items) {
+    batches->items = slice_piece(batches->items, items, INT64_MAX);
+    batches->rounds = divide_up(batches->items.count, larger(batches->round_size, 1));
+}
+
+Slice batches_own(const Batches *batches, int64_t round) {
+    Slice all = slice_piece(batches->items, round * batches->round_size, batches->round_size);
+    if (!batches->sizes) return all;
+    Slice own = slice_by_share(all.count, batches->sizes, batches->ranks, batches->rank);
+    return (Slice){all.first + own.first, own.count};
 }

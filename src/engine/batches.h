@@ -1,22 +1,29 @@
-/* A rank's slice, cut into batches that fit its device. All ranks run equally many rounds, some of them
- * empty. */
+/* Items that pass through the devices in rounds. A round is a stretch of all the items, of which each rank
+ * takes a batch, so the rounds that are done cover a prefix whatever the ranks. */
 #pragma once
 #include "comm/team.h"
 
 /* Smaller batches than this are not worth running, and larger ones gain nothing. */
 enum { BATCH_LEAST_ITEMS = 64, BATCH_MOST_BYTES = 1 << 30 };
 
+/* How many of `items` go into a batch, with so many bytes to spare. */
+int64_t batch_room(int64_t items, double item_bytes, double spare_bytes);
+
 typedef struct {
-    Slice rows;
-    int64_t size, rounds;
+    Slice items;
+    int64_t round_size, rounds;
+    int64_t size; /* of this rank's largest batch; at least 1 */
+    int ranks, rank;
+    double *sizes; /* [ranks] */
 } Batches;
 
-/* How many of `items` go into a batch, with so many bytes to spare. */
-int64_t batch_size(int64_t items, double item_bytes, double spare_bytes);
+/* This rank has room for so many items at once. The team owns the memory. Collective. */
+Status batches_plan(Batches *batches, Team *team, Slice items, int64_t room);
+/* Rounds of `size` items that are not shared out. */
+Batches batches_whole(int64_t items, int64_t size);
 
-/* Takes what is left of the device's budget. Collective. */
-Status batches_plan(Batches *batches, Team *team, int64_t total, double item_bytes);
+/* Leaves out the first so many items. */
+void batches_skip(Batches *batches, int64_t items);
 
-static inline Slice batches_rows(const Batches *batches, int64_t round) {
-    return slice_piece(batches->rows, round * batches->size, batches->size);
-}
+/* This rank's batch, which may be empty. */
+Slice batches_own(const Batches *batches, int64_t round);

@@ -57,6 +57,19 @@ Status image_create(Image *image, Team *team) {
     return OK;
 }
 
+Status image_expect(Image *image, int64_t points) {
+    enum { MOST_BYTES = 1 << 28, POINTS_A_WORD = 2, BUDGET_PART = 8 };
+    Device *device = image->team->device;
+    int64_t words = image->sums.digits * image_quad_words(&image->sums);
+    size_t bytes = words * sizeof(int64_t);
+    if (device->backend->host_memory || points < POINTS_A_WORD * words || bytes > MOST_BYTES ||
+        bytes > (device->budget - device->used) / BUDGET_PART)
+        return OK;
+    TRY(DEVICE_ALLOCATE(device, image->sums.quads, words));
+    device_fill(device, image->sums.quads, 0, bytes);
+    return OK;
+}
+
 void image_rescale(Image *image, int64_t points, WeightRange weights, Precision precision) {
     int64_t *words = image->sums.words;
     image->sums = image_plan(image->camera, points, weights, precision).sums;
@@ -73,8 +86,8 @@ Status image_finish(Image *image) {
     const ImageSums *sums = &image->sums;
     int64_t pixels = image_pixels(sums);
     for (int d = sums->digits - 1; d >= 0; --d) {
-        TRY(team_copy(image->team, image->words, sums->words + d * pixels, pixels * sizeof(int64_t)));
-        TRY(team_reduce(image->team, image->words, (int)pixels, MPI_INT64_T, MPI_SUM));
+        TRY(team_total(image->team, image->words, sums->words + d * pixels, (int)pixels, MPI_INT64_T,
+                       MPI_SUM));
         double lower = d == sums->digits - 1 ? 0 : power_of_two(-sums->digit_bits),
                unit = d ? 1 : 1 / sums->scale;
 #pragma omp parallel for if (pixels > 65536)

@@ -28,6 +28,9 @@ double image_bytes(const Image *image);
 
 /* The team owns the memory. The image starts empty. */
 Status image_create(Image *image, Team *team);
+/* Where it pays for deposits of so many points, and the budget has plenty left, takes scratch memory for
+ * them. */
+Status image_expect(Image *image, int64_t points);
 /* Plans an empty image again for other points, which must need no more digits than it was created with. */
 void image_rescale(Image *image, int64_t points, WeightRange weights, Precision precision);
 /* Queues a deposit; this fills in its image. */

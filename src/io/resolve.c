@@ -2,9 +2,16 @@
 #include "io/reference.h"
 #include <string.h>
 
+/* "axis_N" stands for axis_1, axis_2 and so on. */
+static bool names_array(const char *name, const ArraySpec *spec) {
+    size_t stem = strlen(spec->name) - 1;
+    if (!spec->result || spec->name[stem] != 'N') return same_name(spec->name, name);
+    return strncmp(name, spec->name, stem) == 0 && !name[stem + strspn(name + stem, "0123456789")];
+}
+
 static bool is_known(const char *name, const Parameter *parameters, const ArraySpec *specs) {
     for (; specs->name; ++specs)
-        if (same_name(specs->name, name)) return true;
+        if (names_array(name, specs)) return true;
     return name[0] == '_' || choice_index(JOB_TEXTS, name) != NO_CHOICE || parameter_find(parameters, name);
 }
 
@@ -108,9 +115,16 @@ Status resolve_arrays(Job *job, const ArraySpec *specs, Array *arrays) {
 Status resolve_missing(const Job *job, const ArraySpec *spec, const char *remedy) {
     Nearest nearest = {.given = spec->name};
     for (const Entry *entry = job->entries; entry; entry = entry->next) nearest_offer(&nearest, entry->name);
+    Label held = label_print("%s", "");
+    int datasets = 0;
+    for (const Entry *entry = job->entries; entry; entry = entry->next)
+        if (is_array(job, entry) && datasets++ < 5)
+            text_append(held.text, sizeof held.text, "%s%.20s", datasets > 1 ? ", " : " (it has ",
+                        entry->name);
+    if (datasets) text_append(held.text, sizeof held.text, datasets > 5 ? ", ...)" : ")");
     const char *place = job->path ? job->path : "the job";
     if (nearest_is_close(&nearest))
         return FAIL(BAD_INPUT, "%s has no %s; is %s a misspelling of it?", place, spec->name, nearest.best);
-    return FAIL(BAD_INPUT, "%s has no %s; add that dataset, or give %s=FILE:/dataset%s", place, spec->name,
-                spec->name, remedy);
+    return FAIL(BAD_INPUT, "%s has no %s%s; add that dataset, or give %s=FILE:/dataset%s", place, spec->name,
+                held.text, spec->name, remedy);
 }

@@ -183,6 +183,7 @@ static Status try_once(simgpu *context, bool collective, Request request, bool *
 
 static simgpu_status call_until_done(simgpu *context, bool collective, Request request) {
     if (!context) return refuse_null("the context");
+    context_enter(context);
     for (;;) {
         bool again = false;
         Status status = try_once(context, collective, request, &again);

@@ -21,6 +21,7 @@ struct simgpu {
     Device cpu;    /* open once that has failed */
     Device *device;
     double whole;
+    void *queue; /* the caller's stream */
 
     Team ranks;      /* over `world`, once a collective call needs it; it holds the link */
     Device of_ranks; /* so that closing that team frees nothing of the next one's */
@@ -32,6 +33,9 @@ struct simgpu {
     double seconds;
     char folder[PATH_MAX];
 };
+
+/* Makes its card the thread's current one, which the caller may have changed. */
+void context_enter(const simgpu *context);
 
 typedef struct Returning Returning;
 

@@ -19,6 +19,11 @@ const char *simgpu_version(void) {
     return SIMGPU_VERSION;
 }
 
+void context_enter(const simgpu *context) {
+    const Device *device = &context->roster.device;
+    if (device->stream && device->backend->adopt) device->backend->adopt(device->stream, context->queue);
+}
+
 static Status open_context(simgpu *context, simgpu_backend_choice backend, int card) {
     if ((unsigned)backend > SIMGPU_CUDA || card < SIMGPU_ANY_CARD)
         return FAIL(BAD_INPUT, "the backend must be SIMGPU_AUTO, SIMGPU_CPU or SIMGPU_CUDA, and the card "
@@ -73,6 +78,7 @@ static void end_loan(Loan **link) {
 
 void simgpu_close(simgpu *context) {
     if (!context) return;
+    context_enter(context);
     while (context->loans) end_loan(&context->loans);
     team_close(&context->ranks);
     team_close(&context->keeper);
@@ -85,8 +91,8 @@ void simgpu_close(simgpu *context) {
 
 simgpu_status simgpu_set_stream(simgpu *context, void *stream) {
     if (!context) return refuse_null("the context");
-    const Device *device = &context->roster.device;
-    if (device->backend->adopt) device->backend->adopt(device->stream, stream);
+    context->queue = stream;
+    context_enter(context);
     return SIMGPU_OK;
 }
 
@@ -127,6 +133,7 @@ static Status allocate(simgpu *context, simgpu_type type, int64_t count, simgpu_
 
 simgpu_status simgpu_allocate(simgpu *context, simgpu_type type, int64_t count, simgpu_array *array) {
     if (!context || !array) return refuse_null("the context or the place for the array");
+    context_enter(context);
     return (simgpu_status)allocate(context, type, count, array);
 }
 
@@ -152,6 +159,7 @@ static Status import(simgpu *context, int descriptor, int64_t bytes, bool dedica
 simgpu_status simgpu_import(simgpu *context, int descriptor, int64_t bytes, int dedicated, simgpu_type type,
                             simgpu_array *array) {
     if (!context || !array) return refuse_null("the context or the place for the array");
+    context_enter(context);
     return (simgpu_status)import(context, descriptor, bytes, dedicated, type, array);
 }
 
@@ -164,6 +172,7 @@ simgpu_status simgpu_free(simgpu *context, simgpu_array array) {
                    ? (simgpu_status)FAIL(
                          BAD_INPUT, "the array is not from simgpu_allocate or simgpu_import of this context")
                    : SIMGPU_OK;
+    context_enter(context);
     end_loan(link);
     return SIMGPU_OK;
 }
@@ -186,8 +195,6 @@ static Status run_job(simgpu *context, int count, const char *const *words, Pool
     char **argv = NULL;
     context->folder[0] = 0;
     context->seconds = 0;
-    /* A rank that has failed does not wait long for the others, so all arrive first. */
-    TRY(comm_agree(&context->world, OK));
     for (int k = 0; k < count; ++k)
         if (!words || !words[k]) return (Status)refuse_null("a word of the job");
     TRY(POOL_ALLOCATE(pool, argv, larger(count, 0) + 2));

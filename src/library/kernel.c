@@ -115,6 +115,8 @@ simgpu_status simgpu_kernel_step(simgpu_kernel *kernel, int count, const simgpu_
 }
 
 void simgpu_kernel_destroy(simgpu_kernel *kernel) {
-    if (kernel) pool_clear(&kernel->pool);
+    if (!kernel) return;
+    if (kernel->context) context_enter(kernel->context);
+    pool_clear(&kernel->pool);
     free(kernel);
 }

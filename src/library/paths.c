@@ -1,7 +1,7 @@
 #include "math/paths.h"
 #include "library/call.h"
 #include "workloads/paths/model.h"
-#include "workloads/paths/rounds.h"
+#include "workloads/paths/room.h"
 #include "workloads/paths/sums.h"
 
 typedef struct {

@@ -40,7 +40,8 @@ static Status create_image(Call *call, const Arguments *arguments, Camera *camer
     }
     TRY(image_weight_range(&weight, call->team.comm, &range));
     *image = image_plan(camera, arguments->points.count / 3, range, (Precision)arguments->points.type);
-    return image_create(image, &call->team);
+    TRY(image_create(image, &call->team));
+    return image_expect(image, arguments->points.count / 3);
 }
 
 static Status project(Call *call, void *given) {

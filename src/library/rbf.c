@@ -13,7 +13,6 @@ struct simgpu_rbf {
     Array arrays[RBF_ARRAYS];
     Inputs inputs;
     Samples samples;
-    Targets targets;
 
     Device device;
     Team team;
@@ -71,7 +70,7 @@ static Status solve(Call *call, simgpu_rbf *self, bool collective) {
     TRY(fit_create(&self->fit, &self->method, &self->config, &self->samples, &self->inputs, &self->team));
     TRY(call_start_clock(call));
     for (bool done = false; !done;) TRY(fit_advance(&self->fit, &done));
-    TRY(estimator_create(&self->estimator, &self->fit, &self->targets));
+    TRY(estimator_create(&self->estimator, &self->fit));
     TRY(team_wait(&self->team));
     self->team.link = NULL; /* evaluating is not collective */
     self->config.solver = given.solver;
@@ -141,8 +140,7 @@ static Status evaluate_some(Call *call, const simgpu_rbf *self, Slice rows, doub
                             double *variance) {
     Estimator estimator = self->estimator;
     estimator.queries = queries + rows.first * self->samples.dimensions;
-    estimator.estimate = estimator.trend.out = estimator.local.estimate =
-        estimate + rows.first * self->samples.columns;
+    estimator.estimate = estimate + rows.first * self->samples.columns;
     if (self->method.kind == FIT_LOCAL)
         device_fill(&call->device, estimator.local.faults, 0, sizeof(LocalFaults));
     if (self->method.kind == FIT_LOCAL || self->method.with_variance)
@@ -188,6 +186,7 @@ simgpu_status simgpu_rbf_evaluate(simgpu_rbf *fit, simgpu_array queries, simgpu_
 
 void simgpu_rbf_destroy(simgpu_rbf *fit) {
     if (!fit) return;
+    if (fit->context) context_enter(fit->context);
     team_close(&fit->team);
     job_close(&fit->job);
     free(fit);

@@ -33,7 +33,7 @@ double plan_bytes(const Plan *plan, double share, double budget) {
 double plan_batch_bytes(const Plan *plan, double share, double budget) {
     int64_t items = (int64_t)ceil(share * (double)plan->items);
     return plan->rank_bytes +
-           (double)batch_size(items, plan->item_bytes, budget - plan->rank_bytes) * plan->item_bytes;
+           (double)batch_room(items, plan->item_bytes, budget - plan->rank_bytes) * plan->item_bytes;
 }
 
 Status plan_check_memory(const Plan *plan, const char *origin, double memory) {

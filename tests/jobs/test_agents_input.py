@@ -139,3 +139,17 @@ def test_no_shell_stands_between_the_job_and_the_compiler(cpu, tmp_path):
     cpu(path, model=name, prefix=["env", cache, "CC=/nonexistent"]).assert_error("/nonexistent", "CC")
     assert list(cpu(path, model=name, prefix=["env", cache]).result["age"]) == [1, 1]
     assert not (tmp_path / "x").exists()
+
+
+def test_help_lists_a_models_own_names(cpu):
+    shown = cpu("--help", "agents", model="boids", ranks=2).out
+    assert shown.count("\n  alignment=") == 1
+    assert "\n  vx [n]" in shown
+    cpu("--help", "agents", model="boid").assert_error("boid", "boids")
+
+
+def test_a_field_that_is_left_out_is_named(cpu, tmp_path):
+    path = write(tmp_path / "in.h5", workload="agents", model="boids", position=np.eye(2), vx=[1, 2], box=50)
+    outcome = cpu(path, ranks=2)
+    assert outcome.err.count("The field vy is not given") == 1
+    assert "field vx" not in outcome.err

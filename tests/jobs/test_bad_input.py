@@ -62,6 +62,14 @@ def test_bad_files(cpu, tmp_path):
     cpu("cut.h5", ranks=2).assert_error("cut.h5", "cut short")
 
 
+def test_likely_slips_get_their_remedy(cpu, tmp_path):
+    cpu("paths", "steps=8").assert_error("workload=paths")
+    (tmp_path / "stars.csv").write_text("x,y,z\n1,2,3\n")
+    cpu("stars.csv").assert_error("points=stars.csv:x,y,z")
+    path = write(tmp_path / "data.h5", cloud=np.eye(3), colour=np.ones(3))
+    cpu(path, workload="project").assert_error("no points (it has cloud, colour)")
+
+
 BAD_ARGUMENTS = [
     (["steps=5"], ["dt"]),
     (["dt=0"], ["dt=0", "above 0"]),

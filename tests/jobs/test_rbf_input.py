@@ -4,11 +4,8 @@ import numpy as np
 import pytest
 from harness import ROOT, case, read, write
 from pictures import lightness
+from interrupted import names
 from radial import CORNERS, assert_close, assert_right, expected, launch, scattered
-
-
-def files(outcome):
-    return sorted(path.name for path in outcome.folder.iterdir())
 
 
 def assert_table(outcome, header, *columns):
@@ -46,7 +43,7 @@ def test_a_grid_spans_the_points(cpu, grid, views):
     assert_close(outcome.result["estimate"], expected({**job, "queries": nodes(axes)}).reshape(grid[::-1]))
     for k, axis in enumerate(axes, 1):
         assert_close(outcome.result[f"axis_{k}"], axis, 1e-15)
-    assert files(outcome) == [*views, "result.h5"]
+    assert names(outcome.folder) == [*views, "result.h5"]
     if views:
         assert_table(outcome, "x,estimate", axes[0], outcome.result["estimate"])
 
@@ -64,7 +61,7 @@ def test_arrays_may_have_one_column_a_point(cpu):
     job = scattered(30, 3, 2)
     outcome = launch(cpu, **{name: array.T for name, array in job.items()})
     assert_right(outcome.result, job)
-    assert files(outcome) == ["result.h5"]
+    assert names(outcome.folder) == ["result.h5"]
     assert outcome.result["run@rate_unit"] == "pairs/s"
 
 
@@ -111,7 +108,7 @@ def test_the_ready_terrain(cpu):
     job, outcome = read(ROOT / "inputs" / "terrain.h5"), cpu(ROOT / "inputs" / "terrain.h5")
     queries = nodes([500_000 + 100 * np.arange(41), 5_200_000 + 100 * np.arange(31)])
     assert_close(outcome.result["estimate"][::10, ::10].ravel(), expected({**job, "queries": queries}))
-    assert files(outcome) == ["estimate.csv", "estimate.png", "result.h5"]
+    assert names(outcome.folder) == ["estimate.csv", "estimate.png", "result.h5"]
 
 
 def franke(x, y):
@@ -180,3 +177,10 @@ def test_a_query_with_collinear_neighbours_is_named(launcher, tmp_path, kind, ra
     job = {"points": points, "values": np.arange(16), "queries": queries, "neighbors": 4}
     launch(launcher(kind), ranks=ranks, **job).assert_error("query 3", "collinear", "neighbors")
     assert not list(tmp_path.glob("*/result.h5"))
+
+
+def test_a_result_on_a_grid_is_an_input_without_warnings(cpu):
+    first = cpu(workload="rbf", generate="franke", count=50, grid=9)
+    again = cpu(first.folder / "result.h5")
+    assert not again.lines("warning")
+    assert_close(again.result["estimate"], first.result["estimate"], 1e-9)

@@ -28,6 +28,7 @@ static double real_at(const void *reals, Precision precision, int64_t k) {
 static void check_image(Team *team, View view, const long double expected[3], double tolerance) {
     Image image = image_plan(&camera, view.count, (WeightRange){1, 1}, view.precision);
     REQUIRE_OK(image_create(&image, team));
+    REQUIRE_OK(image_expect(&image, view.count));
     image_deposit(&image, (ProjectDeposit){view});
     REQUIRE_OK(image_finish(&image));
     long double moments[3] = {0};
@@ -78,7 +79,32 @@ static TEST(any_count_is_projected_and_deposited) {
     }
 }
 
+/* Many points lie outside the image or on its edge, and each batch finds the scratch as the last
+ * left it. */
+static TEST(scratch_changes_no_bit_of_an_image) {
+    enum { COUNT = 20001 };
+    Team *team = *state;
+    double *values = NULL;
+    REQUIRE_OK(POOL_ALLOCATE(&team->pool, values, 4 * (int64_t)COUNT));
+    Draws draws = {0};
+    for (int k = 0; k < 4 * COUNT; ++k) values[k] = 5 * draw_normal(&draws);
+    const double *on_device = uploaded(team, values, sizeof *values * 4 * COUNT);
+    ProjectDeposit work = {{camera_lens(&camera), F64, COUNT, on_device}, on_device + 3 * (int64_t)COUNT};
+    Image images[2];
+    for (int k = 0; k < 2; ++k) {
+        images[k] = image_plan(&camera, 2 * (int64_t)COUNT, (WeightRange){1e-6, 40}, F64);
+        REQUIRE_OK(image_create(&images[k], team));
+        REQUIRE_OK(image_expect(&images[k], k * (int64_t)COUNT));
+        for (int batch = 0; batch < 2; ++batch) image_deposit(&images[k], work);
+        REQUIRE_OK(image_finish(&images[k]));
+    }
+    assert_true(images[1].sums.quads || team->device->backend->host_memory);
+    assert_true(images[0].values[0] != 0);
+    assert_memory_equal(images[0].values, images[1].values, sizeof(double) * camera.width * camera.height);
+}
+
 int run_project_tests(void) {
-    const struct CMUnitTest tests[] = {KERNEL_TEST(any_count_is_projected_and_deposited)};
+    const struct CMUnitTest tests[] = {KERNEL_TEST(any_count_is_projected_and_deposited),
+                                       KERNEL_TEST(scratch_changes_no_bit_of_an_image)};
     return cmocka_run_group_tests_name("project", tests, NULL, NULL);
 }

@@ -1,4 +1,5 @@
 /* The agents workload: a user's model, or a raw kernel (raw.c), stepped on every rank. */
+#include "base/log.h"
 #include "io/sequence.h"
 #include "math/cells.h"
 #include "workloads/agents/frames.h"
@@ -96,6 +97,9 @@ static Status count_agents(Agents *self, Job *job, int64_t *count) {
     if (model->info.dimensions && !array_given(&arrays[0]))
         return resolve_missing(job, &model->arrays[0], "");
     for (int k = 0; k < model->state_arrays; ++k) TRY(array_match(&arrays[k], longest));
+    for (int k = model->id_array + 1; k < model->state_arrays; ++k)
+        if (!array_given(&arrays[k]))
+            log_info("The field %s is not given, and starts at 0.", model->arrays[k].name);
     if (!array_given(&arrays[model->id_array]))
         arrays[model->id_array] = array_of_sequence(&model->arrays[model->id_array], *count, &numbers);
     return OK;

@@ -1,5 +1,5 @@
 #include "workloads/agents/config.h"
-#include "base/clock.h"
+#include "engine/trial.h"
 #include <errno.h>
 #include <math.h>
 #include <stdlib.h>
@@ -7,8 +7,8 @@
 #include <sys/stat.h>
 
 const Parameter agents_parameters[] = {
-    {FIELD(AgentsConfig, model),
-     .help = "A C file, or circles, boids, sir, schelling, predator_prey, life or walk."},
+    {FIELD(AgentsConfig, model), .help = "A C file, or circles, boids, sir, schelling, predator_prey, life "
+                                         "or walk. Given with --help agents, it lists its own parameters."},
     {FIELD(AgentsConfig, source), .help = "A model's text, as outputs hold it."},
     {FIELD(AgentsConfig, count), .range = "[0, 1e12]", .needs = "model", .transient = true,
      .help = "How many agents INIT makes, if none are read."},
@@ -99,13 +99,10 @@ Status agents_measure(const void *self, Team *alone, double *speed) {
         device_fill(alone->device, memory, 1, 32 * work.count);
         work.records = memory;
         work.to = (AgentColumns){memory + 16 * work.count, work.count};
-        seconds = INFINITY;
-        for (int run = 0; run < 3; ++run) {
-            double start = clock_now();
-            LAUNCH(alone->device, agents_unpack, &work);
-            TRY(team_wait(alone));
-            seconds = fmin(seconds, clock_now() - start);
-        }
+        Trial trial = {alone};
+        while (trial_again(&trial)) LAUNCH(alone->device, agents_unpack, &work);
+        TRY(trial.status);
+        seconds = trial.seconds;
         *speed = (double)work.count / seconds;
         device_release_all(alone->device);
     }

@@ -36,8 +36,7 @@ Status agent_frames_draw(AgentFrames *frames, const Herd *herd, int64_t populati
     work.weight = work.points + 3 * work.count;
     device_fill(team->device, work.range, 0, sizeof range);
     LAUNCH(team->device, agents_export, &work);
-    TRY(team_copy(team, range, work.range, sizeof range));
-    TRY(team_reduce(team, range, 2, MPI_INT64_T, MPI_MAX));
+    TRY(team_total(team, range, work.range, 2, MPI_INT64_T, MPI_MAX));
 
     WeightRange weights = {1, 1};
     if (range[0]) memcpy(&weights, (int64_t[]){INT64_MAX - range[1], range[0]}, sizeof weights);

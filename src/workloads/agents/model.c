@@ -156,9 +156,11 @@ static const char *range_of(const ModelItem *item) {
 static void list_arrays(AgentModel *model, bool ours) {
     const ModelInfo *info = &model->info;
     ArraySpec *spec = model->arrays;
-    if (info->dimensions) *spec++ = (ArraySpec){"position", info->dimensions};
+    if (info->dimensions)
+        *spec++ = (ArraySpec){"position", info->dimensions, .help = "With it, INIT does not run."};
     model->id_array = (int)(spec - model->arrays);
-    *spec++ = (ArraySpec){"id", 1, ELEMENT_I64, .range = "[0, 4611686018427387904]"};
+    *spec++ =
+        (ArraySpec){"id", 1, ELEMENT_I64, .range = "[0, 4611686018427387904]", .help = "Default: 0 to n-1."};
     for (const ModelItem *field = info->items[MODEL_FIELDS];
          field < info->items[MODEL_FIELDS] + info->count[MODEL_FIELDS]; ++field)
         *spec++ = (ArraySpec){field->name,
@@ -166,7 +168,8 @@ static void list_arrays(AgentModel *model, bool ours) {
                               field->whole ? ELEMENT_I64 : ELEMENT_F64,
                               range_of(field),
                               .one_for_all = true,
-                              .unchecked = ours};
+                              .unchecked = ours,
+                              .help = "A field. Default: 0."};
     model->state_arrays = (int)(spec - model->arrays);
     for (int k = 0; k < model->state_arrays; ++k) {
         model->state[k] = model->arrays[k];
@@ -174,7 +177,8 @@ static void list_arrays(AgentModel *model, bool ours) {
             model->state[k].element = ELEMENT_F32;
     }
     for (int k = 0; k < info->count[MODEL_TABLES]; ++k)
-        *spec++ = (ArraySpec){info->items[MODEL_TABLES][k].name, ANY_SHAPE, .unchecked = true};
+        *spec++ =
+            (ArraySpec){info->items[MODEL_TABLES][k].name, ANY_SHAPE, .unchecked = true, .help = "A table."};
     model->series[0] = (SeriesColumn){"count", 1, .whole = true};
     for (int k = 0; k < info->count[MODEL_TALLIES]; ++k)
         model->series[k + 1] = (SeriesColumn){info->items[MODEL_TALLIES][k].name, 1};

@@ -146,7 +146,7 @@ static Status list_columns(Raw *self, Job *job) {
                 BAD_INPUT,
                 "columns has \"%s\"; each must be a root dataset, named once, and not like a parameter",
                 name);
-        specs[self->work.column_count++] = (ArraySpec){name, 1, .unchecked = job->ours};
+        specs[self->work.column_count++] = (ArraySpec){name, 1, .unchecked = job->ours, .help = "A column."};
         text += length;
         if (!*text) return OK;
     }
@@ -164,9 +164,9 @@ Status raw_describe(Raw *self, Job *job, Device *device, Workload *workload) {
     TRY(list_columns(self, job));
     Parameter *table = NULL, *end = NULL;
     TRY(config_copy_table(&job->pool, "kernel", 0, &table, &end));
-    *workload = (Workload){
-        workload->name,   .rate_unit = workload->rate_unit, .parameters = table, .arrays = self->specs,
-        .plan = plan_job, .measure = agents_measure,        .create = create,    .advance = advance,
-        .save = save};
+    *workload =
+        (Workload){workload->name,      workload->summary,     workload->rate_unit, workload->example,
+                   .parameters = table, .arrays = self->specs, .plan = plan_job,    .measure = agents_measure,
+                   .create = create,    .advance = advance,    .save = save};
     return OK;
 }

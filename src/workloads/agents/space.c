@@ -66,8 +66,7 @@ static Status rebalance(Space *space, Team *team, AgentSort *sort, Cuts *cuts) {
     sort->load_bins = (int)smaller(cuts->layers, LOAD_BINS);
     device_fill(team->device, space->load, 0, sort->load_bins * sizeof *space->load);
     LAUNCH(team->device, agents_weigh, sort);
-    TRY(team_copy(team, space->host_load, space->load, sort->load_bins * sizeof *space->load));
-    TRY(team_reduce(team, space->host_load, sort->load_bins, MPI_INT64_T, MPI_SUM));
+    TRY(team_total(team, space->host_load, space->load, sort->load_bins, MPI_INT64_T, MPI_SUM));
     int64_t population = 0;
     for (int bin = 0; bin < sort->load_bins; ++bin) population += space->host_load[bin];
     place_cuts(team, space->host_load, sort->load_bins, population, cuts);

@@ -30,25 +30,25 @@ static double bytes_of(const Division *division, const Part *part, int slots) {
 }
 
 /* `unit` is one of the `units` that this rank takes part in. */
-static Course size_batches(const Division *division, Part unit, Slice units, double budget) {
-    Course course = {division, unit, units, .batch = 1, .slots = 1};
+static Course size_batches(const Division *division, Part unit, int64_t units, double budget) {
+    Course course = {division, unit, .room = 1, .slots = 1};
     if (unit.cut != CUT_NONE) return course;
-    bool overlaps = division->streams && units.count > 1 && bytes_of(division, &unit, SLOT_LIMIT) <= budget;
-    course.largest.outer.count = division->blocks > 1 ? 1 : larger(units.count, 1);
+    bool overlaps = division->streams && units > 1 && bytes_of(division, &unit, SLOT_LIMIT) <= budget;
+    course.largest.outer.count = division->blocks > 1 ? 1 : larger(units, 1);
     double all = arena_bytes(part_arena(&course.largest)),
            most = division->streams ? fmin(fmax(all / GOOD_ROUNDS, LEAST_BATCH_BYTES), MOST_BATCH_BYTES)
                                     : most_resident_bytes;
-    for (;; course.largest.outer.count -= divide_up(course.batch, 16)) {
-        course.batch = course.largest.outer.count;
-        course.slots = overlaps && course.batch < units.count ? SLOT_LIMIT : 1;
-        if (course.batch == 1 || (part_arena(&course.largest).slab <= most &&
-                                  bytes_of(division, &course.largest, course.slots) <= budget))
+    for (;; course.largest.outer.count -= divide_up(course.room, 16)) {
+        course.room = course.largest.outer.count;
+        course.slots = overlaps && course.room < units ? SLOT_LIMIT : 1;
+        if (course.room == 1 || (part_arena(&course.largest).slab <= most &&
+                                 bytes_of(division, &course.largest, course.slots) <= budget))
             return course;
     }
 }
 
 static Course course_with_share(const Division *division, double share, double budget) {
-    Slice units = {0, (int64_t)ceil(share * (double)division->units)};
+    int64_t units = (int64_t)ceil(share * (double)division->units);
     return size_batches(division, part_with_share(division, share), units, budget);
 }
 
@@ -80,7 +80,7 @@ static Status find_work_ratio(Division *division, double share, Comm *comm, Devi
     if (bytes_of(division, &course.largest, 1) <= (double)device->backend->free_bytes(device->stream))
         *ratio = part_work_bytes(&course.largest, device) / part_arena(&course.largest).slab;
     TRY(device_status(device));
-    if (isinf(*ratio)) *ratio = course.batch > 1 ? 1 : UNPLANNED_RATIO;
+    if (isinf(*ratio)) *ratio = course.room > 1 ? 1 : UNPLANNED_RATIO;
     return comm_reduce(comm, ratio, 1, MPI_DOUBLE, MPI_MAX);
 }
 
@@ -132,7 +132,7 @@ Status division_plan(Division *division, const Problem *problem, bool streams, C
 
 Part course_part(const Course *course, int64_t round) {
     const Division *division = course->division;
-    Slice units = slice_piece(course->units, round * course->batch, course->batch);
+    Slice units = batches_own(&course->units, round);
     Part part = course->largest;
     part.outer = (Slice){units.first / division->blocks, units.count};
     part.inner = slice_piece((Slice){0, division->problem->inner},
@@ -141,32 +141,35 @@ Part course_part(const Course *course, int64_t round) {
 }
 
 double course_work_bytes(const Course *course, Device *device) {
-    Part last = course_part(course, larger(course->units.count - 1, 0) / course->batch);
+    Part last = course_part(course, larger(course->units.rounds - 1, 0));
+    if (course->division->blocks > 1) last.outer.count = course->largest.outer.count;
     last.inner.count = (course->division->problem->inner - 1) % course->division->block + 1;
     return fmax(part_work_bytes(&course->largest, device), part_work_bytes(&last, device));
 }
 
 /* The library's work area need not be in proportion to the batch, so each size has to be tried. */
-static void shrink_to_fit(Course *course, Device *device, double budget) {
-    while (course->batch > 1 &&
-           course->slots * arena_bytes(part_arena(&course->largest)) + course_work_bytes(course, device) >
-               budget)
-        course->largest.outer.count = course->batch /= 2;
+static void shrink_to_fit(Course *course, int64_t units, Device *device, double budget) {
+    for (; course->room > 1; course->largest.outer.count = course->room /= 2) {
+        course->units = batches_whole(units, course->room);
+        if (course->slots * arena_bytes(part_arena(&course->largest)) + course_work_bytes(course, device) <=
+            budget)
+            return;
+    }
 }
 
 Status course_plan(Course *course, const Division *division, Team *team) {
     Part unit = part_with_share(division, 1.0 / team->comm->size);
-    Slice units = {0, division->units};
-    if (unit.cut == CUT_NONE) {
-        units = team_slice(team, division->units);
-    } else {
+    if (unit.cut != CUT_NONE) {
         unit.rows = team_slice(team, unit.height);
         unit.columns = team_slice(team, unit.width);
+        *course = (Course){division, unit, 1, batches_whole(division->units, 1), 1};
+        return OK;
     }
+    int64_t units = team_slice(team, division->units).count;
     double budget = (double)(team->device->budget - team->device->used);
     *course = size_batches(division, unit, units, budget);
-    shrink_to_fit(course, team->device, budget);
-    if (!units.count) course->largest.outer.count = 0;
-    course->rounds = divide_up(units.count, course->batch);
-    return comm_reduce(team->comm, &course->rounds, 1, MPI_INT64_T, MPI_MAX);
+    shrink_to_fit(course, units, team->device, budget);
+    TRY(batches_plan(&course->units, team, (Slice){0, division->units}, course->room));
+    course->largest.outer.count = batches_own(&course->units, 0).count;
+    return OK;
 }

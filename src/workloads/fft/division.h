@@ -1,7 +1,7 @@
 /* How a field is divided among ranks and rounds. Its unit is one outer index with a block of inner ones.
  * Ranks either take whole units, in batches, or all work on one at a time. */
 #pragma once
-#include "comm/team.h"
+#include "engine/batches.h"
 #include "workloads/fft/part.h"
 
 typedef struct {
@@ -23,8 +23,8 @@ double division_bytes(const Division *division, double share, double budget);
 typedef struct {
     const Division *division;
     Part largest;
-    Slice units;
-    int64_t batch, rounds;
+    int64_t room; /* for units at once */
+    Batches units;
     int slots; /* arenas: 3 if loading and storing overlap the transforms, else 1 */
 } Course;
 

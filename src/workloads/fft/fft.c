@@ -1,7 +1,7 @@
 /* The fft workload: transforms, power spectra and Poisson's equation, of fields of any size. */
 #include "math/fft.h"
-#include "base/clock.h"
 #include "engine/courier.h"
+#include "engine/trial.h"
 #include "workloads/fft/division.h"
 #include "workloads/fft/operation.h"
 #include "workloads/workload.h"
@@ -69,13 +69,11 @@ static Status measure(const void *state, Team *alone, double *speed) {
     char *values = NULL;
     TRY(DEVICE_ALLOCATE(alone->device, values, bytes));
     device_fill(alone->device, values, 0, bytes);
-    for (int run = 0; run < 4; ++run) {
-        double start = clock_now();
+    Trial trial = {alone};
+    while (trial_again(&trial))
         TRY(fourier_run(fourier, (FftShape){precision, FFT_FORWARD, 1, {LENGTH}, count}, values, values));
-        TRY(team_wait(alone));
-        *speed = fmax(*speed, effort_of((double)count, LENGTH) / (clock_now() - start));
-    }
-    return OK;
+    *speed = effort_of((double)count, LENGTH) / trial.seconds;
+    return trial.status;
 }
 
 static Status create(void *state, Team *team) {
@@ -119,7 +117,7 @@ static Status prepare(void *state) {
 static Status begin(void *state, Output *output, Rounds *rounds) {
     Fft *self = state;
     const Problem *problem = &self->problem;
-    *rounds = (Rounds){self->course.rounds, self->course.slots > 1};
+    *rounds = (Rounds){self->course.units.rounds, self->course.slots > 1};
     if (problem->operation == SPECTRUM) return spectrum_begin(&self->tools.spectrum, output);
     return output_flat(output, fft_arrays[problem->operation == POISSON ? FFT_POTENTIAL : FFT_TRANSFORM].name,
                        element_of(problem->precision), problem_result_is_complex(problem),

@@ -78,8 +78,7 @@ static Status subtract_means(const Work *work, Holding held) {
     for (int64_t done = 0; work->part->cut != CUT_NONE && done < means.items * means.parts;) {
         double sums[256];
         int count = (int)smaller(means.items * means.parts - done, sizeof sums / sizeof *sums);
-        TRY(team_copy(team, sums, means.sums + done, count * sizeof *sums));
-        TRY(team_reduce(team, sums, count, MPI_DOUBLE, MPI_SUM));
+        TRY(team_total(team, sums, means.sums + done, count, MPI_DOUBLE, MPI_SUM));
         TRY(team_copy(team, means.sums + done, sums, count * sizeof *sums));
         done += count;
     }

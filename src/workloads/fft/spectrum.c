@@ -44,8 +44,7 @@ Status spectrum_combine(Spectrum *spectrum, int64_t items, Slice window, const d
     Slice own = spectrum->own;
     for (int64_t done = 0; done < (items + 1) * window.count; done += PIECE) {
         int count = (int)smaller((items + 1) * window.count - done, PIECE);
-        TRY(team_copy(spectrum->team, spectrum->piece, device_sums + done, count * sizeof *device_sums));
-        TRY(team_reduce(spectrum->team, spectrum->piece, count, MPI_DOUBLE, MPI_SUM));
+        TRY(team_total(spectrum->team, spectrum->piece, device_sums + done, count, MPI_DOUBLE, MPI_SUM));
         for (int k = 0; k < count; ++k) {
             int64_t shell = window.first + (done + k) % window.count - own.first;
             if (shell >= 0 && shell < own.count)

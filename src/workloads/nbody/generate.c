@@ -1,5 +1,5 @@
 #include "workloads/nbody/generate.h"
-#include "engine/exact.h"
+#include "math/exact.h"
 #include "workloads/nbody/collision.h"
 
 /* A sample drifts and is off its model's energy by chance. A body is (drawn − offset) × scale, which undoes
@@ -72,7 +72,8 @@ static Status calibrate(Sample *sample, Comm *comm) {
         for (int k = 0; k < SUMS; ++k) exact_merge(&sums[k], &mine[k]);
     }
     double total[SUMS];
-    TRY(exact_totals(comm, sums, SUMS, total));
+    TRY(comm_reduce(comm, sums, sizeof sums / (sizeof(int64_t)), MPI_INT64_T, MPI_SUM));
+    for (int k = 0; k < SUMS; ++k) total[k] = exact_value(&sums[k]);
 
     for (int c = 0; c < 3; ++c) {
         /* Hernquist's few far bodies would pull the cusp away from the origin. */

@@ -1,5 +1,6 @@
 #include "workloads/nbody/gravity.h"
 #include "base/clock.h"
+#include "engine/trial.h"
 #include "math/gravity.h"
 #include "math/philox.h"
 #include "math/real.h"
@@ -173,9 +174,8 @@ Status gravity_warm_up(Gravity *gravity) {
 
 Status gravity_take_fault(Team *team, uint64_t *word, uint64_t *evaluation, GravityFault *fault) {
     uint64_t code = GRAVITY_NO_FAULT;
-    TRY(team_copy(team, &code, word, sizeof code));
+    TRY(team_total(team, &code, word, 1, MPI_UINT64_T, MPI_MIN));
     if (code != GRAVITY_NO_FAULT) device_fill(team->device, word, 0xff, sizeof code);
-    TRY(team_reduce(team, &code, 1, MPI_UINT64_T, MPI_MIN));
     *fault = (GravityFault){code != GRAVITY_NO_FAULT, (int64_t)(code >> GRAVITY_ROW_BITS),
                             (int64_t)(code & ((UINT64_C(1) << GRAVITY_ROW_BITS) - 1))};
     *evaluation = 0;
@@ -194,13 +194,10 @@ static Status time_trial(Team *alone, Precision precision, int64_t count, double
                           .acceleration = memory + 4 * count, .potential = memory + 7 * count};
     Gravity gravity;
     TRY(gravity_create(&gravity, alone, (GravityLaw){precision, 1, 0.01}, bodies, 0));
-    *seconds = INFINITY;
-    for (int run = 0; run < 4; ++run) {
-        double start = clock_now();
-        TRY(gravity_evaluate(&gravity, false));
-        TRY(team_wait(alone));
-        *seconds = fmin(*seconds, clock_now() - start);
-    }
+    Trial trial = {alone};
+    while (trial_again(&trial)) TRY(gravity_evaluate(&gravity, false));
+    TRY(trial.status);
+    *seconds = trial.seconds;
     device_release_all(alone->device);
     return OK;
 }
@@ -209,7 +206,7 @@ Status gravity_measure(Team *alone, Precision precision, int64_t bodies, double 
     for (int64_t count = smaller(bodies, 1024);; count = smaller(bodies, 2 * count)) {
         double seconds = 0;
         TRY(time_trial(alone, precision, count, &seconds));
-        *speed = gravity_effort(count, 0) / fmax(seconds, 1e-9);
+        *speed = gravity_effort(count, 0) / seconds;
         if (count == bodies || seconds > 2e-3) return OK;
     }
 }

@@ -40,8 +40,7 @@ static Status find_totals(const Observer *self, double totals[TOTALS]) {
     ExactSum sums[TOTALS];
     device_fill(team->device, self->totals, 0, sizeof sums);
     LAUNCH(team->device, bodies_totals, (&(BodiesTotals){self->bodies->columns, self->totals}));
-    TRY(team_copy(team, sums, self->totals, sizeof sums));
-    TRY(team_reduce(team, sums, TOTALS * (int)(sizeof *sums / sizeof(int64_t)), MPI_INT64_T, MPI_SUM));
+    TRY(team_total(team, sums, self->totals, sizeof sums / (sizeof(int64_t)), MPI_INT64_T, MPI_SUM));
     for (int k = 0; k < TOTALS; ++k) totals[k] = exact_value(&sums[k]);
     return OK;
 }
@@ -57,8 +56,7 @@ static Status find_radii(const Observer *self, const double totals[TOTALS], doub
         work.shift = 63 - (pass + 1) * SHELL_BITS;
         device_fill(team->device, work.bins, 0, sizeof *bins * RADII * SHELL_BINS);
         LAUNCH(team->device, bodies_shells, &work);
-        TRY(team_copy(team, bins, work.bins, sizeof *bins * RADII * SHELL_BINS));
-        TRY(team_reduce(team, bins, RADII * SHELL_BINS, MPI_INT64_T, MPI_SUM));
+        TRY(team_total(team, bins, work.bins, RADII * SHELL_BINS, MPI_INT64_T, MPI_SUM));
         int64_t all = 0;
         for (int bin = 0; !pass && bin < SHELL_BINS; ++bin) all += bins[bin];
         for (int k = RADII - 1; k >= 0; --k) {

@@ -1,10 +1,11 @@
 /* The paths workload: fractional noise, the processes built on it, and their statistics. */
 #include "math/paths.h"
-#include "base/clock.h"
+#include "engine/batches.h"
 #include "engine/courier.h"
+#include "engine/trial.h"
 #include "io/dataset.h"
 #include "workloads/paths/model.h"
-#include "workloads/paths/rounds.h"
+#include "workloads/paths/room.h"
 #include "workloads/paths/sums.h"
 #include "workloads/workload.h"
 
@@ -16,7 +17,8 @@ typedef struct {
     double greatest_pace;
     Team *team;
     Room room;
-    PathRounds rounds;
+    /* Of chunks: first those that only add to the sums, which a checkpoint can hold, then the stored ones. */
+    Batches summing, storing;
     int64_t skipped, rounds_done; /* the first is in chunks, which an earlier run summed */
     char *buffers[2];
     Courier courier;
@@ -103,17 +105,15 @@ static Status draw(Paths *self, Slice chunks) {
 }
 
 static Status measure(const void *state, Team *alone, double *speed) {
-    Paths trial = {{FGN, ((const Paths *)state)->config.precision, .hurst = 0.7, .t_end = 1, .steps = 1024}};
-    trial.config.count = (int64_t)(pace_of(alone->device) / 64) / trial.config.steps;
-    TRY(model_settle(&trial.batch.model, &trial.config));
-    TRY(allocate(&trial, alone));
-    for (int run = 0; run < 3; ++run) {
-        double start = clock_now();
-        TRY(draw(&trial, (Slice){0, chunks_holding(&trial.batch.model, trial.config.count)}));
-        *speed = fmax(*speed,
-                      (double)(trial.config.count * path_ring(&trial.batch.model)) / (clock_now() - start));
-    }
-    return OK;
+    Paths sample = {{FGN, ((const Paths *)state)->config.precision, .hurst = 0.7, .t_end = 1, .steps = 1024}};
+    sample.config.count = (int64_t)(pace_of(alone->device) / 64) / sample.config.steps;
+    TRY(model_settle(&sample.batch.model, &sample.config));
+    TRY(allocate(&sample, alone));
+    Trial trial = {alone};
+    while (trial_again(&trial))
+        TRY(draw(&sample, (Slice){0, chunks_holding(&sample.batch.model, sample.config.count)}));
+    *speed = (double)(sample.config.count * path_ring(&sample.batch.model)) / trial.seconds;
+    return trial.status;
 }
 
 static Status create(void *state, Team *team) {
@@ -124,7 +124,10 @@ static Status create(void *state, Team *team) {
     self->totals.model = self->batch.model;
     sums_place(&self->totals, words);
     TRY(courier_create(&self->courier, team->device, self->batch.model.precision, 1));
-    return rounds_plan(&self->rounds, &self->batch.model, self->config.keep, self->room, team);
+    int64_t stored = chunks_holding(&self->batch.model, self->config.keep),
+            all = chunks_holding(&self->batch.model, self->config.count);
+    TRY(batches_plan(&self->storing, team, (Slice){0, stored}, self->room.storing));
+    return batches_plan(&self->summing, team, (Slice){stored, all - stored}, self->room.summing);
 }
 
 static Status prepare(void *state) {
@@ -139,7 +142,12 @@ static Status prepare(void *state) {
 }
 
 static int64_t round_count(const Paths *self) {
-    return self->rounds.storing.rounds + self->rounds.summing.rounds;
+    return self->storing.rounds + self->summing.rounds;
+}
+
+static Slice own_chunks(const Paths *self, int64_t round) {
+    return round < self->summing.rounds ? batches_own(&self->summing, round)
+                                        : batches_own(&self->storing, round - self->summing.rounds);
 }
 
 static Status begin(void *state, Output *output, Rounds *rounds) {
@@ -156,8 +164,7 @@ static Status collect(Paths *self) {
     int64_t words = sums_words(&self->batch.model), piece[PIECE];
     for (int64_t done = 0; done < words; done += PIECE) {
         int count = (int)smaller(PIECE, words - done);
-        TRY(team_copy(self->team, piece, self->batch.moments + done, count * sizeof *piece));
-        TRY(team_reduce(self->team, piece, count, MPI_INT64_T, MPI_SUM));
+        TRY(team_total(self->team, piece, self->batch.moments + done, count, MPI_INT64_T, MPI_SUM));
         for (int k = 0; k < count; ++k) self->totals.moments[done + k] += piece[k];
     }
     device_fill(self->team->device, self->batch.moments, 0, words * sizeof *piece);
@@ -168,22 +175,20 @@ static Status collect(Paths *self) {
 static Status compute(void *state, int64_t round) {
     Paths *self = state;
     self->batch.stored = self->buffers[round % self->room.buffers];
-    TRY(draw(self, rounds_chunks(&self->rounds, round)));
+    TRY(draw(self, own_chunks(self, round)));
     self->rounds_done = round + 1;
-    return self->rounds_done == self->rounds.summing.rounds || self->rounds_done == round_count(self)
-               ? collect(self)
-               : OK;
+    return self->rounds_done == self->summing.rounds || self->rounds_done == round_count(self) ? collect(self)
+                                                                                               : OK;
 }
 
 static int64_t milestone(const void *state) {
     const Paths *self = state;
-    const Stretch *summing = &self->rounds.summing;
-    return self->skipped + smaller(self->rounds_done * summing->size, summing->chunks.count);
+    return self->skipped + smaller(self->rounds_done * self->summing.round_size, self->summing.items.count);
 }
 
 static Status remember(void *state, Output *checkpoint) {
     Paths *self = state;
-    if (self->rounds_done < self->rounds.summing.rounds) TRY(collect(self));
+    if (self->rounds_done < self->summing.rounds) TRY(collect(self));
     TRY(output_whole(checkpoint, "/", "_chunks", milestone(self)));
     return output_shared(checkpoint, "_sums", ELEMENT_I64, sums_words(&self->batch.model),
                          self->totals.moments);
@@ -193,7 +198,7 @@ static Status recall(void *state, Job *checkpoint, Plan *plan) {
     Paths *self = state;
     const PathModel *model = &self->batch.model;
     TRY(job_whole(checkpoint, "_chunks", &self->skipped));
-    rounds_skip(&self->rounds, self->skipped);
+    batches_skip(&self->summing, self->skipped);
     plan->work = fmax(plan->work - (double)chunk_first_path(model, self->skipped) * (double)model->steps, 0);
     return dataset_read_whole(checkpoint, "_sums", ELEMENT_I64, sums_words(model), self->totals.moments);
 }
@@ -201,7 +206,7 @@ static Status recall(void *state, Job *checkpoint, Plan *plan) {
 static Status store(void *state, int64_t round) {
     const Paths *self = state;
     const PathModel *model = &self->totals.model;
-    Slice chunks = rounds_chunks(&self->rounds, round);
+    Slice chunks = own_chunks(self, round);
     Slice paths = slice_piece((Slice){0, self->config.keep}, chunk_first_path(model, chunks.first),
                               chunk_first_path(model, chunks.count));
     Runs values = one_run(paths.first * path_columns(model), paths.count * path_columns(model));

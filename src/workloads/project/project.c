@@ -1,8 +1,8 @@
 /* The project workload: points through a camera, to screen positions and an image. */
-#include "base/clock.h"
 #include "engine/batches.h"
 #include "engine/image.h"
 #include "engine/transfer.h"
+#include "engine/trial.h"
 #include "math/philox.h"
 #include "workloads/workload.h"
 #include <float.h>
@@ -127,30 +127,31 @@ static Status allocate_batch(Project *self, int64_t size) {
 static Status measure(const void *state, Team *alone, double *speed) {
     enum { COUNT = 1 << 18 };
     const Project *self = state;
-    Project trial = {{{.distance = 2, .focal = 256, .width = 256, .height = 256}, F32}, .team = alone};
-    trial.image =
-        image_plan(&trial.config.camera, COUNT, self->image.weights, (Precision)self->config.precision);
+    Project sample = {{{.distance = 2, .focal = 256, .width = 256, .height = 256}, F32}, .team = alone};
+    sample.image =
+        image_plan(&sample.config.camera, COUNT, self->image.weights, (Precision)self->config.precision);
     float *points = NULL;
     TRY(POOL_ALLOCATE(&alone->pool, points, 3 * COUNT));
     Draws draws = {0};
     for (int k = 0; k < 3 * COUNT; ++k) points[k] = (float)(2 * draw_uniform(&draws));
-    TRY(image_create(&trial.image, alone));
-    TRY(allocate_batch(&trial, COUNT));
-    TRY(team_copy(alone, trial.points, points, sizeof *points * 3 * COUNT));
-    for (int run = 0; run < 3; ++run) {
-        double start = clock_now();
-        project_batch(&trial, COUNT);
-        TRY(team_wait(alone));
-        *speed = fmax(*speed, COUNT / (clock_now() - start));
-    }
-    return OK;
+    TRY(image_create(&sample.image, alone));
+    TRY(allocate_batch(&sample, COUNT));
+    TRY(team_copy(alone, sample.points, points, sizeof *points * 3 * COUNT));
+    Trial trial = {alone};
+    while (trial_again(&trial)) project_batch(&sample, COUNT);
+    *speed = COUNT / trial.seconds;
+    return trial.status;
 }
 
 static Status create(void *state, Team *team) {
     Project *self = state;
     self->team = team;
     TRY(image_create(&self->image, team));
-    TRY(batches_plan(&self->batches, team, self->arrays[POINTS].rows, item_bytes(self)));
+    Slice points = {0, self->arrays[POINTS].rows};
+    TRY(image_expect(&self->image, team_slice(team, points.count).count));
+    int64_t room =
+        batch_room(points.count, item_bytes(self), (double)(team->device->budget - team->device->used));
+    TRY(batches_plan(&self->batches, team, points, room));
     TRY(allocate_batch(self, self->batches.size));
     return array_given(&self->arrays[WEIGHT])
                ? DEVICE_ALLOCATE(team->device, self->weight, self->batches.size)
@@ -170,7 +171,7 @@ static Status prepare(void *state) {
 
 static Status begin(void *state, Output *output, Rounds *rounds) {
     Project *self = state;
-    rounds->count = self->batches.rounds;
+    rounds->count = larger(self->batches.rounds, 1); /* the last finishes the image */
     return output_array(output, specs[SCREEN].name, element_of(self->config.precision),
                         self->arrays[POINTS].rows, 3, &self->screen_output);
 }
@@ -178,7 +179,7 @@ static Status begin(void *state, Output *output, Rounds *rounds) {
 /* In f32 the target comes off first, so that map coordinates near 10⁶ keep their detail. */
 static Status load(void *state, int64_t round) {
     Project *self = state;
-    Slice rows = batches_rows(&self->batches, round);
+    Slice rows = batches_own(&self->batches, round);
     if (self->weight) TRY(transfer_in(self->team, &self->arrays[WEIGHT], rows, self->weight));
     if (self->config.precision == F64)
         return transfer_in(self->team, &self->arrays[POINTS], rows, self->points);
@@ -188,13 +189,13 @@ static Status load(void *state, int64_t round) {
 
 static Status compute(void *state, int64_t round) {
     Project *self = state;
-    project_batch(self, batches_rows(&self->batches, round).count);
+    project_batch(self, batches_own(&self->batches, round).count);
     return round + 1 < self->batches.rounds ? team_wait(self->team) : image_finish(&self->image);
 }
 
 static Status store(void *state, int64_t round) {
     Project *self = state;
-    return transfer_rows(self->team, &self->screen_output, batches_rows(&self->batches, round), self->screen);
+    return transfer_rows(self->team, &self->screen_output, batches_own(&self->batches, round), self->screen);
 }
 
 static Status save(void *state, Output *output) {

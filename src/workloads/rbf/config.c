@@ -42,8 +42,8 @@ const ArraySpec rbf_arrays[] = {
                        .help = "One value, or one a point. Default: 0, which meets every value."},
     [RBF_QUERIES] = {"queries", FLAT, .range = "[-1e100, 1e100]", .help = "[m,d]: where to estimate."},
     [RBF_ESTIMATE] = {"estimate", .result = true,
-                      .help = "[m] or [m,k]; on a grid, its shape with the last coordinate slowest, beside "
-                              "axis_1, axis_2, ..."},
+                      .help = "[m] or [m,k]; on a grid, its shape with the last coordinate slowest."},
+    [RBF_AXIS] = {"axis_N", .result = true, .help = "On a grid: the nodes along coordinate N, from 1."},
     [RBF_VARIANCE] = {"variance", .result = true, .help = "In the kernel's units, without the nugget."},
     [RBF_WEIGHTS] = {"weights", FLAT, .result = true, .help = "[n] or [n,k], of a global fit."},
     [RBF_POLYNOMIAL] = {"polynomial", FLAT, .result = true, .help = "Its polynomial's coefficients."},

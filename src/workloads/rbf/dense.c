@@ -130,6 +130,27 @@ Status dense_solve(const Dense *dense, int64_t columns, double *vectors) {
     return OK;
 }
 
+/* Each turn solves for the residual again, and is kept if it halves that. */
+static Status refine(const Dense *dense, Pool *pool, double *weights, double *residual, double *coefficients,
+                     double *relative) {
+    const System *system = dense->system;
+    int64_t length = system_length(system),
+            terms = (int64_t)system->centres.monomials * system->samples.columns;
+    double *tried = NULL, better = 0;
+    TRY(POOL_ALLOCATE(pool, tried, length + terms));
+    for (int turn = 0; turn < REFINEMENT_LIMIT; ++turn) {
+        if (!(*relative > 1e-11)) break;
+        TRY(dense_solve(dense, system->samples.columns, residual));
+        for (int64_t k = 0; k < length; ++k) tried[k] = weights[k] + residual[k];
+        TRY(system_residual(system, tried, false, residual, tried + length, &better));
+        if (!(better < *relative / 2)) break;
+        *relative = better;
+        memcpy(weights, tried, length * sizeof *tried);
+        if (coefficients) memcpy(coefficients, tried + length, terms * sizeof *tried);
+    }
+    return OK;
+}
+
 Status dense_fit(const Dense *dense, double *weights, double *residual, double *coefficients,
                  double *relative) {
     const System *system = dense->system;
@@ -137,16 +158,7 @@ Status dense_fit(const Dense *dense, double *weights, double *residual, double *
     TRY(dense_solve(dense, system->samples.columns, memcpy(weights, system->samples.values, bytes)));
     TRY(system_residual(system, weights, false, residual, coefficients, relative));
     Pool pool = {0};
-    double *tried = NULL, better = 0;
-    Status status = POOL_ALLOCATE(&pool, tried, system_length(system));
-    for (int turn = 0; status == OK && turn<REFINEMENT_LIMIT && * relative> 1e-11; ++turn) {
-        status = dense_solve(dense, system->samples.columns, residual);
-        for (int64_t k = 0; k < system_length(system); ++k) tried[k] = weights[k] + residual[k];
-        if (status == OK) status = system_residual(system, tried, false, residual, NULL, &better);
-        if (status != OK || !(better < *relative / 2)) break;
-        status =
-            system_residual(system, memcpy(weights, tried, bytes), false, residual, coefficients, relative);
-    }
+    Status status = refine(dense, &pool, weights, residual, coefficients, relative);
     pool_clear(&pool);
     return status;
 }

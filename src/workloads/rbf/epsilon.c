@@ -1,7 +1,6 @@
 #include "workloads/rbf/epsilon.h"
 #include "base/log.h"
 #include "math/radial_local.h"
-#include <stdlib.h>
 
 enum { CANDIDATES = 16, PROBE_LIMIT = 1024 };
 
@@ -117,24 +116,24 @@ Status epsilon_choose(System *systems, Dense *solvers, int count, EpsilonRule ru
     return OK;
 }
 
-static int by_distance(const void *a, const void *b, void *distances) {
-    int32_t first = *(const int32_t *)a, second = *(const int32_t *)b;
-    double difference = ((const double *)distances)[first] - ((const double *)distances)[second];
-    return difference < 0 ? -1 : difference > 0 ? 1 : first - second;
-}
-
-/* The samples are in the tree's order, whose fourth level holds the middles of eight equal parts. */
+/* The samples are in the tree's order, whose fourth level holds the middles of eight equal parts. The nearest
+ * so far are kept in order, and few later points are nearer. */
 Status epsilon_patch(Samples *patch, Pool *pool, const Samples *samples, int which, int64_t count) {
     const double *middle = samples->points + (PATCH_COUNT - 1 + which) % samples->count * samples->dimensions;
     int32_t *rows = NULL;
     double *distances = NULL;
-    TRY(POOL_ALLOCATE(pool, rows, samples->count));
-    TRY(POOL_ALLOCATE(pool, distances, samples->count));
+    TRY(POOL_ALLOCATE(pool, rows, count + 1));
+    TRY(POOL_ALLOCATE(pool, distances, count + 1));
     for (int32_t row = 0; row < samples->count; ++row) {
-        rows[row] = row;
-        distances[row] = squared_distance(samples->dimensions, middle,
-                                          samples->points + (int64_t)row * samples->dimensions);
+        double distance = squared_distance(samples->dimensions, middle,
+                                           samples->points + (int64_t)row * samples->dimensions);
+        int64_t place = smaller(row, count);
+        for (; place && distance < distances[place - 1]; --place) {
+            rows[place] = rows[place - 1];
+            distances[place] = distances[place - 1];
+        }
+        rows[place] = row;
+        distances[place] = distance;
     }
-    qsort_r(rows, samples->count, sizeof *rows, by_distance, distances);
     return samples_select(patch, pool, samples, rows, count);
 }

@@ -2,14 +2,7 @@
 #include "math/portable.h"
 #include <inttypes.h>
 
-static Slice own_rows(const Estimator *self, int64_t round) {
-    Slice all =
-        slice_piece((Slice){0, self->targets->places.rows}, round * self->round_size, self->round_size);
-    Slice own = team_slice(self->fit->system.team, all.count);
-    return (Slice){all.first + own.first, own.count};
-}
-
-/* As many queries as fit, and take a second or so. A slice may be one longer than its share. */
+/* As many queries as fit, and take a second or so. */
 static Status plan_rounds(Estimator *self) {
     const Method *method = self->fit->method;
     Team *team = self->fit->system.team;
@@ -17,28 +10,19 @@ static Status plan_rounds(Estimator *self) {
                                                        : method->with_variance ? count * count / 32
                                                                                : count;
     double pace = team->device->backend->host_memory ? 1e9 * team->device->threads : 1e12;
-    double own = fmin((double)self->fit->allowance.batch, fmax(pace / each, 1024)),
-           size = own / team->shares[team->comm->rank];
-    TRY(comm_reduce(team->comm, &size, 1, MPI_DOUBLE, MPI_MIN));
-    self->round_size = (int64_t)(size * (1 + 1e-15));
-    self->rounds = larger(divide_up(self->targets->places.rows, self->round_size), 1);
-    return OK;
+    double room = fmin((double)self->fit->allowance.batch, fmax(pace / each, 1024));
+    return batches_plan(&self->batches, team, (Slice){0, self->targets->places.rows}, (int64_t)room);
 }
 
-Status estimator_create(Estimator *self, Fit *fit, const Targets *targets) {
+Status estimator_create(Estimator *self, Fit *fit) {
     const System *system = &fit->system;
     Team *team = system->team;
-    int64_t batch = fit->allowance.batch + 1, dimensions = system->samples.dimensions;
+    int64_t batch = fit->allowance.batch, dimensions = system->samples.dimensions;
     int columns = system->samples.columns;
-    *self = (Estimator){fit, targets, .trend = {system->centres, .columns = columns}};
-    TRY(plan_rounds(self));
-    TRY(DEVICE_ALLOCATE(team->device, self->queries, batch * dimensions));
-    TRY(DEVICE_ALLOCATE(team->device, self->estimate, batch * columns));
+    *self = (Estimator){fit, .trend = {system->centres, .columns = columns}};
     TRY(POOL_ALLOCATE(&team->pool, self->host_queries, batch * dimensions));
-    TRY(POOL_ALLOCATE(&team->pool, self->host_estimate, batch * columns));
     TRY(POOL_ALLOCATE(&team->pool, self->host_variance, batch));
     if (fit->method->kind != FIT_LOCAL) {
-        self->trend.out = self->estimate;
         TRY(TEAM_UPLOAD(team, self->trend.frame, system->trend.frame, 2 * dimensions));
         return TEAM_UPLOAD(team, self->trend.coefficients, fit->coefficients,
                            (int64_t)system->centres.monomials * columns);
@@ -46,12 +30,18 @@ Status estimator_create(Estimator *self, Fit *fit, const Targets *targets) {
     LocalSizes sizes = {fit->method->neighbors, fit->method->neighbors, columns, batch};
     sizes.slots = local_slots(&system->centres, sizes, team->device, fit->allowance.room);
     TRY(local_create(&self->local, system, &fit->tree, sizes));
-    self->local.estimate = self->estimate;
     return fit->method->with_variance ? DEVICE_ALLOCATE(team->device, self->local.variance, batch) : OK;
 }
 
-Status estimator_begin(Estimator *self, Output *output, bool has_column_axis) {
-    const Targets *targets = self->targets;
+Status estimator_begin(Estimator *self, const Targets *targets, Output *output, bool has_column_axis) {
+    Team *team = self->fit->system.team;
+    const Samples *samples = &self->fit->system.samples;
+    self->targets = targets;
+    TRY(plan_rounds(self));
+    TRY(DEVICE_ALLOCATE(team->device, self->queries, self->batches.size * samples->dimensions));
+    TRY(DEVICE_ALLOCATE(team->device, self->estimate, self->batches.size * samples->columns));
+    TRY(POOL_ALLOCATE(&team->pool, self->host_estimate, self->batches.size * samples->columns));
+
     int64_t shape[ARRAY_RANK_LIMIT];
     memcpy(shape, targets->shape, sizeof shape);
     shape[targets->rank] = self->fit->method->columns;
@@ -64,7 +54,7 @@ Status estimator_begin(Estimator *self, Output *output, bool has_column_axis) {
 }
 
 Status estimator_load(Estimator *self, int64_t round) {
-    Slice rows = own_rows(self, round);
+    Slice rows = batches_own(&self->batches, round);
     TRY(array_read(&self->targets->places, rows, self->host_queries));
     return team_copy(self->fit->system.team, self->queries, self->host_queries,
                      rows.count * self->fit->method->shape.dimensions * sizeof(double));
@@ -96,6 +86,7 @@ static Status estimate_locally(Estimator *self, Slice rows) {
 
 Status estimator_evaluate(Estimator *self, Slice rows) {
     const Fit *fit = self->fit;
+    self->trend.out = self->local.estimate = self->estimate;
     if (fit->method->kind == FIT_LOCAL) return estimate_locally(self, rows);
     self->trend.queries = (Queries){rows.count, self->queries};
     system_sum(&fit->system, self->trend.queries, self->estimate);
@@ -106,12 +97,12 @@ Status estimator_evaluate(Estimator *self, Slice rows) {
 }
 
 Status estimator_compute(Estimator *self, int64_t round) {
-    return estimator_evaluate(self, own_rows(self, round));
+    return estimator_evaluate(self, batches_own(&self->batches, round));
 }
 
 Status estimator_store(Estimator *self, int64_t round) {
     Team *team = self->fit->system.team;
-    Slice rows = own_rows(self, round);
+    Slice rows = batches_own(&self->batches, round);
     int columns = self->fit->method->columns;
     TRY(team_copy(team, self->host_estimate, self->estimate, rows.count * columns * sizeof(double)));
     for (int64_t k = 0; k < rows.count * columns; ++k)

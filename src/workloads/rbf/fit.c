@@ -47,8 +47,7 @@ Status fit_create(Fit *fit, const Method *method, RbfConfig *config, const Sampl
     TRY(POOL_ALLOCATE(&team->pool, fit->coefficients, (int64_t)method->shape.monomials * method->columns));
     if (method->kind == FIT_GIVEN) return read_earlier(fit, inputs);
     if (method->kind != FIT_DENSE || !(factors_here(fit) || method->chooses_epsilon)) return OK;
-    TRY(dense_create(&fit->dense, &fit->system, method->with_variance || method->chooses_epsilon));
-    return dense_warm_up(&fit->dense);
+    return dense_create(&fit->dense, &fit->system, method->with_variance || method->chooses_epsilon);
 }
 
 /* Each patch stands for a part of the points. */

@@ -93,7 +93,7 @@ static Status take_earlier_fit(Inputs *inputs, RbfConfig *config, Job *job) {
     if (!job_find(job, "tolerance")) config->tolerance = old.tolerance;
 
     for (int k = 0; k < RBF_ARRAYS; ++k)
-        inputs->specs[k].result = k == RBF_QUERIES || k == RBF_ESTIMATE || k == RBF_VARIANCE;
+        inputs->specs[k].result = k == RBF_QUERIES || k == RBF_ESTIMATE || k == RBF_AXIS || k == RBF_VARIANCE;
     ArraySpec *specs = NULL;
     TRY(POOL_ALLOCATE(&job->pool, specs, RBF_ARRAYS + 1));
     memcpy(specs, inputs->specs, sizeof inputs->specs);

@@ -45,7 +45,7 @@ static double fit_bytes(const Method *method, double share, double room) {
 Allowance method_allowance(const Method *method, double share, double budget) {
     double query =
         (method->shape.dimensions + method->columns + 1.0) * sizeof(double) + 12.0 * method->neighbors;
-    double quarter = fmax(budget - fit_bytes(method, share, 0) - 8.0 * LEAST_TILE - 2 * query, 0) / 4,
+    double quarter = fmax(budget - fit_bytes(method, share, 0) - 8.0 * LEAST_TILE - query, 0) / 4,
            own = ceil(share * (double)method->queries);
     double most = fmax((double)method->shape.count, own), pairs = most * (double)method->shape.count;
     Allowance allowance = {
@@ -55,7 +55,7 @@ Allowance method_allowance(const Method *method, double share, double budget) {
     if (method->kind == FIT_LOCAL || method->kind == FIT_ITERATIVE)
         allowance.room = fmin(fmin(quarter, MOST_ROOM), most * 4096);
     allowance.bytes = fit_bytes(method, share, allowance.room) + 8.0 * (double)allowance.tile_values +
-                      query * (double)(allowance.batch + 1);
+                      query * (double)allowance.batch;
     return allowance;
 }
 

@@ -1,5 +1,5 @@
 /* The rbf workload: a surface through scattered measurements. */
-#include "base/clock.h"
+#include "engine/trial.h"
 #include "math/philox.h"
 #include "workloads/rbf/export.h"
 #include "workloads/workload.h"
@@ -80,18 +80,20 @@ static Status measure(const void *state, Team *alone, double *speed) {
     TRY(DEVICE_ALLOCATE(alone->device, sum.out, queries));
     TRY(DEVICE_ALLOCATE(alone->device, sum.work, sum.work_values));
     sum.centres.points = sum.queries.points = sum.weights;
-    for (int run = 0; run < 3; ++run) {
-        double start = clock_now();
-        LAUNCH(alone->device, radial_sum, &sum);
-        TRY(team_wait(alone));
-        *speed = fmax(*speed, (double)(count * queries) / (clock_now() - start));
-    }
-    return OK;
+    Trial trial = {alone};
+    while (trial_again(&trial)) LAUNCH(alone->device, radial_sum, &sum);
+    *speed = (double)(count * queries) / trial.seconds;
+    return trial.status;
 }
 
 static Status create(void *state, Team *team) {
     Rbf *self = state;
     return fit_create(&self->fit, &self->method, &self->config, &self->samples, &self->inputs, team);
+}
+
+static Status prepare(void *state) {
+    const Dense *dense = &((Rbf *)state)->fit.dense;
+    return dense->system ? dense_warm_up(dense) : OK;
 }
 
 static Status solve(void *state, bool *done) {
@@ -113,9 +115,10 @@ static Status recall(void *state, Job *checkpoint, Plan *plan) {
 
 static Status begin(void *state, Output *output, Rounds *rounds) {
     Rbf *self = state;
-    TRY(estimator_create(&self->estimator, &self->fit, &self->targets));
-    rounds->count = self->estimator.rounds;
-    return estimator_begin(&self->estimator, output, self->inputs.has_column_axis);
+    TRY(estimator_create(&self->estimator, &self->fit));
+    TRY(estimator_begin(&self->estimator, &self->targets, output, self->inputs.has_column_axis));
+    rounds->count = self->estimator.batches.rounds;
+    return OK;
 }
 
 static Status load(void *state, int64_t round) {
@@ -151,6 +154,7 @@ const Workload rbf_workload = {
     .plan = plan_job,
     .measure = measure,
     .create = create,
+    .prepare = prepare,
     .solve = solve,
     .begin = begin,
     .load = load,

@@ -1,4 +1,4 @@
-#include "workloads/paths/rounds.h"
+#include "workloads/paths/room.h"
 #include "math/paths.h"
 #include "workloads/paths/model.h"
 #include "workloads/paths/sums.h"
@@ -40,41 +40,4 @@ Room room_find(const PathModel *model, int64_t keep, PathNeeds needs, double pac
     room.integral_bytes = room.summing * (int64_t)integrals;
     room.bytes = fixed + (double)(room.work_bytes + room.buffers * room.buffer_bytes + room.integral_bytes);
     return room;
-}
-
-/* The rank with the least room for its share sets the size of a round. */
-static Status plan_stretch(Stretch *stretch, Slice chunks, int64_t room, Team *team) {
-    Comm *comm = team->comm;
-    double share = team->shares[comm->rank], size = (double)room / share;
-    *stretch = (Stretch){chunks};
-    TRY(POOL_ALLOCATE(&team->pool, stretch->counts, comm->size));
-    TRY(comm_reduce(comm, &size, 1, MPI_DOUBLE, MPI_MIN));
-    double own = fmin(fmax(round(size * share), 1), (double)room);
-    TRY(comm_gather(comm, &own, stretch->counts, sizeof own));
-    for (int r = 0; r < comm->size; ++r) stretch->size += (int64_t)stretch->counts[r];
-    stretch->rounds = divide_up(chunks.count, larger(stretch->size, 1));
-    return OK;
-}
-
-Status rounds_plan(PathRounds *rounds, const PathModel *model, int64_t keep, Room room, Team *team) {
-    int64_t stored = chunks_holding(model, keep);
-    rounds->comm = team->comm;
-    TRY(plan_stretch(&rounds->storing, (Slice){0, stored}, room.storing, team));
-    return plan_stretch(&rounds->summing, (Slice){stored, chunks_holding(model, model->count) - stored},
-                        room.summing, team);
-}
-
-void rounds_skip(PathRounds *rounds, int64_t chunks) {
-    Stretch *summing = &rounds->summing;
-    summing->chunks = slice_piece(summing->chunks, chunks, INT64_MAX);
-    summing->rounds = divide_up(summing->chunks.count, summing->size);
-}
-
-Slice rounds_chunks(const PathRounds *rounds, int64_t round) {
-    bool storing = round >= rounds->summing.rounds;
-    const Stretch *stretch = storing ? &rounds->storing : &rounds->summing;
-    Slice all = slice_piece(
-        stretch->chunks, (storing ? round - rounds->summing.rounds : round) * stretch->size, stretch->size);
-    Slice own = slice_by_share(all.count, stretch->counts, rounds->comm->size, rounds->comm->rank);
-    return (Slice){all.first + own.first, own.count};
 }
