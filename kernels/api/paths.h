@@ -15,7 +15,7 @@ typedef enum {
                   */
 } PathKind;
 
-enum { PATH_LIST_LIMIT = 64, PATH_LEAST_RING_BITS = 5 };
+enum { PATH_LIST_LIMIT = 64, PATH_LEAST_RING_BITS = 5, PATH_LEAST_THIRD_BITS = 9 };
 
 /* Of u, of u², and of (the running maximum − start) / peak_unit. */
 typedef enum { MOMENT_FIRST, MOMENT_SECOND, MOMENT_PEAK } Moment;
@@ -25,13 +25,13 @@ enum { MOMENT_DIGITS = 4 };
 typedef struct {
     Precision precision;
     PathKind kind;
-    int ring_bits;
+    int ring_bits, ring_parts; /* the ring has ring_parts × 2^ring_bits points; the parts are 1 or 3 */
     int64_t steps, count, chunk_pairs;
     uint64_t seed;
     /* Reals. [ring / 2, 2]: the noise's amplitude at modes k and k + ring / 2; or for PATH_BERGOMI, [ring,
      * 2]: the transform of the convolution's weights, over the ring's length. */
     const void *spectrum;
-    const void *base; /* [ring / 2] reals */
+    const void *base; /* [ring / 2, rounded up to a power of two] reals */
     double start, gain, decay, residual, rho, peak_unit;
 
     int barriers, maturities, strikes;

@@ -13,12 +13,13 @@ constexpr int HELD_BITS = 4, HELD = 1 << HELD_BITS, CREW_LIMIT = 1024;
 constexpr int PASS_TWIDDLES = 8, LATER_PASS_LIMIT = 3,
               TWIDDLE_COUNT = LATER_PASS_LIMIT * PASS_TWIDDLES * CREW_LIMIT;
 
-// The threads of a block that work on one transform.
+// The threads of a block that work on one transform. One of several parts is a whole block, and joins what
+// that many plain crews have made.
 struct Crew {
-    int bits;
-    __device__ int size() const { return 1 << (bits - HELD_BITS); }
-    __device__ int rank() const { return threadIdx.x & (size() - 1); }
-    __device__ int number() const { return threadIdx.x >> (bits - HELD_BITS); }
+    int bits, parts = 1;
+    __host__ __device__ constexpr int size() const { return parts << (bits - HELD_BITS); }
+    __device__ int rank() const { return parts > 1 ? threadIdx.x : threadIdx.x & (size() - 1); }
+    __device__ int number() const { return parts > 1 ? 0 : threadIdx.x >> (bits - HELD_BITS); }
     __device__ int later_passes() const { return (bits - 1) / HELD_BITS; }
     __device__ int first_stages() const { return bits - HELD_BITS * later_passes(); }
     __device__ void meet() const { size() > WARP ? __syncthreads() : __syncwarp(); }

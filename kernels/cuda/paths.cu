@@ -22,7 +22,7 @@ static int64_t slot_bytes(const PathModel &model) {
 }
 
 PathNeeds paths_needs(Stream *stream, const PathModel *model) {
-    if (paths_fit_a_block(stream, *model)) return {TWIDDLE_COUNT * 2 * real_bytes(model->precision), 0, 1};
+    if (paths_fit_a_block(stream, *model)) return {FUSED_TWIDDLES * 2 * real_bytes(model->precision), 0, 1};
     FftShape shape = slot_shape(*model, FFT_FORWARD);
     size_t work = fft_work_bytes(stream, &shape);
     if (work == SIZE_MAX) stream_fail(stream, "cuFFT", "the transform could not be planned");
@@ -32,8 +32,9 @@ PathNeeds paths_needs(Stream *stream, const PathModel *model) {
 template <class Real, PathKind KIND>
 static __global__ void fill_rings(const __grid_constant__ PathModel model, int64_t first_pair,
                                   Two<Real> *rings) {
-    int64_t half = path_ring(&model) / 2, pair = thread_index() >> (model.ring_bits - 1),
-            index = thread_index() & (half - 1);
+    int64_t half = path_ring(&model) / 2,
+            pair = (unsigned)(thread_index() >> (model.ring_bits - 1)) / model.ring_parts,
+            index = thread_index() - pair * half;
     Normals<Real> points = ring_points<Real, KIND>(model, first_pair + pair, index);
     rings[2 * half * pair + index] = points.first;
     rings[2 * half * pair + half + index] = points.second;
@@ -58,15 +59,14 @@ static __global__ __launch_bounds__(BLOCK) void walk_rings(const __grid_constant
     int64_t slot = blockIdx.x / blocks_a_chunk, first = (first_chunk + slot) * model.chunk_pairs;
     int pairs = smaller(model.chunk_pairs, divide_up(model.count, 2) - first);
     const auto *rings =
-        static_cast<const Two<Real> *>(batch.work) + (slot * model.chunk_pairs << model.ring_bits);
+        static_cast<const Two<Real> *>(batch.work) + slot * model.chunk_pairs * path_ring(&model);
     Walker<Real, KIND> walker = {batch, decays, Crew{SPAN_BITS}, board,
                                  (int)(blockIdx.x % blocks_a_chunk * SPAN)};
     for (; spans--; walker.origin += SPAN) {
         for (int pair = 0; pair < pairs; ++pair) {
             Two<Real> x[STRIDE];
 #pragma unroll
-            for (int k = 0; k < STRIDE; ++k)
-                x[k] = rings[((int64_t)pair << model.ring_bits) + walker.step(k)];
+            for (int k = 0; k < STRIDE; ++k) x[k] = rings[pair * path_ring(&model) + walker.step(k)];
             walker.carry = carries[pair];
             walker.walk(first + pair, x);
             if (KIND != PATH_NOISE) __syncthreads();

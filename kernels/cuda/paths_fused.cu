@@ -3,13 +3,16 @@
 
 constexpr int LEAST_THREADS = 128, GENERAL_THREADS = 512, BOARD_VALUES = SCANS * WARP;
 
-__host__ __device__ constexpr int threads_for_ring(int bits) {
-    return (1 << bits) / HELD > LEAST_THREADS ? (1 << bits) / HELD : LEAST_THREADS;
+__host__ __device__ constexpr int threads_for(Crew crew) {
+    return crew.parts > 1 || crew.size() > LEAST_THREADS ? crew.size() : LEAST_THREADS;
+}
+
+static Crew crew_of(const PathModel &model) {
+    return {model.ring_bits, model.ring_parts};
 }
 
 static size_t shared_bytes(const PathModel &model) {
-    return (padded(threads_for_ring(model.ring_bits) * HELD) + BOARD_VALUES) * 2 *
-           real_bytes(model.precision);
+    return (padded(threads_for(crew_of(model)) * HELD) + BOARD_VALUES) * 2 * real_bytes(model.precision);
 }
 
 // In f64, a thread of a larger block would have too few registers.
@@ -30,33 +33,63 @@ template <class Real> __device__ inline void regroup(Two<Real> (&x)[STRIDE], Cre
     for (int k = 0; k < STRIDE; ++k) x[k] = tile[padded(crew.rank() * STRIDE) + k];
 }
 
+// The ring's root of unity to the power of each step, in the order that threads hold the steps.
+template <class Real, PathKind KIND> static __global__ void make_roots(Two<Real> *roots, Crew whole) {
+    double sine, cosine;
+    sincospi(-2.0 * held_step<KIND>(whole, blockIdx.x) / (whole.size() * HELD), &sine, &cosine);
+    roots[blockIdx.x * whole.size() + whole.rank()] = {(Real)cosine, (Real)sine};
+}
+
+// Crew r has transformed the modes 3 m + r. Their sum, times powers of the root, is the whole ring's
+// transform.
+template <PathKind KIND, class Real>
+__device__ inline void join_thirds(const Two<Real> (&v)[HELD], Two<Real> (&x)[STRIDE], Crew whole,
+                                   Two<Real> *tiles, const Two<Real> *roots) {
+    const Crew crew = {whole.bits};
+    int third = padded(1 << crew.bits);
+    crew.meet();
+#pragma unroll
+    for (int j = 0; j < HELD; ++j)
+        tiles[crew.number() * third + padded(crew.rank()) + padded(j * crew.size())] = v[j];
+    __syncthreads();
+#pragma unroll
+    for (int k = 0; k < STRIDE; ++k) {
+        const Two<Real> *terms = tiles + padded(held_step<KIND>(whole, k) & ((1 << crew.bits) - 1)),
+                        root = roots[k * whole.size() + whole.rank()];
+        x[k] =
+            complex_multiply_add(root, complex_multiply_add(root, terms[2 * third], terms[third]), terms[0]);
+    }
+    if (crew.size() <= WARP) __syncthreads(); // or a crew would refill its tile without meeting the others
+}
+
 // Enough threads on a multiprocessor to fill the waits at barriers, though fewer would spill less.
-constexpr int resident_blocks(int bits) {
-    return bits ? (768 + threads_for_ring(bits) - 1) / threads_for_ring(bits) : 1;
+constexpr int resident_blocks(Crew crew) {
+    return (768 + threads_for(crew) - 1) / threads_for(crew);
 }
 
 // BITS is the ring's, or 0 in the kernel that takes any.
-template <class Real, PathKind KIND, int BITS>
-static __global__
-__launch_bounds__(BITS ? threads_for_ring(BITS) : GENERAL_THREADS,
-                  resident_blocks(BITS)) void fused(const __grid_constant__ PathBatch batch,
-                                                    const __grid_constant__ Decays<Real> decays) {
+template <class Real, PathKind KIND, int PARTS, int BITS>
+static __global__ __launch_bounds__(BITS ? threads_for({BITS, PARTS}) : GENERAL_THREADS,
+                                    BITS ? resident_blocks({BITS, PARTS})
+                                         : 1) void fused(const __grid_constant__ PathBatch batch,
+                                                         const __grid_constant__ Decays<Real> decays) {
     extern __shared__ uint4 shared[];
     const PathModel &model = batch.model;
-    const Crew crew = {BITS ? BITS : model.ring_bits};
+    const Crew crew = {BITS ? BITS : model.ring_bits}, whole = {crew.bits, PARTS};
     const auto *twiddles = static_cast<const Two<Real> *>(batch.work);
     auto *board = reinterpret_cast<Two<Real> *>(shared), *tiles = board + BOARD_VALUES,
          *tile = tiles + padded(crew.number() << crew.bits);
-    Walker<Real, KIND> walker = {batch, decays, crew, reinterpret_cast<Two<Real>(*)[WARP]>(board)};
+    Walker<Real, KIND> walker = {batch, decays, whole, reinterpret_cast<Two<Real>(*)[WARP]>(board)};
     int64_t first = (batch.chunks.first + blockIdx.x) * model.chunk_pairs;
     int pairs = smaller(model.chunk_pairs, divide_up(model.count, 2) - first);
 
-    for (int done = 0; done < pairs; done += threads_for_ring(crew.bits) / crew.size()) {
-        int64_t pair = first + done + crew.number();
+    for (int done = 0; done < pairs; done += threads_for(whole) / whole.size()) {
+        int64_t pair = first + done + whole.number();
         Two<Real> v[HELD], x[STRIDE];
 #pragma unroll
         for (int j = 0; j < STRIDE; ++j) {
-            Normals<Real> points = ring_points<Real, KIND>(model, pair, crew.rank() + j * crew.size());
+            Normals<Real> points = ring_points<Real, KIND>(
+                model, pair, PARTS * (crew.rank() + j * crew.size()) + (PARTS > 1 ? crew.number() : 0));
             v[j] = points.first;
             v[j + STRIDE] = points.second;
         }
@@ -70,30 +103,42 @@ __launch_bounds__(BITS ? threads_for_ring(BITS) : GENERAL_THREADS,
             }
             block_fft(v, crew, tile, twiddles);
         }
+        if constexpr (PARTS > 1) {
+            join_thirds<KIND>(v, x, whole, tiles, twiddles + TWIDDLE_COUNT);
+        } else {
 #pragma unroll
-        for (int k = 0; k < STRIDE; ++k) x[k] = KIND == PATH_BERGOMI ? Two<Real>{v[k].y, v[k].x} : v[k];
-        if (KIND != PATH_NOISE) regroup(x, crew, tile);
+            for (int k = 0; k < STRIDE; ++k) x[k] = KIND == PATH_BERGOMI ? Two<Real>{v[k].y, v[k].x} : v[k];
+            if (KIND != PATH_NOISE) regroup(x, crew, tile);
+        }
         walker.walk(pair, x);
     }
     walker.flush(reinterpret_cast<Real *>(tiles));
 }
 
 // The usual f32 lengths get kernels of their own, in which every stride is a constant.
-template <class Real, PathKind KIND, int BITS = 14> static auto kernel_for(int bits) {
+template <class Real, PathKind KIND, int PARTS, int BITS = PARTS == 1 ? 14 : 12>
+static auto kernel_for(int bits) {
     if constexpr (sizeof(Real) == 8 || BITS < (KIND == PATH_BERGOMI ? 14 : 9))
-        return fused<Real, KIND, 0>;
+        return fused<Real, KIND, PARTS, 0>;
     else
-        return bits == BITS ? fused<Real, KIND, BITS> : kernel_for<Real, KIND, BITS - 1>(bits);
+        return bits == BITS ? fused<Real, KIND, PARTS, BITS> : kernel_for<Real, KIND, PARTS, BITS - 1>(bits);
 }
 
 void paths_draw_fused(Stream *stream, const PathBatch &batch) {
     const PathModel &model = batch.model;
+    const Crew whole = crew_of(model);
     with_path_types(model, [&](auto real, auto kind) {
         using Real = decltype(real);
-        auto kernel = kernel_for<Real, kind.value>(model.ring_bits);
-        launch_each(stream, make_twiddles<Real>, TWIDDLE_COUNT, static_cast<Two<Real> *>(batch.work),
-                    Crew{model.ring_bits});
-        launch_sharing(stream, kernel, batch.chunks.count, threads_for_ring(model.ring_bits),
-                       shared_bytes(model), batch, decays_of<Real>(model));
+        auto *twiddles = static_cast<Two<Real> *>(batch.work);
+        auto kernel = kernel_for<Real, kind.value, 1>(whole.bits);
+        launch_each(stream, make_twiddles<Real>, TWIDDLE_COUNT, twiddles, Crew{whole.bits});
+        if constexpr (kind.value != PATH_BERGOMI)
+            if (whole.parts > 1) {
+                kernel = kernel_for<Real, kind.value, 3>(whole.bits);
+                launch(stream, make_roots<Real, kind.value>, STRIDE, whole.size(), twiddles + TWIDDLE_COUNT,
+                       whole);
+            }
+        launch_sharing(stream, kernel, batch.chunks.count, threads_for(whole), shared_bytes(model), batch,
+                       decays_of<Real>(model));
     });
 }

@@ -21,6 +21,11 @@ __device__ inline double quick_exp(double x) {
     return exp(x);
 }
 
+// Noise needs no scan, and so stays in the order that the transform leaves it in.
+template <PathKind KIND> __device__ inline int held_step(Crew crew, int k) {
+    return KIND == PATH_NOISE ? crew.rank() + k * crew.size() : crew.rank() * STRIDE + k;
+}
+
 template <class Real, PathKind KIND> struct Walker {
     using Pair = Two<Real>;
     using Steps = Pair[STRIDE];
@@ -34,10 +39,7 @@ template <class Real, PathKind KIND> struct Walker {
     Real lane_decay = KIND == PATH_SUM ? exp(-batch.model.decay * STRIDE * (crew.rank() % WARP)) : 1;
     Real moments[3][STRIDE] = {};
 
-    // Noise needs no scan, and so stays in the order that the transform leaves it in.
-    __device__ int local_step(int k) const {
-        return KIND == PATH_NOISE ? crew.rank() + k * crew.size() : crew.rank() * STRIDE + k;
-    }
+    __device__ int local_step(int k) const { return held_step<KIND>(crew, k); }
     __device__ int step(int k) const { return origin + local_step(k); }
     __device__ Real base(int k) const { return static_cast<const Real *>(batch.model.base)[step(k)]; }
     __device__ int64_t in_batch(int64_t path) const {
@@ -264,6 +266,7 @@ template <class Use> void with_path_types(const PathModel &model, Use use) {
     model.precision == F32 ? with_kind(0.0F) : with_kind(0.0);
 }
 
-// In paths_fused.cu.
+// In paths_fused.cu, whose work area has so many complex values.
+constexpr int FUSED_TWIDDLES = TWIDDLE_COUNT + STRIDE * CREW_LIMIT;
 bool paths_fit_a_block(const Stream *stream, const PathModel &model);
 void paths_draw_fused(Stream *stream, const PathBatch &batch);

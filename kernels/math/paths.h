@@ -7,7 +7,7 @@
 #include "math/real.h"
 
 FORMULA int64_t path_ring(const PathModel *model) {
-    return INT64_C(1) << model->ring_bits;
+    return (int64_t)model->ring_parts << model->ring_bits;
 }
 
 FORMULA int64_t path_columns(const PathModel *model) {

@@ -49,6 +49,8 @@ def covariances(hurst, last):
 
 def noise(hurst, steps, count, dt, seed):
     ring = max(1 << (2 * steps - 1).bit_length(), 32)
+    if 3 * ring // 4 >= max(2 * steps, 1536):
+        ring = 3 * ring // 4
     row = covariances(hurst, ring // 2)
     eigenvalues = np.fft.fft(np.concatenate([row, row[-2:0:-1]])).real
     modes = np.hstack(normals(seed, count, ring // 2, MODES)) * np.sqrt(eigenvalues / ring)

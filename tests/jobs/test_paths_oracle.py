@@ -16,20 +16,21 @@ def test_the_oracle_passes_the_published_philox_vectors():
 
 
 # A GPU has one kernel for the rings of up to 2^8 points, one for each up to 2^14 in f32, and one for those up
-# to 2^13 in f64 or for rbergomi. Longer rings go through cuFFT, and are walked in spans of 2,048 steps.
+# to 2^13 in f64 or for rbergomi; and others for rings of 3 x 2^9 to 3 x 2^12. Longer rings go through cuFFT,
+# and are walked in spans of 2,048 steps.
 STEPS = {
     "gpu": {
-        ("fgn", "f32"): [1, 27, 128, 200, 512, 1000, 2048, 3000, 8192, 9001],
-        ("fbm", "f32"): [13, 100, 256, 1024, 4096, 10241],
-        ("fou", "f32"): [50, 300, 1100, 5000, 8193],
+        ("fgn", "f32"): [1, 27, 128, 200, 512, 700, 1000, 1536, 2048, 3000, 4000, 6144, 8192, 9001, 13000],
+        ("fbm", "f32"): [13, 100, 256, 768, 1024, 2000, 2500, 4096, 10241],
+        ("fou", "f32"): [50, 300, 1100, 5000, 7000, 8193],
         ("rbergomi", "f32"): [12, 500, 5000, 8300],
         ("fgn", "f64"): [40, 1025, 4097],
-        ("fbm", "f64"): [1, 4096],
-        ("fou", "f64"): [6500],
+        ("fbm", "f64"): [1, 600, 3072, 4096],
+        ("fou", "f64"): [4500, 6500],
         ("rbergomi", "f64"): [100, 2500, 4200],
     },
     "cpu": {
-        ("fgn", "f32"): [1, 1000],
+        ("fgn", "f32"): [1, 600, 1000],
         ("fbm", "f32"): [17, 9001],
         ("fou", "f32"): [256],
         ("rbergomi", "f32"): [12, 500],
@@ -94,6 +95,7 @@ def test_a_cpu_and_a_card_share_a_job(launcher, kind, ranks):
         (["cpu", "cpu", "standin"], "rbergomi", 250, 4999, "f64"),
         pytest.param(["gpu", "gpu", "nccl"], "rbergomi", 250, 19999, "f32", marks=pytest.mark.gpu),
         pytest.param(["gpu", "gpu", "nccl"], "rbergomi", 250, 19999, "f64", marks=pytest.mark.gpu),
+        pytest.param(["gpu", "gpu", "nccl"], "fbm", 600, 4999, "f32", marks=pytest.mark.gpu),
         pytest.param(["gpu", "gpu", "nccl"], "fbm", 8200, 1001, "f32", marks=pytest.mark.gpu),
     ],
 )

@@ -43,6 +43,16 @@ static Status check_range(const PathModel *model, const PathsConfig *config) {
                 config->precision == F32 ? "use precision=f64" : "choose other units");
 }
 
+/* The ring's length decides which paths a seed gives, so this rule must stay as it is. */
+static void settle_ring(PathModel *model) {
+    while (path_ring(model) < 2 * model->steps) ++model->ring_bits;
+    bool shorter =
+        path_ring(model) / 4 * 3 >= 2 * model->steps && model->ring_bits - 2 >= PATH_LEAST_THIRD_BITS;
+    if (!shorter || model->kind == PATH_BERGOMI) return;
+    model->ring_bits -= 2;
+    model->ring_parts = 3;
+}
+
 Status model_settle(PathModel *model, const PathsConfig *config) {
     PathKind kind = config->process == FGN        ? PATH_NOISE
                     : config->process == RBERGOMI ? PATH_BERGOMI
@@ -50,13 +60,14 @@ Status model_settle(PathModel *model, const PathsConfig *config) {
     *model = (PathModel){(Precision)config->precision,
                          kind,
                          PATH_LEAST_RING_BITS,
+                         1,
                          config->steps,
                          config->count,
                          .seed = (uint64_t)config->seed,
                          .barriers = config->barrier.count,
                          .maturities = config->maturity.count,
                          .strikes = config->strike.count};
-    while (path_ring(model) < 2 * config->steps) ++model->ring_bits;
+    settle_ring(model);
     int64_t ring = path_ring(model);
     model->chunk_pairs =
         smaller(larger(LEAST_CHUNK_POINTS / ring, GOOD_CHUNK_PAIRS), divide_up(MOST_CHUNK_POINTS, ring));
@@ -134,7 +145,8 @@ static int64_t spectrum_reals(const PathModel *model) {
 }
 
 static int64_t base_reals(const PathModel *model) {
-    return model->kind == PATH_NOISE ? 0 : path_ring(model) / 2;
+    return model->kind == PATH_NOISE ? 0
+                                     : INT64_C(1) << (model->ring_bits + (model->ring_parts == 1 ? -1 : 1));
 }
 
 double model_table_bytes(const PathModel *model) {
