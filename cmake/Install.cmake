@@ -31,6 +31,7 @@ install(FILES ${generated}/simgpu.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconf
 install(FILES docs/simgpu-mpi.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES README.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC FILES_MATCHING PATTERN *.md PATTERN *.png PATTERN *.svg PATTERN __pycache__ EXCLUDE)
+install(DIRECTORY examples TYPE DOC PATTERN CMakeLists.txt EXCLUDE)
 
 # The data folder is laid out as a built checkout is, so that the manual's commands and the scripts work in it.
 # The scripts that test and benchmark need the sources, and stay behind.

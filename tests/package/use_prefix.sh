@@ -76,7 +76,26 @@ PROJECT
     ./by_pkg_config
 }
 
+# The installed example, from a project that has no other language.
+build_fortran_consumer() {
+    local solution
+    mkdir fortran
+    cp "$prefix/share/doc/simgpu-mpi/examples/solve.f90" fortran
+    cat >fortran/CMakeLists.txt <<PROJECT
+cmake_minimum_required(VERSION 3.22)
+project(consumer Fortran)
+find_package(simgpu REQUIRED)
+add_executable(solve solve.f90)
+target_link_libraries(solve simgpu::simgpu)
+PROJECT
+    cmake -S fortran -B fortran/build "-DCMAKE_PREFIX_PATH=$prefix" --log-level=WARNING
+    cmake --build fortran/build
+    solution=$(fortran/build/solve)
+    [[ $solution == *"1.000  2.000" ]] || fail "the Fortran example printed '$solution'"
+}
+
 check_library
 check_manual
 run_jobs
 build_consumers
+if command -v gfortran >/dev/null; then build_fortran_consumer; fi

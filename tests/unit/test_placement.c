@@ -1,6 +1,7 @@
-/* Who gets what: slices, tiles, GPUs and shares. */
+/* Who gets what: slices, batches, tiles, GPUs and shares. */
 #include "app/balance.h"
 #include "check.h"
+#include "engine/batches.h"
 #include "math/philox.h"
 #include "math/tiles.h"
 
@@ -20,6 +21,30 @@ static TEST(slices_cover_everything_in_proportion) {
             next += slice.count;
         }
         assert_int_equal(next, total);
+    }
+}
+
+static TEST(batches_follow_each_other_and_never_outgrow_their_room) {
+    Draws draws = {.seed = 2};
+    for (int trial = 0; trial < 2000; ++trial) {
+        double sizes[9];
+        Batches batches = {
+            {trial, (int64_t)(3000 * draw_uniform(&draws))}, .ranks = 1 + trial % 9, .sizes = sizes};
+        for (int r = 0; r < batches.ranks; ++r) {
+            sizes[r] = trial % 2 ? 7 : floor(pow(500, draw_uniform(&draws))) - (r > 0);
+            batches.round_size += (int64_t)sizes[r];
+        }
+        int64_t done = (int64_t)((double)batches.items.count * draw_uniform(&draws)), next = trial + done,
+                end = trial + batches.items.count;
+        batches_skip(&batches, done);
+        for (int64_t round = 0; round < batches.rounds; ++round)
+            for (batches.rank = 0; batches.rank < batches.ranks; ++batches.rank) {
+                Slice own = batches_own(&batches, round);
+                assert_int_equal(own.first, next);
+                assert_in_range(own.count, 0, sizes[batches.rank]);
+                next += own.count;
+            }
+        assert_int_equal(next, end);
     }
 }
 
@@ -151,6 +176,7 @@ static TEST(a_job_spreads_out_when_memory_demands_it) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(slices_cover_everything_in_proportion),
+        cmocka_unit_test(batches_follow_each_other_and_never_outgrow_their_room),
         cmocka_unit_test(tiles_run_down_each_column_to_the_diagonal),
         cmocka_unit_test(each_gpu_gets_one_rank_and_the_rest_use_cpus),
         cmocka_unit_test(ranks_that_insist_share_gpus_in_turn),
