@@ -62,17 +62,16 @@ __device__ inline void join_thirds(const Two<Real> (&v)[HELD], Two<Real> (&x)[ST
     if (crew.size() <= WARP) __syncthreads(); // or a crew would refill its tile without meeting the others
 }
 
-// Enough threads on a multiprocessor to fill the waits at barriers, though fewer would spill less.
-constexpr int resident_blocks(Crew crew) {
-    return (768 + threads_for(crew) - 1) / threads_for(crew);
-}
+// Enough threads on a multiprocessor to fill the waits at barriers, though fewer would spill less. Both are
+// plain constants, as nvcc drops, without a word, launch bounds that construct an object.
+template <int PARTS, int BITS>
+constexpr int MOST_THREADS = BITS ? threads_for({BITS, PARTS}) : GENERAL_THREADS;
+template <int PARTS, int BITS> constexpr int RESIDENT_BLOCKS = BITS ? 767 / MOST_THREADS<PARTS, BITS> + 1 : 1;
 
 // BITS is the ring's, or 0 in the kernel that takes any.
 template <class Real, PathKind KIND, int PARTS, int BITS>
-static __global__ __launch_bounds__(BITS ? threads_for({BITS, PARTS}) : GENERAL_THREADS,
-                                    BITS ? resident_blocks({BITS, PARTS})
-                                         : 1) void fused(const __grid_constant__ PathBatch batch,
-                                                         const __grid_constant__ Decays<Real> decays) {
+static __global__ __launch_bounds__((MOST_THREADS<PARTS, BITS>), (RESIDENT_BLOCKS<PARTS, BITS>)) void fused(
+    const __grid_constant__ PathBatch batch, const __grid_constant__ Decays<Real> decays) {
     extern __shared__ uint4 shared[];
     const PathModel &model = batch.model;
     const Crew crew = {BITS ? BITS : model.ring_bits}, whole = {crew.bits, PARTS};

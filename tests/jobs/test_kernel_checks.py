@@ -19,6 +19,8 @@ FIELD = {"workload": "fft", "generate": "noise", "shape": [12, 10, 9]}
 CASES = {
     **{name: JOBS[name] | BRIEF for name in ("nbody", "hermite", "tree", "built-in", "model")},
     **{f"{name} in f32": JOBS[name] | BRIEF | {"precision": "f32"} for name in ("nbody", "hermite", "tree")},
+    "wide tiles": {"workload": "nbody", "generate": "plummer", "count": 4100, "precision": "f32", "dt": 1e-3}
+    | BRIEF,
     "raw kernel": JOBS["kernel"],
     "project": JOBS["project"],
     "spectrum": FIELD | {"operation": "spectrum"},
@@ -70,7 +72,8 @@ def test_a_job(launcher, tmp_path, tool, name):
 
 
 def test_the_kernel_suite(launcher, tool):
-    run = launcher("gpu")
-    command = [*checker(tool), run.build / "tests/test_kernels", "module", run.build]
+    """Racecheck follows every byte of shared memory, and is too slow for 131,101 bodies."""
+    run, left_out = launcher("gpu"), ["every_tiling"] if tool == "racecheck" else []
+    command = [*checker(tool), run.build / "tests/test_kernels", "module", run.build, *left_out]
     done = subprocess.run(command, **run.setting(), capture_output=True, text=True, check=False)
     assert_clean(done.returncode, done.stdout + done.stderr)

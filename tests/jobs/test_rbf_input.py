@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 from harness import ROOT, case, read, write
-from pictures import lightness
 from interrupted import names
+from pictures import lightness
 from radial import CORNERS, assert_close, assert_right, expected, launch, scattered
 
 

@@ -1,4 +1,4 @@
-/* Usage: test_kernels cpu LEVEL, or test_kernels module FOLDER */
+/* Usage: test_kernels cpu LEVEL, or test_kernels module FOLDER. A third word names tests to leave out. */
 #include "device/module.h"
 #include "kernels.h"
 #include <stdio.h>
@@ -51,7 +51,8 @@ static Status find_backend(const char *kind, const char *which, const Backend **
 
 int main(int argc, char **argv) {
     const Backend *backend = NULL;
-    if (argc != 3) return EXIT_FAILURE;
+    if (argc < 3) return EXIT_FAILURE;
+    if (argc > 3) cmocka_set_skip_filter(argv[3]);
     if (find_backend(argv[1], argv[2], &backend) != OK) {
         printf("Skipped: %s\n", status_message());
         return SKIPPED;
