@@ -19,3 +19,4 @@ typedef struct {
     int64_t digit[EXACT_DIGITS];
     int64_t invalid; /* how many terms were infinite or NaN */
 } ExactSum;
+enum { EXACT_WORDS = EXACT_DIGITS + 1 };

@@ -40,18 +40,20 @@ typedef struct {
 
 static void place_run(const ProjectDeposit *work, int64_t first, int count, Run *restrict run) {
     const Lens lens = work->view.lens;
-    for (int k = 0; k < count && work->view.precision == F32; ++k) {
-        float screen[3];
-        project_f32(&lens, (const float *)work->view.points + 3 * (first + k), screen);
-        run->x[k] = screen[0] - 0.5;
-        run->y[k] = screen[1] - 0.5;
-    }
-    for (int k = 0; k < count && work->view.precision == F64; ++k) {
-        double screen[3];
-        project_f64(&lens, (const double *)work->view.points + 3 * (first + k), screen);
-        run->x[k] = screen[0] - 0.5;
-        run->y[k] = screen[1] - 0.5;
-    }
+    if (work->view.precision == F32)
+        for (int k = 0; k < count; ++k) {
+            float screen[3];
+            project_f32(&lens, (const float *)work->view.points + 3 * (first + k), screen);
+            run->x[k] = screen[0] - 0.5;
+            run->y[k] = screen[1] - 0.5;
+        }
+    else
+        for (int k = 0; k < count; ++k) {
+            double screen[3];
+            project_f64(&lens, (const double *)work->view.points + 3 * (first + k), screen);
+            run->x[k] = screen[0] - 0.5;
+            run->y[k] = screen[1] - 0.5;
+        }
     for (int k = 0; k < count; ++k) run->weight[k] = deposit_weight(work, first + k);
 }
 

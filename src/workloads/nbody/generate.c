@@ -72,7 +72,7 @@ static Status calibrate(Sample *sample, Comm *comm) {
         for (int k = 0; k < SUMS; ++k) exact_merge(&sums[k], &mine[k]);
     }
     double total[SUMS];
-    TRY(comm_reduce(comm, sums, sizeof sums / (sizeof(int64_t)), MPI_INT64_T, MPI_SUM));
+    TRY(comm_reduce(comm, sums, SUMS * EXACT_WORDS, MPI_INT64_T, MPI_SUM));
     for (int k = 0; k < SUMS; ++k) total[k] = exact_value(&sums[k]);
 
     for (int c = 0; c < 3; ++c) {

@@ -40,7 +40,7 @@ static Status find_totals(const Observer *self, double totals[TOTALS]) {
     ExactSum sums[TOTALS];
     device_fill(team->device, self->totals, 0, sizeof sums);
     LAUNCH(team->device, bodies_totals, (&(BodiesTotals){self->bodies->columns, self->totals}));
-    TRY(team_total(team, sums, self->totals, sizeof sums / (sizeof(int64_t)), MPI_INT64_T, MPI_SUM));
+    TRY(team_total(team, sums, self->totals, TOTALS * EXACT_WORDS, MPI_INT64_T, MPI_SUM));
     for (int k = 0; k < TOTALS; ++k) totals[k] = exact_value(&sums[k]);
     return OK;
 }
