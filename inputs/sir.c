@@ -35,6 +35,12 @@ INIT {
 }
 
 PHASE(live) {
+    /* People who were read from a file have no tallies yet, and mixing needs them, so one step only counts.
+     */
+    if (param.mixing > 0 && total.susceptible + total.ill + total.recovered == 0) {
+        report(PASS, me->state);
+        return;
+    }
     if (me->state == SUSCEPTIBLE) {
         /* total.ill is the last step's tally: the number ill as this step begins. */
         real escape = exp(-param.mixing * (real)total.ill / (real)population);

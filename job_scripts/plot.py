@@ -172,13 +172,16 @@ def read(path: Path, kinds: list[Kind]) -> tuple[Kind, Arrays]:
                 if kind.member in file:
                     return kind, kind.of_result(file)
     raise ValueError(
-        f"it has no {' or '.join(kind.name for kind in kinds)}; rbf and project draw their own pictures"
+        f"it has no {' or '.join(kind.name for kind in kinds)}; project and a 2-D grid of rbf draw themselves"
     )
 
 
 def file_in(folder: Path) -> Path:
     choices = [folder / "result.h5", *(folder / f"{kind.name}.csv" for kind in KINDS)]
-    return next((path for path in choices if path.exists()), choices[0])
+    for path in choices:
+        if path.exists():
+            return path
+    raise ValueError("it has no results; has the job finished?")
 
 
 def main() -> None:
@@ -187,8 +190,9 @@ def main() -> None:
     parser.add_argument("--kind", choices=[kind.name for kind in KINDS], help="default: the first it has")
     parser.add_argument("-o", "--output", type=Path, help="the picture (default: KIND.png beside the input)")
     options = parser.parse_args()
-    path = file_in(options.run) if options.run.is_dir() else options.run
+    path = options.run
     try:
+        path = file_in(path) if path.is_dir() else path
         kind, arrays = read(path, [kind for kind in KINDS if options.kind in (None, kind.name)])
         output = options.output or path.with_name(f"{kind.name}.png")
         kind.draw(arrays).savefig(output)

@@ -19,6 +19,9 @@
 set -euo pipefail
 PATH=$PATH:${SIMGPU_BUILD:-$PWD/build}
 
+# The log tells why the job stopped, so it cannot be quiet.
+words=()
+for word; do [[ $word == -q || $word == --quiet ]] || words+=("$word"); done
 said=$(mktemp)
 trap 'rm -f "$said"' EXIT
 for try in 1 2 3; do
@@ -27,7 +30,7 @@ for try in 1 2 3; do
     status=0
     srun --mpi="${SLURM_MPI_TYPE:-pmix}" --cpus-per-task="${SLURM_CPUS_PER_TASK:-1}" \
         ${SLURM_GPUS_PER_NODE:+--gpu-bind=none} --kill-on-bad-exit=0 --wait=15 \
-        simgpu-mpi --resume -o "simgpu-$SLURM_JOB_ID.out" "$@" 2>&1 | tee "$said" || status=$?
+        simgpu-mpi --resume -o "simgpu-$SLURM_JOB_ID.out" "${words[@]}" 2>&1 | tee "$said" || status=${PIPESTATUS[0]}
     # MPI itself can crash at a start, before the job has listed its ranks.
     if ((status < 128)) || grep -q 'rank 0 on ' "$said"; then break; fi
     echo "Try $try of 3 crashed before the job began." >&2

@@ -109,10 +109,10 @@ simgpu_status simgpu_project(simgpu *context, const char *settings, simgpu_array
 
 typedef enum { SIMGPU_FORWARD, SIMGPU_INVERSE, SIMGPU_REAL_FORWARD, SIMGPU_REAL_INVERSE } simgpu_transform;
 
-/* Of [batch, length…] over its 1 to 3 last axes, as NumPy's fftn, ifftn, rfftn and irfftn; `length` is the
- * real side's. A complex transform may be in place. A real one may not, and its inverse overwrites `in`.
+/* Of [batch, shape…] over its 1 to 3 last `dimensions`, as NumPy's fftn, ifftn, rfftn and irfftn; `shape` is
+ * the real side's. A complex transform may be in place. A real one may not, and its inverse overwrites `in`.
  * Plans are kept. */
-simgpu_status simgpu_fft(simgpu *context, simgpu_transform kind, int axes, const int64_t *length,
+simgpu_status simgpu_fft(simgpu *context, simgpu_transform operation, int dimensions, const int64_t *shape,
                          int64_t batch, simgpu_array in, simgpu_array out);
 
 /* Radial basis functions, all in f64 */
@@ -132,7 +132,7 @@ simgpu_status simgpu_rbf_evaluate(simgpu_rbf *fit, simgpu_array queries, simgpu_
 void simgpu_rbf_destroy(simgpu_rbf *fit);
 
 /* Replaces each row of `sides` [k,order] by its solution. `matrix` [order,order] is symmetric and positive
- * definite, and may be overwritten. */
+ * definite, and may be overwritten. Only its entries [i][j] with j >= i are read. */
 simgpu_status simgpu_solve(simgpu *context, int64_t order, simgpu_array matrix, simgpu_array sides);
 /* out [rows,columns] = matrix [rows,centres] × weights [centres,columns]. With no centres it is zeros. */
 simgpu_status simgpu_multiply(simgpu *context, int64_t rows, int64_t centres, int64_t columns,

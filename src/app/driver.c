@@ -2,6 +2,7 @@
 #include "app/announce.h"
 #include "app/balance.h"
 #include "app/resume.h"
+#include "app/watchdog.h"
 #include "base/clock.h"
 #include <omp.h>
 #include <string.h>
@@ -51,9 +52,9 @@ static Status run_on_working_ranks(Run *run) {
     if (status == OK) status = run_job(run);
     status = comm_agree(&working, status);
     bool watched = status == FAILED && run->linked && options->owns_process;
-    if (watched) watch_dog(status_message());
+    if (watched) watchdog_set(status_message());
     team_close(&run->team);
-    if (watched) watch_dog(NULL);
+    if (watched) watchdog_set(NULL);
     comm_close(&working);
     log_configure(roster->world->rank == 0 ? options->log_level : LOG_SILENT);
     return status;

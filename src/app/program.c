@@ -48,7 +48,9 @@ static Status run_job(const Options *options, Comm *world, double start) {
     Outcome outcome = {0};
     Status status = driver_run(options, world, start, &outcome);
     if (world->rank == 0 && *outcome.folder.path) puts(outcome.folder.path);
-    return status;
+    return status == STOPPED
+               ? FAIL(STOPPED, "%s. Go on with -o %s --resume", status_message(), outcome.folder.path)
+               : status;
 }
 
 static Status act(const Options *options, Comm *world, double start) {
@@ -84,7 +86,7 @@ int simgpu_main(int argc, char **argv) {
     if (status == OK) status = act(&options, &world, start);
     status = comm_agree(&world, status);
     if (status == STOPPED)
-        log_info("%s. Go on with --resume.", status_message());
+        log_info("%s", status_message());
     else if (status != OK && world.rank == 0)
         log_error("%s", status_message());
     fflush(stdout);

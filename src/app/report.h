@@ -19,7 +19,7 @@ static inline double timing_seconds(const Timing *timing) {
     return timing->seconds[PHASE_COMPUTE] + timing->seconds[PHASE_EXCHANGE] - timing->unrated;
 }
 static inline double timing_rate(const Timing *timing) {
-    return timing->work / timing_seconds(timing);
+    return timing->work > 0 ? timing->work / timing_seconds(timing) : 0;
 }
 
 /* Starts /run with the versions, which marks a file as this program's. Collective. */

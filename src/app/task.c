@@ -25,9 +25,8 @@ static Status check_input(const char *input) {
     if (!is_file && workload_find(input, &named) == OK)
         return FAIL(BAD_INPUT, "%s is not an input file; write workload=%s", input, named->name);
     if (!is_file || access(input, R_OK) != 0 || hdf5_is_file(input)) return OK;
-    return FAIL(BAD_INPUT,
-                "%s is not an HDF5 file; give a table to an array, as in workload=project points=%s:x,y,z",
-                input, input);
+    return FAIL(BAD_INPUT, "%s is not an HDF5 file; give a table to an array, as in points=%s:x,y,z", input,
+                input);
 }
 
 Status task_open(Task *task, const Options *options) {

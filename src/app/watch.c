@@ -2,10 +2,10 @@
 #include "base/clock.h"
 #include <math.h>
 #include <signal.h>
-#include <string.h>
 #include <unistd.h>
 
-typedef enum { GO_ON, CHECKPOINT_DUE, OUT_OF_TIME, STOP_FILE, SIGNAL_USR1, SIGNAL_TERM } Reason;
+/* The last that applies is given. STOP comes last, as it alone asks that the job is not queued again. */
+typedef enum { GO_ON, CHECKPOINT_DUE, OUT_OF_TIME, SIGNAL_USR1, SIGNAL_TERM, STOP_FILE } Reason;
 
 static volatile sig_atomic_t signalled = GO_ON;
 
@@ -21,7 +21,7 @@ void watch_catch_signals(void) {
 
 Watch watch_start(const Options *options, double program_start, double checkpoint_seconds) {
     double now = clock_now();
-    return (Watch){options->checkpoint_every, program_start + options->max_walltime, now, now, 0,
+    return (Watch){options->checkpoint_every, program_start + options->max_walltime, now, now, -INFINITY,
                    checkpoint_seconds};
 }
 
@@ -35,7 +35,7 @@ static bool found_stop_file(Watch *watch, const Folder *folder, double now) {
     return true;
 }
 
-Status watch_ask(Watch *watch, const Folder *folder, Comm *comm, Verdict *verdict) {
+Status watch_ask(Watch *watch, Folder *folder, Comm *comm, Verdict *verdict) {
     static const char *const reasons[] = {[OUT_OF_TIME] = "--max-walltime",
                                           [STOP_FILE] = "the file STOP",
                                           [SIGNAL_USR1] = "SIGUSR1",
@@ -43,11 +43,12 @@ Status watch_ask(Watch *watch, const Folder *folder, Comm *comm, Verdict *verdic
     double now = clock_now(), next_point = now + 1.5 * (now - watch->last_point);
     int reason = now - watch->last_checkpoint >= watch->interval ? CHECKPOINT_DUE : GO_ON;
     if (next_point + 2 * watch->checkpoint_seconds >= watch->deadline) reason = OUT_OF_TIME;
-    /* The file is gone then, but the stop must hold even if its checkpoint takes a second attempt. */
-    if (comm->rank == 0 && found_stop_file(watch, folder, now)) signalled = STOP_FILE;
     if (signalled) reason = signalled;
+    if (folder->told_to_stop || (comm->rank == 0 && found_stop_file(watch, folder, now))) reason = STOP_FILE;
     watch->last_point = now;
     TRY(comm_reduce(comm, &reason, 1, MPI_INT, MPI_MAX));
+    /* The file is gone, but the stop must hold even if its checkpoint takes a second attempt. */
+    folder->told_to_stop = reason == STOP_FILE;
     *verdict = (Verdict){reason != GO_ON, reasons[reason]};
     return OK;
 }
@@ -56,22 +57,4 @@ void watch_note_checkpoint(Watch *watch) {
     watch->last_checkpoint = clock_now();
     watch->checkpoint_seconds = watch->last_checkpoint - watch->last_point;
     watch->last_point = watch->last_checkpoint;
-}
-
-static char last_words[MESSAGE_LIMIT + 128];
-
-static void give_up(int number) {
-    (void)number;
-    ssize_t written = write(STDERR_FILENO, last_words, strlen(last_words));
-    (void)written;
-    _exit(FAILED);
-}
-
-void watch_dog(const char *message) {
-    if (message) {
-        snprintf(last_words, sizeof last_words,
-                 "simgpu-mpi: error: %s; the GPU then hung, so go on with --resume\n", message);
-        signal(SIGALRM, give_up);
-    }
-    alarm(message ? COMM_PATIENCE : 0);
 }

@@ -21,10 +21,6 @@ typedef struct {
 } Verdict;
 
 /* Call it at every safe point. Collective. */
-Status watch_ask(Watch *watch, const Folder *folder, Comm *comm, Verdict *verdict);
+Status watch_ask(Watch *watch, Folder *folder, Comm *comm, Verdict *verdict);
 /* Call it after acting on a verdict of `checkpoint`. */
 void watch_note_checkpoint(Watch *watch);
-
-/* Ends the process, with this message, unless it is called with NULL within a minute. For clean-up that can
- * hang. */
-void watch_dog(const char *message);

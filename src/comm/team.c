@@ -61,12 +61,26 @@ Status team_reserve(Team *team, Buffer *buffer, size_t bytes) {
     return buffer_replace(buffer, team->device, buffer->memory ? bytes + bytes / 4 : bytes);
 }
 
+/* Passes on the status of an exchange that began at `start`. */
+static Status timed(Team *team, double start, Status status) {
+    if (team->comm->size > 1) team->seconds += clock_now() - start;
+    return status;
+}
+
 Status team_reduce(Team *team, void *values, int count, MPI_Datatype type, MPI_Op operation) {
     if (team->comm->size == 1) return OK;
     double start = clock_now();
-    TRY(comm_reduce(team->comm, values, count, type, operation));
-    team->seconds += clock_now() - start;
-    return OK;
+    return timed(team, start, comm_reduce(team->comm, values, count, type, operation));
+}
+
+Status team_share(Team *team, const void *mine, void *all, size_t bytes) {
+    double start = clock_now();
+    return timed(team, start, comm_gather(team->comm, mine, all, bytes));
+}
+
+Status team_plan_trade(Team *team, int64_t *counts, Slice *to, Slice *from) {
+    double start = clock_now();
+    return timed(team, start, comm_plan_trade(team->comm, counts, to, from));
 }
 
 Status team_total(Team *team, void *totals, const void *values, int count, MPI_Datatype type,

@@ -66,8 +66,10 @@ Status team_begin_trade(Team *team, const void *outbox, const Slice *to, void *i
                         size_t item_bytes);
 Status team_end_trades(Team *team);
 
-/* comm_reduce, counted as exchange time. */
+/* comm_gather, comm_plan_trade and comm_reduce, counted as exchange time. */
+Status team_share(Team *team, const void *mine, void *all, size_t bytes);
+Status team_plan_trade(Team *team, int64_t *counts, Slice *to, Slice *from);
 Status team_reduce(Team *team, void *values, int count, MPI_Datatype type, MPI_Op operation);
-/* The same for values on the devices, whose totals go to every host. */
+/* team_reduce for values on the devices, whose totals go to every host. */
 Status team_total(Team *team, void *totals, const void *values, int count, MPI_Datatype type,
                   MPI_Op operation);

@@ -7,7 +7,7 @@ int64_t batch_room(int64_t items, double item_bytes, double spare_bytes) {
 }
 
 /* The rank with the least room for its share sets the size of a round. One with room for all of its share
- * sets no limit. */
+ * sets no limit, and one whose share is under half an item would only hold the others up. */
 Status batches_plan(Batches *batches, Team *team, Slice items, int64_t room) {
     Comm *comm = team->comm;
     double share = team->shares[comm->rank], whole = (double)team_slice(team, items.count).count,
@@ -15,7 +15,7 @@ Status batches_plan(Batches *batches, Team *team, Slice items, int64_t room) {
     *batches = (Batches){items, .ranks = comm->size, .rank = comm->rank};
     TRY(POOL_ALLOCATE(&team->pool, batches->sizes, comm->size));
     TRY(comm_reduce(comm, &round_size, 1, MPI_DOUBLE, MPI_MIN));
-    double size = isinf(round_size) ? whole : fmax(fmin(round(round_size * share), (double)room), 1);
+    double size = isinf(round_size) ? whole : fmin(round(round_size * share), (double)room);
     TRY(comm_gather(comm, &size, batches->sizes, sizeof size));
     for (int r = 0; r < comm->size; ++r) batches->round_size += (int64_t)batches->sizes[r];
     batches->size = larger((int64_t)size, 1);

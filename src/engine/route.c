@@ -1,5 +1,4 @@
 #include "engine/route.h"
-#include "base/clock.h"
 
 Status route_create(Route *route, Team *team, size_t record_bytes) {
     *route = (Route){.team = team, .record_bytes = record_bytes};
@@ -19,9 +18,7 @@ Status route_prepare(Route *route, Router *router) {
     Team *team = route->team;
     int ranks = team->comm->size;
     TRY(team_copy(team, route->counts, route->cursor, ranks * sizeof *route->cursor));
-    double start = clock_now();
-    TRY(comm_plan_trade(team->comm, route->counts, route->to, route->from));
-    team->seconds += clock_now() - start;
+    TRY(team_plan_trade(team, route->counts, route->to, route->from));
     route->received = slices_end(route->from, ranks);
     TRY(team_reserve(team, &route->outbox, slices_end(route->to, ranks) * route->record_bytes));
     TRY(team_reserve(team, &route->inbox, route->received * route->record_bytes));

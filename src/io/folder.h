@@ -23,6 +23,7 @@ typedef struct {
     bool claimed;
     Path path;
     bool ours;         /* whatever results it holds are this job's */
+    bool told_to_stop; /* by a file in it */
     bool made, locked; /* by this rank */
     int lock;
 } Folder;

@@ -41,7 +41,7 @@ static Status transform(Call *call, void *given) {
     double points = 1;
     for (int axis = 0; axis < shape->rank; ++axis) {
         points *= (double)(shape->length[axis] = arguments->length[axis]);
-        if (shape->length[axis] < 0) return FAIL(BAD_INPUT, "length has a negative number");
+        if (shape->length[axis] < 0) return FAIL(BAD_INPUT, "shape has a negative length");
     }
     void *in = NULL, *out = NULL;
     TRY(take_arrays(call, arguments, points, &in, &out));
@@ -70,8 +70,9 @@ static Status transform(Call *call, void *given) {
     return OK;
 }
 
-simgpu_status simgpu_fft(simgpu *context, simgpu_transform kind, int axes, const int64_t *length,
+simgpu_status simgpu_fft(simgpu *context, simgpu_transform operation, int dimensions, const int64_t *shape,
                          int64_t batch, simgpu_array in, simgpu_array out) {
-    Arguments arguments = {{(Precision)in.type, (FftKind)kind, axes, .count = batch}, length, in, out};
+    Arguments arguments = {
+        {(Precision)in.type, (FftKind)operation, dimensions, .count = batch}, shape, in, out};
     return call_local(context, REQUEST(transform, &arguments, in, out));
 }

@@ -16,7 +16,7 @@ static Status settle(Call *call, const Arguments *arguments, PathsConfig *config
     if (wanted.first < 0 || wanted.count < 0 || (double)wanted.first + (double)wanted.count > 1e13)
         return FAIL(BAD_INPUT, "first and count must be 0 or more, and at most 1e13 together");
     TRY(call_settings(&call->job, arguments->settings, paths_parameters,
-                      "count|keep|precision|barrier|strike|maturity", config));
+                      "count|keep|precision|barrier|strike|maturity|xi", config));
     config->count = larger(wanted.first + wanted.count, 1);
     config->precision = arguments->paths.type == SIMGPU_F32 ? F32 : F64;
     if (!array_left_out(arguments->xi)) {

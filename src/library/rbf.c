@@ -51,7 +51,7 @@ static Status take_samples(Call *call, const Fitting *fitting) {
     self->job = (Job){0};
     self->inputs = (Inputs){self->arrays, .dimensions = fitting->dimensions, .columns = fitting->columns};
     TRY(call_settings(&self->job, fitting->settings, rbf_parameters,
-                      "grid|bounds|fit|generate|count|dimensions|query_count|seed", &self->config));
+                      "grid|bounds|fit|generate|count|dimensions|query_count|seed|smoothing", &self->config));
     TRY(rbf_settle_kernel(&self->config, &self->job));
     TRY(take_rows(call, self, RBF_POINTS, fitting->points, count, fitting->dimensions));
     TRY(take_rows(call, self, RBF_VALUES, fitting->values, count, fitting->columns));

@@ -64,6 +64,7 @@ def tree_cases(bench: Bench) -> Iterator[Case]:
         yield Case(f"tree f32 gpu n={middle // 10}", small, "10 times as many", usual)
         yield Case(f"tree f32 gpu n={middle}", usual, "a step in 80 ms", lambda: middle / 0.08)
         yield Case(f"tree f32 gpu n={middle * 10}", large, "a tenth as many", usual)
+        yield Case(f"tree f32 gpu n={10**8}", job(10**8, 2, on_gpu), f"n={middle}", usual)
     count, one_core = 100_000, "--backend cpu --threads 1"
     tree, direct = job(count, 5, f"method=tree {one_core}"), job(count, 1, one_core)
     yield Case(f"tree f32 cpu 1 core n={count}", tree, "direct sum", lambda: direct() / count)

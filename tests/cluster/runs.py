@@ -28,8 +28,8 @@ def cut_a_link(hosts):
     hosts.cut(hosts.names[1])
 
 
-def assert_fault_ends_the_ranks(hosts, fault, seconds=180):
-    """On the hosts that can still be reached."""
+def assert_fault_ends_the_ranks(hosts, fault, seconds):
+    """On the hosts that can still be reached. `seconds` is the limit that docs/cluster.md states."""
     start = time.monotonic()
     fault(hosts)
     wait_for(lambda: not any(map(hosts.ranks, hosts.names[::2])), "the ranks to end", seconds)

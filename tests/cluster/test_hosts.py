@@ -17,6 +17,8 @@ from runs import (
 
 SAME_BITS = {
     "nbody": "workload=nbody generate=collision count=3000 softening=0.02 dt=0.01 steps=6 snapshot_every=3",
+    "hermite": "workload=nbody generate=plummer count=300 integrator=hermite dt=0.0625 steps=2",
+    "tree": "workload=nbody generate=collision count=3000 method=tree softening=0.02 dt=0.01 steps=6",
     "agents": "workload=agents model=circles count=8000 box=20 steps=20",
     "births": "INPUTS/predator_prey.h5 steps=10 frame_every=0",
     "project": "INPUTS/knot.h5",
@@ -79,10 +81,10 @@ def test_the_pbs_script_stops_before_its_limit_and_goes_on(hosts, alone):
     assert_same_bits(read(hosts.folder / "run/result.h5"), alone(*FINITE))
 
 
-@pytest.mark.parametrize("fault", [kill_a_rank, cut_a_link])
-def test_a_fault_ends_the_pbs_script(hosts, fault):
+@pytest.mark.parametrize(("fault", "seconds"), [(kill_a_rank, 15), (cut_a_link, 60)])
+def test_a_fault_ends_the_pbs_script(hosts, fault, seconds):
     job = start_pbs_job(hosts, ENDLESS)
     wait_until_stepping(hosts.folder / "run")
-    assert_fault_ends_the_ranks(hosts, fault)
+    assert_fault_ends_the_ranks(hosts, fault, seconds)
     assert job.wait(60) not in (0, 75)
     assert not (hosts.folder / "run/result.h5").exists()

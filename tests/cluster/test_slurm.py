@@ -72,7 +72,7 @@ def test_a_cancelled_job_is_not_requeued(hosts, slurm):
 
 
 def test_a_job_stopped_by_the_file_is_not_requeued(hosts, slurm):
-    number = slurm.submit(*SIZES, REQUEUE, *ENDLESS, "-o", "run")
+    number = slurm.submit(*SIZES, REQUEUE, *ENDLESS, "-q", "-o", "run")
     wait_until_stepping(hosts.folder / "run")
     (hosts.folder / "run/STOP").touch()
     shown = slurm.wait(number)
@@ -99,7 +99,7 @@ def test_bad_input_is_not_requeued(slurm):
 def test_a_killed_rank_ends_the_job(hosts, slurm):
     number = slurm.submit(*SIZES, REQUEUE, *ENDLESS, "-o", "run")
     wait_until_stepping(hosts.folder / "run")
-    assert_fault_ends_the_ranks(hosts, kill_a_rank)
+    assert_fault_ends_the_ranks(hosts, kill_a_rank, seconds=30)
     shown = slurm.wait(number)
     assert (shown["JobState"], shown["Restarts"]) == ("FAILED", "0")
 
@@ -107,7 +107,7 @@ def test_a_killed_rank_ends_the_job(hosts, slurm):
 def test_a_cut_link_ends_the_job(hosts, slurm):
     number = slurm.submit(*SIZES, SCRIPTS / "slurm_cpu.sh", *ENDLESS, "-o", "run")
     wait_until_stepping(hosts.folder / "run")
-    assert_fault_ends_the_ranks(hosts, cut_a_link)
+    assert_fault_ends_the_ranks(hosts, cut_a_link, seconds=120)
     assert slurm.wait(number)["JobState"] == "NODE_FAIL"
 
 

@@ -7,12 +7,12 @@ import re
 import shutil
 import subprocess
 import time
-import warnings
 from pathlib import Path
 
 import numpy as np
 import pytest
 from agents import job as agents_job
+from harness import case
 from interrupted import (
     ALWAYS,
     AT_ONCE,
@@ -61,8 +61,7 @@ def test_sigkill_at_random_moments(cpu, tmp_path, name):
         elif landed and not (kills := kills - 1):
             break
     assert_same_folder(cpu(*job, ranks=next(ranks)).folder, whole)
-    if kills:
-        warnings.warn(f"{kills} kills came after the job's end", stacklevel=1)
+    assert not kills, "the job always ended before the signal"
 
 
 def test_what_a_late_kill_leaves_is_tidied(cpu, tmp_path):
@@ -98,7 +97,7 @@ def fill(path, leaving):
 QUIET = {"series_every": 0, "snapshot_every": 0, "frame_every": 0}
 # The file that meets the full disk: the job's changes, its options, and the room that is left.
 STAGES = {
-    "series.csv": ({**QUIET, "series_every": 1, "steps": 60}, [], 0),
+    "series.csv": ({**QUIET, "series_every": 1, "steps": 200}, [], 0),
     "frame_0001.png": ({**QUIET, "frame_every": 2}, [], 0),
     "snapshot_0001.h5": ({**QUIET, "snapshot_every": 2}, [], 70 * PAGE),
     "checkpoint.h5": (QUIET, ALWAYS, 75 * PAGE),
@@ -109,9 +108,10 @@ STAGES = {
 @pytest.mark.parametrize(
     "file", [pytest.param(file, marks=[pytest.mark.sanitize] * (file == "checkpoint.h5")) for file in STAGES]
 )
-def test_a_disk_that_fills_while_stepping(cpu, tmp_path, disk, file):
+@pytest.mark.parametrize("name", ["nbody", "model"])
+def test_a_disk_that_fills_while_stepping(cpu, tmp_path, disk, name, file):
     changes, options, room = STAGES[file]
-    job, out = prepare(tmp_path, "nbody", **changes), disk / "out"
+    job, out = prepare(tmp_path, name, **changes), disk / "out"
     whole = cpu(*job).folder
     job += ["-o", out, "--resume"]
     assert cpu(*job, *AT_ONCE).code == STOPPED
@@ -122,18 +122,33 @@ def test_a_disk_that_fills_while_stepping(cpu, tmp_path, disk, file):
         ballast.unlink()
         after = contents(out)
         assert after.keys() == before.keys()
-        assert all(after[name].startswith(before[name]) for name in before)
+        assert all(after[file].startswith(held) for file, held in before.items())
         assert_nothing_wrong(out, whole)
     assert_same_folder(cpu(*job).folder, whole)
 
 
-@pytest.mark.parametrize(("name", "ranks"), [("paths", 3), ("rbf", 4), ("project", 1), ("fft", 3)])
-def test_a_full_disk_spares_the_results_that_were_to_be_replaced(cpu, tmp_path, disk, name, ranks):
+@pytest.mark.parametrize("name", ["paths", "rbf", "project", "fft"])
+def test_a_full_disk_spares_the_results_that_were_to_be_replaced(cpu, tmp_path, disk, name):
     job = [*prepare(tmp_path, name), "-o", disk / "out", "--overwrite"]
     before = contents(cpu(*job).folder)
     fill(disk / "ballast", len(before["result.h5"]) + 30 * PAGE)
-    cpu(*job, ranks=ranks).assert_error("result.h5", "No space left", code=1)
-    assert contents(disk / "out") == before
+    for ranks in (1, 3, 4):
+        cpu(*job, ranks=ranks).assert_error("result.h5", "No space left", code=1)
+        assert contents(disk / "out") == before
+
+
+@pytest.mark.parametrize(("name", "room"), [("paths", 110 * PAGE), ("rbf", 40 * PAGE)])
+def test_a_full_disk_spares_the_checkpoint_of_a_long_sum_or_fit(cpu, tmp_path, disk, name, room):
+    job, out = prepare(tmp_path, name), disk / "out"
+    whole = cpu(*job).folder
+    job += ["-o", out, "--resume"]
+    assert cpu(*job, *AT_ONCE).code == STOPPED
+    before, ballast = contents(out), fill(disk / "ballast", room)
+    for ranks in (1, 3, 4):
+        cpu(*job, *ALWAYS, ranks=ranks).assert_error("checkpoint.h5", "No space left", code=1)
+        assert contents(out) == before
+    ballast.unlink()
+    assert_same_folder(cpu(*job).folder, whole)
 
 
 def test_a_full_disk_does_not_lose_a_result_that_is_gone_on_from(cpu, tmp_path, disk):
@@ -293,17 +308,13 @@ def faulty(run, ranks):
     return [{"STANDIN_FAIL_AFTER": 30}, {}][:ranks], cause
 
 
-def card(*values):
-    return pytest.param(*values, marks=pytest.mark.gpu)
-
-
 @pytest.mark.parametrize(
     ("kind", "ranks", "nodes", "comm"),
     [
         ("auto-standin", 2, 2, "mpi"),
-        card("auto-gpu", 1, 1, "auto"),
-        card("auto-gpu", 2, 1, "mpi"),
-        card("auto-gpu", 2, 1, "nccl"),
+        case("auto-gpu", 1, 1, "auto"),
+        case("auto-gpu", 2, 1, "mpi"),
+        case("auto-gpu", 2, 1, "nccl"),
     ],
 )
 def test_an_illegal_access_moves_the_rank_to_the_cpu(launcher, trap, kind, ranks, nodes, comm):
@@ -317,7 +328,7 @@ def test_an_illegal_access_moves_the_rank_to_the_cpu(launcher, trap, kind, ranks
     np.testing.assert_array_equal(outcome.result["state"], expected)
 
 
-@pytest.mark.parametrize("kind", ["standin", card("gpu"), card("nccl")])
+@pytest.mark.parametrize("kind", ["standin", case("gpu"), case("nccl")])
 def test_an_illegal_access_ends_a_job_that_insists_on_gpus(launcher, cpu, trap, tmp_path, kind):
     job, expected = trap
     each, cause = faulty(launcher(kind), 2)

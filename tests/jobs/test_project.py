@@ -98,6 +98,12 @@ def test_no_points_and_one_point(cpu, tmp_path):
     assert cpu(workload="project", points="1,2,3").result["image"].sum() == 1
 
 
+@pytest.mark.parametrize("change", [{}, {"weight": -1}, {"distance": -10}])
+def test_a_black_picture_gets_a_warning(cpu, change):
+    outcome = cpu(workload="project", points="1,2,3", **change)
+    assert (outcome.code, ["black" in line for line in outcome.lines("warning")]) == (0, [True] * len(change))
+
+
 def test_the_colour_map_rises_steadily(cpu, tmp_path):
     ramp = np.arange(64)
     points = np.column_stack([ramp + 0.5, 0 * ramp + 0.5, 0 * ramp])

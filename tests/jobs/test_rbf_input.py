@@ -87,7 +87,8 @@ def test_a_saved_job_needs_no_table(cpu, tmp_path):
 
 def test_a_saved_job_needs_no_earlier_fit(cpu, tmp_path):
     job = scattered(30, 2, kernel="gaussian")
-    earlier = launch(cpu, **job).folder / "result.h5"
+    earlier = launch(cpu, **{name: job[name] for name in job if name != "queries"}).folder / "result.h5"
+    assert read(earlier)["run@rate"] == 0
     saving = launch(cpu, "--save-input", "saved.h5", fit=str(earlier), queries=job["queries"])
     assert saving.code == 0, saving.err
     earlier.unlink()

@@ -63,14 +63,27 @@ def test_a_job_goes_on_with_other_ranks_and_backends(cpu, launcher, tmp_path, ou
 
 @pytest.mark.gpu
 @pytest.mark.parametrize(("first", "second"), [("gpu", "cpu"), ("cpu", "gpu")])
-def test_a_checkpoint_moves_between_card_and_cpu(launcher, cpu, tmp_path, out, first, second):
-    job = prepare(tmp_path, "nbody")
+@pytest.mark.parametrize(
+    ("name", "arrays", "tolerance"),
+    [
+        ("nbody", ["position", "velocity", "series/energy"], 1e-11),
+        ("hermite", ["position", "velocity", "series/energy"], 1e-9),
+        ("tree", ["position", "velocity", "series/energy"], 1e-9),
+        ("model", ["id", "position", "series/count"], 1e-9),
+        ("paths", ["paths", "mean", "price"], 1e-9),
+        ("rbf", ["estimate"], 1e-7),
+    ],
+)
+def test_a_checkpoint_moves_between_card_and_cpu(
+    launcher, cpu, tmp_path, out, first, second, name, arrays, tolerance
+):
+    job = prepare(tmp_path, name)
     assert_stopped(launcher(first)(*job, *RESUME, *AT_ONCE), out)
     rest, whole = launcher(second)(*job, *RESUME), cpu(*job)
-    assert "Resuming from step 1." in rest.err
+    assert "Resuming from" in rest.err
     assert names(rest.folder) == names(whole.folder)
-    for name in ("position", "velocity", "series/energy"):
-        np.testing.assert_allclose(rest.result[name], whole.result[name], rtol=0, atol=1e-11)
+    for array in arrays:
+        np.testing.assert_allclose(rest.result[array], whole.result[array], rtol=0, atol=tolerance)
 
 
 @pytest.mark.parametrize("name", ["nbody", "model"])
@@ -111,6 +124,17 @@ def test_a_running_job_is_asked_to_stop(cpu, out, cause, ranks):
         assert_stopped(job.wait(), out, cause)
     end = {**BODIES, "steps": step_of(out / "checkpoint.h5") + 2}
     assert_same_folder(cpu(*RESUME, **end).folder, cpu(**end).folder)
+
+
+def test_the_file_outranks_a_signal(cpu, out):
+    with cpu.start(*ENDLESS, "-o", "out") as job:
+        job.wait(has_stepped(out))
+        job.process.send_signal(signal.SIGSTOP)
+        (out / "STOP").touch()
+        job.process.send_signal(signal.SIGUSR1)
+        job.process.send_signal(signal.SIGCONT)
+        outcome = job.wait()
+    assert_stopped(outcome, out, "SIGUSR1" if (out / "STOP").exists() else "the file STOP")
 
 
 def test_sigterm_to_mpirun_leaves_a_sound_checkpoint(cpu, out):

@@ -45,6 +45,14 @@ def test_a_sweep_gives_a_csv_a_table_and_a_plot(scaling, tmp_path):
         assert (float(row["exchange"]) > 0) == (ranks == 2 and sweep != "copies")
 
 
+def test_every_workload_can_be_swept(scaling, tmp_path):
+    done = scaling(*COSTS["MODELS"], "--scale", str(2**-10), "--ranks", "2", "--sweeps", "weak")
+    assert done.returncode == 0, done.stderr
+    with (tmp_path / "scaling.out/scaling.csv").open() as file:
+        swept = [row["workload"] for row in csv.DictReader(file) if float(row["rate"]) > 0]
+    assert swept == list(COSTS["MODELS"])
+
+
 @pytest.mark.parametrize(("option", "code"), [("--ranks=0,2", 2), ("--launcher=false", 1)])
 def test_a_sweep_that_cannot_run_says_so(scaling, option, code):
     done = scaling("paths", option)

@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pytest
 from gravity import assert_last_row_describes, cloud, direct_sum, errors, in_si_units, sampled_sum
-from harness import assert_same_bits, write
+from harness import assert_same_bits, case, write
 from interrupted import AT_ONCE, assert_stopped
 
 TREE = {"workload": "nbody", "method": "tree"}
@@ -28,12 +28,11 @@ def assert_accurate(result, samples=300):
     return median
 
 
-@pytest.mark.parametrize(
-    ("model", "precision"), [("plummer", "f32"), ("hernquist", "f64"), ("collision", "f32")]
-)
+@pytest.mark.parametrize("precision", ["f64", "f32"])
+@pytest.mark.parametrize("model", ["plummer", "hernquist", "collision"])
 def test_forces_and_their_reported_error(device, model, precision):
     outcome = device(**TREE, generate=model, count=10_000, precision=precision)
-    median = assert_accurate(outcome.result)
+    median = assert_accurate(outcome.result, samples=1000)
     ((told, tail),) = re.findall(r"Force error .* median (\S+), 99th percentile (\S+)\.\n", outcome.err)
     assert median / 1.5 < float(told) < median * 1.5
     assert float(told) < float(tail) < 1e-2
@@ -160,10 +159,10 @@ def test_ranks_of_mixed_kinds(launcher, cpu, tmp_path):
     assert_same_bits(mixed, cpu(path).result)
 
 
-@pytest.mark.gpu
-def test_a_collision_keeps_its_energy(launcher):
-    job = {"generate": "collision", "count": 100_000, "softening": 0.04, "dt": 0.0125, "t_end": 12}
-    energy = launcher("gpu")(**TREE, **job, precision="f32").result["series/energy"]
+@pytest.mark.parametrize(("kind", "count"), [("cpu", 3000), case("gpu", 100_000)])
+def test_a_collision_keeps_its_energy(launcher, kind, count):
+    job = {"generate": "collision", "count": count, "softening": 0.04, "dt": 0.0125, "t_end": 12}
+    energy = launcher(kind)(**TREE, **job, precision="f32").result["series/energy"]
     assert abs(energy / energy[0] - 1).max() < 1e-3
 
 

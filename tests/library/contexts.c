@@ -43,7 +43,7 @@ TEST(memory_is_lent_and_taken_back) {
     MATCHES(copy, values, 0);
     SUCCEEDS(simgpu_copy(context, simgpu_none(), empty));
     REFUSED("must have 5", simgpu_copy(context, blank(4), array));
-    REFUSED("must be f64", simgpu_copy(context, place(SIMGPU_F32, NULL, 5), array));
+    REFUSED("must be f64", simgpu_copy(context, simgpu_f32((float[5]){0}, 5), array));
     REFUSED("NULL", simgpu_copy(context, simgpu_f64(NULL, 5), array));
     SUCCEEDS(simgpu_free(context, array));
     REFUSED("not from", simgpu_free(context, array));

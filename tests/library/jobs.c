@@ -1,4 +1,5 @@
 #include "support.h"
+#include <fcntl.h>
 #include <ftw.h>
 #include <limits.h>
 #include <stdio.h>
@@ -65,6 +66,19 @@ TEST(a_job_runs_after_failed_ones) {
     check_result(backend);
 }
 
+TEST(a_stop_file_stops_one_call_only) {
+    char stop[2 * PATH_MAX];
+    snprintf(folder, sizeof folder, "%s/stopped", scratch);
+    snprintf(stop, sizeof stop, "%s/STOP", folder);
+    if (!rank) assert_true(mkdir(folder, 0700) == 0 && close(creat(stop, 0600)) == 0);
+    MPI_Barrier(MPI_COMM_WORLD);
+    const char *words[] = {"workload=nbody", "generate=plummer", "count=9", "dt=0.01",
+                           "steps=3",        "--resume",         "-o",      folder};
+    EXPECT(SIMGPU_STOPPED, "STOP", simgpu_run(context, 8, words));
+    SUCCEEDS(simgpu_run(context, 8, words));
+    check_result(backend);
+}
+
 TEST(a_job_outlives_its_gpu_only_under_auto) {
     if (!backend_is("standin")) return;
     setenv("STANDIN_FAIL_AFTER", "1", 1);
@@ -76,4 +90,4 @@ TEST(a_job_outlives_its_gpu_only_under_auto) {
 
 #define JOB_CASE(name) cmocka_unit_test_setup_teardown(name, make_scratch, remove_scratch)
 SUBJECT(jobs, JOB_CASE(jobs_run_one_after_another), JOB_CASE(a_job_runs_after_failed_ones),
-        JOB_CASE(a_job_outlives_its_gpu_only_under_auto))
+        JOB_CASE(a_stop_file_stops_one_call_only), JOB_CASE(a_job_outlives_its_gpu_only_under_auto))

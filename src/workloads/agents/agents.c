@@ -105,6 +105,36 @@ static Status count_agents(Agents *self, Job *job, int64_t *count) {
     return OK;
 }
 
+typedef struct {
+    const double *box;
+    int dimensions;
+    int64_t count;
+} Strays;
+
+static Status count_strays(void *context, Slice rows, const void *values) {
+    Strays *strays = context;
+    const double *position = values;
+    for (int64_t i = 0; i < rows.count; ++i) {
+        bool outside = false;
+        for (int d = 0; d < strays->dimensions; ++d, ++position)
+            outside |= *position < 0 || *position > strays->box[d];
+        strays->count += outside;
+    }
+    return OK;
+}
+
+/* A user's positions may be in other units than the box, or centred on 0. */
+static Status warn_of_strays(const Agents *self, Job *job, Comm *comm) {
+    const Array *position = &self->arrays[0];
+    Strays strays = {self->world.call.box, self->model.info.dimensions};
+    if (!strays.dimensions || !self->world.call.periodic || !array_given(position) || job->ours) return OK;
+    TRY(array_scan(position, slice_even(position->rows, comm->size, comm->rank), count_strays, &strays));
+    TRY(comm_reduce(comm, &strays.count, 1, MPI_INT64_T, MPI_SUM));
+    if (!strays.count) return OK;
+    return job_warn(job, "%s has %s outside the box, which starts at 0; positions wrap unless boundary=open",
+                    position->origin, label_count(strays.count, "agent").text);
+}
+
 /* Memory for the start, as if agents were spread evenly; buffers grow later if they must. */
 static void estimate(const Agents *self, int ranks, Plan *plan) {
     const AgentModel *model = &self->model;
@@ -142,6 +172,7 @@ static Status plan_job(void *state, Job *job, Array *arrays, Comm *comm, Plan *p
     TRY(schedule_settle(&config->schedule));
     TRY(fill_call(self, job));
     TRY(count_agents(self, job, &plan->items));
+    TRY(warn_of_strays(self, job, comm));
     if (config->schedule.frame_every)
         TRY(agent_frames_plan(&self->frames, config, &self->model, self->world.call.box));
     estimate(self, comm->size, plan);

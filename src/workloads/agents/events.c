@@ -1,5 +1,4 @@
 #include "workloads/agents/events.h"
-#include "base/clock.h"
 #include "math/cells.h"
 
 Status events_create(Events *events, Team *team) {
@@ -79,10 +78,7 @@ static Status judge_claims(Events *events, const Herd *herd, int64_t count) {
 
 Status events_settle(Events *events, const Herd *herd, const PhaseCounts *counts, int64_t *next_id) {
     Team *team = herd->team;
-    double start = clock_now();
-    TRY(comm_gather(team->comm, (int64_t[]){counts->births, counts->claims}, events->ranks,
-                    sizeof *events->ranks));
-    if (team->comm->size > 1) team->seconds += clock_now() - start;
+    TRY(team_share(team, (int64_t[]){counts->births, counts->claims}, events->ranks, sizeof *events->ranks));
     int64_t births = 0, claims = 0;
     for (int r = 0; r < team->comm->size; ++r) {
         events->birth_slices[r] = (Slice){births, events->ranks[r][0]};

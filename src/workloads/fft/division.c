@@ -148,13 +148,17 @@ double course_work_bytes(const Course *course, Device *device) {
 }
 
 /* The library's work area need not be in proportion to the batch, so each size has to be tried. */
-static void shrink_to_fit(Course *course, int64_t units, Device *device, double budget) {
-    for (; course->room > 1; course->largest.outer.count = course->room /= 2) {
-        course->units = batches_whole(units, course->room);
-        if (course->slots * arena_bytes(part_arena(&course->largest)) + course_work_bytes(course, device) <=
-            budget)
-            return;
+static Status plan_batches(Course *course, Team *team, double budget) {
+    for (bool fits = false; !fits;) {
+        TRY(batches_plan(&course->units, team, (Slice){0, course->division->units}, course->room));
+        int64_t size = course->largest.outer.count = batches_own(&course->units, 0).count;
+        fits = size <= 1 || course->slots * arena_bytes(part_arena(&course->largest)) +
+                                    course_work_bytes(course, team->device) <=
+                                budget;
+        if (!fits) course->room = size / 2;
+        TRY(comm_reduce(team->comm, &fits, 1, MPI_C_BOOL, MPI_LAND));
     }
+    return OK;
 }
 
 Status course_plan(Course *course, const Division *division, Team *team) {
@@ -168,8 +172,5 @@ Status course_plan(Course *course, const Division *division, Team *team) {
     int64_t units = team_slice(team, division->units).count;
     double budget = (double)(team->device->budget - team->device->used);
     *course = size_batches(division, unit, units, budget);
-    shrink_to_fit(course, units, team->device, budget);
-    TRY(batches_plan(&course->units, team, (Slice){0, division->units}, course->room));
-    course->largest.outer.count = batches_own(&course->units, 0).count;
-    return OK;
+    return plan_batches(course, team, budget);
 }

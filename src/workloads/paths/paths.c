@@ -68,9 +68,10 @@ static Status plan_job(void *state, Job *job, Array *arrays, Comm *comm, Plan *p
     plan->work = (double)config->count * (double)config->steps;
     plan->effort = (double)config->count * (double)path_ring(model) * (model->kind == PATH_BERGOMI ? 3 : 1);
     plan->exchange_bytes = (double)sums_words(model) * sizeof(int64_t);
-    snprintf(plan->summary, sizeof plan->summary, "%s of %s with H = %g, %s each, in %s; %s stored",
+    snprintf(plan->summary, sizeof plan->summary, "%s of %s with H = %g, %s each to t = %g, in %s; %s stored",
              label_count(config->count, "path").text, choice_name(PROCESSES, config->process).text,
-             config->hurst, label_count(config->steps, "step").text, config->precision == F32 ? "f32" : "f64",
+             config->hurst, label_count(config->steps, "step").text, config->t_end,
+             config->precision == F32 ? "f32" : "f64",
              config->keep == config->count ? "all" : label_number((double)config->keep).text);
     return OK;
 }

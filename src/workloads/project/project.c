@@ -1,4 +1,6 @@
 /* The project workload: points through a camera, to screen positions and an image. */
+#include "math/project.h"
+#include "base/log.h"
 #include "engine/batches.h"
 #include "engine/image.h"
 #include "engine/transfer.h"
@@ -208,7 +210,11 @@ static Status save(void *state, Output *output) {
 }
 
 static Status illustrate(void *state, const Path *folder) {
-    return image_draw(&((Project *)state)->image, folder_file(folder, "image.png").path);
+    Project *self = state;
+    bool lit = self->arrays[POINTS].rows == 0;
+    for (int64_t k = 0; !lit && k < image_pixels(&self->image.sums); ++k) lit = self->image.values[k] > 0;
+    if (!lit) log_warning("image.png is black: no point with a positive weight is in the camera's view");
+    return image_draw(&self->image, folder_file(folder, "image.png").path);
 }
 
 const Workload project_workload = {

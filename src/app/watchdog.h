@@ -1,0 +1,5 @@
+/* A way out of clean-up that can hang after a GPU's fault. */
+#pragma once
+
+/* Ends the process, with this message, unless it is called with NULL within a minute. */
+void watchdog_set(const char *message);
