@@ -78,6 +78,8 @@ def test_a_checkpoint_moves_between_card_and_cpu(
     launcher, cpu, tmp_path, out, first, second, name, arrays, tolerance
 ):
     job = prepare(tmp_path, name)
+    if name == "paths":
+        job += ["--max-memory", "1M"]  # the card's smallest batch needs more than the CPU's
     assert_stopped(launcher(first)(*job, *RESUME, *AT_ONCE), out)
     rest, whole = launcher(second)(*job, *RESUME), cpu(*job)
     assert "Resuming from" in rest.err
