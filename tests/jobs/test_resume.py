@@ -15,6 +15,7 @@ from interrupted import (
     BODIES,
     JOBS,
     RESUMABLE,
+    STEPPING,
     STOPPED,
     assert_same_folder,
     assert_stopped,
@@ -82,7 +83,7 @@ def test_a_checkpoint_moves_between_card_and_cpu(
         job += ["--max-memory", "1M"]  # the card's smallest batch needs more than the CPU's
     assert_stopped(launcher(first)(*job, *RESUME, *AT_ONCE), out)
     rest, whole = launcher(second)(*job, *RESUME), cpu(*job)
-    assert "Resuming from" in rest.err
+    assert f"Resuming from {'step 1.' if name in STEPPING else 'out/checkpoint.h5.'}" in rest.err
     assert names(rest.folder) == names(whole.folder)
     for array in arrays:
         np.testing.assert_allclose(rest.result[array], whole.result[array], rtol=0, atol=tolerance)
