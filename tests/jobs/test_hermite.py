@@ -57,11 +57,11 @@ def test_jerks_of_the_public_collapse(device, tmp_path, precision, tolerance):
     assert_last_row_describes(result)
 
 
-def test_the_error_falls_as_eta_squared(cpu, tmp_path):
+def test_the_error_falls_as_eta_squared(device, tmp_path):
     job = binary(0.7)
     path = write(tmp_path / "in.h5", **job, steps=4)
     coarse, fine = (
-        abs(cpu(path, eta=eta).result["position"] - job["position"]).max() for eta in (4e-3, 2.5e-4)
+        abs(device(path, eta=eta).result["position"] - job["position"]).max() for eta in (4e-3, 2.5e-4)
     )
     assert fine < 1e-7
     assert np.log(coarse / fine) / np.log(16) == pytest.approx(2, abs=0.25)
@@ -92,22 +92,22 @@ def test_a_tight_binary_far_from_the_origin_in_f32(device, tmp_path):
     assert abs(result["position"] - job["position"]).max() < 1e-4
 
 
-def test_a_body_that_starts_with_no_acceleration(cpu):
+def test_a_body_that_starts_with_no_acceleration(device):
     path = ROOT / "inputs" / "figure_eight.h5"
-    result = cpu(path, integrator="hermite", eta=1e-3, dt=6.32591398, steps=1, ranks=4).result
+    result = device(path, integrator="hermite", eta=1e-3, dt=6.32591398, steps=1, ranks=4).result
     assert abs(result["position"] - read(path)["position"]).max() < 1e-6
     assert result["run@block_steps"] < 3000
 
 
 @pytest.mark.parametrize("precision", ["f64", "f32"])
-def test_a_body_whose_pulls_cancel_all_along(cpu, tmp_path, precision):
+def test_a_body_whose_pulls_cancel_all_along(device, tmp_path, precision):
     """A sun amid a stable ring feels only rounding errors, which must not set its step."""
     angle, light = 2 * np.pi * np.arange(7) / 7, 1e-4
     speed = np.sqrt(1 + light / 4 * (1 / np.sin(angle[1:] / 2)).sum())
     position = in_plane([0, *np.cos(angle)], [0, *np.sin(angle)])
     velocity = speed * np.cross([0, 0, 1], position)
     path = write(tmp_path / "in.h5", **HERMITE, position=position, velocity=velocity, mass=[1] + 7 * [light])
-    result = cpu(path, dt=np.pi / 2 / speed, steps=4, eta=1e-3, precision=precision).result
+    result = device(path, dt=np.pi / 2 / speed, steps=4, eta=1e-3, precision=precision).result
     assert abs(result["position"] - position).max() < 1e-4
     assert result["run@block_steps"] < 3000
 
@@ -169,15 +169,15 @@ def test_ranks_of_mixed_kinds(launcher, cpu, tmp_path):
     assert_same_bits(mixed, cpu(path).result)
 
 
-def test_a_collision_names_the_pair_and_keeps_the_checkpoint(cpu, tmp_path):
+def test_a_collision_names_the_pair_and_keeps_the_checkpoint(device, tmp_path):
     """The two fall from rest, and meet at t = π / 4."""
     position = in_plane([0, 50, 1], [0, 0, 0])
     path = write(tmp_path / "in.h5", **HERMITE, position=position, mass=[1, 1e-9, 1], id=[70, 80, 90])
-    outcome = cpu(path, *RESUME, *ALWAYS, dt=0.25, steps=9, series_every=1, ranks=2)
+    outcome = device(path, *RESUME, *ALWAYS, dt=0.25, steps=9, series_every=1, ranks=2)
     outcome.assert_error("step 4", "bodies 70 and 90", "rows 0 and 2", "dt / 2^40", "softening", code=1)
     assert not (tmp_path / "out" / "result.h5").exists()
     assert read(tmp_path / "out" / "checkpoint.h5")["@step"] == 3
-    assert cpu("out/checkpoint.h5", softening=0.05).result["@step"] == 9
+    assert device("out/checkpoint.h5", softening=0.05).result["@step"] == 9
 
 
 def test_two_at_one_place(device, tmp_path):

@@ -39,9 +39,10 @@ def test_forces_and_their_reported_error(device, model, precision):
     assert_last_row_describes(outcome.result)
 
 
-def test_it_tends_to_the_direct_sum(cpu, tmp_path):
+def test_it_tends_to_the_direct_sum(device, tmp_path):
     path = write(tmp_path / "in.h5", **cloud(4000, tracers=0.2), method="tree")
-    wide, narrow, none = (force_errors(cpu(path, theta=theta).result, range(200)) for theta in (0.8, 0.2, 0))
+    results = (device(path, theta=theta).result for theta in (0.8, 0.2, 0))
+    wide, narrow, none = (force_errors(result, range(200)) for result in results)
     assert np.median(narrow) < np.median(wide) / 4**2.5  # of third order; monopoles give second
     assert none.max() < 1e-12
 
@@ -64,9 +65,9 @@ def test_steps_with_every_cell_open_match_a_plain_leapfrog(device, tmp_path):
 
 
 @pytest.mark.parametrize("count", [1, 2, 3])
-def test_very_few_bodies(cpu, tmp_path, count):
+def test_very_few_bodies(device, tmp_path, count):
     job = cloud(count)
-    result = cpu(write(tmp_path / "in.h5", **job, method="tree"), ranks=3 if count == 2 else 1).result
+    result = device(write(tmp_path / "in.h5", **job, method="tree"), ranks=3 if count == 2 else 1).result
     acceleration, potential = direct_sum(job["position"], job["mass"])
     assert abs(result["acceleration"] - acceleration).max() < 1e-14
     assert abs(result["potential"] - potential).max() < 1e-14
@@ -79,10 +80,10 @@ def test_a_thousand_at_one_place(device, tmp_path):
     np.testing.assert_allclose(result["potential"], -9.99, rtol=1e-12)
 
 
-def test_two_at_one_place_without_softening(cpu, tmp_path):
+def test_two_at_one_place_without_softening(device, tmp_path):
     job = cloud(500)
     job["position"][400] = job["position"][7]
-    cpu(write(tmp_path / "in.h5", **job, method="tree")).assert_error("bodies 7 and 400", "same place")
+    device(write(tmp_path / "in.h5", **job, method="tree")).assert_error("bodies 7 and 400", "same place")
 
 
 def test_all_on_a_line(device, tmp_path):
@@ -109,7 +110,7 @@ def test_one_body_far_away(device, tmp_path, precision):
 
 
 @pytest.mark.sanitize
-def test_a_layout_with_the_most_cells(cpu, tmp_path):
+def test_a_layout_with_the_most_cells(device, tmp_path):
     """In each of 512 cubes, every level splits one body off a knot of 17."""
     knot = np.array(list(np.ndindex(2, 2, 2)))[np.arange(17) % 8] + 0.5
     chain = np.vstack([knot, [[2**level + 0.5, 0.5, 0.5] for level in range(1, 18)]])
@@ -118,15 +119,15 @@ def test_a_layout_with_the_most_cells(cpu, tmp_path):
     # These rows choose the frame: its origin is 0, and its unit 1.
     rows = np.arange(31) * (len(position) + 31) // 31
     position = np.insert(position, rows - np.arange(31), np.sign(np.arange(31) - 15)[:, None], axis=0)
-    result = cpu(write(tmp_path / "in.h5", **TREE, position=position, mass=1), softening=1).result
+    result = device(write(tmp_path / "in.h5", **TREE, position=position, mass=1), softening=1).result
     rows = range(0, len(position), 97)
     np.testing.assert_allclose(result["potential"][rows], sampled_sum(result, rows)[1], rtol=1e-2)
 
 
-def test_bodies_and_tracers_in_si_units_in_f32(cpu, tmp_path):
+def test_bodies_and_tracers_in_si_units_in_f32(device, tmp_path):
     job, length, _ = in_si_units(cloud(3000, tracers=0.5) | STEPPING)
     job["position"] += 1e5 * length
-    assert_accurate(cpu(write(tmp_path / "in.h5", **job), steps=1, precision="f32").result)
+    assert_accurate(device(write(tmp_path / "in.h5", **job), steps=1, precision="f32").result)
 
 
 @pytest.mark.parametrize("precision", ["f64", "f32"])
