@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Draws a run's series (finished or not), power spectrum, smile or paths. Needs matplotlib and h5py."""
+"""Draws a run's results, or the series of one that is still going. Needs matplotlib and h5py."""
 
 import argparse
 import csv
@@ -18,6 +18,7 @@ Arrays = dict[str, NDArray[np.float64]]
 MOST_CURVES = 10
 SHOWN_PATHS = 5
 MOST_TIMES = 4096
+MOST_VALUES = 2**24
 
 
 def series_of_result(file: h5py.File) -> Arrays:
@@ -49,6 +50,59 @@ def draw_series(series: Arrays) -> Figure:
         lines = axes.plot(along, values, marker="." if len(step) < 30 else "")
         if len(lines) > 1:
             axes.legend(lines, "xyz")
+    return figure
+
+
+def orbits_of_result(file: h5py.File) -> Arrays:
+    """From the snapshots beside it, which keep the bodies in one order."""
+    places = {file.attrs["step"]: file["position"][:MOST_CURVES, :2]}
+    for path in Path(file.filename).parent.glob("snapshot_*.h5"):
+        with h5py.File(path) as snapshot:
+            places[snapshot.attrs["step"]] = snapshot["position"][:MOST_CURVES, :2]
+    if len(places) < 2:
+        raise ValueError("orbits are drawn from snapshots; run it with snapshot_every")
+    return {"id": file["id"][:MOST_CURVES], "track": np.stack([places[step] for step in sorted(places)], 1)}
+
+
+def draw_orbits(orbits: Arrays) -> Figure:
+    figure = Figure(figsize=(6, 5), layout="constrained")
+    axes = figure.add_subplot(xlabel="x", ylabel="y")
+    axes.set_aspect("equal", "datalim")
+    for body, track in zip(orbits["id"], orbits["track"], strict=True):
+        axes.plot(*track.T, marker="o", markevery=[-1], linewidth=1, label=str(body))
+    axes.legend(title="id", loc="upper left", bbox_to_anchor=(1, 1))
+    return figure
+
+
+def field_of_result(file: h5py.File) -> Arrays:
+    """The last one or two transformed axes, at index 0 of the others. Thinning would lose its peaks."""
+    name = "potential" if "potential" in file else "transform"
+    data, transformed = file[name], np.ravel(file.attrs["axes"]) % file[name].ndim
+    shown = transformed[-2:]
+    if math.prod(data.shape[axis] for axis in shown) > MOST_VALUES:
+        raise ValueError(f"the picture would have more than {MOST_VALUES:,} values")
+    values = data[tuple(slice(None) if axis in shown else 0 for axis in range(data.ndim))]
+    first = np.zeros(len(shown))
+    if file.attrs["operation"] in ("forward", "real_forward"):
+        # A real field's last axis has no negative modes.
+        for axis in range(len(shown) - (file.attrs["operation"] == "real_forward")):
+            values, first[axis] = np.fft.fftshift(values, axis), -(values.shape[axis] // 2)
+    if np.iscomplexobj(values):
+        name, values = f"|{name}|", abs(values)
+    return {name: values, "axis": shown, "first": first}
+
+
+def draw_field(field: Arrays) -> Figure:
+    labels, first = [f"index on axis {axis}" for axis in field.pop("axis")], field.pop("first")
+    ((name, values),) = field.items()
+    figure = Figure(figsize=(6, 4.5), layout="constrained")
+    axes = figure.add_subplot(xlabel=labels[-1], ylabel=name if values.ndim == 1 else labels[0])
+    if values.ndim == 1:
+        axes.plot(first[0] + np.arange(len(values)), values, marker="." if len(values) < 60 else "")
+    else:
+        (bottom, left), (top, right) = first - 0.5, first + values.shape - 0.5
+        image = axes.imshow(values, origin="lower", extent=(left, right, bottom, top), aspect="auto")
+        figure.colorbar(image, label=name)
     return figure
 
 
@@ -133,12 +187,34 @@ def draw_paths(arrays: Arrays) -> Figure:
     return figure
 
 
+def curve_of_result(file: h5py.File) -> Arrays:
+    if "axis_1" not in file or "axis_2" in file:
+        raise ValueError("a curve needs a 1-D grid; a 2-D grid draws its own estimate.png")
+    curve = {name: file[name][()] for name in ("axis_1", "points", "variance") if name in file}
+    for name in ("estimate", "values"):
+        curve[name] = file[name][()].reshape(len(file[name]), -1)[:, :MOST_CURVES]
+    return curve
+
+
+def draw_curve(curve: Arrays) -> Figure:
+    """The variance is in the kernel's units and not the values', so it has a panel and not a band."""
+    columns = 2 if "variance" in curve else 1
+    figure = Figure(figsize=(6 * columns, 4.5), layout="constrained")
+    axes = figure.add_subplot(1, columns, 1, xlabel="x", ylabel="estimate")
+    for estimate, values in zip(curve["estimate"].T, curve["values"].T, strict=True):
+        (line,) = axes.plot(curve["axis_1"], estimate)
+        axes.plot(curve["points"], values, ".", color=line.get_color())
+    if "variance" in curve:
+        figure.add_subplot(1, 2, 2, xlabel="x", ylabel="variance").plot(curve["axis_1"], curve["variance"])
+    return figure
+
+
 @dataclass(frozen=True)
 class Kind:
-    """A kind of result, known by a `member` of result.h5 or by a `column` of its table, NAME.csv."""
+    """A kind of result, known by any of `members` in result.h5, or by a `column` of its table, NAME.csv."""
 
     name: str
-    member: str
+    members: tuple[str, ...]  # as WORKLOAD/NAME
     column: str | None
     of_result: Callable[[h5py.File], Arrays]
     of_table: Callable[[Arrays], Arrays]
@@ -146,10 +222,13 @@ class Kind:
 
 
 KINDS = [
-    Kind("series", "series", "step", series_of_result, series_of_table, draw_series),
-    Kind("spectrum", "power", "modes", spectrum_of_result, spectrum_of_table, draw_spectrum),
-    Kind("smile", "implied_vol", "implied_vol", smile_of_result, dict, draw_smile),
-    Kind("paths", "paths", None, paths_of_result, dict, draw_paths),
+    Kind("series", ("nbody/series", "agents/series"), "step", series_of_result, series_of_table, draw_series),
+    Kind("orbits", ("nbody/acceleration",), None, orbits_of_result, dict, draw_orbits),
+    Kind("spectrum", ("fft/power",), "modes", spectrum_of_result, spectrum_of_table, draw_spectrum),
+    Kind("field", ("fft/transform", "fft/potential"), None, field_of_result, dict, draw_field),
+    Kind("smile", ("paths/implied_vol",), "implied_vol", smile_of_result, dict, draw_smile),
+    Kind("paths", ("paths/paths",), None, paths_of_result, dict, draw_paths),
+    Kind("curve", ("rbf/estimate",), None, curve_of_result, dict, draw_curve),
 ]
 
 
@@ -168,12 +247,11 @@ def read(path: Path, kinds: list[Kind]) -> tuple[Kind, Arrays]:
                 return kind, kind.of_table(columns)
     else:
         with h5py.File(path) as file:
+            members = {f"{file.attrs.get('workload')}/{name}" for name in file}
             for kind in kinds:
-                if kind.member in file:
+                if members.intersection(kind.members):
                     return kind, kind.of_result(file)
-    raise ValueError(
-        f"it has no {' or '.join(kind.name for kind in kinds)}; project and a 2-D grid of rbf draw themselves"
-    )
+    raise ValueError(f"it has no {' or '.join(kind.name for kind in kinds)}; project draws its own image.png")
 
 
 def file_in(folder: Path) -> Path:

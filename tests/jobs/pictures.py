@@ -1,6 +1,9 @@
-"""Independent answers for projection."""
+"""Independent answers for projection, and what a plot shows."""
+
+import runpy
 
 import numpy as np
+from harness import ROOT
 from matplotlib.image import imread
 
 
@@ -45,3 +48,14 @@ def assert_picture_shows(path, image, levels):
     assert not seen[level == 0].any()
     assert abs(seen - level).max() < 0.05
     assert np.corrcoef(seen.ravel(), level.ravel())[0, 1] > 0.98
+
+
+def panels(path, name):
+    """The axes that plot.py draws."""
+    script = runpy.run_path(str(ROOT / "job_scripts" / "plot.py"))
+    kind, arrays = script["read"](path, [kind for kind in script["KINDS"] if kind.name == name])
+    return kind.draw(arrays).axes
+
+
+def curves(axes):
+    return np.array([line.get_ydata() for line in axes.lines])

@@ -1,27 +1,11 @@
 """The ready `paths` jobs, and their plots."""
 
-import importlib.util
-
 import numpy as np
 import pytest
 from fractional import example, launch
 from harness import ROOT, plot
 from matplotlib.image import imread
-
-SCRIPT = ROOT / "job_scripts" / "plot.py"
-
-
-def panels(path, name):
-    """The axes that the script draws."""
-    spec = importlib.util.spec_from_file_location("plot", SCRIPT)
-    script = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(script)
-    kind, arrays = script.read(path, [kind for kind in script.KINDS if kind.name == name])
-    return kind.draw(arrays).axes
-
-
-def curves(axes):
-    return np.array([line.get_ydata() for line in axes.lines])
+from pictures import curves, panels
 
 
 def test_the_ready_motion_spreads_as_its_title_says(cpu):
