@@ -3,7 +3,7 @@
 import runpy
 
 import numpy as np
-from harness import ROOT
+from harness import ROOT, plot
 from matplotlib.image import imread
 
 
@@ -48,6 +48,12 @@ def assert_picture_shows(path, image, levels):
     assert not seen[level == 0].any()
     assert abs(seen - level).max() < 0.05
     assert np.corrcoef(seen.ravel(), level.ravel())[0, 1] > 0.98
+
+
+def assert_drawn(folder, name, *options):
+    done = plot(folder, *options, check=True)
+    assert (done.stdout, done.stderr) == (f"{folder / name}\n", "")
+    assert np.ptp(imread(folder / name)[..., :3], axis=2).max() > 0.3
 
 
 def panels(path, name):

@@ -8,6 +8,7 @@ import pytest
 from fourier import assert_right, error, noise, shell_of, solve, spectrum
 from harness import ROOT, machines, plot, read
 from matplotlib.image import imread
+from pictures import assert_drawn
 
 
 def table(outcome):
@@ -125,8 +126,6 @@ def test_the_ready_spectrum_is_kolmogorovs_and_can_be_plotted(cpu, tmp_path):
     _, outcome = ready(cpu, "spectrum")
     k, power = outcome.result["k"][4:16], outcome.result["power"][4:16]
     assert np.polyfit(np.log(k), np.log(power), 1)[0] == pytest.approx(-11 / 3, abs=0.1)
-    assert plot(outcome.folder, check=True).stdout == f"{outcome.folder / 'spectrum.png'}\n"
+    assert_drawn(outcome.folder, "spectrum.png")
     assert plot(outcome.folder / "spectrum.csv", "-o", tmp_path / "table.png", check=True).stderr == ""
-    picture = imread(outcome.folder / "spectrum.png")
-    assert np.ptp(picture[..., :3], axis=2).max() > 0.3
-    np.testing.assert_array_equal(imread(tmp_path / "table.png"), picture)
+    np.testing.assert_array_equal(imread(tmp_path / "table.png"), imread(outcome.folder / "spectrum.png"))

@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 from fractional import example, launch
 from harness import ROOT, plot
-from matplotlib.image import imread
-from pictures import curves, panels
+from pictures import assert_drawn, curves, panels
 
 
 def test_the_ready_motion_spreads_as_its_title_says(cpu):
@@ -27,8 +26,7 @@ def test_the_ready_first_passage_lies_within_slepians_bound(cpu):
     np.testing.assert_array_equal(
         curves(panels(outcome.folder / "result.h5", "paths")[1]), result["survival"]
     )
-    assert plot(outcome.folder).stdout == f"{outcome.folder / 'paths.png'}\n"
-    assert np.ptp(imread(outcome.folder / "paths.png")[..., :3], axis=2).max() > 0.3
+    assert_drawn(outcome.folder, "paths.png")
 
 
 def test_the_ready_smile_has_the_published_price_and_a_skew(cpu):
@@ -37,7 +35,7 @@ def test_the_ready_smile_has_the_published_price_and_a_skew(cpu):
     at = (1, list(result["@strike"]).index(1))
     assert result["price"][at] == pytest.approx(0.0791, abs=2e-4 + 3 * result["price_error"][at])
     assert (np.diff(result["implied_vol"][:, :9]) < 0).all()
-    assert plot(outcome.folder).stdout == f"{outcome.folder / 'smile.png'}\n"
+    assert_drawn(outcome.folder, "smile.png")
     assert plot(outcome.folder, "--kind", "paths").stdout == f"{outcome.folder / 'paths.png'}\n"
 
 

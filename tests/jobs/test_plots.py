@@ -4,15 +4,8 @@ import numpy as np
 import pytest
 from fourier import noise, solve
 from harness import ROOT, plot, write
-from matplotlib.image import imread
-from pictures import curves, panels
+from pictures import assert_drawn, curves, panels
 from scipy.interpolate import RBFInterpolator
-
-
-def assert_drawn(folder, name, *options):
-    done = plot(folder, *options)
-    assert (done.stdout, done.stderr) == (f"{folder / name}\n", "")
-    assert np.ptp(imread(folder / name)[..., :3], axis=2).max() > 0.3
 
 
 def test_a_binary_goes_round_its_circle_in_order(cpu, tmp_path):
