@@ -91,6 +91,20 @@ Status team_total(Team *team, void *totals, const void *values, int count, MPI_D
     return team_reduce(team, totals, count, type, operation);
 }
 
+Status team_sum_pieces(Team *team, const void *values, int64_t count, MPI_Datatype type, PieceUse *use,
+                       void *context) {
+    enum { PIECE = 1 << 16, VALUE_BYTES = 8 };
+    if (!team->piece) team->piece = pool_allocate(&team->pool, PIECE, VALUE_BYTES);
+    if (!team->piece) return FAILED;
+    for (int64_t done = 0; done < count; done += PIECE) {
+        Slice piece = slice_piece((Slice){0, count}, done, PIECE);
+        TRY(team_total(team, team->piece, (const char *)values + done * VALUE_BYTES, (int)piece.count, type,
+                       MPI_SUM));
+        TRY(use(context, piece, team->piece));
+    }
+    return OK;
+}
+
 /* Bounding the queue keeps a launch from blocking where no alarm would be heard. */
 static Status count_queued(Team *team, int collectives) {
     team->queued += collectives;

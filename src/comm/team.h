@@ -26,6 +26,7 @@ typedef struct {
     bool connected;    /* by a first gather */
     int queued;        /* collectives on the link since the last wait */
     Buffer staging;
+    void *piece; /* for team_sum_pieces */
     int *counts; /* [2, comm->size], for MPI */
     int trade_count, request_count;
     StagedTrade trades[TRADE_LIMIT];
@@ -73,3 +74,8 @@ Status team_reduce(Team *team, void *values, int count, MPI_Datatype type, MPI_O
 /* team_reduce for values on the devices, whose totals go to every host. */
 Status team_total(Team *team, void *totals, const void *values, int count, MPI_Datatype type,
                   MPI_Op operation);
+/* Sums any number of int64_t or double values over the devices, in little host memory: `use` gets the totals
+ * a piece at a time. */
+typedef Status PieceUse(void *context, Slice piece, const void *totals);
+Status team_sum_pieces(Team *team, const void *values, int64_t count, MPI_Datatype type, PieceUse *use,
+                       void *context);

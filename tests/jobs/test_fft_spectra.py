@@ -29,6 +29,11 @@ def test_each_item_of_a_batch_loses_its_own_mean(cpu):
     solve(cpu, field=field + 1j * field[::-1], operation="spectrum", axes=[1, 2])
 
 
+@machines(cpu=[2], nccl=[2])
+def test_ranks_add_up_more_shells_than_one_exchange_holds(launcher, kind, ranks):
+    solve(launcher(kind), ranks=ranks, field=noise([3 << 17]), operation="spectrum")
+
+
 @pytest.mark.sanitize
 def test_one_wave_fills_one_shell(cpu):
     x, y = np.indices([20, 18]) / np.reshape([20, 18], (2, 1, 1))

@@ -63,7 +63,12 @@ static void halve_mode(const Work *work, Slice held, int64_t mode) {
 }
 
 /* In f32, the rounding of a large mean's mode would drown all the others. */
-static Status subtract_means(const Work *work, Holding held) {
+static Status put_back(void *context, Slice piece, const void *totals) {
+    const Work *work = context;
+    return team_copy(work->team, work->means + piece.first, totals, piece.count * sizeof *work->means);
+}
+
+static Status subtract_means(Work *work, Holding held) {
     Team *team = work->team;
     FftMeans means = {work->problem->precision,
                       work->now,
@@ -75,13 +80,8 @@ static Status subtract_means(const Work *work, Holding held) {
     size_t bytes = means.items * means.parts * sizeof *means.sums;
     device_fill(team->device, means.sums, 0, bytes);
     LAUNCH(team->device, fft_sum, &means);
-    for (int64_t done = 0; work->part->cut != CUT_NONE && done < means.items * means.parts;) {
-        double sums[256];
-        int count = (int)smaller(means.items * means.parts - done, sizeof sums / sizeof *sums);
-        TRY(team_total(team, sums, means.sums + done, count, MPI_DOUBLE, MPI_SUM));
-        TRY(team_copy(team, means.sums + done, sums, count * sizeof *sums));
-        done += count;
-    }
+    if (work->part->cut != CUT_NONE)
+        TRY(team_sum_pieces(team, means.sums, means.items * means.parts, MPI_DOUBLE, put_back, work));
     LAUNCH(team->device, fft_centre, &means);
     return OK;
 }

@@ -3,7 +3,7 @@
 #include "io/sequence.h"
 #include "math/portable.h"
 
-enum { PIECE = 1 << 16, CSV_CELL_LIMIT = 1 << 22, CSV_COLUMN_LIMIT = 16000 };
+enum { CSV_CELL_LIMIT = 1 << 22, CSV_COLUMN_LIMIT = 16000 };
 
 static bool has_table(const Problem *problem) {
     return problem_items(problem) + 2 <= CSV_COLUMN_LIMIT &&
@@ -24,7 +24,6 @@ Status spectrum_create(Spectrum *spectrum, const Part *largest, Team *team) {
         problem, team,
         slice_even(problem->shells, largest->ranks, largest->cut == CUT_NONE ? 0 : team->comm->rank)};
     TRY(POOL_ALLOCATE(&team->pool, spectrum->sums, (part_items(largest) + 1) * spectrum->own.count));
-    TRY(POOL_ALLOCATE(&team->pool, spectrum->piece, PIECE));
     return has_table(problem)
                ? POOL_ALLOCATE(&team->pool, spectrum->table, (problem_items(problem) + 1) * problem->shells)
                : OK;
@@ -40,18 +39,26 @@ Status spectrum_begin(Spectrum *spectrum, Output *output) {
                        problem->result_shape, &spectrum->power);
 }
 
-Status spectrum_combine(Spectrum *spectrum, int64_t items, Slice window, const double *device_sums) {
-    Slice own = spectrum->own;
-    for (int64_t done = 0; done < (items + 1) * window.count; done += PIECE) {
-        int count = (int)smaller((items + 1) * window.count - done, PIECE);
-        TRY(team_total(spectrum->team, spectrum->piece, device_sums + done, count, MPI_DOUBLE, MPI_SUM));
-        for (int k = 0; k < count; ++k) {
-            int64_t shell = window.first + (done + k) % window.count - own.first;
-            if (shell >= 0 && shell < own.count)
-                spectrum->sums[(done + k) / window.count * own.count + shell] = spectrum->piece[k];
-        }
+typedef struct {
+    Spectrum *spectrum;
+    Slice window;
+} Combining;
+
+static Status keep_own_shells(void *context, Slice piece, const void *totals) {
+    const Combining *self = context;
+    Slice own = self->spectrum->own, window = self->window;
+    for (int64_t k = 0; k < piece.count; ++k) {
+        int64_t item = (piece.first + k) / window.count,
+                shell = window.first + (piece.first + k) % window.count - own.first;
+        if (shell >= 0 && shell < own.count)
+            self->spectrum->sums[item * own.count + shell] = ((const double *)totals)[k];
     }
     return OK;
+}
+
+Status spectrum_combine(Spectrum *spectrum, int64_t items, Slice window, const double *device_sums) {
+    return team_sum_pieces(spectrum->team, device_sums, (items + 1) * window.count, MPI_DOUBLE,
+                           keep_own_shells, &(Combining){spectrum, window});
 }
 
 static void note_in_table(const Spectrum *spectrum, int64_t column, const double *values) {

@@ -11,7 +11,6 @@ typedef struct {
     Team *team;
     Slice own;     /* the shells that this rank stores */
     double *sums;  /* on the host, for those */
-    double *piece; /* for an exchange */
     double *table; /* [1 + all items, all shells], modes first, for the CSV file; or NULL */
     OutputArray power, modes;
 } Spectrum;

@@ -159,16 +159,18 @@ static Status begin(void *state, Output *output, Rounds *rounds) {
                        2, shape, &self->output);
 }
 
+static Status add_piece(void *moments, Slice piece, const void *totals) {
+    for (int64_t k = 0; k < piece.count; ++k)
+        ((int64_t *)moments)[piece.first + k] += ((const int64_t *)totals)[k];
+    return OK;
+}
+
 /* Moves what all ranks' devices have summed into every host's totals. Collective. */
 static Status collect(Paths *self) {
-    enum { PIECE = 1 << 16 };
-    int64_t words = sums_words(&self->batch.model), piece[PIECE];
-    for (int64_t done = 0; done < words; done += PIECE) {
-        int count = (int)smaller(PIECE, words - done);
-        TRY(team_total(self->team, piece, self->batch.moments + done, count, MPI_INT64_T, MPI_SUM));
-        for (int k = 0; k < count; ++k) self->totals.moments[done + k] += piece[k];
-    }
-    device_fill(self->team->device, self->batch.moments, 0, words * sizeof *piece);
+    int64_t words = sums_words(&self->batch.model);
+    TRY(team_sum_pieces(self->team, self->batch.moments, words, MPI_INT64_T, add_piece,
+                        self->totals.moments));
+    device_fill(self->team->device, self->batch.moments, 0, words * sizeof(int64_t));
     return OK;
 }
 
