@@ -20,7 +20,7 @@ static Status find_spread(Comm *comm, const Timing *timing, Spread *spread) {
     TRY(comm_reduce(comm, spread->most, PHASES, MPI_DOUBLE, MPI_MAX));
     TRY(comm_reduce(comm, wall, 2, MPI_DOUBLE, MPI_MAX));
     spread->total = wall[0];
-    spread->rate = timing->work > 0 ? timing->work / wall[1] : 0;
+    spread->rate = rate_of(timing->work, wall[1]);
     return OK;
 }
 

@@ -18,8 +18,11 @@ typedef struct {
 static inline double timing_seconds(const Timing *timing) {
     return timing->seconds[PHASE_COMPUTE] + timing->seconds[PHASE_EXCHANGE] - timing->unrated;
 }
+static inline double rate_of(double work, double seconds) {
+    return work > 0 ? work / seconds : 0;
+}
 static inline double timing_rate(const Timing *timing) {
-    return timing->work > 0 ? timing->work / timing_seconds(timing) : 0;
+    return rate_of(timing->work, timing_seconds(timing));
 }
 
 /* Starts /run with the versions, which marks a file as this program's. Collective. */
