@@ -18,24 +18,23 @@ static Status show_info(const Options *options, Comm *world) {
 
 /* An agent model adds rows to the tables, so with assignments the job is opened as far as that. */
 static Status describe_job(const Options *options, Comm *world, Task *task, Roster *roster) {
-    const Workload *workload = NULL;
-    TRY(workload_find(options->input, &workload));
-    if (workload->describe && options->assignment_count) {
-        TRY(job_open(&task->job, NULL, options->assignments, options->assignment_count));
-        TRY(roster_open(roster, options, world, ""));
-        task->workload = workload;
-        TRY(task_extend(task, &roster->device));
-        workload = task->workload;
+    TRY(job_open(&task->job, NULL, options->assignments, options->assignment_count));
+    task->job.only_help = true;
+    const Entry *named = job_find(&task->job, "workload");
+    if (!options->input && !named) {
+        if (world->rank == 0) help_general();
+        return OK;
     }
-    if (world->rank == 0) help_workload(workload);
+    TRY(workload_find(options->input ? options->input : named->text, &task->workload));
+    if (task->workload->describe && options->assignment_count) {
+        TRY(roster_open(roster, options, world, ""));
+        TRY(task_extend(task, &roster->device));
+    }
+    if (world->rank == 0) help_workload(task->workload);
     return OK;
 }
 
 static Status show_help(const Options *options, Comm *world) {
-    if (!options->input) {
-        if (world->rank == 0) help_general();
-        return OK;
-    }
     Task task = {0};
     Roster roster = {0};
     Status status = describe_job(options, world, &task, &roster);

@@ -28,6 +28,7 @@ typedef struct {
     bool plain;      /* the input names no workload, so it is only data */
     bool ours;       /* this program wrote the input */
     bool allow_code; /* that the input holds or names */
+    bool only_help;  /* it is not going to run, so it need not be whole */
     Entry *entries;
     Text *files;    /* every file that is read, so that none is overwritten */
     Text *vouched;  /* code that it may hold without allow_code */

@@ -148,6 +148,14 @@ def test_help_lists_a_models_own_names(cpu):
     cpu("--help", "agents", model="boid").assert_error("boid", "boids")
 
 
+def test_help_can_follow_a_job_that_is_not_yet_whole(cpu):
+    assert cpu("--help", "agents", steps=3).out == cpu("--help", "agents").out != ""
+    assert "\n  alignment=" in cpu("--help", workload="agents", model="boids").out
+    assert "\n  softening=" in cpu("--help", workload="nbody", steps=3).out
+    assert "--save-input" in cpu("--help", steps=3).out
+    cpu(workload="agents", steps=3).assert_error("needs a model")
+
+
 def test_a_field_that_is_left_out_is_named(cpu, tmp_path):
     path = write(tmp_path / "in.h5", workload="agents", model="boids", position=np.eye(2), vx=[1, 2], box=50)
     outcome = cpu(path, ranks=2)

@@ -32,6 +32,7 @@ static Status describe(void *state, Job *job, Device *device, Workload *workload
     const AgentsConfig *config = &self->config;
     if (config->kernel || config->cpu_kernel || config->kernel_source || config->cpu_kernel_source)
         return raw_describe(state, job, device, workload);
+    if (job->only_help && !config->model && !config->source) return OK;
     self->device = device;
     return model_open(&self->model, config, job, device, workload);
 }
