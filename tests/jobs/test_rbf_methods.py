@@ -127,6 +127,15 @@ def test_an_earlier_fit_answers_new_queries(launcher, kind, ranks, first, second
         np.testing.assert_array_equal(outcome.result["weights"], earlier["weights"])
 
 
+@pytest.mark.parametrize("more", [{}, {"neighbors": 15}])
+def test_an_earlier_fit_keeps_its_variance_unless_told_otherwise(cpu, more):
+    job = {**scattered(60, 2, None, kernel="exponential"), "with_variance": True, **more}
+    earlier = launch(cpu, "-o", "old", **job).result
+    again = {"fit": "old/result.h5", "queries": job["queries"]}
+    np.testing.assert_allclose(launch(cpu, **again).result["variance"], earlier["variance"], atol=1e-12)
+    assert "variance" not in launch(cpu, **again, with_variance=False).result
+
+
 @pytest.mark.parametrize(
     ("kind", "ranks", "columns", "more"),
     [

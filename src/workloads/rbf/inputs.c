@@ -91,6 +91,7 @@ static Status take_earlier_fit(Inputs *inputs, RbfConfig *config, Job *job) {
     config->degree = old.degree;
     config->neighbors = old.neighbors;
     if (!job_find(job, "tolerance")) config->tolerance = old.tolerance;
+    if (!job_find(job, "with_variance")) config->with_variance = old.with_variance;
 
     for (int k = 0; k < RBF_ARRAYS; ++k)
         inputs->specs[k].result = k == RBF_QUERIES || k == RBF_ESTIMATE || k == RBF_AXIS || k == RBF_VARIANCE;
