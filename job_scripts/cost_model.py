@@ -96,10 +96,10 @@ class Model:
 MODELS = {
     "nbody": Model(gravity, 2**20, 3.01e12, power=2),
     "agents": Model(circles, 200**3, 1.87e9),
-    "fft": Model(transform, 2**30, 72e9),
+    "fft": Model(transform, 2**30, 71e9),
     "paths": Model(paths, 2**28, 315e9),
     "project": Model(projection, 1e8, 31e9),
-    "rbf": Model(evaluation, 2**27, 777e9),
+    "rbf": Model(evaluation, 2**27, 776e9),
 }
 
 
