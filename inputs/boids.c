@@ -23,6 +23,9 @@ FN void head_for(CONTEXT, Agent *me, real x, real y) {
         me->vx = param.speed * x / length;
         me->vy = param.speed * y / length;
     }
+}
+
+FN void report(CONTEXT, const Agent *me) {
     tally(vx, me->vx);
     tally(vy, me->vy);
 }
@@ -31,6 +34,10 @@ INIT {
     for (int d = 0; d < DIM; ++d) me->position[d] = box[d] * uniform();
     real angle = 2 * (real)M_PI * uniform();
     head_for(PASS, me, cos(angle), sin(angle));
+}
+
+OBSERVE {
+    report(PASS, me);
 }
 
 PHASE(fly) {
@@ -50,4 +57,5 @@ PHASE(fly) {
     head_for(PASS, me, me->vx + share * flock_x + away_x, me->vy + share * flock_y + away_y);
     me->position[0] += me->vx;
     me->position[1] += me->vy;
+    report(PASS, me);
 }

@@ -25,6 +25,10 @@ FN void report(CONTEXT, int predator, int heads) {
 INIT {
     for (int d = 0; d < DIM; ++d) me->position[d] = box[d] * uniform();
     me->predator = uniform() < param.predator_share;
+}
+
+/* eaten and meals count events, and so start at 0. */
+OBSERVE {
     report(PASS, me->predator, 1);
 }
 

@@ -2,8 +2,6 @@
  * Shows claims, which settle who gets a cell that several want.
  *
  *     simgpu-mpi workload=agents model=schelling count=3600 box=64 steps=200
- *
- * Cells are at whole coordinates, so `box` must be whole, and `count` at most the number of cells.
  */
 #define DIM 2
 #define FIELDS(F) F(int, group) F(int64_t, wish)
@@ -25,14 +23,25 @@ FN void settle(CONTEXT, Agent *me, int64_t cell) {
 }
 
 INIT {
+    REQUIRE(cell_count(PASS) > 0, "box must be whole, as cells are at whole coordinates");
     /* Multiples of a large prime visit every cell once. */
     settle(PASS, me, me->id * 2654435761 % cell_count(PASS));
     me->group = (int)below(2);
 }
 
+/* Both tallies count events, and so start at 0. */
+OBSERVE {
+    REQUIRE(box[0] == floor(box[0]) && box[1] == floor(box[1]),
+            "box must be whole, as cells are at whole coordinates");
+    REQUIRE(population <= cell_count(PASS), "there are more agents than the box has cells");
+    for (int d = 0; d < DIM; ++d)
+        REQUIRE(me->position[d] == floor(me->position[d]), "positions must be whole");
+}
+
 PHASE(choose) {
     int around = 0, alike = 0;
     FOR_NEAR(other) {
+        REQUIRE(other->distance2 > 0, "two agents are in one cell");
         ++around;
         alike += other->group == me->group;
     }

@@ -31,16 +31,15 @@ FN void report(CONTEXT, int state) {
 INIT {
     for (int d = 0; d < DIM; ++d) me->position[d] = box[d] * uniform();
     me->state = me->id < param.first_ill ? ILL : SUSCEPTIBLE;
+}
+
+OBSERVE {
+    REQUIRE(me->state >= SUSCEPTIBLE && me->state <= RECOVERED,
+            "state must be 0, 1 or 2: susceptible, ill or recovered");
     report(PASS, me->state);
 }
 
 PHASE(live) {
-    /* People who were read from a file have no tallies yet, and mixing needs them, so one step only counts.
-     */
-    if (param.mixing > 0 && total.susceptible + total.ill + total.recovered == 0) {
-        report(PASS, me->state);
-        return;
-    }
     if (me->state == SUSCEPTIBLE) {
         /* total.ill is the last step's tally: the number ill as this step begins. */
         real escape = exp(-param.mixing * (real)total.ill / (real)population);

@@ -14,6 +14,10 @@ INIT {
     for (int d = 0; d < DIM; ++d) me->position[d] = box[d] / 2;
 }
 
+OBSERVE {
+    tally(squared_displacement, me->dx * me->dx + me->dy * me->dy);
+}
+
 PHASE(move) {
     real x = param.sigma * normal(); /* one draw a statement, so that their order is fixed */
     real y = param.sigma * normal();

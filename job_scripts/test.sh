@@ -9,8 +9,20 @@ source "$(dirname "$0")/common.sh"
 arguments=$*
 asked_for() { [[ $arguments =~ (^| )(-L|-R|--label-regex|--tests-regex)[\ =]?[^\ ]*$1 ]]; }
 
+# Debian lacks some of these, and their NumPy is not its own, so they get an environment of their own.
+install_peers() {
+    cmp -s "$root/tests/peers.txt" "$build/peers/installed.txt" && return 0
+    echo "Installing the packages of tests/peers.txt" >&2
+    if /usr/bin/python3 -m venv "$build/peers" && "$build/peers/bin/pip" install -q -r "$root/tests/peers.txt"; then
+        cp "$root/tests/peers.txt" "$build/peers/installed.txt"
+    else
+        echo "Could not install them, so the test jobs_peers is left out." >&2
+    fi
+}
+
 install_for_testing
-install_packages pkg-config
+install_packages pkg-config python3-venv
+[[ ${SIMGPU_CMAKE_FLAGS:-} == *SANITIZE=ON* ]] || install_peers
 left_out='^$'
 if asked_for cluster; then
     install_packages iproute2 munge slurmctld slurmd slurm-client

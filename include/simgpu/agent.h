@@ -20,6 +20,30 @@
 #define PASS context_, param, box, step, population, total, table
 
 #define INIT SIMGPU_INLINE void simgpu_user_init(CONTEXT, Agent *me SIMGPU_UNUSED)
+
+/* OBSERVE is optional. C++ prefers a model's own functions to these templates, and in C a pointer that is
+ * given no value is NULL. */
+#ifdef __CUDACC__
+template <class... Ignored> SIMGPU_INLINE void simgpu_user_observe(Ignored...) {}
+template <class Ignored> SIMGPU_INLINE bool simgpu_has_observe(Ignored) {
+    return false;
+}
+#define SIMGPU_OBSERVES simgpu_has_observe(0)
+#define OBSERVE                                  \
+    SIMGPU_INLINE bool simgpu_has_observe(int) { \
+        return true;                             \
+    }                                            \
+    SIMGPU_INLINE void simgpu_user_observe(CONTEXT, const Agent *me SIMGPU_UNUSED)
+#else
+typedef void SimgpuObserve(CONTEXT, const Agent *me);
+static SimgpuObserve *const simgpu_user_observe;
+#define SIMGPU_OBSERVES (simgpu_user_observe != NULL)
+#define OBSERVE                                                             \
+    static SimgpuObserve simgpu_given_observe;                              \
+    static SimgpuObserve *const simgpu_user_observe = simgpu_given_observe; \
+    static void simgpu_given_observe(CONTEXT, const Agent *me SIMGPU_UNUSED)
+#endif
+
 /* The enum makes a phase that PHASES leaves out an error. */
 #define PHASE(name)                                         \
     enum { SIMGPU_GIVEN_##name = SIMGPU_IN_PHASES_##name }; \
@@ -29,7 +53,8 @@
  * all three. */
 /* clang-format off */
 #define FOR_NEAR(other)                                                                    \
-    for (SimgpuScan scan_##other = {0}; simgpu_scan_stretch(&scan_##other, context_);)     \
+    for (SimgpuScan scan_##other = simgpu_scan_begin(context_, __LINE__);                  \
+         simgpu_scan_stretch(&scan_##other, context_);)                                    \
         while (simgpu_scan_run(&scan_##other, context_))                                   \
             SIMGPU_SCAN_UNROLL                                                             \
             for (const Neighbour *other SIMGPU_UNUSED = &scan_##other.neighbour;           \
@@ -46,8 +71,29 @@
 #if SIMGPU_DYNAMIC
 #define spawn(...) simgpu_spawn(context_, __VA_ARGS__)
 #define die() (void)(context_->dead = true)
-#define claim(slot, key, priority) simgpu_claim(context_, slot, (uint64_t)(int64_t)(key), priority)
+#define claim(slot, key, priority) \
+    simgpu_claim(context_, simgpu_slot(context_, __LINE__, slot), (uint64_t)(int64_t)(key), priority)
 #endif
-#define won(slot) ((context_->won >> ((slot) != 0) & 1) != 0)
+#define won(slot) simgpu_won(context_, __LINE__, slot)
+
+/* It returns at once, so that it can guard the code after it. The run is lost, so a helper needs no value. */
+/* clang-format off */
+#ifdef __CUDACC__
+#define SIMGPU_LEAVE return;
+#else
+#define SIMGPU_LEAVE                                                                             \
+    _Pragma("GCC diagnostic push") _Pragma("GCC diagnostic ignored \"-Wpragmas\"")               \
+    _Pragma("GCC diagnostic ignored \"-Wunknown-warning-option\"")                               \
+    _Pragma("GCC diagnostic ignored \"-Wreturn-type\"")                                          \
+    _Pragma("GCC diagnostic ignored \"-Wreturn-mismatch\"") return; _Pragma("GCC diagnostic pop")
+#endif
+#define REQUIRE(condition, message)                              \
+    do {                                                         \
+        if (!(condition)) {                                      \
+            simgpu_halt(context_, __LINE__, false, "" message);  \
+            SIMGPU_LEAVE                                         \
+        }                                                        \
+    } while (0)
+/* clang-format on */
 
 #define tally(name, value) (void)(context_->tallies[SIMGPU_TALLY_##name] += (double)(value))

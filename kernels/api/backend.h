@@ -17,7 +17,7 @@
 #include "api/tree.h"
 
 /* Raise with every change to kernels/api, so that a module from another build is refused. */
-enum { BACKEND_VERSION = 3 };
+enum { BACKEND_VERSION = 4 };
 
 /* Every kernel, as `void name(Stream *, const Arguments *)`. The arguments' header describes it. */
 // clang-format off
@@ -25,6 +25,8 @@ enum { BACKEND_VERSION = 3 };
     K(bodies_advance, BodiesAdvance)   \
     K(bodies_totals, BodiesTotals)     \
     K(bodies_shells, BodiesShells)     \
+    K(bodies_suspects, BodiesRounding) \
+    K(bodies_probe, BodiesRounding)    \
     K(gravity_publish, GravityProblem) \
     K(gravity_pack, GravityProblem)    \
     K(gravity_pairs, GravityProblem)   \

@@ -22,14 +22,17 @@ enum {
     TOTAL_MOMENTUM,
     TOTAL_ANGULAR = TOTAL_MOMENTUM + 3,
     TOTAL_MASS = TOTAL_ANGULAR + 3,
-    TOTAL_MOMENT, /* Σ m x */
-    TOTALS = TOTAL_MOMENT + 3
+    TOTAL_MOMENT,                   /* Σ m x */
+    TOTAL_INNER = TOTAL_MOMENT + 3, /* the kinetic energy in a frame that moves at `drift` */
+    TOTAL_CHECKSUM,                 /* of the masses, positions and velocities, in any order */
+    TOTALS
 };
 
 /* bodies_totals: adds every body's share of the conserved quantities to `totals` [TOTALS]. */
 typedef struct {
     BodyColumns bodies;
     ExactSum *totals;
+    double drift[3];
 } BodiesTotals;
 
 /* bodies_shells: one pass of a search for the radii that enclose given masses. A body's key is the bits of
@@ -43,3 +46,23 @@ typedef struct {
     uint64_t prefixes[RADII];
     int64_t *bins; /* [RADII, SHELL_BINS] */
 } BodiesShells;
+
+/* What rounding the positions does to the forces.
+ *
+ *   bodies_suspects   raises `bids` to name the bodies that are farthest out for the depth of their
+ * potential, and for the strength of their force. A bid's low ROW_BITS are the global row. bodies_probe adds
+ * the pulls of this rank's bodies on the places `probes` to `sums`, in f64 */
+enum { ROW_BITS = 40 };
+enum { PROBE_PULL = 0, PROBE_ERROR = 3, PROBE_SIZES = 6, PROBE_SUMS };
+typedef struct {
+    BodyColumns bodies; /* `potential` may be NULL */
+    int64_t first_row;
+    const double *origin; /* [3], which is subtracted before rounding; or NULL */
+    int bits;             /* that rounding keeps */
+    double softening;
+
+    int64_t buckets, *bids; /* [2, buckets] */
+
+    int64_t count;
+    double *probes, *sums; /* [count, 3] and [count, PROBE_SUMS] */
+} BodiesRounding;

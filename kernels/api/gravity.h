@@ -14,7 +14,6 @@ enum {
     GRAVITY_DIGITS = 6, /* in the exact sum of one component */
     GRAVITY_GROUP = 16, /* sources whose sums are interleaved, so that vectors and warps add side by side */
     GRAVITY_SCRATCH = 8192, /* bytes */
-    GRAVITY_ROW_BITS = 40,
 };
 #define GRAVITY_NO_FAULT UINT64_MAX
 
@@ -44,7 +43,7 @@ typedef struct {
     int64_t *own_sums; /* the groups of `sums` that hold `own_sources` */
 
     /* A body whose force is not finite gets NaN, and lowers `*fault` to
-     * `evaluation` << GRAVITY_ROW_BITS | its global row. */
+     * `evaluation` << ROW_BITS | its global row. */
     uint64_t *fault;
     uint64_t evaluation;
 } GravityProblem;

@@ -2,7 +2,8 @@
  *
  *   simgpu_describe    fills `info`
  *   simgpu_create      makes agents with ids from `first_id` on, and runs INIT
- *   simgpu_settle      wraps the positions of agents that were read
+ *   simgpu_settle      wraps and checks the positions of agents that were read
+ *   simgpu_observe     runs OBSERVE, in place
  *   simgpu_phase_NAME  runs a phase */
 #pragma once
 #include "api/types.h"
@@ -28,7 +29,8 @@ enum { RECORD_ID = 0, RECORD_POSITION = 8 };
 
 typedef struct {
     int dimensions, won_offset;
-    bool dynamic; /* it uses spawn, die or claim */
+    bool dynamic;  /* it uses spawn, die or claim */
+    bool observes; /* it has an OBSERVE */
     int count[MODEL_LISTS];
     ModelItem items[MODEL_LISTS][MODEL_LIST_LIMIT];
 } ModelInfo;
@@ -67,9 +69,19 @@ typedef struct {
 /* Zeroed before a phase. The counts go on past the room that there is. */
 typedef struct {
     int64_t agents, births, claims;
-    int64_t lost; /* INT64_MAX − the lowest id whose position is not finite, or 0 */
+    int64_t faulty; /* for the host: ranks that have met a fault */
     ExactSum tallies[MODEL_LIST_LIMIT];
 } PhaseCounts;
+
+/* Each of the first three is INT64_MAX − the lowest id that has that fault, or 0. */
+typedef struct {
+    int64_t lost;   /* its position is not finite */
+    int64_t coarse; /* its position is too large for the precision; see ModelCall */
+    int64_t halted; /* by REQUIRE, or for a misuse of the language. The rest is about that agent. */
+    int32_t lock, line;
+    bool misuse;
+    char message[256];
+} ModelFaults;
 
 typedef struct {
     const double *values;
@@ -84,6 +96,13 @@ typedef struct {
     uint64_t seed;
     int64_t step, population, first_id;
     bool periodic;
+
+    /* Beyond the first, a coordinate has too few digits left for the model's moves. Beyond the second, which
+     * is no larger, it has too few for the radii, unless it needs no rounding. */
+    double move_limit, limit;
+    double plain[3]; /* the smaller of that and the box */
+    bool rehearsal;  /* positions are left as the model sets them */
+    ModelFaults *faults;
 
     /* Rows `own` of `from` go to `to`, from row 0 on, unless the phase is in place. */
     AgentColumns from, to;

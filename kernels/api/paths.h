@@ -31,14 +31,29 @@ typedef struct {
     /* Reals. [ring / 2, 2]: the noise's amplitude at modes k and k + ring / 2; or for PATH_BERGOMI, [ring,
      * 2]: the transform of the convolution's weights, over the ring's length. */
     const void *spectrum;
-    const void *base; /* [ring / 2, rounded up to a power of two] reals */
+    const void *base; /* [1 + maturities, path_base_reals] reals, and 0 past the last step */
     double start, gain, decay, residual, rho, peak_unit;
 
     int barriers, maturities, strikes;
     bool falls; /* a barrier lies below the start */
     double barrier[PATH_LIST_LIMIT], strike[PATH_LIST_LIMIT];
-    int32_t maturity[PATH_LIST_LIMIT]; /* in steps */
+    /* Each maturity has a grid of as many steps. The driver is self-similar, so its exponent there is the
+     * path's times this. */
+    double stretch[PATH_LIST_LIMIT];
+    double price_rho; /* rho; or 0 if the variance is certain, as rho then changes no price */
 } PathModel;
+
+/* With e a path's estimate of an option, and f that of the final price less 1: a strike's sums are of e, e²
+ * and e f, and a maturity's of f, f² and f⁸. */
+enum {
+    OPTION_SUM,
+    OPTION_SQUARES,
+    OPTION_PRODUCTS,
+    FORWARD_SUM = 0,
+    FORWARD_SQUARES,
+    FORWARD_EIGHTHS,
+    PRICE_SUMS
+};
 
 /* The work area that a backend wants: a fixed part, and slots, which are each enough for a chunk or more. */
 typedef struct {
@@ -60,5 +75,5 @@ typedef struct {
     int64_t *moments;   /* [2, or 3 with barriers; MOMENT_DIGITS, steps] */
     int64_t *hits;      /* [barriers, steps]: paths that first reach it at that step */
     int64_t *overflows; /* how many terms did not fit a moment's sum */
-    ExactSum *prices;   /* [maturities, strikes, 2]: of estimates and of their squares */
+    ExactSum *prices;   /* [maturities, strikes + 1, PRICE_SUMS]; the maturity's own are last */
 } PathBatch;

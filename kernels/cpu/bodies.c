@@ -15,7 +15,7 @@ void AT_LEVEL(bodies_totals)(Stream *stream, const BodiesTotals *sum) {
 #pragma omp for nowait
         for (int64_t i = 0; i < sum->bodies.count; ++i) {
             double terms[TOTALS];
-            body_totals(&sum->bodies, i, terms);
+            body_totals(sum, i, terms);
             for (int k = 0; k < TOTALS; ++k) exact_add(&mine[k], terms[k]);
         }
 #pragma omp critical
@@ -30,5 +30,19 @@ void AT_LEVEL(bodies_shells)(Stream *stream, const BodiesShells *work) {
         int64_t weight = 0;
         int bin = body_shell(work, i, &weight);
         if (bin >= 0) bins[bin] += weight;
+    }
+}
+
+void AT_LEVEL(bodies_suspects)(Stream *stream, const BodiesRounding *work) {
+#pragma omp parallel for num_threads(threads_for(stream, work->bodies.count, LIGHT_GRAIN))
+    for (int64_t i = 0; i < work->bodies.count; ++i) body_bid(work, i);
+}
+
+void AT_LEVEL(bodies_probe)(Stream *stream, const BodiesRounding *work) {
+#pragma omp parallel for num_threads(threads_for(stream, work->count * work->bodies.count, LIGHT_GRAIN))
+    for (int64_t probe = 0; probe < work->count; ++probe) {
+        double sums[PROBE_SUMS] = {0};
+        probe_sums(work, probe, 0, 1, sums);
+        for (int k = 0; k < PROBE_SUMS; ++k) work->sums[probe * PROBE_SUMS + k] += sums[k];
     }
 }

@@ -66,36 +66,36 @@ static void watch(const Slot *slot, const Real *values, Real *peaks) {
     }
 }
 
-/* Fills `to` with each step's volatility times √dt, along `side` × W. */
-static void find_volatility(const Slot *slot, const Real *exponent, Real side, Real *restrict to) {
-    const Real *restrict base = slot->model->base;
+/* Fills `to` with the exponential of the ring's exponent times `stretch`. */
+static void find_growth(const Slot *slot, double stretch, Real *restrict to) {
     for (int64_t k = 0; k < 2 * slot->half; k += LANES)
-        *(Vector *)&to[k] = vector_exp(side * *(const Vector *)&exponent[k]);
-    for (int64_t step = 0; step < slot->half; ++step) {
-        to[2 * step] *= base[step];
-        to[2 * step + 1] *= base[step];
-    }
+        *(Vector *)&to[k] = vector_exp((Real)stretch * *(const Vector *)&slot->ring[k]);
 }
 
-static void record_integrals(const Slot *slot, int64_t pair, const Real *volatility, int side) {
+/* Sums in the path's precision run over one block only. */
+static void record_integrals(const Slot *slot, int64_t pair, int maturity, const Real *growth) {
+    enum { BLOCK = 64 * LANES };
     const PathModel *model = slot->model;
-    double driven[2] = {0}, variance[2] = {0};
-    for (int64_t step = 0, next = 0; step < model->steps; step = next) {
-        next = model->steps;
-        for (int m = 0; m < model->maturities; ++m)
-            if (model->maturity[m] > step) next = smaller(next, model->maturity[m]);
-        for (int64_t k = 2 * step; k < 2 * next; k += 2)
-            for (int part = 0; part < 2; ++part) {
-                driven[part] += volatility[k + part] * slot->driver[k + part];
-                variance[part] += volatility[k + part] * volatility[k + part];
-            }
-        for (int m = 0; m < model->maturities; ++m)
-            for (int part = 0; part < 2 && model->maturity[m] == next; ++part) {
-                Real *to = (Real *)slot->batch->integrals +
-                           4 * (in_batch(slot, 2 * pair + part) * model->maturities + m) + (side < 0 ? 2 : 0);
-                to[0] = (Real)(side * driven[part]);
-                to[1] = (Real)variance[part];
-            }
+    const Real *base = (const Real *)model->base + (1 + maturity) * path_base_reals(model);
+    double integrals[2][4] = {0};
+    for (int64_t first = 0; first < 2 * model->steps; first += BLOCK) {
+        Vector sums[4] = {0};
+        for (int64_t k = first; k < smaller(first + BLOCK, 2 * model->steps); k += LANES) {
+            Vector level, driver = *(const Vector *)&slot->driver[k];
+            UNROLLED for (int lane = 0; lane < LANES; ++lane) level[lane] = base[k / 2 + lane / 2];
+            Vector along = level * *(const Vector *)&growth[k], against = level / *(const Vector *)&growth[k];
+            sums[0] += along * driver;
+            sums[1] += along * along;
+            sums[2] -= against * driver;
+            sums[3] += against * against;
+        }
+        for (int which = 0; which < 4; ++which)
+            for (int lane = 0; lane < LANES; ++lane) integrals[lane % 2][which] += sums[which][lane];
+    }
+    for (int part = 0; part < 2; ++part) {
+        Real *to = (Real *)slot->batch->integrals +
+                   4 * (in_batch(slot, 2 * pair + part) * model->maturities + maturity);
+        for (int which = 0; which < 4; ++which) to[which] = (Real)integrals[part][which];
     }
 }
 
@@ -123,9 +123,14 @@ static void make_prices(const Slot *slot, int64_t pair) {
     Real *restrict prices = slot->modes, *restrict volatility = slot->modes + row, rho = (Real)model->rho,
                    apart = (Real)sqrt(1 - model->rho * model->rho);
     convolve_driver(slot, pair);
-    for (int side = model->maturities ? -1 : 1; side <= 1; side += 2) {
-        find_volatility(slot, slot->ring, (Real)side, volatility);
-        if (model->maturities) record_integrals(slot, pair, volatility, side);
+    for (int m = 0; m < model->maturities; ++m) {
+        find_growth(slot, model->stretch[m], volatility);
+        record_integrals(slot, pair, m, volatility);
+    }
+    if (!model->maturities || model->stretch[model->maturities - 1] != 1) find_growth(slot, 1, volatility);
+    for (int64_t step = 0; step < slot->half; ++step) {
+        volatility[2 * step] *= ((const Real *)model->base)[step];
+        volatility[2 * step + 1] *= ((const Real *)model->base)[step];
     }
     draw_normals(model, pair, DRAW_PRICE, NULL, prices, NULL);
     for (int64_t k = 0; k < row; ++k)

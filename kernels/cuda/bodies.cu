@@ -13,7 +13,7 @@ void bodies_advance(Stream *stream, const BodiesAdvance *step) {
 
 static __global__ void totals(const __grid_constant__ BodiesTotals sum) {
     double terms[TOTALS] = {};
-    if (thread_index() < sum.bodies.count) body_totals(&sum.bodies, thread_index(), terms);
+    if (thread_index() < sum.bodies.count) body_totals(&sum, thread_index(), terms);
 #pragma unroll
     for (int k = 0; k < TOTALS; ++k) warp_add_exact(&sum.totals[k], terms[k]);
 }
@@ -40,4 +40,29 @@ static __global__ void shells(const __grid_constant__ BodiesShells work) {
 
 void bodies_shells(Stream *stream, const BodiesShells *work) {
     launch_each(stream, shells, work->bodies.count, *work);
+}
+
+static __global__ void suspects(const __grid_constant__ BodiesRounding work) {
+    if (thread_index() < work.bodies.count) body_bid(&work, thread_index());
+}
+
+void bodies_suspects(Stream *stream, const BodiesRounding *work) {
+    launch_each(stream, suspects, work->bodies.count, *work);
+}
+
+// Neighbouring blocks take the same bodies for different probes, so that they share them in the cache.
+static __global__ void probe(const __grid_constant__ BodiesRounding work) {
+    int64_t which = blockIdx.x % work.count;
+    double sums[PROBE_SUMS] = {};
+    probe_sums(&work, which, blockIdx.x / work.count * BLOCK + threadIdx.x, gridDim.x / work.count * BLOCK,
+               sums);
+#pragma unroll
+    for (int k = 0; k < PROBE_SUMS; ++k) {
+        double sum = warp_sum(sums[k]);
+        if (threadIdx.x % WARP == 0) atomicAdd(work.sums + which * PROBE_SUMS + k, sum);
+    }
+}
+
+void bodies_probe(Stream *stream, const BodiesRounding *work) {
+    launch(stream, probe, work->count * smaller(divide_up(work->bodies.count, 4 * BLOCK), 256), BLOCK, *work);
 }

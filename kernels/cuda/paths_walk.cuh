@@ -56,7 +56,8 @@ template <class Real, PathKind KIND> struct Walker {
                           __shfl_up_sync(ALL_LANES, value.y, reach, width)};
             return lane >= reach ? below : nothing;
         };
-        Pair through = total, earlier = carry && origin ? carry[scan] : start;
+        bool carries = carry && scan < SCAN_INTEGRALS;
+        Pair through = total, earlier = carries && origin ? carry[scan] : start;
 #pragma unroll
         for (int level = 0; level < 5; ++level)
             if (1 << level < width)
@@ -68,7 +69,7 @@ template <class Real, PathKind KIND> struct Walker {
                 earlier = join(earlier, board[scan][other], decays.after[8]);
         }
         Pair mine = join(earlier, from_below(through, 1), lane_decay);
-        if (carry && crew.rank() == crew.size() - 1) carry[scan] = join(mine, total, decays.after[3]);
+        if (carries && crew.rank() == crew.size() - 1) carry[scan] = join(mine, total, decays.after[3]);
         return mine;
     }
 
@@ -151,20 +152,36 @@ template <class Real, PathKind KIND> struct Walker {
             watch(pair, values, side ? -1 : 1);
     }
 
-    __device__ void record_integral(int64_t pair, int which, Steps &terms) const {
+    // The crew's last thread adds up the stretches of a long path itself, so these scans carry nothing.
+    __device__ void record_integrals(int64_t pair, int maturity, const Steps &exponent,
+                                     const Steps &driver) const {
         const PathModel &model = batch.model;
-        accumulate(SCAN_INTEGRALS + which, terms);
-        for (int m = 0; m < model.maturities; ++m) {
-            unsigned place = model.maturity[m] - 1 - step(0);
-            if (place >= STRIDE) continue;
-            Pair value = {};
+        const Real *levels = static_cast<const Real *>(model.base) + (1 + maturity) * path_base_reals(&model);
+        Real stretch = model.stretch[maturity];
+        Real *to =
+            static_cast<Real *>(batch.integrals) + 4 * (in_batch(2 * pair) * model.maturities + maturity);
+#pragma unroll 1
+        for (int side = 0; side < 2; ++side) {
+            Real sign = side ? -1 : 1;
+            Pair sums[2] = {};
 #pragma unroll
-            for (int k = 0; k < STRIDE; ++k)
-                if (k == place) value = terms[k];
-            Real *to = static_cast<Real *>(batch.integrals) +
-                       4 * (in_batch(2 * pair) * model.maturities + m) + which;
-            to[0] = value.x;
-            to[4 * model.maturities] = value.y;
+            for (int k = 0; k < STRIDE; ++k) {
+                Pair scaled = sign * stretch * exponent[k],
+                     volatility = levels[step(k)] * Pair{quick_exp(scaled.x), quick_exp(scaled.y)};
+                sums[0] = sums[0] + volatility * driver[k];
+                sums[1] = sums[1] + volatility * volatility;
+            }
+            sums[0] = sign * sums[0];
+#pragma unroll
+            for (int k = 0; k < 2; ++k) {
+                int which = 2 * side + k;
+                Pair sum = sums[k] + before(SCAN_INTEGRALS + which, sums[k], {}, {},
+                                            [](Pair a, Pair b, Real) { return a + b; });
+                if (crew.rank() != crew.size() - 1) continue;
+                Real &first = to[which], &second = to[4 * model.maturities + which];
+                first = origin ? first + sum.x : sum.x;
+                second = origin ? second + sum.y : sum.y;
+            }
         }
     }
 
@@ -173,9 +190,6 @@ template <class Real, PathKind KIND> struct Walker {
         const PathModel &model = batch.model;
         Steps driver, exponent = {};
         Real rho = model.rho, apart = sqrt(1 - model.rho * model.rho);
-        auto volatility = [&](int k, Real side) {
-            return base(k) * Pair{quick_exp(side * exponent[k].x), quick_exp(side * exponent[k].y)};
-        };
 #pragma unroll
         for (int k = 0; k < STRIDE; ++k) {
             Normals<Real> drawn = draw_normals(model.seed, pair, step(k), DRAW_DRIVER,
@@ -183,18 +197,11 @@ template <class Real, PathKind KIND> struct Walker {
             Pair own = draw_normals(model.seed, pair, step(k), DRAW_PRICE, Pair{apart, 0}).first;
             driver[k] = drawn.first;
             exponent[k] = x[k] + drawn.second;
-            x[k] = volatility(k, 1) *
-                   multiply_add(Real(-0.5), volatility(k, 1), multiply_add(rho, driver[k], own));
+            Pair volatility = base(k) * Pair{quick_exp(exponent[k].x), quick_exp(exponent[k].y)};
+            x[k] = volatility * multiply_add(Real(-0.5), volatility, multiply_add(rho, driver[k], own));
         }
 #pragma unroll 1
-        for (int which = 0; which < 4 && model.maturities; ++which) {
-            Real side = which < 2 ? 1 : -1;
-            Steps terms;
-#pragma unroll
-            for (int k = 0; k < STRIDE; ++k)
-                terms[k] = volatility(k, side) * (which % 2 ? volatility(k, side) : side * driver[k]);
-            record_integral(pair, which, terms);
-        }
+        for (int m = 0; m < model.maturities; ++m) record_integrals(pair, m, exponent, driver);
         accumulate(SCAN_PATH, x);
 #pragma unroll
         for (int k = 0; k < STRIDE; ++k) x[k] = {quick_exp(x[k].x), quick_exp(x[k].y)};

@@ -16,6 +16,9 @@ SHARED_FORMULA int64_t atomic_raise(int64_t *at, int64_t value) {
 SHARED_FORMULA int32_t atomic_swap_if(int32_t *at, int32_t expected, int32_t value) {
     return atomicCAS(at, expected, value);
 }
+SHARED_FORMULA void atomic_fence(void) {
+    __threadfence_system();
+}
 #else
 #define SHARED_FORMULA static inline
 SHARED_FORMULA int32_t atomic_add32(int32_t *at, int32_t term) {
@@ -33,5 +36,8 @@ SHARED_FORMULA int64_t atomic_raise(int64_t *at, int64_t value) {
 }
 SHARED_FORMULA int32_t atomic_swap_if(int32_t *at, int32_t expected, int32_t value) {
     return __sync_val_compare_and_swap(at, expected, value);
+}
+SHARED_FORMULA void atomic_fence(void) {
+    __sync_synchronize();
 }
 #endif

@@ -25,8 +25,9 @@ FORMULA double wave_squared(const Modes *modes, int axis, int64_t index, int64_t
     return wave * wave;
 }
 
+/* A mode on the edge between two shells belongs to the outer, whichever way the box's ratios were rounded. */
 FORMULA double shell_of(double wave2) {
-    return floor(sqrt(wave2) + 0.5);
+    return floor(sqrt(wave2) * (1 + 0x1p-46) + 0.5);
 }
 
 /* One thread walks down so many rows of a column, which it then decodes only once. */

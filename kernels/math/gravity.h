@@ -140,7 +140,7 @@ FORMULA void gravity_publish_one(const GravityProblem *problem, int64_t k) {
 FORMULA uint64_t gravity_fault(double a[3], uint64_t evaluation, int64_t row) {
     if (isfinite(a[0] + a[1] + a[2])) return GRAVITY_NO_FAULT;
     a[0] = NAN;
-    return evaluation << GRAVITY_ROW_BITS | (uint64_t)row;
+    return evaluation << ROW_BITS | (uint64_t)row;
 }
 
 /* Takes Σ m d / r³ and Σ m / r from the frame to real units, for the body order[k]. Returns its fault code.

@@ -14,6 +14,11 @@ FORMULA int64_t path_columns(const PathModel *model) {
     return model->steps + (model->kind != PATH_NOISE);
 }
 
+/* Half the ring, rounded up to a power of two. */
+FORMULA int64_t path_base_reals(const PathModel *model) {
+    return INT64_C(1) << (model->ring_bits + (model->ring_parts == 1 ? -1 : 1));
+}
+
 FORMULA int path_moments(const PathModel *model) {
     return model->barriers ? 3 : 2;
 }
@@ -65,8 +70,9 @@ FORMULA double normal_share_below(double x) {
 
 /* Black and Scholes' price of the option that is out of the money at a price of 1: a put below that strike,
  * and else a call. `spread` is the standard deviation of the final price's logarithm. */
-FORMULA double outer_option(double log_forward, double spread, double strike, double log_strike) {
-    double side = strike < 1 ? -1 : 1, forward = exp(log_forward);
+FORMULA double outer_option(double forward, double log_forward, double spread, double strike,
+                            double log_strike) {
+    double side = strike < 1 ? -1 : 1;
     if (spread == 0) return fmax(side * (forward - strike), 0.0);
     double d = (log_forward - log_strike) / spread + spread / 2;
     return side * (forward * normal_share_below(side * d) - strike * normal_share_below(side * (d - spread)));
@@ -81,6 +87,10 @@ SHARED_FORMULA void exact_add_shared(ExactSum *sum, double value) {
     for (int k = 0; k < 3; ++k) atomic_add(&sum->digit[term.first + k], term.digit[k]);
 }
 
+FORMULA ExactSum *price_sums(const PathBatch *batch, int64_t maturity, int64_t strike) {
+    return batch->prices + (maturity * (batch->model.strikes + 1) + strike) * PRICE_SUMS;
+}
+
 FORMULA int64_t price_task_count(const PathBatch *batch) {
     return batch->chunks.count * batch->model.maturities * batch->model.strikes;
 }
@@ -89,25 +99,30 @@ FORMULA int64_t price_task_count(const PathBatch *batch) {
  * prices along W and −W. */
 SHARED_FORMULA void price_task(const PathBatch *batch, int64_t task) {
     const PathModel *model = &batch->model;
-    int64_t options = (int64_t)model->maturities * model->strikes, option = task % options,
-            first = chunk_first_path(model, task / options);
+    int64_t options = (int64_t)model->maturities * model->strikes, maturity = task % options / model->strikes,
+            which = task % model->strikes, first = chunk_first_path(model, task / options);
     int64_t end =
         smaller(first + 2 * model->chunk_pairs, model->count - chunk_first_path(model, batch->chunks.first));
-    double strike = model->strike[option % model->strikes], log_strike = log(strike), rho = model->rho,
-           sum = 0, squares = 0;
+    double strike = model->strike[which], log_strike = log(strike), rho = model->price_rho,
+           option[PRICE_SUMS] = {0}, forward[PRICE_SUMS] = {0};
     for (int64_t path = first; path < end; ++path) {
-        double estimate = 0;
-        for (int64_t side = 0, at = 4 * (path * model->maturities + option / model->strikes); side < 2;
-             ++side, at += 2) {
+        double e = 0, f = 0;
+        for (int64_t side = 0, at = 4 * (path * model->maturities + maturity); side < 2; ++side, at += 2) {
             double driven = real_at(model->precision, batch->integrals, at),
-                   variance = real_at(model->precision, batch->integrals, at + 1);
-            estimate += outer_option(rho * driven - rho * rho * variance / 2,
-                                     sqrt((1 - rho * rho) * variance), strike, log_strike) /
-                        2;
+                   variance = real_at(model->precision, batch->integrals, at + 1),
+                   logarithm = rho * driven - rho * rho * variance / 2, mean = exp(logarithm);
+            e += outer_option(mean, logarithm, sqrt((1 - rho * rho) * variance), strike, log_strike) / 2;
+            f += (mean - 1) / 2;
         }
-        sum += estimate;
-        squares += estimate * estimate;
+        option[OPTION_SUM] += e;
+        option[OPTION_SQUARES] += e * e;
+        option[OPTION_PRODUCTS] += e * f;
+        forward[FORWARD_SUM] += f;
+        forward[FORWARD_SQUARES] += f * f;
+        forward[FORWARD_EIGHTHS] += (f * f * (f * f)) * (f * f * (f * f));
     }
-    exact_add_shared(&batch->prices[2 * option], sum);
-    exact_add_shared(&batch->prices[2 * option + 1], squares);
+    for (int k = 0; k < PRICE_SUMS; ++k) {
+        exact_add_shared(price_sums(batch, maturity, which) + k, option[k]);
+        if (!which) exact_add_shared(price_sums(batch, maturity, model->strikes) + k, forward[k]);
+    }
 }

@@ -179,6 +179,11 @@ FORMULA uint64_t tree_collect_one(const TreeProblem *problem, int64_t i) {
     for (int c = 0; c < 3; ++c)
         a[c] = ldexp(problem->G * real_at(problem->precision, problem->pulls, 4 * place + c),
                      2 * shift - problem->mass_shift);
+    /* Farther out, r⁻³ would underflow in silence. */
+    for (int c = 0; c < 3; ++c)
+        if (fabs(real_at(problem->precision, problem->packed, 4 * place + c)) >
+            (problem->precision == F32 ? 0x1p40 : 0x1p330))
+            a[0] = NAN;
     if (problem->with_potential)
         problem->bodies.potential[i] =
             0 - ldexp(problem->G * real_at(problem->precision, problem->pulls, 4 * place + 3),

@@ -5,7 +5,7 @@ if(SIMGPU_SANITIZE)
 endif()
 foreach(file IN LISTS models)
   get_filename_component(name ${file} NAME_WE)
-  # As calls_events does for a user's model, in src/workloads/agents/model.c.
+  # As source_calls_events does for a user's model.
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
   file(READ ${file} text)
   set(dynamic 0)

@@ -108,9 +108,38 @@ typedef struct {
     int children;
     uint64_t key[2];
     double priority[2], tallies[SIMGPU_TALLIES + 1];
+    bool blind;        /* it can never have neighbours here */
+    const char *fault; /* the first, with the next two */
+    int fault_line;
+    bool misuse;
 } SimgpuContext;
 
-enum { SIMGPU_INIT_PHASE = 63, SIMGPU_LOT_DRAW = (1 << 26) - 2 };
+enum { SIMGPU_OBSERVE_PHASE = 61, SIMGPU_SETTLE_PHASE, SIMGPU_INIT_PHASE };
+enum { SIMGPU_LOT_DRAW = (1 << 26) - 2 };
+
+SIMGPU_INLINE void simgpu_halt(SimgpuContext *context, int line, bool misuse, const char *message) {
+    if (context->fault) return;
+    context->fault = message;
+    context->fault_line = line;
+    context->misuse = misuse;
+}
+
+/* Only an agent with the lowest id so far takes the lock. */
+SIMGPU_INLINE void simgpu_report(const SimgpuContext *context) {
+    ModelFaults *shared = context->call->faults;
+    volatile ModelFaults *faults = shared;
+    int64_t mark = INT64_MAX - context->id;
+    if (faults->halted >= mark || atomic_raise(&shared->halted, mark) >= mark) return;
+    while (atomic_swap_if(&shared->lock, 0, 1)) continue;
+    atomic_fence();
+    if (faults->halted == mark) {
+        faults->line = context->fault_line;
+        faults->misuse = context->misuse;
+        for (int k = 0; k < (int)sizeof faults->message - 1 && (faults->message[k] = context->fault[k]);) ++k;
+    }
+    atomic_fence();
+    atomic_swap_if(&shared->lock, 1, 0);
+}
 
 SIMGPU_INLINE Philox simgpu_bits(const SimgpuContext *context, uint32_t draw) {
     uint64_t id = (uint64_t)context->id, step = (uint64_t)context->call->step;
@@ -149,25 +178,47 @@ SIMGPU_INLINE int64_t simgpu_below(SimgpuContext *context, int64_t count) {
 #endif
 }
 
+SIMGPU_INLINE int simgpu_slot(SimgpuContext *context, int line, int64_t slot) {
+    if (slot != 0 && slot != 1) simgpu_halt(context, line, true, "a claim's slot must be 0 or 1");
+    return slot != 0;
+}
+
+SIMGPU_INLINE bool simgpu_won(SimgpuContext *context, int line, int64_t slot) {
+    if (context->phase == 0 || context->phase >= (uint32_t)SIMGPU_PHASES)
+        simgpu_halt(context, line, true,
+                    "won tells of the claims of the phase before, so it has no meaning in a step's first "
+                    "phase, INIT or OBSERVE");
+    return context->won >> simgpu_slot(context, line, slot) & 1;
+}
+
 SIMGPU_INLINE void simgpu_claim(SimgpuContext *context, int slot, uint64_t key, double priority) {
-    slot = slot != 0;
     context->claimed |= 1 << slot;
     context->key[slot] = key;
     context->priority[slot] = isnan(priority) ? -HUGE_VAL : priority;
 }
 
-/* Brings a coordinate into a periodic box, and reports one that is not finite. */
+SIMGPU_INLINE real simgpu_wrap_round(real position, real length) {
+    if (position < -length || position >= 2 * length) position = (real)fmod((double)position, (double)length);
+    return position + (position < 0 ? length : position >= length ? -length : 0);
+}
+
+/* Half of all rounded numbers use their last bit, and none on a lattice does. */
+SIMGPU_INLINE bool simgpu_is_coarse(const ModelCall *call, real position) {
+    if (fabs((double)position) <= call->limit) return false;
+    return fabs((double)position) > call->move_limit || bits_of(position) >> (sizeof(real) == 4 ? 29 : 0) & 1;
+}
+
+/* Brings a coordinate into a periodic box, and reports one that is not finite or too large. */
 SIMGPU_INLINE real simgpu_confine(const ModelCall *call, int64_t id, int axis, real position) {
-    real length = (real)call->box[axis];
-    if (position >= 0 && position < length) return position;
+    if ((position >= 0 && position < (real)call->plain[axis]) || call->rehearsal) return position;
     if (!isfinite(position)) {
-        atomic_raise(&call->counts->lost, INT64_MAX - id);
+        atomic_raise(&call->faults->lost, INT64_MAX - id);
         return 0;
     }
-    if (!SIMGPU_PERIODIC(call)) return position;
-    if (position < -length || position >= 2 * length) position = (real)fmod((double)position, (double)length);
-    position += position < 0 ? length : position >= length ? -length : 0;
-    return position < length ? position : 0; /* a tiny negative one rounds up to the length itself */
+    if (SIMGPU_PERIODIC(call)) position = simgpu_wrap_round(position, (real)call->box[axis]);
+    if (simgpu_is_coarse(call, position)) atomic_raise(&call->faults->coarse, INT64_MAX - id);
+    /* A tiny negative one rounds up to the length itself. */
+    return SIMGPU_PERIODIC(call) && position >= (real)call->box[axis] ? 0 : position;
 }
 
 SIMGPU_INLINE Agent simgpu_load(AgentColumns from, int64_t row) {

@@ -2,10 +2,19 @@
 #pragma once
 #include "model/context.h"
 
-enum { SIMGPU_SETTLE_PHASE = SIMGPU_INIT_PHASE - 1 };
 /* With no neighbours to read the old state, and nobody coming or going, an agent can change where it lies. */
 #define SIMGPU_IN_PLACE(radius) (!SIMGPU_DYNAMIC && sizeof(#radius) == 2 && #radius[0] == '0')
 #define SIMGPU_IS_WHOLE(type) ((type)1 / 2 == 0)
+
+/* Whether a radius is written as 0, 0.0, 0.f or the like. */
+SIMGPU_INLINE bool simgpu_spells_zero(const char *text) {
+    SIMGPU_UNROLL for (int k = 0; k < 4; ++k) {
+        if (text[k] != '0' && text[k] != '.' && !(k && (text[k] == 'f' || text[k] == 'F'))) return false;
+        if (!text[k + 1]) return true;
+    }
+    return false;
+}
+#define SIMGPU_IS_ZERO(radius) simgpu_spells_zero(#radius)
 
 SIMGPU_INLINE Params simgpu_params(const ModelCall *call SIMGPU_UNUSED) {
     Params param = {0};
@@ -22,6 +31,8 @@ SIMGPU_INLINE void simgpu_act(const ModelCall *call, int phase, int64_t row, Age
                               SimgpuContext *context_) {
     const SimgpuContext fresh = {call, me->id, (int)row, (uint32_t)phase};
     *context_ = fresh;
+#define SIMGPU_OR_BLIND(name, radius) || (phase == SIMGPU_IN_PHASES_##name && SIMGPU_IS_ZERO(radius))
+    context_->blind = DIM == 0 || phase >= SIMGPU_PHASES PHASES(SIMGPU_OR_BLIND);
     if (SIMGPU_DYNAMIC && phase > 0 && phase < SIMGPU_PHASES) context_->won = SIMGPU_WON(call->from)[row];
 #if DIM > 0
     SIMGPU_UNROLL for (int d = 0; d < DIM; ++d) {
@@ -49,6 +60,12 @@ SIMGPU_INLINE void simgpu_act(const ModelCall *call, int phase, int64_t row, Age
 #ifndef SIMGPU_NO_INIT /* agents are read, so the model need have none */
     if (phase == SIMGPU_INIT_PHASE) simgpu_user_init(PASS, me);
 #endif
+    if (phase == SIMGPU_OBSERVE_PHASE && SIMGPU_OBSERVES) {
+        simgpu_user_observe(PASS, (const Agent *)me);
+        if (context_->dead || context_->children || context_->claimed)
+            simgpu_halt(context_, 0, true, "OBSERVE only looks, and may not spawn, die or claim");
+    }
+    if (context_->fault) simgpu_report(context_);
 }
 
 SIMGPU_INLINE bool simgpu_differ(const void *a, const void *b, size_t bytes) {
@@ -66,8 +83,8 @@ SIMGPU_INLINE void simgpu_update(const ModelCall *call SIMGPU_UNUSED, int64_t ro
     SIMGPU_UNROLL for (int d = 0; d < DIM; ++d) {
         if (!simgpu_differ(&me->position[d], &old->position[d], sizeof(real))) continue;
         real position = me->position[d];
-        bool plain =
-            SIMGPU_PERIODIC(call) ? position >= 0 && position < (real)call->box[d] : isfinite(position);
+        bool plain = SIMGPU_PERIODIC(call) ? position >= 0 && position < (real)call->plain[d]
+                                           : fabs(position) < (real)call->limit;
         SIMGPU_AXIS(call->from, d)
         [row] = plain ? position
                       : simgpu_confine(call, SIMGPU_COLUMN(int64_t, call->from, RECORD_ID)[row], d, position);
@@ -178,6 +195,9 @@ SIMGPU_ENTRY(simgpu_create) {
 }
 SIMGPU_ENTRY(simgpu_settle) {
     SIMGPU_RUN_PHASE(SIMGPU_SETTLE_PHASE, false);
+}
+SIMGPU_ENTRY(simgpu_observe) {
+    if (SIMGPU_OBSERVES) SIMGPU_RUN_PHASE(SIMGPU_OBSERVE_PHASE, true);
 }
 #define SIMGPU_PHASE_ENTRY(name, radius)                                      \
     SIMGPU_ENTRY(simgpu_phase_##name) {                                       \

@@ -57,6 +57,15 @@ SIMGPU_INLINE bool simgpu_wrap(SimgpuScan *scan, const SimgpuContext *context, i
     return true;
 }
 
+SIMGPU_INLINE SimgpuScan simgpu_scan_begin(SimgpuContext *context, int line) {
+    if (context->blind)
+        simgpu_halt(context, line, true,
+                    "FOR_NEAR can find nobody in INIT, in OBSERVE or in a phase whose radius is 0; give the "
+                    "phase a radius in PHASES");
+    SimgpuScan scan = {0};
+    return scan;
+}
+
 /* Moves on to the next stretch, which may be empty. */
 SIMGPU_INLINE bool simgpu_scan_stretch(SimgpuScan *scan, const SimgpuContext *context) {
     const ModelCall *call = context->call;

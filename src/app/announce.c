@@ -4,12 +4,14 @@
 
 enum { LISTED_RANKS = 16 };
 
-static void announce_job(const Workload *workload, const Plan *plan) {
+static void announce_job(const Task *task) {
+    const Plan *plan = &task->plan;
     const Schedule *schedule = plan->schedule;
     Label steps = label_print("%s", schedule ? ", no steps" : "");
     if (schedule && schedule->steps > schedule->step)
         steps = label_print(", steps %" PRId64 " to %" PRId64, schedule->step, schedule->steps);
-    log_info("%s: %s%s", workload->name, plan->summary, steps.text);
+    log_info("%s: %s%s", task->workload->name, plan->summary, steps.text);
+    for (const Text *remark = task->job.remarks; remark; remark = remark->next) log_info("%s", remark->text);
 }
 
 static Status announce_ranks(Roster *roster, const Plan *plan, int *working) {
@@ -75,11 +77,11 @@ static void announce_cautions(const Roster *roster) {
                                            (int)(confined - roster->members), confined->node_cores);
 }
 
-Status announce_plan(Roster *roster, const Workload *workload, const Plan *plan, bool linked) {
+Status announce_plan(Roster *roster, const Task *task, bool linked) {
     if (!log_shows(LOG_QUIET)) return OK;
     int working = 0;
-    announce_job(workload, plan);
-    TRY(announce_ranks(roster, plan, &working));
+    announce_job(task);
+    TRY(announce_ranks(roster, &task->plan, &working));
     if (working > 1) log_info("Ranks exchange through %s.", linked ? "NCCL" : "MPI");
     announce_unused_gpus(roster);
     announce_cautions(roster);

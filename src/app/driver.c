@@ -71,14 +71,14 @@ static Status plan(Run *run, Comm *world, const char *gpu_fault) {
     double start = clock_now();
     TRY(task_plan(task, run->roster));
     run->timing.seconds[PHASE_FILES] = clock_now() - start; /* planning is mostly passes over the input */
-    return identity_begin(&run->identity, task->workload, task->self);
+    return identity_begin(&run->identity, task->workload, &task->plan);
 }
 
 static Status divide(Run *run) {
     const Task *task = run->task;
     TRY(balance_ranks(run->roster, run->options, task->workload, task->self, &task->plan));
     TRY(roster_choose_link(run->roster, run->options->transport, &run->linked));
-    TRY(announce_plan(run->roster, task->workload, &task->plan, run->linked));
+    TRY(announce_plan(run->roster, task, run->linked));
     return plan_check_disk(&task->plan);
 }
 

@@ -1,5 +1,5 @@
 #include "app/identity.h"
-#include "base/digest.h"
+#include "math/digest.h"
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -31,7 +31,9 @@ static void print_value(FILE *lines, const Parameter *parameter, const void *fie
 }
 
 /* A file's name does not count, but what was read from it. */
-Status identity_begin(Identity *identity, const Workload *workload, const void *config) {
+Status identity_begin(Identity *identity, const Workload *workload, const Plan *plan) {
+    const void *config = plan->self;
+    identity->chosen = plan->chosen;
     identity->lines = open_memstream(&identity->text, &identity->length);
     if (!identity->lines) return FAIL(FAILED, "the host is out of memory");
     fprintf(identity->lines, "workload=%s\n", workload->name);
@@ -93,8 +95,10 @@ static const char *same_name_in(const char *text, const char *line) {
 }
 
 /* A line of the first that the second does not have, or "". */
-static const char *first_difference(const char *text, const char *other) {
-    while (*text && strncmp(text, same_name_in(other, text), next_line(text) - text) == 0)
+static const char *first_difference(const Identity *identity, const char *text, const char *other) {
+    Label chosen = label_print("%s=", identity->chosen ? identity->chosen : "");
+    while (*text && (strncmp(text, chosen.text, strlen(chosen.text)) == 0 ||
+                     strncmp(text, same_name_in(other, text), next_line(text) - text) == 0))
         text = next_line(text);
     return text;
 }
@@ -113,8 +117,8 @@ Status identity_compare(const Identity *identity, Job *file) {
                     "%s does not say which job wrote it; choose another folder, or use --overwrite",
                     file->path);
     TRY(hdf5_text(&file->pool, attribute, file->path, &held));
-    const char *line = first_difference(identity->text, held);
-    if (!*line) line = first_difference(held, identity->text);
+    const char *line = first_difference(identity, identity->text, held);
+    if (!*line) line = first_difference(identity, held, identity->text);
     if (!*line) return OK;
     Label there = value_label(same_name_in(held, line)),
           here = value_label(same_name_in(identity->text, line));

@@ -6,11 +6,12 @@
 typedef struct {
     char *text;
     size_t length;
-    FILE *lines; /* open until the arrays are added */
+    FILE *lines;        /* open until the arrays are added */
+    const char *chosen; /* see Plan */
 } Identity;
 
 /* Notes the parameters as they are after planning. Close it even if this fails. */
-Status identity_begin(Identity *identity, const Workload *workload, const void *config);
+Status identity_begin(Identity *identity, const Workload *workload, const Plan *plan);
 /* Adds the arrays, unless that is done. Those whose `digest` has not seen every row once are read now.
  * Collective. */
 Status identity_finish(Identity *identity, const Workload *workload, Array *arrays, Comm *comm);

@@ -40,17 +40,28 @@ static Status check_leftovers(Run *run) {
     return status;
 }
 
-/* The checkpoint holds the code that the user's own job was allowed to run. */
+/* The checkpoint holds the code that the user's own job was allowed to run, and takes that job's word on what
+ * may change between runs. */
+static Status pass_on(Task *from, Job *to, int64_t end) {
+    const char *text = NULL;
+    for (const Parameter *row = from->workload->parameters; row->name; ++row) {
+        const Entry *entry = job_find(&from->job, row->name);
+        if (row->kind == PARAMETER_TEXT && parameter_has_value(row, from->self))
+            TRY(job_vouch(to, *(const char *const *)parameter_field(row, from->self)));
+        if (!entry || !row->incidental || row->transient) continue;
+        TRY(job_text(&from->job, entry, &text));
+        TRY(pool_print(&to->pool, &text, "%s=%s", row->name, text));
+        TRY(job_assign(to, text));
+    }
+    TRY(pool_print(&to->pool, &text, "steps=%" PRId64, end));
+    return job_assign(to, text);
+}
+
 static Status replace_task(Run *run, int64_t end) {
     Task *task = run->task, original = *task;
-    const Parameter *parameters = task->workload->parameters;
-    run->end = label_print("steps=%" PRId64, end);
-    Status status = task_open(task, &(Options){.input = run->origin_path.path,
-                                               .assignments = (char *[]){run->end.text},
-                                               .assignment_count = 1});
-    for (const Parameter *row = parameters; status == OK && row->name; ++row)
-        if (row->kind == PARAMETER_TEXT && parameter_has_value(row, original.self))
-            status = job_vouch(&task->job, *(const char *const *)parameter_field(row, original.self));
+    if (task->workload == &task->described) original.workload = &original.described;
+    Status status = task_open(task, &(Options){.input = run->origin_path.path});
+    if (status == OK) status = pass_on(&original, &task->job, end);
     job_close(&original.job);
     TRY(status);
     TRY(task_resolve(task, &run->roster->device));

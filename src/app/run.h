@@ -20,7 +20,6 @@ typedef struct {
     bool resumes, extends;
     Path origin_path;
     Job origin;
-    Label end; /* the argument that gives that file the job's own end */
 } Run;
 
 /* Collective over the team, like all that follows but the spans. */

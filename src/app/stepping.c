@@ -42,14 +42,27 @@ static Status save(Stepper *self, const char *name, Output *output) {
                     status == OK ? records_save(&self->records, output) : status);
 }
 
+static Status write_checkpoint(Stepper *self) {
+    Output output;
+    return run_close_checkpoint(self->run, &output, save(self, CHECKPOINT_NAME, &output));
+}
+
+/* A run that has just been ruined keeps its state, in case the user accepts the error. */
+static Status judge(Stepper *self, bool keep) {
+    char ruin[MESSAGE_LIMIT] = "";
+    if (self->task->workload->judge) TRY(self->task->workload->judge(self->task->self, ruin));
+    if (!*ruin) return OK;
+    if (keep) TRY(write_checkpoint(self));
+    return FAIL(FAILED, "%s", ruin);
+}
+
 static Status pass_safe_point(Stepper *self, bool ready) {
     Run *run = self->run;
     Verdict verdict;
     TRY(watch_ask(&run->watch, run->folder, run->team.comm, &verdict));
     if (!verdict.checkpoint) return OK;
     if (!ready) TRY(self->task->workload->advance(self->task->self, 0, self->records.row));
-    Output output;
-    TRY(run_close_checkpoint(run, &output, save(self, CHECKPOINT_NAME, &output)));
+    TRY(write_checkpoint(self));
     return verdict.stop ? FAIL(STOPPED, "Stopped by %s, with a checkpoint at step %" PRId64, verdict.stop,
                                self->schedule->step)
                         : OK;
@@ -67,6 +80,7 @@ static Status take_steps(Stepper *self) {
         TRY(take_burst(self, recording ? to_event : self->burst, recording));
         Span span = span_begin(self->run, "record");
         TRY(span_end(self->run, span, PHASE_FILES, recording ? records_add(&self->records) : OK));
+        if (recording) TRY(judge(self, true));
         progress_update(&progress, schedule->step, timing_rate(timing));
         if (schedule->step < schedule->steps) TRY(pass_safe_point(self, recording));
     }
@@ -75,6 +89,7 @@ static Status take_steps(Stepper *self) {
 
 static Status step_to_end(Stepper *self) {
     TRY(take_burst(self, 0, true));
+    TRY(judge(self, false));
     Span span = span_begin(self->run, "record");
     TRY(span_end(self->run, span, PHASE_FILES, records_open(&self->records)));
     if (self->schedule->step < self->schedule->steps) TRY(take_steps(self));

@@ -107,9 +107,8 @@ Status parameter_parse(const Parameter *parameter, const char *text, void *confi
     case PARAMETER_CHOICE:
         *(int *)field = choice_index(parameter->choices, text);
         if (*(int *)field != NO_CHOICE) return OK;
-        return refuse(
-            parameter, text,
-            label_print("%s%s", strchr(parameter->choices, '|') ? "one of " : "", parameter->choices).text);
+        return FAIL(BAD_INPUT, "%s=%.200s: it must be %s%s", parameter->name, text,
+                    strchr(parameter->choices, '|') ? "one of " : "", parameter->choices);
     }
     return OK;
 }

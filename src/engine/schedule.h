@@ -23,6 +23,12 @@ static inline bool schedule_due(int64_t every, int64_t step) {
     return every && step % every == 0;
 }
 
+static inline bool schedule_records(const Schedule *schedule) {
+    return schedule->step == schedule->steps || schedule_due(schedule->series_every, schedule->step) ||
+           schedule_due(schedule->snapshot_every, schedule->step) ||
+           schedule_due(schedule->frame_every, schedule->step);
+}
+
 /* How many steps there are until something is recorded or the run ends. */
 int64_t schedule_steps_to_event(const Schedule *schedule);
 

@@ -1,7 +1,7 @@
 #include "io/array.h"
-#include "base/digest.h"
 #include "base/range.h"
 #include "comm/slice.h"
+#include "math/digest.h"
 #include "math/portable.h"
 #include <float.h>
 #include <inttypes.h>

@@ -34,7 +34,7 @@ enum { ARRAY_RANK_LIMIT = 8 };
 /* MATLAB, Julia and Fortran store axes in reverse, and only MATLAB's own files say so. */
 typedef enum { AXES_IN_ORDER, AXES_REVERSED, AXES_UNKNOWN } AxisOrder;
 
-/* Of the rows that have been read; see base/digest.h. */
+/* Of the rows that have been read; see math/digest.h. */
 typedef struct {
     uint64_t sum, rows;
 } Digest;

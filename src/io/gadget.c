@@ -206,6 +206,10 @@ Status gadget_open(Job *job, hid_t file, const char *path, const Gadget **snapsh
     return check_totals(job, made, &header);
 }
 
+int64_t gadget_count(const Gadget *snapshot, int type) {
+    return snapshot->count[type];
+}
+
 /* One field's place in the snapshot. Only the dataset last read is open, which bounds the descriptors, and
  * keeps its chunks for the rows that come next. */
 typedef struct {

@@ -18,5 +18,7 @@ typedef struct Gadget Gadget;
 /* Lists what all the pieces hold, given any one of them. The job owns the snapshot. */
 Status gadget_open(Job *job, hid_t file, const char *path, const Gadget **snapshot);
 
+int64_t gadget_count(const Gadget *snapshot, int type);
+
 /* Leaves the array as it is if no particle has velocities or ids; refuses a field that only some have. */
 Status gadget_array(Job *job, const Gadget *snapshot, GadgetField field, const ArraySpec *spec, Array *array);

@@ -115,40 +115,55 @@ static double positive_or(double value, double otherwise) {
     return value > 0 ? value : otherwise;
 }
 
-/* What one unit of G is in cm³ / (g s²), from a group of SWIFT's. */
-static double swift_unit(Lookup *lookup, const char *group) {
-    double length = look_up(lookup, group, "Unit length in cgs (U_L)"),
-           time = look_up(lookup, group, "Unit time in cgs (U_t)");
-    return length * length * length / (look_up(lookup, group, "Unit mass in cgs (U_M)") * time * time);
+static GadgetUnits swift_units(Lookup *lookup, const char *group) {
+    double length = look_up(lookup, group, "Unit length in cgs (U_L)");
+    return (GadgetUnits){length, look_up(lookup, group, "Unit mass in cgs (U_M)"),
+                         length / look_up(lookup, group, "Unit time in cgs (U_t)")};
 }
 
-static double gadget_unit(Lookup *lookup) {
+static GadgetUnits named_units(Lookup *lookup) {
     double length = positive_or(setting(lookup, "UnitLength_in_cm"), setting(lookup, "UnitLength_In_CGS")),
            mass = positive_or(setting(lookup, "UnitMass_in_g"), setting(lookup, "UnitMass_In_CGS")),
            speed = positive_or(setting(lookup, "UnitVelocity_in_cm_per_s"),
                                setting(lookup, "UnitVelocity_In_CGS"));
-    speed = positive_or(speed, length / setting(lookup, "UnitTime_in_s"));
-    return length * speed * speed / mass;
+    return (GadgetUnits){length, mass, positive_or(speed, length / setting(lookup, "UnitTime_in_s"))};
+}
+
+/* What one unit of G is in cm³ / (g s²), or NaN. */
+static double unit_of_gravity(GadgetUnits units) {
+    double unit = units.length * units.speed * units.speed / units.mass;
+    return units.length > 0 && units.mass > 0 && units.speed > 0 && isfinite(unit) ? unit : NAN;
 }
 
 /* A G that the run states outranks nature's, since test problems set it to 1 and leave the units as they are.
  */
-Status gadget_gravity(hid_t file, const char *path, double *constant) {
+Status gadget_units(hid_t file, const char *path, GadgetUnits *units) {
     Lookup lookup = {file, path, OK};
-    double unit = positive_or(swift_unit(&lookup, "Units"), gadget_unit(&lookup));
+    *units = swift_units(&lookup, "Units");
+    bool swift = unit_of_gravity(*units) > 0;
+    if (!swift) *units = named_units(&lookup);
+    double unit = unit_of_gravity(*units);
+    if (!(unit > 0)) *units = (GadgetUnits){NAN, NAN, NAN};
+    units->hubble = positive_or(setting(&lookup, "HubbleParam"), NAN);
     /* SWIFT may write its arrays in other units than it computes in. */
-    double rescale = positive_or(swift_unit(&lookup, "InternalCodeUnits") / unit, 1);
-    const double candidates[] = {
-        setting(&lookup, "GravityConstantInternal"),
-        setting(&lookup, "Gravitational_Constant_In_Code_Inits"), /* GIZMO's spelling */
-        look_up(&lookup, "PhysicalConstants/InternalUnits", "newton_G") * rescale,
-        look_up(&lookup, "PhysicalConstants/CGS", "newton_G") / unit,
-        look_up(&lookup, "Constants", "GRAVITY") / unit,
-        6.6743e-8 / unit, /* CODATA 2018 */
+    double rescale = positive_or(unit_of_gravity(swift_units(&lookup, "InternalCodeUnits")) / unit, 1);
+    const struct {
+        double value;
+        const char *source;
+    } candidates[] = {
+        {setting(&lookup, "GravityConstantInternal"), "GravityConstantInternal"},
+        {setting(&lookup, "Gravitational_Constant_In_Code_Inits"), "Gravitational_Constant_In_Code_Inits"},
+        {look_up(&lookup, "PhysicalConstants/InternalUnits", "newton_G") * rescale, "newton_G"},
+        {look_up(&lookup, "PhysicalConstants/CGS", "newton_G") / unit, "units and newton_G"},
+        {look_up(&lookup, "Constants", "GRAVITY") / unit, "units and Constants/GRAVITY"},
+        {(swift ? NEWTON_CGS : GADGET_NEWTON_CGS) / unit,
+         swift ? "units, with CODATA's constant," : "units, with GADGET-4's constant,"},
     };
-    *constant = NAN;
-    for (size_t k = 0; isnan(*constant) && k < sizeof candidates / sizeof *candidates; ++k)
-        if (candidates[k] > 0 && isfinite(candidates[k])) *constant = candidates[k];
+    units->gravity = NAN;
+    for (size_t k = 0; isnan(units->gravity) && k < sizeof candidates / sizeof *candidates; ++k) {
+        if (candidates[k].value > 0 && isfinite(candidates[k].value)) units->gravity = candidates[k].value;
+        units->gravity_source = candidates[k].source;
+    }
     return lookup.status;
 }
 

@@ -22,7 +22,18 @@ Status gadget_read_header(hid_t file, const char *path, GadgetHeader *header);
 /* The first number of an attribute, or NaN if there is no such attribute. */
 Status gadget_number(hid_t file, const char *path, const char *group, const char *name, double *value);
 
-/* G in the units of the file's arrays, or NaN if the file does not tell. */
-Status gadget_gravity(hid_t file, const char *path, double *constant);
+/* What the file does not tell is NaN. */
+typedef struct {
+    double length, mass, speed; /* in cm, g and cm/s */
+    double hubble;              /* the h that some readers divide the first two by */
+    double gravity;             /* G in these units */
+    const char *gravity_source; /* for people */
+} GadgetUnits;
+
+/* In cm³ / (g s²): CODATA's of 2018, and the one that GADGET-4 and AREPO have built in. */
+#define NEWTON_CGS 6.6743e-8
+#define GADGET_NEWTON_CGS 6.6738e-8
+
+Status gadget_units(hid_t file, const char *path, GadgetUnits *units);
 
 Status gadget_refuse_cosmological(hid_t file, const char *path);

@@ -29,11 +29,15 @@ static herr_t add_dataset(hid_t root, const char *name, const H5L_info_t *about,
     return add_entry(job, name, strlen(name), FROM_DATASET, NULL) == OK ? 0 : -1;
 }
 
+bool job_run_numbers(const Job *job, const char *name, hid_t type, int count, void *values) {
+    if (!job->path) return false;
+    SCOPED_HID attribute = H5Aopen_by_name(job->file, "run", name, H5P_DEFAULT, H5P_DEFAULT);
+    return attribute >= 0 && hdf5_count(attribute) == count && H5Aread(attribute, type, values) >= 0;
+}
+
 static Status check_format(Job *job) {
-    SCOPED_HID attribute = H5Aopen_by_name(job->file, "run", "format_version", H5P_DEFAULT, H5P_DEFAULT);
     int version = 0;
-    job->ours =
-        attribute >= 0 && hdf5_count(attribute) == 1 && H5Aread(attribute, H5T_NATIVE_INT, &version) >= 0;
+    job->ours = job_run_numbers(job, "format_version", H5T_NATIVE_INT, 1, &version);
     if (version <= FORMAT_VERSION) return OK;
     return FAIL(BAD_INPUT, "%s has format %d, and this simgpu-mpi reads up to %d; use a newer one", job->path,
                 version, FORMAT_VERSION);
@@ -194,13 +198,26 @@ bool job_vouches(const Job *job, const char *code) {
     return text;
 }
 
-Status job_warn(Job *job, const char *format, ...) {
+static Status append_printed(Job *job, Text **list, const char *format, va_list arguments) {
     char text[MESSAGE_LIMIT];
+    vsnprintf(text, sizeof text, format, arguments);
+    return append(job, list, text);
+}
+
+Status job_warn(Job *job, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
+    Status status = append_printed(job, &job->warnings, format, arguments);
     va_end(arguments);
-    return append(job, &job->warnings, text);
+    return status;
+}
+
+Status job_remark(Job *job, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    Status status = append_printed(job, &job->remarks, format, arguments);
+    va_end(arguments);
+    return status;
 }
 
 void job_print_warnings(const Job *job) {

@@ -33,6 +33,7 @@ typedef struct {
     Text *files;    /* every file that is read, so that none is overwritten */
     Text *vouched;  /* code that it may hold without allow_code */
     Text *warnings; /* held back until the job is known to be sound */
+    Text *remarks;  /* for start-up: how the job was understood */
 } Job;
 
 /* `assignments` are `name=value` texts, which must outlast the job. Close it even if this fails. */
@@ -65,3 +66,7 @@ bool job_vouches(const Job *job, const char *code);
 
 Status job_warn(Job *job, const char *format, ...) PRINTF_LIKE(2);
 void job_print_warnings(const Job *job);
+Status job_remark(Job *job, const char *format, ...) PRINTF_LIKE(2);
+
+/* Reads so many numbers from an attribute of /run, and says whether the input has them. */
+bool job_run_numbers(const Job *job, const char *name, hid_t type, int count, void *values);

@@ -21,9 +21,29 @@ static bool is_array(const Job *job, const Entry *entry) {
     return hdf5_count(dataset) != 1;
 }
 
+/* The array would take its default in silence, as bodies with `velocities` would start at rest. The shortest
+ * names are all a slip away from each other. */
+static Status refuse_misspelt(const Job *job, const Entry *entry, const ArraySpec *specs) {
+    for (; !job->ours && specs->name; ++specs) {
+        Nearest nearest = {.given = entry->name};
+        nearest_offer(&nearest, specs->name);
+        bool shortened =
+            strlen(entry->name) > 2 && strncasecmp(entry->name, specs->name, strlen(entry->name)) == 0;
+        if (!specs->result && strlen(specs->name) > 3 && (shortened || nearest_is_close(&nearest)) &&
+            !job_find(job, specs->name))
+            return FAIL(BAD_INPUT,
+                        "%s has no %s; is %s a misspelling of it? If so, give %s=%s:/%s; if not, give %s, or "
+                        "start the other's name with _",
+                        job->path, specs->name, entry->name, specs->name, job->path, entry->name,
+                        specs->name);
+    }
+    return OK;
+}
+
 static Status check_name(Job *job, const Entry *entry, const Parameter *parameters, const ArraySpec *specs) {
-    if (is_known(entry->name, parameters, specs) || (job->plain && entry->provenance != FROM_ARGUMENT))
-        return OK;
+    if (is_known(entry->name, parameters, specs)) return OK;
+    if (is_array(job, entry)) TRY(refuse_misspelt(job, entry, specs));
+    if (job->plain && entry->provenance != FROM_ARGUMENT) return OK;
     Nearest nearest = {.given = entry->name};
     for (; specs->name; ++specs)
         if (!specs->result) nearest_offer(&nearest, specs->name);

@@ -1,6 +1,6 @@
 #include "io/seal.h"
-#include "base/digest.h"
 #include "comm/slice.h"
+#include "math/digest.h"
 #include "math/portable.h"
 #include <errno.h>
 #include <fcntl.h>

@@ -1,5 +1,7 @@
 #include "workloads/nbody/gravity.h"
 #include "library/call.h"
+#include "workloads/nbody/rounding.h"
+#include <float.h>
 #include <inttypes.h>
 #include <math.h>
 
@@ -16,6 +18,18 @@ static Status check_masses(Call *call, simgpu_array mass) {
             return FAIL(BAD_INPUT, "mass has %g in row %" PRId64 "; it must be finite, and 0 or more",
                         values[i], i);
     return OK;
+}
+
+static Status check_rounding(Call *call, const Gravity *gravity, int64_t total) {
+    const GravityProblem *problem = &gravity->problem;
+    Rounding rounding;
+    char flaw[MESSAGE_LIMIT] = "";
+    TRY(rounding_create(&rounding, &call->team,
+                        (BodiesRounding){problem->bodies, problem->first_row, gravity_origin(gravity),
+                                         FLT_MANT_DIG, problem->softening},
+                        total));
+    TRY(rounding_check(&rounding, flaw));
+    return *flaw ? FAIL(BAD_INPUT, "%s; use SIMGPU_F64, which is a job's precision=f64", flaw) : OK;
 }
 
 static Status find_forces(Call *call, void *given) {
@@ -49,7 +63,7 @@ static Status find_forces(Call *call, void *given) {
     TRY(call_start_clock(call));
     TRY(gravity_evaluate(&gravity, counts[1]));
     TRY(gravity_take_fault(&call->team, gravity.problem.fault, &gravity.problem.evaluation, &fault));
-    if (!fault.found) return OK;
+    if (!fault.found) return law.precision == F32 ? check_rounding(call, &gravity, counts[0]) : OK;
     return FAIL(BAD_INPUT,
                 "the force on body %" PRId64
                 " (counted from 0 over all ranks) is not finite: a position is not, or two bodies are at the "

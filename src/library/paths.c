@@ -23,7 +23,8 @@ static Status settle(Call *call, const Arguments *arguments, PathsConfig *config
         double *values = NULL;
         TRY(array_require(arguments->xi, "xi", SIMGPU_F64, (double)arguments->xi.count));
         TRY(call_take_on_host(call, arguments->xi, &values));
-        TRY(array_of_rows(xi, &paths_arrays[PATHS_XI], values, arguments->xi.count));
+        *xi = array_of_values("xi", values);
+        xi->shape[xi->rank++] = arguments->xi.count;
     }
     return paths_settle(config, &call->job, xi);
 }

@@ -58,13 +58,13 @@ static Status take_samples(Call *call, const Fitting *fitting) {
     if (!array_left_out(fitting->smoothing))
         TRY(take_rows(call, self, RBF_SMOOTHING, fitting->smoothing, fitting->smoothing.count, 1));
     TRY(array_match(&self->arrays[RBF_SMOOTHING], &self->arrays[RBF_POINTS]));
-    return samples_read(&self->samples, &self->job.pool, &self->inputs);
+    return samples_read(&self->samples, &self->job.pool, &self->inputs, &self->config);
 }
 
 static Status solve(Call *call, simgpu_rbf *self, bool collective) {
     RbfConfig given = self->config;
     TRY(call_team(call, collective, &self->device, &self->team));
-    TRY(method_choose(&self->method, &self->config, &self->inputs,
+    TRY(method_choose(&self->method, &self->config, &self->inputs, self->samples.count,
                       BATCH_QUERIES * (int64_t)self->team.comm->size, self->team.comm, &self->device));
     TRY(trend_check(&self->samples, (int)self->config.degree, "points"));
     TRY(fit_create(&self->fit, &self->method, &self->config, &self->samples, &self->inputs, &self->team));

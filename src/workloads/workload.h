@@ -25,10 +25,11 @@ typedef struct Plan {
     double result_bytes;        /* on the disk, where that is known */
     const char *unable;         /* why this rank's device can take no share, or NULL */
     const char *kept_for_input; /* a transient parameter that a saved input still needs, or NULL */
-    const char *rate_unit;      /* if it is not the workload's usual one */
-    double work;                /* of one step or of all batches, in the rate's unit */
-    double effort;              /* the same, in the unit of `measure` */
-    double exchange_bytes;      /* that one rank sends in a step */
+    const char *chosen; /* a parameter that the job left to the program, so that a checkpoint's own stands */
+    const char *rate_unit; /* if it is not the workload's usual one */
+    double work;           /* of one step or of all batches, in the rate's unit */
+    double effort;         /* the same, in the unit of `measure` */
+    double exchange_bytes; /* that one rank sends in a step */
 
     /* For a workload that takes steps; they point into `self`. Steps may change `items` and `work`. */
     Schedule *schedule;
@@ -70,6 +71,9 @@ typedef struct Workload {
      * none, and a later one may not either. With `row`, also fills that row of the series, and leaves the
      * state ready to save. */
     Status (*advance)(void *self, int64_t steps, double *row);
+    /* With a schedule, and optional. It follows the first row and each that is recorded. If the state is not
+     * to be trusted, it says why in `ruin`, alike on all ranks. */
+    Status (*judge)(void *self, char ruin[MESSAGE_LIMIT]);
 
     /* Without one, and optional. Work that comes before the batches and is not in the rate, a piece a call.
      */

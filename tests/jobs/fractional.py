@@ -3,6 +3,7 @@
 import numpy as np
 from fourier import REAL, error
 from harness import write
+from scipy.integrate import quad
 from scipy.signal import lfilter
 from scipy.special import ndtr
 
@@ -47,11 +48,30 @@ def covariances(hurst, last):
     return np.array([1, 2 ** (power - 1) - 1, *far], float)
 
 
-def noise(hurst, steps, count, dt, seed):
+def relaxed_covariances(hurst, decay, last):
+    """Of the integral of exp(-decay (1 - s)) dB(s) over steps of 1, by adaptive quadrature near the origin."""
+    if not decay:
+        return covariances(hurst, last)
+
+    def term(v, lag):
+        density = -decay / 2 * np.exp(-decay * v) * np.expm1(-2 * decay * (1 - v))
+        if lag < 2:
+            return density * ((lag + v) ** (2 * hurst) + abs(lag - v) ** (2 * hurst) - 2 * lag) / 2
+        return (
+            density * lag ** (2 * hurst) * sum(np.expm1(2 * hurst * np.log1p(u / lag)) for u in (v, -v)) / 2
+        )
+
+    end, (nodes, weights) = min(1, 40 / decay), np.polynomial.legendre.leggauss(60)
+    near = [quad(term, 0, end, (lag,), epsabs=1e-14, epsrel=1e-12, limit=200)[0] for lag in (0, 1)]
+    far = [term(end * (nodes + 1) / 2, lag) @ weights * end / 2 for lag in range(2, last + 1)]
+    return np.exp(-decay) * covariances(hurst, last) + [*near, *far]
+
+
+def noise(hurst, steps, count, dt, seed, decay=0):
     ring = max(1 << (2 * steps - 1).bit_length(), 32)
     if 3 * ring // 4 >= max(2 * steps, 1536):
         ring = 3 * ring // 4
-    row = covariances(hurst, ring // 2)
+    row = relaxed_covariances(hurst, decay, ring // 2)
     eigenvalues = np.fft.fft(np.concatenate([row, row[-2:0:-1]])).real
     modes = np.hstack(normals(seed, count, ring // 2, MODES)) * np.sqrt(eigenvalues / ring)
     return dt**hurst * unpair(np.fft.fft(modes)[:, :steps], count)
@@ -64,8 +84,23 @@ def call_price(forward, strike, variance):
     return forward * ndtr(d) - strike * ndtr(d - np.sqrt(variance))
 
 
-def bergomi(job, dt):
-    """The paths, and each one's estimates of the calls [path, maturity, strike]."""
+def mean_variances(job, end):
+    """Over each step of a grid to `end`, from the curve's integral."""
+    xi, edges = np.array(job["xi"], float, ndmin=1), np.linspace(0, end, job["steps"] + 1)
+    if xi.size == 1:
+        return xi
+    if xi.ndim == 1:
+        total = np.interp(
+            edges, np.linspace(0, job["t_end"], len(xi) + 1), np.r_[0, xi.cumsum()] * job["t_end"] / len(xi)
+        )
+    else:
+        total = [quad(np.interp, 0, edge, tuple(xi.T), points=xi[:, 0])[0] for edge in edges]
+    return np.diff(total) / np.diff(edges)
+
+
+def bergomi(job, end):
+    """The paths up to `end`; and each one's estimates of the final price, and of the puts."""
+    dt, xi = end / job["steps"], mean_variances(job, end)
     hurst, steps, count, eta, rho = (job[name] for name in ("hurst", "steps", "count", "eta", "rho"))
     driver, residual = (unpair(z, count) for z in normals(job["seed"], count, steps, DRIVER))
     dw, other = (
@@ -77,18 +112,18 @@ def bergomi(job, dt):
     y = np.array([np.convolve(row, weights)[:steps] for row in dw])
     y[:, 1:] += dt**hurst * np.sqrt(1 / (2 * hurst) - 1 / power**2) * residual[:, 1:]
     along, against = (
-        job["xi"] * np.exp(side * eta * np.sqrt(2 * hurst) * y - eta**2 * (grid * dt) ** (2 * hurst) / 2)
+        xi * np.exp(side * eta * np.sqrt(2 * hurst) * y - eta**2 * (grid * dt) ** (2 * hurst) / 2)
         for side in (1, -1)
     )
     returns = np.sqrt(along) * (rho * dw + np.sqrt(1 - rho**2) * other) - along * dt / 2
 
-    strike, estimates = np.array(job.get("strike", []), ndmin=1), 0
-    last = np.rint(np.array(job["maturity"], ndmin=1) / dt).astype(int) - 1
+    strike, forwards, puts, rho = np.array(job.get("strike", []), ndmin=1), 0, 0, rho * (eta > 0)
     for v, w in ((along, dw), (against, -dw)):
-        driven, variance = (np.cumsum(terms, axis=1)[:, last, None] for terms in (np.sqrt(v) * w, v * dt))
+        driven, variance = (terms.sum(axis=1, keepdims=True) for terms in (np.sqrt(v) * w, v * dt))
         forward = np.exp(rho * driven - rho**2 * variance / 2)
-        estimates += (call_price(forward, strike, (1 - rho**2) * variance) - (strike < 1) * (forward - 1)) / 2
-    return np.exp(from_zero(returns.cumsum(axis=1))), estimates
+        forwards += forward[:, 0] / 2
+        puts += (call_price(forward, strike, (1 - rho**2) * variance) - forward + strike) / 2
+    return np.exp(from_zero(returns.cumsum(axis=1))), forwards, puts
 
 
 def settled(job):
@@ -98,19 +133,26 @@ def settled(job):
 
 
 def redraw(job):
-    """All paths of a settled job, and their estimates of any options."""
+    """All paths of a settled job."""
     dt = job["t_end"] / job["steps"]
     if job["process"] == "rbergomi":
-        return bergomi(job, dt)
-    increments = noise(job["hurst"], job["steps"], job["count"], dt, job["seed"])
+        return bergomi(job, job["t_end"])[0]
+    increments = noise(
+        job["hurst"],
+        job["steps"],
+        job["count"],
+        dt,
+        job["seed"],
+        job["theta"] * dt * (job["process"] == "fou"),
+    )
     if job["process"] == "fgn":
-        return increments, None
+        return increments
     if job["process"] == "fbm":
-        return from_zero(increments.cumsum(axis=1)), None
+        return from_zero(increments.cumsum(axis=1))
     kept = np.exp(-job["theta"] * dt)
-    pushes = from_zero(job["sigma"] * np.sqrt(kept) * increments)
+    pushes = from_zero(job["sigma"] * increments)
     pushes[:, 0] = job["x0"] - job["mu"]
-    return job["mu"] + lfilter([1], [1, -kept], pushes), None
+    return job["mu"] + lfilter([1], [1, -kept], pushes)
 
 
 def survival(paths, barriers):
@@ -126,19 +168,34 @@ def assert_columns(result, paths, tolerance):
     np.testing.assert_allclose(result["variance"], paths.var(axis=0), rtol=0, atol=2 * tolerance * spread**2)
 
 
-def assert_options(result, estimates, job):
-    tolerance, count = TOLERANCE[job["precision"]], job["count"]
-    np.testing.assert_allclose(result["price"], estimates.mean(axis=0), rtol=tolerance, atol=tolerance / 10)
-    errors = estimates.std(axis=0, ddof=1) / np.sqrt(count) if count > 1 else np.nan
-    np.testing.assert_allclose(result["price_error"], errors, rtol=10 * tolerance, atol=tolerance / 10)
-    variance = result["implied_vol"] ** 2 * np.reshape(job["maturity"], (-1, 1))
-    np.testing.assert_allclose(call_price(1, np.array(job["strike"]), variance), result["price"], atol=1e-13)
+def assert_options(result, job, maturity):
+    """Each maturity is drawn here as a job of its own, and its puts are means with weights."""
+    tolerance, count, strike = TOLERANCE[job["precision"]], job["count"], np.array(job["strike"], ndmin=1)
+    _, forwards, puts = bergomi(job, maturity)
+    apart, weights = forwards - forwards.mean(), np.ones(count)
+    regressed = job["rho"] < 0 and 32 * ((forwards - 1) ** 8).sum() ** 0.25 < apart @ apart
+    if regressed:
+        weights -= (forwards.mean() - 1) * apart / apart.var()
+    assert weights.min() > 0
+    calls = np.maximum(weights @ puts / count + 1 - strike, np.maximum(1 - strike, 0))
+    np.testing.assert_allclose(result["price"], calls, rtol=tolerance, atol=tolerance / 10)
+    told = np.isfinite(result["implied_vol"])
+    assert told.any() or count < 1000
+    variance = result["implied_vol"] ** 2 * maturity
+    np.testing.assert_allclose(call_price(1, strike, variance)[told], result["price"][told], atol=1e-13)
+    if count > 2:
+        rest = puts - np.outer(apart, apart @ puts / (apart @ apart) if regressed else np.zeros(len(strike)))
+        errors = rest.std(axis=0, ddof=1 + regressed) / np.sqrt(count)
+        np.testing.assert_allclose(
+            result["price_error"][told], errors[told], rtol=10 * tolerance, atol=tolerance / 10
+        )
+        assert (result["price_error"][~told] > errors[~told]).all()
 
 
 def assert_right(result, **given):
     """Takes the job as it was given. Survival is counted in the stored paths, so it needs them all."""
     job = settled(given)
-    paths, estimates = redraw(job)
+    paths = redraw(job)
     tolerance, stored = TOLERANCE[job["precision"]], result["paths"]
     keep = job.get("keep", 0 if {"barrier", "strike"} & set(job) else job["count"])
     assert stored.dtype == REAL[job["precision"]]
@@ -152,7 +209,8 @@ def assert_right(result, **given):
         np.testing.assert_array_equal(result["survival"], survival(stored, job["barrier"]))
         assert error(result["mean_maximum"], np.maximum.accumulate(paths, axis=1).mean(axis=0)) < tolerance
     if "strike" in job:
-        assert_options(result, estimates, job)
+        for row, maturity in enumerate(np.ravel(job["maturity"])):
+            assert_options({name: result[name][row] for name in STATISTICS[-3:]}, job, maturity)
 
 
 def launch(run, *options, ranks=1, each=None, **job):
@@ -163,8 +221,7 @@ def solve(run, *options, ranks=1, each=None, **job):
     """Runs a job from a file, and checks all of its answer."""
     outcome = launch(run, *options, ranks=ranks, each=each, **job)
     assert_right(outcome.result, **job)
-    coarse = job.get("process") == "fou" and job.get("theta", 1) * job.get("t_end", 1) / job["steps"] > 0.25
-    assert ["theta dt" in line for line in outcome.lines("warning")] == [True] * coarse
+    assert not outcome.lines("warning")
     return outcome
 
 

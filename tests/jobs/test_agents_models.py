@@ -67,8 +67,8 @@ def test_a_well_mixed_epidemic_reaches_its_final_size(each_split):
 def test_people_from_a_file_are_counted_before_they_mix(cpu, tmp_path):
     people = {"position": np.zeros((20_000, 2)), "state": np.arange(20_000) < 2000, "box": 1}
     path = write(tmp_path / "in.h5", workload="agents", model="sir", **people)
-    ill = cpu(path, radius=0, mixing=5, recovery=1, steps=2).result["series/ill"]
-    assert list(ill) == [0, 2000, pytest.approx(18_000 * (1 - np.exp(-0.5)), rel=0.04)]
+    ill = cpu(path, radius=0, mixing=5, recovery=1, steps=1).result["series/ill"]
+    assert list(ill) == [2000, pytest.approx(18_000 * (1 - np.exp(-0.5)), rel=0.04)]
 
 
 def test_people_outside_a_periodic_box_get_a_warning(cpu, tmp_path):
@@ -77,6 +77,7 @@ def test_people_outside_a_periodic_box_get_a_warning(cpu, tmp_path):
     (warning,) = cpu(path, ranks=3).lines("warning")
     assert "2 agents outside the box" in warning
     assert not cpu(path, boundary="open").lines("warning")
+    cpu(path, box=4).assert_error("-1 to 10", "twice the periodic box")
 
 
 def test_an_epidemic_passes_between_neighbours_only(cpu, tmp_path):

@@ -114,3 +114,11 @@ def test_a_newer_format_is_refused(cpu, tmp_path):
     with h5py.File(write(tmp_path / "in.h5", **cloud(5)), "a") as file:
         file.create_group("run").attrs["format_version"] = 99
     cpu("in.h5").assert_error("format 99")
+
+
+@pytest.mark.parametrize("name", ["velocities", "Velocitys", "vel"])
+def test_a_misspelt_array_does_not_give_way_to_a_default(cpu, tmp_path, name):
+    bodies = {"position": np.eye(3)[:2], "mass": [1, 1], name: np.ones((2, 3))}
+    cpu(write(tmp_path / "job.h5", workload="nbody", **bodies)).assert_error(name, "velocity=")
+    cpu(write(tmp_path / "data.h5", **bodies), workload="nbody").assert_error(name, "velocity=")
+    assert cpu("data.h5", workload="nbody", velocity=f"data.h5:/{name}").result["velocity"].all()

@@ -43,7 +43,7 @@ def test_a_small_job_runs_on_one_rank(auto, tmp_path):
 def test_a_first_rank_may_sit_out_while_another_speaks(auto, tmp_path):
     path = write(tmp_path / "in.h5", **cloud(5))
     outcome = auto(path, each=[{"SIMGPU_BACKEND": "cpu", "SIMGPU_CPU_LEVEL": "baseline"}, {}])
-    assert "idle" in outcome.err.splitlines()[1]
+    assert re.search("rank 0 on .*idle", outcome.err)
     assert outcome.err.count("Done in") == 1
     assert_same_bits(outcome.result, auto(path).result)
 

@@ -6,7 +6,7 @@ import h5py
 import numpy as np
 import pytest
 from fourier import assert_right, error, noise, shell_of, solve, spectrum
-from harness import ROOT, machines, plot, read
+from harness import ROOT, machines, plot, read, write
 from matplotlib.image import imread
 from pictures import assert_drawn
 
@@ -134,3 +134,11 @@ def test_the_ready_spectrum_is_kolmogorovs_and_can_be_plotted(cpu, tmp_path):
     assert_drawn(outcome.folder, "spectrum.png")
     assert plot(outcome.folder / "spectrum.csv", "-o", tmp_path / "table.png", check=True).stderr == ""
     np.testing.assert_array_equal(imread(tmp_path / "table.png"), imread(outcome.folder / "spectrum.png"))
+
+
+@pytest.mark.parametrize("box", ["3,2", "0.3,0.2", "2.1e-7,1.4e-7", "9.3e21,6.2e21"])
+def test_shells_do_not_depend_on_the_unit_of_length(device, tmp_path, box):
+    path = write(tmp_path / "in.h5", field=np.tile(np.cos(2 * np.pi * np.arange(32) / 32), (32, 1)))
+    result = device(path, workload="fft", operation="spectrum", box=box).result
+    assert result["modes"][:6].tolist() == [1, 2, 8, 16, 14, 24]
+    assert result["power"].argmax() == 2

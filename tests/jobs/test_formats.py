@@ -22,6 +22,13 @@ def assert_agrees(outcome, expected, ignore=()):
     assert not outcome.lines("warning")
     # An iterative fit is settled only as far as its tolerance, and its weights much less so.
     tolerance = 1e-7 if expected["@workload"] == "rbf" else 1e-10
+    if "@model" in expected:
+        ignore = [*ignore, "@source"]  # a built-in model's text is the release's own
+    if "price" in expected:  # the same paths, with a better estimator
+        assert (abs(result["price"] - expected["price"]) < 3 * expected["price_error"]).all()
+        assert (result["price_error"] < expected["price_error"]).all()
+        np.testing.assert_allclose(result["implied_vol"], expected["implied_vol"], atol=2e-3)
+        ignore = [*ignore, "price", "implied_vol"]
     for name, value in expected.items():
         if name.startswith(("run@", "weights", "polynomial", *ignore)):
             continue

@@ -10,7 +10,7 @@ from harness import read, write
 
 KPC, MASS_UNIT, KM_S = 3.085678e21, 1.989e43, 1e5
 UNITS = {"UnitLength_in_cm": KPC, "UnitMass_in_g": MASS_UNIT, "UnitVelocity_in_cm_per_s": KM_S}
-GALACTIC_G = 6.6743e-8 * MASS_UNIT / (KPC * KM_S**2)
+GALACTIC_G = 6.6738e-8 * MASS_UNIT / (KPC * KM_S**2)
 DEFAULT_COSMOLOGY = {"Omega0": 0.3, "OmegaLambda": 0.7, "HubbleParam": 0.7, "BoxSize": 100.0}
 
 
@@ -103,7 +103,7 @@ CODES = {
         {"Header": {"UnitLength_In_CGS": KPC, "UnitMass_In_CGS": MASS_UNIT, "UnitVelocity_In_CGS": KM_S}},
         GALACTIC_G,
     ),
-    "SWIFT units": ({"Units": swift_units(KPC, MASS_UNIT, KPC / KM_S)}, GALACTIC_G),
+    "SWIFT units": ({"Units": swift_units(KPC, MASS_UNIT, KPC / KM_S)}, GALACTIC_G * 6.6743 / 6.6738),
     "SWIFT in other units than it ran in": (
         {
             "Units": swift_units(2, 3, 5),
@@ -221,3 +221,33 @@ def test_an_old_result_gives_its_root(cpu, tmp_path):
     assert (got["@G"], got["@time"]) == (3, 0.75)
     for name in ("position", "velocity", "mass", "id", "type"):
         assert np.array_equal(got[name], bodies[name])
+
+
+def test_start_up_tells_of_g_and_of_gas(cpu, tmp_path):
+    told = cpu(snapshot(tmp_path / "s.hdf5", {0: particles(3), 1: particles(2, 1)}, **UNITS)).err
+    assert "G = 43018.7084, from the units, with GADGET-4's constant" in told
+    assert "gas of PartType0 (3 particles) moves as collisionless" in told
+    told = cpu(snapshot(tmp_path / "s.hdf5", **UNITS), G=2).err
+    assert "G = 2, as given" in told
+    assert "gas" not in told
+
+
+def test_units_reach_every_output(cpu, tmp_path):
+    solar = {"UnitLength_in_cm": KPC / 1000, "UnitMass_in_g": 1.989e33, "UnitVelocity_in_cm_per_s": KM_S}
+    path = snapshot(tmp_path / "s.hdf5", groups={"Parameters": solar})
+    job = {"softening": 1, "dt": 0.01, "steps": 4, "snapshot_every": 2}
+    assert cpu(path, "-o", "run", "--max-walltime", "0s", **job).code == 75
+    outputs = [read(tmp_path / "run/checkpoint.h5"), cpu("run/checkpoint.h5").result]
+    outputs += [cpu(path, "-o", "run", "--resume", **job).result, read(tmp_path / "run/snapshot_0001.h5")]
+    saved(cpu, path, **job)
+    outputs += [cpu("saved.h5").result, cpu(workload="nbody", bodies="run/result.h5").result]
+    for output in outputs:
+        for group in ("Header", "Units"):
+            for name, value in (solar | {"UnitTime_in_s": KPC / 1000 / KM_S}).items():
+                assert output[f"{group}@{name}"] == value
+
+
+def test_given_units_set_g(cpu, tmp_path):
+    result = cpu(write(tmp_path / "in.h5", **cloud(3)), units="100,1000,100").result
+    assert result["@G"] == pytest.approx(6.6743e-11)
+    assert result["Units@UnitTime_in_s"] == 1

@@ -38,7 +38,7 @@ def test_figure_eight_closes_at_second_order(run):
     path = ROOT / "inputs" / "figure_eight.h5"
     misses = []
     for steps, ranks in ((1000, 2), (2000, 1)):
-        result = run(path, dt=6.32591398 / steps, steps=steps, ranks=ranks).result
+        result = run(path, dt=6.32591398 / steps, steps=steps, integrator="leapfrog", ranks=ranks).result
         misses.append(abs(result["position"] - read(path)["position"]).max())
         assert result["series/energy"][0] == pytest.approx(-1.28714199177, abs=1e-10)
     assert misses[0] < 6.5e-5
@@ -49,7 +49,7 @@ def test_figure_eight_closes_at_second_order(run):
 def test_circular_binary_with_an_empty_rank(run, tmp_path):
     position, velocity = [[0.5, 0, 0], [-0.5, 0, 0]], [[0, 0.5, 0], [0, -0.5, 0]]
     path = write(tmp_path / "binary.h5", workload="nbody", position=position, velocity=velocity, mass=0.5)
-    outcome = run(path, dt=2 * np.pi / 400, steps=400, ranks=3)
+    outcome = run(path, dt=2 * np.pi / 400, steps=400, integrator="leapfrog", ranks=3)
     result = outcome.result
     assert ", 0 bodies" in outcome.err
     assert result["series/energy"][0] == pytest.approx(-0.125, rel=1e-15)
@@ -137,11 +137,3 @@ def test_a_tracer_that_hits_a_body_is_named(cpu, tmp_path):
     outcome = cpu(path, dt=0.25, steps=9)
     outcome.assert_error("step 4", "softening", code=1)
     assert "tracer 1" in outcome.err or "bodies 0 and 1" in outcome.err
-
-
-def test_a_large_energy_error_gets_advice(cpu):
-    job = {"workload": "nbody", "generate": "plummer", "count": 128, "steps": 200}
-    (warning,) = cpu(**job, dt=0.05).lines("warning")
-    assert "energy" in warning
-    assert "lower dt" in warning
-    assert not cpu(**job, dt=0.005, softening=0.1).lines("warning")

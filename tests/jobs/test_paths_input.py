@@ -33,10 +33,20 @@ def test_a_forward_variance_curve_from_a_table_is_saved_with_the_job(cpu, tmp_pa
     np.testing.assert_array_equal(outcome.result["xi"], job["xi"])
 
 
-def test_a_maturity_stored_in_f32_is_on_the_grid(cpu):
-    job = {**BERGOMI, "strike": [1.0], "t_end": 1.0}
-    single = launch(cpu, **job, maturity=np.float32([0.3, 0.7])).result
-    assert_right(single, **job, maturity=[0.3, 0.7])
+def test_any_maturity_is_accepted(cpu):
+    job = {**BERGOMI, "count": 2000, "strike": [1.0], "t_end": 1.0, "maturity": [0.25, 1e-4, np.pi]}
+    assert_right(launch(cpu, **job).result, **job)
+
+
+@pytest.mark.sanitize
+def test_forward_variances_at_times(device, tmp_path):
+    curve = np.array([[0.1, 0.04], [0.33, 0.09], [0.33, 0.01], [0.8, 0.05]])
+    np.savetxt(tmp_path / "curve.csv", curve, delimiter=",", header="time,variance", comments="")
+    job = {**BERGOMI, "count": 2000, "keep": 5, "strike": 1.0}
+    outcome = device(workload="paths", **job | {"xi": "curve.csv:time,variance"}, maturity="0.05,0.5,1")
+    assert_right(outcome.result, **job | {"xi": curve}, maturity=[0.05, 0.5, 1])
+    certain = device(outcome.folder / "result.h5", eta=0).result
+    np.testing.assert_allclose(certain["implied_vol"][[0, 2], 0] ** 2, [0.04, 0.04305])
 
 
 def test_overwriting_drops_an_earlier_smile(cpu):
@@ -80,9 +90,16 @@ REFUSED = {
     "short xi": ({**BERGOMI, "xi": [0.1] * 9}, ["xi", "9", "10"]),
     "negative xi": ({**BERGOMI, "xi": [0.1] * 9 + [-0.1]}, ["xi", "9"]),
     "strike of 0": ({**BERGOMI, "strike": [1, 0]}, ["strike"]),
-    "maturity off the grid": ({**BERGOMI, "strike": 1, "maturity": [0.25, 1]}, ["0.25", "0.2 and 0.3"]),
-    "maturity in the first step": ({**BERGOMI, "strike": 1, "maturity": [1e-9, 1]}, ["maturity", "is 0.1"]),
-    "maturity after the end": ({**BERGOMI, "strike": 1, "maturity": 2, "t_end": 1}, ["maturity", "t_end"]),
+    "maturity past the steps of xi": (
+        {**BERGOMI, "xi": [0.1] * 10, "strike": 1, "maturity": 2, "t_end": 1},
+        ["maturity", "t_end", "table"],
+    ),
+    "times out of order": (
+        {**BERGOMI, "xi": [[0, 0.1], [2, 0.1], [1, 0.1]]},
+        ["xi", "row 2", "order of time"],
+    ),
+    "noise lost in f32": ({**NOISE, "process": "fou", "mu": 1e6, "precision": "f32"}, ["precision=f64"]),
+    "moves lost in f32": ({**BERGOMI, "xi": 1e-12, "precision": "f32"}, ["precision=f64"]),
 }
 
 

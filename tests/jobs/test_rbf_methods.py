@@ -32,7 +32,9 @@ def test_iteration_finds_the_global_interpolant(
 def test_the_reported_residual_is_the_true_one(cpu):
     job = scattered(900, 2, queries=0)
     result = launch(cpu, **job, queries=job["points"], solver="iterative", tolerance=1e-3).result
-    miss = np.linalg.norm(result["estimate"] - job["values"]) / np.linalg.norm(job["values"])
+    plane = np.c_[np.ones(900), job["points"]]
+    rest = job["values"] - plane @ np.linalg.lstsq(plane, job["values"], rcond=None)[0]
+    miss = np.linalg.norm(result["estimate"] - job["values"]) / np.linalg.norm(rest)
     assert 1e-9 < miss <= 1e-3
     assert result["run@residual"] == pytest.approx(miss, rel=1e-4)
 
@@ -174,3 +176,50 @@ def test_an_iteration_that_cannot_converge_gives_up(cpu, tmp_path):
     job = {**scattered(400, 2), "values": (-1) ** np.arange(400), "kernel": "gaussian", "epsilon": 0.05}
     launch(cpu, **job, solver="iterative").assert_error("ill-conditioned", code=1)
     assert [path.name for path in tmp_path.iterdir()] == ["in.h5"]
+
+
+@pytest.mark.parametrize("method", [{"solver": "iterative"}, {"solver": "dense"}, {"neighbors": 30}], ids=str)
+def test_a_large_mean_loosens_no_fit(device, method):
+    job = scattered(1500, 2, queries=0)
+    for values in (job["values"] + 979_900, np.full(1500, 979_900.1), 1e6 + job["points"] @ [3.1, -700]):
+        result = launch(device, points=job["points"], values=values, queries=job["points"], **method).result
+        assert abs(result["estimate"] - values).max() < 1e-5
+
+
+STATIONS = np.array([[0, 0, 1], [0, 0, 2], [1e5, 0, 3], [0, 1e5, 4], [1e5, 1e5, 7], [3e4, 6e4, 2]])
+
+
+@pytest.mark.sanitize
+def test_repeated_stations_become_their_mean(device):
+    outcome = launch(
+        device, ranks=2, points=STATIONS[:, :2], values=STATIONS[:, 2], smoothing=0.1, queries=[[5e4, 5e4]]
+    )
+    result = outcome.result
+    assert "Merged 1 repeated row" in outcome.err
+    assert result["estimate"] == pytest.approx([2.3198], abs=1e-4)
+    assert (result["values"][0], list(result["smoothing"])) == (1.5, [0.05, 0.1, 0.1, 0.1, 0.1])
+    again = device(workload="rbf", fit=outcome.folder / "result.h5", queries="5e4,5e4").result
+    assert again["estimate"] == pytest.approx(result["estimate"])
+
+
+@pytest.mark.parametrize("solver", ["dense", "iterative"])
+def test_merging_leaves_the_surface_as_it_is(cpu, solver):
+    """SciPy fits the rows as they are. One of some places' repeats is not smoothed."""
+    random, job = np.random.default_rng(3), scattered(60, 2, 2)
+    rows = random.permutation(np.r_[:60, random.integers(60, size=90)])
+    job |= {"points": job["points"][rows], "values": job["values"][rows] + random.normal(size=(150, 2))}
+    job |= {"smoothing": random.uniform(0.1, 2, 150), "solver": solver, "tolerance": 1e-11}
+    job["smoothing"][np.unique(rows, return_index=True)[1][::4]] = 0
+    result = launch(cpu, **job).result
+    assert len(result["points"]) == 60
+    assert_right(result, job, 1e-7)
+
+
+def test_unsmoothed_repeats_must_agree(cpu):
+    job = {"points": STATIONS[:, :2], "queries": [[0, 0]]}
+    launch(cpu, **job, values=STATIONS[:, 2]).assert_error("rows 0 and 1", "different values", "smoothing")
+    assert launch(cpu, **job, values=[2, 2, 3, 4, 7, 2]).result["estimate"] == pytest.approx([2])
+
+
+def test_an_unknown_kernel_gets_the_whole_list(cpu):
+    launch(cpu, **scattered(9, 2), kernel="matern").assert_error("linear|", "|spherical|exponential")

@@ -4,6 +4,7 @@ import subprocess
 import time
 from xml.etree import ElementTree
 
+import h5py
 import numpy as np
 import pytest
 from agents import job
@@ -77,6 +78,7 @@ def test_xdmf_points_at_every_snapshot(finished):
         assert item.get("NumberType") == {"f": "Float", "i": "Int"}[values.dtype.kind]
 
 
+@pytest.mark.peers
 def test_yt_reads_a_snapshot(finished):
     data, state = pytest.importorskip("yt").load(finished.folder / "snapshot_0002.h5"), finished.result
     assert float(data.current_time.in_units("code_time")) == pytest.approx(0.4)
@@ -85,12 +87,48 @@ def test_yt_reads_a_snapshot(finished):
         np.testing.assert_array_equal(np.sort(masses.d), np.sort(state["mass"][state["type"] == kind]))
 
 
+@pytest.mark.peers
 def test_pynbody_reads_a_snapshot(finished):
     data, state = pytest.importorskip("pynbody").load(finished.folder / "snapshot_0002.h5"), finished.result
     order = np.argsort(data["iord"])
     np.testing.assert_array_equal(data["mass"][order], state["mass"])
     np.testing.assert_array_equal(data["pos"][order], state["position"])
     assert data.properties["time"].in_units("kpc s km^-1") == pytest.approx(0.4, rel=1e-4)
+
+
+PARSEC, SUN = 3.0856775814913673e18, 1.98841e33
+
+
+@pytest.mark.peers
+@pytest.mark.parametrize("types", TYPES)
+@pytest.mark.parametrize("units", [None, (PARSEC, SUN, 1e5), (1e6 * PARSEC, 1e3 * SUN, 1e7)])
+def test_yt_and_pynbody_read_the_units(cpu, tmp_path, types, units):
+    """With none stated, they are GADGET's usual ones."""
+    pynbody, yt = pytest.importorskip("pynbody"), pytest.importorskip("yt")
+    path = write(tmp_path / "in.h5", **cloud(400), type=TYPES[types], G=1, softening=0.1, time=2)
+    with h5py.File(path, "a") as file:
+        names = ["UnitLength_in_cm", "UnitMass_in_g", "UnitVelocity_in_cm_per_s"]
+        file.create_group("Units").attrs.update(dict(zip(names, units or [], strict=False)))
+    outcome = cpu(path)
+    length, mass, speed = units or (1e3 * PARSEC, 1e10 * SUN, 1e5)
+    state, first, second = (
+        outcome.result,
+        *(reader.load(outcome.folder / "result.h5") for reader in (pynbody, yt)),
+    )
+    for ours, short, long, unit, size in (
+        ("position", "pos", "Coordinates", "cm", length),
+        ("mass", "mass", "Masses", "g", mass),
+        ("velocity", "vel", "Velocities", "cm s**-1", speed),
+    ):
+        expected = abs(state[ours]).sum() * size
+        assert abs(first[short].in_units(unit).view(np.ndarray)).sum() == pytest.approx(expected, rel=1e-5)
+        found = sum(
+            abs(second.all_data()[f"PartType{kind}", long].to(unit.replace(" ", "*")).d).sum()
+            for kind in set(state["type"])
+        )
+        assert found == pytest.approx(expected, rel=1e-5)
+    assert first.properties["time"].in_units("s") == pytest.approx(2 * length / speed, rel=1e-4)
+    assert float(second.current_time.to("s")) == pytest.approx(2 * length / speed, rel=1e-5)
 
 
 @pytest.mark.parametrize("reader", ["XDMFReader", "Xdmf3ReaderS", "Xdmf3ReaderT"])

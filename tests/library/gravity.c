@@ -73,5 +73,14 @@ TEST(one_ranks_bad_bodies_fail_all) {
     check_forces(SIMGPU_F64, true);
 }
 
-SUBJECT(gravity, CASE(forces_are_the_direct_sum), CASE(ranks_of_both_kinds_agree), CASE(no_bodies_succeed),
-        CASE(one_ranks_bad_bodies_fail_all))
+TEST(f32_refuses_what_it_would_round_away) {
+    double far = rank == ranks - 1 ? 1e5 : 0, y = 10.0 * rank,
+           x[] = {0, y, 0, 1, y, 0, 2, y, 0, far + 3.0003, y, 0, far + 3.1, y, 0};
+    simgpu_array position = place(SIMGPU_F64, x, 15), mass = place(SIMGPU_F64, (double[]){1, 1, 1, 1, 1}, 5);
+    REFUSED("precision=f64",
+            simgpu_gravity(context, 1, 0.01, SIMGPU_F32, position, mass, blank(15), simgpu_none()));
+    SUCCEEDS(simgpu_gravity(context, 1, 0.01, SIMGPU_F64, position, mass, blank(15), simgpu_none()));
+}
+
+SUBJECT(gravity, CASE(f32_refuses_what_it_would_round_away), CASE(forces_are_the_direct_sum),
+        CASE(ranks_of_both_kinds_agree), CASE(no_bodies_succeed), CASE(one_ranks_bad_bodies_fail_all))

@@ -1,22 +1,21 @@
 /* The agents workload: a user's model, or a raw kernel (raw.c), stepped on every rank. */
-#include "base/log.h"
 #include "io/sequence.h"
 #include "math/cells.h"
 #include "workloads/agents/frames.h"
 #include "workloads/agents/raw.h"
 #include "workloads/agents/state.h"
-#include "workloads/agents/world.h"
-#include <stdlib.h>
+#include "workloads/agents/totals.h"
 
 typedef struct {
     AgentsConfig config;
+    const Job *job;
     Device *device;
     Array *arrays;
     Plan *plan;
     AgentModel model;
     World world;
     AgentFrames frames;
-    char totals[MODEL_LIST_LIMIT * (MODEL_NAME_LIMIT + 28)];
+    FirstTotals totals;
 } Agents;
 
 /* A model's own come from `describe`. */
@@ -47,15 +46,6 @@ static void settle_source(AgentsConfig *config, const AgentModel *model) {
     config->precision = (int)model->layout.precision;
 }
 
-/* By name, from " a=1 b=2", since a run may go on with an edited model. A new tally starts at 0. */
-static void restore_totals(const Agents *self, double *totals) {
-    for (int t = 0; self->config.totals && t < model_count(&self->model, MODEL_TALLIES); ++t) {
-        Label key = label_print(" %s=", self->model.info.items[MODEL_TALLIES][t].name);
-        const char *found = strstr(self->config.totals, key.text);
-        if (found) totals[t] = strtod(found + strlen(key.text), NULL);
-    }
-}
-
 static Status fill_call(Agents *self, Job *job) {
     const AgentsConfig *config = &self->config;
     ModelCall *call = &self->world.call;
@@ -71,7 +61,6 @@ static Status fill_call(Agents *self, Job *job) {
         if (call->box[d] < 1e-18) return FAIL(BAD_INPUT, "box=%g is too small; choose other units", length);
     }
     memcpy(call->params, config->params, sizeof call->params);
-    restore_totals(self, call->totals);
     call->seed = (uint64_t)config->seed;
     call->step = config->schedule.step;
     call->periodic = config->boundary == PERIODIC;
@@ -100,7 +89,7 @@ static Status count_agents(Agents *self, Job *job, int64_t *count) {
     for (int k = 0; k < model->state_arrays; ++k) TRY(array_match(&arrays[k], longest));
     for (int k = model->id_array + 1; k < model->state_arrays; ++k)
         if (!array_given(&arrays[k]))
-            log_info("The field %s is not given, and starts at 0.", model->arrays[k].name);
+            TRY(job_remark(job, "The field %s is not given, and starts at 0.", model->arrays[k].name));
     if (!array_given(&arrays[model->id_array]))
         arrays[model->id_array] = array_of_sequence(&model->arrays[model->id_array], *count, &numbers);
     return OK;
@@ -109,31 +98,52 @@ static Status count_agents(Agents *self, Job *job, int64_t *count) {
 typedef struct {
     const double *box;
     int dimensions;
-    int64_t count;
-} Strays;
+    int64_t strays;
+    double ends[2][3]; /* the greatest coordinates, and those of their negatives */
+} Extent;
 
-static Status count_strays(void *context, Slice rows, const void *values) {
-    Strays *strays = context;
+static Status widen(void *context, Slice rows, const void *values) {
+    Extent *extent = context;
     const double *position = values;
     for (int64_t i = 0; i < rows.count; ++i) {
         bool outside = false;
-        for (int d = 0; d < strays->dimensions; ++d, ++position)
-            outside |= *position < 0 || *position > strays->box[d];
-        strays->count += outside;
+        for (int d = 0; d < extent->dimensions; ++d, ++position) {
+            outside |= *position < 0 || *position > extent->box[d];
+            if (*position > extent->ends[0][d]) extent->ends[0][d] = *position;
+            if (-*position > extent->ends[1][d]) extent->ends[1][d] = -*position;
+        }
+        extent->strays += outside;
     }
     return OK;
 }
 
-/* A user's positions may be in other units than the box, or centred on 0. */
-static Status warn_of_strays(const Agents *self, Job *job, Comm *comm) {
+/* Wrapping only shifts agents that are centred on 0, but it would fold those in other units onto each other.
+ */
+static Status check_extent(const Agents *self, Job *job, Comm *comm) {
     const Array *position = &self->arrays[0];
-    Strays strays = {self->world.call.box, self->model.info.dimensions};
-    if (!strays.dimensions || !self->world.call.periodic || !array_given(position) || job->ours) return OK;
-    TRY(array_scan(position, slice_even(position->rows, comm->size, comm->rank), count_strays, &strays));
-    TRY(comm_reduce(comm, &strays.count, 1, MPI_INT64_T, MPI_SUM));
-    if (!strays.count) return OK;
+    const double *box = self->world.call.box;
+    Extent extent = {box,
+                     self->model.info.dimensions,
+                     0,
+                     {{-INFINITY, -INFINITY, -INFINITY}, {-INFINITY, -INFINITY, -INFINITY}}};
+    if (!extent.dimensions || !self->world.call.periodic || !array_given(position)) return OK;
+    if (job->ours && !job_has_argument(job, "box") && !job_has_argument(job, "position") &&
+        !job_has_argument(job, "boundary"))
+        return OK;
+    TRY(array_scan(position, slice_even(position->rows, comm->size, comm->rank), widen, &extent));
+    TRY(comm_reduce(comm, extent.ends, 6, MPI_DOUBLE, MPI_MAX));
+    TRY(comm_reduce(comm, &extent.strays, 1, MPI_INT64_T, MPI_SUM));
+    for (int d = 0; d < extent.dimensions; ++d) {
+        double low = -extent.ends[1][d], high = extent.ends[0][d];
+        if (high - low > 2 * box[d])
+            return FAIL(BAD_INPUT,
+                        "%s runs from %g to %g on axis %d, over twice the periodic box of %g; give a larger "
+                        "box or boundary=open, or wrap the positions first",
+                        position->origin, low, high, d, box[d]);
+    }
+    if (!extent.strays) return OK;
     return job_warn(job, "%s has %s outside the box, which starts at 0; positions wrap unless boundary=open",
-                    position->origin, label_count(strays.count, "agent").text);
+                    position->origin, label_count(extent.strays, "agent").text);
 }
 
 /* Memory for the start, as if agents were spread evenly; buffers grow later if they must. */
@@ -167,17 +177,19 @@ static void estimate(const Agents *self, int ranks, Plan *plan) {
 static Status plan_job(void *state, Job *job, Array *arrays, Comm *comm, Plan *plan) {
     Agents *self = state;
     AgentsConfig *config = &self->config;
+    self->job = job;
     self->arrays = arrays;
     self->plan = plan;
     settle_source(config, &self->model);
     TRY(schedule_settle(&config->schedule));
     TRY(fill_call(self, job));
     TRY(count_agents(self, job, &plan->items));
-    TRY(warn_of_strays(self, job, comm));
+    TRY(check_extent(self, job, comm));
     if (config->schedule.frame_every)
         TRY(agent_frames_plan(&self->frames, config, &self->model, self->world.call.box));
     estimate(self, comm->size, plan);
     plan->item_name = "agents";
+    plan->chosen = self->model.built_in ? "source" : NULL;
     plan->kept_for_input = config->count != NO_WHOLE ? "count" : NULL;
     plan->schedule = &config->schedule;
     plan->series = self->model.series;
@@ -204,6 +216,8 @@ static Status prepare(void *state) {
     Agents *self = state;
     TRY(self->config.count == NO_WHOLE ? world_adopt(&self->world)
                                        : world_populate(&self->world, self->config.count));
+    TRY(totals_settle(&self->totals, &self->world, &self->config, self->job));
+    TRY(world_limit(&self->world));
     return world_warm_up(&self->world);
 }
 
@@ -215,6 +229,7 @@ static Status advance(void *state, int64_t steps, double *row) {
         self->plan->work += (double)call->population / (double)steps;
         TRY(world_step(&self->world));
     }
+    if (steps) memset(self->totals.unknown, 0, sizeof self->totals.unknown);
     self->plan->items = call->population;
     if (!row) return OK;
     row[0] = (double)call->population;
@@ -225,11 +240,7 @@ static Status advance(void *state, int64_t steps, double *row) {
 static Status save(void *state, Output *output) {
     Agents *self = state;
     const AgentModel *model = &self->model;
-    self->totals[0] = 0;
-    for (int t = 0; t < model_count(model, MODEL_TALLIES); ++t)
-        text_append(self->totals, sizeof self->totals, " %s=%s", model->info.items[MODEL_TALLIES][t].name,
-                    label_number(self->world.call.totals[t]).text);
-    self->config.totals = self->totals[0] ? self->totals : NULL;
+    TRY(totals_save(&self->totals, &self->world, &self->config, output));
     TRY(state_save(&self->world.herd, model, output));
     for (int k = model->state_arrays; model->arrays[k].name; ++k)
         TRY(output_copy(output, model->arrays[k].name, &self->arrays[k]));

@@ -1,9 +1,7 @@
 #include "workloads/agents/model.h"
 #include "math/portable.h"
+#include "workloads/agents/source_text.h"
 #include <inttypes.h>
-#include <regex.h>
-
-static const char name_letters[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_";
 
 static Status find_source(AgentModel *model, const AgentsConfig *config, Job *job) {
     bool overridden = job_has_argument(job, "source") && !job_has_argument(job, "model");
@@ -25,30 +23,6 @@ static Status find_source(AgentModel *model, const AgentsConfig *config, Job *jo
                               : FAIL(BAD_INPUT, "agents needs a model, or a raw kernel; see --help agents");
 }
 
-/* The compiler's words for these two would point into our headers. */
-static Status explain_missing(Status status, const char *name) {
-    static const char phase[] = "simgpu_user_phase_";
-    const char *missing = strstr(status_message(), phase);
-    if (strstr(status_message(), "redefinition") || strstr(status_message(), "already")) return status;
-    if (strstr(status_message(), "simgpu_user_init"))
-        return FAIL(status, "%s has no INIT, which count needs", name);
-    if (!missing) return status;
-    missing += strlen(phase);
-    int length = (int)strspn(missing, name_letters);
-    return FAIL(status, "%s lists %.*s in PHASES, but has no PHASE of that name", name, length, missing);
-}
-
-/* Every backend must give the same answer, and NVRTC's preprocessor cannot count uses, so the text decides. A
- * mention in a comment costs only some speed. */
-static bool calls_events(const char *text) {
-    regex_t call;
-    if (regcomp(&call, "[^A-Za-z0-9_](spawn|die|claim)[ \t\r\n]*[(]", REG_EXTENDED | REG_NOSUB) != 0)
-        return true;
-    bool found = regexec(&call, text, 0, NULL, 0) == 0;
-    regfree(&call);
-    return found;
-}
-
 static Status compile(AgentModel *model, const AgentsConfig *config, Job *job, const Device *device) {
     const char *real = config->precision == F32 ? "float" : "double";
     bool on_gpu = device->backend->compiler;
@@ -59,10 +33,10 @@ static Status compile(AgentModel *model, const AgentsConfig *config, Job *job, c
                          .fast_math = config->fast_math};
     TRY(pool_print(
         &job->pool, &source.before, "#define SIMGPU_REAL %s\n#define SIMGPU_DYNAMIC %d\n%s%s", real,
-        calls_events(source.text), config->count == NO_WHOLE ? "#define SIMGPU_NO_INIT\n" : "",
+        source_calls_events(model->stripped), config->count == NO_WHOLE ? "#define SIMGPU_NO_INIT\n" : "",
         on_gpu ? label_print("#define SIMGPU_PERIODIC(call) %d", config->boundary == PERIODIC).text : ""));
     Status status = code_build(&job->pool, device, &source, &model->code);
-    return status == OK ? OK : explain_missing(status, source.name);
+    return status == OK ? OK : source_explain(status, source.name, model->stripped);
 }
 
 void model_launch(Device *device, void *function, const ModelCall *call, bool in_place) {
@@ -82,13 +56,15 @@ static Status ask(AgentModel *model, Device *device, ModelCall call) {
     return device_status(device);
 }
 
+static const char *const lists[] = {"FIELDS", "PARAMS", "TALLIES", "TABLES", "PHASES"};
+
 static Status check_name(const AgentModel *model, int list, int k) {
     const ModelInfo *info = &model->info;
     const char *name = info->items[list][k].name, *file = model->source.name;
     if (name[MODEL_NAME_LIMIT - 1])
         return FAIL(BAD_INPUT, "%s: the name %.20s... is longer than %d letters", file, name,
                     MODEL_NAME_LIMIT - 1);
-    if (name[strspn(name, name_letters)])
+    if (name[strspn(name, NAME_LETTERS)])
         return FAIL(BAD_INPUT,
                     "%s: %s is not a plain name; write a vector as one entry an axis, such as vx and vy",
                     file, name);
@@ -101,14 +77,17 @@ static Status check_name(const AgentModel *model, int list, int k) {
         for (int j = 0; j < (other == list ? k : info->count[other]); ++j)
             if (same_name(name, info->items[other][j].name) &&
                 !(list == MODEL_TALLIES && other == MODEL_FIELDS))
-                return FAIL(BAD_INPUT,
-                            "%s: the names %s and %s clash, as letter case is ignored; choose another", file,
-                            info->items[other][j].name, name);
+                return strcmp(name, info->items[other][j].name) == 0
+                           ? FAIL(BAD_INPUT,
+                                  "%s: the name %s is in %s and again in %s; choose another for one", file,
+                                  name, lists[other], lists[list])
+                           : FAIL(BAD_INPUT,
+                                  "%s: the names %s and %s clash, as letter case is ignored; choose another",
+                                  file, info->items[other][j].name, name);
     return OK;
 }
 
 static Status check_lists(const AgentModel *model) {
-    static const char *const lists[] = {"FIELDS", "PARAMS", "TALLIES", "TABLES", "PHASES"};
     for (int list = 0; list < MODEL_LISTS; ++list) {
         if (model_count(model, list) > MODEL_LIST_LIMIT)
             return FAIL(BAD_INPUT, "%s: %s has more than %d entries", model->source.name, lists[list],
@@ -207,11 +186,13 @@ static Status list_parameters(const AgentModel *model, Pool *pool, Workload *wor
 Status model_open(AgentModel *model, const AgentsConfig *config, Job *job, Device *device,
                   Workload *workload) {
     TRY(find_source(model, config, job));
+    TRY(source_strip(&job->pool, model->source.text, &model->stripped));
     TRY(compile(model, config, job, device));
     TRY(ask(model, device, (ModelCall){0}));
     TRY(check_lists(model));
     model->create = code_find(&model->code, "simgpu_create");
     model->settle = code_find(&model->code, "simgpu_settle");
+    model->observe = code_find(&model->code, "simgpu_observe");
     for (int k = 0; k < model_count(model, MODEL_PHASES); ++k)
         model->phases[k] = code_find(
             &model->code, label_print("simgpu_phase_%s", model->info.items[MODEL_PHASES][k].name).text);

@@ -6,10 +6,11 @@
 
 typedef struct {
     SourceFile source;
+    const char *stripped; /* of comments */
     bool built_in;
     Code code;
     ModelInfo info;
-    void *create, *settle, *phases[MODEL_LIST_LIMIT];
+    void *create, *settle, *observe, *phases[MODEL_LIST_LIMIT];
     RecordLayout layout;
 
     /* The state is position (if there is space), id and the fields. `state` has them as they are written;

@@ -2,6 +2,7 @@
 #include "engine/id_order.h"
 #include "io/xdmf.h"
 #include "math/cells.h"
+#include "math/digest.h"
 #include <inttypes.h>
 
 typedef struct {
@@ -126,6 +127,35 @@ Status state_save(const Herd *herd, const AgentModel *model, Output *output) {
         pool_clear(&pool);
     }
     return status;
+}
+
+static Status add_to_checksum(const Herd *herd, const AgentModel *model, int k, Pool *pool,
+                              uint64_t *checksum) {
+    ModelItem member = model_member(model, k), id = model_member(model, model->id_array);
+    int axes = model->state[k].columns;
+    char *ids = NULL, *values = NULL;
+    TRY(download(herd, &id, 1, pool, &ids));
+    TRY(download(herd, &member, axes, pool, &values));
+    uint64_t key = 0;
+    for (int c = 0; member.name[c]; ++c) key += digest_word((unsigned char)member.name[c], c);
+    for (int64_t n = 0; n < herd->count * axes; ++n) {
+        uint64_t word = member.whole ? ((const uint64_t *)values)[n]
+                                     : bits_of(real_at(member.bytes == 4 ? F32 : F64, values, n));
+        if (word || k == model->id_array)
+            *checksum += digest_word(digest_word(word + key, n % axes), ((const int64_t *)ids)[n / axes]);
+    }
+    return OK;
+}
+
+Status state_checksum(const Herd *herd, const AgentModel *model, uint64_t *checksum) {
+    *checksum = 0;
+    for (int k = 0; k < model->state_arrays; ++k) {
+        Pool pool = {0};
+        Status status = add_to_checksum(herd, model, k, &pool, checksum);
+        pool_clear(&pool);
+        TRY(status);
+    }
+    return comm_reduce(herd->team->comm, checksum, 1, MPI_UINT64_T, MPI_SUM);
 }
 
 static Status read_table(Team *team, Array *array, ModelTable *table) {

@@ -9,5 +9,9 @@ Status state_read(Herd *herd, const AgentModel *model, const Array *arrays, int6
 /* Writes the agents in order of id. Collective. */
 Status state_save(const Herd *herd, const AgentModel *model, Output *output);
 
+/* Of the values as an output holds them, in any order of agents or fields. A field that is 0 throughout does
+ * not count. Collective. */
+Status state_checksum(const Herd *herd, const AgentModel *model, uint64_t *checksum);
+
 /* Puts the model's tables on the device, and points `arrays` at copies on the host. The team owns both. */
 Status state_read_tables(Team *team, const AgentModel *model, Array *arrays, const ModelTable **tables);

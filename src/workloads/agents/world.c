@@ -1,6 +1,7 @@
 #include "workloads/agents/world.h"
 #include "math/exact.h"
-#include <inttypes.h>
+#include "workloads/agents/faults.h"
+#include "workloads/agents/precision.h"
 
 static size_t counts_bytes(const World *world) {
     return offsetof(PhaseCounts, tallies) + model_count(world->model, MODEL_TALLIES) * sizeof(ExactSum);
@@ -8,16 +9,16 @@ static size_t counts_bytes(const World *world) {
 
 Status world_create(World *world, Team *team) {
     world->herd = (Herd){.team = team, .layout = &world->model->layout};
-    world->counts = world->call.counts =
-        device_allocate(team->device, 1, sizeof *world->counts, MEMORY_PINNED);
-    /* A model with nothing to count writes there only to report a lost agent, so it can write straight to the
-     * host. */
-    if (world->counts && (world->model->info.dynamic || model_count(world->model, MODEL_TALLIES)))
-        world->call.counts = device_allocate(team->device, 1, counts_bytes(world), MEMORY_DEVICE);
-    if (!world->call.counts) return FAILED;
+    ModelCall *call = &world->call;
+    world->counts = device_allocate(team->device, 1, sizeof *world->counts, MEMORY_PINNED);
+    /* Faults are rare, so a model writes them straight to the host. */
+    call->faults = device_allocate(team->device, 1, sizeof *call->faults, MEMORY_PINNED);
+    call->counts = device_allocate(team->device, 1, counts_bytes(world), MEMORY_DEVICE);
+    if (!world->counts || !call->faults || !call->counts) return FAILED;
     memset(world->counts, 0, sizeof *world->counts);
-    if (world->call.counts != world->counts)
-        device_fill(team->device, world->call.counts, 0, counts_bytes(world));
+    memset(call->faults, 0, sizeof *call->faults);
+    device_fill(team->device, call->counts, 0, counts_bytes(world));
+    precision_set_limits(call, world->model->layout.precision, INFINITY, INFINITY);
     TRY(space_create(&world->space, &world->herd));
     return events_create(&world->events, team);
 }
@@ -25,14 +26,13 @@ Status world_create(World *world, Team *team) {
 /* Fetches the device's counts, and clears them for the next phase. */
 static Status fetch_counts(World *world) {
     Team *team = world->herd.team;
-    if (world->call.counts == world->counts) return team_wait(team);
+    if (!world->model->info.dynamic && !model_count(world->model, MODEL_TALLIES)) return team_wait(team);
     device_copy(team->device, world->counts, world->call.counts, counts_bytes(world));
     device_fill(team->device, world->call.counts, 0, counts_bytes(world));
     return team_wait(team);
 }
 
 static void keep_counts(World *world) {
-    world->sum.lost = larger(world->sum.lost, world->counts->lost);
     for (int t = 0; t < model_count(world->model, MODEL_TALLIES); ++t)
         exact_merge(&world->sum.tallies[t], &world->counts->tallies[t]);
 }
@@ -69,28 +69,21 @@ static Status run(World *world, void *function, ModelCall *call, bool in_place) 
     return OK;
 }
 
-/* Adds up the step over the ranks. `step` is the one that has been reached. */
-static Status sum_up(World *world, int64_t step, bool keep_totals) {
+/* Adds up what has run since the last call over the ranks, into the population and any `totals`. */
+static Status sum_up(World *world, Occasion occasion, double *totals) {
     Team *team = world->herd.team;
     PhaseCounts *sum = &world->sum;
     if (!world->model->info.dynamic) {
         TRY(fetch_counts(world));
         keep_counts(world);
     }
-    int64_t lost = sum->lost;
-    sum->lost = lost != 0;
+    sum->faulty = faults_found(world->call.faults);
     sum->agents = world->herd.count;
     TRY(team_reduce(team, sum, (int)(counts_bytes(world) / sizeof(int64_t)), MPI_INT64_T, MPI_SUM));
-    if (sum->lost) {
-        TRY(team_reduce(team, &lost, 1, MPI_INT64_T, MPI_MAX));
-        return FAIL(keep_totals ? FAILED : BAD_INPUT,
-                    "the position of agent %" PRId64 " is NaN or infinite at step %" PRId64 "; %s",
-                    INT64_MAX - lost, step,
-                    keep_totals ? "look in the model for a division by zero" : "use precision=f64");
-    }
+    if (sum->faulty) return faults_explain(world->model, team, &world->call, occasion);
     world->call.population = sum->agents;
-    for (int t = 0; keep_totals && t < model_count(world->model, MODEL_TALLIES); ++t)
-        world->call.totals[t] = exact_value(&sum->tallies[t]);
+    for (int t = 0; totals && t < model_count(world->model, MODEL_TALLIES); ++t)
+        totals[t] = exact_value(&sum->tallies[t]);
     memset(sum, 0, counts_bytes(world));
     return OK;
 }
@@ -102,14 +95,42 @@ Status world_populate(World *world, int64_t count) {
     call.first_id = rows.first;
     call.own.count = rows.count;
     TRY(run(world, world->model->create, &call, false));
-    return sum_up(world, call.step, true);
+    return sum_up(world, AT_START, world->call.totals);
 }
 
 Status world_adopt(World *world) {
     ModelCall call = world->call;
     call.own.count = world->herd.count;
     TRY(run(world, world->model->settle, &call, false));
-    return sum_up(world, call.step, false);
+    return sum_up(world, IN_INPUT, NULL);
+}
+
+Status world_observe(World *world, double *totals) {
+    ModelCall call = world->call;
+    call.own.count = world->herd.count;
+    call.from = world->herd.now;
+    model_launch(world->herd.team->device, world->model->observe, &call, true);
+    TRY(fetch_counts(world));
+    keep_counts(world);
+    return sum_up(world, AT_START, totals);
+}
+
+/* In f64 only a vast box is worth a rehearsal, in which a model's printf would be heard. */
+Status world_limit(World *world) {
+    const AgentModel *model = world->model;
+    ModelCall *call = &world->call;
+    double move = INFINITY, radius = INFINITY;
+    if (!model->info.dimensions) return OK;
+    for (int k = 0; k < model_count(model, MODEL_PHASES); ++k)
+        if (model->info.items[MODEL_PHASES][k].value.number > 0)
+            radius = fmin(radius, model->info.items[MODEL_PHASES][k].value.number);
+    if (model->layout.precision == F32 || fmax(fmax(call->box[0], call->box[1]), call->box[2]) > 0x1p32) {
+        TRY(precision_rehearse(model, &world->herd, *call, &move));
+        TRY(fetch_counts(world));
+        memset(call->faults, 0, sizeof *call->faults);
+    }
+    precision_set_limits(call, model->layout.precision, move, radius);
+    return isinf(call->limit) ? OK : world_adopt(world);
 }
 
 /* Gets the agents ready for a phase, and runs `function` on them. */
@@ -135,5 +156,7 @@ Status world_warm_up(World *world) {
 Status world_step(World *world) {
     for (int k = 0; k < model_count(world->model, MODEL_PHASES); ++k)
         TRY(take_phase(world, k, world->model->phases[k]));
-    return sum_up(world, ++world->call.step, true);
+    TRY(sum_up(world, IN_STEP, world->call.totals));
+    ++world->call.step;
+    return OK;
 }

@@ -22,6 +22,10 @@ Status world_create(World *world, Team *team);
  */
 Status world_populate(World *world, int64_t count);
 Status world_adopt(World *world);
+/* Gives the tallies of OBSERVE. */
+Status world_observe(World *world, double *totals);
+/* From now on, refuses positions that are too large for the precision. */
+Status world_limit(World *world);
 /* Sorts the agents once for each phase that has a radius, so that memory and connections are ready. */
 Status world_warm_up(World *world);
 /* From call.step to the next. */

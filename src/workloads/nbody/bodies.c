@@ -5,6 +5,7 @@
 #include "workloads/nbody/from_gadget.h"
 #include "workloads/nbody/from_table.h"
 #include "workloads/nbody/generate.h"
+#include "workloads/nbody/units.h"
 
 static const Sequence defaults[NBODY_ARRAYS] = {[ID] = {0, 1}, [TYPE] = {1, 0}};
 
@@ -19,6 +20,7 @@ Status bodies_plan(NbodyConfig *config, Job *job, Array *arrays, Comm *comm, Pla
         TRY(hdf5_is_file(config->bodies) ? from_gadget(config, job, arrays)
                                          : from_table(config->bodies, job, arrays));
     }
+    TRY(units_settle(config, job));
     if (config->generate != NO_CHOICE) {
         if (array_given(position))
             return FAIL(BAD_INPUT, "generate and %s both give the bodies; keep one", position->origin);
@@ -38,8 +40,6 @@ Status bodies_plan(NbodyConfig *config, Job *job, Array *arrays, Comm *comm, Pla
             arrays[k] = array_of_sequence(&nbody_arrays[k], position->rows, &defaults[k]);
     }
     TRY(array_match(&arrays[STEP_SIZE], position));
-    if (array_given(&arrays[STEP_SIZE]) && config->integrator != HERMITE && !job->ours)
-        TRY(job_warn(job, "step_size is ignored; it is used only with integrator=hermite"));
     return plan_check_memory(plan, position->origin, plan->budget);
 }
 

@@ -12,7 +12,10 @@ const Parameter nbody_parameters[] = {
      .help = "How many bodies to generate."},
     {FIELD(NbodyConfig, seed), .fallback = "0", .range = "[0, inf)", .needs = "generate",
      .help = "Key of the random numbers."},
-    {FIELD(NbodyConfig, G), .fallback = "1", .range = "[0, inf)", .help = "The gravitational constant."},
+    {FIELD(NbodyConfig, G), .range = "[0, inf)",
+     .help = "The gravitational constant. Default: from the units, or 1 without any."},
+    {FIELD(NbodyConfig, units), .incidental = true, .length = 3, .range = "(0, inf)",
+     .help = "Of length, mass and velocity, in cm, g and cm/s. Default: those that the input states."},
     {FIELD(NbodyConfig, softening), .fallback = "0", .range = "[0, inf)",
      .help = "Plummer softening length."},
     {FIELD(NbodyConfig, dt), .range = "(0, inf)", .help = "Length of one step; needed to take any."},
@@ -23,9 +26,12 @@ const Parameter nbody_parameters[] = {
      .help = "The time to end at, a whole number of steps away."},
     {FIELD(NbodyConfig, time), .fallback = "0", .help = "The time that the input is at."},
     SCHEDULE_PARAMETERS(NbodyConfig, "10"),
-    {FIELD(NbodyConfig, integrator), .fallback = "leapfrog", .choices = "leapfrog|hermite",
-     .help = "Kick-drift-kick; or of fourth order, with each body's own steps within dt."},
-    {FIELD(NbodyConfig, eta), .fallback = "0.01", .range = "(0, 1]", .needs = "integrator=hermite",
+    {FIELD(NbodyConfig, integrator), .fallback = "auto", .choices = "auto|leapfrog|hermite",
+     .help = "Kick-drift-kick; or of fourth order, with each body's own steps within dt. auto takes hermite "
+             "for a direct sum with no softening."},
+    {FIELD(NbodyConfig, energy_tolerance), .incidental = true, .range = "(0, inf]",
+     .help = "The relative error of the energy that stops the run. Default: 1e-2 for leapfrog, else 1e-3."},
+    {FIELD(NbodyConfig, eta), .fallback = "0.01", .range = "(0, 1]", .needs = "integrator=auto|hermite",
      .help = "Of Aarseth's criterion; the error goes with its square."},
     {FIELD(NbodyConfig, method), .fallback = "direct", .choices = "direct|tree",
      .help = "Every pair is summed; or far cells pull as wholes."},
@@ -36,6 +42,7 @@ const Parameter nbody_parameters[] = {
     {FIELD(NbodyConfig, frame_types), .whole = true, .range = "[0, 63]", .needs = "frame_every",
      .help = "The types of body that frames show. Default: all."},
     CAMERA_PARAMETERS(NbodyConfig, "frame_", "frame_every"),
+    {FIELD_AS("_hubble", NbodyConfig, hubble), .incidental = true, .range = "(0, inf)"},
     {FIELD_AS("_epoch_time", NbodyConfig, epoch_time), .fallback = "0"},
     {FIELD_AS("_epoch_step", NbodyConfig, epoch_step), .fallback = "0", .range = "[0, 1e15]"},
     {0},
@@ -98,4 +105,11 @@ Status nbody_settle_time(NbodyConfig *config) {
         config->epoch_step = schedule->step;
     }
     return schedule_settle(schedule);
+}
+
+void nbody_settle_integrator(NbodyConfig *config) {
+    if (config->integrator == NO_INTEGRATOR && config->schedule.steps > config->schedule.step)
+        config->integrator = config->method == DIRECT && config->softening == 0 ? HERMITE : LEAPFROG;
+    if (isnan(config->energy_tolerance) && config->integrator != NO_INTEGRATOR)
+        config->energy_tolerance = config->integrator == LEAPFROG ? 1e-2 : 1e-3;
 }

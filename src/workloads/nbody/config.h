@@ -8,7 +8,9 @@ typedef struct {
     int generate;
     int64_t count, seed;
     double G, softening;
-    double dt, t_end, time, eta, theta;
+    List units;
+    double hubble;
+    double dt, t_end, time, eta, theta, energy_tolerance;
     int integrator, method, precision;
     Schedule schedule;
     Camera camera;
@@ -18,7 +20,8 @@ typedef struct {
     int64_t epoch_step;
 } NbodyConfig;
 
-enum { LEAPFROG, HERMITE };
+/* Only a job that takes no steps is left with the first. */
+enum { NO_INTEGRATOR, LEAPFROG, HERMITE };
 enum { DIRECT, TREE };
 
 /* Every job has the first NBODY_ARRAYS, and Hermite's scheme two more. */
@@ -40,4 +43,6 @@ extern const ArraySpec nbody_arrays[];
 
 /* Settles `steps` and the epoch. */
 Status nbody_settle_time(NbodyConfig *config);
+/* Then this, and `energy_tolerance`. */
+void nbody_settle_integrator(NbodyConfig *config);
 double nbody_time_at(const NbodyConfig *config, int64_t step);

@@ -31,34 +31,19 @@ static Status take_particles(Job *job, hid_t file, const char *path, Array *arra
     for (int k = POSITION; k <= TYPE; ++k)
         if (!array_given(&arrays[k]))
             TRY(gadget_array(job, snapshot, fields[k], &nbody_arrays[k], &arrays[k]));
-    return OK;
-}
-
-/* Takes the value, if it is not NaN, as if the job had given it. */
-static Status adopt(NbodyConfig *config, const char *name, double value) {
-    if (isnan(value)) return OK;
-    Status status = parameter_parse(parameter_find(nbody_parameters, name), label_number(value).text, config);
-    return status == OK ? OK : FAIL(status, "%s: %s", config->bodies, status_message());
+    int64_t gas = gadget_count(snapshot, 0);
+    return gas ? job_remark(job, "The gas of PartType0 (%s) moves as collisionless bodies, with no pressure.",
+                            label_count(gas, "particle").text)
+               : OK;
 }
 
 static Status take_time(NbodyConfig *config, hid_t file) {
     double time = NAN;
     TRY(gadget_number(file, config->bodies, ".", "time", &time));
     if (isnan(time)) TRY(gadget_number(file, config->bodies, "Header", "Time", &time));
-    return adopt(config, "time", time);
-}
-
-static Status take_gravity(NbodyConfig *config, hid_t file) {
-    double constant = NAN;
-    TRY(gadget_number(file, config->bodies, ".", "G", &constant));
-    if (isnan(constant)) TRY(gadget_gravity(file, config->bodies, &constant));
-    if (isnan(constant) && gadget_is_snapshot(file))
-        return FAIL(
-            BAD_INPUT,
-            "%s does not state its units, so G is needed; give G=43007.1 for GADGET's usual kpc, 1e10 "
-            "solar masses and km/s, or G=1 for N-body units",
-            config->bodies);
-    return adopt(config, "G", constant);
+    if (isinf(time)) return FAIL(BAD_INPUT, "%s: time=%g: it must be finite", config->bodies, time);
+    if (!isnan(time)) config->time = time;
+    return OK;
 }
 
 Status from_gadget(NbodyConfig *config, Job *job, Array *arrays) {
@@ -69,7 +54,6 @@ Status from_gadget(NbodyConfig *config, Job *job, Array *arrays) {
     /* Beside a root position the groups add nothing, as their rows may be in another order. */
     if (!array_given(&arrays[POSITION])) TRY(take_particles(job, file, path, arrays));
     if (!job_find(job, "time")) TRY(take_time(config, file));
-    if (!job_find(job, "G")) TRY(take_gravity(config, file));
     bool moves = config->schedule.steps > config->schedule.step || config->t_end > config->time;
     if (!moves || job_find(job, "softening") || !gadget_is_snapshot(file)) return OK;
     return FAIL(

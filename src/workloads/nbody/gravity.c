@@ -161,6 +161,10 @@ Status gravity_evaluate(Gravity *gravity, bool with_potential) {
     return OK;
 }
 
+const double *gravity_origin(const Gravity *gravity) {
+    return ((const GravityFrame *)gravity->problem.scratch)->origin;
+}
+
 Status gravity_warm_up(Gravity *gravity) {
     Gravity sliver = *gravity;
     sliver.adapts = false;
@@ -176,8 +180,8 @@ Status gravity_take_fault(Team *team, uint64_t *word, uint64_t *evaluation, Grav
     uint64_t code = GRAVITY_NO_FAULT;
     TRY(team_total(team, &code, word, 1, MPI_UINT64_T, MPI_MIN));
     if (code != GRAVITY_NO_FAULT) device_fill(team->device, word, 0xff, sizeof code);
-    *fault = (GravityFault){code != GRAVITY_NO_FAULT, (int64_t)(code >> GRAVITY_ROW_BITS),
-                            (int64_t)(code & ((UINT64_C(1) << GRAVITY_ROW_BITS) - 1))};
+    *fault = (GravityFault){code != GRAVITY_NO_FAULT, (int64_t)(code >> ROW_BITS),
+                            (int64_t)(code & ((UINT64_C(1) << ROW_BITS) - 1))};
     *evaluation = 0;
     return OK;
 }

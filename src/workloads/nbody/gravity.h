@@ -33,6 +33,9 @@ Status gravity_create(Gravity *gravity, Team *team, GravityLaw law, BodyColumns 
 /* Queues the accelerations, and the potentials if asked for. Collective. */
 Status gravity_evaluate(Gravity *gravity, bool with_potential);
 
+/* On the device: the point that the last evaluation took positions from. */
+const double *gravity_origin(const Gravity *gravity);
+
 /* Runs a sliver of an evaluation and throws it away. Collective. */
 Status gravity_warm_up(Gravity *gravity);
 

@@ -5,14 +5,17 @@
 #include "workloads/nbody/frames.h"
 #include "workloads/nbody/hermite.h"
 #include "workloads/nbody/observe.h"
+#include "workloads/nbody/rounding.h"
 #include "workloads/nbody/to_gadget.h"
 #include "workloads/nbody/tree.h"
+#include <float.h>
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
 typedef struct {
     NbodyConfig config;
+    const Job *job;
     const Array *arrays;
     Plan *plan;
     ArraySpec shown[NBODY_ARRAYS + 1];
@@ -23,7 +26,12 @@ typedef struct {
     Hermite hermite;
     Frames frames;
     Observer observer;
+    Rounding rounding;
+    int64_t rounding_step; /* at which it was last checked */
+    bool begun;
 } Nbody;
+
+enum { STEPS_BETWEEN_ROUNDING_CHECKS = 256 };
 
 /* One slice may hold all the bodies that have mass. */
 static double shared_bytes(const Plan *plan, double share, double budget) {
@@ -35,11 +43,12 @@ static double shared_bytes(const Plan *plan, double share, double budget) {
 static void hint_at_tree(const Nbody *self, const Plan *plan) {
     const NbodyConfig *config = &self->config;
     double build = plan->device->backend->host_memory ? 0 : 2e9,
-           gain = plan->effort / (tree_effort(plan->items) + build);
+           gain = gravity_effort(self->sources, plan->items - self->sources) /
+                  (tree_effort(plan->items) + build);
     if (gain >= 10 && plan->items <= TREE_BODY_LIMIT && config->schedule.steps > config->schedule.step)
         log_info("Hint: method=tree would take these steps about %.0f times as fast, with force errors near "
-                 "0.1%%.",
-                 gain);
+                 "0.1%%%s.",
+                 gain, config->softening > 0 ? "" : "; give it a softening");
 }
 
 static Status plan_forces(Nbody *self, int ranks, Plan *plan) {
@@ -66,6 +75,7 @@ static Status plan_forces(Nbody *self, int ranks, Plan *plan) {
         plan->rank_bytes = hermite_rank_bytes(plan->items, self->sources);
         plan->effort = 4 * cbrt(count * count) * (double)self->sources;
         plan->exchange_bytes = cbrt(count * count) * sizeof(HermitePull);
+        if (plan->chosen) hint_at_tree(self, plan);
     } else {
         if (self->sources > GRAVITY_SOURCE_LIMIT)
             return FAIL(BAD_INPUT, "%" PRId64 " bodies have mass; method=direct takes up to 2^30",
@@ -79,32 +89,49 @@ static Status plan_forces(Nbody *self, int ranks, Plan *plan) {
     return OK;
 }
 
+static Status choose_integrator(Nbody *self, Job *job, Plan *plan) {
+    NbodyConfig *config = &self->config;
+    if (config->integrator == NO_INTEGRATOR) plan->chosen = "integrator";
+    nbody_settle_integrator(config);
+    if (config->integrator == HERMITE) return OK;
+    if (array_given(&self->arrays[STEP_SIZE]) && !job->ours)
+        TRY(job_warn(job, "step_size is ignored; it is used only with integrator=hermite"));
+    return plan->chosen && (job->ours ? job_has_argument(job, "eta") : job_find(job, "eta") != NULL)
+               ? job_warn(job, "eta is ignored; it is used only with integrator=hermite")
+               : OK;
+}
+
 static Status plan_job(void *state, Job *job, Array *arrays, Comm *comm, Plan *plan) {
     Nbody *self = state;
     NbodyConfig *config = &self->config;
+    self->job = job;
     self->arrays = arrays;
     self->plan = plan;
     plan->item_name = "bodies";
     plan->item_bytes = BODY_BYTES + GRAVITY_BODY_BYTES;
     TRY(bodies_plan(config, job, arrays, comm, plan));
     TRY(nbody_settle_time(config));
+    TRY(choose_integrator(self, job, plan));
     TRY(bodies_count_massive(&arrays[MASS], comm, &self->sources));
     TRY(plan_forces(self, comm->size, plan));
     if (config->schedule.frame_every) TRY(frames_plan(&self->frames, config, arrays, comm));
 
     int64_t tracers = plan->items - self->sources;
-    plan->rank_bytes += image_bytes(&self->frames.image) + OBSERVER_BYTES;
+    plan->rank_bytes +=
+        image_bytes(&self->frames.image) + OBSERVER_BYTES + (config->precision == F32 ? ROUNDING_BYTES : 0);
     plan->schedule = &config->schedule;
     plan->time = &config->time;
     plan->series = nbody_series;
     plan->shown = memcpy(self->shown, nbody_arrays, NBODY_ARRAYS * sizeof *nbody_arrays);
-    Label way = config->method == TREE          ? label_print("tree with theta %g", config->theta)
-                : config->integrator == HERMITE ? label_print("Hermite block steps with eta %g", config->eta)
-                                                : label_print("direct sum");
-    snprintf(plan->summary, sizeof plan->summary, "%" PRId64 " %s%s, %s in %s, softening %g", plan->items,
+    Label forces = config->method == TREE ? label_print("tree with theta %g", config->theta)
+                                          : label_print("direct sum"),
+          steps = config->integrator == HERMITE
+                      ? label_print(", Hermite block steps (integrator=hermite) with eta %g", config->eta)
+                      : label_print("%s", config->integrator == LEAPFROG ? ", leapfrog" : "");
+    snprintf(plan->summary, sizeof plan->summary, "%" PRId64 " %s%s, %s in %s%s, softening %g", plan->items,
              plan->items == 1 ? "body" : "bodies",
-             tracers ? label_print(" (%s)", label_count(tracers, "tracer").text).text : "", way.text,
-             config->precision == F32 ? "f32" : "f64", config->softening);
+             tracers ? label_print(" (%s)", label_count(tracers, "tracer").text).text : "", forces.text,
+             config->precision == F32 ? "f32" : "f64", steps.text, config->softening);
     return OK;
 }
 
@@ -127,7 +154,7 @@ static void kick_and_drift(Nbody *self, int kicks, bool drift) {
 static Status prepare_forces(Nbody *self) {
     const NbodyConfig *config = &self->config;
     Bodies *bodies = &self->bodies;
-    if (config->method == DIRECT && config->integrator == LEAPFROG) {
+    if (config->method == DIRECT && config->integrator != HERMITE) {
         GravityLaw law = {(Precision)config->precision, config->G, config->softening};
         TRY(gravity_create(&self->gravity, bodies->team, law, bodies->columns, bodies->rows.first));
         return gravity_warm_up(&self->gravity);
@@ -143,19 +170,31 @@ static Status prepare_forces(Nbody *self) {
     return fault.found ? OK : tree_report_error(&self->tree);
 }
 
+/* Hermite's scheme keeps a coordinate in two parts, and subtracts nothing. */
+static Status prepare_rounding(Nbody *self) {
+    const NbodyConfig *config = &self->config;
+    bool hermite = config->integrator == HERMITE;
+    BodiesRounding work = {self->bodies.columns, self->bodies.rows.first,
+                           hermite                  ? NULL
+                           : config->method == TREE ? self->tree.problem.frame->origin
+                                                    : gravity_origin(&self->gravity),
+                           hermite ? 2 * FLT_MANT_DIG : FLT_MANT_DIG, config->softening};
+    return rounding_create(&self->rounding, self->bodies.team, work, self->bodies.total);
+}
+
 static Status prepare(void *state) {
     Nbody *self = state;
     Team *team = self->bodies.team;
-    TRY(observer_create(&self->observer, &self->bodies));
+    TRY(observer_create(&self->observer, &self->bodies, &self->config));
     if (self->config.schedule.frame_every) TRY(image_create(&self->frames.image, team));
     device_fill(team->device, self->bodies.columns.acceleration, 0,
                 3 * self->bodies.rows.count * sizeof(double));
     device_fill(team->device, self->bodies.columns.potential, 0, self->bodies.rows.count * sizeof(double));
     kick_and_drift(self, 0, false);
     TRY(prepare_forces(self));
-    Observer rehearsal = self->observer;
-    double row[SERIES_WIDTH_LIMIT];
-    return observer_fill(&rehearsal, &self->config, row);
+    if (self->config.precision == F32) TRY(prepare_rounding(self));
+    double rehearsal[SERIES_WIDTH_LIMIT];
+    return observer_fill(&self->observer, rehearsal);
 }
 
 static Status evaluate(Nbody *self, bool with_potential) {
@@ -200,13 +239,33 @@ static Status advance(void *state, int64_t steps, double *row) {
     TRY(config->integrator == HERMITE ? advance_by_hermite(self, steps)
                                       : advance_by_leapfrog(self, steps, row != NULL));
     config->time = nbody_time_at(config, config->schedule.step + steps);
-    return row ? observer_fill(&self->observer, config, row) : OK;
+    if (!self->begun) TRY(observer_begin(&self->observer, self->job));
+    return row ? observer_fill(&self->observer, row) : OK;
+}
+
+/* A checkpoint may fall between records, where the unbroken run would not have looked at the energy. */
+static Status judge(void *state, char ruin[MESSAGE_LIMIT]) {
+    Nbody *self = state;
+    const Schedule *schedule = &self->config.schedule;
+    bool first = !self->begun, last = schedule->step == schedule->steps;
+    self->begun = true;
+    if (self->rounding.team &&
+        (first || last || schedule->step >= self->rounding_step + STEPS_BETWEEN_ROUNDING_CHECKS)) {
+        self->rounding_step = schedule->step;
+        TRY(rounding_check(&self->rounding, ruin));
+        if (*ruin && first) return FAIL(BAD_INPUT, "%s; use precision=f64", ruin);
+        if (*ruin) text_append(ruin, MESSAGE_LIMIT, " at time %g; use precision=f64", self->config.time);
+    }
+    if (!*ruin && schedule_records(schedule)) observer_judge(&self->observer, ruin);
+    if (!*ruin && last) log_info("The energy's relative error is %.2g.", self->observer.energy_error);
+    return OK;
 }
 
 static Status save(void *state, Output *output) {
     const Nbody *self = state;
     TRY(bodies_save(&self->bodies, output));
     if (self->config.integrator == HERMITE) TRY(hermite_save(&self->hermite, output));
+    TRY(observer_save(&self->observer, output));
     return to_gadget(&self->bodies, &self->config, output);
 }
 
@@ -228,6 +287,7 @@ const Workload nbody_workload = {
     .create = create,
     .prepare = prepare,
     .advance = advance,
+    .judge = judge,
     .save = save,
     .draw = draw,
 };

@@ -1,5 +1,5 @@
 #include "workloads/nbody/observe.h"
-#include "base/log.h"
+#include "math/digest.h"
 #include "math/exact.h"
 
 const SeriesColumn nbody_series[] = {{"time", 1},
@@ -26,22 +26,31 @@ enum {
 /* Passes over the bodies; four fix 33 bits of a squared radius. */
 enum { SHELL_PASSES = 4 };
 
-Status observer_create(Observer *self, const Bodies *bodies) {
+Status observer_create(Observer *self, const Bodies *bodies, const NbodyConfig *config) {
     Device *device = bodies->team->device;
-    *self = (Observer){bodies, .on_host = device_allocate(device, (int64_t)RADII * SHELL_BINS,
-                                                          sizeof(int64_t), MEMORY_PINNED)};
+    *self = (Observer){
+        bodies, config,
+        .on_host = device_allocate(device, (int64_t)RADII * SHELL_BINS, sizeof(int64_t), MEMORY_PINNED)};
     if (!self->on_host) return FAILED;
     TRY(DEVICE_ALLOCATE(device, self->totals, TOTALS));
     return DEVICE_ALLOCATE(device, self->shells, (int64_t)RADII * SHELL_BINS);
 }
 
-static Status find_totals(const Observer *self, double totals[TOTALS]) {
+static Status find_totals(Observer *self, double totals[TOTALS]) {
     Team *team = self->bodies->team;
     ExactSum sums[TOTALS];
     device_fill(team->device, self->totals, 0, sizeof sums);
-    LAUNCH(team->device, bodies_totals, (&(BodiesTotals){self->bodies->columns, self->totals}));
+    BodiesTotals work = {self->bodies->columns, self->totals};
+    memcpy(work.drift, self->first + FIRST_DRIFT, sizeof work.drift);
+    LAUNCH(team->device, bodies_totals, &work);
     TRY(team_total(team, sums, self->totals, TOTALS * EXACT_WORDS, MPI_INT64_T, MPI_SUM));
     for (int k = 0; k < TOTALS; ++k) totals[k] = exact_value(&sums[k]);
+    const NbodyConfig *config = self->config;
+    const double terms[] = {totals[TOTAL_CHECKSUM], config->G, config->softening,
+                            config->method == TREE ? config->theta : -1};
+    self->checksum = 0;
+    for (int k = 0; k < (int)(sizeof terms / sizeof *terms); ++k)
+        self->checksum += digest_word(bits_of(terms[k]), k);
     return OK;
 }
 
@@ -76,27 +85,61 @@ static Status find_radii(const Observer *self, const double totals[TOTALS], doub
     return OK;
 }
 
-/* A marginally bound system has E near 0, so the error is measured against a part of K + |W| at the least. */
-static void watch_energy(Observer *self, const NbodyConfig *config, double kinetic, double potential) {
-    if (!self->started) {
-        self->started = true;
-        self->first_energy = kinetic + potential;
-        self->energy_scale = fmax(fabs(self->first_energy), (kinetic - potential) / 10);
+/* The kinetic energy about the centre of mass, which with the tree strays a little from its first velocity.
+ */
+static double inner_kinetic(const Observer *self, const double totals[TOTALS]) {
+    double kinetic = totals[TOTAL_INNER], mass = totals[TOTAL_MASS];
+    for (int c = 0; c < 3 && mass > 0; ++c) {
+        double stray = totals[TOTAL_MOMENTUM + c] / mass - self->first[FIRST_DRIFT + c];
+        kinetic -= mass * stray * stray / 2;
     }
-    double change = fabs(kinetic + potential - self->first_energy);
-    if (self->warned || !(change > 0.01 * self->energy_scale)) return;
-    self->warned = true;
-    bool hermite = config->integrator == HERMITE;
-    log_warning("the energy has changed by %.3g%% at time %g, so the orbits are not to be trusted; lower %s "
-                "from %g, or %s",
-                100 * change / self->energy_scale, config->time, hermite ? "eta" : "dt",
-                hermite ? config->eta : config->dt,
-                config->softening > 0 ? "raise softening"
-                : hermite             ? "set softening above 0"
-                                      : "set softening above 0, or use integrator=hermite");
+    return kinetic;
 }
 
-Status observer_fill(Observer *self, const NbodyConfig *config, double *row) {
+Status observer_begin(Observer *self, const Job *job) {
+    double totals[TOTALS], *first = self->first;
+    uint64_t saved = 0;
+    TRY(find_totals(self, totals));
+    if (job_run_numbers(job, "_checksum", H5T_NATIVE_UINT64, 1, &saved) && saved == self->checksum &&
+        job_run_numbers(job, "_first_state", H5T_NATIVE_DOUBLE, FIRST_VALUES, first))
+        return OK;
+    for (int c = 0; c < 3; ++c)
+        first[FIRST_DRIFT + c] = totals[TOTAL_MASS] > 0 ? totals[TOTAL_MOMENTUM + c] / totals[TOTAL_MASS] : 0;
+    TRY(find_totals(self, totals));
+    /* A marginally bound system has E near 0, so the scale is a part of K + |W| at the least. */
+    double kinetic = inner_kinetic(self, totals), potential = totals[TOTAL_POTENTIAL];
+    first[FIRST_ENERGY] = kinetic + potential;
+    first[FIRST_SCALE] = fmax(fabs(first[FIRST_ENERGY]), (kinetic - potential) / 10);
+    return OK;
+}
+
+Status observer_save(const Observer *self, Output *output) {
+    TRY(output_group(output, "run"));
+    TRY(output_real(output, "run", "energy_error", self->energy_error));
+    TRY(output_numbers(output, "run", "_first_state", H5T_NATIVE_DOUBLE, FIRST_VALUES, self->first));
+    return output_numbers(output, "run", "_checksum", H5T_NATIVE_UINT64, 0, &self->checksum);
+}
+
+void observer_judge(const Observer *self, char ruin[MESSAGE_LIMIT]) {
+    const NbodyConfig *config = self->config;
+    if (!(self->energy_error > config->energy_tolerance)) return;
+    bool hermite = config->integrator == HERMITE;
+    snprintf(ruin, MESSAGE_LIMIT,
+             "the energy's error is %.3g at time %g, above energy_tolerance=%g, so the orbits are not to be "
+             "trusted; "
+             "start again with %s below %g%s%s%s. To accept the error, give a wider energy_tolerance, with "
+             "--resume to go on from here",
+             self->energy_error, config->time, config->energy_tolerance, hermite ? "eta" : "dt",
+             hermite ? config->eta : config->dt,
+             config->softening > 0 ? ", or a larger softening" : ", or softening above 0",
+             hermite                  ? ""
+             : config->method == TREE ? ", or a smaller theta"
+                                      : ", or integrator=hermite",
+             hermite && config->precision == F32 ? ", or precision=f64" : "");
+}
+
+Status observer_fill(Observer *self, double *row) {
+    const NbodyConfig *config = self->config;
     double totals[TOTALS];
     TRY(find_totals(self, totals));
     row[ROW_TIME] = config->time;
@@ -105,7 +148,10 @@ Status observer_fill(Observer *self, const NbodyConfig *config, double *row) {
     row[ROW_ENERGY] = row[ROW_KINETIC] + row[ROW_POTENTIAL];
     memcpy(row + ROW_MOMENTA, totals + TOTAL_MOMENTUM, 6 * sizeof *row);
     row[ROW_VIRIAL] = row[ROW_POTENTIAL] < 0 ? -row[ROW_KINETIC] / row[ROW_POTENTIAL] : NAN;
-    watch_energy(self, config, row[ROW_KINETIC], row[ROW_POTENTIAL]);
+    if (!isfinite(row[ROW_ENERGY]))
+        return FAIL(FAILED, "the energy is not finite at time %g; check G, dt and the units", config->time);
+    double change = fabs(inner_kinetic(self, totals) + row[ROW_POTENTIAL] - self->first[FIRST_ENERGY]);
+    self->energy_error = self->first[FIRST_SCALE] > 0 ? change / self->first[FIRST_SCALE] : 0;
     for (int k = 0; k < RADII; ++k) row[ROW_RADII + k] = NAN;
     return totals[TOTAL_MASS] > 1e-280 ? find_radii(self, totals, row + ROW_RADII) : OK;
 }

@@ -1,6 +1,8 @@
 #include "workloads/nbody/to_gadget.h"
 #include "engine/transfer.h"
 #include "io/sequence.h"
+#include "workloads/nbody/units.h"
+#include <math.h>
 
 enum { TYPES = 64, USUAL_TYPES = 6 };
 
@@ -42,10 +44,6 @@ static Status write_header(const Census *census, double time, Output *output) {
     TRY(output_whole(output, "Header", "NumFilesPerSnapshot", 1));
     TRY(output_whole(output, "Header", "Flag_DoublePrecision", 1));
     TRY(output_real(output, "Header", "Time", time));
-    /* pynbody takes the time only from here. Like yt, it assumes GADGET's usual units, in which 1 is a kpc /
-     * (km/s). */
-    TRY(output_real(output, "Header", "Time_GYR", time * 0.9777922216807892));
-    TRY(output_real(output, "Header", "HubbleParam", 1));
     /* No box and no cosmology. */
     static const char *const zeros[] = {"BoxSize", "Redshift", "Omega0", "OmegaLambda"};
     for (size_t k = 0; k < sizeof zeros / sizeof *zeros; ++k) TRY(output_real(output, "Header", zeros[k], 0));
@@ -71,15 +69,29 @@ static Status write_type(const Bodies *bodies, const Census *census, int type, O
     return OK;
 }
 
+/* Readers take type 0 for gas, and yt cannot open gas that has no size. It finds one from either of these:
+ * the softening, and the density at the middle of a body so softened. */
+static Status size_gas(const Bodies *bodies, const Census *census, double softening, Output *output) {
+    static const ArraySpec size = {"PartType0/SmoothingLength", 1};
+    Array sizes = array_of_sequence(&size, census->total[0], &(Sequence){softening, 0});
+    TRY(output_copy(output, size.name, &sizes));
+    double *values = NULL;
+    TRY(POOL_ALLOCATE(&output->pool, values, bodies->rows.count));
+    TRY(team_copy(bodies->team, values, bodies->columns.mass, bodies->rows.count * sizeof *values));
+    Slice gas = {census->before[0], 0};
+    for (int64_t i = 0; i < bodies->rows.count; ++i)
+        if (census->type[i] == 0) values[gas.count++] = values[i] / (4 * M_PI / 3 * pow(softening, 3));
+    OutputArray array;
+    TRY(output_array(output, "PartType0/Density", ELEMENT_F64, census->total[0], 1, &array));
+    return output_rows(&array, gas, values);
+}
+
 Status to_gadget(const Bodies *bodies, const NbodyConfig *config, Output *output) {
     Census census = {0};
     TRY(count_types(bodies, &output->pool, &census));
     TRY(write_header(&census, config->time, output));
+    TRY(units_save(config, output));
     for (int type = 0; type < TYPES; ++type)
         if (census.total[type]) TRY(write_type(bodies, &census, type, output));
-    if (!census.total[0]) return OK;
-    /* Readers take type 0 for gas, and yt cannot open gas that has no size. */
-    static const ArraySpec size = {"PartType0/SmoothingLength", 1};
-    Array sizes = array_of_sequence(&size, census.total[0], &(Sequence){config->softening, 0});
-    return output_copy(output, size.name, &sizes);
+    return census.total[0] ? size_gas(bodies, &census, config->softening, output) : OK;
 }

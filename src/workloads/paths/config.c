@@ -1,4 +1,5 @@
 #include "workloads/paths/config.h"
+#include "workloads/paths/curve.h"
 #include <inttypes.h>
 #include <math.h>
 
@@ -32,13 +33,14 @@ const Parameter paths_parameters[] = {
     {FIELD(PathsConfig, strike), .range = "(0, inf)", .needs = "process=rbergomi",
      .help = "Of the calls to price, where the price starts at 1."},
     {FIELD(PathsConfig, maturity), .range = "(0, inf)", .needs = "strike",
-     .help = "Their times, on the grid of steps. Default: t_end."},
+     .help = "Their times. Each is reached in the full number of steps. Default: t_end."},
     {0},
 };
 
 const ArraySpec paths_arrays[] = {
-    [PATHS_XI] = {"xi", 1, .range = "[0, inf)", .one_for_all = true,
-                  .help = "rbergomi's forward variance: one value, or one a step."},
+    [PATHS_XI] = {"xi", FLAT, .range = "[0, inf)",
+                  .help =
+                      "rbergomi's forward variance: one value, one a step, or rows of time and variance."},
     [PATHS_PATHS] = {"paths", .result = true, .help = "[keep, steps] for fgn, else [keep, steps+1]."},
     [PATHS_TIME] = {"time", .result = true, .help = "Of each column; for fgn, where its step ends."},
     [PATHS_MEAN] = {"mean", .result = true, .help = "Of each column, over all paths."},
@@ -50,8 +52,9 @@ const ArraySpec paths_arrays[] = {
     [PATHS_PRICE] = {"price", .result = true,
                      .help = "[maturity, strike]: of the calls. Also in smile.csv, like the next two."},
     [PATHS_PRICE_ERROR] = {"price_error", .result = true, .help = "Its standard error."},
-    [PATHS_IMPLIED_VOL] = {"implied_vol", .result = true,
-                           .help = "Black and Scholes' volatility for that price, or NaN."},
+    [PATHS_IMPLIED_VOL] =
+        {"implied_vol", .result = true,
+         .help = "Black and Scholes' volatility for that price, or NaN if the paths cannot tell."},
     {0},
 };
 
@@ -61,39 +64,7 @@ static Status require(const PathsConfig *config, const char *name, const char *e
                 name, name, example);
 }
 
-static Status check_rbergomi(const PathsConfig *config, const Array *xi) {
-    TRY(require(config, "eta", "1.9"));
-    TRY(require(config, "rho", "-0.9"));
-    if (!array_given(xi))
-        return FAIL(BAD_INPUT, "process=rbergomi needs xi, the forward variance, as in xi=0.04");
-    if (xi->rows != 1 && xi->rows != config->steps)
-        return FAIL(BAD_INPUT,
-                    "%s has %" PRId64 " values; it must have one, or one for each of the %" PRId64 " steps",
-                    xi->origin, xi->rows, config->steps);
-    return array_scan(xi, (Slice){0, xi->rows}, NULL, NULL);
-}
-
-/* The tolerance lets a time through that was stored in f32. */
-static Status check_maturity(const PathsConfig *config, double maturity) {
-    double place = maturity / config->t_end * (double)config->steps, nearest = round(place);
-    if (fabs(place - nearest) <= fmax(1e-6, 1e-7 * place) && nearest >= 1 && nearest <= (double)config->steps)
-        return OK;
-    if (maturity > config->t_end)
-        return FAIL(BAD_INPUT, "maturity %s is after t_end=%s; raise t_end, or leave it out",
-                    label_number(maturity).text, label_number(config->t_end).text);
-    int64_t below = (int64_t)fmax(floor(place), 1);
-    Label nearest_times = label_print("is %.12g", paths_time(config, below));
-    if (place > 1)
-        nearest_times =
-            label_print("are %.12g and %.12g", paths_time(config, below), paths_time(config, below + 1));
-    return FAIL(BAD_INPUT,
-                "maturity %s is off the grid of %" PRId64
-                " steps to %s; the nearest %s; take one of those, or change steps",
-                label_number(maturity).text, config->steps, label_number(config->t_end).text,
-                nearest_times.text);
-}
-
-static Status settle_times(PathsConfig *config) {
+static void settle_times(PathsConfig *config) {
     List *maturity = &config->maturity;
     if (isnan(config->t_end)) {
         config->t_end = maturity->count ? 0 : 1;
@@ -101,44 +72,37 @@ static Status settle_times(PathsConfig *config) {
     }
     if (!config->strike.count) maturity->count = 0;
     if (config->strike.count && !maturity->count) *maturity = (List){1, {config->t_end}};
-    for (int k = 0; k < maturity->count; ++k) TRY(check_maturity(config, maturity->values[k]));
-    return OK;
 }
 
-/* Cases in which the estimates are poorer than they look. */
-static Status warn_of_limits(const PathsConfig *config, Job *job) {
-    double relaxation = config->theta * paths_time(config, 1);
-    if (config->process == FOU && relaxation > 0.25)
-        TRY(job_warn(job,
-                     "theta dt is %.3g, so a step is too long to follow the process and the variance is too "
-                     "low; take steps=%.0f or more",
-                     relaxation, ceil(10 * config->theta * config->t_end)));
-    if (config->strike.count && config->rho > 0 && config->eta > 0)
-        TRY(job_warn(job, "with rho above 0 the price has so heavy a tail that calls from strike 1 on may "
-                          "come out too low, by more than price_error"));
+/* The price starts at 1, so one that hardly moves in a step loses the move's digits. */
+static Status check_volatility(const PathsConfig *config, const Array *xi) {
+    double mean = 0;
+    TRY(curve_means(config, xi, config->t_end, 1, &mean));
+    double move = sqrt(mean * paths_time(config, 1));
+    if (config->precision == F64 || move == 0 || move > 0x1p-15) return OK;
+    return FAIL(BAD_INPUT,
+                "in f32 a step's move, %.3g, is lost in the rounding of the price; use precision=f64", move);
+}
+
+static Status settle_rbergomi(const PathsConfig *config, Job *job, Array *xi) {
+    TRY(require(config, "eta", "1.9"));
+    TRY(require(config, "rho", "-0.9"));
+    TRY(curve_settle(config, xi));
+    TRY(check_volatility(config, xi));
     for (int k = 0; k < config->strike.count; ++k)
-        if (config->strike.values[k] > 20) {
-            TRY(job_warn(job,
-                         "the price starts at 1, so strike=%g is far out of reach; give strikes as parts of "
-                         "today's price",
-                         config->strike.values[k]));
-            break;
-        }
-    double noise = config->sigma * pow(paths_time(config, 1), config->hurst);
-    if (config->process == FOU && config->precision == F32 && noise > 0 &&
-        noise < 1e-5 * fmax(fabs(config->x0), fabs(config->mu)))
-        TRY(job_warn(job, "a step's noise is near the rounding of x0 and mu in f32, which spoils stored "
-                          "paths and barriers; use precision=f64"));
+        if (config->strike.values[k] > 20)
+            return job_warn(job,
+                            "the price starts at 1, so strike=%g is far out of reach; give strikes as parts "
+                            "of today's price",
+                            config->strike.values[k]);
     return OK;
 }
 
-Status paths_settle(PathsConfig *config, Job *job, const Array *xi) {
+Status paths_settle(PathsConfig *config, Job *job, Array *xi) {
     TRY(require(config, "hurst", "0.7"));
     TRY(require(config, "steps", "1024"));
     TRY(require(config, "count", "1000"));
-    if (config->process == RBERGOMI) {
-        TRY(check_rbergomi(config, xi));
-    } else {
+    if (config->process != RBERGOMI) {
         if (array_given(xi)) TRY(job_warn(job, "xi is ignored; it is used only with process=rbergomi"));
         config->strike.count = config->maturity.count = 0;
     }
@@ -150,6 +114,6 @@ Status paths_settle(PathsConfig *config, Job *job, const Array *xi) {
                      config->keep, config->count));
         config->keep = config->count;
     }
-    TRY(settle_times(config));
-    return warn_of_limits(config, job);
+    settle_times(config);
+    return config->process == RBERGOMI ? settle_rbergomi(config, job, xi) : OK;
 }

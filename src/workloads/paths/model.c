@@ -1,7 +1,8 @@
 #include "workloads/paths/model.h"
 #include "engine/fourier.h"
 #include "math/paths.h"
-#include <float.h>
+#include "workloads/paths/covariance.h"
+#include "workloads/paths/curve.h"
 #include <inttypes.h>
 
 /* A chunk has enough points to hide the cost of its exact sums, and enough pairs too unless that takes much
@@ -18,14 +19,14 @@ static void settle_constants(PathModel *model, const PathsConfig *config) {
     double dt = paths_time(config, 1), hurst = config->hurst;
     model->gain = model->peak_unit = pow(dt, hurst);
     if (config->process == FOU) {
-        /* The step's noise decays from its middle, which Euler's rule would leave out. */
         model->decay = config->theta * dt;
-        model->gain *= config->sigma * exp(-model->decay / 2);
+        model->gain *= config->sigma * sqrt(noise_of(hurst, model->decay).variance);
         model->peak_unit = fmax(model->gain, fabs(config->mu - config->x0));
     } else if (config->process == RBERGOMI) {
         /* What the last step adds to Y beyond its mean weight times dW. */
         model->residual = config->eta / 2 * model->gain * fabs(hurst - 0.5) / (hurst + 0.5);
         model->rho = config->rho;
+        model->price_rho = config->eta > 0 ? config->rho : 0;
         model->gain = model->peak_unit = 1;
     }
     model->peak_unit = fmax(model->peak_unit, config->precision == F32 ? 1e-30 : 1e-300);
@@ -37,6 +38,13 @@ static Status check_range(const PathModel *model, const PathsConfig *config) {
     double largest = fmax(model->gain * (double)model->steps,
                           config->process == FOU ? fmax(fabs(config->x0), fabs(config->mu)) : 0);
     bool vanishes = config->process != FOU && model->gain < least;
+    if (model->decay > 1e100)
+        return FAIL(BAD_INPUT, "theta dt is %.3g; it must be at most 1e100", model->decay);
+    if (config->process == FOU && config->precision == F32 && (config->keep || model->barriers) &&
+        model->gain > 0 && model->gain < 0x1p-15 * fmax(fabs(config->x0), fabs(config->mu)))
+        return FAIL(BAD_INPUT,
+                    "in f32 a step's noise, %.3g, is lost in the rounding of x0 and mu; use precision=f64",
+                    model->gain);
     if (largest < most && !vanishes) return OK;
     return FAIL(BAD_INPUT, "values of %.3g are out of the range of this precision; %s",
                 vanishes ? model->gain : largest,
@@ -81,31 +89,19 @@ Status model_settle(PathModel *model, const PathsConfig *config) {
         model->barrier[k] = config->barrier.values[k];
         model->strike[k] = config->strike.values[k];
         if (k < model->maturities)
-            model->maturity[k] =
-                (int32_t)lround(config->maturity.values[k] / config->t_end * (double)config->steps);
+            model->stretch[k] = pow(config->maturity.values[k] / config->t_end, config->hurst);
         model->falls |= k < model->barriers && model->barrier[k] < model->start;
     }
     return check_range(model, config);
-}
-
-/* The defining second difference cancels at long lags, where its binomial series takes over. */
-static double covariance(double hurst, int64_t lag) {
-    double power = 2 * hurst, k = (double)lag;
-    if (lag <= 8) return (double)((powl(k + 1, power) - 2 * powl(k, power) + powl(fabs(k - 1), power)) / 2);
-    double sum = 0, term = 1;
-    for (int order = 2; order <= 20 && term != 0; order += 2) {
-        term *= (power - (order - 2)) * (power - (order - 1)) / (order * (order - 1) * k * k);
-        sum += term;
-        if (fabs(term) < DBL_EPSILON * fabs(sum)) break;
-    }
-    return pow(k, power) * sum;
 }
 
 /* Davies and Harte: the covariances, wrapped round a ring, are a circulant matrix whose eigenvalues are their
  * transform. */
 static Status find_amplitudes(const PathModel *model, double hurst, double *row, double *modes) {
     int64_t ring = path_ring(model), half = ring / 2;
-    for (int64_t lag = 0; lag <= half; ++lag) row[lag] = row[(ring - lag) % ring] = covariance(hurst, lag);
+    Noise noise = noise_of(hurst, model->decay);
+    for (int64_t lag = 0; lag <= half; ++lag)
+        row[lag] = row[(ring - lag) % ring] = noise_correlation(&noise, lag);
     TRY(fourier_on_host((FftShape){F64, FFT_REAL_FORWARD, 1, {ring}, 1}, row, modes));
     for (int64_t k = 0; k < 2 * half; ++k) {
         double share = modes[2 * smaller(k, ring - k)] / (double)ring;
@@ -129,14 +125,23 @@ static Status find_weights(const PathModel *model, const PathsConfig *config, do
     return fourier_on_host((FftShape){F64, FFT_FORWARD, 1, {ring}, 1}, weights, weights);
 }
 
-static Status find_base(const PathsConfig *config, const Array *xi, double *base) {
-    if (config->process == RBERGOMI) TRY(array_read(xi, (Slice){0, xi->rows}, base));
-    for (int64_t step = config->steps - 1; step >= 0; --step)
-        base[step] =
-            config->process != RBERGOMI
-                ? model_mean(config, step + 1)
-                : sqrt(base[step % xi->rows] * paths_time(config, 1)) *
-                      exp(-config->eta * config->eta / 4 * pow(paths_time(config, step), 2 * config->hurst));
+/* Each step's volatility times √dt, but for its random factor, on a grid that runs to `end`. */
+static Status find_levels(const PathsConfig *config, const Array *xi, double end, double *levels) {
+    PathsConfig grid = *config;
+    grid.t_end = end;
+    TRY(curve_means(config, xi, end, config->steps, levels));
+    for (int64_t step = 0; step < config->steps; ++step)
+        levels[step] = sqrt(levels[step] * paths_time(&grid, 1)) *
+                       exp(-config->eta * config->eta / 4 * pow(paths_time(&grid, step), 2 * config->hurst));
+    return OK;
+}
+
+static Status find_base(const PathModel *model, const PathsConfig *config, const Array *xi, double *base) {
+    for (int64_t step = 0; model->kind == PATH_SUM && step < config->steps; ++step)
+        base[step] = model_mean(config, step + 1);
+    for (int m = 0; model->kind == PATH_BERGOMI && m <= model->maturities; ++m)
+        TRY(find_levels(config, xi, m ? config->maturity.values[m - 1] : config->t_end,
+                        base + m * path_base_reals(model)));
     return OK;
 }
 
@@ -145,8 +150,7 @@ static int64_t spectrum_reals(const PathModel *model) {
 }
 
 static int64_t base_reals(const PathModel *model) {
-    return model->kind == PATH_NOISE ? 0
-                                     : INT64_C(1) << (model->ring_bits + (model->ring_parts == 1 ? -1 : 1));
+    return model->kind == PATH_NOISE ? 0 : (1 + model->maturities) * path_base_reals(model);
 }
 
 double model_table_bytes(const PathModel *model) {
@@ -161,7 +165,7 @@ static Status upload_tables(PathModel *model, const PathsConfig *config, const A
     TRY(POOL_ALLOCATE(pool, modes, larger(path_ring(model) + 2, count)));
     TRY(model->kind == PATH_BERGOMI ? find_weights(model, config, exact)
                                     : find_amplitudes(model, config->hurst, exact, modes));
-    if (base_reals(model)) TRY(find_base(config, xi, exact + spectrum_reals(model)));
+    TRY(find_base(model, config, xi, exact + spectrum_reals(model)));
     for (int64_t k = 0; k < count; ++k) set_real(model->precision, modes, k, exact[k]);
     char *tables = NULL;
     TRY(DEVICE_ALLOCATE(team->device, tables, count * real_bytes(model->precision)));

@@ -1,5 +1,6 @@
 /* The paths workload: fractional noise, the processes built on it, and their statistics. */
 #include "math/paths.h"
+#include "base/log.h"
 #include "engine/batches.h"
 #include "engine/courier.h"
 #include "engine/trial.h"
@@ -11,7 +12,7 @@
 
 typedef struct {
     PathsConfig config;
-    const Array *xi;
+    Array *xi;
     PathBatch batch, totals;  /* their sums are on the device, and on the host */
     PathNeeds greatest_needs; /* of any rank */
     double greatest_pace;
@@ -23,7 +24,12 @@ typedef struct {
     char *buffers[2];
     Courier courier;
     OutputArray output;
+    Quote *quotes;
 } Paths;
+
+/* A checkpoint's sums serve only the method that made them. Those of version 0.1.0 name none, and had others
+ * for fou and for prices. */
+enum { METHOD = 2 };
 
 /* Samples that take some tenths of a second. */
 static double pace_of(const Device *device) {
@@ -122,6 +128,8 @@ static Status create(void *state, Team *team) {
     TRY(allocate(self, team));
     int64_t *words = NULL;
     TRY(POOL_ALLOCATE(&team->pool, words, sums_words(&self->batch.model)));
+    TRY(POOL_ALLOCATE(&team->pool, self->quotes,
+                      (int64_t)self->config.maturity.count * self->config.strike.count));
     self->totals.model = self->batch.model;
     sums_place(&self->totals, words);
     TRY(courier_create(&self->courier, team->device, self->batch.model.precision, 1));
@@ -192,6 +200,7 @@ static int64_t milestone(const void *state) {
 static Status remember(void *state, Output *checkpoint) {
     Paths *self = state;
     if (self->rounds_done < self->summing.rounds) TRY(collect(self));
+    TRY(output_whole(checkpoint, "/", "_method", METHOD));
     TRY(output_whole(checkpoint, "/", "_chunks", milestone(self)));
     return output_shared(checkpoint, "_sums", ELEMENT_I64, sums_words(&self->batch.model),
                          self->totals.moments);
@@ -200,6 +209,10 @@ static Status remember(void *state, Output *checkpoint) {
 static Status recall(void *state, Job *checkpoint, Plan *plan) {
     Paths *self = state;
     const PathModel *model = &self->batch.model;
+    if (!job_find(checkpoint, "_method") && (model->strikes || self->config.process == FOU)) {
+        log_info("Its sums are from a less exact method, so all paths are drawn again.");
+        return OK;
+    }
     TRY(job_whole(checkpoint, "_chunks", &self->skipped));
     batches_skip(&self->summing, self->skipped);
     plan->work = fmax(plan->work - (double)chunk_first_path(model, self->skipped) * (double)model->steps, 0);
@@ -218,9 +231,10 @@ static Status store(void *state, int64_t round) {
 
 static Status save(void *state, Output *output) {
     const Paths *self = state;
-    TRY(sums_save(&self->totals, &self->config, output));
+    TRY(sums_save(&self->totals, &self->config, self->xi, self->quotes, output));
     if (self->config.process != RBERGOMI) return OK;
-    if (self->xi->rows > 1) return output_copy(output, paths_arrays[PATHS_XI].name, self->xi);
+    if (self->xi->rows * self->xi->columns > 1)
+        return output_copy(output, paths_arrays[PATHS_XI].name, self->xi);
     double xi = 0;
     TRY(array_read(self->xi, (Slice){0, 1}, &xi));
     return output_real(output, "/", paths_arrays[PATHS_XI].name, xi);
@@ -228,7 +242,7 @@ static Status save(void *state, Output *output) {
 
 static Status illustrate(void *state, const Path *folder) {
     const Paths *self = state;
-    return sums_write_smile(&self->totals, &self->config, self->team->comm, folder);
+    return sums_write_smile(self->quotes, &self->config, self->team->comm, folder);
 }
 
 const Workload paths_workload = {

@@ -1,6 +1,7 @@
 #include "workloads/paths/sums.h"
 #include "io/csv.h"
 #include "math/paths.h"
+#include "workloads/paths/curve.h"
 #include "workloads/paths/model.h"
 
 static int64_t moment_words(const PathModel *model) {
@@ -9,7 +10,8 @@ static int64_t moment_words(const PathModel *model) {
 
 int64_t sums_words(const PathModel *model) {
     return moment_words(model) + model->barriers * model->steps + 1 +
-           (int64_t)(sizeof(ExactSum) / sizeof(int64_t)) * 2 * model->maturities * model->strikes;
+           (int64_t)(sizeof(ExactSum) / sizeof(int64_t)) * PRICE_SUMS * model->maturities *
+               (model->strikes + 1);
 }
 
 void sums_place(PathBatch *batch, int64_t *words) {
@@ -71,48 +73,43 @@ static Status save_survival(const PathBatch *totals, Output *output, double *val
     return OK;
 }
 
-/* The price rises with the spread, from 0 toward the smaller of 1 and the strike. */
-static double implied_spread(double price, double strike) {
-    if (!(price > 0 && price < fmin(strike, 1))) return NAN;
-    double low = 0, high = 64;
-    for (int turn = 0; turn < 80; ++turn)
-        *(outer_option(0, (low + high) / 2, strike, log(strike)) < price ? &low : &high) = (low + high) / 2;
-    return low;
+static Status find_quotes(const PathBatch *totals, const PathsConfig *config, const Array *xi,
+                          Quote *quotes) {
+    for (int m = 0; m < config->maturity.count; ++m) {
+        double variance = 0;
+        TRY(curve_means(config, xi, config->maturity.values[m], 1, &variance));
+        for (int k = 0; k < config->strike.count; ++k)
+            *quotes++ = option_quote(totals, config, m, k, variance);
+    }
+    return OK;
 }
 
-/* A put gives the call by parity, since the price's mean is exactly 1. */
-static double option_value(const PathBatch *totals, const PathsConfig *config, int result, int64_t option) {
-    const PathModel *model = &totals->model;
-    double count = (double)model->count, strike = model->strike[option % model->strikes];
-    double mean = exact_value(&totals->prices[2 * option]) / count,
-           square = exact_value(&totals->prices[2 * option + 1]) / count;
-    if (result == PATHS_PRICE) return mean + fmax(1 - strike, 0);
-    if (result == PATHS_PRICE_ERROR)
-        return count > 1 ? sqrt(fmax(square - mean * mean, 0) / (count - 1)) : NAN;
-    return implied_spread(mean, strike) / sqrt(paths_time(config, model->maturity[option / model->strikes]));
+static double quote_value(Quote quote, int result) {
+    return result == PATHS_PRICE ? quote.price : result == PATHS_PRICE_ERROR ? quote.error : quote.volatility;
 }
 
-static Status save_options(const PathBatch *totals, const PathsConfig *config, int result, Output *output) {
-    const PathModel *model = &totals->model;
+static Status save_options(const PathModel *model, const Quote *quotes, int result, Output *output) {
     OutputArray array;
     TRY(output_matrix(output, paths_arrays[result].name, ELEMENT_F64, model->maturities, model->strikes,
                       &array));
     for (int m = output->comm->rank; m < model->maturities; m += output->comm->size) {
         double values[PATH_LIST_LIMIT];
         for (int k = 0; k < model->strikes; ++k)
-            values[k] = option_value(totals, config, result, m * model->strikes + k);
+            values[k] = quote_value(quotes[m * model->strikes + k], result);
         TRY(output_rows(&array, (Slice){m, 1}, values));
     }
     return OK;
 }
 
 static bool overflowed(const PathBatch *totals) {
-    for (int k = 0; k < 2 * totals->model.maturities * totals->model.strikes; ++k)
-        if (totals->prices[k].invalid) return true;
+    for (int m = 0; m < totals->model.maturities; ++m)
+        for (int k = 0; k < totals->model.strikes; ++k)
+            if (price_sums(totals, m, k)[OPTION_SQUARES].invalid) return true;
     return *totals->overflows;
 }
 
-Status sums_save(const PathBatch *totals, const PathsConfig *config, Output *output) {
+Status sums_save(const PathBatch *totals, const PathsConfig *config, const Array *xi, Quote *quotes,
+                 Output *output) {
     if (overflowed(totals))
         return FAIL(FAILED, "a path's price or variance overflowed; lower eta, xi or t_end");
     double *values = NULL;
@@ -123,13 +120,14 @@ Status sums_save(const PathBatch *totals, const PathsConfig *config, Output *out
         TRY(save_survival(totals, output, values));
         TRY(save_columns(totals, config, PATHS_MEAN_MAXIMUM, output, values));
     }
+    TRY(find_quotes(totals, config, xi, quotes));
     for (int result = PATHS_PRICE; totals->model.strikes && result <= PATHS_IMPLIED_VOL; ++result)
-        TRY(save_options(totals, config, result, output));
+        TRY(save_options(&totals->model, quotes, result, output));
     return OK;
 }
 
 typedef struct {
-    const PathBatch *totals;
+    const Quote *quotes;
     const PathsConfig *config;
 } Smile;
 
@@ -146,12 +144,12 @@ static double smile_cell(const void *context, int64_t option, int column) {
     if (column < 2)
         return column ? config->strike.values[option % config->strike.count]
                       : config->maturity.values[option / config->strike.count];
-    return option_value(smile->totals, config, PATHS_PRICE + column - 2, option);
+    return quote_value(smile->quotes[option], PATHS_PRICE + column - 2);
 }
 
-Status sums_write_smile(const PathBatch *totals, const PathsConfig *config, const Comm *comm,
+Status sums_write_smile(const Quote *quotes, const PathsConfig *config, const Comm *comm,
                         const Path *folder) {
-    Smile smile = {totals, config};
+    Smile smile = {quotes, config};
     Csv table = {(int64_t)config->maturity.count * config->strike.count, 5, smile_name, smile_cell, &smile};
     return comm->rank == 0 && table.rows ? csv_write(&table, folder_file(folder, "smile.csv").path) : OK;
 }

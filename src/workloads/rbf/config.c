@@ -15,7 +15,7 @@ const Parameter rbf_parameters[] = {
     {FIELD(RbfConfig, solver), .incidental = true, .fallback = "auto", .choices = "auto|dense|iterative",
      .help = "Of the global fit."},
     {FIELD(RbfConfig, tolerance), .fallback = "1e-6", .range = "(0, 1]",
-     .help = "The largest relative residual at the points."},
+     .help = "The largest residual at the points, relative to the values less their trend."},
     {FIELD(RbfConfig, grid), .whole = true, .range = "[1, 1e9]",
      .help = "Instead of queries: nodes on every axis, or on each, ends included."},
     {FIELD(RbfConfig, bounds), .needs = "grid", .help = "xmin,xmax,ymin,ymax,... Default: the points'."},

@@ -90,8 +90,8 @@ static Status begin_trial(Trial *trial, double *sizes, int trials) {
     trial->probes = smaller(count, PROBE_LIMIT);
     trial->sizes = sizes;
     for (int64_t k = 0; k < trial->probes; ++k) trial->rows[k] = (int32_t)(k * count / trial->probes);
-    for (int64_t k = 0; k < system_length(system); ++k)
-        sizes[k / count] += pow(system->samples.values[k], 2) / (double)(count * trials);
+    for (int c = 0; c < system->samples.columns; ++c)
+        sizes[c] += pow(system->sizes[c], 2) / (double)(count * trials);
     TRY(POOL_ALLOCATE(&system->team->pool, trial->weights, system_length(system)));
     return POOL_ALLOCATE(&system->team->pool, trial->residual, system_length(system));
 }
@@ -111,7 +111,7 @@ Status epsilon_choose(System *systems, Dense *solvers, int count, EpsilonRule ru
         return FAIL(FAILED, "the system is ill-conditioned for every epsilon tried; set smoothing above 0, "
                             "or use kernel=thin_plate_spline");
     *epsilon = exp(best);
-    log_info("epsilon = %.6g has the least leave-one-out error%s, %.3g of the values' size.", *epsilon,
+    log_info("epsilon = %.6g has the least leave-one-out error%s, %.3g of the values' spread.", *epsilon,
              count > 1 ? " on patches of the points" : "", sqrt(error));
     return OK;
 }

@@ -101,10 +101,7 @@ static Status take_earlier_fit(Inputs *inputs, RbfConfig *config, Job *job) {
     TRY(resolve_arrays(earlier, specs, inputs->arrays));
     for (int k = 0; k < RBF_ARRAYS; ++k)
         if (!specs[k].result) inputs->arrays[k].axis_order = AXES_IN_ORDER;
-    SCOPED_HID residual = H5Aopen_by_name(earlier->file, "run", "residual", H5P_DEFAULT, H5P_DEFAULT);
-    if (hdf5_count(residual) == 1 &&
-        hdf5_read_all(residual, H5T_NATIVE_DOUBLE, &inputs->earlier_residual) >= 0)
-        return OK;
+    if (job_run_numbers(earlier, "residual", H5T_NATIVE_DOUBLE, 1, &inputs->earlier_residual)) return OK;
     return FAIL(BAD_INPUT, "fit: %s is damaged: it has no /run residual", config->fit);
 }
 

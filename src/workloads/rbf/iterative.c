@@ -7,18 +7,19 @@ static double norm(const double *vector, int64_t count) {
 }
 
 static void estimate_residual(Iterative *self) {
-    const Samples *samples = &self->preconditioner.system->samples;
+    const System *system = self->preconditioner.system;
+    const Samples *samples = &system->samples;
     self->estimate = 0;
     for (int c = 0; c < samples->columns; ++c) {
         double miss = norm(self->residual + c * samples->count, samples->count);
-        if (miss != 0) self->estimate = isnan(miss) ? INFINITY : fmax(self->estimate, miss / self->sizes[c]);
+        if (miss != 0)
+            self->estimate = isnan(miss) ? INFINITY : fmax(self->estimate, miss / system->sizes[c]);
     }
     if (!(self->estimate < self->best / 2)) return;
     self->best = self->estimate;
     self->last_gain = self->iterations;
 }
 
-/* A large mean must not make a poor fit of the rest look good, so sizes leave most of the polynomial out. */
 Status iterative_create(Iterative *self, const System *system, double *weights) {
     Pool *pool = &system->team->pool;
     const Samples *samples = &system->samples;
@@ -28,12 +29,8 @@ Status iterative_create(Iterative *self, const System *system, double *weights) 
     TRY(POOL_ALLOCATE(pool, self->direction, system_length(system)));
     TRY(POOL_ALLOCATE(pool, self->scratch, system_length(system)));
     TRY(POOL_ALLOCATE(pool, self->energies, samples->columns));
-    TRY(POOL_ALLOCATE(pool, self->sizes, samples->columns));
     trend_remove(&system->trend, samples->columns,
                  memcpy(self->residual, samples->values, system_length(system) * sizeof(double)), NULL);
-    for (int c = 0; c < samples->columns; ++c)
-        self->sizes[c] = fmax(norm(self->residual + c * samples->count, samples->count),
-                              1e-3 * norm(samples->values + c * samples->count, samples->count));
     estimate_residual(self);
     return OK;
 }
@@ -98,6 +95,8 @@ Status iterative_remember(const Iterative *self, Output *checkpoint) {
 Status iterative_recall(Iterative *self, Job *checkpoint) {
     Kept kept[KEPT];
     list_kept(self, kept);
+    /* Version 0.1.0 kept repeated points apart, and the fit of the merged ones starts afresh. */
+    if (dataset_count(checkpoint->file, kept[0].name) > kept[0].count) return OK;
     for (int k = 0; k < KEPT; ++k)
         TRY(dataset_read_whole(checkpoint, kept[k].name, ELEMENT_F64, kept[k].count, kept[k].values));
     TRY(job_whole(checkpoint, "_iterations", &self->iterations));

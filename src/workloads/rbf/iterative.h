@@ -10,7 +10,6 @@ typedef struct {
     Preconditioner preconditioner;
     double *weights, *residual, *direction, *scratch;
     double *energies; /* [columns]: residual × preconditioned residual; 0 to start afresh */
-    double *sizes;    /* [columns]: what residuals are relative to */
     int64_t iterations, last_gain;
     double estimate, best; /* of the relative residual */
 } Iterative;

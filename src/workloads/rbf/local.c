@@ -16,16 +16,14 @@ double local_bytes(const Centres *centres, LocalSizes sizes) {
                sizeof(double);
 }
 
-/* Residuals are relative to each column's root mean square. */
+/* Residuals are relative to each column's size, as a root mean square. */
 static Status upload_values(RadialLocal *work, const System *system) {
     Team *team = system->team;
     const Samples *samples = &system->samples;
     double *sizes = NULL;
     TRY(POOL_ALLOCATE(&team->pool, sizes, samples->columns));
-    for (int c = 0; c < samples->columns; ++c) {
-        const double *values = samples->values + c * samples->count;
-        sizes[c] = fmax(sqrt(dot_product(values, values, samples->count) / (double)samples->count), 1e-150);
-    }
+    for (int c = 0; c < samples->columns; ++c)
+        sizes[c] = fmax(system->sizes[c] / sqrt((double)samples->count), 1e-150);
     TRY(TEAM_UPLOAD(team, work->sizes, sizes, samples->columns));
     TRY(TEAM_UPLOAD(team, work->faults, &(LocalFaults){0}, 1));
     work->values = system->weights; /* which a local fit has no other use for */

@@ -100,9 +100,8 @@ static Status check_counts(const RbfConfig *config, int64_t count, double monomi
                 config->degree, monomials, used < count ? "neighbors is" : "the job has", used);
 }
 
-Status method_choose(Method *method, RbfConfig *config, const Inputs *inputs, int64_t queries, Comm *comm,
-                     const Device *device) {
-    int64_t count = inputs->arrays[RBF_POINTS].rows;
+Status method_choose(Method *method, RbfConfig *config, const Inputs *inputs, int64_t count, int64_t queries,
+                     Comm *comm, const Device *device) {
     double monomials = trend_monomials(inputs->dimensions, config->degree);
     TRY(check_counts(config, count, monomials));
     *method = (Method){FIT_DENSE,
@@ -120,7 +119,7 @@ Status method_choose(Method *method, RbfConfig *config, const Inputs *inputs, in
     if (rbf_is_local(config)) {
         method->kind = FIT_LOCAL;
         method->neighbors = (int)smaller(config->neighbors, count);
-    } else if (array_given(&inputs->arrays[RBF_WEIGHTS]) && !config->with_variance) {
+    } else if (inputs_have_weights(inputs, config)) {
         method->kind = FIT_GIVEN;
     } else {
         bool only_dense =

@@ -15,8 +15,8 @@ typedef struct {
 } Method;
 
 /* Settles `solver`. Collective. */
-Status method_choose(Method *method, RbfConfig *config, const Inputs *inputs, int64_t queries, Comm *comm,
-                     const Device *device);
+Status method_choose(Method *method, RbfConfig *config, const Inputs *inputs, int64_t count, int64_t queries,
+                     Comm *comm, const Device *device);
 const char *method_name(const Method *method);
 
 /* How one rank spends its budget. */

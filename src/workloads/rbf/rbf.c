@@ -35,16 +35,24 @@ static Status plan_job(void *state, Job *job, Array *arrays, Comm *comm, Plan *p
     TRY(inputs_open(&self->inputs, config, job, arrays));
     TRY(rbf_settle_kernel(config, job));
     TRY(targets_open(&self->targets, config, job, &self->inputs));
-    TRY(method_choose(&self->method, config, &self->inputs, self->targets.places.rows, comm, plan->device));
-    double count = (double)method->shape.count, queries = (double)method->queries,
-           row = 8.0 * (method->shape.dimensions + 2 * method->columns + 1);
-    plan->result_bytes = count * row + queries * 8 * (method->columns + method->with_variance);
-    TRY(plan_check_disk(plan));
-    plan->items = method->shape.count;
+    int64_t given = arrays[RBF_POINTS].rows;
+    double queries = (double)self->targets.places.rows,
+           row = 8.0 * (self->inputs.dimensions + 2 * self->inputs.columns + 1);
+    plan->result_bytes = (double)given * row + queries * 8 * (self->inputs.columns + config->with_variance);
+    plan->items = given;
     plan->item_name = "points";
     plan->item_bytes = row * comm->size; /* every rank holds them all */
+    TRY(plan_check_disk(plan));
     TRY(plan_check_memory(plan, arrays[RBF_POINTS].origin, fmin(plan->budget, plan->host_memory)));
-    TRY(samples_read(&self->samples, &job->pool, &self->inputs));
+    TRY(samples_read(&self->samples, &job->pool, &self->inputs, config));
+    plan->items = self->samples.count;
+    if (plan->items < given)
+        TRY(job_remark(job, "Merged %s into earlier ones at the same places, which leaves %s.",
+                       label_count(given - plan->items, "repeated row").text,
+                       label_count(plan->items, "point").text));
+    TRY(method_choose(&self->method, config, &self->inputs, plan->items, self->targets.places.rows, comm,
+                      plan->device));
+    double count = (double)plan->items;
     TRY(trend_check(&self->samples, (int)config->degree, arrays[RBF_POINTS].origin));
     targets_bound(config, &self->samples);
 

@@ -9,6 +9,19 @@ static Status allocate(Samples *samples, Pool *pool) {
     return POOL_ALLOCATE(pool, samples->values, samples->count * samples->columns);
 }
 
+/* With rising rows, both may be in the same memory. */
+static void copy_rows(Samples *to, const Samples *from, const int32_t *rows) {
+    int64_t dimensions = from->dimensions;
+    for (int64_t k = 0; k < to->count; ++k) {
+        memmove(to->points + k * dimensions, from->points + rows[k] * dimensions,
+                dimensions * sizeof(double));
+        to->smoothing[k] = from->smoothing[rows[k]];
+    }
+    for (int c = 0; c < from->columns; ++c)
+        for (int64_t k = 0; k < to->count; ++k)
+            to->values[c * to->count + k] = from->values[c * from->count + rows[k]];
+}
+
 static int compare_places(const Samples *samples, int64_t a, int64_t b) {
     const double *first = samples->points + a * samples->dimensions,
                  *second = samples->points + b * samples->dimensions;
@@ -23,22 +36,52 @@ static int by_place_and_row(const void *a, const void *b, void *samples) {
     return order ? order : first - second;
 }
 
-static Status refuse_twins(Samples *samples, Pool *scratch, const char *origin) {
-    int32_t *rows = NULL, count = 0;
-    TRY(POOL_ALLOCATE(scratch, rows, samples->count));
-    for (int32_t row = 0; row < samples->count; ++row)
-        if (samples->smoothing[row] == 0) rows[count++] = row;
-    qsort_r(rows, count, sizeof *rows, by_place_and_row, samples);
-    for (int32_t k = 1; k < count; ++k)
-        if (compare_places(samples, rows[k - 1], rows[k]) == 0)
-            return FAIL(BAD_INPUT,
-                        "%s has the same point in rows %d and %d (counted from 0); remove one, or set "
-                        "smoothing above 0",
-                        origin, rows[k - 1], rows[k]);
+/* Repeats are one measurement: their mean, weighted by 1 / smoothing, with a smoothing of 1 / Σ weights. That
+ * leaves the surface as it is, and the matrix well conditioned. Unsmoothed ones outweigh all others. */
+static Status merge(Samples *samples, const int32_t *rows, int32_t count, const char *origin) {
+    double *smoothing = samples->smoothing, weights = 0;
+    int32_t best = rows[0];
+    for (int32_t k = 1; k < count; ++k) best = smoothing[rows[k]] < smoothing[best] ? rows[k] : best;
+    for (int32_t k = 0; k < count; ++k)
+        weights += smoothing[best] > 0 ? smoothing[best] / smoothing[rows[k]] : 0;
+    for (double *values = samples->values; values < samples->values + samples->count * samples->columns;
+         values += samples->count) {
+        double shift = 0;
+        for (int32_t k = 0; k < count; ++k) {
+            double apart = values[rows[k]] - values[best];
+            if (smoothing[rows[k]] == 0 && apart != 0)
+                return FAIL(BAD_INPUT,
+                            "%s has the same point in rows %d and %d (counted from 0), with different "
+                            "values; remove one, or set smoothing above 0",
+                            origin, best, rows[k]);
+            if (weights > 0) shift += smoothing[best] / smoothing[rows[k]] * apart / weights;
+        }
+        values[rows[0]] = values[best] + shift;
+    }
+    smoothing[rows[0]] = weights > 0 ? smoothing[best] / weights : 0;
+    for (int32_t k = 1; k < count; ++k) smoothing[rows[k]] = NAN;
     return OK;
 }
 
-static Status read_all(Samples *samples, Pool *scratch, const Array *arrays) {
+/* Each keeps the place in the order of its first row. */
+static Status merge_repeats(Samples *samples, Pool *scratch, const char *origin) {
+    int32_t *rows = NULL, count = (int32_t)samples->count, kept = 0;
+    TRY(POOL_ALLOCATE(scratch, rows, count));
+    for (int32_t row = 0; row < count; ++row) rows[row] = row;
+    qsort_r(rows, count, sizeof *rows, by_place_and_row, samples);
+    for (int32_t first = 0, end = 0; first < count; first = end) {
+        while (end < count && compare_places(samples, rows[first], rows[end]) == 0) ++end;
+        if (end - first > 1) TRY(merge(samples, rows + first, end - first, origin));
+    }
+    for (int32_t row = 0; row < count; ++row)
+        if (!isnan(samples->smoothing[row])) rows[kept++] = row;
+    Samples all = *samples;
+    samples->count = kept;
+    if (kept < count) copy_rows(samples, &all, rows);
+    return OK;
+}
+
+static Status read_all(Samples *samples, Pool *scratch, const Array *arrays, bool weighted) {
     Slice all = {0, samples->count};
     double *values = NULL;
     TRY(POOL_ALLOCATE(scratch, values, samples->count * samples->columns));
@@ -46,30 +89,24 @@ static Status read_all(Samples *samples, Pool *scratch, const Array *arrays) {
     TRY(array_read(&arrays[RBF_VALUES], all, values));
     transpose(values, samples->count, samples->columns, samples->values);
     if (array_given(&arrays[RBF_SMOOTHING])) TRY(array_read(&arrays[RBF_SMOOTHING], all, samples->smoothing));
-    return refuse_twins(samples, scratch, arrays[RBF_POINTS].origin);
+    /* An earlier fit has a weight for each of its rows. */
+    return weighted ? OK : merge_repeats(samples, scratch, arrays[RBF_POINTS].origin);
 }
 
-Status samples_read(Samples *samples, Pool *pool, const Inputs *inputs) {
+Status samples_read(Samples *samples, Pool *pool, const Inputs *inputs, const RbfConfig *config) {
     *samples = (Samples){inputs->arrays[RBF_POINTS].rows, inputs->dimensions, inputs->columns};
     TRY(allocate(samples, pool));
     Pool scratch = {0};
-    Status status = read_all(samples, &scratch, inputs->arrays);
+    Status status = read_all(samples, &scratch, inputs->arrays, inputs_have_weights(inputs, config));
     pool_clear(&scratch);
     return status;
 }
 
 Status samples_select(Samples *chosen, Pool *pool, const Samples *samples, const int32_t *rows,
                       int64_t count) {
-    int64_t dimensions = samples->dimensions;
     *chosen = (Samples){count, samples->dimensions, samples->columns};
     TRY(allocate(chosen, pool));
-    for (int64_t k = 0; k < count; ++k) {
-        memcpy(chosen->points + k * dimensions, samples->points + rows[k] * dimensions,
-               dimensions * sizeof(double));
-        chosen->smoothing[k] = samples->smoothing[rows[k]];
-        for (int c = 0; c < samples->columns; ++c)
-            chosen->values[c * count + k] = samples->values[c * samples->count + rows[k]];
-    }
+    copy_rows(chosen, samples, rows);
     return OK;
 }
 

@@ -10,8 +10,8 @@ typedef struct {
     double *values;    /* [columns, count], like every vector over the points */
 } Samples;
 
-/* The pool owns the memory. Refuses two unsmoothed points at one place. */
-Status samples_read(Samples *samples, Pool *pool, const Inputs *inputs);
+/* The pool owns the memory. Points at one place become one. */
+Status samples_read(Samples *samples, Pool *pool, const Inputs *inputs, const RbfConfig *config);
 Status samples_select(Samples *chosen, Pool *pool, const Samples *samples, const int32_t *rows,
                       int64_t count);
 

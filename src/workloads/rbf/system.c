@@ -8,6 +8,22 @@ double system_bytes(double count, int dimensions, int columns) {
     return count * (dimensions + 1 + 2.0 * columns) * sizeof(double);
 }
 
+/* A large mean must not make a poor fit of the rest look good, so sizes leave the polynomial out. But no fit
+ * can be closer than the values' own rounding. */
+static Status find_sizes(System *system, double tolerance) {
+    const Samples *samples = &system->samples;
+    TRY(POOL_ALLOCATE(&system->team->pool, system->sizes, samples->columns));
+    for (int c = 0; c < samples->columns; ++c) {
+        const double *values = samples->values + c * samples->count;
+        double *rest = memcpy(system->rows, values, samples->count * sizeof *rest);
+        if (system->trend.determined) trend_remove(&system->trend, 1, rest, NULL);
+        system->sizes[c] =
+            fmax(sqrt(dot_product(rest, rest, samples->count)),
+                 fmin(1e-13 / tolerance, 1) * sqrt(dot_product(values, values, samples->count)));
+    }
+    return OK;
+}
+
 Status system_create(System *system, Team *team, const Samples *samples, const RbfConfig *config,
                      int64_t tile_values) {
     *system = (System){team, *samples, .tile_values = tile_values};
@@ -28,7 +44,7 @@ Status system_create(System *system, Team *team, const Samples *samples, const R
     TRY(POOL_ALLOCATE(&team->pool, system->slices, team->comm->size));
     for (int r = 0; r < team->comm->size; ++r)
         system->slices[r] = slice_by_share(samples->count, team->shares, team->comm->size, r);
-    return OK;
+    return find_sizes(system, config->tolerance);
 }
 
 static void sum_by_tiles(const System *system, Queries queries, double *out) {
@@ -106,10 +122,8 @@ Status system_residual(const System *system, const double *weights, bool shared,
     for (int64_t first = 0; first < system_length(system); first += samples->count) {
         double miss = dot_product(residual + first, residual + first, samples->count);
         if (miss != 0)
-            *relative = isnan(miss) ? INFINITY
-                                    : fmax(*relative,
-                                           sqrt(miss / dot_product(samples->values + first,
-                                                                   samples->values + first, samples->count)));
+            *relative =
+                isnan(miss) ? INFINITY : fmax(*relative, sqrt(miss) / system->sizes[first / samples->count]);
     }
     return OK;
 }

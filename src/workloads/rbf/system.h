@@ -9,6 +9,7 @@ typedef struct {
     Samples samples;
     Trend trend;
     Centres centres;
+    double *sizes;   /* [columns]: the norms that residuals are relative to */
     double *weights; /* on the device, like the next two: what system_sum takes */
     double *product, *tile;
     int64_t tile_values;
@@ -37,6 +38,6 @@ void system_sum(const System *system, Queries queries, double *out);
 Status system_multiply(const System *system, const double *weights, bool shared, double *out);
 
 /* What the weights miss at the points once the best polynomial is added, which is given too unless
- * `coefficients` is NULL. `relative` is the worst column's norm over that of its values. */
+ * `coefficients` is NULL. `relative` is the worst column's norm over its size. */
 Status system_residual(const System *system, const double *weights, bool shared, double *residual,
                        double *coefficients, double *relative);

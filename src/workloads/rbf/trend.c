@@ -61,11 +61,13 @@ Status trend_check(const Samples *samples, int degree, const char *origin) {
                 origin, degree, flat);
 }
 
+/* A second pass takes out what rounding left of a large mean. */
 void trend_remove(const Trend *trend, int64_t columns, double *vectors, double *coefficients) {
     int monomials = trend->terms.monomials;
     if (coefficients) memset(coefficients, 0, monomials * columns * sizeof *coefficients);
     for (int64_t c = 0; c < columns; ++c, vectors += trend->count)
-        for (int m = 0; m < monomials; ++m) {
+        for (int turn = 0; turn < 2 * monomials; ++turn) {
+            int m = turn % monomials;
             const double *column = trend_column(trend, m);
             double overlap = dot_product(column, vectors, trend->count);
             for (int64_t i = 0; i < trend->count; ++i) vectors[i] -= overlap * column[i];

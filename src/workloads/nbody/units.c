@@ -1,0 +1,72 @@
+#include "workloads/nbody/units.h"
+#include "io/gadget_header.h"
+#include <math.h>
+
+static Status read_stated(const NbodyConfig *config, Job *job, const char *path, GadgetUnits *stated) {
+    hid_t file = H5I_INVALID_HID;
+    double constant = NAN;
+    TRY(hdf5_open(&job->pool, path, &file));
+    TRY(gadget_units(file, path, stated));
+    if (config->bodies) TRY(gadget_number(file, path, ".", "G", &constant));
+    if (constant < 0 || isinf(constant))
+        return FAIL(BAD_INPUT, "%s: G=%g: it must be finite, and 0 or more", path, constant);
+    if (!isnan(constant)) {
+        stated->gravity = constant;
+        stated->gravity_source = "attribute G";
+    }
+    if (!isnan(config->G) || !isnan(stated->gravity) || config->units.count || !config->bodies ||
+        !gadget_is_snapshot(file))
+        return OK;
+    return FAIL(BAD_INPUT,
+                "%s does not state its units, so G is needed; for the usual kpc, 1e10 solar masses and km/s, "
+                "give G=43018.7 as in GADGET-4 or G=43007.1 as in GADGET-2, or give G=1 for N-body units",
+                path);
+}
+
+Status units_settle(NbodyConfig *config, Job *job) {
+    /* Our own files have G, and any units that were stated, as parameters. */
+    const char *path = config->bodies ? config->bodies : job->ours ? NULL : job->path;
+    GadgetUnits stated = {NAN, NAN, NAN, NAN, NAN};
+    if (path && hdf5_is_file(path)) TRY(read_stated(config, job, path, &stated));
+    bool given = config->units.count;
+    if (!given && stated.length > 0) {
+        config->units = (List){3, {stated.length, stated.mass, stated.speed}};
+        config->hubble = isfinite(stated.hubble) ? stated.hubble : NAN;
+    }
+    if (!isnan(config->G))
+        return job_remark(job, "G = %.9g, as given%s%s.", config->G, job_has_argument(job, "G") ? "" : " in ",
+                          job_has_argument(job, "G") ? "" : job->path);
+    if (config->generate != NO_CHOICE || (!given && isnan(stated.gravity))) {
+        config->G = 1;
+        return job_remark(job, "G = 1, the default.");
+    }
+    const double *unit = config->units.values;
+    config->G = given
+                    ? NEWTON_CGS * unit[UNIT_MASS] / (unit[UNIT_LENGTH] * unit[UNIT_SPEED] * unit[UNIT_SPEED])
+                    : stated.gravity;
+    if (!isfinite(config->G))
+        return FAIL(BAD_INPUT, "in these units, G is beyond the range of numbers; choose others");
+    return given ? job_remark(job, "G = %.9g, from the given units, with CODATA's constant.", config->G)
+                 : job_remark(job, "G = %.9g, from the %s in %s.", config->G, stated.gravity_source, path);
+}
+
+Status units_save(const NbodyConfig *config, Output *output) {
+    static const double usual[] = {3.0856775814913673e21, 1.98841e43, 1e5}; /* kpc, 10¹⁰ M☉ and km/s */
+    static const char *const names[] = {"UnitLength_in_cm", "UnitMass_in_g", "UnitVelocity_in_cm_per_s"},
+                             *const groups[] = {"Header", "Units"};
+    const double *unit = config->units.count ? config->units.values : usual,
+                 seconds = unit[UNIT_LENGTH] / unit[UNIT_SPEED],
+                 hubble = isnan(config->hubble) ? 1 : config->hubble, gigayear = 3.15576e16;
+    for (int g = 0; g < 2; ++g) {
+        TRY(output_group(output, groups[g]));
+        for (int k = 0; k < 3; ++k) TRY(output_real(output, groups[g], names[k], unit[k]));
+        TRY(output_real(output, groups[g], "UnitTime_in_s", seconds));
+    }
+    TRY(output_real(output, "Header", "HubbleParam", hubble));
+    /* pynbody takes the time only from here. */
+    TRY(output_real(output, "Header", "Time_GYR", config->time * (seconds / gigayear / hubble)));
+    if (!config->units.count) return OK;
+    /* yt assumes the usual units in all but AREPO's files, which it knows by this. */
+    TRY(output_group(output, "Config"));
+    return output_whole(output, "Config", "VORONOI", 0);
+}
