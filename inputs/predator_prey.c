@@ -29,6 +29,8 @@ INIT {
 
 /* eaten and meals count events, and so start at 0. */
 OBSERVE {
+    REQUIRE(me->predator == 0 || me->predator == 1, "predator must be 0 or 1");
+    REQUIRE(param.capacity > 0, "capacity must be above 0");
     report(PASS, me->predator, 1);
 }
 

@@ -34,6 +34,9 @@ INIT {
 }
 
 OBSERVE {
+    REQUIRE(min(param.risk, param.recovery) >= 0 && max(param.risk, param.recovery) <= 1,
+            "risk and recovery are chances, from 0 to 1");
+    REQUIRE(param.mixing >= 0, "mixing must be 0 or more");
     REQUIRE(me->state >= SUSCEPTIBLE && me->state <= RECOVERED,
             "state must be 0, 1 or 2: susceptible, ill or recovered");
     report(PASS, me->state);

@@ -7,6 +7,8 @@ typedef struct {
     double *position, *velocity, *acceleration, *mass, *potential;
 } BodyColumns;
 
+enum { ROW_BITS = 40 };
+
 /* bodies_advance: `kicks` half kicks, each rounded by itself, and then a drift if asked for. A body whose
  * acceleration is NaN stays where it is, so that the cause can still be found some steps later. */
 typedef struct {
@@ -14,6 +16,12 @@ typedef struct {
     double dt;
     int kicks;
     bool drift;
+
+    /* Bodies up to this mass do not show in the total energy. Unless `worst` is NULL, each raises it to the
+     * high bits of its own step's error, dt² a² / 24 over the larger of v² and its last |φ|, with its global
+     * row in the low ROW_BITS. */
+    double light;
+    int64_t first_row, *worst;
 } BodiesAdvance;
 
 enum {
@@ -52,7 +60,6 @@ typedef struct {
  *   bodies_suspects   raises `bids` to name the bodies that are farthest out for the depth of their
  * potential, and for the strength of their force. A bid's low ROW_BITS are the global row. bodies_probe adds
  * the pulls of this rank's bodies on the places `probes` to `sums`, in f64 */
-enum { ROW_BITS = 40 };
 enum { PROBE_PULL = 0, PROBE_ERROR = 3, PROBE_SIZES = 6, PROBE_SUMS };
 typedef struct {
     BodyColumns bodies; /* `potential` may be NULL */

@@ -40,20 +40,14 @@ typedef struct {
     /* Each maturity has a grid of as many steps. The driver is self-similar, so its exponent there is the
      * path's times this. */
     double stretch[PATH_LIST_LIMIT];
-    double price_rho; /* rho; or 0 if the variance is certain, as rho then changes no price */
+    double width[PATH_LIST_LIMIT]; /* see below */
+    double price_rho;              /* rho; or 0 if the variance is certain, as rho then changes no price */
 } PathModel;
 
-/* With e a path's estimate of an option, and f that of the final price less 1: a strike's sums are of e, e²
- * and e f, and a maturity's of f, f² and f⁸. */
-enum {
-    OPTION_SUM,
-    OPTION_SQUARES,
-    OPTION_PRODUCTS,
-    FORWARD_SUM = 0,
-    FORWARD_SQUARES,
-    FORWARD_EIGHTHS,
-    PRICE_SUMS
-};
+/* With e a path's estimate of an option, f that of the final price less 1, and z = f / (width + |f|): a
+ * strike's sums are of e, e², e f and e z, and a maturity's of f, f², z, z f and z⁸. */
+enum { OPTION_SUM, OPTION_SQUARES, OPTION_BY_FORWARD, OPTION_BY_TILT };
+enum { FORWARD_SUM, FORWARD_SQUARES, TILT_SUM, TILT_BY_FORWARD, TILT_EIGHTHS, PRICE_SUMS };
 
 /* The work area that a backend wants: a fixed part, and slots, which are each enough for a chunk or more. */
 typedef struct {

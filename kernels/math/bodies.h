@@ -4,10 +4,23 @@
 #include "math/atomic.h"
 #include "math/digest.h"
 
-FORMULA void body_advance(const BodiesAdvance *step, int64_t i) {
+/* Raises `*best` to name this row, if its score is the highest so far. */
+SHARED_FORMULA void offer_row(int64_t *best, double score, int64_t row) {
+    int64_t bid = (int64_t)(bits_of(fabs(score)) >> ROW_BITS << ROW_BITS) | row;
+    if (bid > *(volatile int64_t *)best) atomic_raise(best, bid);
+}
+
+SHARED_FORMULA void body_advance(const BodiesAdvance *step, int64_t i) {
     const double *a = step->bodies.acceleration + 3 * i;
     double *x = step->bodies.position + 3 * i, *v = step->bodies.velocity + 3 * i;
     if (isnan(a[0])) return;
+    if (step->worst && step->bodies.mass[i] <= step->light) {
+        double scale = fmax(v[0] * v[0] + v[1] * v[1] + v[2] * v[2], -step->bodies.potential[i]);
+        if (scale > 0)
+            offer_row(step->worst,
+                      step->dt * step->dt * (a[0] * a[0] + a[1] * a[1] + a[2] * a[2]) / (24 * scale),
+                      step->first_row + i);
+    }
     for (int c = 0; c < 3; ++c) {
         double speed = v[c];
         for (int kick = 0; kick < step->kicks; ++kick) speed += a[c] * (step->dt / 2);
@@ -67,11 +80,8 @@ SHARED_FORMULA void body_bid(const BodiesRounding *work, int64_t i) {
         far = fmax(far, fabs(rounding_offset(work, work->bodies.position + 3 * i, c)));
     double scores[2] = {work->bodies.potential ? far * work->bodies.potential[i] : far, far * force * far};
     int64_t row = work->first_row + i;
-    for (int k = 0; k < 2; ++k) {
-        int64_t bid = (int64_t)(bits_of(fabs(scores[k])) >> ROW_BITS << ROW_BITS) | row,
-                *best = work->bids + k * work->buckets + row % work->buckets;
-        if (bid > *(volatile int64_t *)best) atomic_raise(best, bid);
-    }
+    for (int k = 0; k < 2; ++k)
+        offer_row(work->bids + k * work->buckets + row % work->buckets, scores[k], row);
 }
 
 /* Over the bodies `first`, `first` + `apart`, and so on. */

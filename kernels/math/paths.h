@@ -114,15 +114,19 @@ SHARED_FORMULA void price_task(const PathBatch *batch, int64_t task) {
             e += outer_option(mean, logarithm, sqrt((1 - rho * rho) * variance), strike, log_strike) / 2;
             f += (mean - 1) / 2;
         }
+        double z = f / (model->width[maturity] + fabs(f));
         option[OPTION_SUM] += e;
         option[OPTION_SQUARES] += e * e;
-        option[OPTION_PRODUCTS] += e * f;
+        option[OPTION_BY_FORWARD] += e * f;
+        option[OPTION_BY_TILT] += e * z;
         forward[FORWARD_SUM] += f;
         forward[FORWARD_SQUARES] += f * f;
-        forward[FORWARD_EIGHTHS] += (f * f * (f * f)) * (f * f * (f * f));
+        forward[TILT_SUM] += z;
+        forward[TILT_BY_FORWARD] += z * f;
+        forward[TILT_EIGHTHS] += (z * z * (z * z)) * (z * z * (z * z));
     }
     for (int k = 0; k < PRICE_SUMS; ++k) {
-        exact_add_shared(price_sums(batch, maturity, which) + k, option[k]);
+        if (k <= OPTION_BY_TILT) exact_add_shared(price_sums(batch, maturity, which) + k, option[k]);
         if (!which) exact_add_shared(price_sums(batch, maturity, model->strikes) + k, forward[k]);
     }
 }

@@ -6,8 +6,11 @@
 #define SIMGPU_IN_PLACE(radius) (!SIMGPU_DYNAMIC && sizeof(#radius) == 2 && #radius[0] == '0')
 #define SIMGPU_IS_WHOLE(type) ((type)1 / 2 == 0)
 
-/* Whether a radius is written as 0, 0.0, 0.f or the like. */
+/* Whether a radius is written as 0, 0.0, 0.f, (real)0 or the like. */
 SIMGPU_INLINE bool simgpu_spells_zero(const char *text) {
+    if (text[0] == '(' && text[1] == 'r' && text[2] == 'e' && text[3] == 'a' && text[4] == 'l' &&
+        text[5] == ')')
+        text += 6;
     SIMGPU_UNROLL for (int k = 0; k < 4; ++k) {
         if (text[k] != '0' && text[k] != '.' && !(k && (text[k] == 'f' || text[k] == 'F'))) return false;
         if (!text[k + 1]) return true;

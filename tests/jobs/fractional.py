@@ -172,10 +172,15 @@ def assert_options(result, job, maturity):
     """Each maturity is drawn here as a job of its own, and its puts are means with weights."""
     tolerance, count, strike = TOLERANCE[job["precision"]], job["count"], np.array(job["strike"], ndmin=1)
     _, forwards, puts = bergomi(job, maturity)
-    apart, weights = forwards - forwards.mean(), np.ones(count)
-    regressed = job["rho"] < 0 and 32 * ((forwards - 1) ** 8).sum() ** 0.25 < apart @ apart
-    if regressed:
-        weights -= (forwards.mean() - 1) * apart / apart.var()
+    total = mean_variances(job, maturity).mean() * maturity
+    spread = job["eta"] / 2 * maturity ** job["hurst"]
+    regressed = count >= 32 and 2 * spread * job["rho"] * np.sqrt(total) <= min(np.exp(-4 * spread), 0.25)
+    apart, tilt = (
+        forwards - forwards.mean(),
+        (forwards - 1) / (min(2 * np.sqrt(total), 1) + abs(forwards - 1)),
+    )
+    gains = regressed * (tilt - tilt.mean()) / (tilt @ apart or 1)
+    weights = 1 - (forwards.sum() - count) * gains
     assert weights.min() > 0
     calls = np.maximum(weights @ puts / count + 1 - strike, np.maximum(1 - strike, 0))
     np.testing.assert_allclose(result["price"], calls, rtol=tolerance, atol=tolerance / 10)
@@ -184,12 +189,17 @@ def assert_options(result, job, maturity):
     variance = result["implied_vol"] ** 2 * maturity
     np.testing.assert_allclose(call_price(1, strike, variance)[told], result["price"][told], atol=1e-13)
     if count > 2:
-        rest = puts - np.outer(apart, apart @ puts / (apart @ apart) if regressed else np.zeros(len(strike)))
+        rest = puts - np.outer(apart, gains @ puts)
         errors = rest.std(axis=0, ddof=1 + regressed) / np.sqrt(count)
-        np.testing.assert_allclose(
-            result["price_error"][told], errors[told], rtol=10 * tolerance, atol=tolerance / 10
+        outer = puts + (strike >= 1) * (forwards[:, None] - strike)
+        paths = np.minimum(count, ((calls - np.maximum(1 - strike, 0)) / errors) ** 2)
+        paths = np.where(
+            regressed | (strike < 1), np.minimum(paths, outer.sum(0) ** 2 / (outer**2).sum(0)), paths
         )
-        assert (result["price_error"][~told] > errors[~told]).all()
+        doubt = 32 / np.maximum(paths, 32)
+        errors += doubt * (errors + doubt * np.minimum(strike, 1) * min(3 * np.sqrt(total), 1) / count)
+        np.testing.assert_allclose(result["price_error"], errors, rtol=10 * tolerance, atol=tolerance / 10)
+        np.testing.assert_array_equal(told, paths > 32)
 
 
 def assert_right(result, **given):

@@ -172,3 +172,26 @@ def test_an_agent_that_strays_too_far_for_f32_stops_the_run(device, tmp_path, ra
 def test_mistakes_in_the_lists_are_told_plainly(device, tmp_path, lists, words):
     source = f"#define DIM 0\n{lists}\n#include <simgpu/agent.h>\nINIT {{}}\n"
     device(*job(tmp_path, source, count=1)).assert_error(*words)
+
+
+def test_moves_that_begin_later_are_not_rounded_away(device, tmp_path):
+    source = """
+        #define DIM 1
+        #define FIELDS(F) F(real, v)
+        #define PHASES(X) X(move, 0)
+        #include <simgpu/agent.h>
+        INIT { me->position[0] = box[0] / 2; }
+        PHASE(move) { me->position[0] += me->v; me->v += (real)1e-3; }
+    """
+    arguments = job(tmp_path, source, count=4, steps=30, precision="f32")
+    device(*arguments, box=1e8).assert_error("precision=f64", code=1)
+    assert device(*arguments, box=100).result["position"][0, 0] == pytest.approx(50.435, abs=1e-4)
+
+
+def test_a_changed_parameter_is_observed_again(cpu, tmp_path):
+    source = OBSERVED.replace("tally(opinion, me->opinion)", "tally(opinion, param.unit * me->opinion)")
+    source = '    #define PARAMS(P) P(real, unit, 1, "")' + source
+    path = cpu(*job(tmp_path, source, steps=2, opinion=[10.0] * 4)).folder / "result.h5"
+    for unit, talks in ((1, 4), (2, 0)):
+        result = cpu(path, "--allow-code", unit=unit).result
+        assert (result["series/opinion"][0], result["series/talks"][0]) == (40 * unit, talks)

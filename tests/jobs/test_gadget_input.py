@@ -251,3 +251,13 @@ def test_given_units_set_g(cpu, tmp_path):
     result = cpu(write(tmp_path / "in.h5", **cloud(3)), units="100,1000,100").result
     assert result["@G"] == pytest.approx(6.6743e-11)
     assert result["Units@UnitTime_in_s"] == 1
+
+
+def test_units_come_with_an_array_from_their_file(cpu, tmp_path):
+    snapshot(tmp_path / "s.hdf5", **UNITS)
+    result = cpu(workload="nbody", position="s.hdf5:/PartType1/Coordinates", mass=1).result
+    assert (result["@G"], result["Units@UnitMass_in_g"]) == (pytest.approx(GALACTIC_G), MASS_UNIT)
+    plain = cpu(workload="nbody", generate="sphere", count=5).folder / "result.h5"
+    again = cpu(workload="nbody", position=f"{plain}:/position", mass=1).result
+    assert (again["@G"], "@units" in again) == (1, False)
+    cpu(workload="nbody", generate="sphere", count=5, units="1,1,1").assert_error("generate", "G=1")

@@ -189,3 +189,16 @@ def test_the_tree_refuses_a_body_whose_force_would_underflow(device, tmp_path):
     job = cloud(300)
     job["position"][7] = 1e16
     device(write(tmp_path / "in.h5", **job), method="tree", precision="f32").assert_error("precision=f64")
+
+
+@pytest.mark.parametrize(
+    ("mass", "change"), [(0, {"softening": 1e-4}), (0, {"method": "tree"}), (1e-12, {"softening": 1e-4})]
+)
+def test_leapfrog_stops_for_a_light_body_that_it_cannot_follow(device, tmp_path, mass, change):
+    (tmp_path / "comet.txt").write_text(
+        f"1 0 0 0 0 0 0\n{mass} 1.99 0 0 0 0.0708881 0\n1e-2 90 0 0 0 0.1 0\n"
+    )
+    job = {"workload": "nbody", "bodies": "comet.txt", "dt": 0.01, **change}
+    assert device(**job, t_end=3).code == 0
+    for _ in range(2):
+        device("-o", "run", "--resume", ranks=2, **job, t_end=20).assert_error("row 1", "dt below", code=1)

@@ -236,3 +236,10 @@ def test_long_steps_of_ornstein_uhlenbeck_keep_its_memory(cpu, hurst):
             paths[:, -1] * paths[:, -1 - lag],
             math.gamma(2 * hurst + 1) * np.sin(np.pi * hurst) / np.pi * (head + tail),
         )
+
+
+def test_a_mild_positive_rho_keeps_the_right_wing(cpu):
+    job = {**ROUGH, "rho": 0.3, "t_end": 0.1, "steps": 32, "count": 100_000, "strike": "1.2,1.4"}
+    result = draw(cpu, **job)
+    np.testing.assert_allclose(result["price"][0], [7.01e-4, 7.06e-5], rtol=0.15)
+    assert (result["price_error"] < 0.1 * result["price"]).all()

@@ -18,6 +18,8 @@ typedef struct {
     FirstTotals totals;
 } Agents;
 
+enum { STEPS_BETWEEN_LIMITS = 64 };
+
 /* A model's own come from `describe`. */
 static const ArraySpec usual_arrays[] = {
     {"position", ANY_SHAPE, .help = "[n,DIM]. With it, agents are read and INIT does not run."},
@@ -214,10 +216,10 @@ static Status create(void *state, Team *team) {
 
 static Status prepare(void *state) {
     Agents *self = state;
-    TRY(self->config.count == NO_WHOLE ? world_adopt(&self->world)
+    TRY(self->config.count == NO_WHOLE ? world_adopt(&self->world, IN_INPUT)
                                        : world_populate(&self->world, self->config.count));
     TRY(totals_settle(&self->totals, &self->world, &self->config, self->job));
-    TRY(world_limit(&self->world));
+    TRY(world_limit(&self->world, IN_INPUT));
     return world_warm_up(&self->world);
 }
 
@@ -228,6 +230,8 @@ static Status advance(void *state, int64_t steps, double *row) {
     for (int64_t done = 0; done < steps; ++done) {
         self->plan->work += (double)call->population / (double)steps;
         TRY(world_step(&self->world));
+        if (call->step % STEPS_BETWEEN_LIMITS == 0 || call->step == self->config.schedule.steps)
+            TRY(world_limit(&self->world, AFTER_STEP));
     }
     if (steps) memset(self->totals.unknown, 0, sizeof self->totals.unknown);
     self->plan->items = call->population;

@@ -27,7 +27,7 @@ Status faults_explain(const AgentModel *model, Team *team, const ModelCall *call
                     INT64_MAX - faults.lost, reached,
                     occasion == IN_INPUT ? "use precision=f64" : "look in the model for a division by zero");
     bool single = model->layout.precision == F32;
-    return FAIL(occasion == IN_STEP ? FAILED : BAD_INPUT,
+    return FAIL(occasion >= IN_STEP ? FAILED : BAD_INPUT,
                 "agent %" PRId64 " is beyond %.3g at step %" PRId64
                 ", where positions in %s have too few digits for the model's %s; %skeep agents nearer the "
                 "origin, as in a smaller box",

@@ -38,19 +38,19 @@ static Status add_moves(const Herd *herd, AgentColumns moved, double sums[2]) {
     return OK;
 }
 
-Status precision_rehearse(const AgentModel *model, const Herd *herd, ModelCall call, double *move) {
+Status precision_rehearse(const AgentModel *model, const Herd *herd, ModelCall call, char **stage,
+                          double *move) {
     Team *team = herd->team;
     size_t bytes = (size_t)ROWS * herd->layout->record_bytes;
-    char *stage = NULL;
-    TRY(DEVICE_ALLOCATE(team->device, stage, 2 * bytes));
-    call.from = (AgentColumns){stage, ROWS};
-    call.to = (AgentColumns){stage + bytes, ROWS};
+    if (!*stage) TRY(DEVICE_ALLOCATE(team->device, *stage, 2 * bytes));
+    call.from = (AgentColumns){*stage, ROWS};
+    call.to = (AgentColumns){*stage + bytes, ROWS};
     call.own = (Slice){0, smaller(herd->count, CAST)};
     call.rehearsal = true;
     double sums[2] = {0};
     for (int k = 0; k < model_count(model, MODEL_PHASES); ++k) {
         bool in_place = model->info.items[MODEL_PHASES][k].in_place;
-        device_fill(team->device, stage, 0, 2 * bytes);
+        device_fill(team->device, *stage, 0, 2 * bytes);
         device_fill(team->device, call.counts, 0, offsetof(PhaseCounts, tallies));
         place_at_origin(herd, call.from, call.own.count);
         model_launch(team->device, model->phases[k], &call, in_place);

@@ -8,5 +8,7 @@ void precision_set_limits(ModelCall *call, Precision precision, double move, dou
 
 /* A move that is rounded away leaves no trace. So this runs each phase on copies of a few agents that stand
  * at the origin, with no neighbours, and gives the root mean square of their moves along an axis; infinite if
- * they make none. It spoils the call's counts and faults. Collective. */
-Status precision_rehearse(const AgentModel *model, const Herd *herd, ModelCall call, double *move);
+ * they make none. `stage` is its device memory, NULL at first. It spoils the call's counts and faults.
+ * Collective. */
+Status precision_rehearse(const AgentModel *model, const Herd *herd, ModelCall call, char **stage,
+                          double *move);

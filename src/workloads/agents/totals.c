@@ -1,22 +1,30 @@
 #include "workloads/agents/totals.h"
+#include "math/digest.h"
 #include "workloads/agents/source_text.h"
 #include "workloads/agents/state.h"
 #include <stdlib.h>
 #include <string.h>
 
-/* Outputs of version 0.1.0 have no checksum, and at step 0 may have totals that were never counted. */
-static Status is_unchanged(const World *world, const AgentsConfig *config, const Job *job, bool *unchanged) {
-    uint64_t saved = 0, found = 0;
-    *unchanged = config->totals;
-    if (!*unchanged) return OK;
-    if (job_run_numbers(job, "_checksum", H5T_NATIVE_UINT64, 1, &saved)) {
-        TRY(state_checksum(&world->herd, world->model, &found));
-        *unchanged = found == saved;
-        return OK;
-    }
-    for (int k = 0; k < world->model->state_arrays; ++k)
-        *unchanged &= !job_has_argument(job, world->model->arrays[k].name);
-    *unchanged &= config->schedule.step > 0 || !world->model->info.observes;
+/* What OBSERVE may count by, beside the agents. */
+static uint64_t settings_checksum(const World *world) {
+    uint64_t sum = 0;
+    for (int k = 0; k < model_count(world->model, MODEL_PARAMS); ++k)
+        sum += digest_word((uint64_t)world->call.params[k].whole, k);
+    for (int d = 0; d < 3; ++d) sum += digest_word(bits_of(world->call.box[d]), MODEL_LIST_LIMIT + d);
+    return sum;
+}
+
+/* Outputs of version 0.1.0 have no checksums, so only their arguments can tell. */
+static Status is_unchanged(const World *world, const Job *job, bool *unchanged, bool *sure) {
+    const AgentModel *model = world->model;
+    uint64_t saved[2] = {0}, found = 0;
+    *sure = job_run_numbers(job, "_checksums", H5T_NATIVE_UINT64, 2, saved);
+    if (*sure) TRY(state_checksum(&world->herd, model, &found));
+    *unchanged =
+        !*sure || (found == saved[0] && (!model->info.observes || settings_checksum(world) == saved[1]));
+    for (int k = 0; model->arrays[k].name; ++k)
+        if (k < model->state_arrays ? !*sure : model->info.observes)
+            *unchanged &= !job_has_argument(job, model->arrays[k].name);
     return OK;
 }
 
@@ -31,12 +39,14 @@ static bool find_saved(const char *text, const char *name, double *total) {
 Status totals_settle(FirstTotals *self, World *world, const AgentsConfig *config, const Job *job) {
     const AgentModel *model = world->model;
     double *totals = world->call.totals, observed[MODEL_LIST_LIMIT] = {0};
-    bool made = config->count != NO_WHOLE, unchanged = false;
+    bool made = config->count != NO_WHOLE, unchanged = false, sure = false;
     if (model->info.observes) TRY(world_observe(world, observed));
-    if (!made) TRY(is_unchanged(world, config, job, &unchanged));
+    if (!made && config->totals) TRY(is_unchanged(world, job, &unchanged, &sure));
     for (int t = 0; t < model_count(model, MODEL_TALLIES); ++t) {
         const char *name = model->info.items[MODEL_TALLIES][t].name;
-        if (made ? totals[t] != 0 : unchanged && find_saved(config->totals, name, &totals[t])) continue;
+        if (made ? totals[t] != 0
+                 : unchanged && (sure || observed[t] == 0) && find_saved(config->totals, name, &totals[t]))
+            continue;
         totals[t] = observed[t];
         self->unknown[t] = !made && !model->info.observes;
         if (self->unknown[t] && source_reads_total(model->stripped, name))
@@ -58,8 +68,8 @@ Status totals_save(FirstTotals *self, const World *world, AgentsConfig *config, 
                         label_number(world->call.totals[t]).text);
     config->totals = self->text[0] ? self->text : NULL;
     if (!config->totals) return OK;
-    uint64_t checksum = 0;
-    TRY(state_checksum(&world->herd, model, &checksum));
+    uint64_t checksums[2] = {0, settings_checksum(world)};
+    TRY(state_checksum(&world->herd, model, checksums));
     TRY(output_group(output, "run"));
-    return output_numbers(output, "run", "_checksum", H5T_NATIVE_UINT64, 0, &checksum);
+    return output_numbers(output, "run", "_checksums", H5T_NATIVE_UINT64, 2, checksums);
 }

@@ -1,6 +1,5 @@
 #include "workloads/agents/world.h"
 #include "math/exact.h"
-#include "workloads/agents/faults.h"
 #include "workloads/agents/precision.h"
 
 static size_t counts_bytes(const World *world) {
@@ -98,11 +97,11 @@ Status world_populate(World *world, int64_t count) {
     return sum_up(world, AT_START, world->call.totals);
 }
 
-Status world_adopt(World *world) {
+Status world_adopt(World *world, Occasion occasion) {
     ModelCall call = world->call;
     call.own.count = world->herd.count;
     TRY(run(world, world->model->settle, &call, false));
-    return sum_up(world, IN_INPUT, NULL);
+    return sum_up(world, occasion, NULL);
 }
 
 Status world_observe(World *world, double *totals) {
@@ -116,21 +115,22 @@ Status world_observe(World *world, double *totals) {
 }
 
 /* In f64 only a vast box is worth a rehearsal, in which a model's printf would be heard. */
-Status world_limit(World *world) {
+Status world_limit(World *world, Occasion occasion) {
     const AgentModel *model = world->model;
     ModelCall *call = &world->call;
     double move = INFINITY, radius = INFINITY;
-    if (!model->info.dimensions) return OK;
+    if (!model->info.dimensions || isfinite(call->move_limit)) return OK;
     for (int k = 0; k < model_count(model, MODEL_PHASES); ++k)
         if (model->info.items[MODEL_PHASES][k].value.number > 0)
             radius = fmin(radius, model->info.items[MODEL_PHASES][k].value.number);
     if (model->layout.precision == F32 || fmax(fmax(call->box[0], call->box[1]), call->box[2]) > 0x1p32) {
-        TRY(precision_rehearse(model, &world->herd, *call, &move));
+        TRY(precision_rehearse(model, &world->herd, *call, &world->stage, &move));
         TRY(fetch_counts(world));
         memset(call->faults, 0, sizeof *call->faults);
     }
+    double limit = call->limit;
     precision_set_limits(call, model->layout.precision, move, radius);
-    return isinf(call->limit) ? OK : world_adopt(world);
+    return call->limit < limit || isfinite(move) ? world_adopt(world, occasion) : OK;
 }
 
 /* Gets the agents ready for a phase, and runs `function` on them. */

@@ -43,15 +43,22 @@ Status bodies_plan(NbodyConfig *config, Job *job, Array *arrays, Comm *comm, Pla
     return plan_check_memory(plan, position->origin, plan->budget);
 }
 
-static Status count_positive(void *count, Slice rows, const void *mass) {
-    for (int64_t i = 0; i < rows.count; ++i) *(int64_t *)count += ((const double *)mass)[i] > 0;
+static Status weigh(void *context, Slice rows, const void *values) {
+    Masses *masses = context;
+    for (const double *mass = values; mass < (const double *)values + rows.count; ++mass) {
+        masses->sources += *mass > 0;
+        masses->least = *mass < masses->least ? *mass : masses->least;
+        masses->most = *mass > masses->most ? *mass : masses->most;
+    }
     return OK;
 }
 
-Status bodies_count_massive(const Array *mass, Comm *comm, int64_t *massive) {
-    *massive = 0;
-    TRY(array_scan(mass, slice_even(mass->rows, comm->size, comm->rank), count_positive, massive));
-    return comm_reduce(comm, massive, 1, MPI_INT64_T, MPI_SUM);
+Status bodies_weigh(const Array *mass, Comm *comm, Masses *masses) {
+    *masses = (Masses){0, INFINITY, 0};
+    TRY(array_scan(mass, slice_even(mass->rows, comm->size, comm->rank), weigh, masses));
+    TRY(comm_reduce(comm, &masses->least, 1, MPI_DOUBLE, MPI_MIN));
+    TRY(comm_reduce(comm, &masses->most, 1, MPI_DOUBLE, MPI_MAX));
+    return comm_reduce(comm, &masses->sources, 1, MPI_INT64_T, MPI_SUM);
 }
 
 Status bodies_create(Bodies *bodies, Team *team, const Array *arrays) {

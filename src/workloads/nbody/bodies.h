@@ -15,8 +15,14 @@ enum { BODY_BYTES = 13 * 8 };
 
 /* Leaves every input array given and equally long, and sets the plan's items. Collective. */
 Status bodies_plan(NbodyConfig *config, Job *job, Array *arrays, Comm *comm, Plan *plan);
-/* How many have mass. Collective. */
-Status bodies_count_massive(const Array *mass, Comm *comm, int64_t *massive);
+
+typedef struct {
+    int64_t sources; /* bodies that have mass */
+    double least, most;
+} Masses;
+
+/* Collective. */
+Status bodies_weigh(const Array *mass, Comm *comm, Masses *masses);
 
 Status bodies_create(Bodies *bodies, Team *team, const Array *arrays);
 /* Collective. */

@@ -19,7 +19,7 @@ typedef struct {
     const Array *arrays;
     Plan *plan;
     ArraySpec shown[NBODY_ARRAYS + 1];
-    int64_t sources;
+    Masses masses;
     Bodies bodies;
     Gravity gravity;
     TreeGravity tree;
@@ -36,14 +36,15 @@ enum { STEPS_BETWEEN_ROUNDING_CHECKS = 256 };
 /* One slice may hold all the bodies that have mass. */
 static double shared_bytes(const Plan *plan, double share, double budget) {
     (void)budget;
-    double bodies = ceil(share * (double)plan->items), sources = (double)((const Nbody *)plan->self)->sources;
+    double bodies = ceil(share * (double)plan->items),
+           sources = (double)((const Nbody *)plan->self)->masses.sources;
     return plan->rank_bytes + bodies * plan->item_bytes + fmin(bodies, sources) * gravity_source_bytes();
 }
 
 static void hint_at_tree(const Nbody *self, const Plan *plan) {
     const NbodyConfig *config = &self->config;
     double build = plan->device->backend->host_memory ? 0 : 2e9,
-           gain = gravity_effort(self->sources, plan->items - self->sources) /
+           gain = gravity_effort(self->masses.sources, plan->items - self->masses.sources) /
                   (tree_effort(plan->items) + build);
     if (gain >= 10 && plan->items <= TREE_BODY_LIMIT && config->schedule.steps > config->schedule.step)
         log_info("Hint: method=tree would take these steps about %.0f times as fast, with force errors near "
@@ -72,18 +73,18 @@ static Status plan_forces(Nbody *self, int ranks, Plan *plan) {
             return FAIL(BAD_INPUT, "there are %" PRId64 " bodies; integrator=hermite takes up to 2^30",
                         plan->items);
         /* Ranks meet at every block step, in which some n^(2/3) bodies are active. */
-        plan->rank_bytes = hermite_rank_bytes(plan->items, self->sources);
-        plan->effort = 4 * cbrt(count * count) * (double)self->sources;
+        plan->rank_bytes = hermite_rank_bytes(plan->items, self->masses.sources);
+        plan->effort = 4 * cbrt(count * count) * (double)self->masses.sources;
         plan->exchange_bytes = cbrt(count * count) * sizeof(HermitePull);
         if (plan->chosen) hint_at_tree(self, plan);
     } else {
-        if (self->sources > GRAVITY_SOURCE_LIMIT)
+        if (self->masses.sources > GRAVITY_SOURCE_LIMIT)
             return FAIL(BAD_INPUT, "%" PRId64 " bodies have mass; method=direct takes up to 2^30",
-                        self->sources);
+                        self->masses.sources);
         if (ranks > 1) plan->bytes = shared_bytes;
-        plan->rank_bytes = gravity_rank_bytes(self->sources);
-        plan->effort = gravity_effort(self->sources, plan->items - self->sources);
-        plan->exchange_bytes = gravity_exchange_bytes(self->sources);
+        plan->rank_bytes = gravity_rank_bytes(self->masses.sources);
+        plan->effort = gravity_effort(self->masses.sources, plan->items - self->masses.sources);
+        plan->exchange_bytes = gravity_exchange_bytes(self->masses.sources);
         hint_at_tree(self, plan);
     }
     return OK;
@@ -112,11 +113,11 @@ static Status plan_job(void *state, Job *job, Array *arrays, Comm *comm, Plan *p
     TRY(bodies_plan(config, job, arrays, comm, plan));
     TRY(nbody_settle_time(config));
     TRY(choose_integrator(self, job, plan));
-    TRY(bodies_count_massive(&arrays[MASS], comm, &self->sources));
+    TRY(bodies_weigh(&arrays[MASS], comm, &self->masses));
     TRY(plan_forces(self, comm->size, plan));
     if (config->schedule.frame_every) TRY(frames_plan(&self->frames, config, arrays, comm));
 
-    int64_t tracers = plan->items - self->sources;
+    int64_t tracers = plan->items - self->masses.sources;
     plan->rank_bytes +=
         image_bytes(&self->frames.image) + OBSERVER_BYTES + (config->precision == F32 ? ROUNDING_BYTES : 0);
     plan->schedule = &config->schedule;
@@ -148,7 +149,8 @@ static Status create(void *state, Team *team) {
 
 static void kick_and_drift(Nbody *self, int kicks, bool drift) {
     LAUNCH(self->bodies.team->device, bodies_advance,
-           (&(BodiesAdvance){self->bodies.columns, self->config.dt, kicks, drift}));
+           (&(BodiesAdvance){self->bodies.columns, self->config.dt, kicks, drift, self->observer.light,
+                             self->bodies.rows.first, kicks ? self->observer.worst : NULL}));
 }
 
 static Status prepare_forces(Nbody *self) {
@@ -185,7 +187,7 @@ static Status prepare_rounding(Nbody *self) {
 static Status prepare(void *state) {
     Nbody *self = state;
     Team *team = self->bodies.team;
-    TRY(observer_create(&self->observer, &self->bodies, &self->config));
+    TRY(observer_create(&self->observer, &self->bodies, &self->config, self->masses));
     if (self->config.schedule.frame_every) TRY(image_create(&self->frames.image, team));
     device_fill(team->device, self->bodies.columns.acceleration, 0,
                 3 * self->bodies.rows.count * sizeof(double));

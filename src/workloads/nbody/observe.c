@@ -1,6 +1,7 @@
 #include "workloads/nbody/observe.h"
 #include "math/digest.h"
 #include "math/exact.h"
+#include <inttypes.h>
 
 const SeriesColumn nbody_series[] = {{"time", 1},
                                      {"kinetic", 1},
@@ -26,12 +27,15 @@ enum {
 /* Passes over the bodies; four fix 33 bits of a squared radius. */
 enum { SHELL_PASSES = 4 };
 
-Status observer_create(Observer *self, const Bodies *bodies, const NbodyConfig *config) {
+Status observer_create(Observer *self, const Bodies *bodies, const NbodyConfig *config, Masses masses) {
     Device *device = bodies->team->device;
     *self = (Observer){
         bodies, config,
         .on_host = device_allocate(device, (int64_t)RADII * SHELL_BINS, sizeof(int64_t), MEMORY_PINNED)};
     if (!self->on_host) return FAILED;
+    self->light = masses.most / 1000;
+    if (masses.least <= self->light && config->integrator == LEAPFROG)
+        TRY(TEAM_UPLOAD(bodies->team, self->worst, &self->worst_step, 1));
     TRY(DEVICE_ALLOCATE(device, self->totals, TOTALS));
     return DEVICE_ALLOCATE(device, self->shells, (int64_t)RADII * SHELL_BINS);
 }
@@ -101,7 +105,8 @@ Status observer_begin(Observer *self, const Job *job) {
     uint64_t saved = 0;
     TRY(find_totals(self, totals));
     if (job_run_numbers(job, "_checksum", H5T_NATIVE_UINT64, 1, &saved) && saved == self->checksum &&
-        job_run_numbers(job, "_first_state", H5T_NATIVE_DOUBLE, FIRST_VALUES, first))
+        job_run_numbers(job, "_first_state", H5T_NATIVE_DOUBLE, FIRST_VALUES, first) &&
+        job_run_numbers(job, "_worst_step", H5T_NATIVE_INT64, 1, &self->worst_step))
         return OK;
     for (int c = 0; c < 3; ++c)
         first[FIRST_DRIFT + c] = totals[TOTAL_MASS] > 0 ? totals[TOTAL_MOMENTUM + c] / totals[TOTAL_MASS] : 0;
@@ -117,11 +122,23 @@ Status observer_save(const Observer *self, Output *output) {
     TRY(output_group(output, "run"));
     TRY(output_real(output, "run", "energy_error", self->energy_error));
     TRY(output_numbers(output, "run", "_first_state", H5T_NATIVE_DOUBLE, FIRST_VALUES, self->first));
+    TRY(output_whole(output, "run", "_worst_step", self->worst_step));
     return output_numbers(output, "run", "_checksum", H5T_NATIVE_UINT64, 0, &self->checksum);
 }
 
 void observer_judge(const Observer *self, char ruin[MESSAGE_LIMIT]) {
     const NbodyConfig *config = self->config;
+    double step_error = 0;
+    int64_t bits = self->worst_step >> ROW_BITS << ROW_BITS;
+    memcpy(&step_error, &bits, sizeof bits);
+    if (step_error > config->energy_tolerance)
+        snprintf(ruin, MESSAGE_LIMIT,
+                 "by time %g, a step was too long for the tracer or light body in row %" PRId64
+                 ": its energy's error in that step, %.3g, is above energy_tolerance=%g; "
+                 "start again with dt below %g, or a larger softening%s. To accept the error, give a wider "
+                 "energy_tolerance, with --resume to go on from here",
+                 config->time, self->worst_step - bits, step_error, config->energy_tolerance, config->dt,
+                 config->method == TREE ? "" : ", or integrator=hermite");
     if (!(self->energy_error > config->energy_tolerance)) return;
     bool hermite = config->integrator == HERMITE;
     snprintf(ruin, MESSAGE_LIMIT,
@@ -142,6 +159,9 @@ Status observer_fill(Observer *self, double *row) {
     const NbodyConfig *config = self->config;
     double totals[TOTALS];
     TRY(find_totals(self, totals));
+    int64_t worst = 0;
+    if (self->worst) TRY(team_total(self->bodies->team, &worst, self->worst, 1, MPI_INT64_T, MPI_MAX));
+    self->worst_step = larger(self->worst_step, worst);
     row[ROW_TIME] = config->time;
     row[ROW_KINETIC] = totals[TOTAL_KINETIC];
     row[ROW_POTENTIAL] = totals[TOTAL_POTENTIAL];

@@ -14,20 +14,23 @@ typedef struct {
     const NbodyConfig *config;
     ExactSum *totals;          /* on the device */
     int64_t *shells, *on_host; /* see BodiesShells */
+    double light;              /* see BodiesAdvance */
+    int64_t *worst;            /* on the device, or NULL */
+    int64_t worst_step;        /* the same, over all ranks and the whole run */
     double first[FIRST_VALUES];
     double energy_error; /* at the last row, like the next */
     uint64_t checksum;   /* of the bodies and the force law */
 } Observer;
 
-enum { OBSERVER_BYTES = TOTALS * sizeof(ExactSum) + sizeof(int64_t) * RADII * SHELL_BINS };
+enum { OBSERVER_BYTES = TOTALS * sizeof(ExactSum) + sizeof(int64_t) * RADII * (SHELL_BINS + 1) };
 
 /* The team owns the memory. The rest are collective. */
-Status observer_create(Observer *self, const Bodies *bodies, const NbodyConfig *config);
+Status observer_create(Observer *self, const Bodies *bodies, const NbodyConfig *config, Masses masses);
 /* Call it with the first potentials. If the input is an output whose bodies and force law are as they were
  * saved, the run goes on from that one's first state. */
 Status observer_begin(Observer *self, const Job *job);
 Status observer_fill(Observer *self, double *row);
 Status observer_save(const Observer *self, Output *output);
 
-/* If the error is above the tolerance, says so, and what to change. */
+/* If an error is above the tolerance, says so, and what to change. */
 void observer_judge(const Observer *self, char ruin[MESSAGE_LIMIT]);

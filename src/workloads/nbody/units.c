@@ -1,33 +1,41 @@
 #include "workloads/nbody/units.h"
 #include "io/gadget_header.h"
 #include <math.h>
+#include <string.h>
 
-static Status read_stated(const NbodyConfig *config, Job *job, const char *path, GadgetUnits *stated) {
+/* The labels of our own outputs count only where they were stated, which Config shows. */
+static Status read_stated(Job *job, const char *path, GadgetUnits *stated, bool *snapshot) {
     hid_t file = H5I_INVALID_HID;
-    double constant = NAN;
+    double constant = NAN, version = NAN;
     TRY(hdf5_open(&job->pool, path, &file));
-    TRY(gadget_units(file, path, stated));
-    if (config->bodies) TRY(gadget_number(file, path, ".", "G", &constant));
+    TRY(gadget_number(file, path, "run", "format_version", &version));
+    if (isnan(version) || hdf5_has(file, "Config", H5I_GROUP)) TRY(gadget_units(file, path, stated));
+    *snapshot = gadget_is_snapshot(file);
+    if (*snapshot || !job->path || strcmp(path, job->path) != 0)
+        TRY(gadget_number(file, path, ".", "G", &constant));
     if (constant < 0 || isinf(constant))
         return FAIL(BAD_INPUT, "%s: G=%g: it must be finite, and 0 or more", path, constant);
-    if (!isnan(constant)) {
-        stated->gravity = constant;
-        stated->gravity_source = "attribute G";
-    }
-    if (!isnan(config->G) || !isnan(stated->gravity) || config->units.count || !config->bodies ||
-        !gadget_is_snapshot(file))
-        return OK;
-    return FAIL(BAD_INPUT,
-                "%s does not state its units, so G is needed; for the usual kpc, 1e10 solar masses and km/s, "
-                "give G=43018.7 as in GADGET-4 or G=43007.1 as in GADGET-2, or give G=1 for N-body units",
-                path);
+    if (isnan(constant)) return OK;
+    stated->gravity = constant;
+    stated->gravity_source = "attribute G";
+    return OK;
 }
 
 Status units_settle(NbodyConfig *config, Job *job) {
-    /* Our own files have G, and any units that were stated, as parameters. */
-    const char *path = config->bodies ? config->bodies : job->ours ? NULL : job->path;
     GadgetUnits stated = {NAN, NAN, NAN, NAN, NAN};
-    if (path && hdf5_is_file(path)) TRY(read_stated(config, job, path, &stated));
+    const char *path = NULL;
+    bool snapshot = false;
+    /* Our own files have G, and any units that were stated, as parameters. */
+    for (const Text *file = job->files; file && isnan(stated.gravity); file = file->next)
+        if ((file->next || !job->ours) && hdf5_is_file(file->text) &&
+            (!config->bodies || strcmp(file->text, config->bodies) == 0))
+            TRY(read_stated(job, path = file->text, &stated, &snapshot));
+    if (config->bodies && snapshot && isnan(config->G) && isnan(stated.gravity) && !config->units.count)
+        return FAIL(
+            BAD_INPUT,
+            "%s does not state its units, so G is needed; for the usual kpc, 1e10 solar masses and km/s, "
+            "give G=43018.7 as in GADGET-4 or G=43007.1 as in GADGET-2, or give G=1 for N-body units",
+            path);
     bool given = config->units.count;
     if (!given && stated.length > 0) {
         config->units = (List){3, {stated.length, stated.mass, stated.speed}};
@@ -36,7 +44,10 @@ Status units_settle(NbodyConfig *config, Job *job) {
     if (!isnan(config->G))
         return job_remark(job, "G = %.9g, as given%s%s.", config->G, job_has_argument(job, "G") ? "" : " in ",
                           job_has_argument(job, "G") ? "" : job->path);
-    if (config->generate != NO_CHOICE || (!given && isnan(stated.gravity))) {
+    if (config->generate != NO_CHOICE && config->units.count)
+        return FAIL(BAD_INPUT, "generate makes bodies for G = 1, which units would replace; leave them out, "
+                               "or give G=1 to use them as labels only");
+    if (!given && isnan(stated.gravity)) {
         config->G = 1;
         return job_remark(job, "G = 1, the default.");
     }

@@ -5,7 +5,7 @@
 /* Of `units`. */
 enum { UNIT_LENGTH, UNIT_MASS, UNIT_SPEED };
 
-/* Takes what the job does not give from the file of its bodies, and tells where G came from. */
+/* Takes what the job does not give from the files of its bodies, and tells where G came from. */
 Status units_settle(NbodyConfig *config, Job *job);
 /* States them for other programs, in the output's Header and in a group Units. Collective. */
 Status units_save(const NbodyConfig *config, Output *output);

@@ -165,6 +165,10 @@ static Status upload_tables(PathModel *model, const PathsConfig *config, const A
     TRY(POOL_ALLOCATE(pool, modes, larger(path_ring(model) + 2, count)));
     TRY(model->kind == PATH_BERGOMI ? find_weights(model, config, exact)
                                     : find_amplitudes(model, config->hurst, exact, modes));
+    for (int m = 0; m < model->maturities; ++m) {
+        TRY(curve_means(config, xi, config->maturity.values[m], 1, &model->width[m]));
+        model->width[m] = fmax(fmin(2 * sqrt(model->width[m] * config->maturity.values[m]), 1), 1e-100);
+    }
     TRY(find_base(model, config, xi, exact + spectrum_reals(model)));
     for (int64_t k = 0; k < count; ++k) set_real(model->precision, modes, k, exact[k]);
     char *tables = NULL;

@@ -1,9 +1,9 @@
 /* Every call is a put plus 1 − strike, and every put of a maturity is a mean over the paths with the same
  * weights, none of them negative. So prices are convex in the strike.
  *
- * The weights 1 − λ (f − mean f) are those of a regression on the conditional forward 1 + f, whose true mean
- * is 1. They bring its sample mean to 1 too, so that puts and calls agree, and an option far out of the money
- * keeps its digits. */
+ * The weights 1 − λ (z − mean z) bring the sample's mean of the conditional forward 1 + f to its true 1. So
+ * puts and calls agree, and an option far out of the money keeps its digits. This is a regression on f whose
+ * instrument z is bounded, so that no one path sets the slope. */
 #include "workloads/paths/options.h"
 #include "math/paths.h"
 
@@ -11,26 +11,35 @@
 enum { TELLING_PATHS = 32 };
 
 typedef struct {
-    double mean, variance; /* of f */
-    double trust;          /* λ over the regression's own */
+    double mean, variance;   /* of f */
+    double tilt, covariance; /* the mean of z, and its covariance with f */
+    double trust;            /* λ over the regression's own */
 } Forward;
 
 static double mean_of(const PathBatch *totals, int maturity, int strike, int which) {
     return exact_value(price_sums(totals, maturity, strike) + which) / (double)totals->model.count;
 }
 
-/* There is no regression on a forward with a heavy tail, much of whose mean lies in paths too rare to be
- * drawn: where rho is above 0, or a few paths make its variance. Otherwise it goes as far as no weight turns
- * negative. The sum of f⁸ bounds every f. */
-static Forward find_forward(const PathBatch *totals, int maturity) {
-    const PathModel *model = &totals->model;
-    double mean = mean_of(totals, maturity, model->strikes, FORWARD_SUM),
-           variance = fmax(mean_of(totals, maturity, model->strikes, FORWARD_SQUARES) - mean * mean, 0),
-           bound =
-               pow(mean_of(totals, maturity, model->strikes, FORWARD_EIGHTHS) * (double)model->count, 0.125),
-           lever = mean * (mean > 0 ? bound - mean : -fmin(bound, 1) - mean);
-    bool regress = model->price_rho < 0 && TELLING_PATHS * bound * bound < (double)model->count * variance;
-    return (Forward){mean, variance, !regress ? 0 : lever > variance ? variance / lever : 1};
+/* With rho above 0, a rising price raises its own volatility. If that can run away, much of the forward's
+ * mean lies in paths too rare to be drawn. It takes a volatility some 1 / feedback times the usual one, which
+ * must be four standard deviations of its logarithm away. */
+static bool hides_its_mean(const PathsConfig *config, double time, double variance) {
+    double spread = config->eta / 2 * pow(time, config->hurst),
+           feedback = 2 * spread * config->rho * sqrt(variance * time);
+    return feedback > exp(-4 * spread) || feedback > 0.25;
+}
+
+/* The regression goes as far as no weight turns negative. The sum of z⁸ bounds every z. */
+static Forward find_forward(const PathBatch *totals, int maturity, bool hides) {
+    double means[PRICE_SUMS], count = (double)totals->model.count;
+    for (int k = 0; k < PRICE_SUMS; ++k) means[k] = mean_of(totals, maturity, totals->model.strikes, k);
+    Forward f = {means[FORWARD_SUM],
+                 fmax(means[FORWARD_SQUARES] - means[FORWARD_SUM] * means[FORWARD_SUM], 0), means[TILT_SUM],
+                 means[TILT_BY_FORWARD] - means[TILT_SUM] * means[FORWARD_SUM]};
+    double lever = fabs(f.mean) * (fmin(pow(means[TILT_EIGHTHS] * count, 0.125), 1) + fabs(f.tilt));
+    if (!hides && count >= TELLING_PATHS && f.covariance > 0)
+        f.trust = lever > f.covariance ? f.covariance / lever : 1;
+    return f;
 }
 
 /* The price rises with the spread, from 0 toward the smaller of 1 and the strike. */
@@ -48,22 +57,26 @@ Quote option_quote(const PathBatch *totals, const PathsConfig *config, int matur
                    double variance) {
     double count = (double)totals->model.count, strike = config->strike.values[which],
            time = config->maturity.values[maturity];
-    Forward f = find_forward(totals, maturity);
+    Forward f = find_forward(totals, maturity, hides_its_mean(config, time, variance));
     double mean = mean_of(totals, maturity, which, OPTION_SUM),
            square = mean_of(totals, maturity, which, OPTION_SQUARES),
-           covariance = mean_of(totals, maturity, which, OPTION_PRODUCTS) - mean * f.mean,
-           slope = f.variance > 0 ? covariance / f.variance : 0,
+           covariance = mean_of(totals, maturity, which, OPTION_BY_FORWARD) - mean * f.mean,
+           slope = f.trust > 0
+                       ? (mean_of(totals, maturity, which, OPTION_BY_TILT) - mean * f.tilt) / f.covariance
+                       : 0,
            taken = f.trust * slope + (1 - f.trust) * (strike >= 1);
     double value = fmax(mean - taken * f.mean, 0),
-           scatter = fmax(square - mean * mean - slope * covariance, 0) +
-                     (taken - slope) * (taken - slope) * f.variance,
+           scatter = fmax(square - mean * mean + taken * (taken * f.variance - 2 * covariance), 0),
            error = count > 1 ? sqrt(scatter / (count - 1 - f.trust)) : NAN;
 
     bool exact = config->eta == 0 || variance == 0, as_put = strike >= 1 && f.trust == 0;
-    bool tells = count >= TELLING_PATHS && value > sqrt(TELLING_PATHS) * error && square > 0 &&
-                 (as_put || count * mean * mean >= TELLING_PATHS * square);
+    double paths = fmin(fmin(count, value > 0 ? value * value / (error * error) : 0),
+                        as_put       ? count
+                        : square > 0 ? count * mean * mean / square
+                                     : 0),
+           doubt = fmin(TELLING_PATHS / paths, 1);
     /* Paths rarer than those drawn may pay some standard deviations of the price. */
-    if (!exact && !tells) error = 2 * error + fmin(strike, 1) * fmin(3 * sqrt(variance * time), 1) / count;
+    error += doubt * (error + doubt * fmin(strike, 1) * fmin(3 * sqrt(variance * time), 1) / count);
     return (Quote){value + fmax(1 - strike, 0), exact && count > 1 ? 0 : error,
-                   exact || tells ? implied_spread(value, strike) / sqrt(time) : NAN};
+                   exact || doubt < 1 ? implied_spread(value, strike) / sqrt(time) : NAN};
 }

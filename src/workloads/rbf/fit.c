@@ -84,12 +84,11 @@ Status fit_refuse(const Fit *fit, double residual) {
                          : fit->method->chooses_epsilon
                              ? "give a larger epsilon, or use kernel=thin_plate_spline"
                              : "raise epsilon or use epsilon=auto, or use kernel=thin_plate_spline";
-    return FAIL(FAILED, "the fit %s, and tolerance is %g: the system is %s set smoothing above 0, %s",
-                miss.text, config->tolerance,
-                fit->method->kind == FIT_ITERATIVE
-                    ? "too ill-conditioned for the iterative solver; use solver=dense,"
-                    : "ill-conditioned;",
-                remedy);
+    return FAIL(
+        FAILED, "the fit %s, and tolerance is %g: the system is %s %s, %s", miss.text, config->tolerance,
+        fit->method->kind == FIT_ITERATIVE ? "too ill-conditioned for the iterative solver; use solver=dense,"
+                                           : "ill-conditioned;",
+        fit->system.samples.smoothing[0] > 0 ? "raise smoothing" : "set smoothing above 0", remedy);
 }
 
 static Status solve_by(Fit *fit, bool pivoting) {

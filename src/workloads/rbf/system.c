@@ -8,8 +8,8 @@ double system_bytes(double count, int dimensions, int columns) {
     return count * (dimensions + 1 + 2.0 * columns) * sizeof(double);
 }
 
-/* A large mean must not make a poor fit of the rest look good, so sizes leave the polynomial out. But no fit
- * can be closer than the values' own rounding. */
+/* A large mean must not make a poor fit of the rest look good, so sizes leave it and the polynomial out. But
+ * no fit can be closer than the values' own rounding. */
 static Status find_sizes(System *system, double tolerance) {
     const Samples *samples = &system->samples;
     TRY(POOL_ALLOCATE(&system->team->pool, system->sizes, samples->columns));
@@ -17,9 +17,15 @@ static Status find_sizes(System *system, double tolerance) {
         const double *values = samples->values + c * samples->count;
         double *rest = memcpy(system->rows, values, samples->count * sizeof *rest);
         if (system->trend.determined) trend_remove(&system->trend, 1, rest, NULL);
-        system->sizes[c] =
-            fmax(sqrt(dot_product(rest, rest, samples->count)),
-                 fmin(1e-13 / tolerance, 1) * sqrt(dot_product(values, values, samples->count)));
+        double whole = sqrt(dot_product(values, values, samples->count)), mean = 0;
+        for (int64_t i = 0; i < samples->count; ++i) mean += (rest[i] - rest[0]) / (double)samples->count;
+        mean += rest[0];
+        for (int64_t i = 0; i < samples->count; ++i) rest[i] -= mean;
+        double spread = sqrt(dot_product(rest, rest, samples->count));
+        /* With no polynomial, a constant is all that there is to fit. */
+        system->sizes[c] = spread == 0 && !system->centres.monomials
+                               ? whole
+                               : fmax(spread, fmin(1e-13 / tolerance, 1) * whole);
     }
     return OK;
 }
