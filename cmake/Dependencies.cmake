@@ -23,16 +23,8 @@ if(LAPACKE_LIBRARY)
   target_link_libraries(OpenBLAS INTERFACE ${LAPACKE_LIBRARY})
 endif()
 
-set(HDF5_PREFER_PARALLEL ON)
-find_package(HDF5 1.10 REQUIRED COMPONENTS C)
-include(CheckSymbolExists)
-set(CMAKE_REQUIRED_INCLUDES ${HDF5_INCLUDE_DIRS})
-check_symbol_exists(H5_HAVE_PARALLEL H5pubconf.h SIMGPU_HDF5_IS_PARALLEL)
-unset(CMAKE_REQUIRED_INCLUDES)
-if(NOT SIMGPU_HDF5_IS_PARALLEL)
-  message(FATAL_ERROR "The HDF5 in ${HDF5_INCLUDE_DIRS} is serial. Install a parallel one (libhdf5-openmpi-dev) "
-                      "or point HDF5_ROOT at it, and configure a fresh build folder.")
-endif()
+# A serial one is enough.
+find_package(HDF5 1.10.7 REQUIRED COMPONENTS C)
 
 if(SIMGPU_CUDA)
   include(CheckLanguage)
@@ -45,8 +37,15 @@ if(SIMGPU_CUDA)
   endif()
   if(CMAKE_CUDA_COMPILER AND nvcc_version VERSION_GREATER_EQUAL 12)
     if(NOT CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
-      # Machine code for A100 and H100, and PTX that the driver compiles for any other card from Turing on.
-      set(CMAKE_CUDA_ARCHITECTURES 75-virtual 80-real 90-real CACHE STRING "GPU architectures")
+      # Machine code for each family from Turing on, which also runs on its later members. A driver that is older than
+      # the Toolkit refuses its PTX, so that is only for families yet to come.
+      execute_process(COMMAND ${CMAKE_CUDA_COMPILER} --list-gpu-code OUTPUT_VARIABLE known)
+      string(REGEX MATCHALL "[0-9]+" known "${known}")
+      list(FILTER known INCLUDE REGEX "^(75|[89]0|[0-9][0-9]0)$")
+      list(SORT known COMPARE NATURAL)
+      list(POP_BACK known newest)
+      list(TRANSFORM known APPEND -real)
+      set(CMAKE_CUDA_ARCHITECTURES ${known} ${newest} CACHE STRING "GPU architectures")
     endif()
     enable_language(CUDA)
   else()

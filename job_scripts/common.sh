@@ -28,13 +28,13 @@ install_packages() {
 }
 
 install_for_building() {
-    install_packages build-essential cmake openmpi-bin libopenmpi-dev libhdf5-openmpi-dev libpng-dev libfftw3-dev \
+    install_packages build-essential cmake openmpi-bin libopenmpi-dev libhdf5-dev libpng-dev libfftw3-dev \
         libopenblas-dev liblapacke-dev "$@"
 }
 
 install_for_testing() {
     install_for_building libcmocka-dev python3-h5py python3-scipy python3-matplotlib python3-pytest python3-pytest-xdist \
-        gfortran libvulkan-dev
+        gfortran libvulkan-dev time
 }
 
 # Arguments name the targets.

@@ -2,6 +2,7 @@
 # Installs what is missing, builds, and runs the tests. Arguments go to ctest: job_scripts/test.sh -L gpu
 # The tests on several hosts and Slurm need root, and run only if asked for: job_scripts/test.sh -L cluster
 # So do those that build fresh clones and Debian roots: job_scripts/test.sh -L package
+# And those against MPICH: job_scripts/test.sh -L mpich
 set -euo pipefail
 # shellcheck source=job_scripts/common.sh
 source "$(dirname "$0")/common.sh"
@@ -28,6 +29,11 @@ if asked_for cluster; then
     install_packages iproute2 munge slurmctld slurmd slurm-client
 else
     left_out+='|^cluster_'
+fi
+if asked_for mpich; then
+    install_packages mpich libmpich-dev
+else
+    left_out+='|^mpich'
 fi
 if asked_for package; then
     install_packages clang libomp-dev debootstrap file git

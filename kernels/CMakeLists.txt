@@ -1,5 +1,19 @@
+# A module must share the program's tables and data layouts, so its version is a checksum of the headers that set them.
+file(GLOB interface CONFIGURE_DEPENDS api/*.h math/*.h)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${interface})
+set(sums "")
+foreach(header IN LISTS interface)
+  file(SHA256 ${header} sum)
+  string(APPEND sums ${sum})
+endforeach()
+string(SHA256 sums "${sums}")
+string(SUBSTRING ${sums} 0 7 sums)
+set(generated_headers ${PROJECT_BINARY_DIR}/generated)
+file(CONFIGURE OUTPUT ${generated_headers}/api/version.h CONTENT "#pragma once\nenum { BACKEND_VERSION = 0x1${sums} };\n")
+target_include_directories(simgpu_flags INTERFACE ${generated_headers})
+
 # The CPU backend: every kernel for each vector level, and the vector loops also for each precision.
-set(for_all_levels cpu/fftw.c cpu/levels.c cpu/scratch.c)
+set(for_all_levels cpu/fftw.c cpu/levels.c cpu/memory.c cpu/scratch.c)
 add_library(simgpu_cpu STATIC ${for_all_levels})
 target_link_libraries(simgpu_cpu PUBLIC simgpu_flags FFTW OpenBLAS)
 

@@ -1,6 +1,6 @@
 # Labels: unit (C, no launcher), jobs (whole runs, checked from Python), gpu (skipped where there is no card),
 # cluster (several hosts and Slurm in network namespaces; skipped where those cannot be had), install (a moved
-# prefix), package (fresh clones, packages and Debian roots).
+# prefix), mpich (a second build, with that MPI), package (fresh clones, packages and Debian roots).
 find_library(CMOCKA_LIBRARY cmocka)
 find_path(CMOCKA_INCLUDE_DIR cmocka.h)
 if(NOT CMOCKA_LIBRARY OR NOT CMOCKA_INCLUDE_DIR)
@@ -11,6 +11,12 @@ endif()
 add_library(standin MODULE standin/standin.c)
 target_link_libraries(standin PRIVATE simgpu_cpu)
 set_target_properties(standin PROPERTIES OUTPUT_NAME simgpu-cuda LIBRARY_OUTPUT_DIRECTORY standin)
+
+add_library(quirks MODULE quirks/quirks.c)
+set_target_properties(quirks PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+target_compile_definitions(quirks PRIVATE _GNU_SOURCE)
+target_compile_options(quirks PRIVATE -U_FORTIFY_SOURCE)
+target_link_libraries(quirks PRIVATE ${CMAKE_DL_LIBS})
 
 set(environment OMPI_MCA_ess_singleton_isolated=1 OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader)
 if(SIMGPU_SANITIZE)
@@ -68,6 +74,7 @@ if(EXISTS ${PROJECT_BINARY_DIR}/peers/installed.txt)
   add_labelled_test(jobs_peers jobs ${PROJECT_BINARY_DIR}/peers/bin/python -B -m pytest ${CMAKE_CURRENT_SOURCE_DIR}/jobs -q
                     -p no:cacheprovider --build ${PROJECT_BINARY_DIR} -m peers)
 endif()
+add_labelled_test(mpich mpich ${CMAKE_CURRENT_SOURCE_DIR}/mpich.sh ${PROJECT_BINARY_DIR} ${SIMGPU_PYTHON})
 add_labelled_test(jobs_gpu gpu ${pytest} -m gpu)
 foreach(name hosts slurm)
   add_labelled_test(cluster_${name} cluster ${SIMGPU_PYTHON} -B -m pytest ${CMAKE_CURRENT_SOURCE_DIR}/cluster/test_${name}.py

@@ -40,6 +40,9 @@ simgpu_status simgpu_open(MPI_Comm ranks, simgpu_backend_choice backend, int car
 simgpu_status simgpu_open_fortran(MPI_Fint ranks, simgpu_backend_choice backend, int card, simgpu **context);
 void simgpu_close(simgpu *context);
 
+/* The number of the CUDA device that the context has, or -1 if it has none. Device arrays must be on it. */
+int simgpu_card(const simgpu *context);
+
 /* A cudaStream_t. At first it is NULL, CUDA's default stream. A CPU ignores it. */
 simgpu_status simgpu_set_stream(simgpu *context, void *stream);
 

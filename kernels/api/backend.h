@@ -16,9 +16,6 @@
 #include "api/radial.h"
 #include "api/tree.h"
 
-/* Raise with every change to kernels/api, so that a module from another build is refused. */
-enum { BACKEND_VERSION = 4 };
-
 /* Every kernel, as `void name(Stream *, const Arguments *)`. The arguments' header describes it. */
 // clang-format off
 #define KERNELS(K)                     \
@@ -71,7 +68,8 @@ typedef struct {
     /* One rank makes a token, and then all join with it. */
     void (*make_token)(Stream *stream, LinkToken *token);
     void (*join)(Stream *stream, const LinkToken *token, int rank, int ranks);
-    /* With `abandon`, queued collectives are cancelled rather than finished. */
+    /* With `abandon`, queued collectives are cancelled rather than finished. The stream forgets an error that
+     * was the link's own. */
     void (*leave)(Stream *stream, bool abandon);
     /* Fills `all` with every rank's slice of it, in place. */
     void (*gather)(Stream *stream, void *all, size_t item_bytes, const Slice *slices);
@@ -104,10 +102,10 @@ typedef struct {
 } Compiler;
 
 typedef struct {
-    int version;
-    const char *name;         /* as /run `backends` shows it */
-    bool host_memory;         /* whether the host, and so MPI, can use MEMORY_DEVICE directly */
-    const Link *link;         /* NULL if there is none */
+    int version;      /* BACKEND_VERSION, a checksum of kernels/api and kernels/math; it must stay first */
+    const char *name; /* as /run `backends` shows it */
+    bool host_memory; /* whether the host, and so MPI, can use MEMORY_DEVICE directly */
+    const Link *link; /* NULL if there is none */
     const Compiler *compiler; /* NULL if it runs what the host's C compiler makes */
 
     /* Lists the visible GPUs. Where there is none, `*why` says why. */
@@ -134,10 +132,10 @@ typedef struct {
     /* Copies at once, beside the queued work, from any thread. Returns the error, or NULL. */
     const char *(*copy_aside)(Stream *stream, void *to, const void *from, size_t bytes);
 
-    /* For the library; NULL on a CPU. Whether a pointer is to a GPU's memory; making the card current, and
-     * queueing on the caller's own stream from now on; and mapping memory from a file descriptor, which gives
-     * the error or NULL. */
-    bool (*holds)(const void *pointer);
+    /* For the library; NULL on a CPU. The card whose memory a pointer is to, with `own` for managed memory
+     * and −1 for the host's; making the card current, and queueing on the caller's own stream from now on;
+     * and mapping memory from a file descriptor, which gives the error or NULL. */
+    int (*holder)(const void *pointer, int own);
     void (*adopt)(Stream *stream, void *queue);
     const char *(*import)(Stream *stream, int descriptor, size_t bytes, bool dedicated, void **memory,
                           void **handle);

@@ -15,7 +15,8 @@ enum {
     GRAVITY_GROUP = 16, /* sources whose sums are interleaved, so that vectors and warps add side by side */
     GRAVITY_SCRATCH = 8192, /* bytes */
 };
-#define GRAVITY_NO_FAULT UINT64_MAX
+/* Every byte is the same, and it is the greatest code as a signed number too. */
+#define GRAVITY_NO_FAULT UINT64_C(0x7f7f7f7f7f7f7f7f)
 
 typedef struct {
     Precision precision;

@@ -1,4 +1,6 @@
 /* The CPU backend's table. Its memory is the host's, and its work is done when a call returns. */
+#include "api/version.h"
+#include "cpu/cpu.h"
 #include "cpu/fftw.h"
 #include <stdio.h>
 #include <stdlib.h>
@@ -31,14 +33,7 @@ static bool idle(Stream *stream) {
 /* MemAvailable counts the file cache, which sysconf does not. */
 static size_t free_bytes(Stream *stream) {
     (void)stream;
-    static const char key[] = "MemAvailable:";
-    size_t bytes = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
-    FILE *file = fopen("/proc/meminfo", "r");
-    if (!file) return bytes;
-    for (char line[128]; fgets(line, sizeof line, file);)
-        if (strncmp(line, key, strlen(key)) == 0) bytes = strtoull(line + strlen(key), NULL, 10) * 1024;
-    fclose(file);
-    return bytes;
+    return cpu_memory().available;
 }
 
 enum { HUGE_PAGE = 1 << 21 };

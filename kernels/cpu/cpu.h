@@ -12,3 +12,10 @@ enum { CPU_LEVEL_LIMIT = 3 };
 
 /* Lists this build's levels, from the narrowest vectors to the widest, and returns how many there are. */
 int cpu_levels(CpuLevel levels[CPU_LEVEL_LIMIT]);
+
+/* In bytes, within the limits of this process's control groups. */
+typedef struct {
+    size_t total, available;
+} HostMemory;
+
+HostMemory cpu_memory(void);

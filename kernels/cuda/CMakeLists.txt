@@ -2,7 +2,7 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cu)
 add_library(simgpu-cuda MODULE ${sources})
 set_target_properties(simgpu-cuda PROPERTIES CUDA_STANDARD 17 CUDA_VISIBILITY_PRESET hidden BUILD_WITH_INSTALL_RPATH ON)
-target_include_directories(simgpu-cuda PRIVATE ${PROJECT_SOURCE_DIR}/kernels)
+target_include_directories(simgpu-cuda PRIVATE ${PROJECT_SOURCE_DIR}/kernels ${generated_headers})
 target_compile_options(simgpu-cuda PRIVATE --fmad=false -Xcompiler=-Wall)
 target_link_libraries(simgpu-cuda PRIVATE ${CMAKE_DL_LIBS})
 if(SIMGPU_WERROR)

@@ -29,7 +29,19 @@ static void target_of(Stream *, char *target, size_t size) {
     snprintf(target, size, "sm_%d%d", major, minor);
 }
 
-// It asks for machine code, since a driver refuses PTX that is newer than itself.
+// The newest architecture that NVRTC knows, up to the card's; or its oldest.
+static int known_architecture(int card) {
+    int count = 0;
+    NVRTC(GetNumSupportedArchs)(&count);
+    std::vector<int> known(count);
+    NVRTC(GetSupportedArchs)(known.data());
+    int best = count ? known[0] : card;
+    for (int architecture : known) best = architecture <= card ? architecture : best;
+    return best;
+}
+
+// It asks for machine code, since a driver refuses PTX that is newer than itself. A card that is newer than
+// NVRTC gets PTX, which its driver knows.
 static bool compile(const Build *build, const char *target, const char *path, char *log, size_t log_size) {
     snprintf(log, log_size,
              "error: NVRTC (libnvrtc.so) was not found; install the CUDA Toolkit, or use --backend cpu");
@@ -41,7 +53,15 @@ static bool compile(const Build *build, const char *target, const char *path, ch
     for (const char *name : {"assert.h", "float.h", "limits.h", "math.h", "stdio.h", "stdbool.h", "stddef.h",
                              "stdint.h", "stdlib.h", "string.h"})
         names.push_back(name), texts.push_back("#include <model/libc.cuh>\n");
-    std::string architecture = std::string("--gpu-architecture=") + target;
+    int card = (int)strtol(target + strlen("sm_"), nullptr, 10), known = known_architecture(card);
+    snprintf(
+        log, log_size,
+        "error: this NVRTC is too new for the card (%s); install an older CUDA Toolkit, or use --backend cpu",
+        target);
+    if (known > card) return false;
+    bool native = known == card;
+    std::string architecture =
+        (native ? "--gpu-architecture=sm_" : "--gpu-architecture=compute_") + std::to_string(known);
     std::vector<const char *> options = {architecture.c_str(), "--std=c++17", "--fmad=false",
                                          "--disable-warnings", "--device-as-default-execution-space"};
     if (build->fast_math) options.insert(options.begin(), {"--use_fast_math", "-DSIMGPU_FAST_MATH"});
@@ -51,9 +71,11 @@ static bool compile(const Build *build, const char *target, const char *path, ch
                                             texts.data(), names.data());
     if (code == NVRTC_SUCCESS) code = NVRTC(CompileProgram)(program, (int)options.size(), options.data());
     size_t size = 0;
-    (code == NVRTC_SUCCESS ? NVRTC(GetCUBINSize) : NVRTC(GetProgramLogSize))(program, &size);
+    (code == NVRTC_SUCCESS ? (native ? NVRTC(GetCUBINSize) : NVRTC(GetPTXSize))
+                           : NVRTC(GetProgramLogSize))(program, &size);
     std::string output(size, '\0');
-    (code == NVRTC_SUCCESS ? NVRTC(GetCUBIN) : NVRTC(GetProgramLog))(program, output.data());
+    (code == NVRTC_SUCCESS ? (native ? NVRTC(GetCUBIN) : NVRTC(GetPTX))
+                           : NVRTC(GetProgramLog))(program, output.data());
     NVRTC(DestroyProgram)(&program);
     snprintf(log, log_size, "%s\nerror: %s", code == NVRTC_SUCCESS ? "" : output.c_str(),
              code == NVRTC_SUCCESS ? "the code cannot be saved" : NVRTC(GetErrorString)(code));

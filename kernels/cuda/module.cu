@@ -1,4 +1,5 @@
 // The CUDA backend's table: cards, streams and memory.
+#include "api/version.h"
 #include "cuda/stream.cuh"
 #include <cstdio>
 #include <cstdlib>
@@ -112,10 +113,10 @@ static const char *copy_aside(Stream *stream, void *to, const void *from, size_t
     return code == cudaSuccess ? nullptr : cudaGetErrorString(code);
 }
 
-static bool holds(const void *pointer) {
+static int holder(const void *pointer, int own) {
     cudaPointerAttributes about = {};
     if (cudaPointerGetAttributes(&about, pointer) != cudaSuccess) cudaGetLastError();
-    return about.type == cudaMemoryTypeDevice || about.type == cudaMemoryTypeManaged;
+    return about.type == cudaMemoryTypeDevice ? about.device : about.type == cudaMemoryTypeManaged ? own : -1;
 }
 
 static void adopt(Stream *stream, void *queue) {
@@ -173,7 +174,7 @@ extern "C" __attribute__((visibility("default"))) const Backend *simgpu_backend(
                                     .copy = copy,
                                     .fill = fill,
                                     .copy_aside = copy_aside,
-                                    .holds = holds,
+                                    .holder = holder,
                                     .adopt = adopt,
                                     .import = import_memory,
                                     .release_import = release_import,

@@ -75,6 +75,7 @@ static void join(Stream *stream, const LinkToken *token, int rank, int ranks) {
 }
 
 static void leave(Stream *stream, bool abandon) {
+    if (strstr(stream->error, "(in " LINK_ERROR ")")) stream->error[0] = 0;
     if (!stream->nccl) return;
     (abandon ? nccl.CommAbort : nccl.CommDestroy)(stream->nccl->comm);
     for (auto &pair : stream->nccl->events)

@@ -101,7 +101,7 @@ static Status measure_speeds(Roster *roster, const Workload *workload, const voi
     comm_open(&one, MPI_COMM_SELF);
     size_t budget = roster->device.budget;
     roster->device.budget = SIZE_MAX; /* a trial is small, but a budget can be smaller */
-    Status status = team_open(&alone, &one, &roster->device, &whole, false);
+    Status status = team_open(&alone, &one, &roster->device, &whole);
     if (status == OK) status = workload->measure(self, &alone, &speed);
     team_close(&alone);
     comm_close(&one);

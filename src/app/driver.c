@@ -2,8 +2,10 @@
 #include "app/announce.h"
 #include "app/balance.h"
 #include "app/resume.h"
+#include "app/tenancy.h"
 #include "app/watchdog.h"
 #include "base/clock.h"
+#include "io/earlier.h"
 #include <omp.h>
 #include <string.h>
 
@@ -45,7 +47,8 @@ static Status run_on_working_ranks(Run *run) {
     TRY(comm_open_part(roster->world, roster->members[roster->world->rank].share > 0, &working));
     if (!working.size) return OK;
     log_configure(working.rank == 0 ? options->log_level : LOG_SILENT);
-    Status status = team_open(&run->team, &working, &roster->device, shares, run->linked);
+    Status status = team_open(&run->team, &working, &roster->device, shares);
+    if (status == OK && run->linked) status = roster_join_link(&run->team, options->transport, &run->linked);
     run->team.adapts = !options->even && working.size > 1;
     for (int r = 0; r < roster->world->size; ++r)
         run->team.adapts &= roster->members[r].share == 0 || !roster->members[r].on_gpu;
@@ -67,7 +70,8 @@ static Status plan(Run *run, Comm *world, const char *gpu_fault) {
     TRY(roster_open(run->roster, run->options, world, gpu_fault));
     omp_set_num_threads(run->roster->device.threads);
     TRY(task_resolve(task, &run->roster->device));
-    task->plan.disk = folder_free_bytes(run->folder);
+    if (world->rank == 0) task->plan.disk = folder_free_bytes(run->folder);
+    TRY(comm_broadcast(world, &task->plan.disk, sizeof task->plan.disk, 0));
     double start = clock_now();
     TRY(task_plan(task, run->roster));
     run->timing.seconds[PHASE_FILES] = clock_now() - start; /* planning is mostly passes over the input */
@@ -82,21 +86,31 @@ static Status divide(Run *run) {
     return plan_check_disk(&task->plan);
 }
 
+static Status check_folder(Run *run, Comm *world) {
+    if (run->options->resume) TRY(run_identify(run, world));
+    return comm_agree(world, world->rank == 0 ? tenancy_check(run) : OK);
+}
+
 static Status attempt(Run *run, Comm *world, const char *gpu_fault) {
     const Options *options = run->options;
+    Folder *folder = run->folder;
+    bool first = !folder->claimed, finished = false;
     TRY(plan(run, world, gpu_fault));
     if (options->action == ACTION_SAVE_INPUT) return save_input(options, run->task, world);
-    if (world->rank == 0 && !run->folder->claimed) TRY(folder_check(run->folder, &run->task->job));
+    if (world->rank == 0 && first) TRY(folder_check(folder, &run->task->job));
     if (options->action == ACTION_CHECK) {
+        TRY(check_folder(run, world));
         TRY(divide(run));
         return check(run->task, world);
     }
-    if (!run->folder->claimed) TRY(folder_claim(run->folder, world));
-    bool finished = false;
-    if (options->resume || run->folder->ours) TRY(resume_find(run, &finished));
+    if (first) TRY(folder_claim(folder, world));
+    if (first && world->rank == 0) TRY(earlier_mend(folder));
+    if (options->resume || folder->ours) TRY(resume_find(run, &finished));
+    if (first) TRY(check_folder(run, world));
+    if (run->resumes) TRY(resume_take_up(run, &finished));
     if (finished) {
         log_info("The job has finished already.");
-        return world->rank == 0 ? folder_remove_checkpoints(run->folder) : OK;
+        return world->rank == 0 ? tenancy_finish(folder) : OK;
     }
     TRY(divide(run));
     return run_on_working_ranks(run);
@@ -137,9 +151,23 @@ static Status attempt_afresh(Campaign *campaign, Comm *world, bool *again) {
     return status;
 }
 
+/* A job that has not finished says where the output is that it was to replace. */
+static Status leave(Folder *folder, Comm *world, Status status) {
+    char message[MESSAGE_LIMIT];
+    snprintf(message, sizeof message, "%s", status_message());
+    Path earlier = folder->locked && folder->ours && status != OK ? earlier_list(folder) : (Path){""};
+    if (*earlier.path)
+        text_append(message, sizeof message, ". The earlier output is kept in %s", earlier.path);
+    folder_release(folder);
+    TRY(comm_broadcast(world, message, sizeof message, 0));
+    return status == OK ? OK : FAIL(status, "%s", message);
+}
+
 Status driver_run(const Options *options, Comm *world, double start, Outcome *outcome) {
-    Campaign campaign = {
-        *options, {options->output, .reusable = options->overwrite || options->resume}, start, outcome};
+    Campaign campaign = {*options,
+                         {options->output, .overwrite = options->overwrite, .resume = options->resume},
+                         start,
+                         outcome};
     bool again = false;
     Status status = attempt_afresh(&campaign, world, &again);
     while (again) {
@@ -152,6 +180,5 @@ Status driver_run(const Options *options, Comm *world, double start, Outcome *ou
     }
     if (campaign.folder.claimed && (status == OK || status == STOPPED))
         outcome->folder = campaign.folder.path;
-    folder_release(&campaign.folder);
-    return status;
+    return leave(&campaign.folder, world, status);
 }

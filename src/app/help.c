@@ -84,8 +84,8 @@ void help_info(const Roster *roster) {
     MPI_Get_library_version(mpi, &length);
     unsigned major = 0, minor = 0, release = 0;
     H5get_libversion(&major, &minor, &release);
-    printf("simgpu-mpi %s\n%.*s; parallel HDF5 %u.%u.%u", SIMGPU_VERSION, (int)strcspn(mpi, ",\n"), mpi,
-           major, minor, release);
+    printf("simgpu-mpi %s\n%.*s; HDF5 %u.%u.%u", SIMGPU_VERSION, (int)strcspn(mpi, ",\n"), mpi, major, minor,
+           release);
     if (roster->module) {
         int nccl = roster->module->link ? roster->module->link->load() : 0;
         printf("; %s; %s", roster->module->libraries(),

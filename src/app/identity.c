@@ -50,15 +50,15 @@ Status identity_begin(Identity *identity, const Workload *workload, const Plan *
 
 static Status add_array(Identity *identity, const char *name, Array *array, Comm *comm) {
     Digest digest = array->digest ? *array->digest : (Digest){0};
-    TRY(comm_reduce(comm, &digest, 2, MPI_UINT64_T, MPI_SUM));
-    if (digest.rows != (uint64_t)array->rows) {
+    TRY(comm_reduce(comm, &digest.rows, 1, MPI_INT64_T, MPI_SUM));
+    if (digest.rows != array->rows) {
         digest = (Digest){0};
         array->digest = &digest;
         Status status = array_scan(array, slice_even(array->rows, comm->size, comm->rank), NULL, NULL);
         array->digest = NULL;
         TRY(status);
-        TRY(comm_reduce(comm, &digest, 2, MPI_UINT64_T, MPI_SUM));
     }
+    TRY(comm_add_checksum(comm, &digest.sum));
     array->digest = NULL;
     Label shape = array->spec->columns <= ANY_SHAPE
                       ? array_shape_label(array)
@@ -114,7 +114,8 @@ Status identity_compare(const Identity *identity, Job *file) {
     const char *held = NULL;
     if (attribute < 0)
         return FAIL(BAD_INPUT,
-                    "%s does not say which job wrote it; choose another folder, or use --overwrite",
+                    "%s is in the way, and does not say that this program wrote it; move it, or choose "
+                    "another folder",
                     file->path);
     TRY(hdf5_text(&file->pool, attribute, file->path, &held));
     const char *line = first_difference(identity, identity->text, held);

@@ -30,7 +30,7 @@ typedef struct {
 
 static const OptionRow table[] = {
     {'o', "output", "DIR", "Default: the first free of STEM.out, STEM.out.2, ..."},
-    {OVERWRITE, "overwrite", NULL, "Replace this program's own files in DIR."},
+    {OVERWRITE, "overwrite", NULL, "Replace this program's own files in DIR, once the job has finished."},
     {RESUME, "resume", NULL, "With -o: go on from the newest sound checkpoint in DIR, or start."},
     {BACKEND, "backend", "auto|cpu|cuda", "auto: one rank a GPU, the others on CPUs. Also SIMGPU_BACKEND."},
     {COMM, "comm", "auto|nccl|mpi", "auto: NCCL when every working rank has a GPU to itself."},
@@ -40,7 +40,7 @@ static const OptionRow table[] = {
     {MAX_WALLTIME, "max-walltime", "TIME",
      "Stop with a checkpoint before 90s, 10m, 2h or [D-]HH:MM:SS are up."},
     {CHECKPOINT_EVERY, "checkpoint-every", "TIME",
-     "Default: 10m. SIGUSR1, or a file DIR/STOP, also stops a job."},
+     "Default: as often as costs under 1% of the run, from 10s to 10m."},
     {ALLOW_CODE, "allow-code", NULL, "Run model or kernel source that an input file holds or names."},
     {CHECK, "check", NULL, "Validate the job, print the plan and stop."},
     {SAVE_INPUT, "save-input", "FILE", "Write the job as one self-contained input and stop."},
@@ -161,7 +161,7 @@ static Status sort_words(Options *options, char **words, int count) {
 }
 
 Status options_parse(Options *options, int argc, char **argv) {
-    *options = (Options){.log_level = LOG_NORMAL, .max_walltime = INFINITY, .checkpoint_every = 600};
+    *options = (Options){.log_level = LOG_NORMAL, .max_walltime = INFINITY, .checkpoint_every = NAN};
     struct option long_options[OPTIONS + 1] = {0};
     for (int k = 0; k < OPTIONS; ++k)
         long_options[k] = (struct option){table[k].name, table[k].argument != NULL, NULL, table[k].code};

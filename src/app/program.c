@@ -1,6 +1,7 @@
 #include "app/program.h"
 #include "app/driver.h"
 #include "app/help.h"
+#include "app/launcher.h"
 #include "app/task.h"
 #include "app/watch.h"
 #include "base/clock.h"
@@ -53,6 +54,8 @@ static Status run_job(const Options *options, Comm *world, double start) {
 }
 
 static Status act(const Options *options, Comm *world, double start) {
+    if (options->action != ACTION_RUN) watch_release_signals();
+    if (options->action < ACTION_HELP) TRY(launcher_check(world));
     switch (options->action) {
     case ACTION_HELP: return show_help(options, world);
     case ACTION_VERSION:
@@ -67,8 +70,6 @@ int simgpu_main(int argc, char **argv) {
     watch_catch_signals();
     /* Started without mpirun, Open MPI would otherwise launch a daemon that we never use. */
     setenv("OMPI_MCA_ess_singleton_isolated", "1", false);
-    /* Files need no shared pointer, and Open MPI's usual ones trip over long paths and over other jobs. */
-    setenv("OMPI_MCA_sharedfp", "individual", false);
     /* A limit on file size should be an error that we can explain. */
     signal(SIGXFSZ, SIG_IGN);
     hdf5_start();

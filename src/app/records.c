@@ -1,10 +1,10 @@
 #include "app/records.h"
+#include "app/tenancy.h"
+#include "io/owners.h"
 #include "io/seal.h"
 #include <fcntl.h>
 #include <inttypes.h>
 #include <unistd.h>
-
-#define FRAME_NAME "frame_%04" PRId64 ".png"
 
 static Status write_snapshot(Records *self, int64_t number) {
     const Task *task = self->run->task;
@@ -13,12 +13,11 @@ static Status write_snapshot(Records *self, int64_t number) {
     Status status = run_open_output(self->run, name.text, &output);
     if (status == OK) status = task->workload->save(task->self, &output);
     if (status == OK && task->plan.shown) status = xdmf_write_vertices(&output, task->plan.items);
-    if (status == OK) status = run_describe(self->run, &output);
-    TRY(output_close(&output, status));
+    TRY(run_close_snapshot(self->run, &output, status));
     log_detail("Wrote %s.", name.text);
     if (!self->speaks || !task->plan.shown) return OK;
     double time = task->plan.time ? *task->plan.time : (double)task->plan.schedule->step;
-    return xdmf_add(&self->xdmf, self->xdmf_path.path, number, time, task->plan.items);
+    return xdmf_add(&self->xdmf, self->run->folder, number, time, task->plan.items);
 }
 
 static bool row_is_due(const Schedule *schedule) {
@@ -32,9 +31,8 @@ Status records_add(Records *self) {
     int64_t step = schedule->step;
     if (!self->series.count || row_is_due(schedule)) TRY(series_add(&self->series, step, self->row));
     if (schedule_due(schedule->frame_every, step))
-        TRY(task->workload->draw(
-            task->self,
-            folder_file(&self->run->folder->path, FRAME_NAME, step / schedule->frame_every).path));
+        TRY(task->workload->draw(task->self, self->run->folder,
+                                 label_print(FRAME_NAME, step / schedule->frame_every).text));
     return schedule_due(schedule->snapshot_every, step)
                ? write_snapshot(self, step / schedule->snapshot_every)
                : OK;
@@ -42,13 +40,15 @@ Status records_add(Records *self) {
 
 Status records_save(Records *self, Output *output) {
     const Task *task = self->run->task;
-    TRY(xdmf_finish(&self->xdmf, self->xdmf_path.path));
+    TRY(xdmf_finish(&self->xdmf, self->run->folder));
     TRY(task->workload->save(task->self, output));
     return series_save(&self->series, output);
 }
 
 /* A result stands only for a finished job, so one that is gone on from becomes a checkpoint. */
 static Status demote_result(const Run *run) {
+    TRY(comm_agree(run->team.comm,
+                   run->team.comm->rank == 0 ? owners_allow(run->folder, CHECKPOINT_NAME) : OK));
     int descriptor = open(run->origin_path.path, O_RDWR | O_CLOEXEC);
     Status status = comm_agree(run->team.comm, seal_add(descriptor, run->team.comm));
     if (descriptor >= 0) close(descriptor);
@@ -74,19 +74,13 @@ static Status list_snapshot(Records *self, int64_t number) {
 
 static Status restore_files(Records *self, int64_t first_step) {
     const Plan *plan = &self->run->task->plan;
-    const Path *folder = &self->run->folder->path;
-    int64_t step = plan->schedule->step, snapshots = plan->schedule->snapshot_every,
-            frames = plan->schedule->frame_every;
-    for (int64_t number = frames ? step / frames : -1;
-         frames && unlink(folder_file(folder, FRAME_NAME, number + 1).path) == 0;)
-        ++number;
+    int64_t step = plan->schedule->step, snapshots = plan->schedule->snapshot_every;
+    TRY(tenancy_rewind(self->run));
     if (!snapshots) return OK;
-    for (int64_t number = step / snapshots; unlink(folder_file(folder, SNAPSHOT_NAME, number + 1).path) == 0;)
-        ++number;
     for (int64_t number = (first_step + snapshots - 1) / snapshots; plan->shown && number <= step / snapshots;
          ++number)
         TRY(list_snapshot(self, number));
-    return xdmf_finish(&self->xdmf, self->xdmf_path.path);
+    return xdmf_finish(&self->xdmf, self->run->folder);
 }
 
 /* The old end may have had a row that an unbroken run has not, and the new end needs one. */
@@ -105,11 +99,9 @@ Status records_open(Records *self) {
     Run *run = self->run;
     self->speaks = run->team.comm->rank == 0;
     self->xdmf = (Xdmf){.arrays = run->task->plan.shown};
-    self->xdmf_path = folder_file(&run->folder->path, "snapshots.xdmf");
-    TRY(folder_clear(run->folder, run->team.comm));
+    TRY(tenancy_clear(run));
     job_print_warnings(&run->task->job);
-    Path csv = folder_file(&run->folder->path, "series.csv");
-    TRY(series_open(&self->series, run->task->plan.series, self->speaks ? csv.path : NULL));
+    TRY(series_open(&self->series, run->task->plan.series, self->speaks ? run->folder : NULL));
     return run->resumes ? restore(self) : records_add(self);
 }
 

@@ -10,7 +10,6 @@ typedef struct {
     double row[SERIES_WIDTH_LIMIT];
     Series series;
     Xdmf xdmf;
-    Path xdmf_path;
 } Records;
 
 /* Writes what is due at the first step or, for a run that resumes, puts the folder back as it was at that

@@ -1,15 +1,28 @@
 #include "app/resume.h"
+#include "io/owners.h"
 #include "io/seal.h"
-#include "io/xdmf.h"
 #include <inttypes.h>
 #include <unistd.h>
 
 static Status exists(const Path *path, Comm *world, bool *there) {
-    *there = access(path->path, F_OK) == 0;
+    *there = world->rank == 0 && access(path->path, F_OK) == 0;
     return comm_broadcast(world, there, sizeof *there, 0);
 }
 
-/* A damaged one is set aside, so that it never takes the place of the sound one before it. */
+/* So that it never takes the place of the sound one before it. */
+static Status set_damaged_aside(const Run *run, const char *name) {
+    const char *path = run->origin_path.path;
+    if (owner_of_stamped(run->folder, name) == STRANGER)
+        return FAIL(BAD_INPUT,
+                    "%s is in the way, and is no checkpoint that this program can recognise; move it, or "
+                    "choose another folder",
+                    path);
+    TRY(owners_allow(run->folder, DAMAGED_NAME));
+    log_warning("%s is damaged, as its checksum shows; it is skipped, and kept as " DAMAGED_NAME, path);
+    rename(path, folder_file(&run->folder->path, DAMAGED_NAME).path);
+    return OK;
+}
+
 static Status find_checkpoint(Run *run, bool *found) {
     static const char *const names[] = {CHECKPOINT_NAME, PREVIOUS_NAME};
     Comm *world = run->roster->world;
@@ -17,27 +30,13 @@ static Status find_checkpoint(Run *run, bool *found) {
         run->origin_path = folder_file(&run->folder->path, "%s", names[k]);
         bool there = false;
         TRY(exists(&run->origin_path, world, &there));
+        if (there) folder_refresh(&run->folder->path);
         if (there) TRY(seal_check(run->origin_path.path, world, found));
         if (!there || *found) continue;
-        log_warning("%s is damaged, as its checksum shows; it is skipped, and kept as " DAMAGED_NAME,
-                    run->origin_path.path);
-        if (world->rank == 0)
-            rename(run->origin_path.path, folder_file(&run->folder->path, DAMAGED_NAME).path);
+        if (world->rank == 0) TRY(set_damaged_aside(run, names[k]));
+        TRY(comm_agree(world, OK));
     }
     return OK;
-}
-
-/* With nothing to go on from, the job starts again, but not over another job's snapshots. */
-static Status check_leftovers(Run *run) {
-    const Schedule *schedule = run->task->plan.schedule;
-    int64_t every = schedule ? schedule->snapshot_every : 0;
-    Path path =
-        folder_file(&run->folder->path, SNAPSHOT_NAME, every ? (schedule->step + every - 1) / every : 0);
-    Job snapshot;
-    Status status =
-        job_open(&snapshot, path.path, NULL, 0) == OK ? identity_compare(&run->identity, &snapshot) : OK;
-    job_close(&snapshot);
-    return status;
 }
 
 /* The checkpoint holds the code that the user's own job was allowed to run, and takes that job's word on what
@@ -65,7 +64,7 @@ static Status replace_task(Run *run, int64_t end) {
     job_close(&original.job);
     TRY(status);
     TRY(task_resolve(task, &run->roster->device));
-    task->plan.disk = folder_free_bytes(run->folder);
+    task->plan.disk = original.plan.disk;
     return task_plan(task, run->roster);
 }
 
@@ -84,18 +83,20 @@ static Status resume_steps(Run *run, bool *finished) {
 }
 
 Status resume_find(Run *run, bool *finished) {
-    Task *task = run->task;
     Comm *world = run->roster->world;
-    TRY(identity_finish(&run->identity, task->workload, task->arrays, world));
+    TRY(run_identify(run, world));
     run->origin_path = folder_file(&run->folder->path, RESULT_NAME);
     TRY(exists(&run->origin_path, world, finished));
     run->resumes = run->extends = *finished;
     TRY(find_checkpoint(run, &run->resumes));
-    if (!run->resumes) return check_leftovers(run);
+    if (!run->resumes) return OK;
     TRY(job_open(&run->origin, run->origin_path.path, NULL, 0));
-    TRY(comm_agree(world, identity_compare(&run->identity, &run->origin)));
+    return comm_agree(world, identity_compare(&run->identity, &run->origin));
+}
+
+Status resume_take_up(Run *run, bool *finished) {
     run->folder->ours = true;
-    if (task->plan.schedule) return resume_steps(run, finished);
+    if (run->task->plan.schedule) return resume_steps(run, finished);
     if (!*finished) log_info("Resuming from %s.", run->origin_path.path);
     return OK;
 }

@@ -78,9 +78,11 @@ static size_t within_limits(size_t bytes) {
     return bytes;
 }
 
-/* NCCL refuses two ranks on one GPU, unless NCCL_HOSTID makes them look like two hosts, as tests do. */
+/* NCCL refuses two ranks on one GPU, unless NCCL_HOSTID makes them look like two hosts, as tests do. Under
+ * --comm auto, the id must say that it pretends. */
 static bool pretends_hosts(Transport transport) {
-    return transport == TRANSPORT_NCCL && getenv("NCCL_HOSTID");
+    const char *id = getenv("NCCL_HOSTID");
+    return id && (transport == TRANSPORT_NCCL || strncmp(id, "pretend", strlen("pretend")) == 0);
 }
 
 /* Collective over the node. */
@@ -113,6 +115,7 @@ static Status bind_on_node(Roster *roster, const Options *options, Comm *node, M
                                                 : within_limits(available);
     roster->device.budget_given = options->max_memory;
     me->budget = (double)roster->device.budget;
+    me->host_memory = (double)cpu_memory().total / node->size;
     me->device = roster->device.name;
     snprintf(me->backend, sizeof me->backend, "%s", roster->device.backend->name);
     return OK;
@@ -168,5 +171,18 @@ Status roster_choose_link(const Roster *roster, Transport transport, bool *linke
     if (!loaded && roster->world->size > 1)
         log_warning(
             "NCCL (libnccl.so.2) was not found, so GPUs exchange through MPI and the host, which is slower");
+    return OK;
+}
+
+Status roster_join_link(Team *team, Transport transport, bool *linked) {
+    char cause[MESSAGE_LIMIT];
+    TRY(team_join_link(team, cause));
+    *linked = !*cause;
+    if (*linked) return OK;
+    if (transport == TRANSPORT_NCCL)
+        return FAIL(FAILED, "NCCL cannot connect the ranks: %s; use --comm mpi", cause);
+    log_warning(
+        "NCCL cannot connect the ranks (%s), so GPUs exchange through MPI and the host, which is slower",
+        cause);
     return OK;
 }

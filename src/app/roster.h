@@ -1,8 +1,7 @@
 /* Every rank of the job: its device, and later its share. All ranks hold the same list. */
 #pragma once
 #include "app/options.h"
-#include "comm/comm.h"
-#include "device/device.h"
+#include "comm/team.h"
 
 typedef struct {
     char host[64], backend[16];
@@ -13,8 +12,8 @@ typedef struct {
     bool unable; /* the job has no code for its device */
     char why_no_gpu[320];
     int threads, cores, node_cores, node_ranks;
-    double budget;       /* bytes */
-    double speed, share; /* see balance.h; a rank with no share sits the job out */
+    double budget, host_memory; /* bytes; the second is its part of its node's */
+    double speed, share;        /* see balance.h; a rank with no share sits the job out */
 } Member;
 
 typedef struct {
@@ -33,3 +32,5 @@ void roster_close(Roster *roster);
 
 /* Decides whether the ranks with a share exchange through NCCL. Collective. */
 Status roster_choose_link(const Roster *roster, Transport transport, bool *linked);
+/* Joins it. Under TRANSPORT_AUTO, a team that cannot goes on with MPI. Collective over the team. */
+Status roster_join_link(Team *team, Transport transport, bool *linked);

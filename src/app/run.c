@@ -1,5 +1,11 @@
 #include "app/run.h"
+#include "app/tenancy.h"
 #include "base/clock.h"
+#include "io/owners.h"
+#include <math.h>
+
+/* Of a slow disk, in bytes a second, for a guess at the first checkpoint's cost. */
+static const double disk_rate = 5e8;
 
 Span span_begin(Run *run, const char *name) {
     device_range_begin(run->team.device, name);
@@ -18,15 +24,35 @@ Status run_open_output(Run *run, const char *name, Output *output) {
     return output_open(output, run->team.comm, folder_file(&run->folder->path, "%s", name).path);
 }
 
-Status run_describe(Run *run, Output *output) {
-    TRY(identity_finish(&run->identity, run->task->workload, run->task->arrays, output->comm));
+Status run_identify(Run *run, Comm *comm) {
+    TRY(identity_finish(&run->identity, run->task->workload, run->task->arrays, comm));
+    run->folder->chosen = run->identity.chosen;
+    run->folder->job = ledger_job(run->identity.text, run->identity.chosen);
+    return OK;
+}
+
+static Status describe(Run *run, Output *output) {
+    TRY(run_identify(run, output->comm));
     TRY(task_describe(run->task, output));
-    return output_text(output, "run", "job", run->identity.text);
+    TRY(output_text(output, "run", "job", run->identity.text));
+    return output->comm->rank == 0 ? owners_allow(run->folder, output->shared.name) : OK;
+}
+
+static Status describe_with_files(Run *run, Output *output, bool finished) {
+    const char *files = "";
+    TRY(describe(run, output));
+    if (output->comm->rank == 0) TRY(owners_list(run->folder, finished, &output->pool, &files));
+    return output_text(output, "run", "files", files);
+}
+
+Status run_close_snapshot(Run *run, Output *output, Status status) {
+    return output_close(output, status == OK ? describe(run, output) : status);
 }
 
 Status run_close_checkpoint(Run *run, Output *output, Status status) {
     Span span = span_begin(run, "close");
-    if (status == OK) status = run_describe(run, output);
+    if (status == OK) status = describe_with_files(run, output, false);
+    if (status == OK && output->comm->rank == 0) status = owners_allow(run->folder, PREVIOUS_NAME);
     output->previous = PREVIOUS_NAME;
     TRY(span_end(run, span, PHASE_FILES, output_close(output, status)));
     watch_note_checkpoint(&run->watch);
@@ -36,17 +62,17 @@ Status run_close_checkpoint(Run *run, Output *output, Status status) {
 
 Status run_close_result(Run *run, Output *output, Status status) {
     Span span = span_begin(run, "close");
-    if (status == OK) status = run_describe(run, output);
+    if (status == OK) status = describe_with_files(run, output, true);
     if (status == OK) status = report_run(output, run->roster, run->linked, &run->timing);
     TRY(span_end(run, span, PHASE_FILES, output_close(output, status)));
-    return run->team.comm->rank == 0 ? folder_remove_checkpoints(run->folder) : OK;
+    return run->team.comm->rank == 0 ? tenancy_finish(run->folder) : OK;
 }
 
 /* A long job's input may be gone by its first checkpoint. A short one's checksum is taken as it is read. */
 static Status note_arrays(Run *run) {
     Task *task = run->task;
-    if (task->plan.schedule || task->workload->remember)
-        return identity_finish(&run->identity, task->workload, task->arrays, run->team.comm);
+    if (task->plan.schedule || task->workload->solve || isfinite(run->options->max_walltime))
+        return run_identify(run, run->team.comm);
     for (int k = 0; run->identity.lines && task->workload->arrays[k].name; ++k)
         TRY(POOL_ALLOCATE(&task->job.pool, task->arrays[k].digest, 1));
     return OK;
@@ -59,9 +85,10 @@ Status run_job(Run *run) {
     Status status = note_arrays(run);
     TRY(span_end(run, span, PHASE_FILES,
                  status == OK ? task->workload->create(task->self, &run->team) : status));
-    double reading = clock_now() - span.start;
+    double state_bytes = task->plan.schedule ? (double)task->plan.items * task->plan.item_bytes : 0,
+           cost = fmax(clock_now() - span.start, state_bytes / disk_rate);
     if (task->workload->prepare) TRY(task->workload->prepare(task->self));
-    run->watch = watch_start(run->options, run->timing.start, reading);
+    run->watch = watch_start(run->options, run->timing.start, cost);
     TRY(task->plan.schedule ? run_steps(run) : run_batches(run));
     return report_table(run->team.comm, &run->timing);
 }

@@ -18,6 +18,7 @@ typedef struct {
 
     /* Where it goes on from, if it `resumes`: a checkpoint or, if it `extends` one, a result. */
     bool resumes, extends;
+    bool cleared; /* by tenancy_clear */
     Path origin_path;
     Job origin;
 } Run;
@@ -31,9 +32,10 @@ Status run_steps(Run *run);
 Status run_batches(Run *run);
 
 Status run_open_output(Run *run, const char *name, Output *output);
-/* Adds the parameters and the job's identity. */
-Status run_describe(Run *run, Output *output);
+/* Finishes the job's identity, by which the folder knows its files. */
+Status run_identify(Run *run, Comm *comm);
 /* These describe the file and close it. It is removed unless `status` is OK. */
+Status run_close_snapshot(Run *run, Output *output, Status status);
 Status run_close_checkpoint(Run *run, Output *output, Status status);
 Status run_close_result(Run *run, Output *output, Status status);
 

@@ -1,107 +1,153 @@
-/* The loop of a workload whose items pass through the device in batches, straight into the result. */
+/* The loop of a workload whose items pass through the device in batches, straight into the result. A
+ * checkpoint keeps that unfinished file beside it. */
 #include "app/progress.h"
-#include "app/run.h"
+#include "app/tenancy.h"
 #include "base/errand.h"
+#include "io/owners.h"
+#include <sys/random.h>
 
-static Status take_round(Run *run, Rounds rounds, int64_t round) {
-    const Workload *workload = run->task->workload;
-    void *self = run->task->self;
-    bool loaded = rounds.overlap && round > 0, followed = rounds.overlap && round + 1 < rounds.count;
+enum { TOKEN, LAYOUT, MARKS };
+
+typedef struct {
+    Run *run;
+    const Workload *workload;
+    void *state;
+    Output *result; /* once it is open */
+    Rounds rounds;
+    int64_t stored;        /* rounds */
+    uint64_t marks[MARKS]; /* of the result's values, if they are kept */
+} Streamer;
+
+static Status store_up_to(Streamer *self, int64_t rounds) {
+    while (self->stored < rounds) TRY(self->workload->store(self->state, self->stored++));
+    return OK;
+}
+
+static Status take_round(Streamer *self, int64_t round) {
+    Run *run = self->run;
+    const Workload *workload = self->workload;
+    bool loaded = self->rounds.overlap && round > 0,
+         followed = self->rounds.overlap && round + 1 < self->rounds.count;
     Span span = span_begin(run, "load");
     /* The agreement keeps a wait for another rank's files out of the rate. */
-    Status status = comm_agree(run->team.comm, loaded || !workload->load ? OK : workload->load(self, round));
+    Status status =
+        comm_agree(run->team.comm, loaded || !workload->load ? OK : workload->load(self->state, round));
     TRY(span_end(run, span, PHASE_FILES, status));
 
     Errand loading = {0}, storing = {0};
-    if (followed && workload->load) errand_start(&loading, workload->load, self, round + 1);
-    if (loaded) errand_start(&storing, workload->store, self, round - 1);
+    if (followed && workload->load) errand_start(&loading, workload->load, self->state, round + 1);
+    if (self->stored < round) errand_start(&storing, workload->store, self->state, self->stored++);
     span = span_begin(run, "compute");
-    status = span_end(run, span, PHASE_COMPUTE, workload->compute(self, round));
+    status = span_end(run, span, PHASE_COMPUTE, workload->compute(self->state, round));
 
     span = span_begin(run, "store");
     status = errand_finish(&storing, errand_finish(&loading, status));
-    if (status == OK && !followed) status = workload->store(self, round);
+    if (status == OK && !followed) status = store_up_to(self, round + 1);
     return span_end(run, span, PHASE_FILES, status);
 }
 
-/* In the workload's own units of what a checkpoint would save. */
-typedef struct {
-    int64_t at_start, saved;
-} Milestones;
-
-static Status write_checkpoint(Run *run) {
-    TRY(folder_clear(run->folder, run->team.comm));
-    Output output;
-    Status status = run_open_output(run, CHECKPOINT_NAME, &output);
-    return run_close_checkpoint(
-        run, &output, status == OK ? run->task->workload->remember(run->task->self, &output) : status);
+static Status keep_values(Streamer *self) {
+    const Folder *folder = self->run->folder;
+    SharedFile *file = &self->result->shared;
+    bool written = file->written;
+    TRY(comm_reduce(file->comm, &written, 1, MPI_C_BOOL, MPI_LOR));
+    if (file->kept || !written) return written ? shared_settle(file) : OK;
+    if (file->comm->rank == 0) {
+        ValuesHead head = {VALUES_MARK, folder->job};
+        if (getrandom(&head.token, sizeof head.token, 0) < 0) return shared_failure(file);
+        self->marks[TOKEN] = head.token;
+        self->marks[LAYOUT] = self->result->layout;
+        TRY(owners_allow(folder, VALUES_NAME));
+        TRY(shared_write(file, (Slice){0, sizeof head}, &head));
+    }
+    TRY(shared_settle(file));
+    return shared_rename(file, VALUES_NAME, NULL);
 }
 
-/* Exit 75 asks to be run again, so it is only for a run that got further than the last. */
-static Status pass_safe_point(Run *run, Milestones *milestones) {
-    const Task *task = run->task;
+static Status remember(Streamer *self, Output *checkpoint) {
+    TRY(self->workload->remember(self->state, checkpoint, self->stored));
+    if (!self->result || !self->result->shared.kept) return OK;
+    TRY(output_group(checkpoint, "run"));
+    return output_numbers(checkpoint, "run", "_values", H5T_NATIVE_UINT64, MARKS, self->marks);
+}
+
+/* It follows some work that the run has done, so a job that is run again at each exit 75 comes to an end. */
+static Status pass_safe_point(Streamer *self, int64_t computed) {
+    Run *run = self->run;
     Verdict verdict;
     TRY(watch_ask(&run->watch, run->folder, run->team.comm, &verdict));
-    int64_t reached = task->workload->milestone ? task->workload->milestone(task->self) : 0;
-    if (verdict.checkpoint && reached > milestones->saved) {
-        TRY(write_checkpoint(run));
-        milestones->saved = reached;
-    }
-    if (!verdict.stop) return OK;
-    if (reached > milestones->at_start)
-        return FAIL(STOPPED, "Stopped by %s, with a checkpoint", verdict.stop);
-    return FAIL(FAILED,
-                "stopped by %s, and what this run did cannot be kept in a checkpoint; give the job more "
-                "time, or more ranks",
-                verdict.stop);
+    if (!verdict.checkpoint) return OK;
+    TRY(store_up_to(self, computed));
+    TRY(run_identify(run, run->team.comm));
+    TRY(tenancy_clear(run));
+    if (self->result) TRY(keep_values(self));
+    Output output;
+    Status status = run_open_output(run, CHECKPOINT_NAME, &output);
+    TRY(run_close_checkpoint(run, &output, status == OK ? remember(self, &output) : status));
+    return verdict.stop ? FAIL(STOPPED, "Stopped by %s, with a checkpoint", verdict.stop) : OK;
 }
 
-/* A batch may yet bring bad input, so an earlier job's results stay until the last is done. */
-static Status finish(Run *run, Output *output) {
-    const Task *task = run->task;
-    if (task->workload->save) TRY(task->workload->save(task->self, output));
-    TRY(folder_clear(run->folder, run->team.comm));
-    return task->workload->illustrate ? task->workload->illustrate(task->self, &run->folder->path) : OK;
+static Status finish(Streamer *self) {
+    Run *run = self->run;
+    if (self->workload->save) TRY(self->workload->save(self->state, self->result));
+    TRY(run_identify(run, run->team.comm));
+    TRY(tenancy_clear(run));
+    if (!run->task->plan.views) return OK;
+    TRY(shared_settle(&self->result->shared));
+    return self->workload->illustrate(self->state, run->folder);
 }
 
-static Status fill_result(Run *run, Output *output, Milestones *milestones) {
-    const Task *task = run->task;
-    Rounds rounds = {0};
-    TRY(run_open_output(run, RESULT_NAME, output));
-    TRY(task->workload->begin(task->self, output, &rounds));
-    Progress progress = progress_start(0, rounds.count, "batch", run->timing.rate_unit);
-    for (int64_t round = 0; round < rounds.count; ++round) {
-        TRY(take_round(run, rounds, round));
-        run->timing.work = task->plan.work * ((double)(round + 1) / (double)rounds.count);
+static Status fill_result(Streamer *self, bool reopens) {
+    Run *run = self->run;
+    Path path = folder_file(&run->folder->path, RESULT_NAME);
+    TRY(output_reopen(self->result, run->team.comm, path.path, reopens ? VALUES_NAME : NULL));
+    TRY(self->workload->begin(self->state, self->result, &self->rounds));
+    if (reopens && self->result->layout != self->marks[LAYOUT])
+        return FAIL(FAILED, "this HDF5 library lays the result out otherwise than the one that began it; go "
+                            "on with that one, or use --overwrite");
+    Progress progress = progress_start(0, self->rounds.count, "batch", run->timing.rate_unit);
+    for (int64_t round = 0; round < self->rounds.count; ++round) {
+        TRY(take_round(self, round));
+        double done = (double)(round + 1) / (double)self->rounds.count;
+        run->timing.work = run->task->plan.work * done;
         progress_update(&progress, round + 1, timing_rate(&run->timing));
-        if (round + 1 < rounds.count) TRY(pass_safe_point(run, milestones));
+        /* The first checkpoint must read the rest of the input, for its checksum. */
+        if (run->identity.lines) run->watch.checkpoint_seconds = run->timing.seconds[PHASE_FILES] / done;
+        if (round + 1 < self->rounds.count) TRY(pass_safe_point(self, round + 1));
     }
     Span span = span_begin(run, "result");
-    return span_end(run, span, PHASE_FILES, finish(run, output));
+    return span_end(run, span, PHASE_FILES, finish(self));
 }
 
-static Status solve(Run *run, Milestones *milestones) {
-    const Task *task = run->task;
-    for (bool done = !task->workload->solve; !done;) {
+static Status solve(Streamer *self) {
+    Run *run = self->run;
+    for (Solving solving = {.done = !self->workload->solve}; !solving.done;) {
         Span span = span_begin(run, "solve");
-        TRY(span_end(run, span, PHASE_COMPUTE, task->workload->solve(task->self, &done)));
-        /* What comes before a run's first milestone would only be done again. */
-        if (!done && task->workload->milestone(task->self) > milestones->at_start)
-            TRY(pass_safe_point(run, milestones));
+        TRY(span_end(run, span, PHASE_COMPUTE, self->workload->solve(self->state, &solving)));
+        if (solving.gained && (!solving.done || run->task->plan.work > 0)) TRY(pass_safe_point(self, 0));
     }
     run->timing.unrated = timing_seconds(&run->timing);
     return OK;
 }
 
+static Status recall(Streamer *self, bool *reopens) {
+    Run *run = self->run;
+    bool wants = job_run_numbers(&run->origin, "_values", H5T_NATIVE_UINT64, MARKS, self->marks);
+    *reopens = wants && run->team.comm->rank == 0 && owners_have_values(run->folder, self->marks[TOKEN]);
+    TRY(comm_broadcast(run->team.comm, reopens, sizeof *reopens, 0));
+    if (wants == *reopens) return self->workload->recall(self->state, &run->origin, &run->task->plan);
+    log_warning("the " VALUES_NAME " that goes with %s is not there, so the job starts again",
+                run->origin_path.path);
+    return OK;
+}
+
 Status run_batches(Run *run) {
-    Task *task = run->task;
-    Milestones milestones = {0};
-    job_print_warnings(&task->job);
-    if (run->resumes && task->workload->recall) {
-        TRY(task->workload->recall(task->self, &run->origin, &task->plan));
-        milestones.at_start = milestones.saved = task->workload->milestone(task->self);
-    }
-    TRY(solve(run, &milestones));
+    Streamer self = {run, run->task->workload, run->task->self};
+    bool reopens = false;
+    job_print_warnings(&run->task->job);
+    if (run->resumes) TRY(recall(&self, &reopens));
+    TRY(solve(&self));
     Output output;
-    return run_close_result(run, &output, fill_result(run, &output, &milestones));
+    self.result = &output;
+    return run_close_result(run, &output, fill_result(&self, reopens));
 }

@@ -68,8 +68,7 @@ Status task_plan(Task *task, Roster *roster) {
     task->plan.self = task->self;
     for (int r = 0; r < roster->world->size; ++r) {
         task->plan.budget += roster->members[r].budget;
-        task->plan.host_memory +=
-            (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE) / roster->members[r].node_ranks;
+        task->plan.host_memory += roster->members[r].host_memory;
     }
     return task->workload->plan(task->self, &task->job, task->arrays, roster->world, &task->plan);
 }

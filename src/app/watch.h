@@ -5,15 +5,21 @@
 
 /* Call it before anything else, since SIGUSR1 would otherwise end the process. */
 void watch_catch_signals(void);
+/* For an action that has nothing to keep, signals end the process as usual. */
+void watch_release_signals(void);
 
 /* Times are by clock_now. */
 typedef struct {
-    double interval, deadline;
+    double interval /* or NaN, to follow the cost */, deadline;
     double last_checkpoint, last_point, last_look;
     double checkpoint_seconds; /* that the last one took, or a guess */
 } Watch;
 
 Watch watch_start(const Options *options, double program_start, double checkpoint_seconds);
+
+/* Seconds between checkpoints. By default they cost under 1% of the run, but are from 10 s to 10 minutes
+ * apart. */
+double watch_interval(const Watch *watch);
 
 typedef struct {
     bool checkpoint;

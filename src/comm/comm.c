@@ -109,6 +109,13 @@ Status comm_reduce(Comm *comm, void *values, int count, MPI_Datatype type, MPI_O
     return OK;
 }
 
+Status comm_add_checksum(Comm *comm, uint64_t *sum) {
+    int64_t halves[2] = {(int64_t)(*sum >> 32), (uint32_t)*sum};
+    TRY(comm_reduce(comm, halves, 2, MPI_INT64_T, MPI_SUM));
+    *sum = ((uint64_t)halves[0] << 32) + (uint64_t)halves[1];
+    return OK;
+}
+
 Status comm_broadcast(Comm *comm, void *data, size_t bytes, int root) {
     TRY(comm_agree(comm, OK));
     MPI_Bcast(data, (int)bytes, MPI_BYTE, root, comm->data);

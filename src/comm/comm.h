@@ -36,6 +36,8 @@ bool comm_alarmed(const Comm *comm);
 
 /* These are collective, and leave the result on every rank. */
 Status comm_reduce(Comm *comm, void *values, int count, MPI_Datatype type, MPI_Op operation);
+/* Some MPI libraries take unsigned numbers for signed ones, so none is ever reduced. This sum wraps. */
+Status comm_add_checksum(Comm *comm, uint64_t *sum);
 Status comm_broadcast(Comm *comm, void *data, size_t bytes, int root);
 Status comm_gather(Comm *comm, const void *mine, void *all, size_t bytes_each);
 /* Replaces each of `counts` by its sum over all ranks, and gives its sum over the lower ones. */

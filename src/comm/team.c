@@ -1,23 +1,66 @@
 #include "comm/team.h"
 #include "base/clock.h"
 #include "math/portable.h"
+#include <stdio.h>
 
-Status team_open(Team *team, Comm *comm, Device *device, const double *shares, bool linked) {
+Status team_open(Team *team, Comm *comm, Device *device, const double *shares) {
     *team = (Team){.comm = comm, .device = device, .shares = shares, .staging = {.kind = MEMORY_PINNED}};
     TRY(POOL_ALLOCATE(&team->pool, team->counts, 2 * (int64_t)comm->size));
     team->requests = pool_allocate(&team->pool, (int64_t)comm->size * 2 * TRADE_LIMIT, sizeof(MPI_Request));
     if (!team->requests) return FAILED;
     for (int k = 0; k < TRADE_LIMIT; ++k) team->trades[k].staging.kind = MEMORY_PINNED;
-    if (!linked || comm->size == 1) return OK;
+    return OK;
+}
+
+/* NCCL connects only when it first has to. */
+static Status try_link(Team *team, Slice *slices, int64_t *words) {
+    Comm *comm = team->comm;
+    Device *device = team->device;
     const Link *link = device->backend->link;
     LinkToken token = {0};
     if (comm->rank == 0) link->make_token(device->stream, &token);
     TRY(device_status(device));
     TRY(comm_broadcast(comm, &token, sizeof token, 0));
     link->join(device->stream, &token, comm->rank, comm->size);
-    TRY(device_status(device));
+    TRY(comm_agree(comm, device_status(device)));
     team->link = link;
-    return OK;
+    Slice *to = slices + comm->size, *from = to + comm->size;
+    for (int r = 0; r < comm->size; ++r) slices[r] = (Slice){r, 1};
+    to[(comm->rank + 1) % comm->size].count = from[(comm->rank + comm->size - 1) % comm->size].count = 1;
+    device_fill(device, words, 0, comm->size * sizeof *words);
+    TRY(team_gather(team, words, sizeof *words, slices));
+    TRY(team_sum_scatter(team, words, slices, words + comm->size));
+    TRY(team_wait(team));
+    TRY(team_trade(team, words, to, words + comm->size, from, sizeof *words));
+    return team_wait(team);
+}
+
+/* The trial has a communicator of its own, since a failure's verdict sticks. A rank that fails leaves the
+ * link at once, so that no other waits for it there. */
+Status team_join_link(Team *team, char cause[MESSAGE_LIMIT]) {
+    Comm *comm = team->comm, trial;
+    Device *device = team->device;
+    Slice *slices = NULL;
+    int64_t *words = NULL;
+    *cause = 0;
+    if (comm->size == 1) return OK;
+    TRY(POOL_ALLOCATE(&team->pool, slices, 3 * (int64_t)comm->size));
+    TRY(DEVICE_ALLOCATE(device, words, comm->size + 1));
+    TRY(comm_agree(comm, OK));
+    comm_open(&trial, comm->data);
+    team->comm = &trial;
+    Status status = try_link(team, slices, words);
+    if (status != OK) device->backend->link->leave(device->stream, true);
+    status = comm_agree(&trial, status);
+    team->comm = comm;
+    comm_close(&trial);
+    team->seconds = 0;
+    if (status == OK) return OK;
+    snprintf(cause, MESSAGE_LIMIT, "%s", status_message());
+    device->backend->link->leave(device->stream, true);
+    team->link = NULL;
+    team->queued = team->trade_count = 0;
+    return device_status(device);
 }
 
 void team_close(Team *team) {
@@ -148,9 +191,6 @@ static Status gather_on_host(Team *team, char *all, size_t item_bytes, const Sli
 Status team_gather(Team *team, void *all, size_t item_bytes, const Slice *slices) {
     if (team->comm->size == 1) return OK;
     if (!team->link) return gather_on_host(team, all, item_bytes, slices);
-    /* NCCL connects at its first collective, and cannot be told there that a peer has failed. */
-    if (!team->connected) TRY(comm_agree(team->comm, OK));
-    team->connected = true;
     team->link->gather(team->device->stream, all, item_bytes, slices);
     return count_queued(team, 1);
 }

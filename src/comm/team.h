@@ -23,7 +23,6 @@ typedef struct {
 
     const Link *link;
     bool borrows_link; /* from another team, which leaves it */
-    bool connected;    /* by a first gather */
     int queued;        /* collectives on the link since the last wait */
     Buffer staging;
     void *piece; /* for team_sum_pieces */
@@ -34,8 +33,10 @@ typedef struct {
     Pool pool;
 } Team;
 
-/* With `linked`, every rank's backend must have loaded its link. Collective. */
-Status team_open(Team *team, Comm *comm, Device *device, const double *shares, bool linked);
+Status team_open(Team *team, Comm *comm, Device *device, const double *shares);
+/* Joins the link that every rank's backend has loaded, and tries each kind of exchange on it. If that fails,
+ * the team stays with MPI, and `cause` says why. Collective. */
+Status team_join_link(Team *team, char cause[MESSAGE_LIMIT]);
 /* Also frees the device's buffers. Call it after the last agreement. Accepts a zeroed team. */
 void team_close(Team *team);
 

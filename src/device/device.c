@@ -5,6 +5,7 @@ Status device_open(Device *device, const Backend *backend, int card, int threads
     *device = (Device){.backend = backend,
                        .stream = backend->open(card, threads),
                        .name = label_print("%s", name),
+                       .card = card,
                        .threads = threads};
     if (!device->stream) return FAIL(FAILED, "the host is out of memory");
     device->budget = backend->free_bytes(device->stream);

@@ -8,7 +8,7 @@ typedef struct {
     const Backend *backend;
     Stream *stream;
     Label name;
-    int threads;
+    int card, threads;         /* the first is −1 on a CPU */
     const char *level;         /* of a CPU's vectors */
     size_t budget, used;       /* bytes of MEMORY_DEVICE */
     bool budget_given;         /* by the user, so that it would bind a CPU too */

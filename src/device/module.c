@@ -1,4 +1,5 @@
 #include "device/module.h"
+#include "api/version.h"
 #include "base/text.h"
 #include <dlfcn.h>
 #include <limits.h>

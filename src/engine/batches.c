@@ -27,6 +27,10 @@ Batches batches_whole(int64_t items, int64_t size) {
     return (Batches){{0, items}, .round_size = size, .rounds = divide_up(items, size), .size = size};
 }
 
+int64_t batches_end(const Batches *batches, int64_t rounds) {
+    return batches->items.first + smaller(rounds * batches->round_size, batches->items.count);
+}
+
 void batches_skip(Batches *batches, int64_t items) {
     batches->items = slice_piece(batches->items, items, INT64_MAX);
     batches->rounds = divide_up(batches->items.count, larger(batches->round_size, 1));

@@ -22,6 +22,8 @@ Status batches_plan(Batches *batches, Team *team, Slice items, int64_t room);
 /* Rounds of `size` items that are not shared out. */
 Batches batches_whole(int64_t items, int64_t size);
 
+/* Where the items of so many rounds end. */
+int64_t batches_end(const Batches *batches, int64_t rounds);
 /* Leaves out the first so many items. */
 void batches_skip(Batches *batches, int64_t items);
 

@@ -1,4 +1,5 @@
 #include "engine/image.h"
+#include "io/dataset.h"
 #include "io/picture.h"
 #include "math/project.h"
 
@@ -98,6 +99,30 @@ Status image_finish(Image *image) {
     return OK;
 }
 
+static Label digit_name(int digit) {
+    return label_print("_image_%d", digit);
+}
+
+Status image_remember(const Image *image, Output *checkpoint) {
+    int64_t pixels = image_pixels(&image->sums);
+    for (int d = 0; d < image->sums.digits; ++d) {
+        TRY(team_total(image->team, image->words, image->sums.words + d * pixels, (int)pixels, MPI_INT64_T,
+                       MPI_SUM));
+        TRY(output_shared(checkpoint, digit_name(d).text, ELEMENT_I64, pixels, image->words));
+    }
+    return OK;
+}
+
+Status image_recall(const Image *image, const Job *checkpoint) {
+    int64_t pixels = image_pixels(&image->sums);
+    for (int d = 0; d < image->sums.digits && image->team->comm->rank == 0; ++d) {
+        TRY(dataset_read_whole(checkpoint, digit_name(d).text, ELEMENT_I64, pixels, image->words));
+        TRY(team_copy(image->team, image->sums.words + d * pixels, image->words,
+                      pixels * sizeof *image->words));
+    }
+    return OK;
+}
+
 /* A lone light point still shows, unless the brightest pixel is more than five decades above it. */
 static List choose_levels(const Image *image) {
     double high = image->weights.least;
@@ -105,11 +130,11 @@ static List choose_levels(const Image *image) {
     return (List){2, {fmax(image->weights.least / 32, high * 1e-5), high}};
 }
 
-Status image_draw(Image *image, const char *path) {
+Status image_draw(Image *image, const Folder *folder, const char *name) {
     List *levels = &image->camera->levels;
     if (!levels->count) *levels = choose_levels(image);
     if (image->team->comm->rank != 0) return OK;
     return picture_write(&(Picture){image->sums.width, image->sums.height, image->values, levels->values[0],
                                     levels->values[1]},
-                         path);
+                         folder, name);
 }

@@ -2,7 +2,8 @@
 #pragma once
 #include "comm/team.h"
 #include "engine/camera.h"
-#include "io/array.h"
+#include "io/folder.h"
+#include "io/output.h"
 
 /* The sizes of the weights that are not 0. With none, both are 1. */
 typedef struct {
@@ -38,5 +39,9 @@ void image_deposit(const Image *image, ProjectDeposit deposit);
 /* Adds up all ranks' deposits into `values`, and empties the sums. Collective. */
 Status image_finish(Image *image);
 
+/* The sums so far, in a checkpoint. Collective. */
+Status image_remember(const Image *image, Output *checkpoint);
+Status image_recall(const Image *image, const Job *checkpoint);
+
 /* Sets the camera's levels from `values` if it has none yet. The first rank then writes the PNG. */
-Status image_draw(Image *image, const char *path);
+Status image_draw(Image *image, const Folder *folder, const char *name);

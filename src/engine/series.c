@@ -1,5 +1,6 @@
 #include "engine/series.h"
 #include "io/dataset.h"
+#include "io/owners.h"
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
@@ -17,17 +18,32 @@ static Status end_line(Series *series) {
     return status;
 }
 
-Status series_open(Series *series, const SeriesColumn *columns, const char *csv_path) {
+/* The ledger knows the file by its first line. */
+static Status note_header(const Folder *folder, const char *header) {
+    Owners owners;
+    Proof proof = proof_of_start(header, SERIES_NAME);
+    Status status = owners_open(&owners, folder);
+    Slice found = ledger_find(&owners.ledger, SERIES_NAME);
+    const Proof *last = found.count ? &owners.ledger.proofs[found.first + found.count - 1] : NULL;
+    bool noted = last && last->growing && last->sum == proof.sum && last->job == folder->job;
+    owners_close(&owners);
+    return status != OK || noted ? status : ledger_journal(folder, proof);
+}
+
+Status series_open(Series *series, const SeriesColumn *columns, const Folder *folder) {
     *series = (Series){.columns = columns};
     for (const SeriesColumn *column = columns; column->name; ++column) series->width += column->width;
-    if (!csv_path) return OK;
-    TRY(pool_print(&series->pool, &series->csv_path, "%s", csv_path));
-    series->csv = fopen(csv_path, "we");
-    if (!series->csv) return end_line(series);
-    fputs("step", series->csv);
+    if (!folder) return OK;
+    const char *header = "step";
     for (const SeriesColumn *column = columns; column->name; ++column)
         for (int c = 0; c < column->width; ++c)
-            fprintf(series->csv, column->width > 1 ? ",%s_%c" : ",%s", column->name, 'x' + c);
+            TRY(pool_print(&series->pool, &header, column->width > 1 ? "%s,%s_%c" : "%s,%s", header,
+                           column->name, 'x' + c));
+    TRY(pool_print(&series->pool, &series->csv_path, "%s", folder_file(&folder->path, SERIES_NAME).path));
+    TRY(owners_allow(folder, SERIES_NAME));
+    TRY(note_header(folder, header));
+    series->csv = fopen(series->csv_path, "we");
+    if (series->csv) fputs(header, series->csv);
     return end_line(series);
 }
 

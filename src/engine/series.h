@@ -1,5 +1,6 @@
 /* Quantities recorded as a run goes. The first rank keeps the rows, and writes each to a CSV file at once. */
 #pragma once
+#include "io/folder.h"
 #include "io/job.h"
 #include "io/output.h"
 
@@ -23,8 +24,8 @@ typedef struct {
     const char *csv_path;
 } Series;
 
-/* `csv_path` is NULL on the other ranks. Close it even if this fails. */
-Status series_open(Series *series, const SeriesColumn *columns, const char *csv_path);
+/* `folder` is NULL on the other ranks. Close it even if this fails. */
+Status series_open(Series *series, const SeriesColumn *columns, const Folder *folder);
 void series_close(Series *series);
 
 Status series_add(Series *series, int64_t step, const double *values);

@@ -36,7 +36,8 @@ typedef enum { AXES_IN_ORDER, AXES_REVERSED, AXES_UNKNOWN } AxisOrder;
 
 /* Of the rows that have been read; see math/digest.h. */
 typedef struct {
-    uint64_t sum, rows;
+    uint64_t sum;
+    int64_t rows;
 } Digest;
 
 typedef struct Array Array;

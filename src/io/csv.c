@@ -26,9 +26,9 @@ static bool write_table(FILE *file, const void *context) {
     return true;
 }
 
-Status csv_write(const Csv *table, const char *path) {
+Status csv_write(const Csv *table, const Folder *folder, const char *name) {
     Status loading = OK;
     char message[MESSAGE_LIMIT];
-    Status status = whole_file_write(path, write_table, &(Writing){table, &loading, message});
+    Status status = whole_file_write(folder, name, write_table, &(Writing){table, &loading, message});
     return loading == OK ? status : FAIL(loading, "%s", message);
 }

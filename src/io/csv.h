@@ -1,6 +1,7 @@
 /* A table of numbers as CSV, which has its name only once it is whole. */
 #pragma once
 #include "base/text.h"
+#include "io/folder.h"
 
 typedef struct {
     int64_t rows;
@@ -11,4 +12,4 @@ typedef struct {
     Status (*load)(const void *context, int64_t row); /* optional: called before each row's cells */
 } Csv;
 
-Status csv_write(const Csv *table, const char *path);
+Status csv_write(const Csv *table, const Folder *folder, const char *name);

@@ -133,6 +133,11 @@ static Status add_needs(hid_t dataset, const char *file_name, void *context) {
     SCOPED_HID type = H5Dget_type(dataset);
     ++needs->sources;
     TRY(check_filters(creation));
+    double declared = (double)H5Sget_simple_extent_npoints(space) * (double)H5Tget_size(type);
+    bool stored_whole = H5Pget_layout(creation) == H5D_COMPACT || H5Dget_offset(dataset) != HADDR_UNDEF;
+    if (stored_whole && declared > hdf5_file_bytes(dataset))
+        return FAIL(BAD_INPUT, "is damaged: it declares %s, which is more than its file has",
+                    label_bytes(declared).text);
     hsize_t shape[H5S_MAX_RANK] = {0}, chunk[H5S_MAX_RANK] = {0};
     if (H5Pget_layout(creation) != H5D_CHUNKED || H5Sget_simple_extent_dims(space, shape, NULL) < 0)
         return OK;
@@ -167,6 +172,9 @@ static Status allow_descriptors(size_t sources) {
 
 static Status find_needs(hid_t file, const char *path, Needs *needs) {
     SCOPED_HID dataset = H5Dopen2(file, path, H5P_DEFAULT);
+    if (dataset < 0 && strstr(hdf5_cause(), "version number for datatype"))
+        return FAIL(BAD_INPUT, "has a type that this HDF5 library is too old for, such as HDF5 2's complex; "
+                               "build with that library, or store it as the compound {r,i}");
     if (dataset < 0) return FAIL(BAD_INPUT, "is damaged, or a link to nothing: %s", hdf5_cause());
     TRY(hdf5_each_source(dataset, add_needs, needs));
     return allow_descriptors(needs->sources);
@@ -237,6 +245,8 @@ enum { ATTRIBUTE_LIMIT = 1 << 24 };
 /* HDF5 reads an attribute only as a whole. */
 static Status load_attribute(Pool *pool, hid_t attribute, hid_t type, Array *array) {
     int64_t count = hdf5_count(attribute);
+    if ((double)count > hdf5_file_bytes(attribute))
+        return FAIL(BAD_INPUT, "%s is damaged: it declares more values than its file has", array->origin);
     if (count > ATTRIBUTE_LIMIT)
         return FAIL(BAD_INPUT, "%s declares %" PRId64 " values; the limit for an attribute is 2^24",
                     array->origin, count);
@@ -250,8 +260,20 @@ static Status load_attribute(Pool *pool, hid_t attribute, hid_t type, Array *arr
     return OK;
 }
 
+#if H5_VERS_MAJOR >= 2
+static bool is_own_complex(hid_t type) {
+    return H5Tget_class(type) == H5T_COMPLEX;
+}
+#define OWN_COMPLEX(part) H5Tcomplex_create(part)
+#else
+#define is_own_complex(type) false
+#define OWN_COMPLEX(part) H5I_INVALID_HID
+#endif
+
 static bool is_single(hid_t type) {
-    SCOPED_HID part = H5Tget_class(type) == H5T_COMPOUND ? H5Tget_member_type(type, 0) : H5Tcopy(type);
+    SCOPED_HID part = H5Tget_class(type) == H5T_COMPOUND ? H5Tget_member_type(type, 0)
+                      : is_own_complex(type)             ? H5Tget_super(type)
+                                                         : H5Tcopy(type);
     return H5Tget_class(part) == H5T_FLOAT && H5Tget_size(part) <= sizeof(float);
 }
 
@@ -259,10 +281,13 @@ Status dataset_open(Pool *pool, hid_t object, const char *origin, Array *array) 
     SCOPED_HID type = hdf5_type(object);
     hid_t real_type = H5T_NATIVE_DOUBLE, single_type = H5T_NATIVE_FLOAT;
     *array = (Array){.origin = origin,
-                     .holds_complex = H5Tget_class(type) == H5T_COMPOUND,
+                     .holds_complex = H5Tget_class(type) == H5T_COMPOUND || is_own_complex(type),
                      .holds_single = is_single(type),
                      .axis_order = *hdf5_matlab_class(object).text ? AXES_REVERSED : AXES_UNKNOWN};
-    if (array->holds_complex) {
+    if (is_own_complex(type)) {
+        TRY(hdf5_keep(pool, real_type = OWN_COMPLEX(H5T_NATIVE_DOUBLE)));
+        TRY(hdf5_keep(pool, single_type = OWN_COMPLEX(H5T_NATIVE_FLOAT)));
+    } else if (array->holds_complex) {
         TRY(make_complex_type(pool, type, origin, H5T_NATIVE_DOUBLE, &real_type));
         TRY(make_complex_type(pool, type, origin, H5T_NATIVE_FLOAT, &single_type));
     } else if (!hdf5_holds_numbers(object)) {

@@ -1,7 +1,7 @@
 #include "io/folder.h"
 #include "base/log.h"
 #include "base/text.h"
-#include "io/whole_file.h"
+#include "io/shared_file.h"
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -14,24 +14,8 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-/* The result comes first: while it stands, the folder claims to hold a finished job. */
-static const char *const results[] = {RESULT_NAME,
-                                      "checkpoint?(_previous).h5",
-                                      "series.csv",
-                                      "snapshots.xdmf",
-                                      "image.png",
-                                      "spectrum.csv",
-                                      "smile.csv",
-                                      "estimate.csv",
-                                      "estimate.png",
-                                      "frame_[0-9][0-9][0-9]+([0-9]).png",
-                                      "snapshot_[0-9][0-9][0-9]+([0-9]).h5",
-                                      NULL};
-static const char *const checkpoints[] = {"checkpoint?(_previous|_damaged).h5", NULL};
-/* Open MPI keeps files of its own beside one that is open. */
-static const char *const temporaries[] = {
-    TEMPORARY_PREFIX "+([0-9])?([a-z])?(.@(locktest|data|metadata).+([0-9]))", NULL};
-#define LOCK_NAME "simgpu.lock"
+/* Version 0.1.0 and its MPI-IO had other endings. */
+#define TEMPORARIES TEMPORARY_PREFIX "+([0-9])?([a-z])?(?(.locktest|.data|.metadata).+([0-9]))"
 
 enum { NAME_ROOM = 64 };
 
@@ -57,39 +41,38 @@ static Status unwritable(const char *path) {
                 "cannot write to the folder %s: %s; choose another with -o", path, strerror(errno));
 }
 
-typedef Status Visit(const char *path, const void *context);
-
-static Status each_file(const Path *folder, const char *const *patterns, Visit *visit, const void *context) {
+Status folder_each(const Path *folder, const char *pattern, FolderVisit *visit, void *context) {
     DIR *listing = opendir(folder->path);
     if (!listing) return errno == ENOENT ? OK : unwritable(folder->path);
     Status status = OK;
-    for (; *patterns; ++patterns) {
-        rewinddir(listing);
-        for (const struct dirent *entry = NULL; status == OK && (entry = readdir(listing));)
-            if (fnmatch(*patterns, entry->d_name, FNM_EXTMATCH) == 0)
-                status = visit(folder_file(folder, "%s", entry->d_name).path, context);
-    }
+    for (const struct dirent *entry = NULL; status == OK && (entry = readdir(listing));)
+        if (fnmatch(pattern, entry->d_name, FNM_EXTMATCH) == 0)
+            status = visit(folder, entry->d_name, context);
     closedir(listing);
     return status;
 }
 
-/* `context` is NULL if the file is not in an output folder. */
-static Status refuse_existing(const char *path, const void *context) {
-    return FAIL(BAD_INPUT, "%s is there already; choose another name, or pass --overwrite%s", path,
-                context ? " or --resume" : "");
+Status folder_spare_input(const char *path, const Job *job) {
+    if (!job_reads(job, path)) return OK;
+    return FAIL(BAD_INPUT,
+                "%s is an input of this job, and --overwrite or --resume would destroy it; write elsewhere",
+                path);
 }
 
-static Status refuse_if_read(const char *path, const void *job) {
-    return job_reads(job, path) ? FAIL(BAD_INPUT,
-                                       "%s is an input of this job, and --overwrite or --resume would "
-                                       "destroy it; write elsewhere",
-                                       path)
-                                : OK;
+static Status spare_input(const Path *folder, const char *name, void *job) {
+    return folder_spare_input(folder_file(folder, "%s", name).path, job);
 }
 
-static Status remove_file(const char *path, const void *context) {
+Status folder_remove(const Path *folder, const char *name) {
+    Path file = folder_file(folder, "%s", name);
+    return unlink(file.path) == 0 || errno == ENOENT
+               ? OK
+               : FAIL(BAD_INPUT, "cannot replace %s: %s", file.path, strerror(errno));
+}
+
+static Status remove_temporary(const Path *folder, const char *name, void *context) {
     (void)context;
-    return unlink(path) == 0 ? OK : FAIL(BAD_INPUT, "cannot replace %s: %s", path, strerror(errno));
+    return folder_remove(folder, name);
 }
 
 /* The folder itself, or the nearest one above it if it is not there yet. */
@@ -100,33 +83,36 @@ static Path nearest_existing(const char *folder) {
     return folder_file(&path, ".");
 }
 
-static Status add_size(const char *path, const void *total) {
+static Status add_size(const Path *folder, const char *name, void *total) {
     struct stat file;
-    if (stat(path, &file) == 0) **(double *const *)total += 512.0 * (double)file.st_blocks;
+    if (stat(folder_file(folder, "%s", name).path, &file) == 0)
+        *(double *)total += 512.0 * (double)file.st_blocks;
     return OK;
 }
 
-/* What a killed job left half written is about to be removed. */
+/* What a killed job left half written is about to be removed, and a stopped one's values will be filled in.
+ */
 double folder_free_bytes(const Folder *folder) {
     double left = 0;
     Path path = path_of(folder->given ? folder->given : "");
-    if (each_file(&path, temporaries, add_size, &(double *){&left}) != OK) left = 0;
+    if (folder_each(&path, folder->overwrite ? TEMPORARIES : "@(" TEMPORARIES "|" VALUES_NAME ")", add_size,
+                    &left) != OK)
+        left = 0;
     struct statvfs disk;
     bool known =
         statvfs(nearest_existing(folder->given ? folder->given : ".").path, &disk) == 0 && disk.f_blocks;
     return known ? (double)disk.f_bavail * (double)disk.f_frsize + left : INFINITY;
 }
 
-Status folder_check(const Folder *folder, const Job *job) {
+Status folder_check(Folder *folder, const Job *job) {
     const char *given = folder->given ? folder->given : ".";
     errno = *given ? ENAMETOOLONG : ENOENT;
     if (!*given || strlen(given) + NAME_ROOM > PATH_MAX ||
         access(nearest_existing(given).path, W_OK | X_OK) != 0)
         return unwritable(given);
     if (!folder->given) return OK;
-    Path path = path_of(given);
-    TRY(each_file(&path, temporaries, refuse_if_read, job));
-    return each_file(&path, results, folder->reusable ? refuse_if_read : refuse_existing, job);
+    folder->path = path_of(given);
+    return folder_each(&folder->path, TEMPORARIES, spare_input, (void *)job);
 }
 
 Status folder_check_file(const char *path, bool overwrite, const Job *job) {
@@ -134,7 +120,8 @@ Status folder_check_file(const char *path, bool overwrite, const Job *job) {
     if (access(dirname(folder.path), W_OK | X_OK) != 0)
         return FAIL(BAD_INPUT, "cannot write %s: %s", path, strerror(errno));
     if (access(path, F_OK) != 0) return OK;
-    return overwrite ? refuse_if_read(path, job) : refuse_existing(path, NULL);
+    return overwrite ? folder_spare_input(path, job)
+                     : FAIL(BAD_INPUT, "%s is there already; choose another name, or pass --overwrite", path);
 }
 
 static Status make_first_free(const char *stem, Path *folder) {
@@ -173,7 +160,7 @@ static Status lock(Folder *folder) {
             return errno == ENOSPC || errno == EDQUOT
                        ? FAIL(FAILED, "cannot write %s: %s", path.path, strerror(errno))
                        : unwritable(folder->path.path);
-        bool taken = fcntl(folder->lock, F_SETLK, &(struct flock){.l_type = F_WRLCK}) == 0,
+        bool taken = fcntl(folder->lock, F_OFD_SETLK, &(struct flock){.l_type = F_WRLCK}) == 0,
              unable = !taken && errno != EAGAIN && errno != EACCES;
         if (unable)
             log_warning("the file system of %s has no locks, so nothing keeps a second job out of it",
@@ -190,8 +177,20 @@ static Status take(Folder *folder) {
     folder->made = !folder->given;
     TRY(folder->given ? make_given(folder) : make_first_free(folder->stem, &folder->path));
     TRY(lock(folder));
-    if (!folder->reusable) TRY(each_file(&folder->path, results, refuse_existing, folder));
-    return each_file(&folder->path, temporaries, remove_file, NULL);
+    return folder_each(&folder->path, TEMPORARIES, remove_temporary, NULL);
+}
+
+/* NFS asks its server about a folder that is opened. Each level may have been absent when this node last
+ * looked. */
+void folder_refresh(const Path *folder) {
+    Path path = folder_file(folder, "%s", "");
+    for (char *slash = path.path; slash; slash = strchr(slash + 1, '/')) {
+        char rest = *slash;
+        *slash = 0;
+        int descriptor = open(*path.path ? path.path : ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+        if (descriptor >= 0) close(descriptor);
+        *slash = rest;
+    }
 }
 
 Status folder_claim(Folder *folder, Comm *comm) {
@@ -199,27 +198,17 @@ Status folder_claim(Folder *folder, Comm *comm) {
     if (comm->rank == 0) TRY(take(folder));
     TRY(comm_broadcast(comm, &folder->path, sizeof folder->path, 0));
     folder->claimed = true;
+    folder_refresh(&folder->path);
     if (access(folder->path.path, W_OK | X_OK) == 0) return OK;
     return FAIL(BAD_INPUT,
                 "rank %d cannot write to the folder %s: %s; choose one that all nodes share, with -o",
                 comm->rank, folder->path.path, strerror(errno));
 }
 
+/* A file of that name with something in it is the user's. */
 void folder_release(Folder *folder) {
     if (!folder->locked) return;
-    unlink(folder_file(&folder->path, LOCK_NAME).path);
+    if (lseek(folder->lock, 0, SEEK_END) == 0) unlink(folder_file(&folder->path, LOCK_NAME).path);
     close(folder->lock);
     if (folder->made) rmdir(folder->path.path);
-}
-
-Status folder_clear(Folder *folder, Comm *comm) {
-    TRY(comm_agree(comm, OK));
-    TRY(comm_agree(
-        comm, comm->rank == 0 && !folder->ours ? each_file(&folder->path, results, remove_file, NULL) : OK));
-    folder->ours = true;
-    return OK;
-}
-
-Status folder_remove_checkpoints(const Folder *folder) {
-    return each_file(&folder->path, checkpoints, remove_file, NULL);
 }

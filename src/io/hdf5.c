@@ -1,13 +1,28 @@
 #include "io/hdf5.h"
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#define LOCKING "HDF5_USE_FILE_LOCKING"
+static bool we_ended_locking;
+
+static bool locking_is_off(void) {
+    const char *setting = getenv(LOCKING);
+    return setting && (strcmp(setting, "FALSE") == 0 || strcmp(setting, "0") == 0);
+}
+
+/* HDF5 takes any failure of flock for another program's lock, and reads a virtual dataset's source that it
+ * cannot lock as zeros. Only this variable reaches the files that it opens itself. hdf5_open locks in its
+ * place. */
 void hdf5_start(void) {
+    we_ended_locking = !locking_is_off();
+    setenv(LOCKING, "FALSE", true);
     H5dont_atexit();
     H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
 }
@@ -53,6 +68,42 @@ bool hdf5_is_file(const char *path) {
     return stat(path, &about) == 0 && S_ISREG(about.st_mode) && H5Fis_hdf5(path) > 0;
 }
 
+static void close_descriptor(void *descriptor) {
+    close((int)(intptr_t)descriptor);
+}
+
+/* Gives flock's errno. A pool holds the lock; without one it is only tried. */
+static int take_lock(Pool *pool, const char *path) {
+    if (locking_is_off() && !we_ended_locking) return 0;
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0) return 0;
+    int refusal = flock(descriptor, LOCK_SH | LOCK_NB) != 0 ? errno : 0;
+    if (pool) return pool_defer(pool, close_descriptor, (void *)(intptr_t)descriptor) == OK ? refusal : 0;
+    close(descriptor);
+    return refusal;
+}
+
+static hid_t open_unlocked(const char *path) {
+    hid_t access = H5Pcreate(H5P_FILE_ACCESS);
+    H5Pset_file_locking(access, false, true);
+    hid_t file = H5Fopen(path, H5F_ACC_RDONLY, access), errors = H5Eget_current_stack();
+    H5Pclose(access);
+    H5Eset_current_stack(errors);
+    return file;
+}
+
+static hid_t open_file(const char *path, int refusal) {
+    return refusal == EWOULDBLOCK ? H5I_INVALID_HID
+           : refusal              ? open_unlocked(path)
+                                  : H5Fopen(path, H5F_ACC_RDONLY, H5P_DEFAULT);
+}
+
+/* Only in a program that calls the library, whose environment is its own. */
+static bool hdf5_fails_to_lock(const char *path) {
+    int refusal = locking_is_off() ? 0 : take_lock(NULL, path);
+    return refusal && refusal != EWOULDBLOCK;
+}
+
 Status hdf5_open(Pool *pool, const char *path, hid_t *file) {
     struct stat about;
     if (stat(path, &about) != 0 || access(path, R_OK) != 0)
@@ -60,12 +111,13 @@ Status hdf5_open(Pool *pool, const char *path, hid_t *file) {
     if (!S_ISREG(about.st_mode))
         return FAIL(BAD_INPUT, "%s is not a file; name an HDF5 file, such as a folder's result.h5", path);
     if (!hdf5_is_file(path)) return FAIL(BAD_INPUT, "%s is not an HDF5 file", path);
-    *file = H5Fopen(path, H5F_ACC_RDONLY, H5P_DEFAULT);
+    int refusal = take_lock(pool, path);
+    *file = open_file(path, refusal);
     if (*file >= 0) return hdf5_keep(pool, *file);
     const char *cause = hdf5_cause();
     if (strstr(cause, "truncated"))
         return FAIL(BAD_INPUT, "%s is cut short; copy or write it again (%s)", path, cause);
-    if (strstr(cause, "lock"))
+    if (refusal == EWOULDBLOCK || strstr(cause, "open for write"))
         return FAIL(BAD_INPUT, "%s is open for writing in another program; close it there", path);
     return FAIL(BAD_INPUT, "%s is damaged: %s", path, cause);
 }
@@ -79,7 +131,7 @@ bool hdf5_has(hid_t location, const char *path, H5I_type_t kind) {
 static hid_t open_source_file(const char *parent, const char *name) {
     if (strcmp(name, ".") == 0) name = parent;
     if (name == parent || (name[0] == '/' && access(name, F_OK) == 0))
-        return H5Fopen(name, H5F_ACC_RDONLY, H5P_DEFAULT);
+        return open_file(name, take_lock(NULL, name));
     if (name[0] == '/') name = strrchr(name, '/') + 1;
     char resolved[PATH_MAX] = "", path[2 * PATH_MAX];
     const char *prefix = getenv("HDF5_VDS_PREFIX");
@@ -90,7 +142,7 @@ static hid_t open_source_file(const char *parent, const char *name) {
         int length = places[k] == prefix ? (int)strlen(prefix) : slash ? (int)(slash - places[k] + 1) : 0;
         snprintf(path, sizeof path, "%.*s%s%s", length, places[k], length && places[k] == prefix ? "/" : "",
                  name);
-        if (access(path, F_OK) == 0) return H5Fopen(path, H5F_ACC_RDONLY, H5P_DEFAULT);
+        if (access(path, F_OK) == 0) return open_file(path, take_lock(NULL, path));
     }
     return H5I_INVALID_HID;
 }
@@ -103,8 +155,12 @@ static Status visit_sources(hid_t dataset, int depth, Hdf5Visit *visit, void *co
     H5Fget_name(dataset, parent, sizeof parent);
     TRY(visit(dataset, parent, context));
     SCOPED_HID creation = H5Dget_create_plist(dataset);
+    bool is_virtual = H5Pget_layout(creation) == H5D_VIRTUAL;
+    if ((depth || is_virtual) && hdf5_fails_to_lock(parent))
+        return FAIL(BAD_INPUT, "is virtual, on a file system without locks; set " LOCKING
+                               "=FALSE before the program starts");
     size_t count = 0;
-    if (H5Pget_layout(creation) != H5D_VIRTUAL || H5Pget_virtual_count(creation, &count) < 0) return OK;
+    if (!is_virtual || H5Pget_virtual_count(creation, &count) < 0) return OK;
     if (depth == VIRTUAL_DEPTH_LIMIT)
         return FAIL(BAD_INPUT, "is virtual, and its sources are nested more than %d deep or in a ring",
                     depth);
@@ -155,7 +211,7 @@ Label hdf5_matlab_class(hid_t object) {
     return name;
 }
 
-static bool holds_characters(hid_t object) {
+bool hdf5_holds_characters(hid_t object) {
     return strcmp(hdf5_matlab_class(object).text, "char") == 0;
 }
 
@@ -164,13 +220,13 @@ static bool is_marked(hid_t object, const char *mark) {
     return !is_attribute(object) && H5Aexists(object, mark) > 0;
 }
 
-static int64_t stored_count(hid_t object) {
+int64_t hdf5_stored_count(hid_t object) {
     SCOPED_HID space = hdf5_space(object);
     return is_marked(object, "MATLAB_empty") ? 0 : H5Sget_simple_extent_npoints(space);
 }
 
 int64_t hdf5_count(hid_t object) {
-    return holds_characters(object) ? 1 : stored_count(object);
+    return hdf5_holds_characters(object) ? 1 : hdf5_stored_count(object);
 }
 
 herr_t hdf5_read_all(hid_t object, hid_t memory_type, void *values) {
@@ -184,112 +240,20 @@ static H5T_class_t class_of(hid_t object) {
 }
 
 bool hdf5_holds_text(hid_t object) {
-    return class_of(object) == H5T_STRING || holds_characters(object);
+    return class_of(object) == H5T_STRING || hdf5_holds_characters(object);
 }
 
 bool hdf5_holds_numbers(hid_t object) {
     H5T_class_t kind = class_of(object);
-    return (kind == H5T_INTEGER || kind == H5T_FLOAT || kind == H5T_ENUM) && !holds_characters(object) &&
+    return (kind == H5T_INTEGER || kind == H5T_FLOAT || kind == H5T_ENUM) && !hdf5_holds_characters(object) &&
            !is_marked(object, "MATLAB_object_decode");
 }
 
-static Status unreadable(const char *origin) {
-    return FAIL(BAD_INPUT, "%s cannot be read: %s", origin, hdf5_cause());
-}
-
-enum { LIST_LIMIT = 65536, TEXT_LIMIT = 1 << 24 };
-
-static Status print_strings(Pool *pool, hid_t object, const char *origin, int64_t count, FILE *text) {
-    SCOPED_HID type = hdf5_type(object);
-    bool variable = H5Tis_variable_str(type) > 0;
-    size_t size = variable ? sizeof(char *) : H5Tget_size(type);
-    if (size * count > TEXT_LIMIT)
-        return FAIL(BAD_INPUT, "%s is longer than %s", origin, label_bytes(TEXT_LIMIT).text);
-    char *bytes = pool_allocate(pool, count, size), **strings = (char **)bytes;
-    if (!bytes) return FAILED;
-    if (hdf5_read_all(object, type, bytes) < 0) return unreadable(origin);
-    for (int64_t k = 0; k < count; ++k) {
-        const char *string = !variable ? bytes + k * size : strings[k] ? strings[k] : "";
-        size_t length = variable ? strlen(string) : strnlen(string, size);
-        while (length && string[length - 1] == ' ') --length; /* Fortran pads with blanks */
-        fprintf(text, "%s%.*s", k ? "," : "", (int)length, string);
-        if (variable) H5free_memory(strings[k]);
-    }
-    return OK;
-}
-
-/* From UTF-16 to UTF-8. */
-static Status print_characters(Pool *pool, hid_t object, const char *origin, int64_t count, FILE *text) {
-    uint16_t *units = NULL;
-    TRY(POOL_ALLOCATE(pool, units, count + 1));
-    if (hdf5_read_all(object, H5T_NATIVE_UINT16, units) < 0) return unreadable(origin);
-    for (const uint16_t *unit = units; *unit; ++unit) {
-        int code = *unit;
-        if ((code & 0xfc00) == 0xd800 && (unit[1] & 0xfc00) == 0xdc00)
-            code = 0x10000 + ((code & 0x3ff) << 10) + (*++unit & 0x3ff);
-        int more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-        fputc((int[]){0, 0xc0, 0xe0, 0xf0}[more] | code >> 6 * more, text);
-        while (more--) fputc(0x80 | (code >> 6 * more & 0x3f), text);
-    }
-    return OK;
-}
-
-/* Whoever stored 0.001 in single precision meant 0.001. */
-static Label label_single(double value) {
-    for (int digits = 6;; ++digits) {
-        Label label = label_print("%.*g", digits, value);
-        if (digits == 9 || strtof(label.text, NULL) == value) return label;
-    }
-}
-
-static Status print_numbers(Pool *pool, hid_t object, const char *origin, int64_t count, FILE *text) {
-    SCOPED_HID type = hdf5_type(object);
-    bool real = H5Tget_class(type) == H5T_FLOAT, natural = !real && H5Tget_sign(type) == H5T_SGN_NONE;
-    union {
-        double real;
-        int64_t whole;
-        uint64_t natural;
-    } *values = NULL;
-    TRY(POOL_ALLOCATE(pool, values, count));
-    if (hdf5_read_all(object,
-                      real      ? H5T_NATIVE_DOUBLE
-                      : natural ? H5T_NATIVE_UINT64
-                                : H5T_NATIVE_INT64,
-                      values) < 0)
-        return unreadable(origin);
-    for (int64_t k = 0; k < count; ++k) {
-        if (k) fputc(',', text);
-        if (real)
-            fputs((H5Tget_size(type) == sizeof(float) ? label_single : label_number)(values[k].real).text,
-                  text);
-        else if (natural)
-            fprintf(text, "%" PRIu64, values[k].natural);
-        else
-            fprintf(text, "%" PRId64, values[k].whole);
-    }
-    return OK;
-}
-
-Status hdf5_text(Pool *pool, hid_t object, const char *origin, const char **text) {
-    int64_t count = stored_count(object);
-    if (count < 0) return unreadable(origin);
-    if (count > LIST_LIMIT)
-        return FAIL(BAD_INPUT, "%s has %" PRId64 " values, too many for a parameter", origin, count);
-    if (!hdf5_holds_text(object) && !hdf5_holds_numbers(object))
-        return FAIL(BAD_INPUT, "%s is neither text nor real numbers%s", origin,
-                    *hdf5_matlab_class(object).text ? "; in MATLAB, write text in single quotes" : "");
-    char *printed = NULL;
-    size_t length = 0;
-    FILE *stream = open_memstream(&printed, &length);
-    if (!stream) return FAIL(FAILED, "the host is out of memory");
-    Status status = !count                     ? OK
-                    : holds_characters(object) ? print_characters(pool, object, origin, count, stream)
-                    : hdf5_holds_text(object)  ? print_strings(pool, object, origin, count, stream)
-                                               : print_numbers(pool, object, origin, count, stream);
-    fclose(stream);
-    TRY(pool_defer(pool, free, printed));
-    *text = printed;
-    return status;
+double hdf5_file_bytes(hid_t object) {
+    SCOPED_HID file = H5Iget_file_id(object);
+    hsize_t bytes = 0;
+    H5Fget_filesize(file, &bytes);
+    return (double)bytes;
 }
 
 hid_t hdf5_complex_type(hid_t part, const char *real, const char *imaginary) {

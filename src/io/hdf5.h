@@ -28,7 +28,7 @@ void hdf5_close_at(const hid_t *handle);
 Status hdf5_keep(Pool *pool, hid_t handle);
 
 bool hdf5_is_file(const char *path);
-/* Every rank reads through the serial driver, which takes any path and virtual datasets too. The pool closes
+/* The pool closes
  * it. */
 Status hdf5_open(Pool *pool, const char *path, hid_t *file);
 /* Whether `path` leads to an object of this kind, through any links. */
@@ -44,11 +44,16 @@ Status hdf5_each_source(hid_t dataset, Hdf5Visit *visit, void *context);
 hid_t hdf5_type(hid_t object);
 hid_t hdf5_space(hid_t object);
 int64_t hdf5_count(hid_t object);
+int64_t hdf5_stored_count(hid_t object); /* in which each such character counts */
+bool hdf5_holds_characters(hid_t object);
 bool hdf5_holds_text(hid_t object);
 bool hdf5_holds_numbers(hid_t object);
 /* "double", "char" and so on for a variable that MATLAB saved; otherwise empty. */
 Label hdf5_matlab_class(hid_t object);
 herr_t hdf5_read_all(hid_t object, hid_t memory_type, void *values);
+
+/* Of the file that holds it. */
+double hdf5_file_bytes(hid_t object);
 
 /* A compound of two parts with these names. The caller closes it. */
 hid_t hdf5_complex_type(hid_t part, const char *real, const char *imaginary);

@@ -1,119 +1,112 @@
-/* On a full disk, parallel HDF5 can report success and lose data, or hang while closing. So datasets are
- * contiguous, and their space is reserved before HDF5 hears of them. HDF5 only lays them out: the values go
- * straight to their place in the file, which also lets one thread write while another reads through HDF5. */
+/* HDF5 only lays the file out, on the first rank and in memory, where it can meet no full disk and needs no
+ * MPI-IO. Datasets are contiguous, and each rank writes its values straight to their place, from any thread.
+ * HDF5's own bytes are copied in between them at the end. */
 #include "io/output.h"
 #include "comm/slice.h"
-#include "io/folder.h"
 #include "io/seal.h"
-#include "io/whole_file.h"
-#include <errno.h>
-#include <fcntl.h>
-#include <linux/magic.h>
+#include "math/digest.h"
 #include <string.h>
-#include <sys/vfs.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
-enum { METADATA_BYTES = 1 << 18, DATASET_METADATA_BYTES = 1 << 13, LARGE_WRITE = 1 << 20 };
+/* The first block has room for the headers of all datasets that are streamed, so that these lie at the same
+ * places with any version of HDF5. */
+enum { HEADER_BLOCK = 1 << 13, COPY_BYTES = 1 << 16 };
 
-static Status cannot_write(const Output *output, const char *cause) {
-    return FAIL(FAILED, "cannot write %s: %s", output->path, cause);
-}
-static Status check_system(const Output *output, bool done) {
-    return done ? OK : cannot_write(output, strerror(errno));
-}
 static Status check_hdf5(const Output *output, int64_t outcome) {
-    return outcome >= 0 ? OK : cannot_write(output, hdf5_cause());
+    return outcome >= 0 ? OK : FAIL(FAILED, "cannot write %s: %s", output->shared.path, hdf5_cause());
 }
 
-/* Some file systems cannot reserve; they get no such protection. */
-static Status reserve(Output *output, int64_t bytes) {
-    output->reserved += bytes;
-    bool done = output->comm->rank != 0 || fallocate(output->descriptor, 0, 0, output->reserved) == 0 ||
-                errno == EOPNOTSUPP;
-    return comm_agree(output->comm, check_system(output, done));
+/* The skeleton is sparse. HDF5's usual driver would insist on a real path for it. */
+static Status open_skeleton(Output *output) {
+    output->skeleton = memfd_create("simgpu", MFD_CLOEXEC);
+    if (output->skeleton < 0) return shared_failure(&output->shared);
+    SCOPED_HID access = H5Pcreate(H5P_FILE_ACCESS);
+    H5Pset_fapl_stdio(access);
+    H5Pset_file_locking(access, false, true);
+    H5Pset_meta_block_size(access, HEADER_BLOCK);
+    H5Pset_small_data_block_size(access, 0);
+    output->file =
+        H5Fcreate(label_print("/proc/self/fd/%d", output->skeleton).text, H5F_ACC_TRUNC, H5P_DEFAULT, access);
+    return check_hdf5(output, output->file);
 }
 
-static Status open_temporary(Output *output) {
-    Comm *comm = output->comm;
-    const char *slash = strrchr(output->path, '/'), *folder = NULL;
-    output->name = slash ? slash + 1 : output->path;
-    TRY(pool_print(&output->pool, &folder, "%.*s.", (int)(output->name - output->path), output->path));
-    output->folder = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    TRY(check_system(output, output->folder >= 0));
-    int process = getpid(); /* a checkpoint may be written while the result is open */
-    TRY(comm_broadcast(comm, &process, sizeof process, 0));
-    TRY(pool_print(&output->pool, &output->temporary, TEMPORARY_PREFIX "%d%s", process,
-                   strcmp(output->name, RESULT_NAME) ? "" : "r"));
-    output->descriptor = openat(output->folder, output->temporary, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
-    /* Without locks, NFS writes whole pages, and so could undo another node's part of one. */
-    struct statfs system;
-    output->locks =
-        comm->size > 1 && fstatfs(output->folder, &system) == 0 && system.f_type == NFS_SUPER_MAGIC;
-    return check_system(output, output->descriptor >= 0);
+Status output_reopen(Output *output, Comm *comm, const char *path, const char *kept) {
+    *output = (Output){.comm = comm, .skeleton = -1, .file = H5I_INVALID_HID};
+    TRY(shared_open(&output->shared, &output->pool, comm, path, kept));
+    TRY(shared_reserve(&output->shared, (Slice){0, HEADER_BLOCK}));
+    return comm->rank == 0 ? open_skeleton(output) : OK;
 }
 
 Status output_open(Output *output, Comm *comm, const char *path) {
-    *output = (Output){.comm = comm, .folder = -1, .descriptor = -1, .file = H5I_INVALID_HID};
-    TRY(pool_print(&output->pool, &output->path, "%s", path));
-    TRY(open_temporary(output));
-    TRY(reserve(output, METADATA_BYTES));
-    /* MPI-IO aborts on a long path and misreads one with a colon, so it gets this short one. */
-    Label alias = label_print("/proc/self/fd/%d/%s", output->folder, output->temporary);
-    SCOPED_HID access = H5Pcreate(H5P_FILE_ACCESS);
-    H5Pset_fapl_mpio(access, comm->data, MPI_INFO_NULL);
-    output->file = H5Fcreate(alias.text, H5F_ACC_TRUNC, H5P_DEFAULT, access);
-    TRY(comm_agree(comm, check_hdf5(output, output->file)));
-    return reserve(output, 0); /* again, as creating emptied the file */
+    return output_reopen(output, comm, path, NULL);
 }
 
-static Status close_file(Output *output) {
-    TRY(check_hdf5(output, H5Fclose(output->file)));
-    return check_system(output, fsync(output->descriptor) == 0);
+static Status copy_bones(Output *output, int64_t from, int64_t to) {
+    for (char bytes[COPY_BYTES]; from < to; from += COPY_BYTES) {
+        Slice piece = {from, smaller(to - from, COPY_BYTES)};
+        if (pread(output->skeleton, bytes, piece.count, from) != piece.count)
+            return shared_failure(&output->shared);
+        TRY(shared_write(&output->shared, piece, bytes));
+    }
+    return OK;
+}
+
+/* The head comes last, since a kept file has its mark there. */
+static Status copy_skeleton(Output *output) {
+    herr_t closed = H5Fclose(output->file);
+    output->file = H5I_INVALID_HID;
+    TRY(check_hdf5(output, closed));
+    struct stat about;
+    if (fstat(output->skeleton, &about) != 0 || ftruncate(output->shared.descriptor, about.st_size) != 0)
+        return shared_failure(&output->shared);
+    int64_t place = OUTPUT_HEAD_BYTES;
+    for (const Stretch *extent = output->extents; extent; extent = extent->next) {
+        TRY(copy_bones(output, place, extent->bytes.first));
+        place = extent->bytes.first + extent->bytes.count;
+    }
+    TRY(copy_bones(output, place, about.st_size));
+    if (output->shared.kept)
+        TRY(fsync(output->shared.descriptor) == 0 ? OK : shared_failure(&output->shared));
+    return copy_bones(output, 0, OUTPUT_HEAD_BYTES);
+}
+
+static Status finish(Output *output) {
+    SharedFile *shared = &output->shared;
+    if (shared->kept) TRY(shared_settle(shared)); /* its head will say that all values are there */
+    if (output->comm->rank == 0) TRY(copy_skeleton(output));
+    TRY(shared_settle(shared));
+    Status status = output->previous ? seal_add(shared->descriptor, output->comm) : OK;
+    if (status != OK) return FAIL(status, "cannot write %s: %s", shared->path, status_message());
+    return shared_rename(shared, shared->name, output->previous);
 }
 
 Status output_close(Output *output, Status status) {
-    Comm *comm = output->comm;
-    status = comm_agree(comm, status);
-    if (output->file >= 0) {
-        char message[MESSAGE_LIMIT];
-        snprintf(message, sizeof message, "%s", status_message());
-        Status closed = close_file(output);
-        status = status == OK ? comm_agree(comm, closed) : FAIL(status, "%s", message);
-    }
-    if (status == OK && output->previous) {
-        status = seal_add(output->descriptor, comm);
-        if (status != OK) status = cannot_write(output, status_message());
-    }
-    if (status == OK && comm->rank == 0) {
-        if (output->previous) renameat(output->folder, output->name, output->folder, output->previous);
-        status = check_system(output,
-                              renameat(output->folder, output->temporary, output->folder, output->name) == 0);
-        fsync(output->folder);
-    }
-    status = comm_agree(comm, status);
-    if (status != OK && output->descriptor >= 0) unlinkat(output->folder, output->temporary, 0);
-    if (output->descriptor >= 0) close(output->descriptor);
-    if (output->folder >= 0) close(output->folder);
+    status = comm_agree(output->comm, status);
+    if (status == OK) status = comm_agree(output->comm, finish(output));
+    hdf5_close(output->file);
+    if (output->skeleton >= 0) close(output->skeleton);
+    shared_close(&output->shared);
     pool_clear(&output->pool);
     return status;
 }
 
 Status output_group(Output *output, const char *path) {
-    TRY(comm_agree(output->comm, OK));
-    if (hdf5_has(output->file, path, H5I_GROUP)) return OK;
+    if (output->comm->rank != 0 || hdf5_has(output->file, path, H5I_GROUP)) return OK;
     SCOPED_HID group = H5Gcreate2(output->file, path, H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT);
     return check_hdf5(output, group);
 }
 
 Status output_link(Output *output, const char *target, const char *path) {
-    TRY(comm_agree(output->comm, OK));
+    if (output->comm->rank != 0) return OK;
     return check_hdf5(output,
                       H5Lcreate_hard(output->file, target, output->file, path, H5P_DEFAULT, H5P_DEFAULT));
 }
 
 Status output_numbers(Output *output, const char *path, const char *name, hid_t type, int count,
                       const void *values) {
-    TRY(comm_agree(output->comm, OK));
+    if (output->comm->rank != 0) return OK;
     SCOPED_HID space = count ? H5Screate_simple(1, (hsize_t[]){count}, NULL) : H5Screate(H5S_SCALAR);
     SCOPED_HID group = H5Gopen2(output->file, path, H5P_DEFAULT);
     SCOPED_HID attribute = H5Acreate2(group, name, type, space, H5P_DEFAULT, H5P_DEFAULT);
@@ -130,7 +123,6 @@ Status output_whole(Output *output, const char *path, const char *name, int64_t 
 }
 
 Status output_text(Output *output, const char *path, const char *name, const char *value) {
-    if (strlen(value) > 256) TRY(reserve(output, (int64_t)strlen(value) + DATASET_METADATA_BYTES));
     SCOPED_HID type = H5Tcopy(H5T_C_S1);
     H5Tset_size(type, H5T_VARIABLE);
     H5Tset_cset(type, H5T_CSET_UTF8);
@@ -175,26 +167,40 @@ static hid_t type_of(Element element) {
                                     : H5T_NATIVE_INT64;
 }
 
-Status output_flat(Output *output, const char *path, Element element, bool is_complex, int rank,
-                   const int64_t *shape, OutputArray *array) {
-    *array = (OutputArray){output, element, is_complex ? 2 : 1};
-    hsize_t extents[ARRAY_RANK_LIMIT];
-    int64_t bytes = array->columns * (int64_t)element_bytes(element);
-    for (int axis = 0; axis < rank; ++axis) {
-        extents[axis] = shape[axis];
-        bytes *= shape[axis];
-    }
-    TRY(reserve(output, bytes + DATASET_METADATA_BYTES));
-    SCOPED_HID type = is_complex ? hdf5_complex_type(type_of(element), "r", "i") : H5Tcopy(type_of(element));
-    SCOPED_HID space = H5Screate_simple(rank, extents, NULL);
+static Status lay_out(Output *output, const char *path, hid_t type, hid_t space, Slice *bytes) {
     SCOPED_HID creation = H5Pcreate(H5P_DATASET_CREATE);
     H5Pset_alloc_time(creation, H5D_ALLOC_TIME_EARLY);
     H5Pset_fill_time(creation, H5D_FILL_TIME_NEVER);
     H5Pset_obj_track_times(creation, false);
     SCOPED_HID dataset = H5Dcreate2(output->file, path, type, space, H5P_DEFAULT, creation, H5P_DEFAULT);
     TRY(check_hdf5(output, dataset));
-    array->offset = bytes ? (int64_t)H5Dget_offset(dataset) : 0;
-    return check_hdf5(output, array->offset);
+    if (!bytes->count) return OK;
+    bytes->first = (int64_t)H5Dget_offset(dataset);
+    TRY(check_hdf5(output, bytes->first));
+    Stretch *extent = NULL, **place = &output->extents;
+    TRY(POOL_ALLOCATE(&output->pool, extent, 1));
+    while (*place && (*place)->bytes.first < bytes->first) place = &(*place)->next;
+    *extent = (Stretch){*bytes, *place};
+    *place = extent;
+    return OK;
+}
+
+Status output_flat(Output *output, const char *path, Element element, bool is_complex, int rank,
+                   const int64_t *shape, OutputArray *array) {
+    *array = (OutputArray){output, element, is_complex ? 2 : 1};
+    hsize_t extents[ARRAY_RANK_LIMIT];
+    Slice bytes = {0, array->columns * (int64_t)element_bytes(element)};
+    for (int axis = 0; axis < rank; ++axis) {
+        extents[axis] = shape[axis];
+        bytes.count *= shape[axis];
+    }
+    SCOPED_HID type = is_complex ? hdf5_complex_type(type_of(element), "r", "i") : H5Tcopy(type_of(element));
+    SCOPED_HID space = H5Screate_simple(rank, extents, NULL);
+    if (output->comm->rank == 0) TRY(lay_out(output, path, type, space, &bytes));
+    TRY(comm_broadcast(output->comm, &bytes, sizeof bytes, 0));
+    array->offset = bytes.first;
+    output->layout += digest_word((uint64_t)bytes.count, bytes.first);
+    return shared_reserve(&output->shared, bytes);
 }
 
 Status output_array(Output *output, const char *path, Element element, int64_t rows, int columns,
@@ -215,36 +221,12 @@ static Slice bytes_of(const OutputArray *array, Slice rows) {
     return (Slice){array->offset + rows.first * row_bytes, rows.count * row_bytes};
 }
 
-static void lock_bytes(const Output *output, short kind, Slice bytes) {
-    if (output->locks)
-        fcntl(output->descriptor, F_SETLKW,
-              &(struct flock){.l_type = kind, .l_start = bytes.first, .l_len = bytes.count});
-}
-
-static Status transfer(const Output *output, Slice bytes, char *values, bool writing) {
-    if (!bytes.count) return OK;
-    Status status = OK;
-    lock_bytes(output, writing ? F_WRLCK : F_RDLCK, bytes);
-    for (int64_t done = 0, moved = 0; status == OK && done < bytes.count; done += moved) {
-        moved = writing ? pwrite(output->descriptor, values + done, bytes.count - done, bytes.first + done)
-                        : pread(output->descriptor, values + done, bytes.count - done, bytes.first + done);
-        status = check_system(output, moved > 0);
-    }
-    lock_bytes(output, F_UNLCK, bytes);
-    return status;
-}
-
 Status output_rows(const OutputArray *array, Slice rows, const void *values) {
-    Slice bytes = bytes_of(array, rows);
-    TRY(transfer(array->output, bytes, (char *)values, true));
-    /* The disk starts now, rather than when the file is closed. */
-    if (bytes.count >= LARGE_WRITE)
-        sync_file_range(array->output->descriptor, bytes.first, bytes.count, SYNC_FILE_RANGE_WRITE);
-    return OK;
+    return shared_write(&array->output->shared, bytes_of(array, rows), values);
 }
 
 Status output_read_rows(const OutputArray *array, Slice rows, void *values) {
-    return transfer(array->output, bytes_of(array, rows), values, false);
+    return shared_read(&array->output->shared, bytes_of(array, rows), values);
 }
 
 Status output_shared(Output *output, const char *path, Element element, int64_t count, const void *values) {

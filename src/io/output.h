@@ -5,21 +5,34 @@
 #include "comm/comm.h"
 #include "io/array.h"
 #include "io/hdf5.h"
+#include "io/shared_file.h"
+
+/* HDF5 keeps at least so many bytes at the start, which are written last. */
+enum { OUTPUT_HEAD_BYTES = 64 };
+
+typedef struct Stretch {
+    Slice bytes;
+    struct Stretch *next;
+} Stretch;
 
 typedef struct {
     Comm *comm;
     Pool pool;
-    const char *path, *name, *temporary;
+    SharedFile shared;
     const char *previous; /* set it for a checkpoint, which is sealed, and whose forerunner gets this name */
-    int folder, descriptor;
-    bool locks; /* each write must lock its bytes */
+    uint64_t layout;      /* a checksum of where its datasets lie */
+
+    /* On the first rank: HDF5's own bytes, and the datasets' in rising order. */
+    int skeleton;
     hid_t file;
-    int64_t reserved; /* bytes */
+    Stretch *extents;
 } Output;
 
-/* Call output_close even if this fails. */
+/* Call output_close even if this fails. The second goes on with the values in a file that was kept. */
 Status output_open(Output *output, Comm *comm, const char *path);
-/* Gives the file its name if every rank passes OK, and else removes it. Returns the agreed status. */
+Status output_reopen(Output *output, Comm *comm, const char *path, const char *kept);
+/* Gives the file its name if every rank passes OK, and else removes it, unless it is kept. Returns the agreed
+ * status. */
 Status output_close(Output *output, Status status);
 
 /* Makes it unless it is there. */
@@ -27,7 +40,7 @@ Status output_group(Output *output, const char *path);
 /* Gives a dataset a second name. */
 Status output_link(Output *output, const char *target, const char *path);
 
-/* Attributes of the group at `path`. Every rank passes the same values. A `count` of 0 writes a scalar. */
+/* Attributes of the group at `path`. The first rank's values count. A `count` of 0 writes a scalar. */
 Status output_numbers(Output *output, const char *path, const char *name, hid_t type, int count,
                       const void *values);
 Status output_real(Output *output, const char *path, const char *name, double value);
@@ -57,7 +70,7 @@ Status output_flat(Output *output, const char *path, Element element, bool is_co
  */
 Status output_rows(const OutputArray *array, Slice rows, const void *values);
 
-/* Reads back rows that any rank wrote before the last agreement. */
+/* Reads back rows that any rank wrote before the file was last settled. */
 Status output_read_rows(const OutputArray *array, Slice rows, void *values);
 
 /* Makes a dataset [count] from host memory that every rank has, each writing an equal part. */

@@ -47,7 +47,7 @@ static double on_scale(const Picture *picture, double value) {
     return picture->linear ? value : log(value);
 }
 
-Status picture_write(const Picture *picture, const char *path) {
+Status picture_write(const Picture *picture, const Folder *folder, const char *name) {
     png_byte palette[SHADES][3];
     for (int k = 0; k < SHADES; ++k) shade((double)k / (SHADES - 1), palette[k]);
     Pool pool = {0};
@@ -61,7 +61,7 @@ Status picture_write(const Picture *picture, const char *path) {
                            : 0;
         memcpy(painting.colours + 3 * k, palette[lround(level * (SHADES - 1))], 3);
     }
-    Status status = whole_file_write(path, write_png, &painting);
+    Status status = whole_file_write(folder, name, write_png, &painting);
     pool_clear(&pool);
     return status;
 }

@@ -1,6 +1,7 @@
 /* Values as a PNG, in a colour map whose perceived lightness rises evenly from black. */
 #pragma once
 #include "base/status.h"
+#include "io/folder.h"
 #include <stdbool.h>
 
 typedef struct {
@@ -10,4 +11,4 @@ typedef struct {
     bool linear;          /* rather than logarithmic */
 } Picture;
 
-Status picture_write(const Picture *picture, const char *path);
+Status picture_write(const Picture *picture, const Folder *folder, const char *name);

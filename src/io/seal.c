@@ -6,6 +6,8 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#define SEAL_MARK "simgpu1"
+
 enum { PIECE_WORDS = 1 << 14 };
 
 typedef struct {
@@ -16,7 +18,7 @@ typedef struct {
 
 /* What cannot be read counts as 0, and so spoils the sum. */
 static Status make_seal(int descriptor, int64_t bytes, Comm *comm, Seal *seal) {
-    *seal = (Seal){"simgpu1", bytes};
+    *seal = (Seal){SEAL_MARK, bytes};
     Slice own = slice_even(divide_up(bytes, sizeof(uint64_t)), comm->size, comm->rank);
     for (int64_t done = 0; done < own.count; done += PIECE_WORDS) {
         Slice piece = slice_piece(own, done, PIECE_WORDS);
@@ -26,7 +28,7 @@ static Status make_seal(int descriptor, int64_t bytes, Comm *comm, Seal *seal) {
             continue;
         for (int64_t k = 0; k < piece.count; ++k) seal->sum += digest_word(words[k], piece.first + k);
     }
-    return comm_reduce(comm, &seal->sum, 1, MPI_UINT64_T, MPI_SUM);
+    return comm_add_checksum(comm, &seal->sum);
 }
 
 static Status find_size(int descriptor, Comm *comm, int64_t *bytes) {
@@ -44,6 +46,17 @@ Status seal_add(int descriptor, Comm *comm) {
         (pwrite(descriptor, &seal, sizeof seal, bytes) == sizeof seal && fsync(descriptor) == 0))
         return OK;
     return FAIL(FAILED, "%s", strerror(errno));
+}
+
+bool seal_is_there(const char *path) {
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0) return false;
+    Seal held = {0};
+    bool there = pread(descriptor, &held, sizeof held, lseek(descriptor, 0, SEEK_END) - (off_t)sizeof held) ==
+                     sizeof held &&
+                 memcmp(held.mark, SEAL_MARK, sizeof held.mark) == 0;
+    close(descriptor);
+    return there;
 }
 
 Status seal_check(const char *path, Comm *comm, bool *sound) {

@@ -6,3 +6,5 @@
 /* `descriptor` is open for reading and writing. A failure leaves its cause in the message. */
 Status seal_add(int descriptor, Comm *comm);
 Status seal_check(const char *path, Comm *comm, bool *sound);
+/* Whether the file ends in a seal, right or wrong. For one rank. */
+bool seal_is_there(const char *path);

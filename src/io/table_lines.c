@@ -76,12 +76,12 @@ typedef struct {
     const char *end; /* a line end or a NUL */
     int64_t breaks;  /* line ends inside quotes */
     bool in_quotes;
-} Extent;
+} Stretch;
 
 /* A quote opens a cell only at the cell's start, so that 5" is plain text. Only spreadsheets put line ends in
  * cells, and they put no space before the quote. */
-static Extent find_end(const char *text, bool comment) {
-    Extent extent = {.end = text};
+static Stretch find_end(const char *text, bool comment) {
+    Stretch extent = {.end = text};
     for (bool quoted = false;; ++extent.end) {
         const char *at = extent.end += strcspn(extent.end, comment ? "\r\n" : "\r\n\"");
         if (*at != '"') {
@@ -101,7 +101,7 @@ static Status read_line(Lines *lines, Line *line) {
         const char *text = lines->buffer + (lines->next.offset - lines->origin),
                    *stop = lines->buffer + lines->filled;
         bool comment = starts_comment(text + strspn(text, " \t"));
-        Extent extent = find_end(text, comment);
+        Stretch extent = find_end(text, comment);
         const char *end = extent.end;
         if (end < stop && !*end)
             return FAIL(BAD_INPUT,

@@ -1,21 +1,44 @@
 #include "io/whole_file.h"
+#include "io/owners.h"
+#include "io/shared_file.h"
 #include <errno.h>
-#include <limits.h>
 #include <string.h>
 #include <unistd.h>
 
-Status whole_file_write(const char *path, FileWriter *writer, const void *context) {
-    char temporary[PATH_MAX];
-    /* The 0 keeps it apart from this process's HDF5 output. */
-    snprintf(temporary, sizeof temporary, "%.*s/" TEMPORARY_PREFIX "0%d", (int)(strrchr(path, '/') - path),
-             path, getpid());
-    FILE *file = fopen(temporary, "we");
+static Path temporary_in(const Path *folder) {
+    return folder_file(folder, TEMPORARY_PREFIX "%d", getpid());
+}
+
+static Status cannot_write(const char *path) {
+    return FAIL(FAILED, "cannot write %s: %s", path, strerror(errno));
+}
+
+static Status fill(const Path *temporary, const char *path, FileWriter *writer, const void *context) {
+    FILE *file = fopen(temporary->path, "we");
     bool written =
         file && writer(file, context) && fflush(file) == 0 && !ferror(file) && fsync(fileno(file)) == 0;
-    int cause = errno;
+    Status status = written ? OK : cannot_write(path);
     if (file) fclose(file);
-    if (written && rename(temporary, path) == 0) return OK;
-    if (written) cause = errno;
-    unlink(temporary);
-    return FAIL(FAILED, "cannot write %s: %s", path, strerror(cause));
+    return status;
+}
+
+static Status name_or_remove(const Path *temporary, const char *path, Status status) {
+    if (status == OK && rename(temporary->path, path) != 0) status = cannot_write(path);
+    if (status != OK) unlink(temporary->path);
+    return status;
+}
+
+Status whole_file_place(const Path *folder, const char *path, FileWriter *writer, const void *context) {
+    Path temporary = temporary_in(folder);
+    return name_or_remove(&temporary, path, fill(&temporary, path, writer, context));
+}
+
+Status whole_file_write(const Folder *folder, const char *name, FileWriter *writer, const void *context) {
+    Path temporary = temporary_in(&folder->path), path = folder_file(&folder->path, "%s", name);
+    Proof proof;
+    Status status = fill(&temporary, path.path, writer, context);
+    if (status == OK) status = owners_allow(folder, name);
+    if (status == OK) status = proof_of_file(&proof, temporary.path, name);
+    if (status == OK) status = ledger_journal(folder, proof);
+    return name_or_remove(&temporary, path.path, status);
 }

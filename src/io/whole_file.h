@@ -1,13 +1,12 @@
 /* A small file that one rank writes, and that has its name only once it is whole. */
 #pragma once
-#include "base/status.h"
-#include <stdbool.h>
+#include "io/folder.h"
 #include <stdio.h>
-
-#define TEMPORARY_PREFIX "simgpu-partial-"
 
 /* Returns false on a failure that the stream's error flag would not show. */
 typedef bool FileWriter(FILE *file, const void *context);
 
-/* `path` is FOLDER/NAME. */
-Status whole_file_write(const char *path, FileWriter *writer, const void *context);
+/* One of the job's outputs. It is noted in the ledger, and replaces no file but the job's own. */
+Status whole_file_write(const Folder *folder, const char *name, FileWriter *writer, const void *context);
+/* Any file below that folder. */
+Status whole_file_place(const Path *folder, const char *path, FileWriter *writer, const void *context);

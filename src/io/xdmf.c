@@ -69,20 +69,20 @@ static bool print_all(FILE *file, const void *context) {
     return true;
 }
 
-Status xdmf_add(Xdmf *xdmf, const char *path, int64_t number, double time, int64_t rows) {
+Status xdmf_add(Xdmf *xdmf, const Folder *folder, int64_t number, double time, int64_t rows) {
     if (!rows) return OK; /* readers fail on an empty grid */
     XdmfSnapshot *snapshot = NULL;
     TRY(POOL_ALLOCATE(&xdmf->pool, snapshot, 1));
     *snapshot = (XdmfSnapshot){number, rows, time, NULL};
     *(xdmf->last ? &xdmf->last->next : &xdmf->first) = snapshot;
     xdmf->last = snapshot;
-    return ++xdmf->count > xdmf->listed + xdmf->listed / 100 && path ? xdmf_finish(xdmf, path) : OK;
+    return ++xdmf->count > xdmf->listed + xdmf->listed / 100 && folder ? xdmf_finish(xdmf, folder) : OK;
 }
 
-Status xdmf_finish(Xdmf *xdmf, const char *path) {
+Status xdmf_finish(Xdmf *xdmf, const Folder *folder) {
     if (xdmf->listed == xdmf->count) return OK;
     xdmf->listed = xdmf->count;
-    return whole_file_write(path, print_all, xdmf);
+    return whole_file_write(folder, XDMF_NAME, print_all, xdmf);
 }
 
 void xdmf_close(Xdmf *xdmf) {

@@ -1,8 +1,7 @@
 /* snapshots.xdmf, which shows a run's snapshots to ParaView as one series in time. */
 #pragma once
+#include "io/folder.h"
 #include "io/output.h"
-
-#define SNAPSHOT_NAME "snapshot_%04" PRId64 ".h5"
 
 /* Readers take no points on a line, so a snapshot that has them must also hold them as this [n,2] dataset. */
 #define XDMF_LINE "_line"
@@ -28,8 +27,8 @@ Status xdmf_write_vertices(Output *snapshot, int64_t rows);
 /* 0 if it has no such list. */
 int64_t xdmf_count_vertices(hid_t snapshot);
 
-/* Notes a snapshot, and rewrites the file at `path` unless that is NULL. To keep that linear in time, a long
- * list may lag by a hundredth until xdmf_finish. */
-Status xdmf_add(Xdmf *xdmf, const char *path, int64_t number, double time, int64_t rows);
-Status xdmf_finish(Xdmf *xdmf, const char *path);
+/* Notes a snapshot, and rewrites the file in `folder` unless that is NULL. To keep that linear in time, a
+ * long list may lag by a hundredth until xdmf_finish. */
+Status xdmf_add(Xdmf *xdmf, const Folder *folder, int64_t number, double time, int64_t rows);
+Status xdmf_finish(Xdmf *xdmf, const Folder *folder);
 void xdmf_close(Xdmf *xdmf);

@@ -16,9 +16,13 @@ struct Returning {
     Returning *next;
 };
 
-static bool context_on_card(const simgpu *context, const void *pointer) {
+static int card_holding(const simgpu *context, const void *pointer) {
     const Backend *module = context->roster.module;
-    return pointer && module && module->holds(pointer);
+    return pointer && module ? module->holder(pointer, (int)larger(context->roster.device.card, 0)) : NO_CARD;
+}
+
+static bool context_on_card(const simgpu *context, const void *pointer) {
+    return card_holding(context, pointer) != NO_CARD;
 }
 
 static const char *type_name(simgpu_type type) {
@@ -114,15 +118,16 @@ static Status open_ranks(simgpu *context) {
     TRY(comm_reduce(&context->world, &demoted, 1, MPI_INT, MPI_MAX));
     if (!demoted && ranks > 1) TRY(roster_choose_link(roster, TRANSPORT_AUTO, &linked));
     context->of_ranks = without_buffers(&roster->device);
-    return team_open(&context->ranks, &context->world, &context->of_ranks, shares, linked);
+    TRY(team_open(&context->ranks, &context->world, &context->of_ranks, shares));
+    return linked ? roster_join_link(&context->ranks, TRANSPORT_AUTO, &linked) : OK;
 }
 
 Status call_team(const Call *call, bool collective, Device *device, Team *team) {
     simgpu *context = call->context;
     *device = without_buffers(call->chosen);
-    if (!collective) return team_open(team, &context->alone, device, &context->whole, false);
+    if (!collective) return team_open(team, &context->alone, device, &context->whole);
     if (!context->ranks.comm) TRY(open_ranks(context));
-    TRY(team_open(team, &context->world, device, context->ranks.shares, false));
+    TRY(team_open(team, &context->world, device, context->ranks.shares));
     team->link = device->stream == context->roster.device.stream ? context->ranks.link : NULL;
     team->borrows_link = true;
     /* A rank that has left its GPU since the link was joined cannot use it. */
@@ -142,6 +147,14 @@ static Status perform(Call *call, bool collective, Request request) {
     TRY(call_team(call, collective, &call->device, &call->team));
     if (call->device.backend->host_memory && any_on_card(call->context, request))
         return FAIL(BAD_INPUT, "an array is in a GPU's memory, but this rank has no GPU; pass host arrays");
+    for (int k = 0; k < request.array_count; ++k) {
+        int card = card_holding(call->context, request.arrays[k].data);
+        if (card != NO_CARD && card != call->device.card)
+            return FAIL(BAD_INPUT,
+                        "an array is on card %d, but this context has card %d; open it on that card, or "
+                        "allocate on simgpu_card's",
+                        card, call->device.card);
+    }
     call->start = clock_now();
     TRY(request.work(call, request.arguments));
     TRY(team_wait(&call->team));

@@ -34,7 +34,7 @@ static Status open_context(simgpu *context, simgpu_backend_choice backend, int c
     context->used = context->device->backend->name;
     context->whole = 1;
     context->fourier.team = &context->keeper;
-    TRY(team_open(&context->keeper, &context->alone, context->device, &context->whole, false));
+    TRY(team_open(&context->keeper, &context->alone, context->device, &context->whole));
     return (Status)simgpu_set_stream(context, NULL);
 }
 
@@ -94,6 +94,10 @@ simgpu_status simgpu_set_stream(simgpu *context, void *stream) {
     context->queue = stream;
     context_enter(context);
     return SIMGPU_OK;
+}
+
+int simgpu_card(const simgpu *context) {
+    return context ? context->roster.device.card : NO_CARD;
 }
 
 const char *simgpu_backend_used(const simgpu *context) {

@@ -36,6 +36,13 @@ double plan_batch_bytes(const Plan *plan, double share, double budget) {
            (double)batch_room(items, plan->item_bytes, budget - plan->rank_bytes) * plan->item_bytes;
 }
 
+Status plan_recall(Plan *plan, Job *checkpoint, int64_t items, int64_t *done) {
+    *done = 0;
+    if (job_find(checkpoint, "_done")) TRY(job_whole(checkpoint, "_done", done));
+    if (*done) plan->work *= 1 - (double)*done / (double)items;
+    return OK;
+}
+
 Status plan_check_memory(const Plan *plan, const char *origin, double memory) {
     double bytes = (double)plan->items * plan->item_bytes;
     if (bytes <= memory) return OK;

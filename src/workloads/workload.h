@@ -31,6 +31,9 @@ typedef struct Plan {
     double effort;         /* the same, in the unit of `measure` */
     double exchange_bytes; /* that one rank sends in a step */
 
+    const char
+        *views; /* the pictures and tables that go beside a streamed result, as "first|second"; or NULL */
+
     /* For a workload that takes steps; they point into `self`. Steps may change `items` and `work`. */
     Schedule *schedule;
     const double *time;     /* or NULL, if it is the step */
@@ -44,6 +47,11 @@ typedef struct {
      * keep three batches apart, leave the device's stream alone, and call neither MPI nor, to store, HDF5. */
     bool overlap;
 } Rounds;
+
+typedef struct {
+    bool done;
+    bool gained; /* something that a checkpoint would keep */
+} Solving;
 
 typedef struct Workload {
     const char *name, *summary, *rate_unit;
@@ -77,7 +85,7 @@ typedef struct Workload {
 
     /* Without one, and optional. Work that comes before the batches and is not in the rate, a piece a call.
      */
-    Status (*solve)(void *self, bool *done);
+    Status (*solve)(void *self, Solving *solving);
     /* Without one. `begin` makes the datasets that batches go into; each round then loads any batch onto the
      * device, computes it and waits, and stores it. Only `compute` counts in the rate. */
     Status (*begin)(void *self, Output *output, Rounds *rounds);
@@ -85,19 +93,17 @@ typedef struct Workload {
     Status (*compute)(void *self, int64_t round);
     Status (*store)(void *self, int64_t round);
 
-    /* Without one, and optional: a checkpoint's contents. `milestone` grows from 0 with the work that it
-     * would save, and is the same on all ranks. `recall` follows `prepare`, and takes that work off the
-     * plan's. */
-    int64_t (*milestone)(const void *self);
-    Status (*remember)(void *self, Output *checkpoint);
+    /* Without one: a checkpoint's contents, once so many of this run's rounds are stored. `recall` follows
+     * `prepare`, and takes that work off the plan's. */
+    Status (*remember)(void *self, Output *checkpoint, int64_t rounds);
     Status (*recall)(void *self, Job *checkpoint, Plan *plan);
 
     /* Writes the state, or what batches have not, if there is any. */
     Status (*save)(void *self, Output *output);
     /* With a schedule. Writes a frame. */
-    Status (*draw)(void *self, const char *path);
-    /* Without one, and optional. Writes the pictures and tables that go beside the result. */
-    Status (*illustrate)(void *self, const Path *folder);
+    Status (*draw)(void *self, const Folder *folder, const char *name);
+    /* Without one. Writes the plan's views. */
+    Status (*illustrate)(void *self, const Folder *folder);
 } Workload;
 
 /* Ends with NULL. */
@@ -109,6 +115,9 @@ Status workload_find(const char *name, const Workload **workload);
 double plan_bytes(const Plan *plan, double share, double budget);
 /* A `bytes` for items that pass through the device in batches. */
 double plan_batch_bytes(const Plan *plan, double share, double budget);
+
+/* For `recall`: reads how many of so many items a checkpoint has done, and takes them off the plan's work. */
+Status plan_recall(Plan *plan, Job *checkpoint, int64_t items, int64_t *done);
 
 /* These refuse what cannot fit however it is split: items in so much memory, and the result on the disk. A
  * workload calls them before it reads a whole array. */

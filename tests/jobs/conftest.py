@@ -3,13 +3,14 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from harness import ENVIRONMENT, RANKS, Launcher
+from harness import ENVIRONMENT, MPIRUN, RANKS, Launcher
 
 SKIPPED = 77
 
 
 def pytest_addoption(parser):
     parser.addoption("--build", type=Path, default=Path("build"), help="the build folder")
+    parser.addoption("--mpirun", default=MPIRUN, help="the launcher of that build's MPI")
 
 
 def pytest_sessionstart(session):
@@ -43,7 +44,7 @@ def launcher(request, tmp_path):
         "auto-standin": ([], standin, "standin"),
         "auto-gpu": ([], {}, "cuda"),
     }
-    return lambda kind: Launcher(build, tmp_path, *kinds[kind])
+    return lambda kind: Launcher(build, tmp_path, *kinds[kind], request.config.option.mpirun)
 
 
 def on_ranks(launcher, kind, ranks):

@@ -49,7 +49,7 @@ def covariances(hurst, last):
 
 
 def relaxed_covariances(hurst, decay, last):
-    """Of the integral of exp(-decay (1 - s)) dB(s) over steps of 1, by adaptive quadrature near the origin."""
+    """Of the integral of exp(-decay (1 - s)) dB(s) over steps of 1, by quadrature near the origin."""
     if not decay:
         return covariances(hurst, last)
 

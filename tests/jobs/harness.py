@@ -18,6 +18,7 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 DATA = Path(os.environ.get("SIMGPU_TEST_DATA", ROOT.parent / "shared" / "data"))
+MPIRUN = "mpirun --oversubscribe --bind-to none"
 RANKS = [1, 2, 3, 4]
 ENVIRONMENT = {
     "OMPI_ALLOW_RUN_AS_ROOT": "1",
@@ -95,7 +96,7 @@ class Outcome:
         assert self.out == ""
         (message,) = self.lines("error")
         for word in words:
-            assert word in message
+            assert word in message, message
 
 
 @dataclass
@@ -148,6 +149,7 @@ class Launcher:
     options: list = field(default_factory=list)
     environment: dict = field(default_factory=dict)
     backend: str = "cpu"
+    mpirun: str = MPIRUN
 
     def command(self, arguments, ranks, each):
         program = [str(self.build / "simgpu-mpi"), *self.options, *map(str, arguments)]
@@ -155,7 +157,7 @@ class Launcher:
             return program
         # A host id of its own lets each rank use NCCL on a shared card.
         each = each or [{}] * ranks
-        command = ["mpirun", "--oversubscribe", "--bind-to", "none"]
+        command = self.mpirun.split()
         for rank, settings in enumerate(each):
             variables = [
                 f"{name}={value}" for name, value in {"NCCL_HOSTID": f"host{rank}", **settings}.items()
@@ -183,13 +185,13 @@ class Launcher:
         return Outcome(done.returncode, done.stdout, done.stderr, self.place)
 
     @contextmanager
-    def start(self, *arguments, ranks=1):
+    def start(self, *arguments, ranks=1, prefix=("env", "--default-signal")):
         """A job in the background, which is killed if it outlasts the block."""
         setting = self.setting()
         # A killed mpirun would leave its shared memory in /dev/shm.
         setting["env"]["OMPI_MCA_btl_vader_backing_directory"] = setting["env"]["OMPI_MCA_orte_tmpdir_base"]
         with TemporaryFile() as out, TemporaryFile() as err:
-            command = self.command(arguments, ranks, None)
+            command = [*prefix, *self.command(arguments, ranks, None)]
             process = subprocess.Popen(command, **setting, stdout=out, stderr=err, start_new_session=True)
             job = Background(process, out, err, self.place)
             try:

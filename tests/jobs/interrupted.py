@@ -1,5 +1,6 @@
 """Small jobs with many safe points, and how the folder of an interrupted one is judged."""
 
+import time
 from xml.etree import ElementTree
 
 import numpy as np
@@ -8,6 +9,7 @@ from harness import assert_same_bits, read, write
 STOPPED = 75
 AT_ONCE = ("--max-walltime", "0s")
 ALWAYS = ("--checkpoint-every", "0s")
+RESUME = ("-o", "out", "--resume")
 
 # It depends on neighbours, the last step's tally, a table, births and deaths.
 MODEL = """\
@@ -50,6 +52,7 @@ void drift(real **columns, size_t n, int64_t first) {
 RECORDS = {"steps": 9, "series_every": 3, "snapshot_every": 4}
 FRAMES = {"frame_every": 2, "frame_width": 24, "frame_height": 16}
 BODIES = {"workload": "nbody", "generate": "plummer", "count": 200, "softening": 0.05, "dt": 0.01}
+ENDLESS = [*(f"{name}={value}" for name, value in BODIES.items()), "steps=1e12"]
 AGENTS = {"workload": "agents", "count": 400, "box": 20, **RECORDS, **FRAMES}
 POINTS = np.random.default_rng(0).random((600, 3))
 JOBS = {
@@ -91,10 +94,20 @@ JOBS = {
     "project": {"workload": "project", "points": np.tile(POINTS, (20, 1)), "width": 24, "height": 16},
     "fft": {"workload": "fft", "field": np.sin(np.arange(64_000.0)).reshape(-1, 32), "axes": 1},
 }
-BUDGETS = {"paths": "300K", "project": "100K", "fft": "300K"}
+QUERIES = np.random.default_rng(1).random((40_000, 2))
+JOBS |= {
+    "spectrum": JOBS["fft"] | {"operation": "spectrum"},
+    "stored paths": JOBS["paths"] | {"count": 100_000, "keep": 70_000},
+    "dense rbf": JOBS["rbf"]
+    | {"points": POINTS[:40, :2], "values": POINTS[:40, 2], "queries": QUERIES}
+    | {"solver": "dense", "with_variance": 1},
+    "local rbf": JOBS["rbf"] | {"solver": "auto", "neighbors": 10, "queries": QUERIES},
+}
+STREAMING = ["project", "fft", "spectrum", "stored paths", "dense rbf", "local rbf"]
+BUDGETS = dict.fromkeys(["paths", "fft", "spectrum"], "300K")
+BUDGETS |= {"project": "100K", "stored paths": "3M", "dense rbf": "1M", "local rbf": "1M"}
 SOURCES = {"model.c": MODEL, "drift.cu": CUDA_KERNEL, "drift.c": CPU_KERNEL}
 STEPPING = ["nbody", "hermite", "tree", "built-in", "model", "kernel"]
-RESUMABLE = [*STEPPING, "paths", "rbf"]
 
 
 def prepare(place, name, **changes):
@@ -110,11 +123,23 @@ def names(folder):
 
 
 def contents(folder):
-    return {path.name: path.read_bytes() for path in folder.iterdir()}
+    return {path.name: path.read_bytes() for path in folder.iterdir() if path.is_file()}
 
 
 def step_of(path):
     return read(path)["@step"]
+
+
+def kill_at_random(run, arguments, ranks, chance):
+    """Some lines into its log, and a little later. Returns whether the job still ran."""
+    lines, delay = ranks + chance.randrange(10), chance.uniform(0, 0.02)
+    with run.start(*arguments, "-v", *ALWAYS, ranks=ranks) as job:
+        job.wait(lambda outcome: outcome.err.count("\n") > lines)
+        time.sleep(delay)
+        outcome = job.outcome
+    assert outcome.code in (None, 0), outcome.err
+    assert not outcome.lines("warning") + outcome.lines("error")
+    return outcome.code is None
 
 
 def assert_stopped(outcome, folder, cause="--max-walltime"):

@@ -69,6 +69,27 @@ def test_no_gpu_is_explained(launcher, job, tmp_path):
     missing = [{"SIMGPU_MODULE_PATH": tmp_path}]
     assert "there is no " in auto(job, each=missing).err
     auto(job, "--backend", "cuda", each=missing).assert_error("no GPU", "libsimgpu-cuda.so")
+    assert "another version" in auto(job, each=[{"STANDIN_VERSION": 3}]).err
+
+
+@pytest.mark.parametrize("rank", [0, 1])
+def test_a_link_that_cannot_connect_gives_way_to_mpi(launcher, cpu, job, rank):
+    run, each = launcher("standin"), [{"STANDIN_CARDS": 2, "STANDIN_BAD_LINK": rank}] * 2
+    outcome = run(job, each=each)
+    (warning,) = outcome.lines("warning")
+    assert "NCCL cannot connect" in warning
+    assert (outcome.result["run@comm"], outcome.result["run@backends"]) == ("mpi", "standin,standin")
+    assert_same_bits(outcome.result, cpu(job).result)
+    run(job, "--comm", "nccl", each=each).assert_error("no route", "--comm mpi", code=1)
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize(("settings", "comm"), [({}, "nccl"), ({"NCCL_NET": "absent"}, "mpi")])
+def test_nccl_is_tried_before_it_is_trusted(launcher, job, settings, comm):
+    each = [{"NCCL_HOSTID": f"pretend{rank}", **settings} for rank in range(2)]
+    outcome = launcher("auto-gpu")(job, "--backend", "cuda", "--balance", "even", each=each)
+    assert (outcome.result["run@comm"], outcome.result["run@backends"]) == (comm, "cuda,cuda")
+    assert_same_bits(outcome.result, launcher("gpu")(job).result)
 
 
 def test_a_gpu_that_does_not_start(launcher, job):

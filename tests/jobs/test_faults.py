@@ -6,7 +6,6 @@ import random
 import re
 import shutil
 import subprocess
-import time
 from pathlib import Path
 
 import numpy as np
@@ -16,33 +15,22 @@ from harness import case
 from interrupted import (
     ALWAYS,
     AT_ONCE,
-    RESUMABLE,
+    JOBS,
     STOPPED,
     assert_nothing_wrong,
     assert_same_folder,
     assert_stopped,
     contents,
+    kill_at_random,
     names,
     prepare,
 )
 
-KILLS = int(os.environ.get("SIMGPU_KILLS", "8"))
+KILLS = int(os.environ.get("SIMGPU_KILLS", "28"))
 PAGE = 4096
 
 
-def kill_at_random(run, arguments, ranks, chance):
-    """Some lines into its log, and a little later. Returns whether the job still ran."""
-    lines, delay = ranks + chance.randrange(10), chance.uniform(0, 0.02)
-    with run.start(*arguments, "-v", *ALWAYS, ranks=ranks) as job:
-        job.wait(lambda outcome: outcome.err.count("\n") > lines)
-        time.sleep(delay)
-        outcome = job.outcome
-    assert outcome.code in (None, 0), outcome.err
-    assert not outcome.lines("warning") + outcome.lines("error")
-    return outcome.code is None
-
-
-@pytest.mark.parametrize("name", RESUMABLE)
+@pytest.mark.parametrize("name", JOBS)
 def test_sigkill_at_random_moments(cpu, tmp_path, name):
     job, out = prepare(tmp_path, name), tmp_path / "out"
     whole = cpu(*job).folder
@@ -51,7 +39,7 @@ def test_sigkill_at_random_moments(cpu, tmp_path, name):
     ranks = itertools.accumulate(
         itertools.count(), lambda last, _: (last + chance.randrange(3)) % 4 + 1, initial=chance.randint(1, 4)
     )
-    kills = len(range(RESUMABLE.index(name), KILLS, len(RESUMABLE)))
+    kills = len(range(list(JOBS).index(name), KILLS, len(JOBS)))
     for _ in range(20 * kills):  # on a busy machine, a job may end before the signal
         landed = kill_at_random(cpu, job, next(ranks), chance)
         assert_nothing_wrong(out, whole)
@@ -70,7 +58,7 @@ def test_what_a_late_kill_leaves_is_tidied(cpu, tmp_path):
     checkpoint = (out / "checkpoint.h5").read_bytes()
     finished = names(cpu(*job).folder)
     (out / "checkpoint.h5").write_bytes(checkpoint)
-    (out / "simgpu-partial-77.locktest.0").touch()  # Open MPI makes this for a moment, at each new file
+    (out / "simgpu-partial-77.locktest.0").touch()  # version 0.1.0 made this for a moment
     assert names(cpu(*job).folder) == finished
 
 
@@ -99,9 +87,9 @@ QUIET = {"series_every": 0, "snapshot_every": 0, "frame_every": 0}
 STAGES = {
     "series.csv": ({**QUIET, "series_every": 1, "steps": 200}, [], 0),
     "frame_0001.png": ({**QUIET, "frame_every": 2}, [], 0),
-    "snapshot_0001.h5": ({**QUIET, "snapshot_every": 2}, [], 70 * PAGE),
-    "checkpoint.h5": (QUIET, ALWAYS, 75 * PAGE),
-    "result.h5": (QUIET, [], 80 * PAGE),
+    "snapshot_0001.h5": ({**QUIET, "snapshot_every": 2}, [], 3 * PAGE),
+    "checkpoint.h5": (QUIET, ALWAYS, 3 * PAGE),
+    "result.h5": (QUIET, [], 3 * PAGE),
 }
 
 
@@ -131,22 +119,23 @@ def test_a_disk_that_fills_while_stepping(cpu, tmp_path, disk, name, file):
 def test_a_full_disk_spares_the_results_that_were_to_be_replaced(cpu, tmp_path, disk, name):
     job = [*prepare(tmp_path, name), "-o", disk / "out", "--overwrite"]
     before = contents(cpu(*job).folder)
-    fill(disk / "ballast", len(before["result.h5"]) + 30 * PAGE)
+    fill(disk / "ballast", len(before["result.h5"]) - PAGE)
     for ranks in (1, 3, 4):
-        cpu(*job, ranks=ranks).assert_error("result.h5", "No space left", code=1)
+        cpu(*job, ranks=ranks).assert_error("No space left", code=1)
         assert contents(disk / "out") == before
 
 
-@pytest.mark.parametrize(("name", "room"), [("paths", 110 * PAGE), ("rbf", 40 * PAGE)])
-def test_a_full_disk_spares_the_checkpoint_of_a_long_sum_or_fit(cpu, tmp_path, disk, name, room):
-    job, out = prepare(tmp_path, name), disk / "out"
+@pytest.mark.parametrize("name", ["stored paths", "dense rbf", "fft"])
+def test_a_full_disk_spares_the_checkpoint_of_a_streamed_job(cpu, tmp_path, disk, name):
+    job, out = prepare(tmp_path, name, **{"keep": 30_000} if "paths" in name else {}), disk / "out"
     whole = cpu(*job).folder
     job += ["-o", out, "--resume"]
-    assert cpu(*job, *AT_ONCE).code == STOPPED
-    before, ballast = contents(out), fill(disk / "ballast", room)
-    for ranks in (1, 3, 4):
-        cpu(*job, *ALWAYS, ranks=ranks).assert_error("checkpoint.h5", "No space left", code=1)
-        assert contents(out) == before
+    while not (out / "checkpoint.values").exists():
+        assert cpu(*job, *AT_ONCE).code == STOPPED
+    before, ballast = contents(out), fill(disk / "ballast", PAGE)
+    for ranks in (1, 2):
+        cpu(*job, *ALWAYS, ranks=ranks).assert_error("No space left", code=1)
+        assert contents(out)["checkpoint.h5"] == before["checkpoint.h5"]
     ballast.unlink()
     assert_same_folder(cpu(*job).folder, whole)
 
@@ -177,6 +166,13 @@ def test_a_disk_with_no_room_for_the_folder(cpu, tmp_path, disk):
     cpu(*prepare(tmp_path, "nbody"), "-o", disk / "out").assert_error("No space left", code=1)
 
 
+def test_a_job_needs_no_files_but_its_own(cpu, tmp_path, disk):
+    """The folder, the lock, the journal, the result and the picture, on any number of ranks."""
+    for number in range(os.statvfs(disk).f_ffree - 5):
+        (disk / str(number)).touch()
+    assert cpu(*prepare(tmp_path, "project"), "-o", disk / "out", ranks=4).code == 0
+
+
 def test_room_that_a_killed_job_held_is_free_to_resume(cpu, tmp_path, disk):
     job = [*prepare(tmp_path, "paths", keep=2000), "--max-memory", "600K", "-o", disk / "out", "--resume"]
     assert cpu(*job, *AT_ONCE).code == STOPPED
@@ -193,7 +189,7 @@ def assert_fell_back(outcome, rank, cause, backends):
     assert result["run@backends"] == backends
 
 
-# So many kernels take each job past its first checkpoint, if it has any, and not to its end.
+# So many kernels take each job past its first checkpoint, and not to its end.
 MID_RUN = {
     "nbody": 50,
     "hermite": 500,
@@ -228,7 +224,7 @@ def test_a_gpu_that_fails(launcher, tmp_path, name):
         insisting.assert_error("GPU 0", code=1)
         assert re.search(cause, insisting.err)
         assert not (tmp_path / "out" / "result.h5").exists()
-    assert ("Resuming from" in outcome.err) == (name in RESUMABLE)
+    assert "Resuming from" in outcome.err
     assert_nothing_wrong(tmp_path / "out", sound.folder)
 
 

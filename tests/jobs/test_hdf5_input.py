@@ -1,11 +1,12 @@
 """HDF5 inputs as h5py, MATLAB, Julia and Fortran write them."""
 
 import os
+import random
 
 import h5py
 import numpy as np
 import pytest
-from harness import read, write
+from harness import ROOT, read, write
 
 POSITION = np.arange(21.0).reshape(7, 3) ** 2 % 101
 JOB = {"workload": "nbody", "mass": 1.0}
@@ -204,3 +205,15 @@ def test_an_attribute_that_overstates_its_size(cpu, tmp_path, rows):
     assert before in path.read_bytes()
     path.write_bytes(path.read_bytes().replace(before, after))
     cpu("in.h5", prefix=CAPPED).assert_error("in.h5")
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_changed_byte_costs_little_memory(cpu, tmp_path, seed):
+    """Bytes that follow a small number are mostly the high ones of a stated size."""
+    sound, chance = (ROOT / "inputs" / "figure_eight.h5").read_bytes(), random.Random(seed)
+    places = [k for k in range(3, len(sound)) if sound[k - 3] and not any(sound[k - 2 : k + 1])]
+    for place in [838, *chance.sample(places, 12)]:
+        (tmp_path / "in.h5").write_bytes(sound[:place] + bytes([156]) + sound[place + 1 :])
+        outcome = cpu("in.h5", "--check", prefix=["/usr/bin/time", "-f", "peak %M"])
+        assert outcome.code in ((2,) if place == 838 else (0, 2)), (place, outcome.err)
+        assert int(outcome.err.split()[-1]) < 200_000, place

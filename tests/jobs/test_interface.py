@@ -148,7 +148,7 @@ def test_quiet_is_silent(cpu, job):
 def test_a_write_that_fails_leaves_no_result(cpu, tmp_path):
     path = write(tmp_path / "in.h5", workload="nbody", position=np.ones((400_000, 3)), mass=0)
     cpu(path, prefix=["prlimit", "--fsize=20000000"], ranks=2).assert_error("result.h5", "too large", code=1)
-    assert [entry.name for entry in (tmp_path / "in.out").iterdir()] == ["series.csv"]
+    assert {entry.name for entry in (tmp_path / "in.out").iterdir()} == {"series.csv", "simgpu.journal"}
 
 
 @pytest.mark.parametrize("path", sorted((ROOT / "inputs").glob("*.h5")), ids=lambda path: path.stem)

@@ -1,4 +1,4 @@
-"""Gravity is right by default, or it stops: the choice of integrator, the energy's error, and f32's limits."""
+"""Gravity is right by default, or it stops: the integrator, the energy's error, and f32's limits."""
 
 import shutil
 
@@ -12,7 +12,7 @@ from harness import ROOT, assert_same_bits, public, read, write
 ROUGH = {"workload": "nbody", "generate": "sphere", "count": 100, "softening": 0.02, "dt": 0.02, "steps": 90}
 
 
-def inner_energy(state, rows=slice(None)):
+def inner_energy(state, rows=np.s_[:]):
     """Of some bodies alone, about their centre of mass."""
     x, v, m = (state[name][rows] for name in ("position", "velocity", "mass"))
     potential = direct_sum(x, m, state.get("@softening", 0))[1]

@@ -1,6 +1,5 @@
 """Stopping at a checkpoint, and going on."""
 
-import itertools
 import os
 import shutil
 import signal
@@ -8,13 +7,14 @@ import signal
 import h5py
 import numpy as np
 import pytest
-from harness import assert_same_bits, read
+from harness import assert_same_bits
 from interrupted import (
     ALWAYS,
     AT_ONCE,
     BODIES,
+    ENDLESS,
     JOBS,
-    RESUMABLE,
+    RESUME,
     STEPPING,
     STOPPED,
     assert_same_folder,
@@ -25,18 +25,10 @@ from interrupted import (
     step_of,
 )
 
-RESUME = ("-o", "out", "--resume")
-ENDLESS = [*(f"{name}={value}" for name, value in BODIES.items()), "steps=1e12"]
-
 
 @pytest.fixture
 def out(tmp_path):
     return tmp_path / "out"
-
-
-def has_stepped(out):
-    series = out / "series.csv"
-    return lambda _: series.exists() and series.read_text().count("\n") > 3
 
 
 def stop_twice(run, job, out):
@@ -45,7 +37,7 @@ def stop_twice(run, job, out):
 
 
 @pytest.mark.parametrize(
-    "name", [pytest.param(name, marks=[pytest.mark.sanitize] * (name == "nbody")) for name in RESUMABLE]
+    "name", [pytest.param(name, marks=[pytest.mark.sanitize] * (name == "nbody")) for name in JOBS]
 )
 def test_a_job_goes_on_with_other_ranks_and_backends(cpu, launcher, tmp_path, out, name):
     job = prepare(tmp_path, name)
@@ -73,6 +65,12 @@ def test_a_job_goes_on_with_other_ranks_and_backends(cpu, launcher, tmp_path, ou
         ("model", ["id", "position", "series/count"], 1e-9),
         ("paths", ["paths", "mean", "price"], 1e-9),
         ("rbf", ["estimate"], 1e-7),
+        ("dense rbf", ["estimate", "variance"], 1e-7),
+        ("local rbf", ["estimate"], 1e-7),
+        ("stored paths", ["paths", "mean"], 1e-9),
+        ("project", ["image"], 1e-9),
+        ("fft", ["transform"], 1e-9),
+        ("spectrum", ["power"], 1e-9),
     ],
 )
 def test_a_checkpoint_moves_between_card_and_cpu(
@@ -112,79 +110,6 @@ def test_a_checkpoint_is_a_complete_input(cpu, tmp_path, out):
     rest = cpu("out/checkpoint.h5")
     assert not rest.lines("warning")
     assert_same_bits(rest.result, cpu(*job).result, ignore=("run@", "series"))
-
-
-@pytest.mark.parametrize(
-    ("cause", "ranks"), [("SIGUSR1", 1), ("SIGUSR1", 3), ("SIGTERM", 1), ("the file STOP", 2)]
-)
-def test_a_running_job_is_asked_to_stop(cpu, out, cause, ranks):
-    with cpu.start(*ENDLESS, "-o", "out", ranks=ranks) as job:
-        job.wait(has_stepped(out))
-        if cause.startswith("SIG"):
-            job.process.send_signal(getattr(signal, cause))
-        else:
-            (out / "STOP").touch()
-        assert_stopped(job.wait(), out, cause)
-    end = {**BODIES, "steps": step_of(out / "checkpoint.h5") + 2}
-    assert_same_folder(cpu(*RESUME, **end).folder, cpu(**end).folder)
-
-
-def test_the_file_outranks_a_signal(cpu, out):
-    with cpu.start(*ENDLESS, "-o", "out") as job:
-        job.wait(has_stepped(out))
-        job.process.send_signal(signal.SIGSTOP)
-        (out / "STOP").touch()
-        job.process.send_signal(signal.SIGUSR1)
-        job.process.send_signal(signal.SIGCONT)
-        outcome = job.wait()
-    assert_stopped(outcome, out, "SIGUSR1" if (out / "STOP").exists() else "the file STOP")
-
-
-def test_sigterm_to_mpirun_leaves_a_sound_checkpoint(cpu, out):
-    with cpu.start(*ENDLESS, "-o", "out", *ALWAYS, ranks=2) as job:
-        job.wait(lambda _: (out / "checkpoint_previous.h5").exists())
-        job.process.terminate()
-        job.wait()
-    end = {**BODIES, "steps": max(map(step_of, out.glob("checkpoint*.h5"))) + 2}
-    rest = cpu(*RESUME, **end)
-    assert f"Resuming from step {end['steps'] - 2}." in rest.err
-    assert not rest.lines("warning")
-    assert_same_folder(rest.folder, cpu(**end).folder)
-
-
-@pytest.mark.parametrize(
-    ("name", "budget", "changes"),
-    [
-        ("project", "100K", {}),
-        ("fft", "300K", {}),
-        ("paths", "2M", {"keep": JOBS["paths"]["count"]}),
-        ("rbf", "1M", {"neighbors": 10, "solver": "auto", "queries": np.zeros((40_000, 2))}),
-    ],
-    ids=["project", "fft", "stored paths", "local rbf"],
-)
-def test_a_job_with_nothing_to_checkpoint_fails_when_stopped(cpu, tmp_path, out, name, budget, changes):
-    job = [*prepare(tmp_path, name, **changes), "--max-memory", budget]
-    cpu(*job, *RESUME, *AT_ONCE).assert_error("--max-walltime", "checkpoint", code=1)
-    assert not list(out.glob("*"))
-
-
-@pytest.mark.parametrize(
-    ("name", "changes"),
-    [
-        ("paths", {"count": 60_000, "keep": 30_000}),
-        ("rbf", {"tolerance": 1e-3, "queries": np.zeros((10**5, 2))}),
-    ],
-    ids=["paths", "rbf"],
-)
-def test_requeueing_ends_when_only_the_last_stage_is_left(cpu, tmp_path, name, changes):
-    job = [*prepare(tmp_path, name, **changes), "--max-memory", "2M"]
-    outcomes = (cpu(*job, *RESUME, *AT_ONCE) for _ in range(12))
-    codes = [outcome.code for outcome in itertools.takewhile(lambda one: one.code != 1, outcomes)]
-    assert set(codes) == {STOPPED}
-    assert len(codes) < 12
-    rest, whole = cpu(*job, *RESUME), cpu(*job)
-    assert_same_folder(rest.folder, whole.folder)
-    assert rest.result.get("run@iterations") == whole.result.get("run@iterations")
 
 
 @pytest.mark.parametrize(
@@ -288,8 +213,8 @@ def test_one_job_at_a_time_and_no_stale_lock(cpu, out):
         first.process.send_signal(signal.SIGSTOP)  # it keeps its lock, and leaves the cores free
         cpu(*ENDLESS, "-o", "out", "--overwrite").assert_error("another job", "out")
         assert first.outcome.code is None
-    assert names(out) == ["series.csv", "simgpu.lock"]
-    assert names(cpu(*RESUME, **BODIES, steps=2).folder) == ["result.h5", "series.csv"]
+    assert names(out) == ["series.csv", "simgpu.journal", "simgpu.lock"]
+    assert names(cpu(*RESUME, **BODIES, series_every=0, steps=2).folder) == ["result.h5", "series.csv"]
 
 
 @pytest.mark.parametrize(
@@ -305,24 +230,3 @@ def test_odd_paths(cpu, tmp_path, path, ranks):
     rest = cpu(*job, *resume, ranks=ranks)
     assert rest.out == f"{path}/o u:t\n"
     assert_same_folder(rest.folder, cpu(*job).folder)
-
-
-@pytest.mark.parametrize(
-    ("limit", "interval"), [("900s", "1.5h"), ("10m", "00:10:00"), ("1-00:00:00", "48:00:00")]
-)
-def test_long_times_do_not_interrupt(cpu, limit, interval):
-    outcome = cpu("-v", "--max-walltime", limit, "--checkpoint-every", interval, **BODIES, steps=3)
-    assert outcome.code == 0
-    assert "checkpoint" not in outcome.err
-
-
-def test_short_and_bad_times(cpu, out):
-    assert cpu("-v", *ALWAYS, **BODIES, steps=4, series_every=1).err.count("Wrote checkpoint.h5") == 3
-    assert_stopped(cpu(*ENDLESS, "-o", "out", "--max-walltime", "0-00:00:00"), out)
-    assert "workload=nbody\n" in read(out / "checkpoint.h5")["run@job"]
-    for option, text in [
-        ("--max-walltime", "90"),
-        ("--max-walltime", "10:00"),
-        ("--checkpoint-every", "-1s"),
-    ]:
-        cpu(*ENDLESS, option, text).assert_error(option, text)

@@ -65,5 +65,22 @@ TEST(a_call_tells_its_backend_and_seconds) {
     assert_true(simgpu_kernel_seconds(context) == 0);
 }
 
+TEST(an_array_on_another_card_is_refused) {
+    assert_int_equal(simgpu_card(NULL), -1);
+    assert_true(backend_is("cpu") ? simgpu_card(context) == -1 : simgpu_card(context) >= 0);
+    if (!backend_is("standin")) return;
+    simgpu_array own = place(SIMGPU_F64, noise(4, 1), 4), foreign;
+    simgpu *other = NULL;
+    setenv("STANDIN_CARDS", "2", 1);
+    SUCCEEDS(simgpu_open(MPI_COMM_SELF, SIMGPU_CUDA, 1, &other));
+    unsetenv("STANDIN_CARDS");
+    assert_int_equal(simgpu_card(other), 1);
+    SUCCEEDS(simgpu_allocate(other, SIMGPU_F64, 4, &foreign));
+    REFUSED("on card 1, but this context has card 0",
+            simgpu_fft(context, SIMGPU_FORWARD, 1, (int64_t[]){2}, 1, own, foreign));
+    simgpu_close(other);
+}
+
 SUBJECT(contexts, CASE(opening_checks_its_arguments), CASE(null_is_refused),
-        CASE(memory_is_lent_and_taken_back), CASE(a_call_tells_its_backend_and_seconds))
+        CASE(memory_is_lent_and_taken_back), CASE(a_call_tells_its_backend_and_seconds),
+        CASE(an_array_on_another_card_is_refused))

@@ -4,7 +4,10 @@
  *   STANDIN_CARDS=N        cards on the node (default 1)
  *   STANDIN_FAIL_AFTER=N   the stream fails after N kernels; 0 is at start-up
  *   STANDIN_ROOM=N         it refuses to allocate past N bytes, though it says that it has more
+ *   STANDIN_BAD_LINK=R     it has a link, which fails on rank R
+ *   STANDIN_VERSION=N      it claims that version of the table
  *   STANDIN_SLOW=N         each kernel takes N microseconds longer */
+#include "api/version.h"
 #include "cpu/cpu.h"
 #include <limits.h>
 #include <pthread.h>
@@ -13,7 +16,11 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-static const size_t arena_bytes = (size_t)4 << 30;
+enum { BLOCK = 256, BLOCKS = 1 << 24 };
+static const size_t arena_bytes = (size_t)BLOCK * BLOCKS;
+static uint8_t cards_of_blocks[BLOCKS], last_card; /* memory is on the card that was opened last */
+static int link_rank;
+static bool link_failed;
 static Backend cpu;
 static char *arena;
 static size_t arena_used, buffers;
@@ -49,12 +56,14 @@ static const char *libraries(void) {
 static Stream *open_stream(int card, int threads) {
     if (!arena)
         arena = mmap(NULL, arena_bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    last_card = (uint8_t)card;
     kernels_left = setting("STANDIN_FAIL_AFTER", -1);
     slowness = setting("STANDIN_SLOW", 0);
     return cpu.open(card, threads);
 }
 
 static const char *first_error(Stream *stream) {
+    if (link_failed) return "no route to the peer (in " LINK_ERROR ")";
     return kernels_left == 0 ? "it was told to fail" : cpu.error(stream);
 }
 
@@ -65,10 +74,11 @@ static size_t free_bytes(Stream *stream) {
 
 static void *allocate(Stream *stream, size_t bytes, MemoryKind kind) {
     if (kind == MEMORY_PINNED) return cpu.allocate(stream, bytes, kind);
-    bytes = (bytes + 255) / 256 * 256;
+    bytes = (bytes + BLOCK - 1) / BLOCK * BLOCK;
     if (bytes > free_bytes(stream) || arena_used + bytes > (size_t)setting("STANDIN_ROOM", LONG_MAX))
         return NULL;
     char *memory = arena + arena_used;
+    memset(cards_of_blocks + arena_used / BLOCK, last_card, bytes / BLOCK);
     arena_used += bytes;
     ++buffers;
     unlock();
@@ -101,9 +111,40 @@ static const char *copy_aside(Stream *stream, void *to, const void *from, size_t
     return NULL;
 }
 
-static bool holds(const void *pointer) {
-    return arena && (uintptr_t)pointer - (uintptr_t)arena < arena_bytes;
+static int holder(const void *pointer, int own) {
+    (void)own;
+    size_t place = (uintptr_t)pointer - (uintptr_t)arena;
+    return arena && place < arena_bytes ? cards_of_blocks[place / BLOCK] : -1;
 }
+
+/* A link that joins, and then fails at its first exchange, as NCCL does where it cannot reach a peer. */
+static int load_link(void) {
+    return 1;
+}
+static void make_token(Stream *stream, LinkToken *token) {
+    (void)stream, (void)token;
+}
+static void join(Stream *stream, const LinkToken *token, int rank, int ranks) {
+    (void)stream, (void)token, (void)ranks;
+    link_rank = rank;
+}
+static void leave(Stream *stream, bool abandon) {
+    (void)stream, (void)abandon;
+    link_failed = false;
+}
+static void gather(Stream *stream, void *all, size_t item_bytes, const Slice *slices) {
+    (void)stream, (void)all, (void)item_bytes, (void)slices;
+    link_failed = link_rank == setting("STANDIN_BAD_LINK", 0);
+}
+static void sum_scatter(Stream *stream, const int64_t *all, const Slice *slices, int64_t *mine) {
+    gather(stream, mine, sizeof *all, slices);
+}
+static double take_seconds(Stream *stream) {
+    (void)stream;
+    return 0;
+}
+static const Link bad_link = {
+    load_link, make_token, join, leave, gather, sum_scatter, .take_seconds = take_seconds};
 
 #define WRAP(name, Arguments)                                      \
     static void name(Stream *stream, const Arguments *arguments) { \
@@ -124,8 +165,9 @@ __attribute__((visibility("default"))) const Backend *simgpu_backend(void) {
         if (levels[k].usable && (!wanted || !*wanted || strcmp(wanted, levels[k].name) == 0))
             cpu = *levels[k].backend;
 #define KERNEL_ENTRY(name, Arguments) .name = (name),
-    backend = (Backend){.version = BACKEND_VERSION,
+    backend = (Backend){.version = (int)setting("STANDIN_VERSION", BACKEND_VERSION),
                         .name = "standin",
+                        .link = getenv("STANDIN_BAD_LINK") ? &bad_link : NULL,
                         .list_cards = list_cards,
                         .libraries = libraries,
                         .open = open_stream,
@@ -138,7 +180,7 @@ __attribute__((visibility("default"))) const Backend *simgpu_backend(void) {
                         .copy = copy,
                         .fill = fill,
                         .copy_aside = copy_aside,
-                        .holds = holds,
+                        .holder = holder,
                         .fft_work_bytes = cpu.fft_work_bytes,
                         .paths_needs = cpu.paths_needs,
                         KERNELS(KERNEL_ENTRY)};

@@ -12,7 +12,7 @@ int team_set_up(void **state) {
     static Team team;
     *state = &team;
     alone.verdict = OK;
-    return (int)team_open(&team, &alone, &the_device, &whole, false);
+    return (int)team_open(&team, &alone, &the_device, &whole);
 }
 
 int team_tear_down(void **state) {

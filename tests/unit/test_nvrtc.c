@@ -6,6 +6,7 @@
 #include <string.h>
 
 static const Backend *backend;
+static const char *card = "sm_90";
 
 static bool compile(const char *name, const char *model, bool single, char *log, size_t log_size) {
     char *text = NULL, path[128];
@@ -18,7 +19,7 @@ static bool compile(const char *name, const char *model, bool single, char *log,
             strstr(model, "claim(") != NULL, single ? "float" : "double", !single, model) > 0,
         "out of memory");
     bool compiled =
-        backend->compiler->compile(&(Build){text, embedded_headers, single}, "sm_90", path, log, log_size);
+        backend->compiler->compile(&(Build){text, embedded_headers, single}, card, path, log, log_size);
     free(text);
     return compiled;
 }
@@ -37,10 +38,21 @@ static TEST(an_error_names_the_line) {
     assert_non_null(strstr(log, "mine.c(3): error: "));
 }
 
+static TEST(a_card_that_is_newer_than_nvrtc_gets_ptx) {
+    char log[4096], text[4096] = "";
+    card = "sm_990";
+    REQUIRE(compile("future", embedded_models->text, true, log, sizeof log), "%s", log);
+    FILE *file = fopen("future-f32.cubin", "re");
+    REQUIRE(file && fread(text, 1, sizeof text - 1, file), "no code was written");
+    fclose(file);
+    assert_non_null(strstr(text, ".target sm_"));
+}
+
 int main(int argc, char **argv) {
     if (argc != 2 || setenv("SIMGPU_MODULE_PATH", argv[1], true) != 0 || module_load_gpu(&backend) != OK)
         return EXIT_FAILURE;
     const struct CMUnitTest tests[] = {cmocka_unit_test(built_in_models_compile),
-                                       cmocka_unit_test(an_error_names_the_line)};
+                                       cmocka_unit_test(an_error_names_the_line),
+                                       cmocka_unit_test(a_card_that_is_newer_than_nvrtc_gets_ptx)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

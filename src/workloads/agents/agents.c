@@ -251,9 +251,9 @@ static Status save(void *state, Output *output) {
     return OK;
 }
 
-static Status draw(void *state, const char *path) {
+static Status draw(void *state, const Folder *folder, const char *name) {
     Agents *self = state;
-    return agent_frames_draw(&self->frames, &self->world.herd, self->world.call.population, path);
+    return agent_frames_draw(&self->frames, &self->world.herd, self->world.call.population, folder, name);
 }
 
 const Workload agents_workload = {

@@ -24,7 +24,8 @@ Status agent_frames_plan(AgentFrames *frames, AgentsConfig *config, const AgentM
     return OK;
 }
 
-Status agent_frames_draw(AgentFrames *frames, const Herd *herd, int64_t population, const char *path) {
+Status agent_frames_draw(AgentFrames *frames, const Herd *herd, int64_t population, const Folder *folder,
+                         const char *name) {
     Team *team = herd->team;
     AgentExport work = frames->export;
     int64_t range[2];
@@ -46,5 +47,5 @@ Status agent_frames_draw(AgentFrames *frames, const Herd *herd, int64_t populati
         &frames->image,
         (ProjectDeposit){{camera_lens(frames->image.camera), F64, work.count, work.points}, work.weight});
     TRY(image_finish(&frames->image));
-    return image_draw(&frames->image, path);
+    return image_draw(&frames->image, folder, name);
 }

@@ -13,4 +13,5 @@ typedef struct {
 Status agent_frames_plan(AgentFrames *frames, AgentsConfig *config, const AgentModel *model,
                          const double box[3]);
 /* Collective. */
-Status agent_frames_draw(AgentFrames *frames, const Herd *herd, int64_t population, const char *path);
+Status agent_frames_draw(AgentFrames *frames, const Herd *herd, int64_t population, const Folder *folder,
+                         const char *name);

@@ -155,7 +155,7 @@ Status state_checksum(const Herd *herd, const AgentModel *model, uint64_t *check
         pool_clear(&pool);
         TRY(status);
     }
-    return comm_reduce(herd->team->comm, checksum, 1, MPI_UINT64_T, MPI_SUM);
+    return comm_add_checksum(herd->team->comm, checksum);
 }
 
 static Status read_table(Team *team, Array *array, ModelTable *table) {

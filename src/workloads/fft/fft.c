@@ -34,7 +34,7 @@ static Status plan_job(void *state, Job *job, Array *arrays, Comm *comm, Plan *p
     const Division *division = &self->division;
     self->field = &arrays[FFT_FIELD];
     TRY(problem_settle(&self->problem, &self->config, job, self->field));
-    if (problem->operation == SPECTRUM) TRY(spectrum_announce(problem, job));
+    if (problem->operation == SPECTRUM) TRY(spectrum_announce(problem, job, &plan->views));
     TRY(division_plan(&self->division, problem, array_given(self->field), comm, plan->device));
 
     double items = (double)problem_items(problem), real = real_bytes(problem->precision);
@@ -157,7 +157,26 @@ static Status store(void *state, int64_t round) {
                          problem->factor * (part_inverts_half_line(&part) ? 2 : 1));
 }
 
-static Status illustrate(void *state, const Path *folder) {
+/* Blocks depend on the ranks and the budget, so it counts items. */
+static Status remember(void *state, Output *checkpoint, int64_t rounds) {
+    const Fft *self = state;
+    const Division *division = &self->division;
+    int64_t units = batches_end(&self->course.units, rounds);
+    return output_whole(checkpoint, "/", "_done",
+                        units / division->blocks * self->problem.inner +
+                            units % division->blocks * division->block);
+}
+
+static Status recall(void *state, Job *checkpoint, Plan *plan) {
+    Fft *self = state;
+    int64_t done = 0, inner = self->problem.inner;
+    TRY(plan_recall(plan, checkpoint, problem_items(&self->problem), &done));
+    batches_skip(&self->course.units,
+                 done / inner * self->division.blocks + done % inner / self->division.block);
+    return OK;
+}
+
+static Status illustrate(void *state, const Folder *folder) {
     return spectrum_write_table(&((Fft *)state)->tools.spectrum, folder);
 }
 
@@ -177,5 +196,7 @@ const Workload fft_workload = {
     .load = load,
     .compute = compute,
     .store = store,
+    .remember = remember,
+    .recall = recall,
     .illustrate = illustrate,
 };

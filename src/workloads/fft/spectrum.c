@@ -10,8 +10,9 @@ static bool has_table(const Problem *problem) {
            (problem_items(problem) + 2) * problem->shells <= CSV_CELL_LIMIT;
 }
 
-Status spectrum_announce(const Problem *problem, Job *job) {
-    if (has_table(problem)) return OK;
+Status spectrum_announce(const Problem *problem, Job *job, const char **views) {
+    *views = has_table(problem) ? "spectrum.csv" : NULL;
+    if (*views) return OK;
     return job_warn(
         job,
         "there will be no spectrum.csv, which takes up to %d columns and 2^22 cells; result.h5 has it all",
@@ -23,10 +24,7 @@ Status spectrum_create(Spectrum *spectrum, const Part *largest, Team *team) {
     *spectrum = (Spectrum){
         problem, team,
         slice_even(problem->shells, largest->ranks, largest->cut == CUT_NONE ? 0 : team->comm->rank)};
-    TRY(POOL_ALLOCATE(&team->pool, spectrum->sums, (part_items(largest) + 1) * spectrum->own.count));
-    return has_table(problem)
-               ? POOL_ALLOCATE(&team->pool, spectrum->table, (problem_items(problem) + 1) * problem->shells)
-               : OK;
+    return POOL_ALLOCATE(&team->pool, spectrum->sums, (part_items(largest) + 1) * spectrum->own.count);
 }
 
 Status spectrum_begin(Spectrum *spectrum, Output *output) {
@@ -61,14 +59,7 @@ Status spectrum_combine(Spectrum *spectrum, int64_t items, Slice window, const d
                            keep_own_shells, &(Combining){spectrum, window});
 }
 
-static void note_in_table(const Spectrum *spectrum, int64_t column, const double *values) {
-    if (spectrum->table)
-        memcpy(spectrum->table + column * spectrum->problem->shells + spectrum->own.first, values,
-               spectrum->own.count * sizeof *values);
-}
-
 static Status store_modes(const Spectrum *spectrum, double *counts) {
-    note_in_table(spectrum, 0, counts);
     for (int64_t shell = 0; shell < spectrum->own.count; ++shell) {
         int64_t count = (int64_t)counts[shell];
         memcpy(counts + shell, &count, sizeof count);
@@ -91,7 +82,6 @@ Status spectrum_store(Spectrum *spectrum, const Part *part, const double *device
                 return FAIL(FAILED, "the spectrum overflows; %s",
                             problem->precision == F32 ? "use precision=f64" : "choose other units");
         }
-        note_in_table(spectrum, 1 + first + item, power);
         if (part->cut != CUT_NONE)
             TRY(output_rows(&spectrum->power,
                             (Slice){(first + item) * problem->shells + spectrum->own.first, shells}, power));
@@ -101,24 +91,31 @@ Status spectrum_store(Spectrum *spectrum, const Part *part, const double *device
     return first == 0 ? store_modes(spectrum, counts) : OK;
 }
 
+typedef struct {
+    const Problem *problem;
+    int64_t *modes;
+    double *power; /* [items, shells] */
+} Sheet;
+
 static Label column_name(const void *context, int column) {
     if (column < 2) return label_print("%s", column ? "modes" : "k");
-    return ((const Spectrum *)context)->problem->result_rank > 1 ? label_print("power_%d", column - 2)
-                                                                 : label_print("power");
+    return ((const Sheet *)context)->problem->result_rank > 1 ? label_print("power_%d", column - 2)
+                                                              : label_print("power");
 }
 
 static double cell(const void *context, int64_t shell, int column) {
-    const Spectrum *spectrum = context;
-    return column ? spectrum->table[(column - 1) * spectrum->problem->shells + shell]
-                  : (double)shell * spectrum->problem->shell_width;
+    const Sheet *sheet = context;
+    if (column < 2) return column ? (double)sheet->modes[shell] : (double)shell * sheet->problem->shell_width;
+    return sheet->power[(column - 2) * sheet->problem->shells + shell];
 }
 
-Status spectrum_write_table(Spectrum *spectrum, const Path *folder) {
-    if (!spectrum->table) return OK;
-    const Problem *problem = spectrum->problem;
-    Comm *comm = spectrum->team->comm;
-    TRY(comm_reduce(comm, spectrum->table, (int)((problem_items(problem) + 1) * problem->shells), MPI_DOUBLE,
-                    MPI_SUM));
-    Csv table = {problem->shells, (int)problem_items(problem) + 2, column_name, cell, spectrum};
-    return comm->rank == 0 ? csv_write(&table, folder_file(folder, "spectrum.csv").path) : OK;
+Status spectrum_write_table(const Spectrum *spectrum, const Folder *folder) {
+    if (spectrum->team->comm->rank != 0) return OK;
+    Sheet sheet = {spectrum->problem};
+    int64_t shells = sheet.problem->shells, items = problem_items(sheet.problem);
+    TRY(POOL_ALLOCATE(&spectrum->team->pool, sheet.modes, shells));
+    TRY(POOL_ALLOCATE(&spectrum->team->pool, sheet.power, items * shells));
+    TRY(output_read_rows(&spectrum->modes, (Slice){0, shells}, sheet.modes));
+    TRY(output_read_rows(&spectrum->power, (Slice){0, items * shells}, sheet.power));
+    return csv_write(&(Csv){shells, (int)items + 2, column_name, cell, &sheet}, folder, "spectrum.csv");
 }

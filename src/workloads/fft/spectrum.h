@@ -9,14 +9,13 @@
 typedef struct {
     const Problem *problem;
     Team *team;
-    Slice own;     /* the shells that this rank stores */
-    double *sums;  /* on the host, for those */
-    double *table; /* [1 + all items, all shells], modes first, for the CSV file; or NULL */
+    Slice own;    /* the shells that this rank stores */
+    double *sums; /* on the host, for those */
     OutputArray power, modes;
 } Spectrum;
 
-/* Warns if the CSV file would be too large to write. */
-Status spectrum_announce(const Problem *problem, Job *job);
+/* Names the CSV file as the plan's view, or warns that it would be too large. */
+Status spectrum_announce(const Problem *problem, Job *job, const char **views);
 
 /* The team owns the memory. */
 Status spectrum_create(Spectrum *spectrum, const Part *largest, Team *team);
@@ -26,5 +25,5 @@ Status spectrum_begin(Spectrum *spectrum, Output *output);
 Status spectrum_combine(Spectrum *spectrum, int64_t items, Slice window, const double *device_sums);
 /* Any thread may call it. */
 Status spectrum_store(Spectrum *spectrum, const Part *part, const double *device_sums);
-/* Collective. */
-Status spectrum_write_table(Spectrum *spectrum, const Path *folder);
+/* From the values in the result. */
+Status spectrum_write_table(const Spectrum *spectrum, const Folder *folder);

@@ -75,10 +75,10 @@ Status frames_plan(Frames *frames, NbodyConfig *config, const Array *arrays, Com
     return OK;
 }
 
-Status frames_draw(Frames *frames, const Bodies *bodies, const char *path) {
+Status frames_draw(Frames *frames, const Bodies *bodies, const Folder *folder, const char *name) {
     View view = {camera_lens(frames->image.camera), F64, bodies->rows.count, bodies->columns.position};
     image_deposit(&frames->image,
                   (ProjectDeposit){view, bodies->columns.mass, bodies->column[TYPE], frames->types});
     TRY(image_finish(&frames->image));
-    return image_draw(&frames->image, path);
+    return image_draw(&frames->image, folder, name);
 }

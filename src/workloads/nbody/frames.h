@@ -11,4 +11,4 @@ typedef struct {
 /* Settles the camera from the input. Collective. */
 Status frames_plan(Frames *frames, NbodyConfig *config, const Array *arrays, Comm *comm);
 /* Collective. */
-Status frames_draw(Frames *frames, const Bodies *bodies, const char *path);
+Status frames_draw(Frames *frames, const Bodies *bodies, const Folder *folder, const char *name);

@@ -93,7 +93,7 @@ static Status allocate_shared(Gravity *gravity) {
                                       real_bytes(problem->precision), MEMORY_DEVICE);
     problem->scratch = problem->packed ? device_allocate(device, 1, GRAVITY_SCRATCH, MEMORY_DEVICE) : NULL;
     if (!problem->scratch) return FAILED;
-    device_fill(device, problem->fault, 0xff, sizeof *problem->fault);
+    device_fill(device, problem->fault, (uint8_t)GRAVITY_NO_FAULT, sizeof *problem->fault);
     return OK;
 }
 
@@ -178,8 +178,8 @@ Status gravity_warm_up(Gravity *gravity) {
 
 Status gravity_take_fault(Team *team, uint64_t *word, uint64_t *evaluation, GravityFault *fault) {
     uint64_t code = GRAVITY_NO_FAULT;
-    TRY(team_total(team, &code, word, 1, MPI_UINT64_T, MPI_MIN));
-    if (code != GRAVITY_NO_FAULT) device_fill(team->device, word, 0xff, sizeof code);
+    TRY(team_total(team, &code, word, 1, MPI_INT64_T, MPI_MIN));
+    if (code != GRAVITY_NO_FAULT) device_fill(team->device, word, (uint8_t)GRAVITY_NO_FAULT, sizeof code);
     *fault = (GravityFault){code != GRAVITY_NO_FAULT, (int64_t)(code >> ROW_BITS),
                             (int64_t)(code & ((UINT64_C(1) << ROW_BITS) - 1))};
     *evaluation = 0;

@@ -46,7 +46,7 @@ typedef struct {
     int64_t row;
 } GravityFault;
 
-/* Reads and resets a problem's `fault` and `evaluation`. Waits for the device. Call it at least once in 2²⁴
+/* Reads and resets a problem's `fault` and `evaluation`. Waits for the device. Call it at least once in 2²²
  * evaluations. Collective. */
 Status gravity_take_fault(Team *team, uint64_t *word, uint64_t *evaluation, GravityFault *fault);
 

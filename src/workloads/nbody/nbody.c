@@ -271,9 +271,9 @@ static Status save(void *state, Output *output) {
     return to_gadget(&self->bodies, &self->config, output);
 }
 
-static Status draw(void *state, const char *path) {
+static Status draw(void *state, const Folder *folder, const char *name) {
     Nbody *self = state;
-    return frames_draw(&self->frames, &self->bodies, path);
+    return frames_draw(&self->frames, &self->bodies, folder, name);
 }
 
 const Workload nbody_workload = {

@@ -45,7 +45,7 @@ static Status allocate(TreeGravity *tree) {
     problem->pulls = pulls;
     tree->sorting =
         (OrderKeys){count, 3 * TREE_DEPTH, problem->keys, NULL, scratch, problem->order, problem->places};
-    device_fill(device, problem->fault, 0xff, sizeof *problem->fault);
+    device_fill(device, problem->fault, (uint8_t)GRAVITY_NO_FAULT, sizeof *problem->fault);
     return DEVICE_ALLOCATE(device, tree->sorting.spare, count);
 }
 

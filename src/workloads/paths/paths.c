@@ -18,9 +18,8 @@ typedef struct {
     double greatest_pace;
     Team *team;
     Room room;
-    /* Of chunks: first those that only add to the sums, which a checkpoint can hold, then the stored ones. */
+    /* Of chunks: first those that only add to the sums, then the stored ones. */
     Batches summing, storing;
-    int64_t skipped, rounds_done; /* the first is in chunks, which an earlier run summed */
     char *buffers[2];
     Courier courier;
     OutputArray output;
@@ -71,6 +70,7 @@ static Status plan_job(void *state, Job *job, Array *arrays, Comm *comm, Plan *p
     plan->bytes = rank_bytes;
     plan->items = config->count;
     plan->item_name = "paths";
+    plan->views = config->strike.count ? "smile.csv" : NULL;
     plan->work = (double)config->count * (double)config->steps;
     plan->effort = (double)config->count * (double)path_ring(model) * (model->kind == PATH_BERGOMI ? 3 : 1);
     plan->exchange_bytes = (double)sums_words(model) * sizeof(int64_t);
@@ -182,26 +182,22 @@ static Status collect(Paths *self) {
     return OK;
 }
 
-/* Once paths are being stored, the totals stay those of all the others until the end. */
 static Status compute(void *state, int64_t round) {
     Paths *self = state;
     self->batch.stored = self->buffers[round % self->room.buffers];
     TRY(draw(self, own_chunks(self, round)));
-    self->rounds_done = round + 1;
-    return self->rounds_done == self->summing.rounds || self->rounds_done == round_count(self) ? collect(self)
-                                                                                               : OK;
+    return round + 1 == round_count(self) ? collect(self) : OK;
 }
 
-static int64_t milestone(const void *state) {
-    const Paths *self = state;
-    return self->skipped + smaller(self->rounds_done * self->summing.round_size, self->summing.items.count);
-}
-
-static Status remember(void *state, Output *checkpoint) {
+/* Chunks are counted from the first that is not stored, and then from the first that is. */
+static Status remember(void *state, Output *checkpoint, int64_t rounds) {
     Paths *self = state;
-    if (self->rounds_done < self->summing.rounds) TRY(collect(self));
+    int64_t stored = chunks_holding(&self->batch.model, self->config.keep);
+    TRY(collect(self));
     TRY(output_whole(checkpoint, "/", "_method", METHOD));
-    TRY(output_whole(checkpoint, "/", "_chunks", milestone(self)));
+    TRY(output_whole(checkpoint, "/", "_chunks",
+                     batches_end(&self->summing, rounds) - stored +
+                         batches_end(&self->storing, larger(rounds - self->summing.rounds, 0))));
     return output_shared(checkpoint, "_sums", ELEMENT_I64, sums_words(&self->batch.model),
                          self->totals.moments);
 }
@@ -213,9 +209,11 @@ static Status recall(void *state, Job *checkpoint, Plan *plan) {
         log_info("Its sums are from a less exact method, so all paths are drawn again.");
         return OK;
     }
-    TRY(job_whole(checkpoint, "_chunks", &self->skipped));
-    batches_skip(&self->summing, self->skipped);
-    plan->work = fmax(plan->work - (double)chunk_first_path(model, self->skipped) * (double)model->steps, 0);
+    int64_t chunks = 0, summed = self->summing.items.count;
+    TRY(job_whole(checkpoint, "_chunks", &chunks));
+    batches_skip(&self->summing, smaller(chunks, summed));
+    batches_skip(&self->storing, larger(chunks - summed, 0));
+    plan->work = fmax(plan->work - (double)chunk_first_path(model, chunks) * (double)model->steps, 0);
     return dataset_read_whole(checkpoint, "_sums", ELEMENT_I64, sums_words(model), self->totals.moments);
 }
 
@@ -240,7 +238,7 @@ static Status save(void *state, Output *output) {
     return output_real(output, "/", paths_arrays[PATHS_XI].name, xi);
 }
 
-static Status illustrate(void *state, const Path *folder) {
+static Status illustrate(void *state, const Folder *folder) {
     const Paths *self = state;
     return sums_write_smile(self->quotes, &self->config, self->team->comm, folder);
 }
@@ -260,7 +258,6 @@ const Workload paths_workload = {
     .begin = begin,
     .compute = compute,
     .store = store,
-    .milestone = milestone,
     .remember = remember,
     .recall = recall,
     .save = save,

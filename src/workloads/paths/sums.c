@@ -148,8 +148,8 @@ static double smile_cell(const void *context, int64_t option, int column) {
 }
 
 Status sums_write_smile(const Quote *quotes, const PathsConfig *config, const Comm *comm,
-                        const Path *folder) {
+                        const Folder *folder) {
     Smile smile = {quotes, config};
     Csv table = {(int64_t)config->maturity.count * config->strike.count, 5, smile_name, smile_cell, &smile};
-    return comm->rank == 0 && table.rows ? csv_write(&table, folder_file(folder, "smile.csv").path) : OK;
+    return comm->rank == 0 ? csv_write(&table, folder, "smile.csv") : OK;
 }

@@ -13,4 +13,5 @@ void sums_place(PathBatch *batch, int64_t *words);
  * These are collective. */
 Status sums_save(const PathBatch *totals, const PathsConfig *config, const Array *xi, Quote *quotes,
                  Output *output);
-Status sums_write_smile(const Quote *quotes, const PathsConfig *config, const Comm *comm, const Path *folder);
+Status sums_write_smile(const Quote *quotes, const PathsConfig *config, const Comm *comm,
+                        const Folder *folder);

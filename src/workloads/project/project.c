@@ -91,6 +91,7 @@ static Status plan_job(void *state, Job *job, Array *arrays, Comm *comm, Plan *p
     plan->item_bytes = item_bytes(self);
     plan->result_bytes = (double)plan->items * 3 * (double)element_bytes(element_of(self->config.precision));
     plan->bytes = plan_batch_bytes;
+    plan->views = "image.png";
     TRY(plan_check_disk(plan));
 
     Box box;
@@ -200,6 +201,20 @@ static Status store(void *state, int64_t round) {
     return transfer_rows(self->team, &self->screen_output, batches_own(&self->batches, round), self->screen);
 }
 
+static Status remember(void *state, Output *checkpoint, int64_t rounds) {
+    const Project *self = state;
+    TRY(output_whole(checkpoint, "/", "_done", batches_end(&self->batches, rounds)));
+    return image_remember(&self->image, checkpoint);
+}
+
+static Status recall(void *state, Job *checkpoint, Plan *plan) {
+    Project *self = state;
+    int64_t done = 0;
+    TRY(plan_recall(plan, checkpoint, self->arrays[POINTS].rows, &done));
+    batches_skip(&self->batches, done);
+    return image_recall(&self->image, checkpoint);
+}
+
 static Status save(void *state, Output *output) {
     Project *self = state;
     const ImageSums *sums = &self->image.sums;
@@ -209,12 +224,12 @@ static Status save(void *state, Output *output) {
     return output_rows(&image, rows, self->image.values + rows.first * sums->width);
 }
 
-static Status illustrate(void *state, const Path *folder) {
+static Status illustrate(void *state, const Folder *folder) {
     Project *self = state;
     bool lit = self->arrays[POINTS].rows == 0;
     for (int64_t k = 0; !lit && k < image_pixels(&self->image.sums); ++k) lit = self->image.values[k] > 0;
     if (!lit) log_warning("image.png is black: no point with a positive weight is in the camera's view");
-    return image_draw(&self->image, folder_file(folder, "image.png").path);
+    return image_draw(&self->image, folder, "image.png");
 }
 
 const Workload project_workload = {
@@ -233,6 +248,8 @@ const Workload project_workload = {
     .load = load,
     .compute = compute,
     .store = store,
+    .remember = remember,
+    .recall = recall,
     .save = save,
     .illustrate = illustrate,
 };

@@ -80,7 +80,9 @@ static Status estimate_locally(Estimator *self, Slice rows) {
                     "collinear, or on one plane or curve; raise neighbors, or lower degree",
                     fit->method->neighbors, query_label(self, rows, rows.count - faults.flat).text,
                     fit->method->shape.degree);
-    memcpy(&fit->residual, &faults.residual, sizeof fit->residual);
+    double residual = 0;
+    memcpy(&residual, &faults.residual, sizeof residual);
+    fit->residual = fit->recalled ? fmax(fit->residual, residual) : residual;
     return fit->residual > fit->config->tolerance ? fit_refuse(fit, fit->residual) : OK;
 }
 

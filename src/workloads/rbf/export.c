@@ -44,9 +44,7 @@ Status export_fit(Fit *fit, const Samples *samples, const Inputs *inputs, const 
                    fit->scratch));
     TRY(write_smoothing(output, samples));
     if (fit->method->kind != FIT_LOCAL) {
-        for (int64_t k = 0; k < count * columns; ++k)
-            fit->scratch[(fit->tree.rows ? fit->tree.rows[k % count] : k % count) * columns + k / count] =
-                fit->weights[k];
+        fit_order_weights(fit);
         TRY(write_rows(output, rbf_arrays[RBF_WEIGHTS].name, count, columns, inputs->has_column_axis,
                        fit->scratch));
         TRY(write_rows(output, rbf_arrays[RBF_POLYNOMIAL].name, fit->method->shape.monomials, columns,
@@ -96,7 +94,8 @@ static double cell(const void *context, int64_t row, int column) {
     return column < sheet->columns ? sheet->estimate[row * sheet->columns + column] : sheet->variance[row];
 }
 
-static Status write_table(const Estimator *estimator, const Inputs *inputs, Pool *pool, const char *path) {
+static Status write_table(const Estimator *estimator, const Inputs *inputs, Pool *pool, const Folder *folder,
+                          const char *name) {
     Sheet sheet = {estimator, inputs->dimensions, inputs->columns};
     TRY(POOL_ALLOCATE(pool, sheet.places, (int64_t)PIECE_ROWS * sheet.dimensions));
     TRY(POOL_ALLOCATE(pool, sheet.estimate, (int64_t)PIECE_ROWS * sheet.columns));
@@ -107,11 +106,11 @@ static Status write_table(const Estimator *estimator, const Inputs *inputs, Pool
                  cell,
                  &sheet,
                  load_rows};
-    return csv_write(&table, path);
+    return csv_write(&table, folder, name);
 }
 
 /* A pixel a node of the first column, unless that would be huge. */
-static Status write_picture(const Estimator *estimator, Pool *pool, const char *path) {
+static Status write_picture(const Estimator *estimator, Pool *pool, const Folder *folder, const char *name) {
     const int64_t *shape = estimator->targets->shape;
     int64_t columns = estimator->estimate_output.columns;
     Picture picture = {(int)smaller(shape[1], PICTURE_SIDE), (int)smaller(shape[0], PICTURE_SIDE),
@@ -129,16 +128,22 @@ static Status write_picture(const Estimator *estimator, Pool *pool, const char *
             picture.high = fmax(picture.high, *pixel);
         }
     }
-    return picture_write(&picture, path);
+    return picture_write(&picture, folder, name);
 }
 
-Status export_views(const Estimator *estimator, const Inputs *inputs, const Path *folder) {
-    const Targets *targets = estimator->targets;
+static bool has_picture(const Targets *targets) {
+    return targets->grid && targets->rank == 2;
+}
+
+const char *export_names(const Targets *targets) {
+    if (has_picture(targets)) return "estimate.csv|estimate.png";
+    return (targets->grid ? targets->rank == 1 : array_is_table(&targets->places)) ? "estimate.csv" : NULL;
+}
+
+Status export_views(const Estimator *estimator, const Inputs *inputs, const Folder *folder) {
     Output *output = estimator->estimate_output.output;
     if (output->comm->rank != 0) return OK;
-    if (targets->grid ? targets->rank <= 2 : array_is_table(&targets->places))
-        TRY(write_table(estimator, inputs, &output->pool, folder_file(folder, "estimate.csv").path));
-    return targets->grid && targets->rank == 2
-               ? write_picture(estimator, &output->pool, folder_file(folder, "estimate.png").path)
-               : OK;
+    TRY(write_table(estimator, inputs, &output->pool, folder, "estimate.csv"));
+    return has_picture(estimator->targets) ? write_picture(estimator, &output->pool, folder, "estimate.png")
+                                           : OK;
 }

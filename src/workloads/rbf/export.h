@@ -9,4 +9,6 @@ Status export_fit(Fit *fit, const Samples *samples, const Inputs *inputs, const 
                   Output *output);
 
 /* estimate.csv and estimate.png, where the job has them, from the estimates in the result. */
-Status export_views(const Estimator *estimator, const Inputs *inputs, const Path *folder);
+Status export_views(const Estimator *estimator, const Inputs *inputs, const Folder *folder);
+/* Their names, as a plan has them. */
+const char *export_names(const Targets *targets);

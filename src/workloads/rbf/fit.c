@@ -1,6 +1,7 @@
 #include "workloads/rbf/fit.h"
 #include "base/clock.h"
 #include "base/log.h"
+#include "io/dataset.h"
 #include "workloads/rbf/epsilon.h"
 #include <inttypes.h>
 #include <math.h>
@@ -147,24 +148,68 @@ static Status begin(Fit *fit) {
     return iterative_create(&fit->iterative, &fit->system, fit->weights);
 }
 
+static int64_t ordered_place(const Fit *fit, int64_t k) {
+    const Samples *samples = &fit->system.samples;
+    int64_t row = k % samples->count;
+    return (fit->tree.rows ? fit->tree.rows[row] : row) * samples->columns + k / samples->count;
+}
+
+void fit_order_weights(Fit *fit) {
+    for (int64_t k = 0; k < system_length(&fit->system); ++k)
+        fit->scratch[ordered_place(fit, k)] = fit->weights[k];
+}
+
+static int64_t coefficient_count(const Fit *fit) {
+    return (int64_t)fit->method->shape.monomials * fit->method->columns;
+}
+
+Status fit_remember(Fit *fit, Output *checkpoint) {
+    if (!fit->finished) return iterative_remember(&fit->iterative, checkpoint);
+    double residual = fit->residual; /* of local fits, each rank knows only its own */
+    TRY(comm_reduce(checkpoint->comm, &residual, 1, MPI_DOUBLE, MPI_MAX));
+    TRY(output_real(checkpoint, "/", "_fit_residual", residual));
+    TRY(output_whole(checkpoint, "/", "_iterations", fit->iterative.iterations));
+    fit_order_weights(fit);
+    TRY(output_shared(checkpoint, "_fit_weights", ELEMENT_F64, system_length(&fit->system), fit->scratch));
+    return output_shared(checkpoint, "_fit_polynomial", ELEMENT_F64, coefficient_count(fit),
+                         fit->coefficients);
+}
+
+static Status recall_finished(Fit *fit, Job *checkpoint) {
+    TRY(job_real(checkpoint, "_fit_residual", &fit->residual));
+    TRY(job_whole(checkpoint, "_iterations", &fit->iterative.iterations));
+    TRY(dataset_read_whole(checkpoint, "_fit_weights", ELEMENT_F64, system_length(&fit->system),
+                           fit->scratch));
+    for (int64_t k = 0; k < system_length(&fit->system); ++k)
+        fit->weights[k] = fit->scratch[ordered_place(fit, k)];
+    fit->recalled = true;
+    return dataset_read_whole(checkpoint, "_fit_polynomial", ELEMENT_F64, coefficient_count(fit),
+                              fit->coefficients);
+}
+
 Status fit_recall(Fit *fit, Job *checkpoint) {
+    TRY(job_real(checkpoint, "epsilon", &fit->system.centres.epsilon));
+    fit->config->epsilon = fit->system.centres.epsilon;
+    if (job_find(checkpoint, "_fit_residual")) return recall_finished(fit, checkpoint);
     if (fit->method->kind != FIT_ITERATIVE) return OK;
     double start = clock_now();
-    TRY(job_real(checkpoint, "epsilon", &fit->system.centres.epsilon));
     TRY(begin(fit));
     fit->begun = true;
     fit->seconds += clock_now() - start;
     return iterative_recall(&fit->iterative, checkpoint);
 }
 
+/* A variance needs the factors, which no checkpoint holds. */
 Status fit_advance(Fit *fit, bool *done) {
     double start = clock_now();
-    *done = fit->method->kind != FIT_ITERATIVE;
-    TRY(fit->begun ? iterate(fit, done) : begin(fit));
+    bool whole = fit->recalled && !(fit->method->kind == FIT_DENSE && fit->method->with_variance);
+    *done = whole || fit->method->kind != FIT_ITERATIVE;
+    if (!whole) TRY(fit->begun ? iterate(fit, done) : begin(fit));
+    fit->finished = *done;
     fit->begun = true;
     fit->seconds += clock_now() - start;
     if (!*done || fit->method->kind == FIT_LOCAL) return OK;
-    if (fit->method->kind != FIT_GIVEN)
+    if (fit->method->kind != FIT_GIVEN && !whole)
         log_info("Fitted in %s, with a residual of %.2g.", label_duration(fit->seconds).text, fit->residual);
     return team_copy(fit->system.team, fit->system.weights, fit->weights,
                      system_length(&fit->system) * sizeof(double));

@@ -14,7 +14,7 @@ typedef struct {
     double *weights, *scratch; /* [columns, count] */
     double *coefficients;      /* [monomials, columns] */
     double residual, seconds;
-    bool begun;
+    bool begun, finished, recalled; /* the last, whole from a checkpoint */
 } Fit;
 
 /* These are collective. The team owns the memory. */
@@ -24,8 +24,13 @@ Status fit_create(Fit *fit, const Method *method, RbfConfig *config, const Sampl
  */
 Status fit_advance(Fit *fit, bool *done);
 
-/* Before the first fit_advance, takes up an iterative fit where a checkpoint left it. */
+/* A checkpoint holds a finished fit, which any method can take up, or an iterative one as far as it has come.
+ * The second comes before the first fit_advance. */
+Status fit_remember(Fit *fit, Output *checkpoint);
 Status fit_recall(Fit *fit, Job *checkpoint);
+
+/* Fills `scratch` with the weights as results have them: [count, columns], in the input's order. */
+void fit_order_weights(Fit *fit);
 
 /* The error for a residual above the tolerance. */
 Status fit_refuse(const Fit *fit, double residual);

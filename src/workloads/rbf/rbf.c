@@ -12,6 +12,7 @@ typedef struct {
     Samples samples;
     Fit fit;
     Estimator estimator;
+    int64_t skipped; /* queries that an earlier run has stored */
 } Rbf;
 
 static double rank_bytes(const Plan *plan, double share, double budget) {
@@ -57,6 +58,7 @@ static Status plan_job(void *state, Job *job, Array *arrays, Comm *comm, Plan *p
     targets_bound(config, &self->samples);
 
     plan->bytes = rank_bytes;
+    plan->views = export_names(&self->targets);
     if (method->kind != FIT_ITERATIVE) {
         plan->items = method->queries;
         plan->item_name = "queries";
@@ -104,27 +106,34 @@ static Status prepare(void *state) {
     return dense->system ? dense_warm_up(dense) : OK;
 }
 
-static Status solve(void *state, bool *done) {
-    return fit_advance(&((Rbf *)state)->fit, done);
+static Status solve(void *state, Solving *solving) {
+    Fit *fit = &((Rbf *)state)->fit;
+    int64_t iterations = fit->iterative.iterations;
+    bool known = fit->recalled || fit->method->kind == FIT_GIVEN, chooses = fit->system.centres.epsilon == 0;
+    TRY(fit_advance(fit, &solving->done));
+    solving->gained = chooses || fit->iterative.iterations > iterations ||
+                      (solving->done && !known && fit->method->kind != FIT_LOCAL);
+    return OK;
 }
 
-static int64_t milestone(const void *state) {
-    return ((const Rbf *)state)->fit.iterative.iterations;
-}
-
-static Status remember(void *state, Output *checkpoint) {
-    return iterative_remember(&((Rbf *)state)->fit.iterative, checkpoint);
+static Status remember(void *state, Output *checkpoint, int64_t rounds) {
+    Rbf *self = state;
+    TRY(output_whole(checkpoint, "/", "_done",
+                     rounds ? batches_end(&self->estimator.batches, rounds) : self->skipped));
+    return fit_remember(&self->fit, checkpoint);
 }
 
 static Status recall(void *state, Job *checkpoint, Plan *plan) {
-    (void)plan;
-    return fit_recall(&((Rbf *)state)->fit, checkpoint);
+    Rbf *self = state;
+    TRY(plan_recall(plan, checkpoint, self->method.queries, &self->skipped));
+    return fit_recall(&self->fit, checkpoint);
 }
 
 static Status begin(void *state, Output *output, Rounds *rounds) {
     Rbf *self = state;
     TRY(estimator_create(&self->estimator, &self->fit));
     TRY(estimator_begin(&self->estimator, &self->targets, output, self->inputs.has_column_axis));
+    batches_skip(&self->estimator.batches, self->skipped);
     rounds->count = self->estimator.batches.rounds;
     return OK;
 }
@@ -146,7 +155,7 @@ static Status save(void *state, Output *output) {
     return export_fit(&self->fit, &self->samples, &self->inputs, &self->targets, output);
 }
 
-static Status illustrate(void *state, const Path *folder) {
+static Status illustrate(void *state, const Folder *folder) {
     const Rbf *self = state;
     return export_views(&self->estimator, &self->inputs, folder);
 }
@@ -168,7 +177,6 @@ const Workload rbf_workload = {
     .load = load,
     .compute = compute,
     .store = store,
-    .milestone = milestone,
     .remember = remember,
     .recall = recall,
     .save = save,
