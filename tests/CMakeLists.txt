@@ -35,6 +35,8 @@ foreach(name arrays numbers placement kernels nvrtc)
   target_link_libraries(test_${name} PRIVATE simgpu_objects ${CMOCKA_LIBRARY})
 endforeach()
 target_sources(test_kernels PRIVATE unit/kernels_fft.c unit/kernels_gravity.c unit/kernels_project.c)
+add_executable(fuzz_readers unit/fuzz_readers.c)
+target_link_libraries(fuzz_readers PRIVATE simgpu_objects)
 
 add_labelled_test(arrays unit test_arrays)
 add_labelled_test(numbers unit test_numbers)

@@ -10,11 +10,10 @@
 #include <string.h>
 
 /* The input's name less its folder and ending, or else the workload's. */
-static Status find_stem(Task *task, const char **stem) {
+static Status find_stem(Task *task, const char *input, const char **stem) {
     *stem = task->workload->name;
-    if (!task->job.path) return OK;
-    const char *slash = strrchr(task->job.path, '/'), *name = slash ? slash + 1 : task->job.path,
-               *dot = strrchr(name, '.');
+    if (!input) return OK;
+    const char *slash = strrchr(input, '/'), *name = slash ? slash + 1 : input, *dot = strrchr(name, '.');
     return pool_print(&task->job.pool, stem, "%.*s",
                       (int)(dot && dot != name ? (size_t)(dot - name) : strlen(name)), name);
 }
@@ -66,7 +65,7 @@ static Status run_on_working_ranks(Run *run) {
 static Status plan(Run *run, Comm *world, const char *gpu_fault) {
     Task *task = run->task;
     TRY(task_open(task, run->options));
-    TRY(find_stem(task, &run->folder->stem));
+    TRY(find_stem(task, run->options->input, &run->folder->stem));
     TRY(roster_open(run->roster, run->options, world, gpu_fault));
     omp_set_num_threads(run->roster->device.threads);
     TRY(task_resolve(task, &run->roster->device));

@@ -2,6 +2,7 @@
 #include "io/owners.h"
 #include "io/seal.h"
 #include <inttypes.h>
+#include <string.h>
 #include <unistd.h>
 
 static Status exists(const Path *path, Comm *world, bool *there) {
@@ -39,6 +40,13 @@ static Status find_checkpoint(Run *run, bool *found) {
     return OK;
 }
 
+/* The time that the job ends at, if it gives that in place of a step; or NULL. */
+static const Parameter *timed_end(const Task *task) {
+    const Parameter *row = task->workload->parameters;
+    while (row->name && !(row->replaces && strcmp(row->replaces, "steps") == 0)) ++row;
+    return row->name && parameter_has_value(row, task->self) ? row : NULL;
+}
+
 /* The checkpoint holds the code that the user's own job was allowed to run, and takes that job's word on what
  * may change between runs. */
 static Status pass_on(Task *from, Job *to, int64_t end) {
@@ -47,12 +55,15 @@ static Status pass_on(Task *from, Job *to, int64_t end) {
         const Entry *entry = job_find(&from->job, row->name);
         if (row->kind == PARAMETER_TEXT && parameter_has_value(row, from->self))
             TRY(job_vouch(to, *(const char *const *)parameter_field(row, from->self)));
-        if (!entry || !row->incidental || row->transient) continue;
+        if (!entry || !row->incidental || row->transient || row->replaces) continue;
         TRY(job_text(&from->job, entry, &text));
         TRY(pool_print(&to->pool, &text, "%s=%s", row->name, text));
         TRY(job_assign(to, text));
     }
-    TRY(pool_print(&to->pool, &text, "steps=%" PRId64, end));
+    const Parameter *timed = timed_end(from);
+    TRY(timed ? pool_print(&to->pool, &text, "%s=%s", timed->name,
+                           label_number(*(const double *)parameter_field(timed, from->self)).text)
+              : pool_print(&to->pool, &text, "steps=%" PRId64, end));
     return job_assign(to, text);
 }
 
@@ -68,9 +79,13 @@ static Status replace_task(Run *run, int64_t end) {
     return task_plan(task, run->roster);
 }
 
+/* A shortened step moves the later ones, so an end in time is counted from the checkpoint. */
 static Status resume_steps(Run *run, bool *finished) {
     int64_t step = 0, end = run->task->plan.schedule->steps;
     TRY(job_whole(&run->origin, "step", &step));
+    bool timed = timed_end(run->task);
+    if (timed) TRY(replace_task(run, end));
+    if (timed) end = run->task->plan.schedule->steps;
     if (end < step)
         return FAIL(BAD_INPUT,
                     "%s is at step %" PRId64 ", which is past this job's end at step %" PRId64
@@ -79,7 +94,7 @@ static Status resume_steps(Run *run, bool *finished) {
     *finished &= step == end;
     if (*finished) return OK;
     log_info("Resuming from step %" PRId64 ".", step);
-    return replace_task(run, end);
+    return timed ? OK : replace_task(run, end);
 }
 
 Status resume_find(Run *run, bool *finished) {

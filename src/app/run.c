@@ -46,7 +46,8 @@ static Status describe_with_files(Run *run, Output *output, bool finished) {
 }
 
 Status run_close_snapshot(Run *run, Output *output, Status status) {
-    return output_close(output, status == OK ? describe(run, output) : status);
+    if (status == OK) status = describe(run, output);
+    return output_close(output, status == OK ? output_text(output, "run", "files", "") : status);
 }
 
 Status run_close_checkpoint(Run *run, Output *output, Status status) {

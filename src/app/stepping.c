@@ -53,6 +53,7 @@ static Status judge(Stepper *self, bool keep) {
     if (self->task->workload->judge) TRY(self->task->workload->judge(self->task->self, ruin));
     if (!*ruin) return OK;
     if (keep) TRY(write_checkpoint(self));
+    if (keep) TRY(series_vouch(&self->records.series, self->run->folder));
     return FAIL(FAILED, "%s", ruin);
 }
 
@@ -63,6 +64,7 @@ static Status pass_safe_point(Stepper *self, bool ready) {
     if (!verdict.checkpoint) return OK;
     if (!ready) TRY(self->task->workload->advance(self->task->self, 0, self->records.row));
     TRY(write_checkpoint(self));
+    if (verdict.stop) TRY(series_vouch(&self->records.series, run->folder));
     return verdict.stop ? FAIL(STOPPED, "Stopped by %s, with a checkpoint at step %" PRId64, verdict.stop,
                                self->schedule->step)
                         : OK;

@@ -4,6 +4,7 @@
 #include "app/tenancy.h"
 #include "base/errand.h"
 #include "io/owners.h"
+#include "io/receipts.h"
 #include <sys/random.h>
 
 enum { TOKEN, LAYOUT, MARKS };
@@ -16,6 +17,7 @@ typedef struct {
     Rounds rounds;
     int64_t stored;        /* rounds */
     uint64_t marks[MARKS]; /* of the result's values, if they are kept */
+    Receipts receipts;
 } Streamer;
 
 static Status store_up_to(Streamer *self, int64_t rounds) {
@@ -49,7 +51,7 @@ static Status take_round(Streamer *self, int64_t round) {
 static Status keep_values(Streamer *self) {
     const Folder *folder = self->run->folder;
     SharedFile *file = &self->result->shared;
-    bool written = file->written;
+    bool written = self->receipts.count > 0;
     TRY(comm_reduce(file->comm, &written, 1, MPI_C_BOOL, MPI_LOR));
     if (file->kept || !written) return written ? shared_settle(file) : OK;
     if (file->comm->rank == 0) {
@@ -67,6 +69,7 @@ static Status keep_values(Streamer *self) {
 static Status remember(Streamer *self, Output *checkpoint) {
     TRY(self->workload->remember(self->state, checkpoint, self->stored));
     if (!self->result || !self->result->shared.kept) return OK;
+    TRY(receipts_save(&self->receipts, folder_file(&self->run->folder->path, VALUES_NAME).path, checkpoint));
     TRY(output_group(checkpoint, "run"));
     return output_numbers(checkpoint, "run", "_values", H5T_NATIVE_UINT64, MARKS, self->marks);
 }
@@ -101,6 +104,7 @@ static Status fill_result(Streamer *self, bool reopens) {
     Run *run = self->run;
     Path path = folder_file(&run->folder->path, RESULT_NAME);
     TRY(output_reopen(self->result, run->team.comm, path.path, reopens ? VALUES_NAME : NULL));
+    self->result->receipts = &self->receipts;
     TRY(self->workload->begin(self->state, self->result, &self->rounds));
     if (reopens && self->result->layout != self->marks[LAYOUT])
         return FAIL(FAILED, "this HDF5 library lays the result out otherwise than the one that began it; go "
@@ -135,19 +139,28 @@ static Status recall(Streamer *self, bool *reopens) {
     bool wants = job_run_numbers(&run->origin, "_values", H5T_NATIVE_UINT64, MARKS, self->marks);
     *reopens = wants && run->team.comm->rank == 0 && owners_have_values(run->folder, self->marks[TOKEN]);
     TRY(comm_broadcast(run->team.comm, reopens, sizeof *reopens, 0));
+    if (*reopens)
+        TRY(receipts_recall(&self->receipts, folder_file(&run->folder->path, VALUES_NAME).path, &run->origin,
+                            run->team.comm, reopens));
     if (wants == *reopens) return self->workload->recall(self->state, &run->origin, &run->task->plan);
-    log_warning("the " VALUES_NAME " that goes with %s is not there, so the job starts again",
+    log_warning("the " VALUES_NAME " that goes with %s is damaged or not there, so the job starts again",
                 run->origin_path.path);
     return OK;
 }
 
-Status run_batches(Run *run) {
-    Streamer self = {run, run->task->workload, run->task->self};
+static Status stream(Streamer *self, Output *result) {
+    Run *run = self->run;
     bool reopens = false;
     job_print_warnings(&run->task->job);
-    if (run->resumes) TRY(recall(&self, &reopens));
-    TRY(solve(&self));
-    Output output;
-    self.result = &output;
-    return run_close_result(run, &output, fill_result(&self, reopens));
+    if (run->resumes) TRY(recall(self, &reopens));
+    TRY(solve(self));
+    self->result = result;
+    return run_close_result(run, result, fill_result(self, reopens));
+}
+
+Status run_batches(Run *run) {
+    Streamer self = {run, run->task->workload, run->task->self};
+    Status status = stream(&self, &(Output){0});
+    receipts_close(&self.receipts);
+    return status;
 }

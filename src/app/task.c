@@ -1,5 +1,8 @@
 #include "app/task.h"
 #include "app/report.h"
+#include "io/foreign.h"
+#include "io/snapshots/snapshot.h"
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -16,23 +19,43 @@ static Status find_workload(Task *task) {
     return FAIL(status, "%s: %s", task->job.path, status_message());
 }
 
-/* Two likely slips: a workload's name, and a table, in the place of the input. */
-static Status check_input(const char *input) {
+static Status advise(const Options *options, Pool *pool) {
+    const Source *source = NULL;
+    const Workload *workload = NULL;
+    TRY(source_open(pool, options->input, &source));
+    TRY(foreign_refuse(source));
+    for (int k = 0; k < options->assignment_count; ++k)
+        if (strncasecmp(options->assignments[k], "workload=", strlen("workload=")) == 0)
+            TRY(workload_find(options->assignments[k] + strlen("workload="), &workload));
+    const char *use =
+        workload ? workload->file_use : "workload=nbody bodies=FILE, or workload=project points=FILE:x,y,z";
+    char words[MESSAGE_LIMIT] = "";
+    for (const char *file = NULL; (file = strstr(use, "FILE")); use = file + strlen("FILE"))
+        text_append(words, sizeof words, "%.*s%s", (int)(file - use), use, shell_word(options->input).text);
+    return FAIL(BAD_INPUT, "%s is not an HDF5 file, so it cannot hold a job; give it to an array, as in %s%s",
+                options->input, words, use);
+}
+
+/* Two likely slips: a workload's name, and a file of data, in the place of the input. */
+static Status check_input(const Options *options) {
+    const char *input = options->input;
     const Workload *named = NULL;
     struct stat about;
     if (!input) return OK;
     bool is_file = stat(input, &about) == 0 && S_ISREG(about.st_mode);
     if (!is_file && workload_find(input, &named) == OK)
         return FAIL(BAD_INPUT, "%s is not an input file; write workload=%s", input, named->name);
-    if (!is_file || access(input, R_OK) != 0 || hdf5_is_file(input)) return OK;
-    return FAIL(BAD_INPUT, "%s is not an HDF5 file; give a table to an array, as in points=%s:x,y,z", input,
-                input);
+    if (!is_file || access(input, R_OK) != 0 || hdf5_is_file(input) || snapshot_is_binary(input)) return OK;
+    Pool pool = {0};
+    Status status = advise(options, &pool);
+    pool_clear(&pool);
+    return status;
 }
 
 Status task_open(Task *task, const Options *options) {
     *task = (Task){0};
     Job *job = &task->job;
-    TRY(check_input(options->input));
+    TRY(check_input(options));
     TRY(job_open(job, options->input, options->assignments, options->assignment_count));
     TRY(find_workload(task));
     TRY(optional_text(job, "title", &task->title));

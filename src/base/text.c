@@ -173,3 +173,20 @@ void nearest_offer(Nearest *nearest, const char *known) {
 bool nearest_is_close(const Nearest *nearest) {
     return nearest->best && nearest->distance <= 1 + (int)strlen(nearest->given) / 4;
 }
+
+Label label_single(double value) {
+    for (int digits = 6;; ++digits) {
+        Label label = label_print("%.*g", digits, value);
+        if (digits == 9 || strtof(label.text, NULL) == value) return label;
+    }
+}
+
+ShellWord shell_word(const char *path) {
+    ShellWord word = {""};
+    bool plain =
+        *path && !path[strspn(path, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789/._+-")];
+    text_append(word.text, sizeof word.text, "%s%s", plain ? "" : "'", *path == '-' ? "./" : "");
+    for (; *path; ++path) text_append(word.text, sizeof word.text, *path == '\'' ? "'\\'%c" : "%c", *path);
+    text_append(word.text, sizeof word.text, "%s", plain ? "" : "'");
+    return word;
+}

@@ -11,11 +11,18 @@ typedef struct {
 } Label;
 
 Label label_print(const char *format, ...) PRINTF_LIKE(1);
-Label label_number(double value);                   /* short, and reads back as the same double */
-Label label_bytes(double bytes);                    /* 1.5 GiB */
-Label label_duration(double seconds);               /* 12 ms, 3.2 s, 4 min 05 s, 2 h 10 min */
-Label label_rate(double rate, const char *unit);    /* 3.04 T interactions/s */
+Label label_number(double value);                /* short, and reads back as the same double */
+Label label_single(double value);                /* the same for a float: whoever stored 0.001 meant 0.001 */
+Label label_bytes(double bytes);                 /* 1.5 GiB */
+Label label_duration(double seconds);            /* 12 ms, 3.2 s, 4 min 05 s, 2 h 10 min */
+Label label_rate(double rate, const char *unit); /* 3.04 T interactions/s */
 Label label_count(int64_t count, const char *noun); /* 1 rank, 2 ranks */
+
+/* A path as a shell must be given it. */
+typedef struct {
+    char text[MESSAGE_LIMIT];
+} ShellWord;
+ShellWord shell_word(const char *path);
 
 /* Appends to a string in a buffer of `size` bytes, cutting what does not fit. */
 void text_append(char *text, size_t size, const char *format, ...) PRINTF_LIKE(3);

@@ -47,6 +47,13 @@ Status series_open(Series *series, const SeriesColumn *columns, const Folder *fo
     return end_line(series);
 }
 
+Status series_vouch(const Series *series, const Folder *folder) {
+    Proof proof;
+    if (!series->csv) return OK;
+    TRY(proof_of_file(&proof, series->csv_path, SERIES_NAME));
+    return ledger_journal(folder, proof);
+}
+
 void series_close(Series *series) {
     if (series->csv) fclose(series->csv);
     free(series->rows);

@@ -26,6 +26,8 @@ typedef struct {
 
 /* `folder` is NULL on the other ranks. Close it even if this fails. */
 Status series_open(Series *series, const SeriesColumn *columns, const Folder *folder);
+/* Notes the whole file in the journal of a job that has stopped, so that a later edit shows. */
+Status series_vouch(const Series *series, const Folder *folder);
 void series_close(Series *series);
 
 Status series_add(Series *series, int64_t step, const double *values);

@@ -86,7 +86,7 @@ Status array_match(Array *array, const Array *other) {
     return OK;
 }
 
-static Label place_of(const Array *array, int64_t row) {
+Label array_place(const Array *array, int64_t row) {
     if (!array_is_flat(array)) return label_print("in row %" PRId64, row);
     Label index = {""};
     for (int axis = array->rank - 1; axis >= 0; row /= array->shape[axis--])
@@ -96,7 +96,7 @@ static Label place_of(const Array *array, int64_t row) {
 
 static Status refuse(const Array *array, int64_t row, double value, const char *wanted) {
     return FAIL(BAD_INPUT, "%s has %s %s (counted from 0); it must be %s", array->origin,
-                isnan(value) ? "NaN" : label_number(value).text, place_of(array, row).text, wanted);
+                isnan(value) ? "NaN" : label_number(value).text, array_place(array, row).text, wanted);
 }
 
 /* Whole numbers that arrived as doubles are converted in place. */
@@ -114,7 +114,7 @@ static Status check_values(const Array *array, Slice rows, char *values) {
         } cell;
         memcpy(&cell, values + k * sizeof cell, sizeof cell);
         double value = arrived_whole ? (double)cell.whole : cell.real;
-        if (!range_holds(range, value))
+        if (!range_holds(range, value) && !(spec->allows_gaps && isnan(value)))
             return refuse(array, rows.first + k / width, value,
                           range_describe(isfinite(value) ? spec->range : NULL).text);
         if (!convert) continue;

@@ -26,6 +26,8 @@ typedef struct {
     bool result;         /* only written: in an input it is passed over in silence */
     bool allows_complex; /* with ELEMENT_F64; see the array's `holds_complex` */
     bool unchecked;      /* reals may be infinite or NaN */
+    bool allows_gaps;    /* a missing value is NaN, and no error */
+    bool surveyed;       /* of measurements, among which 1e31 may mark a gap */
     const char *help;
 } ArraySpec;
 
@@ -51,6 +53,8 @@ struct Array {
     bool holds_single;  /* it is stored in f32 */
     bool generated;     /* from the job's parameters alone */
     AxisOrder axis_order;
+    const char *about;         /* where in a user's file it is, for start-up; or NULL */
+    const struct Table *table; /* whose columns it is, or NULL */
     void *source;
     Status (*read)(const Array *array, Slice rows, void *values);
     Status (*read_single)(const Array *array, Slice rows, float *values); /* optional, with `holds_single` */
@@ -106,3 +110,5 @@ Array array_of_values(const char *origin, double *values);
 Status array_of_rows(Array *array, const ArraySpec *spec, double *values, int64_t rows);
 
 Label array_shape_label(const Array *array);
+/* "in row 3", or "at [1,0]" in a flat array. */
+Label array_place(const Array *array, int64_t row);

@@ -1,4 +1,5 @@
 #include "io/dataset.h"
+#include "io/netcdf.h"
 #include "math/portable.h"
 #include <inttypes.h>
 #include <math.h>
@@ -281,6 +282,7 @@ Status dataset_open(Pool *pool, hid_t object, const char *origin, Array *array) 
     SCOPED_HID type = hdf5_type(object);
     hid_t real_type = H5T_NATIVE_DOUBLE, single_type = H5T_NATIVE_FLOAT;
     *array = (Array){.origin = origin,
+                     .about = origin,
                      .holds_complex = H5Tget_class(type) == H5T_COMPOUND || is_own_complex(type),
                      .holds_single = is_single(type),
                      .axis_order = *hdf5_matlab_class(object).text ? AXES_REVERSED : AXES_UNKNOWN};
@@ -303,7 +305,7 @@ Status dataset_open(Pool *pool, hid_t object, const char *origin, Array *array) 
     array->source = dataset;
     array->read = read_rows;
     array->read_single = array->holds_single ? read_single : NULL;
-    return OK;
+    return netcdf_decode(pool, object, array);
 }
 
 Status dataset_open_path(Pool *pool, hid_t file, const char *file_name, const char *path, Array *array) {

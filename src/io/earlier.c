@@ -2,6 +2,7 @@
  * checksum have the time of their last change, since the files were proved as they were moved. The ledger has
  * the name MOVING until all are there. */
 #include "io/earlier.h"
+#include "base/log.h"
 #include "io/whole_file.h"
 #include <errno.h>
 #include <stdlib.h>
@@ -134,13 +135,17 @@ Status earlier_spare_inputs(const Folder *folder, const Job *job) {
     return visit_all(&(Visit){folder, job, .act = spare_inputs, .ledger = MOVED});
 }
 
-/* A file that the user has changed or added keeps the folder. */
+/* It is the user's once a file in it has changed, and a file that was added keeps the folder. */
 static Status remove_if_due(Visit *visit, const Path *aside, const Ledger *ledger) {
     bool due = false;
     for (int64_t k = 0; k < ledger->count; ++k) due |= ledger->proofs[k].job == visit->folder->job;
     if (!due) return OK;
+    bool changed = false;
     for (const Proof *proof = ledger->proofs; proof < ledger->proofs + ledger->count; ++proof)
-        if (is_there(aside, proof)) TRY(folder_remove(aside, proof->name));
+        changed |= !is_there(aside, proof) && measure(aside, (Proof[]){*proof});
+    if (changed) log_warning("%s has changed since it was set aside, so it is kept", aside->path);
+    for (const Proof *proof = ledger->proofs; !changed && proof < ledger->proofs + ledger->count; ++proof)
+        TRY(folder_remove(aside, proof->name));
     TRY(folder_remove(aside, MOVED));
     rmdir(aside->path);
     return OK;

@@ -60,3 +60,6 @@ hid_t hdf5_complex_type(hid_t part, const char *real, const char *imaginary);
 
 /* A small attribute or dataset, as one would write it on the command line. `origin` names it in messages. */
 Status hdf5_text(Pool *pool, hid_t object, const char *origin, const char **text);
+
+/* Refuses variable strings that HDF5 could not read safely. The pool is for scratch. */
+Status hdf5_check_strings(Pool *pool, hid_t object, const char *origin, int64_t count);

@@ -10,37 +10,16 @@ static Status unreadable(const char *origin) {
 
 enum { LIST_LIMIT = 65536, TEXT_LIMIT = 1 << 24 };
 
-/* A conversion that leaves a variable string as the file has it: four bytes of length, and then a place. */
-static herr_t leave_as_stored(hid_t from, hid_t to, H5T_cdata_t *state, size_t count, size_t stride,
-                              size_t other_stride, void *values, void *background, hid_t transfer) {
-    (void)count, (void)stride, (void)other_stride, (void)values, (void)background, (void)transfer;
-    return state->command != H5T_CONV_INIT || H5Tget_size(from) == H5Tget_size(to) ? 0 : -1;
-}
-
-/* HDF5 would allocate whatever length a damaged string states. */
-static Status check_lengths(Pool *pool, hid_t object, hid_t type, const char *origin, int64_t count) {
-    enum { STORED_BYTES = 16 };
-    unsigned char(*stored)[STORED_BYTES] = NULL;
-    TRY(POOL_ALLOCATE(pool, stored, count));
-    SCOPED_HID opaque = H5Tcreate(H5T_OPAQUE, STORED_BYTES);
-    H5Tregister(H5T_PERS_SOFT, "simgpu", type, opaque, leave_as_stored);
-    herr_t read = hdf5_read_all(object, opaque, stored);
-    H5Tunregister(H5T_PERS_SOFT, "simgpu", H5I_INVALID_HID, H5I_INVALID_HID, leave_as_stored);
-    double bytes = 0;
-    for (int64_t k = 0; read >= 0 && k < count; ++k)
-        for (int place = 0; place < 4; ++place) bytes += (double)((uint32_t)stored[k][place] << 8 * place);
-    if (bytes <= hdf5_file_bytes(object)) return OK;
-    return FAIL(BAD_INPUT, "%s is damaged: it declares %s of text, which is more than its file has", origin,
-                label_bytes(bytes).text);
-}
-
 static Status print_strings(Pool *pool, hid_t object, const char *origin, int64_t count, FILE *text) {
     SCOPED_HID type = hdf5_type(object);
     bool variable = H5Tis_variable_str(type) > 0;
     size_t size = variable ? sizeof(char *) : H5Tget_size(type);
     if (size * count > TEXT_LIMIT)
         return FAIL(BAD_INPUT, "%s is longer than %s", origin, label_bytes(TEXT_LIMIT).text);
-    if (variable) TRY(check_lengths(pool, object, type, origin, count));
+    Pool scratch = {0};
+    Status status = variable ? hdf5_check_strings(&scratch, object, origin, count) : OK;
+    pool_clear(&scratch);
+    TRY(status);
     char *bytes = pool_allocate(pool, count, size), **strings = (char **)bytes;
     if (!bytes) return FAILED;
     if (hdf5_read_all(object, type, bytes) < 0) return unreadable(origin);
@@ -68,14 +47,6 @@ static Status print_characters(Pool *pool, hid_t object, const char *origin, int
         while (more--) fputc(0x80 | (code >> 6 * more & 0x3f), text);
     }
     return OK;
-}
-
-/* Whoever stored 0.001 in single precision meant 0.001. */
-static Label label_single(double value) {
-    for (int digits = 6;; ++digits) {
-        Label label = label_print("%.*g", digits, value);
-        if (digits == 9 || strtof(label.text, NULL) == value) return label;
-    }
 }
 
 static Status print_numbers(Pool *pool, hid_t object, const char *origin, int64_t count, FILE *text) {

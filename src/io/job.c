@@ -2,7 +2,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "io/dataset.h"
-#include "io/gadget_header.h"
+#include "io/snapshots/snapshot.h"
 #include <stdarg.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -57,11 +57,13 @@ static Status list_input(Job *job) {
 }
 
 /* A snapshot is data for nbody, unless the command line wants it for something else. */
-static Status imply_bodies(Job *job) {
-    if (!job_find(job, "workload"))
-        TRY(add_entry(job, "workload", strlen("workload"), FROM_ARGUMENT, "nbody"));
-    if (!same_name(job_find(job, "workload")->text, "nbody") || job_find(job, "bodies")) return OK;
-    return add_entry(job, "bodies", strlen("bodies"), FROM_ARGUMENT, job->path);
+static Status imply_bodies(Job *job, const char *path) {
+    if (!job_find(job, "workload")) TRY(job_assign(job, "workload=nbody"));
+    const char *workload = job_find(job, "workload")->text, *name = same_name(workload, "nbody") ? "bodies"
+                                                                    : same_name(workload, "project")
+                                                                        ? "points"
+                                                                        : NULL;
+    return name && !job_find(job, name) ? add_entry(job, name, strlen(name), FROM_ARGUMENT, path) : OK;
 }
 
 Status job_assign(Job *job, const char *assignment) {
@@ -70,11 +72,12 @@ Status job_assign(Job *job, const char *assignment) {
 }
 
 Status job_open(Job *job, const char *path, char *const *assignments, int count) {
-    *job = (Job){.path = path, .file = H5I_INVALID_HID};
-    if (path) TRY(list_input(job));
-    bool snapshot = job->plain && !job_find(job, "position") && gadget_is_snapshot(job->file);
+    bool snapshot = path && snapshot_is_binary(path);
+    *job = (Job){.path = snapshot ? NULL : path, .file = H5I_INVALID_HID};
+    if (job->path) TRY(list_input(job));
+    snapshot |= job->plain && !job_find(job, "position") && gadget_is_snapshot(job->file);
     for (int k = 0; k < count; ++k) TRY(job_assign(job, assignments[k]));
-    return snapshot ? imply_bodies(job) : OK;
+    return snapshot ? imply_bodies(job, path) : OK;
 }
 
 void job_close(Job *job) {

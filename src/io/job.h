@@ -23,17 +23,19 @@ typedef struct Text {
 
 typedef struct {
     Pool pool;        /* owns everything below, and every array opened for the job */
-    const char *path; /* of the input, or NULL */
+    const char *path; /* of the input if it is HDF5, or NULL */
     hid_t file;
     bool plain;      /* the input names no workload, so it is only data */
     bool ours;       /* this program wrote the input */
     bool allow_code; /* that the input holds or names */
     bool only_help;  /* it is not going to run, so it need not be whole */
     Entry *entries;
-    Text *files;    /* every file that is read, so that none is overwritten */
-    Text *vouched;  /* code that it may hold without allow_code */
-    Text *warnings; /* held back until the job is known to be sound */
-    Text *remarks;  /* for start-up: how the job was understood */
+    struct Table *tables;
+    const struct Coding *missing; /* how its arrays may mark gaps, or NULL */
+    Text *files;                  /* every file that is read, so that none is overwritten */
+    Text *vouched;                /* code that it may hold without allow_code */
+    Text *warnings;               /* held back until the job is known to be sound */
+    Text *remarks;                /* for start-up: how the job was understood */
 } Job;
 
 /* `assignments` are `name=value` texts, which must outlast the job. Close it even if this fails. */

@@ -3,6 +3,7 @@
  * HDF5's own bytes are copied in between them at the end. */
 #include "io/output.h"
 #include "comm/slice.h"
+#include "io/receipts.h"
 #include "io/seal.h"
 #include "math/digest.h"
 #include <string.h>
@@ -222,6 +223,7 @@ static Slice bytes_of(const OutputArray *array, Slice rows) {
 }
 
 Status output_rows(const OutputArray *array, Slice rows, const void *values) {
+    if (array->output->receipts) TRY(receipts_add(array->output->receipts, bytes_of(array, rows)));
     return shared_write(&array->output->shared, bytes_of(array, rows), values);
 }
 

@@ -20,7 +20,8 @@ typedef struct {
     Pool pool;
     SharedFile shared;
     const char *previous; /* set it for a checkpoint, which is sealed, and whose forerunner gets this name */
-    uint64_t layout;      /* a checksum of where its datasets lie */
+    struct Receipts *receipts; /* that note what is written, or NULL */
+    uint64_t layout;           /* a checksum of where its datasets lie */
 
     /* On the first rank: HDF5's own bytes, and the datasets' in rising order. */
     int skeleton;

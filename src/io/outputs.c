@@ -44,9 +44,10 @@ static const char *old_views(Job *file) {
 
 Outputs outputs_of_old_job(Job *file) {
     int64_t rows = dataset_count(file->file, "series/step"), *steps = NULL;
-    if (rows < 1) return (Outputs){.views = old_views(file)};
-    if (POOL_ALLOCATE(&file->pool, steps, rows) != OK ||
-        dataset_read_whole(file, "series/step", ELEMENT_I64, rows, steps) != OK)
+    if (!job_find(file, "series_every")) return (Outputs){.views = old_views(file)};
+    /* A snapshot has no series, and so does not tell the first step. */
+    if (POOL_ALLOCATE(&file->pool, steps, rows + 1) != OK ||
+        (rows > 0 && dataset_read_whole(file, "series/step", ELEMENT_I64, rows, steps) != OK))
         return (Outputs){0};
     return (Outputs){true,
                      job_find(file, "position"),

@@ -15,5 +15,5 @@ typedef struct {
 
 bool outputs_include(const Outputs *outputs, const char *name);
 
-/* Those of the job in a result or a checkpoint of version 0.1.0, which kept no ledger. */
+/* Those of the job in a result, a checkpoint or a snapshot of version 0.1.0, which kept no ledger. */
 Outputs outputs_of_old_job(Job *file);

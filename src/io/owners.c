@@ -92,12 +92,22 @@ static Status read_stamped(Owners *owners, const char *name, bool *found) {
     return status;
 }
 
+static Status read_snapshot(const Path *folder, const char *name, void *owners) {
+    (void)folder;
+    bool found = false;
+    TRY(read_stamped(owners, name, &found));
+    return found ? STOPPED : OK;
+}
+
+/* A job of version 0.1.0 that was killed early has only its snapshots to show. */
 Status owners_open(Owners *owners, const Folder *folder) {
     static const char *const names[] = {RESULT_NAME, CHECKPOINT_NAME, PREVIOUS_NAME, DAMAGED_NAME};
     *owners = (Owners){folder};
     bool found = false;
     for (size_t k = 0; k < sizeof names / sizeof *names && !found; ++k)
         TRY(read_stamped(owners, names[k], &found));
+    Status status = found ? OK : folder_each(&folder->path, "snapshot_+([0-9]).h5", read_snapshot, owners);
+    if (status != STOPPED) TRY(status);
     return ledger_add_file(&owners->ledger, folder_file(&folder->path, JOURNAL_NAME).path);
 }
 
@@ -105,12 +115,16 @@ void owners_close(Owners *owners) {
     ledger_close(&owners->ledger);
 }
 
+/* Once a file has stopped growing, its start proves nothing. */
 static Owner owner_in_ledger(const Owners *owners, const char *name, const char *path) {
     Owner owner = STRANGER;
+    bool closed = false;
     Slice found = ledger_find(&owners->ledger, name);
     for (int64_t k = found.first + found.count - 1; k >= found.first && owner != THIS_JOB; --k) {
         const Proof *proof = &owners->ledger.proofs[k];
-        if (proof_holds(proof, path)) owner = proof->job == owners->folder->job ? THIS_JOB : OTHER_JOB;
+        closed |= !proof->growing;
+        if (!(closed && proof->growing) && proof_holds(proof, path))
+            owner = proof->job == owners->folder->job ? THIS_JOB : OTHER_JOB;
     }
     return owner;
 }

@@ -1,4 +1,5 @@
 #include "io/resolve.h"
+#include "io/coding.h"
 #include "io/reference.h"
 #include <string.h>
 
@@ -90,13 +91,30 @@ Status resolve_known(Job *job, const Parameter *parameters, void *config) {
     return OK;
 }
 
+static Status resolve_markers(Job *job, const char *text) {
+    Coding *coding = NULL;
+    if (text && same_name(text, "none")) return OK;
+    TRY(POOL_ALLOCATE(&job->pool, coding, 1));
+    *coding = coding_plain("the parameter missing");
+    coding->suspicious = true;
+    coding->marker_count = text ? (int)text_to_list(text, coding->markers, MARKER_LIMIT) : 0;
+    job->missing = coding;
+    if (!text || coding->marker_count) return OK;
+    return FAIL(
+        BAD_INPUT,
+        "missing=%.80s: it must be none, or up to %d numbers; empty cells, NA and NaN need no mention", text,
+        MARKER_LIMIT);
+}
+
 Status resolve_parameters(Job *job, const Parameter *parameters, const ArraySpec *specs, void *config) {
     for (const Entry *entry = job->entries; entry; entry = entry->next)
         TRY(check_name(job, entry, parameters, specs));
     TRY(resolve_known(job, parameters, config));
     for (const Parameter *row = parameters; row->name; ++row)
         TRY(warn_if_ignored(job, parameters, row, config));
-    return OK;
+    const Parameter *missing = parameter_find(parameters, "missing");
+    if (!missing || missing->kind != PARAMETER_TEXT) return OK;
+    return resolve_markers(job, *(const char *const *)parameter_field(missing, config));
 }
 
 /* A [3,2] may be two points with the axes reversed, or three that lack a coordinate. */
@@ -125,8 +143,8 @@ Status resolve_arrays(Job *job, const ArraySpec *specs, Array *arrays) {
                 TRY(job_warn(job, "%s is ignored; it is a result", entry->name));
             continue;
         }
-        TRY(reference_open(job, entry, &specs[k], arrays, k));
-        TRY(array_conform(&arrays[k], &specs[k]));
+        TRY(reference_open(job, entry, &specs[k], &arrays[k]));
+        TRY(reference_accept(job, &specs[k], &arrays[k]));
     }
     for (int k = 0; specs[k].name; ++k) TRY(confirm_shape(specs, arrays, &arrays[k]));
     return OK;

@@ -77,8 +77,7 @@ static Status transfer(const SharedFile *file, Slice bytes, char *values, bool w
     return status;
 }
 
-Status shared_write(SharedFile *file, Slice bytes, const void *values) {
-    file->written |= bytes.count > 0;
+Status shared_write(const SharedFile *file, Slice bytes, const void *values) {
     TRY(transfer(file, bytes, (char *)values, true));
     /* The disk starts now, rather than when the file is closed. */
     if (bytes.count >= LARGE_WRITE)

@@ -11,9 +11,8 @@ typedef struct {
     const char *path, *name; /* that it will have */
     Label present;           /* its name so far */
     int folder, descriptor;
-    bool locks;   /* each transfer must lock its bytes */
-    bool written; /* by this rank */
-    bool kept;    /* it outlasts a failure */
+    bool locks; /* each transfer must lock its bytes */
+    bool kept;  /* it outlasts a failure */
 } SharedFile;
 
 /* Makes a temporary file beside `path`, or opens the one named `kept` there. Close it even if this fails. The
@@ -25,7 +24,7 @@ void shared_close(SharedFile *file);
 /* Sets disk space aside, where the file system can. */
 Status shared_reserve(const SharedFile *file, Slice bytes);
 /* Any thread may call these. */
-Status shared_write(SharedFile *file, Slice bytes, const void *values);
+Status shared_write(const SharedFile *file, Slice bytes, const void *values);
 Status shared_read(const SharedFile *file, Slice bytes, void *values);
 
 /* Puts what all ranks have written on the disk, where each will see it. */

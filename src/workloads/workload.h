@@ -55,7 +55,8 @@ typedef struct {
 
 typedef struct Workload {
     const char *name, *summary, *rate_unit;
-    const char *example; /* arguments for the help */
+    const char *example;  /* arguments for the help */
+    const char *file_use; /* how it takes a file of data, as FILE */
     const Parameter *parameters;
     const ArraySpec *arrays;
     size_t size;

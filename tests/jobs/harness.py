@@ -214,6 +214,12 @@ def machines(**ranks):
     )
 
 
+def saved(cpu, *arguments, **parameters):
+    outcome = cpu(*arguments, "--save-input", "saved.h5", "--overwrite", **parameters)
+    assert outcome.code == 0, outcome.err
+    return read(cpu.place / "saved.h5")
+
+
 def memory(outcome):
     """The bytes that start-up announces for each working rank."""
     assert outcome.code == 0, outcome.err

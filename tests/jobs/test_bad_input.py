@@ -74,7 +74,6 @@ BAD_ARGUMENTS = [
     (["steps=5"], ["dt"]),
     (["dt=0"], ["dt=0", "above 0"]),
     (["dt=nan"], ["dt=nan", "finite"]),
-    (["dt=0.3", "t_end=1"], ["t_end=1", "0.9", "1.2"]),
     (["dt=0.1", "t_end=-1"], ["t_end=-1", "before"]),
     (["dt=0.1", "t_end=1", "steps=3"], ["disagree"]),
     (["step=5", "steps=3"], ["steps=3", "step=5"]),

@@ -84,6 +84,14 @@ def test_what_the_user_has_changed_is_the_users(cpu, tmp_path, out, file):
     assert (out / file).read_bytes() == changed
 
 
+def test_a_note_in_the_series_of_a_stopped_job_is_spared(cpu, tmp_path, out):
+    job = [*prepare(tmp_path, "nbody"), "-o", "out", "--resume"]
+    assert cpu(*job, *AT_ONCE).code == STOPPED
+    with open(out / "series.csv", "a") as file:
+        file.write("# my note\n")
+    cpu(*job).assert_error("series.csv", "in the way")
+
+
 def test_a_file_that_appears_while_the_job_waits_is_spared(cpu, tmp_path, out):
     job = [*prepare(tmp_path, "nbody"), "-o", "out", "--resume"]
     assert cpu(*job, *AT_ONCE).code == STOPPED
@@ -121,6 +129,12 @@ def test_a_folder_of_version_0_1_0(cpu, tmp_path, old):
         assert names(cpu(old / "input.h5", "-o", folder, "--overwrite").folder) == expected
         assert names(cpu(*NOISE[:-1], folder, "--overwrite").folder) == sorted([*own, "result.h5"])
         assert contents(folder).items() > own.items()
+
+
+def test_a_job_of_version_0_1_0_that_was_killed_before_its_first_checkpoint(cpu, tmp_path):
+    old = OLD[0].with_name("nbody_stopped")
+    shutil.copytree(old / "out", tmp_path / "out", ignore=shutil.ignore_patterns("checkpoint*"))
+    assert_same_folder(cpu(old / "input.h5", "-o", "out", "--resume").folder, cpu(old / "input.h5").folder)
 
 
 @pytest.fixture
@@ -168,8 +182,9 @@ def test_earlier_output_outlasts_kills(cpu, out, earlier):
     assert_same_folder(cpu(*job, "--overwrite", *ALWAYS).folder, whole)
 
 
-def test_what_the_user_adds_to_earlier_output_stays(cpu, out, earlier):
-    job = earlier[1]
+@pytest.mark.parametrize("name", ["notes.txt", "series.csv"])
+def test_earlier_output_that_the_user_has_touched_stays(cpu, out, earlier, name):
+    files, job = earlier
     assert cpu(*job, "--overwrite", *AT_ONCE).code == STOPPED
-    own = plant(out / "simgpu-earlier", ["notes.txt", "series.csv"])
+    own = (files if name in files else {}) | plant(out / "simgpu-earlier", [name])
     assert contents(cpu(*job, "--resume").folder / "simgpu-earlier") == own

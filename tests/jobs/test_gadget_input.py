@@ -261,3 +261,12 @@ def test_units_come_with_an_array_from_their_file(cpu, tmp_path):
     again = cpu(workload="nbody", position=f"{plain}:/position", mass=1).result
     assert (again["@G"], "@units" in again) == (1, False)
     cpu(workload="nbody", generate="sphere", count=5, units="1,1,1").assert_error("generate", "G=1")
+
+
+def test_a_dataset_of_masses_outranks_the_table(cpu, tmp_path):
+    outcome = cpu(
+        snapshot(tmp_path / "s.hdf5", {1: particles(2, Masses=[5, 0.01])}, MassTable=[1.0] * 6), G=1
+    )
+    assert outcome.result["mass"].tolist() == [5, 0.01]
+    assert "MassTable is not used" in outcome.lines("warning")[0]
+    assert "Read mass from PartType1/Masses of " in outcome.err

@@ -6,17 +6,11 @@ import random
 import h5py
 import numpy as np
 import pytest
-from harness import ROOT, read, write
+from harness import ROOT, saved, write
 
 POSITION = np.arange(21.0).reshape(7, 3) ** 2 % 101
 JOB = {"workload": "nbody", "mass": 1.0}
 CAPPED = ["prlimit", f"--as={2**31}"]
-
-
-def saved(cpu, *arguments, **parameters):
-    outcome = cpu(*arguments, "--save-input", "saved.h5", "--overwrite", **parameters)
-    assert outcome.code == 0, outcome.err
-    return read(cpu.place / "saved.h5")
 
 
 @pytest.mark.sanitize
@@ -212,7 +206,7 @@ def test_a_changed_byte_costs_little_memory(cpu, tmp_path, seed):
     """Bytes that follow a small number are mostly the high ones of a stated size."""
     sound, chance = (ROOT / "inputs" / "figure_eight.h5").read_bytes(), random.Random(seed)
     places = [k for k in range(3, len(sound)) if sound[k - 3] and not any(sound[k - 2 : k + 1])]
-    for place in [838, *chance.sample(places, 12)]:
+    for place in [838, (863, 895, 2123)[seed], *chance.sample(places, 12)]:
         (tmp_path / "in.h5").write_bytes(sound[:place] + bytes([156]) + sound[place + 1 :])
         outcome = cpu("in.h5", "--check", prefix=["/usr/bin/time", "-f", "peak %M"])
         assert outcome.code in ((2,) if place == 838 else (0, 2)), (place, outcome.err)

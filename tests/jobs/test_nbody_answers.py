@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from gravity import cloud, direct_sum, errors
-from harness import ROOT, public, read, write
+from harness import ROOT, assert_same_bits, public, read, write
 
 PRECISIONS = [("f64", 1e-12), ("f32", 1e-5)]
 
@@ -137,3 +137,20 @@ def test_a_tracer_that_hits_a_body_is_named(cpu, tmp_path):
     outcome = cpu(path, dt=0.25, steps=9)
     outcome.assert_error("step 4", "softening", code=1)
     assert "tracer 1" in outcome.err or "bodies 0 and 1" in outcome.err
+
+
+@pytest.mark.parametrize("integrator", ["leapfrog", "hermite"])
+def test_the_last_step_is_shortened(device, tmp_path, integrator):
+    """A tracer on the unit circle is at the angle t."""
+    (tmp_path / "t.txt").write_text("1 0 0 0 0 0 0\n0 1 0 0 0 1 0\n")
+    job = {"workload": "nbody", "bodies": "t.txt", "dt": 0.01, "integrator": integrator}
+    whole = device(**job, t_end=0.2345)
+    assert "last step is shortened to 0.0045" in whole.err
+    resume = ("-o", "out", "--resume")
+    assert device(*resume, "--max-walltime", "0s", **job, t_end=0.2345).code == 75
+    assert_same_bits(device("out/checkpoint.h5").result, whole.result, ignore=("run@", "series"))
+    assert_same_bits(device(*resume, **job, t_end=0.2345, ranks=2).result, whole.result)
+    for t_end in (0.2345, 0.237, 0.237, 0.24, 0.3):
+        result = device(*resume, **job, t_end=t_end).result
+        assert result["@time"] == result["series/time"][-1] == t_end
+        np.testing.assert_allclose(result["position"][1], [np.cos(t_end), np.sin(t_end), 0], atol=1e-5)

@@ -136,7 +136,7 @@ LINE = np.linspace(0, 1, 12)
 COLLINEAR = np.column_stack([LINE, 0.3 * LINE + 0.1])
 REFUSED = {
     "collinear points": ({"points": COLLINEAR, "values": LINE**2}, ["collinear", "degree"]),
-    "a NaN value": ({**CORNERS, "values": [0, 1, np.nan, 5]}, ["values", "row 2"]),
+    "an infinite value": ({**CORNERS, "values": [0, 1, np.inf, 5]}, ["values", "row 2"]),
     "an infinite query": ({**CORNERS, "queries": [[0, 0], [0, np.inf]]}, ["queries", "row 1"]),
     "no values": ({"points": CORNERS["points"]}, ["values"]),
     "too few values": ({**CORNERS, "values": [1, 2, 3]}, ["values", "3", "4"]),

@@ -125,6 +125,22 @@ def test_a_finished_fit_is_kept(cpu, tmp_path, name):
     assert not re.search("[Ii]teration|Fitted", rest.err)
 
 
+@pytest.mark.parametrize("name", ["fft", "local rbf"])
+@pytest.mark.parametrize(
+    "damage",
+    [lambda data: data[:20_000], lambda data: data[:20_000] + bytes(8) + data[20_008:]],
+    ids=["short", "changed"],
+)
+def test_damaged_values_are_not_trusted(cpu, tmp_path, out, name, damage):
+    job, values = prepare(tmp_path, name), out / "checkpoint.values"
+    for ranks in (2, 1):
+        assert_stopped(cpu(*job, *RESUME, *AT_ONCE, ranks=ranks), out)
+    values.write_bytes(damage(values.read_bytes()))
+    rest = cpu(*job, *RESUME)
+    assert "starts again" in rest.lines("warning")[0]
+    assert_same_folder(rest.folder, cpu(*job).folder)
+
+
 def test_values_that_do_not_go_with_the_checkpoint_are_not_trusted(cpu, tmp_path, out):
     job = prepare(tmp_path, "fft")
     assert_stopped(cpu(*job, *RESUME, *AT_ONCE), out)

@@ -7,9 +7,9 @@ import shutil
 import h5py
 import numpy as np
 import pytest
-from harness import MPIRUN, memory, write
+from harness import MPIRUN, memory, saved, write
 from interrupted import ALWAYS, AT_ONCE, BODIES, JOBS, RESUME, STOPPED, assert_same_folder, prepare
-from test_hdf5_input import POSITION, linked, saved
+from test_hdf5_input import POSITION, linked
 
 NOT_SUPPORTED = 524
 SMALL = {**BODIES, "steps": 2}

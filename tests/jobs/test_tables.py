@@ -50,6 +50,16 @@ FORMS = {
     "title like a row": ("Station 5\nname x y z\n" + each_line("A {}", SPACED), ":x,y,z"),
     "title like a header": ("My three columns\nx y z\n" + SPACED, ":x,y,z"),
     "remarks": (SPACED.replace("3\n", "3 Alpha Centauri\n"), ":1-3"),
+    "units": ("x,y,z\nm,m,-\n" + CLEAN, ":x,y,z"),
+    "units in names": ("x (AU) y [km / s] z_pc\n" + SPACED, ":x,y,z"),
+    "a count": ("4\n" + SPACED, ""),
+    "sums": ("site,x,y,z\n" + each_line("A,{}") + "Total,1,2,3\nMean,1,2,3\n", ":x,y,z"),
+    "notes": ("x,y,z\n" + CLEAN + "Source: the survey\n", ""),
+    "metadata": ("Latitude,52.5\nDepth,3\nx,y,z\n" + CLEAN, ":x,y,z"),
+    "fence": ("```csv\n" + CLEAN + "```\n", ""),
+    "thousands": (GERMAN.replace("1000", "1.000,0").replace("-6,5", "6,5-"), ""),
+    "typeset": (GERMAN.replace("1000", "1\u00a0000").replace("-", "\u2212").replace("8", "\uff18"), ""),
+    "numbered": ("x y z\n(1) (2) (3)\n" + SPACED, ":x,y,z"),
     "pandas": (",0,1,2\n" + each_line("7,{}"), ":2-4"),
 }
 
@@ -66,15 +76,15 @@ FAULTS = {
     "failed cell": (CLEAN + "#N/A,1,2\n", "", "line 5, column 1", "#N/A"),
     "text in the first row": ("a,2,3\n" + CLEAN, "", "line 1, column 1", "not a number"),
     "title or row": ("a,b,3\n" + CLEAN, "", "line 1 is ambiguous"),
-    "two headers": ("x,y,z\nm,m,m\n" + CLEAN, "", "lines 1 and 2 are ambiguous"),
-    "row like a header": ("name v\nA oops\nB 2\n", ":2,2,2", "lines 1 and 2 are ambiguous"),
+    "two headers": ("x,y,z\nz,y,x\n" + CLEAN, ":x,y,z", "lines 1 and 2 are ambiguous"),
+    "wrong count": ("5\n" + SPACED, "", "line 1", "as 5", "are 4"),
+    "sum among rows": ("A,1,2,3\nTotal,1,2,3\nB,4,5,6\n", ":2-4", "line 2 is ambiguous"),
+    "row like a header": ("name v\nA oops\nB 2\n", ":2,2,2", "line 2 is ambiguous"),
     "short first row": ("A 1\n" + each_line("B {}", SPACED), ":2-4", "line 1 is ambiguous"),
     "lone empty cell": ('v\n1\n""\n3\n', ":v,v,v", "line 3, column 1", "empty"),
-    "lone thousands": ("v\n1,234.5\n2,345.6\n", ":1,1,1", "line 2, column 1", "thousands"),
     "shifted row": ("1 2 3 4\n5 7 8\n1 2 3 4\n", ":1-3", "line 2 has 3 cells", "ambiguous"),
     "long row": (CLEAN + "1,234.5,2,3\n", "", "line 5 has 4 cells"),
     "lone comma": ("1,5\n2,5\n", ":1,1,1", "line 1 is ambiguous", "decimal comma"),
-    "thousands": (GERMAN + "1.234,5;1;2\n", "", "line 5, column 1", "thousands"),
     "comma or thousands": ("1,234;2;3\n", "", "line 1, column 1", "ambiguous"),
     "point or thousands": (GERMAN + "1;1.234;2\n", "", "line 5, column 2", "ambiguous"),
     "unknown name": ("east,north,up\n" + CLEAN, ":east,nrth,up", "east, north, up", "did you mean north?"),
@@ -84,7 +94,7 @@ FAULTS = {
     "open quote": (CLEAN + '1,2,"3\n4,5,6\n', "", "line 5", "quote"),
     "no rows": ("x,y,z\n", "", "no rows"),
     "UTF-16": (CLEAN.encode("utf-16"), "", "UTF-16", "UTF-8"),
-    "binary": (np.arange(9.0).tobytes(), "", "neither HDF5 nor a text table"),
+    "binary": (np.arange(9.0).tobytes(), "", "is no text"),
 }
 
 
@@ -159,7 +169,7 @@ def test_nbabel_has_its_published_energy(cpu):
 @pytest.mark.sanitize
 @pytest.mark.parametrize(
     ("ids", "kept"),
-    [(None, [0, 1, 2]), ([2**53 + 1, 5, 2**53], [2**53 + 1, 5, 2**53]), ([7, 3, 7], [0, 1, 2])],
+    [(None, [0, 1, 2]), ([2**53 + 1, 5, 2**53], [2**53 + 1, 5, 2**53]), ([-1, -1, -1], [0, 1, 2])],
 )
 def test_bare_bodies(cpu, ids, kept):
     rows = BODIES if ids is None else [[i, *row] for i, row in zip(ids, BODIES, strict=True)]
@@ -183,8 +193,53 @@ def test_header_names_decide_and_given_arrays_win(cpu):
         (CLEAN, "3 columns and no header"),
         ("m x y z vx vy\n1 2 3 4 5 6\n", "no column vz"),
         ("# x y z vx vy vz m in pc\n" + lines_of(BODIES), "seems to name columns"),
+        ("# positions, velocities, masses\n" + lines_of(BODIES), "another order"),
+        ("# x\n# y\n# z\n# vx\n# vy\n# vz\n# m\n" + lines_of(BODIES), "another order"),
+        ("# pc pc pc km/s km/s km/s Msun\n" + lines_of(BODIES), "another order"),
+        ("x y z u v m\n1 2 3 4 5 6\n", "u, v, which may be velocities"),
+        ("1 2 3 4 5 6 7 0.1\n1 3 3 4 5 6 7 0.2\n", "ambiguous"),
+        ("1 2 3 4 5 6 7 0.1\n2 3 3 4 5 6 7 0.1\n", "ambiguous"),
         ("9.007199254740993e15 1 2 3 4 5 6 7\n", "plain digits"),
     ],
 )
 def test_unclear_bodies_are_refused(cpu, text, words):
     load(cpu, text, bodies="t.txt").assert_error("t.txt", words)
+
+
+ORDER = "x y z vx vy vz m"
+PREAMBLES = [
+    *(f"# {ORDER}\n{line}" for line in ("# pc pc pc km/s km/s km/s Msun", "# -----", "#", "# N = 2", "2")),
+    *(f"{mark} {ORDER}" for mark in ("%", "!", "# Columns:")),
+    f"{ORDER}\nm m m m/s m/s m/s kg",
+    "# x(kpc) y[pc] z_pc vx_[km/s] vy (km/s) v_z Mass_[Msun]",
+    "# pos_x pos_y pos_z vel_x vel_y vel_z mass",
+    "# 1:x 2:y 3:z 4:vx 5:vy 6:vz 7:m",
+    "1:x 2:y 3:z 4:vx 5:vy 6:vz 7:m",
+    "# " + ORDER.replace(" ", "\u00a0"),
+    *(
+        "\n".join(form.format(k, name) for k, name in enumerate(ORDER.split(), 1))
+        for form in ("# {} {}", "# Column {}: {} in SI")
+    ),
+]
+
+
+@pytest.mark.parametrize("preamble", PREAMBLES)
+def test_names_are_found_anywhere_above_the_rows(cpu, preamble):
+    saved = loaded(cpu, preamble + "\n1 2 3 0 0 0 10\n4 5 6 0 0 7 20\n", bodies="t.txt")
+    assert (saved["mass"].tolist(), saved["velocity"][1, 2]) == ([10, 20], 7)
+
+
+def test_start_up_says_what_was_read(cpu):
+    (cpu.place / "t.txt").write_text(
+        "name,x,y,z,u,M [kg]\nA,1,2,3,True,5\nB,4,5,6,False,7\nTotal,5,7,9,,12\n"
+    )
+    outcome = cpu(workload="nbody", bodies="t.txt", velocity="0,0,0", type="t.txt:u")
+    assert "Read mass from column 6 (M [kg]) of t.txt, lines 2 to 3." in outcome.err
+    assert "from line 4" in outcome.lines("warning")[0]
+    assert outcome.result["type"].tolist() == [1, 0]
+
+
+def test_a_count_and_gslib(cpu):
+    assert loaded(cpu, "2\n1 0 0 0 0 0 0\n0.5 1 0 0 0 1 0", bodies="t.txt")["mass"].tolist() == [1, 0.5]
+    wells = "wells\n3\nx\ny\nv\n0 0 1\n1 0 2\n0 1 3\n1 1 5"
+    assert loaded(cpu, wells, position="t.txt", mass="t.txt:v")["mass"].tolist() == [1, 2, 3, 5]

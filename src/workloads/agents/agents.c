@@ -260,6 +260,7 @@ const Workload agents_workload = {
     .name = "agents",
     .summary = "Agent models, each one C file that runs on GPUs and CPUs.",
     .rate_unit = "agent-steps/s",
+    .file_use = "position=FILE:x,y",
     .example = "workload=agents model=boids count=2000 box=50 steps=200 frame_every=10",
     .parameters = agents_parameters,
     .arrays = usual_arrays,

@@ -184,6 +184,7 @@ const Workload fft_workload = {
     .name = "fft",
     .summary = "Fourier transforms, power spectra and Poisson's equation.",
     .rate_unit = "points/s",
+    .file_use = "field=FILE, or field=FILE:COLUMN",
     .example = "workload=fft field=run.h5:/density operation=spectrum box=100",
     .parameters = fft_parameters,
     .arrays = fft_arrays,

@@ -1,4 +1,5 @@
 #include "workloads/fft/problem.h"
+#include "io/coding.h"
 #include "math/fft.h"
 #include <inttypes.h>
 
@@ -18,6 +19,7 @@ const Parameter fft_parameters[] = {
      .help = "The periodic box: one length, or one for each of axes. Default: one unit a sample."},
     {FIELD(FftConfig, precision), .choices = "f64|f32",
      .help = "Of the arithmetic and the result. Default: the field's."},
+    MISSING_PARAMETER(FftConfig),
     {FIELD(FftConfig, generate), .choices = "noise",
      .help = "Instead of a field: noise, which is standard normal in each part."},
     {FIELD(FftConfig, shape), .whole = true, .range = "[1, inf)", .needs = "generate",
@@ -28,7 +30,8 @@ const Parameter fft_parameters[] = {
 };
 
 const ArraySpec fft_arrays[] = {
-    [FFT_FIELD] = {"field", FLAT, .allows_complex = true, .help = "Real or complex, of any shape."},
+    [FFT_FIELD] = {"field", FLAT, .allows_complex = true, .surveyed = true,
+                   .help = "Real or complex, of any shape."},
     [FFT_TRANSFORM] = {"transform", .result = true, .help = "As NumPy's fftn, ifftn, rfftn or irfftn."},
     [FFT_K] = {"k", .result = true,
                .help = "[shells]: the wave number in the middle of each shell of a spectrum."},

@@ -8,6 +8,7 @@ typedef struct {
     int operation, norm, precision, generate;
     List axes, box, shape;
     int64_t length, seed;
+    const char *missing;
 } FftConfig;
 
 enum { FFT_FIELD, FFT_TRANSFORM, FFT_K, FFT_MODES, FFT_POWER, FFT_POTENTIAL };

@@ -1,8 +1,9 @@
 #include "workloads/nbody/bodies.h"
 #include "engine/transfer.h"
 #include "io/sequence.h"
+#include "io/snapshots/snapshot.h"
 #include "math/portable.h"
-#include "workloads/nbody/from_gadget.h"
+#include "workloads/nbody/from_snapshot.h"
 #include "workloads/nbody/from_table.h"
 #include "workloads/nbody/generate.h"
 #include "workloads/nbody/units.h"
@@ -11,14 +12,18 @@ static const Sequence defaults[NBODY_ARRAYS] = {[ID] = {0, 1}, [TYPE] = {1, 0}};
 
 Status bodies_plan(NbodyConfig *config, Job *job, Array *arrays, Comm *comm, Plan *plan) {
     const Array *position = &arrays[POSITION];
+    if (config->comoving)
+        return FAIL(BAD_INPUT, "comoving=true: nbody has neither expansion nor periodic forces; convert the "
+                               "bodies to physical coordinates");
     if (config->bodies && config->generate != NO_CHOICE)
         return FAIL(BAD_INPUT, "bodies and generate both give the bodies; keep one");
     if (config->bodies) {
         if (array_given(position))
             return FAIL(BAD_INPUT, "bodies and %s both give the bodies; keep one", position->origin);
         TRY(job_note_file(job, config->bodies));
-        TRY(hdf5_is_file(config->bodies) ? from_gadget(config, job, arrays)
-                                         : from_table(config->bodies, job, arrays));
+        TRY(hdf5_is_file(config->bodies) || snapshot_is_binary(config->bodies)
+                ? from_snapshot(config, job, arrays)
+                : from_table(config->bodies, job, arrays));
     }
     TRY(units_settle(config, job));
     if (config->generate != NO_CHOICE) {
@@ -34,6 +39,12 @@ Status bodies_plan(NbodyConfig *config, Job *job, Array *arrays, Comm *comm, Pla
         return resolve_missing(job, &nbody_arrays[MASS], ", or one mass for all");
     if (!position->rows) return FAIL(BAD_INPUT, "%s has no rows; there must be a body", position->origin);
     plan->items = position->rows;
+    /* In a file, three numbers may be meant as one for each of three bodies. */
+    Array *velocity = &arrays[VELOCITY];
+    if (job_has_argument(job, "velocity") && !velocity->about && velocity->rows == 1) {
+        velocity->repeated = true;
+        velocity->rows = position->rows;
+    }
     for (int k = VELOCITY; k <= TYPE; ++k) {
         TRY(array_match(&arrays[k], position));
         if (!array_given(&arrays[k]))

@@ -1,11 +1,16 @@
 #include "workloads/nbody/config.h"
+#include "io/coding.h"
 #include "workloads/nbody/models.h"
 #include <inttypes.h>
 #include <math.h>
 
 const Parameter nbody_parameters[] = {
     {FIELD(NbodyConfig, bodies), .path = true, .transient = true,
-     .help = "A GADGET-style HDF5 snapshot, or a table of m x y z vx vy vz."},
+     .help = "A GADGET-style or Tipsy snapshot, or a table of m x y z vx vy vz."},
+    {FIELD(NbodyConfig, comoving), .transient = true, .incidental = true,
+     .help =
+         "Whether a snapshot's coordinates are comoving, which is refused. Default: as its header tells."},
+    MISSING_PARAMETER(NbodyConfig),
     {FIELD(NbodyConfig, generate), .choices = MODEL_NAMES, .transient = true,
      .help = "Make the bodies from a model with G = M = 1."},
     {FIELD(NbodyConfig, count), .range = "[1, 1e12]", .needs = "generate", .transient = true,
@@ -23,7 +28,7 @@ const Parameter nbody_parameters[] = {
      .replaces = "t_end",
      .help = "The step to end at, counted from 0. Without it or t_end, only forces are computed."},
     {FIELD(NbodyConfig, t_end), .incidental = true, .replaces = "steps", .transient = true,
-     .help = "The time to end at, a whole number of steps away."},
+     .help = "The time to end at. The last step is shortened to meet it."},
     {FIELD(NbodyConfig, time), .fallback = "0", .help = "The time that the input is at."},
     SCHEDULE_PARAMETERS(NbodyConfig, "10"),
     {FIELD(NbodyConfig, integrator), .fallback = "auto", .choices = "auto|leapfrog|hermite",
@@ -45,12 +50,13 @@ const Parameter nbody_parameters[] = {
     {FIELD_AS("_hubble", NbodyConfig, hubble), .incidental = true, .range = "(0, inf)"},
     {FIELD_AS("_epoch_time", NbodyConfig, epoch_time), .fallback = "0"},
     {FIELD_AS("_epoch_step", NbodyConfig, epoch_step), .fallback = "0", .range = "[0, 1e15]"},
+    {FIELD_AS("_end_time", NbodyConfig, end_time), .incidental = true},
     {0},
 };
 
 const ArraySpec nbody_arrays[] = {
     [POSITION] = {"position", 3, .help = "Where the bodies are."},
-    [VELOCITY] = {"velocity", 3, .help = "Default: at rest."},
+    [VELOCITY] = {"velocity", 3, .help = "Default: at rest. On the command line, three numbers serve all."},
     [MASS] = {"mass", 1, .range = "[0, inf)", .one_for_all = true,
               .help = "One value serves all. Mass 0 is a tracer."},
     [ID] = {"id", 1, ELEMENT_I64, .help = "Default: 0 to n-1."},
@@ -67,24 +73,28 @@ const ArraySpec nbody_arrays[] = {
 };
 
 double nbody_time_at(const NbodyConfig *config, int64_t step) {
+    if (step == config->schedule.steps && !isnan(config->end_time)) return config->end_time;
     return step == config->epoch_step ? config->epoch_time
                                       : config->epoch_time + (double)(step - config->epoch_step) * config->dt;
 }
 
-static Status steps_to_t_end(NbodyConfig *config) {
+static Status steps_to_t_end(NbodyConfig *config, Job *job) {
     Schedule *schedule = &config->schedule;
-    double away = config->t_end == config->time ? 0 : (config->t_end - config->time) / config->dt;
+    double away = config->t_end == config->time ? 0
+                                                : (config->t_end - config->epoch_time) / config->dt -
+                                                      (double)(schedule->step - config->epoch_step);
     Label t_end = label_number(config->t_end);
     if (!(away >= -1e-6))
         return FAIL(BAD_INPUT, "t_end=%s is before the input's time=%s; t_end is absolute", t_end.text,
                     label_number(config->time).text);
     if (away > 1e15) return FAIL(BAD_INPUT, "t_end=%s is more than 1e15 steps away; raise dt", t_end.text);
-    if (fabs(away - round(away)) > 1e-6)
-        return FAIL(
-            BAD_INPUT, "t_end=%s is %.9g steps away, not a whole number; use t_end=%.15g or %.15g, or dt=%s",
-            t_end.text, away, config->time + floor(away) * config->dt, config->time + ceil(away) * config->dt,
-            label_number((config->t_end - config->time) / ceil(away)).text);
-    int64_t steps = schedule->step + llround(away);
+    bool whole = fabs(away - round(away)) <= 1e-6 + 1e-15 * fabs(config->t_end / config->dt) || !away;
+    int64_t steps = schedule->step + llround(whole ? away : ceil(away));
+    if (!whole) {
+        config->end_time = config->t_end;
+        TRY(job_remark(job, "The last step is shortened to %.6g, to end at t_end=%s.",
+                       (away - floor(away)) * config->dt, t_end.text));
+    }
     if (schedule->steps != NO_WHOLE && schedule->steps != steps)
         return FAIL(BAD_INPUT,
                     "steps=%" PRId64 " and t_end=%s, which is step %" PRId64 ", disagree; give one of them",
@@ -93,17 +103,21 @@ static Status steps_to_t_end(NbodyConfig *config) {
     return OK;
 }
 
-Status nbody_settle_time(NbodyConfig *config) {
+/* A file from a run with a short last step has that run's end, which holds until the job gives another. */
+Status nbody_settle_time(NbodyConfig *config, Job *job) {
     Schedule *schedule = &config->schedule;
+    if (isnan(config->t_end) && !job_has_argument(job, "steps") && !job_has_argument(job, "dt") &&
+        !job_has_argument(job, "time") && schedule->steps > schedule->step)
+        config->t_end = config->end_time;
+    config->end_time = NAN;
     bool moves = schedule->steps > schedule->step || config->t_end > config->time;
     if (moves && isnan(config->dt))
         return FAIL(BAD_INPUT, "dt is needed to take steps; give the length of one, such as dt=0.001");
-    if (!isnan(config->t_end)) TRY(steps_to_t_end(config));
-
     if (nbody_time_at(config, schedule->step) != config->time) {
         config->epoch_time = config->time;
         config->epoch_step = schedule->step;
     }
+    if (!isnan(config->t_end)) TRY(steps_to_t_end(config, job));
     return schedule_settle(schedule);
 }
 

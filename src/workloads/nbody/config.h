@@ -4,7 +4,9 @@
 #include "workloads/workload.h"
 
 typedef struct {
-    const char *bodies;
+    const char *bodies, *missing;
+    bool comoving;
+    double format_gravity; /* the G that the format of `bodies` implies, or 0 */
     int generate;
     int64_t count, seed;
     double G, softening;
@@ -18,6 +20,7 @@ typedef struct {
     /* Time is epoch_time + (step − epoch_step) dt, so that it has the same bits after a restart. */
     double epoch_time;
     int64_t epoch_step;
+    double end_time; /* of a last step that is shorter than dt, or NaN */
 } NbodyConfig;
 
 /* Only a job that takes no steps is left with the first. */
@@ -42,7 +45,7 @@ extern const Parameter nbody_parameters[];
 extern const ArraySpec nbody_arrays[];
 
 /* Settles `steps` and the epoch. */
-Status nbody_settle_time(NbodyConfig *config);
+Status nbody_settle_time(NbodyConfig *config, Job *job);
 /* Then this, and `energy_tolerance`. */
 void nbody_settle_integrator(NbodyConfig *config);
 double nbody_time_at(const NbodyConfig *config, int64_t step);

@@ -1,4 +1,4 @@
-/* A text table as the job's arrays. */
+/* A table as the job's arrays. */
 #pragma once
 #include "workloads/nbody/config.h"
 

@@ -28,6 +28,7 @@ typedef struct {
     Observer observer;
     Rounding rounding;
     int64_t rounding_step; /* at which it was last checked */
+    double dt;             /* of the steps being taken */
     bool begun;
 } Nbody;
 
@@ -111,7 +112,7 @@ static Status plan_job(void *state, Job *job, Array *arrays, Comm *comm, Plan *p
     plan->item_name = "bodies";
     plan->item_bytes = BODY_BYTES + GRAVITY_BODY_BYTES;
     TRY(bodies_plan(config, job, arrays, comm, plan));
-    TRY(nbody_settle_time(config));
+    TRY(nbody_settle_time(config, job));
     TRY(choose_integrator(self, job, plan));
     TRY(bodies_weigh(&arrays[MASS], comm, &self->masses));
     TRY(plan_forces(self, comm->size, plan));
@@ -149,7 +150,7 @@ static Status create(void *state, Team *team) {
 
 static void kick_and_drift(Nbody *self, int kicks, bool drift) {
     LAUNCH(self->bodies.team->device, bodies_advance,
-           (&(BodiesAdvance){self->bodies.columns, self->config.dt, kicks, drift, self->observer.light,
+           (&(BodiesAdvance){self->bodies.columns, self->dt, kicks, drift, self->observer.light,
                              self->bodies.rows.first, kicks ? self->observer.worst : NULL}));
 }
 
@@ -192,6 +193,7 @@ static Status prepare(void *state) {
     device_fill(team->device, self->bodies.columns.acceleration, 0,
                 3 * self->bodies.rows.count * sizeof(double));
     device_fill(team->device, self->bodies.columns.potential, 0, self->bodies.rows.count * sizeof(double));
+    self->dt = self->config.dt;
     kick_and_drift(self, 0, false);
     TRY(prepare_forces(self));
     if (self->config.precision == F32) TRY(prepare_rounding(self));
@@ -235,11 +237,28 @@ static Status advance_by_hermite(Nbody *self, int64_t steps) {
     return encounter_explain(&self->bodies, &self->config, &self->arrays[POSITION], encounter);
 }
 
+static Status take_steps(Nbody *self, int64_t steps, bool with_potential) {
+    return self->config.integrator == HERMITE ? advance_by_hermite(self, steps)
+                                              : advance_by_leapfrog(self, steps, with_potential);
+}
+
+/* The step's number is the caller's to move, but a fault must name the right one. */
+static Status end_with_short_step(Nbody *self, int64_t steps) {
+    NbodyConfig *config = &self->config;
+    if (steps > 1) TRY(take_steps(self, steps - 1, false));
+    config->schedule.step += steps - 1;
+    self->hermite.step.dt = self->dt = config->end_time - nbody_time_at(config, config->schedule.step);
+    Status status = take_steps(self, 1, true);
+    config->schedule.step -= steps - 1;
+    return status;
+}
+
 static Status advance(void *state, int64_t steps, double *row) {
     Nbody *self = state;
     NbodyConfig *config = &self->config;
-    TRY(config->integrator == HERMITE ? advance_by_hermite(self, steps)
-                                      : advance_by_leapfrog(self, steps, row != NULL));
+    bool short_end =
+        steps && config->schedule.step + steps == config->schedule.steps && !isnan(config->end_time);
+    TRY(short_end ? end_with_short_step(self, steps) : take_steps(self, steps, row != NULL));
     config->time = nbody_time_at(config, config->schedule.step + steps);
     if (!self->begun) TRY(observer_begin(&self->observer, self->job));
     return row ? observer_fill(&self->observer, row) : OK;
@@ -280,6 +299,7 @@ const Workload nbody_workload = {
     .name = "nbody",
     .summary = "Gravity between point masses.",
     .rate_unit = "interactions/s",
+    .file_use = "bodies=FILE",
     .example = "workload=nbody generate=plummer count=4096 softening=0.02 dt=0.005 t_end=2",
     .parameters = nbody_parameters,
     .arrays = nbody_arrays,

@@ -1,5 +1,5 @@
 #include "workloads/nbody/units.h"
-#include "io/gadget_header.h"
+#include "io/snapshots/snapshot.h"
 #include <math.h>
 #include <string.h>
 
@@ -15,7 +15,12 @@ static Status read_stated(Job *job, const char *path, GadgetUnits *stated, bool 
         TRY(gadget_number(file, path, ".", "G", &constant));
     if (constant < 0 || isinf(constant))
         return FAIL(BAD_INPUT, "%s: G=%g: it must be finite, and 0 or more", path, constant);
+    if (*stated->conflict.text)
+        TRY(job_warn(job, "%s has %s; the first is used", path, stated->conflict.text));
     if (isnan(constant)) return OK;
+    if (isnan(version) && fabs(stated->gravity - constant) > 1e-3 * constant)
+        TRY(job_warn(job, "%s has G = %g, but its %s would give %g; the first is used", path, constant,
+                     stated->gravity_source, stated->gravity));
     stated->gravity = constant;
     stated->gravity_source = "attribute G";
     return OK;
@@ -30,6 +35,11 @@ Status units_settle(NbodyConfig *config, Job *job) {
         if ((file->next || !job->ours) && hdf5_is_file(file->text) &&
             (!config->bodies || strcmp(file->text, config->bodies) == 0))
             TRY(read_stated(job, path = file->text, &stated, &snapshot));
+    if (config->bodies && !hdf5_is_file(config->bodies)) snapshot = snapshot_is_binary(path = config->bodies);
+    if (config->format_gravity) {
+        stated.gravity = config->format_gravity;
+        stated.gravity_source = "convention of the format";
+    }
     if (config->bodies && snapshot && isnan(config->G) && isnan(stated.gravity) && !config->units.count)
         return FAIL(
             BAD_INPUT,

@@ -247,6 +247,7 @@ const Workload paths_workload = {
     .name = "paths",
     .summary = "Fractional noise and its processes, with first passage and option prices.",
     .rate_unit = "samples/s",
+    .file_use = "xi=FILE:COLUMN",
     .example = "workload=paths process=fbm hurst=0.7 steps=1024 count=1e6 barrier=1 keep=10",
     .parameters = paths_parameters,
     .arrays = paths_arrays,

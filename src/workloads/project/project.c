@@ -5,6 +5,7 @@
 #include "engine/image.h"
 #include "engine/transfer.h"
 #include "engine/trial.h"
+#include "io/coding.h"
 #include "math/philox.h"
 #include "workloads/workload.h"
 #include <float.h>
@@ -12,18 +13,21 @@
 typedef struct {
     Camera camera;
     int precision;
+    const char *missing;
 } ProjectConfig;
 
 static const Parameter parameters[] = {
     CAMERA_PARAMETERS(ProjectConfig, "", NULL),
     {FIELD(ProjectConfig, precision), .fallback = "f64", .choices = "f64|f32",
      .help = "Of the arithmetic and of screen."},
+    MISSING_PARAMETER(ProjectConfig),
     {0},
 };
 
 enum { POINTS, WEIGHT, SCREEN, IMAGE };
 static const ArraySpec specs[] = {
-    [POINTS] = {"points", 3, .help = "What to project."},
+    [POINTS] = {"points", 3,
+                .help = "What to project. A snapshot gives its positions, and a mesh its vertices."},
     [WEIGHT] = {"weight", 1, .one_for_all = true, .help = "What each point adds to the image. Default: 1."},
     [SCREEN] = {"screen", 3, .result = true,
                 .help = "x and y in pixels, NaN if not ahead of the camera; and depth."},
@@ -236,6 +240,7 @@ const Workload project_workload = {
     .name = "project",
     .summary = "Points through a camera, to screen positions and an image.",
     .rate_unit = "points/s",
+    .file_use = "points=FILE, or points=FILE:x,y,z",
     .example = "workload=project points=nbody.out/result.h5:/position yaw=30 pitch=20",
     .parameters = parameters,
     .arrays = specs,

@@ -1,4 +1,5 @@
 #include "workloads/rbf/config.h"
+#include "io/coding.h"
 #include <math.h>
 
 const Parameter rbf_parameters[] = {
@@ -19,6 +20,7 @@ const Parameter rbf_parameters[] = {
     {FIELD(RbfConfig, grid), .whole = true, .range = "[1, 1e9]",
      .help = "Instead of queries: nodes on every axis, or on each, ends included."},
     {FIELD(RbfConfig, bounds), .needs = "grid", .help = "xmin,xmax,ymin,ymax,... Default: the points'."},
+    MISSING_PARAMETER(RbfConfig),
     {FIELD(RbfConfig, fit), .transient = true, .path = true,
      .help = "Instead of points and values: an earlier result.h5."},
     {FIELD(RbfConfig, generate), .transient = true, .choices = "franke",
@@ -35,12 +37,14 @@ const Parameter rbf_parameters[] = {
 };
 
 const ArraySpec rbf_arrays[] = {
-    [RBF_POINTS] = {"points", FLAT, .range = "[-1e100, 1e100]",
+    [RBF_POINTS] = {"points", FLAT, .allows_gaps = true, .surveyed = true, .range = "[-1e100, 1e100]",
                     .help = "[n,d]: where the values were measured."},
-    [RBF_VALUES] = {"values", FLAT, .range = "[-1e100, 1e100]", .help = "[n] or [n,k]."},
-    [RBF_SMOOTHING] = {"smoothing", 1, .range = "[0, inf)", .one_for_all = true,
+    [RBF_VALUES] = {"values", FLAT, .allows_gaps = true, .surveyed = true, .range = "[-1e100, 1e100]",
+                    .help = "[n] or [n,k]."},
+    [RBF_SMOOTHING] = {"smoothing", 1, .allows_gaps = true, .range = "[0, inf)", .one_for_all = true,
                        .help = "One value, or one a point. Default: 0, which meets every value."},
-    [RBF_QUERIES] = {"queries", FLAT, .range = "[-1e100, 1e100]", .help = "[m,d]: where to estimate."},
+    [RBF_QUERIES] = {"queries", FLAT, .surveyed = true, .range = "[-1e100, 1e100]",
+                     .help = "[m,d]: where to estimate."},
     [RBF_ESTIMATE] = {"estimate", .result = true,
                       .help = "[m] or [m,k]; on a grid, its shape with the last coordinate slowest."},
     [RBF_AXIS] = {"axis_N", .result = true, .help = "On a grid: the nodes along coordinate N, from 1."},

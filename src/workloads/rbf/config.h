@@ -15,7 +15,7 @@ typedef struct {
     int64_t degree, neighbors;
     bool with_variance;
     List grid, bounds;
-    const char *fit;
+    const char *fit, *missing;
     int64_t count, dimensions, query_count, seed;
 } RbfConfig;
 

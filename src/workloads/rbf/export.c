@@ -1,7 +1,6 @@
 #include "workloads/rbf/export.h"
 #include "io/csv.h"
 #include "io/picture.h"
-#include "io/table.h"
 #include "math/portable.h"
 
 enum { PIECE_ROWS = 1024, PICTURE_SIDE = 8192 };
@@ -137,7 +136,7 @@ static bool has_picture(const Targets *targets) {
 
 const char *export_names(const Targets *targets) {
     if (has_picture(targets)) return "estimate.csv|estimate.png";
-    return (targets->grid ? targets->rank == 1 : array_is_table(&targets->places)) ? "estimate.csv" : NULL;
+    return (targets->grid ? targets->rank == 1 : targets->places.table != NULL) ? "estimate.csv" : NULL;
 }
 
 Status export_views(const Estimator *estimator, const Inputs *inputs, const Folder *folder) {

@@ -183,6 +183,10 @@ static Status recall_finished(Fit *fit, Job *checkpoint) {
     for (int64_t k = 0; k < system_length(&fit->system); ++k)
         fit->weights[k] = fit->scratch[ordered_place(fit, k)];
     fit->recalled = true;
+    const char *solver = NULL;
+    const Entry *entry = job_find(checkpoint, "solver");
+    if (entry) TRY(job_text(checkpoint, entry, &solver));
+    if (entry) TRY(parameter_parse(parameter_find(rbf_parameters, "solver"), solver, fit->config));
     return dataset_read_whole(checkpoint, "_fit_polynomial", ELEMENT_F64, coefficient_count(fit),
                               fit->coefficients);
 }

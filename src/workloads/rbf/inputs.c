@@ -1,5 +1,4 @@
 #include "workloads/rbf/inputs.h"
-#include "io/table.h"
 #include "math/philox.h"
 #include <inttypes.h>
 
@@ -152,7 +151,7 @@ Status inputs_open(Inputs *inputs, RbfConfig *config, Job *job, Array *arrays) {
     Array *queries = &arrays[RBF_QUERIES];
     if (!array_given(queries)) return OK;
     if (queries->rank == 1 && !queries->shape[0]) queries->shape[queries->rank++] = inputs->dimensions;
-    if (array_is_table(queries) && (queries->rank == 1 ? 1 : queries->shape[1]) != inputs->dimensions)
+    if (queries->table && (queries->rank == 1 ? 1 : queries->shape[1]) != inputs->dimensions)
         return FAIL(BAD_INPUT, "%s has shape %s, but the points have %s; select as many columns",
                     queries->origin, array_shape_label(queries).text,
                     label_count(inputs->dimensions, "coordinate").text);

@@ -47,6 +47,10 @@ static Status plan_job(void *state, Job *job, Array *arrays, Comm *comm, Plan *p
     TRY(plan_check_memory(plan, arrays[RBF_POINTS].origin, fmin(plan->budget, plan->host_memory)));
     TRY(samples_read(&self->samples, &job->pool, &self->inputs, config));
     plan->items = self->samples.count;
+    if (self->samples.gaps)
+        TRY(job_warn(job, "left out %s of %" PRId64 ", whose value or place is missing",
+                     label_count(self->samples.gaps, "row").text, given));
+    given -= self->samples.gaps;
     if (plan->items < given)
         TRY(job_remark(job, "Merged %s into earlier ones at the same places, which leaves %s.",
                        label_count(given - plan->items, "repeated row").text,
@@ -164,6 +168,7 @@ const Workload rbf_workload = {
     .name = "rbf",
     .summary = "Radial basis interpolation and kriging of scattered measurements.",
     .rate_unit = "pairs/s",
+    .file_use = "points=FILE:x,y values=FILE:z",
     .example = "workload=rbf points=wells.csv:x,y values=wells.csv:depth grid=400",
     .parameters = rbf_parameters,
     .arrays = rbf_arrays,

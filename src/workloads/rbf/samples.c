@@ -1,4 +1,5 @@
 #include "workloads/rbf/samples.h"
+#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -65,12 +66,13 @@ static Status merge(Samples *samples, const int32_t *rows, int32_t count, const 
 
 /* Each keeps the place in the order of its first row. */
 static Status merge_repeats(Samples *samples, Pool *scratch, const char *origin) {
-    int32_t *rows = NULL, count = (int32_t)samples->count, kept = 0;
+    int32_t *rows = NULL, count = (int32_t)samples->count, whole = 0, kept = 0;
     TRY(POOL_ALLOCATE(scratch, rows, count));
-    for (int32_t row = 0; row < count; ++row) rows[row] = row;
-    qsort_r(rows, count, sizeof *rows, by_place_and_row, samples);
-    for (int32_t first = 0, end = 0; first < count; first = end) {
-        while (end < count && compare_places(samples, rows[first], rows[end]) == 0) ++end;
+    for (int32_t row = 0; row < count; ++row)
+        if (!isnan(samples->smoothing[row])) rows[whole++] = row;
+    qsort_r(rows, whole, sizeof *rows, by_place_and_row, samples);
+    for (int32_t first = 0, end = 0; first < whole; first = end) {
+        while (end < whole && compare_places(samples, rows[first], rows[end]) == 0) ++end;
         if (end - first > 1) TRY(merge(samples, rows + first, end - first, origin));
     }
     for (int32_t row = 0; row < count; ++row)
@@ -81,6 +83,26 @@ static Status merge_repeats(Samples *samples, Pool *scratch, const char *origin)
     return OK;
 }
 
+/* As with a repeat, a smoothing of NaN marks a row that is left out. */
+static Status mark_gaps(Samples *samples, const Array *arrays) {
+    for (int64_t row = 0; row < samples->count; ++row) {
+        bool gap = false;
+        for (int axis = 0; axis < samples->dimensions; ++axis)
+            gap |= isnan(samples->points[row * samples->dimensions + axis]);
+        for (int c = 0; c < samples->columns; ++c) gap |= isnan(samples->values[c * samples->count + row]);
+        if (!gap && isnan(samples->smoothing[row]))
+            return FAIL(BAD_INPUT,
+                        "%s has a gap in row %" PRId64
+                        " (counted from 0), whose point has a value; fill it in",
+                        arrays[RBF_SMOOTHING].origin, row);
+        if (gap) samples->smoothing[row] = NAN;
+        samples->gaps += gap;
+    }
+    if (samples->gaps < samples->count) return OK;
+    return FAIL(BAD_INPUT, "every row of %s or of %s has a gap; select other columns",
+                arrays[RBF_VALUES].origin, arrays[RBF_POINTS].origin);
+}
+
 static Status read_all(Samples *samples, Pool *scratch, const Array *arrays, bool weighted) {
     Slice all = {0, samples->count};
     double *values = NULL;
@@ -89,6 +111,9 @@ static Status read_all(Samples *samples, Pool *scratch, const Array *arrays, boo
     TRY(array_read(&arrays[RBF_VALUES], all, values));
     transpose(values, samples->count, samples->columns, samples->values);
     if (array_given(&arrays[RBF_SMOOTHING])) TRY(array_read(&arrays[RBF_SMOOTHING], all, samples->smoothing));
+    TRY(mark_gaps(samples, arrays));
+    if (weighted && samples->gaps)
+        return FAIL(BAD_INPUT, "%s is damaged: it has gaps", arrays[RBF_POINTS].origin);
     /* An earlier fit has a weight for each of its rows. */
     return weighted ? OK : merge_repeats(samples, scratch, arrays[RBF_POINTS].origin);
 }

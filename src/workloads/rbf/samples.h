@@ -8,9 +8,10 @@ typedef struct {
     double *points;    /* [count, dimensions] */
     double *smoothing; /* [count] */
     double *values;    /* [columns, count], like every vector over the points */
+    int64_t gaps;      /* rows of the input that lack a place or a value */
 } Samples;
 
-/* The pool owns the memory. Points at one place become one. */
+/* The pool owns the memory. Rows with a gap are left out, and points at one place become one. */
 Status samples_read(Samples *samples, Pool *pool, const Inputs *inputs, const RbfConfig *config);
 Status samples_select(Samples *chosen, Pool *pool, const Samples *samples, const int32_t *rows,
                       int64_t count);

@@ -1,4 +1,4 @@
-#include "io/table_separator.h"
+#include "io/tables/separator.h"
 #include <inttypes.h>
 #include <string.h>
 
@@ -17,7 +17,8 @@ typedef struct {
 
 Status sample_next(Lines *lines, Line *line) {
     do TRY(lines_next(lines, line));
-    while (line->text && (line->comment || line->text + strcspn(line->text, "0123456789\r\n") >= line->end));
+    while (line->text &&
+           (line->comment || line->text + strcspn(line->text, "0123456789TF\r\n") >= line->end));
     return OK;
 }
 
@@ -35,15 +36,15 @@ static bool is_stuck(Cell cell, int candidate) {
 
 /* Two points a number; but just one for a line that is better explained otherwise, if any other can. */
 static int score_line(const Line *line, Row *row, int candidate) {
-    row_split(row, line, candidates[candidate]);
+    row_split(row, line->text, line->end, candidates[candidate]);
     if (row->count < 2 && candidate != BY_BLANKS) return 0;
     bool tabbed = candidate == BY_BLANKS && memchr(line->text, '\t', line->end - line->text), suspect = false;
     int numbers = 0;
     for (int k = 0; k < row->width; ++k) {
-        CellKind kind = cell_form(row->cells[k]).kind;
+        Number number;
         /* 1,234,567 is three numbers sooner than one, but 1,234.5 2,345.6 is two sooner than three. */
-        bool grouped = kind == CELL_GROUPED && (row->count > 1 || row->cells[k].quoted);
-        if (kind == CELL_NUMBER || grouped)
+        if (cell_parse(row->cells[k], &number) == CELL_NUMBER &&
+            (!number.grouped || row->count > 1 || row->cells[k].quoted))
             ++numbers;
         else
             suspect |= tabbed || is_stuck(row->cells[k], candidate);
@@ -55,7 +56,7 @@ static void weigh_line(const Line *line, Row *row, Evidence *evidence) {
     int score[CANDIDATES];
     for (int k = 0; k < CANDIDATES; ++k) evidence->score[k] += score[k] = score_line(line, row, k);
     /* `row` is now as split by blanks. */
-    bool lone = row->count == 1 && (score[BY_BLANKS] == 2 || cell_form(row->cells[0]).kind == CELL_GROUPED);
+    bool lone = row->count == 1 && cell_kind(row->cells[0]) == CELL_NUMBER;
     bool pair = lone && score[BY_COMMA];
     bool rival = !lone && score[BY_COMMA] > 1 && score[BY_COMMA] == score[BY_BLANKS];
     evidence->lone += lone;
@@ -75,15 +76,15 @@ static Status ask_header(Lines *lines, Row *row, const Evidence *evidence, char 
     for (;;) {
         TRY(lines_next(lines, &line));
         if (!line.text || line.place.offset >= evidence->doubt.offset) break;
-        if (line.comment) line.text += strspn(line.text, " \t#");
-        row_split(row, &line, ',');
-        if (!row->width || cell_form(row->cells[row->width - 1]).kind == CELL_NUMBER) continue;
+        if (line.comment) line.text += strspn(line.text, " \t#%!");
+        row_split(row, line.text, line.end, ',');
+        if (!row->width || cell_kind(row->cells[row->width - 1]) == CELL_NUMBER) continue;
         Cell name = row->cells[0];
         bool one_name =
             row->count == 1 && (name.quoted || !holds(name, ' ') || strchr(")]", name.text[name.length - 1]));
         *separator = (char)(row->width > 1 ? ',' : one_name ? ';' : 0);
         if (*separator == ',' || !evidence->rivals) continue;
-        row_split(row, &line, BLANKS);
+        row_split(row, line.text, line.end, BLANKS);
         *separator = (char)(row->width > 1 ? BLANKS : 0);
     }
     if (*separator) return OK;

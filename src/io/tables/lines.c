@@ -1,28 +1,18 @@
-#include "io/table_lines.h"
-#include "api/types.h"
-#include "base/text.h"
+#include "io/tables/lines.h"
+#include "io/tables/cells.h"
 #include "math/portable.h"
-#include <errno.h>
-#include <fcntl.h>
+#include <ctype.h>
 #include <inttypes.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 enum { READ_BYTES = 1 << 18, BUFFER_BYTES = TABLE_LINE_LIMIT + 2 };
 
-bool starts_comment(const char *text) {
-    static const char *const failures[] = {"#N/A",  "#NV",   "#DIV/0!", "#VALUE!", "#WERT!",
-                                           "#REF!", "#NUM!", "#NAME?",  "#NULL!",  "####"};
-    if (*text != '#') return false;
-    for (size_t k = 0; k < sizeof failures / sizeof *failures; ++k) {
-        size_t length = strlen(failures[k]);
-        if (strncmp(text, failures[k], length) != 0) continue;
-        /* A cell too narrow for its number is all hashes, but so is a banner. */
-        if (failures[k][1] == '#') return strspn(text + strspn(text, "#"), ",;\t") == 0;
-        return !strchr(",;\t \r\n", text[length]);
-    }
-    return true;
+/* A non-breaking space is a blank, but between digits, where it separates thousands. */
+static void mend_spaces(char *text, const char *end) {
+    for (char *at = text; (at = memchr(at, 0xc2, end - at)) && at + 2 < end; ++at)
+        if (at[1] == '\xa0' &&
+            (at == text || !isdigit((unsigned char)at[-1]) || !isdigit((unsigned char)at[2])))
+            at[0] = at[1] = ' ';
 }
 
 /* Keeps what has not been used, and at least doubles it, so that a long line is searched only a few times. */
@@ -30,37 +20,20 @@ static Status refill(Lines *lines) {
     int64_t used = lines->next.offset - lines->origin, kept = lines->filled - used;
     memmove(lines->buffer, lines->buffer + used, kept);
     lines->origin += used;
-    int64_t wanted = smaller(larger(kept, READ_BYTES), BUFFER_BYTES - kept);
-    ssize_t got = pread(lines->descriptor, lines->buffer + kept, wanted, lines->origin + kept);
-    lines->filled = kept + larger(got, 0);
+    int64_t left = lines->source->bytes - lines->origin - kept,
+            wanted = smaller(smaller(larger(kept, READ_BYTES), BUFFER_BYTES - kept), left);
+    TRY(source_read(lines->source, (Slice){lines->origin + kept, wanted}, lines->buffer + kept));
+    lines->filled = kept + wanted;
     lines->buffer[lines->filled] = '\0';
-    lines->exhausted = got == 0;
-    if (got < 0 && errno != EINTR) return FAIL(BAD_INPUT, "cannot read %s: %s", lines->path, strerror(errno));
+    mend_spaces(lines->buffer, lines->buffer + lines->filled);
     return OK;
 }
 
-static void close_file(void *lines) {
-    close(((Lines *)lines)->descriptor);
-}
-
-Status lines_open(Pool *pool, const char *path, Lines *lines) {
-    *lines = (Lines){.path = path, .top = {0, 1}};
-    struct stat about;
-    if (stat(path, &about) != 0) return FAIL(BAD_INPUT, "cannot read %s: %s", path, strerror(errno));
-    if (S_ISDIR(about.st_mode)) return FAIL(BAD_INPUT, "%s is a folder; name a table or an HDF5 file", path);
-    if (!S_ISREG(about.st_mode))
-        return FAIL(BAD_INPUT, "%s is a pipe or a device, which can be read only once; save it as a file",
-                    path);
-    lines->descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    if (lines->descriptor < 0) return FAIL(BAD_INPUT, "cannot read %s: %s", path, strerror(errno));
-    TRY(pool_defer(pool, close_file, lines));
-    TRY(POOL_ALLOCATE(pool, lines->buffer, BUFFER_BYTES + 1));
-    TRY(refill(lines));
-    if (memcmp(lines->buffer, "\xff\xfe", 2) == 0 || memcmp(lines->buffer, "\xfe\xff", 2) == 0)
-        return FAIL(BAD_INPUT, "%s is UTF-16 text; save it as UTF-8", path);
-    if (memcmp(lines->buffer, "\xef\xbb\xbf", 3) == 0) lines->top.offset = 3;
-    lines->next = lines->top;
-    return OK;
+Status lines_open(Pool *pool, const Source *source, Lines *lines) {
+    Place top = {memcmp(source->head, "\xef\xbb\xbf", 3) == 0 ? 3 : 0, 1};
+    *lines = (Lines){source, source->path, top, top, .origin = top.offset};
+    TRY(POOL_ALLOCATE(pool, lines->buffer, smaller(BUFFER_BYTES, source->bytes) + 2));
+    return refill(lines);
 }
 
 void lines_seek(Lines *lines, Place place) {
@@ -69,19 +42,18 @@ void lines_seek(Lines *lines, Place place) {
     lines->origin = place.offset;
     lines->filled = 0;
     lines->buffer[0] = '\0';
-    lines->exhausted = false;
 }
 
 typedef struct {
     const char *end; /* a line end or a NUL */
     int64_t breaks;  /* line ends inside quotes */
     bool in_quotes;
-} Stretch;
+} Extent;
 
 /* A quote opens a cell only at the cell's start, so that 5" is plain text. Only spreadsheets put line ends in
  * cells, and they put no space before the quote. */
-static Stretch find_end(const char *text, bool comment) {
-    Stretch extent = {.end = text};
+static Extent find_end(const char *text, bool comment) {
+    Extent extent = {.end = text};
     for (bool quoted = false;; ++extent.end) {
         const char *at = extent.end += strcspn(extent.end, comment ? "\r\n" : "\r\n\"");
         if (*at != '"') {
@@ -101,15 +73,16 @@ static Status read_line(Lines *lines, Line *line) {
         const char *text = lines->buffer + (lines->next.offset - lines->origin),
                    *stop = lines->buffer + lines->filled;
         bool comment = starts_comment(text + strspn(text, " \t"));
-        Stretch extent = find_end(text, comment);
+        Extent extent = find_end(text, comment);
         const char *end = extent.end;
         if (end < stop && !*end)
             return FAIL(BAD_INPUT,
-                        "%s is neither HDF5 nor a text table: line %" PRId64
-                        " has a zero byte; save it as UTF-8 text",
+                        "%s is no text, and in no other format that is read: line %" PRId64
+                        " has a zero byte; save it as HDF5, .npy or UTF-8 text",
                         lines->path, lines->next.number + extent.breaks);
-        bool too_long = end - text > TABLE_LINE_LIMIT;
-        if (extent.in_quotes && (too_long || lines->exhausted))
+        bool exhausted = lines->origin + lines->filled == lines->source->bytes,
+             too_long = end - text > TABLE_LINE_LIMIT;
+        if (extent.in_quotes && (too_long || exhausted))
             return FAIL(BAD_INPUT,
                         "%s: line %" PRId64 " opens a quote that is not closed; close or remove it",
                         lines->path, lines->next.number);
@@ -119,7 +92,7 @@ static Status read_line(Lines *lines, Line *line) {
                         " is longer than the limit of %s; put each row on a line, or use HDF5",
                         lines->path, lines->next.number, label_bytes(TABLE_LINE_LIMIT).text);
         /* The byte after a carriage return must be in sight too. */
-        if (stop - end >= 2 || lines->exhausted) {
+        if (stop - end >= 2 || exhausted) {
             *line = (Line){text < stop ? text : NULL, end, lines->next, comment};
             lines->next.offset += end - text + (end < stop) + (end[0] == '\r' && end[1] == '\n');
             lines->next.number += 1 + extent.breaks;
@@ -133,6 +106,7 @@ static bool is_empty_row(const Line *line) {
     /* That is how an empty cell is written where there is only one column. */
     if (line->end - line->text == 2 && memcmp(line->text, "\"\"", 2) == 0) return false;
     if (line->text + strspn(line->text, " \t,;\"") >= line->end) return true;
+    if (strncmp(line->text, "```", 3) == 0) return true;
     size_t length = line->end - line->text;
     return line->text + strspn(line->text, " \t-=+") >= line->end &&
            (memmem(line->text, length, "----", 4) || memmem(line->text, length, "====", 4));

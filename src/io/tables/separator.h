@@ -1,11 +1,12 @@
 /* Which character separates a table's cells. */
 #pragma once
-#include "io/table_cells.h"
+#include "io/tables/cells.h"
+#include "io/tables/lines.h"
 
 /* A table's form is judged from its first lines that have digits. */
 enum { SAMPLE_LINES = 256 };
 
-/* The next line that has a digit and is no comment. */
+/* The next line that may have a number and is no comment. */
 Status sample_next(Lines *lines, Line *line);
 
 /* `row` is scratch. */

@@ -9,10 +9,22 @@ typedef struct {
     double of[GADGET_TYPES];
 } GadgetList;
 
+/* What tells whether coordinates are comoving. What the file does not state is NaN. */
+typedef struct {
+    double flag, scale_factor, redshift, box, matter, lambda;
+    const char *flag_name;
+} Cosmology;
+
+/* Why they seem to be; or empty. */
+Label cosmology_reason(const Cosmology *cosmology);
+
 typedef struct {
     GadgetList here, total, mass;
     double time; /* or NaN */
     int files;
+    const char *format; /* its name, or NULL for HDF5 */
+    double gravity;     /* the G that the format implies, or 0 */
+    Cosmology cosmology;
     bool has_group[GADGET_TYPES];
 } GadgetHeader;
 
@@ -28,6 +40,7 @@ typedef struct {
     double hubble;              /* the h that some readers divide the first two by */
     double gravity;             /* G in these units */
     const char *gravity_source; /* for people */
+    Label conflict;             /* a setting that the file has twice, with two values; or empty */
 } GadgetUnits;
 
 /* In cm³ / (g s²): CODATA's of 2018, and the one that GADGET-4 and AREPO have built in. */
@@ -35,5 +48,3 @@ typedef struct {
 #define GADGET_NEWTON_CGS 6.6738e-8
 
 Status gadget_units(hid_t file, const char *path, GadgetUnits *units);
-
-Status gadget_refuse_cosmological(hid_t file, const char *path);

@@ -1,4 +1,4 @@
-#include "io/gadget_header.h"
+#include "io/snapshots/gadget_header.h"
 #include <inttypes.h>
 #include <limits.h>
 #include <math.h>
@@ -68,31 +68,12 @@ bool gadget_is_snapshot(hid_t file) {
            H5Literate(file, H5_INDEX_NAME, H5_ITER_NATIVE, NULL, stop_at_type, NULL) > 0;
 }
 
-Status gadget_read_header(hid_t file, const char *path, GadgetHeader *header) {
-    *header = (GadgetHeader){0};
-    herr_t outcome = H5Literate(file, H5_INDEX_NAME, H5_ITER_NATIVE, NULL, mark_type, header->has_group);
-    if (outcome < 0) return FAIL(BAD_INPUT, "%s is damaged: %s", path, hdf5_cause());
-    if (outcome > 0)
-        return FAIL(BAD_INPUT, "%s has a particle type above %d, the limit", path, GADGET_TYPES - 1);
-    TRY(read_list(file, path, "Header", "NumPart_ThisFile", &header->here));
-    TRY(read_list(file, path, "Header", "NumPart_Total", &header->total));
-    TRY(read_list(file, path, "Header", "MassTable", &header->mass));
-    TRY(gadget_number(file, path, "Header", "Time", &header->time));
-    double files = NAN;
-    TRY(gadget_number(file, path, "Header", "NumFilesPerSnapshot", &files));
-    if (isnan(files) || files == 0) files = 1;
-    if (!real_is_whole(files) || files < 1 || files > INT_MAX)
-        return FAIL(BAD_INPUT, "%s: Header/NumFilesPerSnapshot is %s; it must be a number of files", path,
-                    label_number(files).text);
-    header->files = (int)files;
-    return OK;
-}
-
 /* Looks numbers up, and keeps the first failure. After one, all are NaN. */
 typedef struct {
     hid_t file;
     const char *path;
     Status status;
+    Label conflict;
 } Lookup;
 
 static double look_up(Lookup *lookup, const char *group, const char *name) {
@@ -105,8 +86,12 @@ static double look_up(Lookup *lookup, const char *group, const char *name) {
 static double setting(Lookup *lookup, const char *name) {
     static const char *const groups[] = {"Header", "Parameters", "Units"};
     double value = NAN;
-    for (size_t k = 0; isnan(value) && k < sizeof groups / sizeof *groups; ++k)
-        value = look_up(lookup, groups[k], name);
+    for (size_t k = 0; k < sizeof groups / sizeof *groups; ++k) {
+        double other = look_up(lookup, groups[k], name);
+        if (fabs(other - value) > 1e-6 * fabs(value))
+            lookup->conflict = label_print("%s = %g, and %g in %s", name, value, other, groups[k]);
+        if (isnan(value)) value = other;
+    }
     return value;
 }
 
@@ -164,36 +149,55 @@ Status gadget_units(hid_t file, const char *path, GadgetUnits *units) {
         if (candidates[k].value > 0 && isfinite(candidates[k].value)) units->gravity = candidates[k].value;
         units->gravity_source = candidates[k].source;
     }
+    units->conflict = lookup.conflict;
     return lookup.status;
 }
 
 /* GADGET-2 has no flag. It writes Redshift = 0 in a plain run, whatever Omega0 is, and the scale factor as
- * Time in a comoving one. So only Time = 1 is in doubt, and there a whole cosmology in a box decides. */
-static Label unflagged_reason(Lookup *lookup) {
-    double redshift = setting(lookup, "Redshift"), time = setting(lookup, "Time");
-    double mismatch = fabs(positive_or(setting(lookup, "Scale-factor"), time) * (1 + redshift) - 1);
-    bool filled_box = setting(lookup, "Omega0") > 0 && setting(lookup, "BoxSize") > 0;
+ * Time in a comoving one. So only Time = 1 is in doubt, and there a whole cosmology in a box decides. No
+ * scale factor is 0. */
+Label cosmology_reason(const Cosmology *cosmology) {
+    double redshift = cosmology->redshift, mismatch = fabs(cosmology->scale_factor * (1 + redshift) - 1);
+    bool filled_box = cosmology->matter > 0 && cosmology->box > 0;
+    if (cosmology->flag > 0) return label_print("%s is set", cosmology->flag_name);
+    if (!isnan(cosmology->flag) || cosmology->scale_factor <= 0) return (Label){""};
     if (fabs(redshift) > 1e-6 && (mismatch < 1e-3 || filled_box))
-        return label_print("Redshift is %g, at Time %g", redshift, time);
-    if (mismatch < 1e-6 && filled_box && setting(lookup, "OmegaLambda") > 0)
+        return label_print("Redshift is %g, at Time %g", redshift, cosmology->scale_factor);
+    if (mismatch < 1e-6 && filled_box && cosmology->lambda > 0)
         return label_print("Time is 1 at Redshift 0, in a box with Omega0 and OmegaLambda");
     return (Label){""};
 }
 
-Status gadget_refuse_cosmological(hid_t file, const char *path) {
+static Status read_cosmology(hid_t file, const char *path, Cosmology *cosmology) {
     Lookup lookup = {file, path, OK};
     double comoving = setting(&lookup, "ComovingIntegrationOn"),
            swift = look_up(&lookup, "Cosmology", "Cosmological run");
-    bool flagged = !isnan(comoving) || !isnan(swift);
-    Label reason = !flagged       ? unflagged_reason(&lookup)
-                   : comoving > 0 ? (Label){"ComovingIntegrationOn is set"}
-                   : swift > 0    ? (Label){"Cosmology/Cosmological run is set"}
-                                  : (Label){""};
-    if (lookup.status != OK || !*reason.text) return lookup.status;
-    return FAIL(
-        BAD_INPUT,
-        "%s is a cosmological snapshot (%s): its coordinates are comoving in a periodic box, and nbody "
-        "has neither expansion nor periodic forces; convert the bodies to physical coordinates%s",
-        path, reason.text,
-        flagged ? "" : ", or if they are so already, add ComovingIntegrationOn = 0 to its Header");
+    *cosmology = (Cosmology){fmax(comoving, swift),
+                             positive_or(setting(&lookup, "Scale-factor"), setting(&lookup, "Time")),
+                             setting(&lookup, "Redshift"),
+                             setting(&lookup, "BoxSize"),
+                             setting(&lookup, "Omega0"),
+                             setting(&lookup, "OmegaLambda"),
+                             comoving > 0 ? "ComovingIntegrationOn" : "Cosmology/Cosmological run"};
+    return lookup.status;
+}
+
+Status gadget_read_header(hid_t file, const char *path, GadgetHeader *header) {
+    *header = (GadgetHeader){0};
+    herr_t outcome = H5Literate(file, H5_INDEX_NAME, H5_ITER_NATIVE, NULL, mark_type, header->has_group);
+    if (outcome < 0) return FAIL(BAD_INPUT, "%s is damaged: %s", path, hdf5_cause());
+    if (outcome > 0)
+        return FAIL(BAD_INPUT, "%s has a particle type above %d, the limit", path, GADGET_TYPES - 1);
+    TRY(read_list(file, path, "Header", "NumPart_ThisFile", &header->here));
+    TRY(read_list(file, path, "Header", "NumPart_Total", &header->total));
+    TRY(read_list(file, path, "Header", "MassTable", &header->mass));
+    TRY(gadget_number(file, path, "Header", "Time", &header->time));
+    double files = NAN;
+    TRY(gadget_number(file, path, "Header", "NumFilesPerSnapshot", &files));
+    if (isnan(files) || files == 0) files = 1;
+    if (!real_is_whole(files) || files < 1 || files > INT_MAX)
+        return FAIL(BAD_INPUT, "%s: Header/NumFilesPerSnapshot is %s; it must be a number of files", path,
+                    label_number(files).text);
+    header->files = (int)files;
+    return read_cosmology(file, path, &header->cosmology);
 }

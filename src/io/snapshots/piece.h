@@ -1,0 +1,28 @@
+/* One file of a binary snapshot. */
+#pragma once
+#include "io/snapshots/gadget_header.h"
+#include "io/source.h"
+
+typedef enum {
+    SNAPSHOT_POSITION,
+    SNAPSHOT_VELOCITY,
+    SNAPSHOT_MASS,
+    SNAPSHOT_ID,
+    SNAPSHOT_TYPE,
+    SNAPSHOT_FIELDS
+} SnapshotField;
+
+enum { BINARY_TYPES = 6 };
+
+/* A field that a type lacks has no stride. A vector's parts lie side by side. */
+typedef struct {
+    GadgetHeader header;
+    Field fields[BINARY_TYPES][SNAPSHOT_FIELDS];
+} Piece;
+
+/* SnapFormat 1 and 2, in either byte order. */
+bool gadget_binary_is_file(const Source *source);
+Status gadget_binary_read(const Source *source, Piece *piece);
+
+bool tipsy_is_file(const Source *source);
+Status tipsy_read(const Source *source, Piece *piece);

@@ -1,0 +1,57 @@
+/* A line of a table as cells, and a cell as a number. */
+#pragma once
+#include "base/text.h"
+
+enum { TABLE_COLUMN_LIMIT = 1 << 16, NUMBER_LIMIT = 400 /* characters: %f of the largest double fits */ };
+
+/* As a separator it stands for any run of spaces and tabs. */
+enum { BLANKS = ' ' };
+
+/* Without its quotes and the blanks around it. */
+typedef struct {
+    const char *text;
+    int length;
+    bool quoted;
+} Cell;
+
+typedef struct {
+    Cell *cells; /* room for TABLE_COLUMN_LIMIT + 1 */
+    int count;   /* above the limit if the line has too many */
+    int width;   /* less the empty cells at the end */
+} Row;
+
+void row_split(Row *row, const char *text, const char *end, char separator);
+/* How many cells at the start are numbers. */
+int row_leading_numbers(const Row *row);
+
+typedef enum {
+    CELL_EMPTY,
+    CELL_NUMBER,
+    CELL_GAP,    /* NA, nan, #DIV/0! */
+    CELL_DIGITS, /* starts as a number does: 12kg, 2024-01-31 */
+    CELL_TEXT,
+} CellKind;
+
+/* A decimal mark, and whether the other one separates thousands. */
+enum { MARK_POINT = 1, MARK_COMMA = 2, MARK_GROUPS = 4 };
+
+typedef struct {
+    int marks;
+    bool grouped;
+    bool doubtful;           /* the mark could as well separate thousands: 1,234 but not 0,234 or 1,23 */
+    char text[NUMBER_LIMIT]; /* as C spells it */
+} Number;
+
+/* Fills `number` for a CELL_NUMBER. */
+CellKind cell_parse(Cell cell, Number *number);
+CellKind cell_kind(Cell cell);
+/* Refuses a fraction, and whatever it cannot give exactly. */
+bool number_whole(const Number *number, int64_t *value);
+
+/* The cell's beginning, fit for a message. */
+Label cell_label(Cell cell);
+/* Whether it is one of "first|second", in any letter case. */
+bool cell_is(Cell cell, const char *words);
+
+/* Whether the text starts with #, % or !, other than as a spreadsheet's failed cell such as #N/A does. */
+bool starts_comment(const char *text);

@@ -1,0 +1,230 @@
+/* The commonest form of line is a row. The lines above the first one are judged against it, and any of them
+ * that has a word for each column may be the header. */
+#include "io/tables/layout.h"
+#include "io/tables/separator.h"
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { PREAMBLE_LINES = 1000 };
+
+void layout_take_typical(Layout *layout, const Row *row, int64_t line) {
+    layout->typical_line = line;
+    layout->typical_count = row->count;
+    layout->typical_width = row->width;
+    layout->leading_numbers = row_leading_numbers(row);
+    layout->aligned = layout->separator == BLANKS;
+    layout->row_names = row->width && row->cells[0].quoted;
+    for (int c = 0; c < row->width; ++c) {
+        layout->numbers += layout->numeric[c] = cell_kind(row->cells[c]) == CELL_NUMBER;
+        if (layout->numeric[c]) layout->last_number = c;
+        layout->aligned |= layout->separator == '\t' && !row->cells[c].length;
+    }
+}
+
+/* pandas heads unnamed columns with an empty cell for its index, and then 0, 1, 2, ...; papers with (1), (2),
+ * ... */
+static bool is_numbering(const Row *row) {
+    bool pandas = row->width > 2 && !row->cells[0].length;
+    for (int c = pandas; c < row->width; ++c)
+        if (!cell_is(row->cells[c], (pandas ? label_print("%d", c - 1) : label_print("(%d)", c + 1)).text))
+            return false;
+    return true;
+}
+
+Role layout_role(const Layout *layout, const Row *row) {
+    if (is_numbering(row)) return WORDS;
+    int found[CELL_TEXT + 1] = {0}, elsewhere = 0;
+    for (int c = 0; c < row->width; ++c) {
+        CellKind kind = cell_kind(row->cells[c]);
+        if (kind == CELL_DIGITS && memchr(row->cells[c].text, ':', row->cells[c].length)) kind = CELL_TEXT;
+        found[kind] += layout->numeric[c];
+        elsewhere += !layout->numeric[c] && kind == CELL_NUMBER;
+    }
+    int numbers = found[CELL_NUMBER], words = found[CELL_TEXT] + found[CELL_DIGITS];
+    /* Where rows start with a label, "Station 5" may be a short row or a title. */
+    if (!layout->numeric[0] && row->count <= layout->last_number && numbers + elsewhere > 0) return MIXED;
+    if (words ? numbers > words : numbers + found[CELL_GAP] + elsewhere > 0) return DATA;
+    if (numbers || found[CELL_GAP] + found[CELL_DIGITS] > found[CELL_TEXT]) return MIXED;
+    /* A label and then empty cells is also how a spreadsheet saves a title. */
+    return !words && row->count >= layout->typical_width ? MIXED : WORDS;
+}
+
+/* Of equally common forms, the one with most numbers. */
+static Status find_typical(Lines *lines, Row *row, Layout *layout) {
+    struct {
+        int width, numbers, votes;
+        Place first;
+    } forms[SAMPLE_LINES] = {0}, best = {0};
+    Line line;
+    lines_seek(lines, lines->top);
+    for (int k = 0; k < SAMPLE_LINES; ++k) {
+        TRY(sample_next(lines, &line));
+        if (!line.text) break;
+        row_split(row, line.text, line.end, layout->separator);
+        int numbers = 0, same = 0;
+        for (int c = 0; c < row->width; ++c) numbers += cell_kind(row->cells[c]) == CELL_NUMBER;
+        if (!numbers || is_numbering(row)) continue;
+        while (forms[same].votes && (forms[same].width != row->width || forms[same].numbers != numbers))
+            ++same;
+        if (!forms[same].votes++) forms[same] = (__typeof__(best)){row->width, numbers, 1, line.place};
+        if (forms[same].votes > best.votes || (forms[same].votes == best.votes && numbers >= best.numbers))
+            best = forms[same];
+    }
+    if (!best.votes)
+        return FAIL(BAD_INPUT,
+                    "%s has no rows of numbers; a table has commas, semicolons, tabs or spaces between them",
+                    lines->path);
+    lines_seek(lines, layout->data = best.first);
+    TRY(lines_next(lines, &line));
+    row_split(row, line.text, line.end, layout->separator);
+    layout_take_typical(layout, row, line.place.number);
+    return OK;
+}
+
+/* Between blanks, a unit in brackets belongs to the name before it, and "Columns:" names none. */
+static void split_names(Row *row, const char *text, char separator) {
+    row_split(row, text, text + strlen(text), separator);
+    if (separator != BLANKS || !row->count || strchr("([", *row->cells[0].text)) return;
+    int kept = 0, depth = 0;
+    for (const Cell *cell = row->cells + (row->cells[0].text[row->cells[0].length - 1] == ':');
+         cell < row->cells + row->count; ++cell) {
+        if (kept && (depth > 0 || *cell->text == '(' || *cell->text == '['))
+            row->cells[kept - 1].length = (int)(cell->text + cell->length - row->cells[kept - 1].text);
+        else
+            row->cells[kept++] = *cell;
+        for (int k = 0; k < cell->length; ++k)
+            depth += !!strchr("([", cell->text[k]) - !!strchr(")]", cell->text[k]);
+    }
+    row->count = row->width = kept;
+}
+
+static bool omits_first_name(const Layout *layout, const Row *row) {
+    return layout->row_names && row->width == layout->typical_width - 1 && row->width &&
+           row->cells[0].quoted && row->cells[0].length;
+}
+
+/* Leaves the names in `row`. numpy.savetxt writes them as a comment, with whatever separator its caller
+ * typed. */
+static bool has_names(const Layout *layout, const Heading *line, Row *row) {
+    const char separators[] = {layout->separator, ',', BLANKS};
+    for (int k = 0; line->commented && k < 3; ++k) {
+        split_names(row, line->text, separators[k]);
+        if (row->width >= layout->typical_width && row->width <= layout->typical_count)
+            return layout_role(layout, row) != DATA;
+    }
+    split_names(row, line->text, layout->separator);
+    if (line->commented || layout_role(layout, row) != WORDS) return false;
+    /* Tabs that only align the names would shift them against the numbers. */
+    for (int c = 1; layout->separator == '\t' && c < row->width; ++c)
+        if (layout->numeric[c] && !row->cells[c].length) return false;
+    return omits_first_name(layout, row) ||
+           (row->width > layout->last_number &&
+            (layout->separator != BLANKS || row->width <= layout->typical_width));
+}
+
+static bool has_units(const Layout *layout, const Row *row) {
+    int units = 0, others = 0;
+    for (int c = 0; c < row->width; ++c)
+        if (layout->numeric[c] && row->cells[c].length)
+            ++*(name_is_unit(cell_label(row->cells[c]).text) ? &units : &others);
+    return units > others && layout->header && (!others || layout_role(layout, row) != DATA);
+}
+
+static Status take_names(Pool *pool, const Layout *layout, const Row *row, Heading *line) {
+    int shift = omits_first_name(layout, row);
+    TRY(POOL_ALLOCATE(pool, line->names, line->count = row->width + shift));
+    line->names[0] = "";
+    for (int c = 0; c < row->width; ++c)
+        TRY(pool_print(pool, &line->names[c + shift], "%.*s", row->cells[c].length, row->cells[c].text));
+    return OK;
+}
+
+/* Lines such as "1 x" or "Column 2: y" add their names to the first of them. */
+static Status take_numbered(Pool *pool, const Layout *layout, Heading *line, Heading **list) {
+    const char *text = line->text;
+    if (strncasecmp(text, "col", 3) == 0) text += strcspn(text, " 0123456789");
+    char *name = NULL;
+    long number = strtol(text + strspn(text, " (["), &name, 10), gap = (long)strspn(name, ":.)]=- \t");
+    if (!gap || line->names || number > layout->typical_width ||
+        cell_kind((Cell){name + gap, (int)strcspn(name + gap, " \t,;")}) < CELL_GAP)
+        return OK;
+    if (number == 1) TRY(POOL_ALLOCATE(pool, (*list = line)->names, layout->typical_width));
+    if (!*list || number != (*list)->count + 1) return OK;
+    return pool_print(pool, &(*list)->names[(*list)->count++], "%.*s", (int)strcspn(name + gap, " \t,;:"),
+                      name + gap);
+}
+
+/* A count, perhaps with a time beside or below it. The rows will have to bear it out. */
+static bool takes_count(Layout *layout, const Row *row, int64_t line) {
+    if (row_leading_numbers(row) < row->count ||
+        (2 * row->count >= layout->typical_width && (row->count > 1 || layout->typical_width == 1)))
+        return false;
+    Number number;
+    if (!layout->count_line &&
+        (cell_parse(row->cells[0], &number) != CELL_NUMBER || !number_whole(&number, &layout->count)))
+        return false;
+    if (!layout->count_line) layout->count_line = line;
+    return true;
+}
+
+static Status ambiguous(const Lines *lines, const Layout *layout, int64_t line) {
+    return FAIL(BAD_INPUT,
+                "%s: line %" PRId64
+                " is ambiguous: it may be a title, a header or a damaged row; put # before a title, "
+                "or make it like line %" PRId64,
+                lines->path, line, layout->typical_line);
+}
+
+typedef struct {
+    Place row;    /* the first line that cannot be passed over, unless a header follows; or number 0 */
+    bool certain; /* it is a row, though not a typical one */
+    Heading *numbered;
+} Walk;
+
+static Status study_line(Pool *pool, const Lines *lines, const Line *line, Row *row, Layout *layout,
+                         Walk *walk) {
+    Heading *heading = NULL;
+    const char *text = line->text + strspn(line->text, line->comment ? " \t#%!" : " ");
+    TRY(POOL_ALLOCATE(pool, heading, 1));
+    *heading = (Heading){.number = line->place.number, .commented = line->comment, .above = layout->preamble};
+    TRY(pool_print(pool, &heading->text, "%.*s", (int)(line->end - text), text));
+    layout->preamble = heading;
+    if (has_names(layout, heading, row) && !has_units(layout, row))
+        TRY(take_names(pool, layout, row, heading));
+    if (line->comment) return take_numbered(pool, layout, heading, &walk->numbered);
+    if (heading->names) {
+        /* With one column of numbers, a damaged row has as many words as a header. */
+        if (layout->numbers == 1 && layout->header && layout->header->number == heading->number - 1)
+            return ambiguous(lines, layout, heading->number);
+        layout->header = heading;
+        layout->count_line = 0;
+        *walk = (Walk){0};
+        return OK;
+    }
+    row_split(row, line->text, line->end, layout->separator);
+    Role role = layout_role(layout, row);
+    if (role == WORDS || walk->row.number || has_units(layout, row) ||
+        takes_count(layout, row, heading->number))
+        return OK;
+    walk->certain = role == DATA || layout->header;
+    if (walk->certain || !layout->numeric[0] || row->count == layout->typical_count ||
+        row->width == layout->typical_width || row_leading_numbers(row))
+        walk->row = line->place;
+    return OK;
+}
+
+Status layout_find(Pool *pool, Lines *lines, Row *row, Layout *layout) {
+    TRY(separator_find(lines, row, &layout->separator));
+    TRY(find_typical(lines, row, layout));
+    Walk walk = {0};
+    Line line;
+    for (lines_seek(lines, lines->top); !(walk.row.number && layout->header);) {
+        TRY(lines_next(lines, &line));
+        if (!line.text || line.place.offset >= layout->data.offset) break;
+        if (!line.comment || line.place.number + PREAMBLE_LINES > layout->data.number)
+            TRY(study_line(pool, lines, &line, row, layout, &walk));
+    }
+    if (walk.row.number) layout->data = walk.row;
+    return walk.row.number && !walk.certain ? ambiguous(lines, layout, walk.row.number) : OK;
+}

@@ -1,0 +1,29 @@
+/* Where a text table's rows are, and what they look like. */
+#pragma once
+#include "io/tables/lines.h"
+#include "io/tables/names.h"
+
+typedef struct {
+    char separator;
+    Place data;
+    const char *keyword; /* that starts each row, if other lines lie between them */
+    int64_t count;       /* of rows, as the file states it */
+    int64_t count_line;  /* that states it, or 0 */
+    bool ends_at_count;  /* other things follow the rows */
+    const Heading *preamble, *header;
+
+    /* Of a typical row, which others are checked against. */
+    int64_t typical_line;
+    int typical_count, typical_width, leading_numbers, numbers, last_number;
+    bool *numeric;  /* by column, up to the limit */
+    bool aligned;   /* a run of separators may be just one, so an absent cell leaves no trace */
+    bool row_names; /* the first cell is quoted, as by R, which leaves that column out of the header */
+} Layout;
+
+/* Finds it for a table that does not declare it. `row` is scratch. */
+Status layout_find(Pool *pool, Lines *lines, Row *row, Layout *layout);
+void layout_take_typical(Layout *layout, const Row *row, int64_t line);
+
+/* A line is judged by what it has in the columns where the typical row has numbers. */
+typedef enum { WORDS, MIXED, DATA } Role;
+Role layout_role(const Layout *layout, const Row *row);

@@ -1,0 +1,17 @@
+/* A table whose file declares its fields, and may hold its rows as binary records. */
+#pragma once
+#include "io/tables/table.h"
+
+typedef struct {
+    Pool *pool;
+    const Source *source;
+    Heading header;
+    Field *fields;
+    int64_t bytes; /* of a record */
+} Schema;
+
+Status schema_begin(Pool *pool, const Source *source, Schema **schema);
+/* Adds a field of so many columns. Several are NAME_1, NAME_2 and so on. */
+Status schema_add(Schema *schema, Cell name, Scalar type, double count);
+/* For a count of records from a first byte. */
+Status schema_table(Schema *schema, Slice place, Table *table);

@@ -1,0 +1,43 @@
+/* Rows and columns that may have names, from a file of any format, as arrays. Every rank opens a table for
+ * itself, and reads only the rows that it asks for. */
+#pragma once
+#include "io/source.h"
+#include "io/tables/names.h"
+
+enum { NO_COLUMN = -1 };
+
+typedef struct Table {
+    const char *path;
+    int64_t rows;
+    int columns;
+    const bool *numeric; /* by column, in a typical row */
+    const Heading *preamble,
+        *header;         /* the nearest line above the rows; and the one that names them, or NULL */
+    Label lines;         /* that hold the rows, if it is text */
+    const char *warning; /* of what was left out, or NULL */
+    bool mesh;           /* the rows are vertices */
+    int64_t grid[2];     /* the shape, if the cells are one field */
+    double no_data;      /* the number that marks its gaps, or NaN */
+    struct Table *next;
+    void *source;
+    Status (*read)(const Array *array, Slice rows, void *values);
+} Table;
+
+/* The source of a table's array. */
+typedef struct {
+    const Table *table;
+    int *columns, count;
+} Selection;
+
+/* Makes the line that has most of these names the header, and gives their columns, from 0, or NO_COLUMN. */
+Status table_find(Table *table, const char *const *names, int count, int *columns);
+/* Records that there is no such column, and which there are. */
+Status table_lacks(const Table *table, const char *name);
+/* Empty if it has none. */
+const char *table_name(const Table *table, int column);
+
+/* An array of shape [rows, count]. The columns are copied. */
+Status table_array(Pool *pool, Table *table, const int *columns, int count, Array *array);
+/* The same for a selector: `x,y`, `3`, `3-5`, any mixture, or nothing for all. It must have as many columns
+ * as the spec, as a table is never taken as transposed. */
+Status table_select(Pool *pool, Table *table, const char *selector, const ArraySpec *spec, Array *array);

@@ -1,0 +1,232 @@
+#include "io/tables/text.h"
+#include "math/portable.h"
+#include <inttypes.h>
+#include <stdlib.h>
+
+enum { INDEX_STRIDE = 256 };
+
+#define TOTALS "total|totals|subtotal|grand total|sum|summe|gesamt"
+#define SUMMARIES TOTALS "|mean|average|avg|median|min|minimum|max|maximum|std|stdev|count|mittelwert"
+
+static void free_index(void *text) {
+    free(((TextTable *)text)->index);
+}
+
+Status text_table_open(Pool *pool, const Source *source, TextTable **text) {
+    int64_t columns = smaller(TABLE_COLUMN_LIMIT, source->bytes) + 1;
+    TRY(POOL_ALLOCATE(pool, *text, 1));
+    TRY(pool_defer(pool, free_index, *text));
+    TRY(POOL_ALLOCATE(pool, (*text)->row.cells, columns));
+    TRY(POOL_ALLOCATE(pool, (*text)->column_marks, TABLE_COLUMN_LIMIT + 1));
+    TRY(POOL_ALLOCATE(pool, (*text)->layout.numeric, TABLE_COLUMN_LIMIT + 1));
+    return lines_open(pool, source, &(*text)->lines);
+}
+
+static Status next_row(TextTable *text, Line *line) {
+    for (const char *keyword = text->layout.keyword;;) {
+        TRY(lines_next(&text->lines, line));
+        if (!line->text || (!line->comment && !keyword)) return OK;
+        line->text += strspn(line->text, " \t");
+        int length = (int)strcspn(line->text, " \t\r\n");
+        if (line->comment || !cell_is((Cell){line->text, length}, keyword)) continue;
+        line->text += length;
+        return OK;
+    }
+}
+
+static Status index_row(TextTable *text, int64_t slot, Place place) {
+    if (slot == text->index_capacity) {
+        Place *grown = reallocarray(text->index, text->index_capacity = 2 * slot + 64, sizeof *grown);
+        if (!grown) return FAIL(FAILED, "the host is out of memory");
+        text->index = grown;
+    }
+    text->index[slot] = place;
+    return OK;
+}
+
+/* Marks matter only where cells have commas, which spares most tables this work. */
+static void note_marks(TextTable *text, const Line *line) {
+    if (!memchr(line->text, text->layout.separator == ',' ? '"' : ',', line->end - line->text)) return;
+    Number number;
+    for (int c = 0; c < text->row.width; ++c)
+        if (cell_parse(text->row.cells[c], &number) == CELL_NUMBER && !number.doubtful)
+            text->marks |= text->column_marks[c] |= number.marks;
+}
+
+static bool has_label(const Row *row, const char *labels) {
+    for (const Cell *cell = row->cells; cell < row->cells + row->width; ++cell) {
+        if (*cell->text <= '9') continue;
+        Cell label = {cell->text, (int)smaller((int64_t)strcspn(cell->text, ":([,;\t\"\r\n"), cell->length)};
+        while (label.length && label.text[label.length - 1] == ' ') --label.length;
+        if (label.length && label.text[label.length - 1] > '9' && cell_is(label, labels)) return true;
+    }
+    return false;
+}
+
+static bool is_note(const Layout *layout, const Row *row) {
+    if (row->width > layout->last_number && row->cells[layout->last_number].length &&
+        strchr("0123456789-", *row->cells[layout->last_number].text) && row->width == layout->typical_width)
+        return false;
+    Role role = layout_role(layout, row);
+    if (row->width == layout->typical_width) return role == WORDS && layout->numbers > 1;
+    return role == WORDS || (role == MIXED && layout->numeric[0] && cell_kind(row->cells[0]) == CELL_TEXT);
+}
+
+/* Notes and sums at the end are no rows. A label that a row above has too, such as "average", marks no sum.
+ */
+static Status scan(Pool *pool, TextTable *text, Table *table) {
+    const Layout *layout = &text->layout;
+    const Row *row = &text->row;
+    int64_t last = 0, trailer = 0, total = 0; /* lines */
+    bool labelled = false, labels_are_data = false;
+    lines_seek(&text->lines, layout->data);
+    for (int64_t seen = 0; !layout->ends_at_count || seen < layout->count; ++seen) {
+        Line line;
+        TRY(next_row(text, &line));
+        if (!line.text) break;
+        if (seen % INDEX_STRIDE == 0) TRY(index_row(text, seen / INDEX_STRIDE, line.place));
+        row_split(&text->row, line.text, line.end, layout->separator);
+        if (row->count > TABLE_COLUMN_LIMIT)
+            return FAIL(BAD_INPUT,
+                        "%s: line %" PRId64
+                        " has more columns than the limit of %d; put each row on a line, or use HDF5",
+                        table->path, line.place.number, TABLE_COLUMN_LIMIT);
+        if (!layout->typical_line) layout_take_typical(&text->layout, row, line.place.number);
+        bool sums = has_label(row, labels_are_data ? TOTALS : SUMMARIES);
+        if (sums && has_label(row, TOTALS)) total = line.place.number;
+        labelled |= sums;
+        if (seen && !layout->keyword && (sums || is_note(layout, row))) {
+            if (!trailer) trailer = line.place.number;
+            continue;
+        }
+        if (total)
+            return FAIL(
+                BAD_INPUT,
+                "%s: line %" PRId64
+                " is ambiguous: it may be a row, or a sum of rows; put # before it, or change its label",
+                table->path, total);
+        labels_are_data = labelled;
+        table->rows = seen + 1;
+        last = line.place.number;
+        trailer = 0;
+        note_marks(text, &line);
+        /* A last column that is mostly empty is still a column. */
+        if (!layout->header && row->count <= layout->typical_count)
+            table->columns = (int)larger(table->columns, row->width);
+    }
+    table->lines = label_print(", lines %" PRId64 " to %" PRId64, layout->data.number, last);
+    return trailer ? pool_print(pool, &table->warning,
+                                "%s: from line %" PRId64 " on it has %s, which are left out", table->path,
+                                trailer, labelled ? "sums or notes" : "notes")
+                   : OK;
+}
+
+/* Settles whether 1,234 or 1.234 is a little over one. The point is decimal, unless there are decimal commas.
+ */
+static bool settle_mark(const TextTable *text, int column, Number *number) {
+    int shown = (text->column_marks[column] ? text->column_marks[column] : text->marks) & ~MARK_GROUPS;
+    if (shown == number->marks || (!shown && number->marks == MARK_POINT)) return true;
+    char *mark = strchr(number->text, '.');
+    memmove(mark, mark + 1, strlen(mark));
+    return text->marks == (MARK_GROUPS | (MARK_POINT + MARK_COMMA - number->marks));
+}
+
+/* Gives what is wrong with the cell, or NULL. */
+static const char *read_cell(const TextTable *text, const Array *array, int column, void *value) {
+    if (column >= text->row.count) return "the row ends before this column; complete or remove the row";
+    Number number;
+    Cell cell = text->row.cells[column];
+    CellKind kind = cell_parse(cell, &number);
+    if ((kind == CELL_EMPTY || (kind == CELL_GAP && !strcasestr(number.text, "inf"))) &&
+        array->spec->allows_gaps) {
+        *(double *)value = NAN;
+        return NULL;
+    }
+    if (kind == CELL_EMPTY) return "the cell is empty; fill it in, or remove the row";
+    if (kind == CELL_GAP) return "is no finite number; give one, or remove the row";
+    if (kind == CELL_DIGITS && *cell.text == '(')
+        return "is ambiguous: brackets may mean a minus, or a doubt; write the plain number";
+    if (kind != CELL_NUMBER)
+        return "is not a number; mend it, select other columns, or put # before a line that is no row";
+    if (number.doubtful && !settle_mark(text, column, &number))
+        return "is ambiguous: it may have a decimal mark or a thousands separator; save the table with "
+               "decimal points and no thousands separators";
+    if (array_element(array) == ELEMENT_I64)
+        return number_whole(&number, value)
+                   ? NULL
+                   : "must be a whole number below 2^63, and in plain digits from 2^53";
+    return isfinite(*(double *)value = strtod(number.text, NULL)) ? NULL
+                                                                  : "is too large for double precision";
+}
+
+static Status refuse_cell(const Table *table, const Line *line, int column, const char *fault) {
+    const Row *row = &((const TextTable *)table->source)->row;
+    const char *name = table_name(table, column);
+    return FAIL(BAD_INPUT, "%s: line %" PRId64 ", column %d%s: %s%s", table->path, line->place.number,
+                column + 1,
+                *name ? label_print(" (%s)", cell_label((Cell){name, (int)strlen(name)}).text).text : "",
+                column < row->count && row->cells[column].length
+                    ? label_print("\"%s\" ", cell_label(row->cells[column]).text).text
+                    : "",
+                fault);
+}
+
+/* A cell too many or too few shifts the others, unless it is in a remark that follows the selected numbers.
+ */
+static Status check_width(const Selection *selection, const Line *line) {
+    const Table *table = selection->table;
+    const Layout *layout = &((const TextTable *)table->source)->layout;
+    const Row *row = &((const TextTable *)table->source)->row;
+    if (layout->aligned ? row->width == layout->typical_width || row->count == layout->typical_count
+                        : row->width <= table->columns)
+        return OK;
+    bool remark = row_leading_numbers(row) == layout->leading_numbers;
+    for (int k = 0; k < selection->count; ++k) remark &= selection->columns[k] < layout->leading_numbers;
+    return remark ? OK
+                  : FAIL(BAD_INPUT,
+                         "%s: line %" PRId64 " has %s, but line %" PRId64
+                         " has %d, so its columns are ambiguous; give every row "
+                         "the same cells, and quote text that holds a separator",
+                         table->path, line->place.number, label_count(row->width, "cell").text,
+                         layout->typical_line, layout->typical_width);
+}
+
+static Status read_rows(const Array *array, Slice rows, void *values) {
+    const Selection *selection = array->source;
+    TextTable *text = selection->table->source;
+    double *value = values;
+    /* A flat array's rows are single cells. */
+    int64_t width = selection->count, first = rows.first * array->columns,
+            end = first + rows.count * array->columns, mark = first / width / INDEX_STRIDE;
+    lines_seek(&text->lines, text->index[mark]);
+    for (int64_t cell = mark * INDEX_STRIDE * width; cell < end; cell += width) {
+        Line line;
+        TRY(next_row(text, &line));
+        if (!line.text) return FAIL(BAD_INPUT, "%s changed while it was being read", text->lines.path);
+        if (cell + width <= first) continue;
+        row_split(&text->row, line.text, line.end, text->layout.separator);
+        for (int64_t k = larger(first - cell, 0); k < smaller(end - cell, width); ++k) {
+            const char *fault = read_cell(text, array, selection->columns[k], value++);
+            if (fault) return refuse_cell(selection->table, &line, selection->columns[k], fault);
+        }
+        TRY(check_width(selection, &line));
+    }
+    return OK;
+}
+
+Status text_table_scan(Pool *pool, TextTable *text, Table *table) {
+    const Layout *layout = &text->layout;
+    table->source = text;
+    table->read = read_rows;
+    table->numeric = layout->numeric;
+    table->preamble = layout->preamble;
+    table->header = layout->header;
+    TRY(scan(pool, text, table));
+    table->columns = (int)larger(larger(table->columns, layout->typical_width),
+                                 layout->header ? layout->header->count : 0);
+    if (!layout->count_line || layout->count == table->rows) return OK;
+    return FAIL(BAD_INPUT,
+                "%s: line %" PRId64 " seems to give the number of rows as %" PRId64 ", but there are %" PRId64
+                "; mend the one or the other, or put # before that line",
+                table->path, layout->count_line, layout->count, table->rows);
+}

@@ -1,0 +1,20 @@
+/* A table of text. Opening scans the file once, to count and index its rows; numbers are parsed only in the
+ * rows that are read. */
+#pragma once
+#include "io/tables/layout.h"
+#include "io/tables/table.h"
+
+typedef struct {
+    Lines lines;
+    Layout layout;
+    Row row;      /* the one being read */
+    Place *index; /* of every INDEX_STRIDE-th row */
+    int64_t index_capacity;
+    /* The marks that some cell shows beyond doubt: in each column, and anywhere. */
+    unsigned char *column_marks;
+    int marks;
+} TextTable;
+
+Status text_table_open(Pool *pool, const Source *source, TextTable **text);
+/* Once its layout has been declared or found. */
+Status text_table_scan(Pool *pool, TextTable *text, Table *table);
