@@ -106,8 +106,8 @@ static char *join_groups(char *digits, Number *number) {
     while (*at == mark && (mark == '.' || mark == ',' || mark == '\'') && skip_digits(at + 1) == at + 4)
         at += 4;
     number->doubtful = at == first + 4 && mark != '\'' && !*at;
-    number->grouped = at > first + 4 || (at > first && (mark == '\'' || *at == '.' + ',' - mark));
-    if (!number->grouped || *at == mark) return first;
+    bool grouped = at > first + 4 || (at > first && (mark == '\'' || *at == '.' + ',' - mark));
+    if (!grouped || *at == mark) return first;
     if (mark != '\'') number->marks = MARK_GROUPS | (mark == ',' ? MARK_POINT : MARK_COMMA);
     for (; *first == mark; first += 3) memmove(first, first + 1, strlen(first));
     return first;
@@ -122,7 +122,7 @@ static bool spell_number(Number *number, char *at) {
         *text = '-';
     }
     text += *text == '-' || *text == '+';
-    number->marks = number->grouped = number->doubtful = false;
+    number->marks = number->doubtful = false;
     at = join_groups(text, number);
     /* A comma without a digit on each side is punctuation. */
     if (*at == '.' || (*at == ',' && at > text && is_digit(at[1]))) {
@@ -174,6 +174,14 @@ bool number_whole(const Number *number, int64_t *value) {
     double real = strtod(number->text, NULL);
     if (real != floor(real) || fabs(real) >= 0x1p53) return false;
     *value = (int64_t)real;
+    return true;
+}
+
+bool row_is_numbering(const Row *row) {
+    bool pandas = row->width > 2 && !row->cells[0].length;
+    for (int c = pandas; c < row->width; ++c)
+        if (!cell_is(row->cells[c], (pandas ? label_print("%d", c - 1) : label_print("(%d)", c + 1)).text))
+            return false;
     return true;
 }
 

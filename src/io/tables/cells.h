@@ -23,6 +23,8 @@ typedef struct {
 void row_split(Row *row, const char *text, const char *end, char separator);
 /* How many cells at the start are numbers. */
 int row_leading_numbers(const Row *row);
+/* pandas heads unnamed columns with an empty cell and 0, 1, 2 and so on; papers with (1), (2). */
+bool row_is_numbering(const Row *row);
 
 typedef enum {
     CELL_EMPTY,
@@ -37,7 +39,6 @@ enum { MARK_POINT = 1, MARK_COMMA = 2, MARK_GROUPS = 4 };
 
 typedef struct {
     int marks;
-    bool grouped;
     bool doubtful;           /* the mark could as well separate thousands: 1,234 but not 0,234 or 1,23 */
     char text[NUMBER_LIMIT]; /* as C spells it */
 } Number;

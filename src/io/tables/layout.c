@@ -1,7 +1,7 @@
-/* The commonest form of line is a row. The lines above the first one are judged against it, and any of them
+/* The lines above the first typical row are judged against it, and any of them
  * that has a word for each column may be the header. */
 #include "io/tables/layout.h"
-#include "io/tables/separator.h"
+#include "io/tables/sample.h"
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -22,18 +22,8 @@ void layout_take_typical(Layout *layout, const Row *row, int64_t line) {
     }
 }
 
-/* pandas heads unnamed columns with an empty cell for its index, and then 0, 1, 2, ...; papers with (1), (2),
- * ... */
-static bool is_numbering(const Row *row) {
-    bool pandas = row->width > 2 && !row->cells[0].length;
-    for (int c = pandas; c < row->width; ++c)
-        if (!cell_is(row->cells[c], (pandas ? label_print("%d", c - 1) : label_print("(%d)", c + 1)).text))
-            return false;
-    return true;
-}
-
 Role layout_role(const Layout *layout, const Row *row) {
-    if (is_numbering(row)) return WORDS;
+    if (row_is_numbering(row)) return WORDS;
     int found[CELL_TEXT + 1] = {0}, elsewhere = 0;
     for (int c = 0; c < row->width; ++c) {
         CellKind kind = cell_kind(row->cells[c]);
@@ -48,38 +38,6 @@ Role layout_role(const Layout *layout, const Row *row) {
     if (numbers || found[CELL_GAP] + found[CELL_DIGITS] > found[CELL_TEXT]) return MIXED;
     /* A label and then empty cells is also how a spreadsheet saves a title. */
     return !words && row->count >= layout->typical_width ? MIXED : WORDS;
-}
-
-/* Of equally common forms, the one with most numbers. */
-static Status find_typical(Lines *lines, Row *row, Layout *layout) {
-    struct {
-        int width, numbers, votes;
-        Place first;
-    } forms[SAMPLE_LINES] = {0}, best = {0};
-    Line line;
-    lines_seek(lines, lines->top);
-    for (int k = 0; k < SAMPLE_LINES; ++k) {
-        TRY(sample_next(lines, &line));
-        if (!line.text) break;
-        row_split(row, line.text, line.end, layout->separator);
-        int numbers = 0, same = 0;
-        for (int c = 0; c < row->width; ++c) numbers += cell_kind(row->cells[c]) == CELL_NUMBER;
-        if (!numbers || is_numbering(row)) continue;
-        while (forms[same].votes && (forms[same].width != row->width || forms[same].numbers != numbers))
-            ++same;
-        if (!forms[same].votes++) forms[same] = (__typeof__(best)){row->width, numbers, 1, line.place};
-        if (forms[same].votes > best.votes || (forms[same].votes == best.votes && numbers >= best.numbers))
-            best = forms[same];
-    }
-    if (!best.votes)
-        return FAIL(BAD_INPUT,
-                    "%s has no rows of numbers; a table has commas, semicolons, tabs or spaces between them",
-                    lines->path);
-    lines_seek(lines, layout->data = best.first);
-    TRY(lines_next(lines, &line));
-    row_split(row, line.text, line.end, layout->separator);
-    layout_take_typical(layout, row, line.place.number);
-    return OK;
 }
 
 /* Between blanks, a unit in brackets belongs to the name before it, and "Columns:" names none. */
@@ -215,10 +173,13 @@ static Status study_line(Pool *pool, const Lines *lines, const Line *line, Row *
 }
 
 Status layout_find(Pool *pool, Lines *lines, Row *row, Layout *layout) {
-    TRY(separator_find(lines, row, &layout->separator));
-    TRY(find_typical(lines, row, layout));
     Walk walk = {0};
     Line line;
+    TRY(sample_study(lines, row, &layout->separator, &layout->data));
+    lines_seek(lines, layout->data);
+    TRY(lines_next(lines, &line));
+    row_split(row, line.text, line.end, layout->separator);
+    layout_take_typical(layout, row, line.place.number);
     for (lines_seek(lines, lines->top); !(walk.row.number && layout->header);) {
         TRY(lines_next(lines, &line));
         if (!line.text || line.place.offset >= layout->data.offset) break;

@@ -1,0 +1,7 @@
+/* What a table's first lines show of its rows. */
+#pragma once
+#include "io/tables/cells.h"
+#include "io/tables/lines.h"
+
+/* Finds the separator, and the first typical row. `row` is scratch. */
+Status sample_study(Lines *lines, Row *row, char *separator, Place *typical);
