@@ -28,12 +28,11 @@ static Status advise(const Options *options, Pool *pool) {
         if (strncasecmp(options->assignments[k], "workload=", strlen("workload=")) == 0)
             TRY(workload_find(options->assignments[k] + strlen("workload="), &workload));
     const char *use =
-        workload ? workload->file_use : "workload=nbody bodies=FILE, or workload=project points=FILE:x,y,z";
-    char words[MESSAGE_LIMIT] = "";
-    for (const char *file = NULL; (file = strstr(use, "FILE")); use = file + strlen("FILE"))
-        text_append(words, sizeof words, "%.*s%s", (int)(file - use), use, shell_word(options->input).text);
-    return FAIL(BAD_INPUT, "%s is not an HDF5 file, so it cannot hold a job; give it to an array, as in %s%s",
-                options->input, words, use);
+        workload
+            ? workload->file_use
+            : "workload=nbody bodies=FILE, workload=project points=FILE:x,y,z, or workload=fft field=FILE";
+    return FAIL(BAD_INPUT, "%s is not an HDF5 file, so it cannot hold a job; give it to an array, as in %s",
+                options->input, command_for(use, options->input).text);
 }
 
 /* Two likely slips: a workload's name, and a file of data, in the place of the input. */

@@ -181,12 +181,17 @@ Label label_single(double value) {
     }
 }
 
-ShellWord shell_word(const char *path) {
-    ShellWord word = {""};
-    bool plain =
-        *path && !path[strspn(path, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789/._+-")];
-    text_append(word.text, sizeof word.text, "%s%s", plain ? "" : "'", *path == '-' ? "./" : "");
-    for (; *path; ++path) text_append(word.text, sizeof word.text, *path == '\'' ? "'\\'%c" : "%c", *path);
-    text_append(word.text, sizeof word.text, "%s", plain ? "" : "'");
-    return word;
+Command command_for(const char *pattern, const char *path) {
+    Command command = {""};
+    char *text = command.text;
+    bool plain = !path[strspn(path, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789/._+-")];
+    for (const char *file = NULL; (file = strstr(pattern, "FILE")); pattern = file + strlen("FILE")) {
+        text_append(text, sizeof command, "%.*s%s%s", (int)(file - pattern), pattern, plain ? "" : "'",
+                    *path == '-' ? "./" : "");
+        for (const char *at = path; *at; ++at)
+            text_append(text, sizeof command, *at == '\'' ? "'\\'%c" : "%c", *at);
+        text_append(text, sizeof command, "%s", plain ? "" : "'");
+    }
+    text_append(text, sizeof command, "%s", pattern);
+    return command;
 }

@@ -18,11 +18,11 @@ Label label_duration(double seconds);            /* 12 ms, 3.2 s, 4 min 05 s, 2 
 Label label_rate(double rate, const char *unit); /* 3.04 T interactions/s */
 Label label_count(int64_t count, const char *noun); /* 1 rank, 2 ranks */
 
-/* A path as a shell must be given it. */
+/* A command for the user to run, with each FILE replaced by the path as a shell must be given it. */
 typedef struct {
     char text[MESSAGE_LIMIT];
-} ShellWord;
-ShellWord shell_word(const char *path);
+} Command;
+Command command_for(const char *pattern, const char *path);
 
 /* Appends to a string in a buffer of `size` bytes, cutting what does not fit. */
 void text_append(char *text, size_t size, const char *format, ...) PRINTF_LIKE(3);

@@ -1,44 +1,48 @@
 #include "io/coding.h"
 #include "comm/slice.h"
 #include "math/portable.h"
-#include <float.h>
 
-/* The first are too low, and the others too large, for most measurements. */
-static const double low_markers[] = {-999,    -999.25,  -999.9, -999.99, -999.999, -999.9999, -9999,
-                                     -9999.9, -9999.99, -32767, -32768,  -99999,   -999999},
-                    huge_markers[] = {1e20, 1e30, 1e31,       1e32,   1e35, 1e36, 9.969209968386869e36,
-                                      1e37, 1e38, 1.70141e38, FLT_MAX};
-enum { LOW = sizeof low_markers / sizeof(double), HUGE_ONES = sizeof huge_markers / sizeof(double) };
+static const double huge = 0.9e20;
 
 typedef struct {
     Coding coding;
     Array stored;
-    uint64_t cleared; /* a bit for each usual marker that has proved to be a value */
+    uint64_t cleared; /* a bit for each kind of usual marker that has proved to be a value */
 } Decoder;
 
 Coding coding_plain(const char *authority) {
     return (Coding){1, 0, {-INFINITY, INFINITY}, .authority = authority};
 }
 
-/* It may have been stored in single precision. */
+/* It may have been stored in single precision, or if it is huge, printed with fewer digits. */
 static bool is_marker(double value, double marker) {
-    return value == marker || (fabs(marker) <= FLT_MAX && value == (float)marker && value != 0);
+    if (fabs(marker) >= huge) return fabs(value - marker) <= 1e-5 * fabs(marker);
+    return value == marker || (value == (float)marker && value != 0);
+}
+
+static bool is_packed(const Coding *coding) {
+    return coding->scale != 1 || coding->offset != 0 || coding->wrap != 0;
+}
+
+static double unwrapped(const Coding *coding, double value) {
+    return value < 0 ? value + coding->wrap : value;
 }
 
 static bool is_gap(const Coding *coding, double value) {
     for (int k = 0; k < coding->marker_count; ++k)
         if (is_marker(value, coding->markers[k])) return true;
-    return value < coding->valid.low || value > coding->valid.high;
+    return unwrapped(coding, value) < coding->valid.low || unwrapped(coding, value) > coding->valid.high;
 }
 
-/* Its bit, or 0. */
+/* The bit of its kind, or 0. They are -999, -9999.9 and their like, the ends of 16 bits, and huge numbers. */
 static inline uint64_t usual_marker(const ArraySpec *spec, double value) {
-    bool huge = spec->surveyed && fabs(value) >= 0.9e20;
-    if (!huge && !(value <= -999 && value > -1e6)) return 0;
-    if (!huge && (int)value != -999 && (int)value != -9999 && (int)value != value) return 0;
-    for (int k = 0; k < (huge ? HUGE_ONES : LOW); ++k)
-        if (huge ? is_marker(fabs(value), huge_markers[k]) : is_marker(value, low_markers[k]))
-            return UINT64_C(1) << (huge ? LOW + 2 * k + (value < 0) : k);
+    static const int wholes[] = {-999, -9999, -99999, -999999, -9999999, -32767, -32768};
+    static const double fractions[] = {0, 0.25, 0.9, 0.99, 0.999, 0.9999};
+    if (spec->surveyed && fabs(value) >= huge && isfinite(value))
+        return UINT64_C(1) << smaller(ilogb(value) / 4, 63);
+    for (int k = 0; value <= -999 && value > -1e7 && k < 7; ++k)
+        for (int f = 0; (int)value == wholes[k] && f < 6; ++f)
+            if (is_marker(value, wholes[k] - fractions[f])) return UINT64_C(1) << (2 * k + (f > 0));
     return 0;
 }
 
@@ -53,7 +57,9 @@ static Array stored_of(const Array *array) {
 
 static bool is_far(double marker, Range rest) {
     double apart = fmax(rest.low - marker, marker - rest.high);
-    return apart > (rest.high - rest.low) / 4 || (marker < 0 && rest.low >= 0);
+    if (fabs(marker) >= huge) return fabs(marker) > 1e10 * fmax(-rest.low, rest.high);
+    return apart > (marker == floor(marker)) * fmax(rest.high - rest.low, 0) / 4 ||
+           (marker < 0 && rest.low >= 0);
 }
 
 /* Whichever rank meets the marker reads the array from its start, so that all judge alike. */
@@ -68,7 +74,8 @@ static Status find_rest(const Array *array, Pool *pool, double marker, Range *re
         Slice piece = slice_piece((Slice){0, rows}, done, limit);
         TRY(stored.read(&stored, piece, values));
         for (const double *value = values; value < values + piece.count * array->columns; ++value)
-            if (!is_gap(coding, *value) && !usual_marker(array->spec, *value))
+            if (!is_gap(coding, *value) && fabs(*value) != fabs(marker) &&
+                (fabs(marker) >= huge || !usual_marker(array->spec, *value)))
                 *rest = (Range){fmin(rest->low, *value), fmax(rest->high, *value)};
     }
     return OK;
@@ -99,7 +106,7 @@ static inline uint64_t suspect(const Decoder *decoder, const Array *array, doubl
 static Status decode(const Array *array, Slice rows, void *values) {
     const Decoder *decoder = array->source;
     const Coding *coding = &decoder->coding;
-    bool whole = array_element(array) == ELEMENT_I64, packed = coding->scale != 1 || coding->offset != 0;
+    bool whole = array_element(array) == ELEMENT_I64, packed = is_packed(coding);
     Array stored = stored_of(array);
     TRY(stored.read(&stored, rows, values));
     double *reals = values;
@@ -108,7 +115,7 @@ static Status decode(const Array *array, Slice rows, void *values) {
         if (!is_gap(coding, value)) {
             uint64_t bit = suspect(decoder, array, value);
             if (bit) TRY(judge(array, rows.first + k / width, value, bit));
-            if (packed) reals[k] = value * coding->scale + coding->offset;
+            if (packed) reals[k] = unwrapped(coding, value) * coding->scale + coding->offset;
         } else if (array->spec->allows_gaps) {
             reals[k] = NAN;
         } else {
@@ -128,7 +135,7 @@ static Status decode_single(const Array *array, Slice rows, float *values) {
     TRY(stored.read_single(&stored, rows, values));
     int64_t count = rows.count * array->columns * array_parts(array);
     int unusual = !decoder->coding.suspicious || decoder->coding.marker_count;
-    for (int64_t k = 0; k < count; ++k) unusual |= (values[k] <= -999.0F) | (values[k] >= 0.9e20F);
+    for (int64_t k = 0; k < count; ++k) unusual |= (values[k] <= -999.0F) | (values[k] >= (float)huge);
     for (int64_t k = 0; unusual && k < count; ++k)
         if (is_gap(&decoder->coding, values[k]) || suspect(decoder, array, values[k])) values[k] = NAN;
     return OK;
@@ -139,7 +146,7 @@ Status coding_apply(Pool *pool, const Coding *coding, Array *array) {
     TRY(POOL_ALLOCATE(pool, decoder, 1));
     *decoder = (Decoder){*coding, *array};
     decoder->coding.suspicious &= !array->holds_complex;
-    bool packed = coding->scale != 1 || coding->offset != 0;
+    bool packed = is_packed(coding);
     array->source = decoder;
     array->read = decode;
     array->read_single = array->read_single && !packed ? decode_single : NULL;

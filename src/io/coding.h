@@ -10,6 +10,7 @@ typedef struct Coding {
     Range valid;          /* any stored number outside it is a gap, as are the markers */
     double markers[MARKER_LIMIT];
     int marker_count;
+    double wrap;           /* added to a negative number, where a signed type stands for an unsigned one */
     const char *authority; /* that declares them, for messages */
     bool suspicious;       /* of the usual markers, where they lie far outside the other values */
 } Coding;

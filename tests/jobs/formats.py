@@ -42,6 +42,7 @@ CLOUDS = {
     "a.off": "OFF\n3 0 0\n" + ROWS,
     "faces.off": "# a mesh\nCOFF 3 1 0\n" + each_row("{} 255 0 0 255") + "3 0 1 2\n",
     "joined.off": "OFF3 1 0\n" + ROWS + "3 0 1 2\n",
+    "bare.off": "3 0 0\n" + ROWS,
     "a.obj": "# a mesh\nmtllib a.mtl\no thing\n" + each_row("v {}\nvn 0 0 1\nvt 0 1") + "f 1 2 3\n",
     "obj.txt": each_row("v {}") + "f 1 2 3\n",
     "text.pcd": PCD + "ascii\n" + each_row("5 6 {}"),

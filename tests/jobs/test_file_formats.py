@@ -123,6 +123,12 @@ def test_gadget_binary_with_masses_twice(cpu, tmp_path, form):
     assert "MassTable is not used" in outcome.lines("warning")[0]
 
 
+def test_a_block_that_format_1_does_not_take_for_masses(cpu, tmp_path):
+    outcome = cpu(save(tmp_path, "ics.dat", gadget(particles([0, 3]), (1,) * 6, every_mass=True)), G=1)
+    assert outcome.result["mass"].tolist() == [1] * 3
+    assert "not taken for masses" in outcome.lines("warning")[0]
+
+
 def test_comoving(cpu, tmp_path):
     bodies = particles([0, 4])
     save(tmp_path, "leftovers", gadget(bodies, time=0, redshift=15, box=1))
@@ -163,6 +169,8 @@ def test_packing_and_fills_hold_for_every_array(cpu, tmp_path):
     path, stored = tmp_path / "a.nc", np.array([1, 2, -7], "i2")
     packed = with_attributes(path, stored, scale_factor=[0.5], add_offset=[10.0])
     assert saved(cpu, workload="fft", field=packed)["field"].tolist() == [10.5, 11, 6.5]
+    unsigned = with_attributes(path, stored, _Unsigned="true", valid_range=np.array([0, -2], "i2"))
+    assert saved(cpu, workload="fft", field=unsigned)["field"].tolist() == [1, 2, 65529]
     bodies = {"workload": "nbody", "position": write(tmp_path / "x.h5", position=POINTS), "mass": 1}
     for mark in ({"_FillValue": -7}, {"missing_value": [5, -7]}, {"valid_range": [0, 9]}):
         cpu(**bodies, id=with_attributes(path, stored, **mark)).assert_error("gap in row 2")
@@ -177,10 +185,10 @@ def zipped(path):
 
 
 CONVERTED = {
-    "gzip": ("it's $t.gz", lambda path: path.write_bytes(gzip.compress(formats.ROWS.encode())), "unpacked"),
-    "zip": ("t.zip", zipped, "unpacked/t.txt"),
-    ".npz": ("t.npz", lambda path: np.savez(path, x=POINTS), "unpacked/x.npy"),
-    "UTF-16": ("t 1.txt", lambda path: path.write_text(formats.ROWS, "utf-16"), "table.txt"),
+    "gzip": ("it's $t.gz", lambda path: path.write_bytes(gzip.compress(formats.ROWS.encode())), ".unpacked"),
+    "zip": ("t.zip", zipped, ".unpacked/t.txt"),
+    ".npz": ("t.npz", lambda path: np.savez(path, x=POINTS), ".unpacked/x.npy"),
+    "UTF-16": ("t 1.txt", lambda path: path.write_text(formats.ROWS, "utf-16"), ".txt"),
 }
 
 
@@ -192,7 +200,7 @@ def test_the_command_that_a_refusal_gives_works(cpu, tmp_path, name):
     outcome = cpu(workload="project", points=file)
     outcome.assert_error(name)
     subprocess.run(outcome.lines("error")[0].split("with: ")[1], shell=True, cwd=tmp_path, check=True)
-    assert saved(cpu, workload="project", points=converted)["points"].tolist() == POINTS
+    assert saved(cpu, workload="project", points=file + converted)["points"].tolist() == POINTS
 
 
 def test_other_formats_are_refused_by_name(cpu, tmp_path):

@@ -29,7 +29,7 @@ def test_rbf_leaves_gaps_out(cpu, tmp_path, mark):
     cpu(**JOB | {"queries": "t.csv:x,y"}).assert_error("line 15")
 
 
-@pytest.mark.parametrize("mark", ["-999", "-999.9999", "-9999", "1e31"])
+@pytest.mark.parametrize("mark", ["-999", "-999.9999", "-9999", "-9999999", "1e31", "-3.40282e38"])
 def test_a_usual_marker_must_be_declared(cpu, tmp_path, mark):
     survey(tmp_path, mark)
     cpu(**JOB).assert_error("ambiguous", f"missing={mark.replace('e', 'e+')} ", "missing=none")

@@ -54,6 +54,10 @@ FORMS = {
     "units in names": ("x (AU) y [km / s] z_pc\n" + SPACED, ":x,y,z"),
     "a count": ("4\n" + SPACED, ""),
     "sums": ("site,x,y,z\n" + each_line("A,{}") + "Total,1,2,3\nMean,1,2,3\n", ":x,y,z"),
+    "other sums": ("site,x,y,z\n" + each_line("A,{}") + "Min,1,2,3\nTotal depth,1,2,3\nSD,1,2,3\n", ":x,y,z"),
+    "labels like sums": ("site,x,y,z,part\n" + each_line("B,{},Total").replace("B,7", "!B,7"), ":x,y,z"),
+    "from 0": ("# 0 n\n# 1 x\n# 2 y\n# 3 z\n" + each_line("7 {}", SPACED), ":x,y,z"),
+    "slashes": ("//X,Y,Z\n" + CLEAN, ":x,y,z"),
     "notes": ("x,y,z\n" + CLEAN + "Source: the survey\n", ""),
     "metadata": ("Latitude,52.5\nDepth,3\nx,y,z\n" + CLEAN, ":x,y,z"),
     "fence": ("```csv\n" + CLEAN + "```\n", ""),
@@ -77,6 +81,9 @@ FAULTS = {
     "text in the first row": ("a,2,3\n" + CLEAN, "", "line 1, column 1", "not a number"),
     "title or row": ("a,b,3\n" + CLEAN, "", "line 1 is ambiguous"),
     "two headers": ("x,y,z\nz,y,x\n" + CLEAN, ":x,y,z", "lines 1 and 2 are ambiguous"),
+    "name or maximum": ("A,1,2,3\nMax,1,2,3\n", ":2-4", "line 2 is ambiguous"),
+    "row or numbers of columns": ("0,1,2\n" + CLEAN, "", "line 1 is ambiguous"),
+    "metallicity": ("x (pc),y (pc),z (pc),Z\n1,2,3,4\n", ":x,y,z", "columns 3 and 4"),
     "wrong count": ("5\n" + SPACED, "", "line 1", "as 5", "are 4"),
     "sum among rows": ("A,1,2,3\nTotal,1,2,3\nB,4,5,6\n", ":2-4", "line 2 is ambiguous"),
     "row like a header": ("name v\nA oops\nB 2\n", ":2,2,2", "line 2 is ambiguous"),
@@ -88,7 +95,7 @@ FAULTS = {
     "comma or thousands": ("1,234;2;3\n", "", "line 1, column 1", "ambiguous"),
     "point or thousands": (GERMAN + "1;1.234;2\n", "", "line 5, column 2", "ambiguous"),
     "unknown name": ("east,north,up\n" + CLEAN, ":east,nrth,up", "east, north, up", "did you mean north?"),
-    "repeated name": ("x,X,z\n" + CLEAN, ":x,2,z", "columns 1 and 2 are both named x"),
+    "repeated name": ("x,X,z\n" + CLEAN, ":x,2,z", "columns 1 and 2 may both be x"),
     "no such number": (CLEAN, ":2-4", "3 columns", "2-4"),
     "not transposed": ("1 2 3 4 5\n" * 3, "", "[3,5]", "3 columns"),
     "open quote": (CLEAN + '1,2,"3\n4,5,6\n', "", "line 5", "quote"),
@@ -196,6 +203,20 @@ def test_header_names_decide_and_given_arrays_win(cpu):
         ("# positions, velocities, masses\n" + lines_of(BODIES), "another order"),
         ("# x\n# y\n# z\n# vx\n# vy\n# vz\n# m\n" + lines_of(BODIES), "another order"),
         ("# pc pc pc km/s km/s km/s Msun\n" + lines_of(BODIES), "another order"),
+        *(
+            (f"# {words}\n" + lines_of(BODIES), "another order")
+            for words in (
+                "r v m",
+                "q1 q2 q3 p1 p2 p3 m",
+                "x y z vx vy vz",
+                "xc yc zc vxc vyc vzc mvir",
+                "mass in column 7",
+                "[kpc] [km/s] [Msun]",
+            )
+        ),
+        ("# mass, position, velocity, radius\n10 1 2 3 0 0 0 .1\n20 4 5 6 0 0 0 .2\n", "another order"),
+        ("1000 2 3 4 5 6 7 0\n1 3 3 4 5 6 7 0\n", "ambiguous"),
+        ("mass (Msun),x,y,z,M\n1,2,3,4,5\n", "columns 1 and 5"),
         ("x y z u v m\n1 2 3 4 5 6\n", "u, v, which may be velocities"),
         ("1 2 3 4 5 6 7 0.1\n1 3 3 4 5 6 7 0.2\n", "ambiguous"),
         ("1 2 3 4 5 6 7 0.1\n2 3 3 4 5 6 7 0.1\n", "ambiguous"),
@@ -227,6 +248,22 @@ PREAMBLES = [
 def test_names_are_found_anywhere_above_the_rows(cpu, preamble):
     saved = loaded(cpu, preamble + "\n1 2 3 0 0 0 10\n4 5 6 0 0 7 20\n", bodies="t.txt")
     assert (saved["mass"].tolist(), saved["velocity"][1, 2]) == ([10, 20], 7)
+
+
+@pytest.mark.parametrize(
+    "preamble",
+    [
+        "Plummer sphere at z = 0, total mass 1",
+        "Initial positions and velocities of equal mass stars",
+        "Orbit in the x-y plane, G = M = 1",
+        "units: pc, Msun, km/s\n# mass, position, velocity",
+        "1 mass\n# 2 x\n# 3 y\n# 4 z\n# 5-7 velocity",
+        "Columns: m, x, y, z, vx, vy, vz",
+    ],
+)
+def test_words_that_leave_the_usual_order(cpu, preamble):
+    saved = loaded(cpu, f"# {preamble}\n" + lines_of(BODIES), bodies="t.txt")
+    assert np.array_equal(np.column_stack([saved["mass"], saved["position"], saved["velocity"]]), BODIES)
 
 
 def test_start_up_says_what_was_read(cpu):

@@ -153,6 +153,11 @@ Status gadget_binary_read(const Source *source, Piece *piece) {
     /* With no label, and no type that needs masses, what follows the ids may be the energies of gas. */
     bool masses = count_values(&piece->header, SNAPSHOT_MASS, false) > 0;
     for (int k = 0; !walk.labelled && k < 3 + masses; ++k) TRY(take_field(&walk, order[k], piece));
+    double single = 4 * count_values(&piece->header, SNAPSHOT_MASS, true);
+    Slice next;
+    if (!walk.labelled && !masses && !piece->header.here.of[0] && walk.next < source->bytes &&
+        take_record(&walk, single, &next) == OK)
+        piece->header.stray_masses = (double)next.count == single || (double)next.count == 2 * single;
     while (walk.labelled && walk.next < source->bytes) {
         char label[5] = "";
         int field = SNAPSHOT_ID;

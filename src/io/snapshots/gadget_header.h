@@ -25,6 +25,7 @@ typedef struct {
     const char *format; /* its name, or NULL for HDF5 */
     double gravity;     /* the G that the format implies, or 0 */
     Cosmology cosmology;
+    bool stray_masses; /* a block that is passed over may hold masses */
     bool has_group[GADGET_TYPES];
 } GadgetHeader;
 

@@ -335,6 +335,11 @@ static Status mention_mass_table(Job *job, Cursor *cursor) {
     enum { COMPARED = 1024 };
     double masses[COMPARED];
     int type = -1;
+    if (cursor->snapshot->header.stray_masses)
+        TRY(job_warn(job,
+                     "%s has every mass in MassTable, so as in GADGET, the block after its ids is not taken "
+                     "for masses; if it holds them, set MassTable to 0",
+                     cursor->snapshot->path));
     for (const Block *block = cursor->snapshot->blocks; block; block = block->next) {
         if (block->type == type || block->mass == 0 || !is_stored(block, SNAPSHOT_MASS)) continue;
         Slice rows = {block->rows.first, smaller(block->rows.count, COMPARED)};

@@ -8,7 +8,7 @@
 bool starts_comment(const char *text) {
     static const char *const failures[] = {"#N/A",  "#NV",   "#DIV/0!", "#VALUE!", "#WERT!",
                                            "#REF!", "#NUM!", "#NAME?",  "#NULL!",  "####"};
-    if (*text != '#') return *text == '%' || *text == '!';
+    if (*text != '#') return *text == '%' || *text == '!' || (*text == '/' && text[1] == '/');
     for (size_t k = 0; k < sizeof failures / sizeof *failures; ++k) {
         size_t length = strlen(failures[k]);
         if (strncmp(text, failures[k], length) != 0) continue;

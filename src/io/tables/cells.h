@@ -54,5 +54,6 @@ Label cell_label(Cell cell);
 /* Whether it is one of "first|second", in any letter case. */
 bool cell_is(Cell cell, const char *words);
 
-/* Whether the text starts with #, % or !, other than as a spreadsheet's failed cell such as #N/A does. */
+/* Whether the text starts with #, %, ! or //, other than as a spreadsheet's failed cell such as #N/A does. */
 bool starts_comment(const char *text);
+#define COMMENT_MARKS " \t#%!/"

@@ -153,10 +153,9 @@ static Status read_pcd(Reader *self) {
         TRY(advance(self));
     }
     if (says(self, 1, "binary_compressed"))
-        return FAIL(BAD_INPUT,
-                    "%s is compressed PCD, which is not read; convert it with: pcl_convert_pcd_ascii_binary "
-                    "%s converted.pcd 1",
-                    self->table->path, shell_word(self->table->path).text);
+        return FAIL(BAD_INPUT, "%s is compressed PCD, which is not read; convert it with: %s",
+                    self->table->path,
+                    command_for("pcl_convert_pcd_ascii_binary FILE FILE.pcd 1", self->table->path).text);
     if (!says(self, 1, "ascii|binary") || !fields || !self->text->layout.count_line)
         return damaged(self, "PCD");
     for (int k = 0; k < fields; ++k) {
@@ -171,7 +170,7 @@ static Status read_pcd(Reader *self) {
     return take_vertices(self, says(self, 1, "binary"));
 }
 
-/* The counts may follow the keyword on its line, even with no blank. */
+/* The counts may follow the keyword on its line, even with no blank, and the keyword may be absent. */
 static Status read_off(Reader *self) {
     Cell *first = self->text->row.cells;
     int length = (int)strspn(first->text, "STCNOF");
@@ -258,9 +257,14 @@ static Status read_horizons(Reader *self) {
     return scan(self, ',');
 }
 
+static bool has_ending(const Reader *self, const char *wanted) {
+    const char *ending = strrchr(self->table->path, '.');
+    return ending && same_name(ending, wanted);
+}
+
 static bool is_obj(const Reader *self) {
-    const char *ending = strrchr(self->table->path, '.'), *start = self->text->lines.buffer;
-    return (ending && same_name(ending, ".obj")) || says(self, 0, "mtllib") ||
+    const char *start = self->text->lines.buffer;
+    return has_ending(self, ".obj") || says(self, 0, "mtllib") ||
            (says(self, 0, "v|o|g") && (strstr(start, "\nf ") || strstr(start, "\nvn ")) &&
             strstr(start, "\nv "));
 }
@@ -275,8 +279,9 @@ Status declared_open(Pool *pool, TextTable *text, Table *table) {
     if (lone && says(self, 0, "ply")) return read_ply(self);
     if (says(self, 0, "VERSION|FIELDS") && strstr(text->lines.buffer, "\nDATA ")) return read_pcd(self);
     if (cell_is(keyword, "OFF|COFF|NOFF|CNOFF|NCOFF|STOFF|STCOFF|STNOFF|STCNOFF") &&
-        !strpbrk(cell_label(first).text, "_,;AEIaeiou"))
+        !strpbrk(cell_label(first).text, "_,;AEIaeiou") && (lone || count_at(self, 1) >= 0))
         return read_off(self);
+    if (has_ending(self, ".off") && count_at(self, 0) >= 0) return read_off(self);
     if (says(self, 0, "ncols|nrows") && count_at(self, 1) >= 0) return read_esri(self);
     if (strstr(text->lines.buffer, "\n$$SOE")) return read_horizons(self);
     return is_obj(self) ? read_obj(self) : try_gslib(self);

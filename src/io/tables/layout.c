@@ -40,13 +40,12 @@ Role layout_role(const Layout *layout, const Row *row) {
     return !words && row->count >= layout->typical_width ? MIXED : WORDS;
 }
 
-/* Between blanks, a unit in brackets belongs to the name before it, and "Columns:" names none. */
+/* Between blanks, a unit in brackets belongs to the name before it. */
 static void split_names(Row *row, const char *text, char separator) {
     row_split(row, text, text + strlen(text), separator);
     if (separator != BLANKS || !row->count || strchr("([", *row->cells[0].text)) return;
     int kept = 0, depth = 0;
-    for (const Cell *cell = row->cells + (row->cells[0].text[row->cells[0].length - 1] == ':');
-         cell < row->cells + row->count; ++cell) {
+    for (const Cell *cell = row->cells; cell < row->cells + row->count; ++cell) {
         if (kept && (depth > 0 || *cell->text == '(' || *cell->text == '['))
             row->cells[kept - 1].length = (int)(cell->text + cell->length - row->cells[kept - 1].text);
         else
@@ -65,9 +64,14 @@ static bool omits_first_name(const Layout *layout, const Row *row) {
 /* Leaves the names in `row`. numpy.savetxt writes them as a comment, with whatever separator its caller
  * typed. */
 static bool has_names(const Layout *layout, const Heading *line, Row *row) {
-    const char separators[] = {layout->separator, ',', BLANKS};
+    size_t label = strcspn(line->text, ": \t,"); /* as "Columns:" */
+    const char *text = line->text +
+                       (line->commented && strncmp(line->text + label, ": ", 2) == 0 && *line->text > '9'
+                            ? label + 1
+                            : 0),
+               separators[] = {layout->separator, ',', BLANKS};
     for (int k = 0; line->commented && k < 3; ++k) {
-        split_names(row, line->text, separators[k]);
+        split_names(row, text, separators[k]);
         if (row->width >= layout->typical_width && row->width <= layout->typical_count)
             return layout_role(layout, row) != DATA;
     }
@@ -98,8 +102,15 @@ static Status take_names(Pool *pool, const Layout *layout, const Row *row, Headi
     return OK;
 }
 
-/* Lines such as "1 x" or "Column 2: y" add their names to the first of them. */
-static Status take_numbered(Pool *pool, const Layout *layout, Heading *line, Heading **list) {
+typedef struct {
+    Place row;    /* the first line that cannot be passed over, unless a header follows; or number 0 */
+    bool certain; /* it is a row, though not a typical one */
+    Heading *numbered;
+    long base;
+} Walk;
+
+/* Lines such as "1 x" or "Column 2: y" add their names to the first of them, which is 0 or 1. */
+static Status take_numbered(Pool *pool, const Layout *layout, Heading *line, Walk *walk) {
     const char *text = line->text;
     if (strncasecmp(text, "col", 3) == 0) text += strcspn(text, " 0123456789");
     char *name = NULL;
@@ -107,8 +118,12 @@ static Status take_numbered(Pool *pool, const Layout *layout, Heading *line, Hea
     if (!gap || line->names || number > layout->typical_width ||
         cell_kind((Cell){name + gap, (int)strcspn(name + gap, " \t,;")}) < CELL_GAP)
         return OK;
-    if (number == 1) TRY(POOL_ALLOCATE(pool, (*list = line)->names, layout->typical_width));
-    if (!*list || number != (*list)->count + 1) return OK;
+    Heading **list = &walk->numbered;
+    if (!*list || number != (*list)->count + walk->base) {
+        if (number != 0 && number != 1) return OK;
+        TRY(POOL_ALLOCATE(pool, (*list = line)->names, layout->typical_width + 1));
+        walk->base = number;
+    }
     return pool_print(pool, &(*list)->names[(*list)->count++], "%.*s", (int)strcspn(name + gap, " \t,;:"),
                       name + gap);
 }
@@ -134,23 +149,17 @@ static Status ambiguous(const Lines *lines, const Layout *layout, int64_t line) 
                 lines->path, line, layout->typical_line);
 }
 
-typedef struct {
-    Place row;    /* the first line that cannot be passed over, unless a header follows; or number 0 */
-    bool certain; /* it is a row, though not a typical one */
-    Heading *numbered;
-} Walk;
-
 static Status study_line(Pool *pool, const Lines *lines, const Line *line, Row *row, Layout *layout,
                          Walk *walk) {
     Heading *heading = NULL;
-    const char *text = line->text + strspn(line->text, line->comment ? " \t#%!" : " ");
+    const char *text = line->text + strspn(line->text, line->comment ? COMMENT_MARKS : " ");
     TRY(POOL_ALLOCATE(pool, heading, 1));
     *heading = (Heading){.number = line->place.number, .commented = line->comment, .above = layout->preamble};
     TRY(pool_print(pool, &heading->text, "%.*s", (int)(line->end - text), text));
     layout->preamble = heading;
     if (has_names(layout, heading, row) && !has_units(layout, row))
         TRY(take_names(pool, layout, row, heading));
-    if (line->comment) return take_numbered(pool, layout, heading, &walk->numbered);
+    if (line->comment) return take_numbered(pool, layout, heading, walk);
     if (heading->names) {
         /* With one column of numbers, a damaged row has as many words as a header. */
         if (layout->numbers == 1 && layout->header && layout->header->number == heading->number - 1)
@@ -183,9 +192,16 @@ Status layout_find(Pool *pool, Lines *lines, Row *row, Layout *layout) {
     for (lines_seek(lines, lines->top); !(walk.row.number && layout->header);) {
         TRY(lines_next(lines, &line));
         if (!line.text || line.place.offset >= layout->data.offset) break;
-        if (!line.comment || line.place.number + PREAMBLE_LINES > layout->data.number)
+        line.comment = layout_is_comment(layout, &line);
+        if (!line.comment || line.place.number < PREAMBLE_LINES ||
+            line.place.number + PREAMBLE_LINES > layout->data.number)
             TRY(study_line(pool, lines, &line, row, layout, &walk));
     }
     if (walk.row.number) layout->data = walk.row;
+    /* So pandas heads unnamed columns where it writes no index. */
+    if (!layout->preamble && line.text && strncmp(line.text, "0,1,2", 5) == 0 &&
+        strchr(",\r\n", line.text[5]) && !memchr(line.text, '.', line.end - line.text) &&
+        memchr(line.end, '.', strnlen(line.end, 5)))
+        return ambiguous(lines, layout, line.place.number);
     return walk.row.number && !walk.certain ? ambiguous(lines, layout, walk.row.number) : OK;
 }

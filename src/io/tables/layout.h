@@ -2,6 +2,7 @@
 #pragma once
 #include "io/tables/lines.h"
 #include "io/tables/names.h"
+#include <string.h>
 
 typedef struct {
     char separator;
@@ -23,6 +24,12 @@ typedef struct {
 /* Finds it for a table that does not declare it. `row` is scratch. */
 Status layout_find(Pool *pool, Lines *lines, Row *row, Layout *layout);
 void layout_take_typical(Layout *layout, const Row *row, int64_t line);
+
+/* Where rows start with a label, that may start with % or ! too. */
+static inline bool layout_is_comment(const Layout *layout, const Line *line) {
+    return line->comment && (!strchr("%!", *line->text) || layout->numeric[0] || !layout->typical_line ||
+                             strchr(COMMENT_MARKS, line->text[1]));
+}
 
 /* A line is judged by what it has in the columns where the typical row has numbers. */
 typedef enum { WORDS, MIXED, DATA } Role;

@@ -2,10 +2,10 @@
 #include <ctype.h>
 #include <string.h>
 
-#define UNITS                                                                                              \
-    "in|per|m|km|cm|mm|ft|meter|meters|metre|metres|feet|pc|kpc|mpc|au|ly|s|sec|d|day|yr|myr|gyr|kms|ms|"  \
-    "mps|kg|g|mg|"                                                                                         \
-    "msun|msol|mo|sun|sol|solar|earth|mearth|mjup|deg|degrees|rad|ppm|ppb|k|c|pa|hpa|nt|mgal|si|cgs|code|" \
+#define UNITS                                                                                             \
+    "in|per|m|km|cm|mm|ft|meter|meters|metre|metres|feet|pc|kpc|mpc|au|ly|s|sec|d|day|yr|myr|gyr|kms|ms|" \
+    "mps|kg|mg|"                                                                                          \
+    "msun|msol|mo|sun|sol|solar|earth|mearth|mjup|deg|degrees|rad|ppm|ppb|pa|hpa|nt|mgal|si|cgs|code|"    \
     "nbody"
 
 static bool is_among(const char *words, const char *text, size_t length) {
@@ -36,13 +36,10 @@ bool name_matches(const char *name, const char *wanted) {
     return false;
 }
 
-int heading_find(const Heading *heading, const char *wanted, int from) {
-    bool exact = false;
-    for (int c = 0; c < heading->count; ++c)
-        exact |= is_among(wanted, heading->names[c], strlen(heading->names[c]));
+int heading_find(const Heading *heading, const char *wanted, bool exact, int from) {
     for (int c = from; c < heading->count; ++c)
-        if (exact ? is_among(wanted, heading->names[c], strlen(heading->names[c]))
-                  : name_matches(heading->names[c], wanted))
+        if (is_among(wanted, heading->names[c], strlen(heading->names[c])) ||
+            (!exact && name_matches(heading->names[c], wanted)))
             return c;
     return -1;
 }

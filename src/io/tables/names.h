@@ -17,5 +17,5 @@ bool name_is_unit(const char *text);
 /* Whether it is one of "first|second", once it has lost its number and its unit: `1:x`, `x [pc]`, `x_pc`. */
 bool name_matches(const char *name, const char *wanted);
 
-/* The first column from `from` on that is so named, or −1. Where one has the very name, no other counts. */
-int heading_find(const Heading *heading, const char *wanted, int from);
+/* The first column from `from` on that is so named, or −1. */
+int heading_find(const Heading *heading, const char *wanted, bool exact, int from);

@@ -65,7 +65,7 @@ static Status ask_header(Lines *lines, Row *row, const Form *forms, int *by) {
     for (;;) {
         TRY(lines_next(lines, &line));
         if (!line.text || line.place.offset >= forms[BY_COMMA].first.offset) break;
-        line.text += strspn(line.text, " \t#%!");
+        line.text += strspn(line.text, COMMENT_MARKS);
         row_split(row, line.text, line.end, ',');
         if (!row->width || cell_kind(row->cells[row->width - 1]) == CELL_NUMBER) continue;
         Cell name = row->cells[0];

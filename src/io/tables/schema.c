@@ -14,8 +14,11 @@ Status schema_add(Schema *schema, Cell name, Scalar type, double count) {
                     TABLE_COLUMN_LIMIT);
     for (int k = 1; k <= count; ++k, schema->bytes += type.size) {
         schema->fields[header->count] = (Field){schema->bytes, .type = type};
-        TRY(pool_print(schema->pool, &header->names[header->count++], count > 1 ? "%.*s_%d" : "%.*s",
-                       name.length < 80 ? name.length : 80, name.text, k));
+        TRY(pool_print(schema->pool, &header->names[header->count++],
+                       count == 3  ? "%.*s_%c"
+                       : count > 1 ? "%.*s_%d"
+                                   : "%.*s",
+                       name.length < 80 ? name.length : 80, name.text, count == 3 ? 'w' + k : k));
     }
     return OK;
 }

@@ -10,7 +10,7 @@ const char *table_name(const Table *table, int column) {
 /* A comment may be out of date, or have a name by chance. */
 static int score(const Heading *line, const char *const *names, int count) {
     int found = 0;
-    for (int k = 0; k < count; ++k) found += heading_find(line, names[k], 0) >= 0;
+    for (int k = 0; k < count; ++k) found += heading_find(line, names[k], false, 0) >= 0;
     return found ? 2 * found + !line->commented * (found > 1 ? 2 * count : 1) : 0;
 }
 
@@ -18,17 +18,20 @@ Status table_find(Table *table, const char *const *names, int count, int *column
     int best = 0;
     for (const Heading *line = table->preamble; line; line = line->above)
         if (score(line, names, count) > best) best = score(table->header = line, names, count);
+    /* Z is not the z that goes with "x (pc)". */
+    bool exact = best;
+    for (int k = 0; k < count; ++k)
+        exact = exact && !strchr(names[k], '|') && heading_find(table->header, names[k], true, 0) >= 0;
     for (int k = 0; k < count; ++k) {
-        columns[k] = best ? heading_find(table->header, names[k], 0) : NO_COLUMN;
-        int twin = columns[k] < 0 ? NO_COLUMN : heading_find(table->header, names[k], columns[k] + 1);
+        columns[k] = best ? heading_find(table->header, names[k], exact, 0) : NO_COLUMN;
+        int twin = columns[k] < 0 ? NO_COLUMN : heading_find(table->header, names[k], exact, columns[k] + 1);
         if (twin >= 0)
-            return FAIL(BAD_INPUT,
-                        "%s: columns %d and %d are both named %.*s; select by number, or rename one",
+            return FAIL(BAD_INPUT, "%s: columns %d and %d may both be %.*s; select by number, or rename one",
                         table->path, columns[k] + 1, twin + 1, (int)strcspn(names[k], "|"), names[k]);
     }
     for (const Heading *line = table->preamble; best && line; line = line->above)
         for (int k = score(line, names, count) == best ? 0 : count; k < count; ++k)
-            if (heading_find(line, names[k], 0) != columns[k])
+            if (heading_find(line, names[k], exact, 0) != columns[k])
                 return FAIL(BAD_INPUT,
                             "%s: lines %" PRId64 " and %" PRId64
                             " are ambiguous: either may be the header; remove the other",

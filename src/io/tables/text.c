@@ -5,9 +5,6 @@
 
 enum { INDEX_STRIDE = 256 };
 
-#define TOTALS "total|totals|subtotal|grand total|sum|summe|gesamt"
-#define SUMMARIES TOTALS "|mean|average|avg|median|min|minimum|max|maximum|std|stdev|count|mittelwert"
-
 static void free_index(void *text) {
     free(((TextTable *)text)->index);
 }
@@ -25,7 +22,7 @@ Status text_table_open(Pool *pool, const Source *source, TextTable **text) {
 static Status next_row(TextTable *text, Line *line) {
     for (const char *keyword = text->layout.keyword;;) {
         TRY(lines_next(&text->lines, line));
-        if (!line->text || (!line->comment && !keyword)) return OK;
+        if (!line->text || (!layout_is_comment(&text->layout, line) && !keyword)) return OK;
         line->text += strspn(line->text, " \t");
         int length = (int)strcspn(line->text, " \t\r\n");
         if (line->comment || !cell_is((Cell){line->text, length}, keyword)) continue;
@@ -53,14 +50,24 @@ static void note_marks(TextTable *text, const Line *line) {
             text->marks |= text->column_marks[c] |= number.marks;
 }
 
-static bool has_label(const Row *row, const char *labels) {
-    for (const Cell *cell = row->cells; cell < row->cells + row->width; ++cell) {
-        if (*cell->text <= '9') continue;
-        Cell label = {cell->text, (int)smaller((int64_t)strcspn(cell->text, ":([,;\t\"\r\n"), cell->length)};
-        while (label.length && label.text[label.length - 1] == ' ') --label.length;
-        if (label.length && label.text[label.length - 1] > '9' && cell_is(label, labels)) return true;
+/* A sum may have its label anywhere. The others must start the row, and the weak ones may as well be names.
+ */
+typedef enum { NO_LABEL, WEAK_LABEL, LATE_SUM, SUMMARY } Labelling;
+
+static Labelling labelling(const Row *row) {
+    bool first = true;
+    for (const Cell *cell = row->cells; cell < row->cells + row->width; first &= !cell++->length) {
+        if (cell->length < 2 || *cell->text <= '9' || cell->text[cell->length - 1] <= '9') continue;
+        const char *end = cell->text + cell->length, *last = memrchr(cell->text, ' ', cell->length);
+        Cell word = {cell->text, (int)smaller((int64_t)strcspn(cell->text, " :(.,;\t\r\n"), cell->length)};
+        if (cell_is(word, "total|totals|totale|subtotal|sum|summe|gesamt|gesamtergebnis") ||
+            (last && cell_is((Cell){last + 1, (int)(end - last - 1)}, "total")))
+            return first ? SUMMARY : LATE_SUM;
+        if (first && cell_is(*cell, "mean|average|avg|median|mittelwert")) return SUMMARY;
+        if (first && cell_is(*cell, "all|min|minimum|max|maximum|sd|std|stdev|std dev|count"))
+            return WEAK_LABEL;
     }
-    return false;
+    return NO_LABEL;
 }
 
 static bool is_note(const Layout *layout, const Row *row) {
@@ -72,13 +79,22 @@ static bool is_note(const Layout *layout, const Row *row) {
     return role == WORDS || (role == MIXED && layout->numeric[0] && cell_kind(row->cells[0]) == CELL_TEXT);
 }
 
-/* Notes and sums at the end are no rows. A label that a row above has too, such as "average", marks no sum.
+static Status doubtful_sum(const Table *table, int64_t line) {
+    return FAIL(
+        BAD_INPUT,
+        "%s: line %" PRId64
+        " is ambiguous: it may be a row, or sum up others; put # before such lines, or change its label",
+        table->path, line);
+}
+
+/* Notes and sums at the end are no rows. Where rows above have such labels too, they mark nothing.
  */
 static Status scan(Pool *pool, TextTable *text, Table *table) {
     const Layout *layout = &text->layout;
     const Row *row = &text->row;
-    int64_t last = 0, trailer = 0, total = 0; /* lines */
-    bool labelled = false, labels_are_data = false;
+    int64_t last = 0, trailer = 0; /* lines */
+    Labelling strongest = NO_LABEL;
+    bool labels_are_data = false;
     lines_seek(&text->lines, layout->data);
     for (int64_t seen = 0; !layout->ends_at_count || seen < layout->count; ++seen) {
         Line line;
@@ -92,20 +108,15 @@ static Status scan(Pool *pool, TextTable *text, Table *table) {
                         " has more columns than the limit of %d; put each row on a line, or use HDF5",
                         table->path, line.place.number, TABLE_COLUMN_LIMIT);
         if (!layout->typical_line) layout_take_typical(&text->layout, row, line.place.number);
-        bool sums = has_label(row, labels_are_data ? TOTALS : SUMMARIES);
-        if (sums && has_label(row, TOTALS)) total = line.place.number;
-        labelled |= sums;
-        if (seen && !layout->keyword && (sums || is_note(layout, row))) {
+        Labelling label = labels_are_data ? NO_LABEL : labelling(row);
+        if (seen && !layout->keyword && (label || is_note(layout, row))) {
             if (!trailer) trailer = line.place.number;
+            strongest = label && strongest == WEAK_LABEL ? LATE_SUM : (Labelling)larger(strongest, label);
             continue;
         }
-        if (total)
-            return FAIL(
-                BAD_INPUT,
-                "%s: line %" PRId64
-                " is ambiguous: it may be a row, or a sum of rows; put # before it, or change its label",
-                table->path, total);
-        labels_are_data = labelled;
+        if (strongest == SUMMARY) return doubtful_sum(table, trailer);
+        labels_are_data |= label > WEAK_LABEL || strongest == LATE_SUM;
+        strongest = NO_LABEL;
         table->rows = seen + 1;
         last = line.place.number;
         trailer = 0;
@@ -114,10 +125,11 @@ static Status scan(Pool *pool, TextTable *text, Table *table) {
         if (!layout->header && row->count <= layout->typical_count)
             table->columns = (int)larger(table->columns, row->width);
     }
+    if (strongest == WEAK_LABEL) return doubtful_sum(table, trailer);
     table->lines = label_print(", lines %" PRId64 " to %" PRId64, layout->data.number, last);
     return trailer ? pool_print(pool, &table->warning,
                                 "%s: from line %" PRId64 " on it has %s, which are left out", table->path,
-                                trailer, labelled ? "sums or notes" : "notes")
+                                trailer, strongest ? "sums or notes" : "notes")
                    : OK;
 }
 
