@@ -259,6 +259,7 @@ def test_names_are_found_anywhere_above_the_rows(cpu, preamble):
         "units: pc, Msun, km/s\n# mass, position, velocity",
         "1 mass\n# 2 x\n# 3 y\n# 4 z\n# 5-7 velocity",
         "Columns: m, x, y, z, vx, vy, vz",
+        "Column 1: mass\n# Columns 2-4: x, y, z\n# Columns 5-7: vx, vy, vz",
     ],
 )
 def test_words_that_leave_the_usual_order(cpu, preamble):

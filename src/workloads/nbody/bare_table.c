@@ -20,6 +20,7 @@ static const char *const nouns[OF_TYPE] = {"id|ids",
 typedef struct {
     unsigned seen; /* a bit for each quantity */
     bool out_of_order, other_words, prose, placed;
+    long column; /* the number that follows "column", or 0 */
 } Mentions;
 
 /* "z = 0" and "total mass" mention no column. */
@@ -38,6 +39,7 @@ static Mentions find_mentions(const char *text, bool list, Mentions mentions) {
         }
         mentions.prose |= cell_is(word, PROSE) || text[word.length] == '=';
         mentions.placed |= cell_is(word, "column|last");
+        if (cell_is(word, "column")) mentions.column = strtol(text + word.length, NULL, 10);
         qualified = cell_is(word, "total|equal|unit|solar|of");
     }
     return mentions;
@@ -52,7 +54,8 @@ static bool speaks_against(const Heading *line, int mass, Mentions *listed) {
     bool other_names = line->count > 6 && !own.prose && !isdigit((unsigned char)*line->text) &&
                        tolower((unsigned char)line->names[mass][*line->names[mass] == '[']) != 'm';
     return other_names || listed->out_of_order || (listed->seen >> OF_X && !(listed->seen >> OF_MASS & 1)) ||
-           (has_mass && (own.out_of_order || (has_more ? has_id != mass : own.placed)));
+           (has_mass &&
+            (own.out_of_order || (has_more ? has_id != mass : own.placed && own.column != mass + 1)));
 }
 
 static Status check_preamble(Pool *pool, const Table *table, int mass) {
