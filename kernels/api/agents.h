@@ -55,7 +55,7 @@ typedef struct {
     RecordLayout layout;
     AgentColumns from;
     int weight_offset, weight_bytes;
-    bool weight_whole;
+    bool weight_is_integer;
     double *points, *weight;
     int64_t *range;
 } AgentExport;

@@ -22,7 +22,7 @@
     K(bodies_advance, BodiesAdvance)   \
     K(bodies_totals, BodiesTotals)     \
     K(bodies_shells, BodiesShells)     \
-    K(bodies_suspects, BodiesRounding) \
+    K(bodies_most_at_risk, BodiesRounding) \
     K(bodies_probe, BodiesRounding)    \
     K(gravity_publish, GravityProblem) \
     K(gravity_pack, GravityProblem)    \

@@ -57,10 +57,10 @@ typedef struct {
 
 /* What rounding the positions does to the forces.
  *
- *   bodies_suspects   raises `bids` to name the bodies that are farthest out for the depth of their
- * potential, and for the strength of their force. A bid's low ROW_BITS are the global row. bodies_probe adds
- * the pulls of this rank's bodies on the places `probes` to `sums`, in f64 */
-enum { PROBE_PULL = 0, PROBE_ERROR = 3, PROBE_SIZES = 6, PROBE_SUMS };
+ *   bodies_most_at_risk   raises `bids` to name the bodies that are farthest out for the depth of their
+ *                         potential, and for the strength of their force; a bid's low ROW_BITS are the row
+ *   bodies_probe          adds the forces of this rank's bodies on the places `probes` to `sums`, in f64 */
+enum { PROBE_FORCE = 0, PROBE_ERROR = 3, PROBE_SIZES = 6, PROBE_SUMS };
 typedef struct {
     BodyColumns bodies; /* `potential` may be NULL */
     int64_t first_row;

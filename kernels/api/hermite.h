@@ -2,7 +2,7 @@
  * charge of. A block step is these kernels in turn:
  *
  *   hermite_predict   packs all sources at the new time, and lists this rank's active bodies
- *   hermite_pull      sums their accelerations and jerks into this rank's `pulls`; the caller all-gathers
+ *   hermite_direct      sums their accelerations and jerks into this rank's `forces`; the caller all-gathers
  * those hermite_correct   corrects all active bodies, and chooses their next steps
  *
  * Time counts ticks from the last multiple of dt, and a body of level k steps by dt / 2^k. */
@@ -11,7 +11,7 @@
 
 #define HERMITE_KERNELS(K)          \
     K(hermite_predict, HermiteStep) \
-    K(hermite_pull, HermiteStep)    \
+    K(hermite_direct, HermiteStep)  \
     K(hermite_correct, HermiteStep)
 
 enum { HERMITE_FLOOR = 40, HERMITE_LEVELS = HERMITE_FLOOR + 1, NO_LEVEL = -1, HERMITE_PADDING = 32 };
@@ -26,7 +26,7 @@ enum { SUM_ACCELERATION = 0, SUM_JERK = 3, SUM_POTENTIAL = 6, SUM_TIDE, HERMITE_
 typedef struct {
     double sums[HERMITE_SUMS];
     int64_t body;
-} HermitePull;
+} HermiteForce;
 
 typedef struct {
     int64_t tick; /* of its state */
@@ -61,9 +61,9 @@ typedef struct {
     int64_t tick;
     int rank;
     int64_t active;
-    Slice own;     /* of `pulls` */
+    Slice own;     /* of `forces` */
     void *targets; /* [own.count, PACKED_ROWS] */
-    HermitePull *pulls;
+    HermiteForce *forces;
     double *partials; /* [batch, hermite_segments, HERMITE_SUMS] */
     int64_t batch;
 } HermiteStep;

@@ -13,13 +13,13 @@ enum { MODEL_FIELDS, MODEL_PARAMS, MODEL_TALLIES, MODEL_TABLES, MODEL_PHASES, MO
 
 typedef union {
     double number;
-    int64_t whole;
+    int64_t integer;
 } ModelValue;
 
 typedef struct {
     char name[MODEL_NAME_LIMIT], help[256];
     int offset, bytes; /* of a field in a record, or the size of a parameter */
-    bool whole;
+    bool integer;
     bool in_place;    /* a phase that changes agents where they lie */
     ModelValue value; /* a parameter's default, or a phase's radius */
 } ModelItem;
@@ -117,5 +117,5 @@ typedef struct {
 
     AgentBirth *births;
     AgentClaim *claims;
-    int64_t birth_room, claim_room;
+    int64_t birth_capacity, claim_capacity;
 } ModelCall;

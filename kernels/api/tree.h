@@ -3,7 +3,7 @@
  *
  *   tree_keys      chooses the frame, and fills `keys` and `order`; the caller then sorts them
  *   tree_build     fills `packed`, `places`, the cells and their links
- *   tree_walk      fills `pulls` and `costs` for `groups`; the caller then all-gathers them
+ *   tree_walk      fills `forces` and `costs` for `groups`; the caller then all-gathers them
  *   tree_collect   gives this rank's bodies their accelerations and potentials */
 #pragma once
 #include "api/bodies.h"
@@ -60,7 +60,7 @@ typedef struct {
     TreeLink *links;
 
     Slice groups;
-    void *pulls;    /* [count rounded up to whole groups, 4] reals, by place */
+    void *forces;   /* [count rounded up to whole groups, 4] reals, by place */
     int32_t *costs; /* of each group */
 
     BodyColumns bodies;

@@ -33,7 +33,7 @@ void AT_LEVEL(bodies_shells)(Stream *stream, const BodiesShells *work) {
     }
 }
 
-void AT_LEVEL(bodies_suspects)(Stream *stream, const BodiesRounding *work) {
+void AT_LEVEL(bodies_most_at_risk)(Stream *stream, const BodiesRounding *work) {
 #pragma omp parallel for num_threads(threads_for(stream, work->bodies.count, LIGHT_GRAIN))
     for (int64_t i = 0; i < work->bodies.count; ++i) body_bid(work, i);
 }

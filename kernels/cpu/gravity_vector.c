@@ -56,11 +56,11 @@ INLINE void pairs_weigh(Pairs *pairs, Vector softening2) {
     pairs->weight = inverse_cube(pairs->r2);
 }
 
-/* Adds m d / r³ to pull[0…2], and with four components m / r to pull[3]. */
-INLINE void pairs_pull(const Pairs *pairs, Vector mass, Vector *pull, int components) {
+/* Adds m d / r³ to force[0…2], and with four components m / r to force[3]. */
+INLINE void pair_forces(const Pairs *pairs, Vector mass, Vector *force, int components) {
     Vector strength = mass * pairs->weight;
-    UNROLLED for (int c = 0; c < components; ++c) pull[c] =
-        multiply_add(strength, c < 3 ? pairs->d[c] : pairs->r2, pull[c]);
+    UNROLLED for (int c = 0; c < components; ++c) force[c] =
+        multiply_add(strength, c < 3 ? pairs->d[c] : pairs->r2, force[c]);
 }
 
 /* Rows that meet a vector of columns together; as many as the registers hold. */
@@ -70,7 +70,7 @@ enum { ROWS = VECTOR_BYTES == 64 ? 4 : 2 };
  * from falling into one cache set. */
 typedef struct {
     Real body[2][4][TILE_SIDE_LIMIT + 48] __attribute__((aligned(64)));
-    Real pull[2][4][TILE_SIDE_LIMIT + 48] __attribute__((aligned(64)));
+    Real force[2][4][TILE_SIDE_LIMIT + 48] __attribute__((aligned(64)));
     Vector softening2;
 } TileWork;
 enum { ROW_SIDE, COLUMN_SIDE };
@@ -80,7 +80,7 @@ INLINE void meet(TileWork *work, int row, int column, Vector action[ROWS][4], in
     Vector other[4], reaction[4];
     UNROLLED for (int c = 0; c < 4; ++c) other[c] = *(Vector *)&work->body[COLUMN_SIDE][c][column];
     UNROLLED for (int c = 0; c < components; ++c) reaction[c] =
-        *(Vector *)&work->pull[COLUMN_SIDE][c][column];
+        *(Vector *)&work->force[COLUMN_SIDE][c][column];
     Pairs pairs[ROWS];
     UNROLLED for (int k = 0; k < ROWS; ++k) {
         UNROLLED for (int c = 0; c < 3; ++c) pairs[k].d[c] = other[c] - work->body[ROW_SIDE][c][row + k];
@@ -89,10 +89,10 @@ INLINE void meet(TileWork *work, int row, int column, Vector action[ROWS][4], in
             pairs[k].weight = keep_where(lane_numbers() > (Real)(row + k - column), pairs[k].weight);
     }
     UNROLLED for (int k = 0; k < ROWS; ++k) {
-        pairs_pull(&pairs[k], other[3], action[k], components);
-        pairs_pull(&pairs[k], splat(work->body[ROW_SIDE][3][row + k]), reaction, components);
+        pair_forces(&pairs[k], other[3], action[k], components);
+        pair_forces(&pairs[k], splat(work->body[ROW_SIDE][3][row + k]), reaction, components);
     }
-    UNROLLED for (int c = 0; c < components; ++c) * (Vector *)&work->pull[COLUMN_SIDE][c][column] =
+    UNROLLED for (int c = 0; c < components; ++c) * (Vector *)&work->force[COLUMN_SIDE][c][column] =
         reaction[c];
 }
 
@@ -104,7 +104,7 @@ INLINE void sweep(TileWork *work, int rows, int columns, int components, bool di
             meet(work, row, column, action, components, true);
         for (; column < columns; column += LANES) meet(work, row, column, action, components, false);
         UNROLLED for (int k = 0; k < ROWS; ++k) UNROLLED for (int c = 0; c < components; ++c)
-            work->pull[ROW_SIDE][c][row + k] = lane_sum(action[k][c]);
+            work->force[ROW_SIDE][c][row + k] = lane_sum(action[k][c]);
     }
 }
 
@@ -137,7 +137,7 @@ static void add_side(const GravityProblem *problem, const TileWork *work, int si
             scale[heaviest] = power_of_two(-gravity_bottom(problem, problem->heaviest));
         for (int c = 0; c < gravity_components(problem->with_potential); ++c) {
             Doubles terms;
-            for (int lane = 0; lane < WORDS; ++lane) terms[lane] = work->pull[side][c][i + lane];
+            for (int lane = 0; lane < WORDS; ++lane) terms[lane] = work->force[side][c][i + lane];
             add_terms(words, words + (ptrdiff_t)gravity_plane(c) * GRAVITY_GROUP,
                       terms * (side == COLUMN_SIDE && c < 3 ? -scale : scale));
         }
@@ -159,7 +159,7 @@ static void do_tile(const GravityProblem *problem, int64_t index, omp_lock_t *lo
         size_t bytes = divide_up(count[side], GRAVITY_GROUP) * GRAVITY_GROUP * sizeof(Real);
         for (int c = 0; c < 4; ++c) {
             memcpy(work.body[side][c], (const Real *)problem->packed + c * stride + first[side], bytes);
-            memset(work.pull[side][c], 0, bytes);
+            memset(work.force[side][c], 0, bytes);
         }
     }
     if (problem->with_potential)
@@ -187,7 +187,7 @@ void AT_PRECISION(gravity_pairs)(Stream *stream, const GravityProblem *problem) 
 }
 
 /* One tracer a lane, from order[first] on. Returns the lowest fault code. */
-static uint64_t pull_tracers(const GravityProblem *problem, int64_t first) {
+static uint64_t sum_for_tracers(const GravityProblem *problem, int64_t first) {
     int count = (int)smaller(LANES, problem->bodies.count - first), shift[LANES];
     Vector position[3], shrink, softening2;
     for (int lane = 0; lane < LANES; ++lane) {
@@ -201,16 +201,16 @@ static uint64_t pull_tracers(const GravityProblem *problem, int64_t first) {
     int64_t stride = gravity_stride(problem->sources);
     double total[LANES][4] = {0};
     for (int64_t run = 0; run < problem->sources; run += GRAVITY_RUN) {
-        Vector pull[4] = {0};
+        Vector force[4] = {0};
         for (int64_t j = run; j < smaller(run + GRAVITY_RUN, problem->sources); ++j) {
             Pairs pairs;
             UNROLLED for (int c = 0; c < 3; ++c) pairs.d[c] =
                 multiply_add(splat(packed[c * stride + j]), shrink, -position[c]);
             pairs_weigh(&pairs, softening2);
-            pairs_pull(&pairs, splat(packed[3 * stride + j]), pull, 4);
+            pair_forces(&pairs, splat(packed[3 * stride + j]), force, 4);
         }
         for (int lane = 0; lane < LANES; ++lane)
-            for (int c = 0; c < 4; ++c) total[lane][c] += pull[c][lane];
+            for (int c = 0; c < 4; ++c) total[lane][c] += force[c][lane];
     }
     uint64_t fault = GRAVITY_NO_FAULT;
     for (int lane = 0; lane < count; ++lane) {
@@ -231,7 +231,7 @@ void AT_PRECISION(gravity_tracers)(Stream *stream, const GravityProblem *problem
 
 #pragma omp parallel for reduction(min : fault) num_threads(tracer_threads(stream, problem))
     for (int64_t first = problem->own_sources.count; first < problem->bodies.count; first += LANES) {
-        uint64_t code = pull_tracers(problem, first);
+        uint64_t code = sum_for_tracers(problem, first);
         if (code < fault) fault = code;
     }
     *problem->fault = fault;

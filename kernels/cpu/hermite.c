@@ -8,7 +8,7 @@ void AT_LEVEL(hermite_predict)(Stream *stream, const HermiteStep *given) {
     for (int64_t i = 0; i < step.bodies.count + HERMITE_PADDING; ++i) hermite_predict_one(&step, i);
 }
 
-void AT_LEVEL(hermite_pull)(Stream *stream, const HermiteStep *step) {
+void AT_LEVEL(hermite_direct)(Stream *stream, const HermiteStep *step) {
     int64_t segments = hermite_segments(step->sources);
     for (int64_t done = 0; done < step->own.count; done += step->batch) {
         Slice batch = {done, smaller(step->batch, step->own.count - done)};
@@ -16,7 +16,7 @@ void AT_LEVEL(hermite_pull)(Stream *stream, const HermiteStep *step) {
                                 : AT_LEVEL(hermite_segments_f64))(stream, step, batch);
         for (int64_t target = 0; target < batch.count; ++target) {
             double *sums =
-                memset(step->pulls[step->own.first + done + target].sums, 0, HERMITE_SUMS * sizeof *sums);
+                memset(step->forces[step->own.first + done + target].sums, 0, HERMITE_SUMS * sizeof *sums);
             for (int64_t k = 0; k < segments * HERMITE_SUMS; ++k)
                 sums[k % HERMITE_SUMS] += step->partials[target * segments * HERMITE_SUMS + k];
         }

@@ -1,11 +1,11 @@
 /* Hermite's sums in the pair precision. A vector holds a source in each lane. */
-#include "cpu/pulls.h"
+#include "cpu/pair_law.h"
 #include "math/hermite.h"
 
-INLINE void pull_segment(const HermiteStep *step, int64_t place, int64_t segment, double *partial) {
+INLINE void sum_segment(const HermiteStep *step, int64_t place, int64_t segment, double *partial) {
     const Real *target = (const Real *)step->targets + place * PACKED_ROWS;
     int64_t stride = hermite_stride(step->sources), length = hermite_segment(step->sources);
-    int64_t self = step->states[step->pulls[step->own.first + place].body].source;
+    int64_t self = step->states[step->forces[step->own.first + place].body].source;
     Vector sums[HERMITE_SUMS] = {0}, softening2 = splat((Real)hermite_softening2(step));
     for (int64_t j = segment * length; j < smaller((segment + 1) * length, stride); j += LANES) {
         const Real *source = (const Real *)step->packed + j;
@@ -18,7 +18,7 @@ INLINE void pull_segment(const HermiteStep *step, int64_t place, int64_t segment
         }
         Vector y = lanes_inverse_root(softened_square(d, softening2));
         if ((uint64_t)(self - j) < LANES) y = keep_where(lane_numbers() != (Real)(self - j), y);
-        add_hermite_pull(sums, d, w, y, *(const Vector *)(source + PACKED_MASS * stride));
+        add_force_and_jerk(sums, d, w, y, *(const Vector *)(source + PACKED_MASS * stride));
     }
     UNROLLED for (int k = 0; k < HERMITE_SUMS; ++k) partial[k] = lane_sum(sums[k]);
 }
@@ -29,6 +29,6 @@ void AT_PRECISION(hermite_segments)(Stream *stream, const HermiteStep *step, Sli
     num_threads(threads_for(stream, batch.count * step->sources, 8 * LIGHT_GRAIN))
     for (int64_t segment = 0; segment < segments; ++segment)
         for (int64_t target = 0; target < batch.count; ++target)
-            pull_segment(step, batch.first + target, segment,
-                         step->partials + (target * segments + segment) * HERMITE_SUMS);
+            sum_segment(step, batch.first + target, segment,
+                        step->partials + (target * segments + segment) * HERMITE_SUMS);
 }

@@ -42,11 +42,11 @@ static void limit_by(const Version *version, const char *group, HostMemory *memo
     for (; strlen(folder) >= strlen(version->root); *strrchr(folder, '/') = 0) {
         size_t limit = number_in(folder, version->limit, "", SIZE_MAX);
         if (limit >= SIZE_MAX / 4) continue;
-        size_t used = number_in(folder, version->usage, "", 0), room = limit;
-        for (int k = 0; k < 2; ++k) room += number_in(folder, "memory.stat", version->cached[k], 0);
-        room = room > used ? (room - used) / 10 * 9 : 0;
+        size_t used = number_in(folder, version->usage, "", 0), spare = limit;
+        for (int k = 0; k < 2; ++k) spare += number_in(folder, "memory.stat", version->cached[k], 0);
+        spare = spare > used ? (spare - used) / 10 * 9 : 0;
         if (limit < memory->total) memory->total = limit;
-        if (room < memory->available) memory->available = room;
+        if (spare < memory->available) memory->available = spare;
     }
 }
 

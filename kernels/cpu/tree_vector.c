@@ -1,5 +1,5 @@
 /* The walk of the tree in the pair precision. A group's bodies lie in the lanes of a few vectors. */
-#include "cpu/pulls.h"
+#include "cpu/pair_law.h"
 #include "math/tree.h"
 
 enum { VECTORS = TREE_GROUP / LANES, LIST_LIMIT = 256 };
@@ -55,22 +55,22 @@ static bool too_near(const Walk *walk, const Real *cell) {
 
 INLINE void feel_lists(Walk *walk, bool with_potential) {
     for (int v = 0; v < VECTORS; ++v) {
-        Vector pull[4] = {0}, d[3], cell[CELL_REALS];
+        Vector force[4] = {0}, d[3], cell[CELL_REALS];
         const Real *own = point_at(walk, walk->first + v * LANES);
         for (int k = 0; k < walk->cell_count; ++k) {
             offsets_to(walk, v, walk->cells[k], d);
             UNROLLED for (int c = CELL_MASS; c < CELL_REACH; ++c) cell[c] = splat(walk->cells[k][c]);
-            add_cell_pull(pull, d, walk->softening2, cell, with_potential);
+            add_cell_force(force, d, walk->softening2, cell, with_potential);
         }
         for (int k = 0; k < walk->body_count; ++k) {
             offsets_to(walk, v, walk->bodies[k], d);
             Vector y = lanes_inverse_root(softened_square(d, walk->softening2));
             size_t lane = (size_t)(walk->bodies[k] - own) / 4;
             if (lane < LANES) y = keep_where(lane_numbers() != (Real)lane, y);
-            add_body_pull(pull, d, y, splat(walk->bodies[k][3]), with_potential);
+            add_body_force(force, d, y, splat(walk->bodies[k][3]), with_potential);
         }
         for (int c = 0; c < 4; ++c)
-            for (int lane = 0; lane < LANES; ++lane) walk->total[c][v * LANES + lane] += pull[c][lane];
+            for (int lane = 0; lane < LANES; ++lane) walk->total[c][v * LANES + lane] += force[c][lane];
     }
 }
 
@@ -116,7 +116,7 @@ static void walk_group(const TreeProblem *problem, int64_t group) {
     }
     empty_lists(&walk);
     for (int64_t k = 0; k < 4 * (int64_t)TREE_GROUP; ++k)
-        ((Real *)problem->pulls)[4 * (int64_t)walk.first + k] = (Real)walk.total[k % 4][k / 4];
+        ((Real *)problem->forces)[4 * (int64_t)walk.first + k] = (Real)walk.total[k % 4][k / 4];
     problem->costs[group] = walk.cost;
 }
 

@@ -5,12 +5,12 @@
 
 #if REAL_BITS == 32
 typedef float Real;
-typedef int32_t Whole;
+typedef int32_t Integer;
 #define AT_PRECISION(name) AT_LEVEL(name##_f32)
 #define INTRINSIC(name) name##_ps
 #else
 typedef double Real;
-typedef int64_t Whole;
+typedef int64_t Integer;
 #define AT_PRECISION(name) AT_LEVEL(name##_f64)
 #define INTRINSIC(name) name##_pd
 #endif
@@ -30,7 +30,7 @@ typedef int64_t Whole;
 #endif
 
 typedef Real Vector __attribute__((vector_size(VECTOR_BYTES), may_alias));
-typedef Whole Mask __attribute__((vector_size(VECTOR_BYTES)));
+typedef Integer Mask __attribute__((vector_size(VECTOR_BYTES)));
 enum { LANES = VECTOR_BYTES / sizeof(Real) };
 
 #define INLINE static inline __attribute__((always_inline))

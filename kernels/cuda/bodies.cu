@@ -42,12 +42,12 @@ void bodies_shells(Stream *stream, const BodiesShells *work) {
     launch_each(stream, shells, work->bodies.count, *work);
 }
 
-static __global__ void suspects(const __grid_constant__ BodiesRounding work) {
+static __global__ void most_at_risk(const __grid_constant__ BodiesRounding work) {
     if (thread_index() < work.bodies.count) body_bid(&work, thread_index());
 }
 
-void bodies_suspects(Stream *stream, const BodiesRounding *work) {
-    launch_each(stream, suspects, work->bodies.count, *work);
+void bodies_most_at_risk(Stream *stream, const BodiesRounding *work) {
+    launch_each(stream, most_at_risk, work->bodies.count, *work);
 }
 
 // Neighbouring blocks take the same bodies for different probes, so that they share them in the cache.

@@ -1,5 +1,5 @@
 // The kernels of api/gravity.h that work body by body. The pairs are in gravity_pairs.cu.
-#include "cuda/pull.cuh"
+#include "cuda/force_sum.cuh"
 #include "cuda/stream.cuh"
 
 static __global__ void publish(const __grid_constant__ GravityProblem problem) {
@@ -108,7 +108,7 @@ static __global__ void tracers(const __grid_constant__ GravityProblem problem) {
     int sources = (int)problem.sources, lane = threadIdx.x % LANES;
     double total[4] = {};
     for (int first = 0; first < sources; first += GRAVITY_RUN * LANES) {
-        Pull<Real> pull = {};
+        ForceSum<Real> force = {};
         int end = min(first + GRAVITY_RUN * LANES, sources);
 #pragma unroll 4
         for (int j = first + lane; j < end; j += LANES) {
@@ -116,9 +116,9 @@ static __global__ void tracers(const __grid_constant__ GravityProblem problem) {
             Real dx = fma(source.x, shrink, -x), dy = fma(source.y, shrink, -y),
                  dz = fma(source.z, shrink, -z);
             Real r2 = fma(dz, dz, fma(dy, dy, fma(dx, dx, softening2)));
-            pull_add<true>(pull, source.mass * inverse_cube(r2), dx, dy, dz, r2);
+            force_sum_add<true>(force, source.mass * inverse_cube(r2), dx, dy, dz, r2);
         }
-        total[0] += pull.x, total[1] += pull.y, total[2] += pull.z, total[3] += pull.potential;
+        total[0] += force.x, total[1] += force.y, total[2] += force.z, total[3] += force.potential;
     }
     if (LANES > 1)
         for (double &sum : total) sum = warp_sum(sum);

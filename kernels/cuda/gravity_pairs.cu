@@ -3,7 +3,7 @@
 // A warp takes a part of a tile. Each lane keeps ROWS bodies and their sums in registers. The columns come 32
 // at a time: every lane meets each of them in turn, while the reactions travel round the warp by shuffle.
 // Warps share nothing but the exact sums, so there are no barriers.
-#include "cuda/pull.cuh"
+#include "cuda/force_sum.cuh"
 #include "cuda/stream.cuh"
 #include "math/tiles.h"
 
@@ -34,19 +34,20 @@ template <class Real> __device__ inline void add_term(int64_t *digits, double te
     int lowest_bit = (__double2hiint(term) >> 20 & 0x7ff) - 1023 - FRACTION_BITS;
     int first = min(max((lowest_bit - bottom) >> 5, 0), GRAVITY_DIGITS - SPAN), upper = first + SPAN - 2;
     double scaled = term * power_of_two(-bottom - 32 * upper);
-    int64_t whole = __double2ll_rz(scaled);
+    int64_t integer = __double2ll_rz(scaled);
     if (SPAN == 3)
-        atomic_add(digits + first * GRAVITY_GROUP, __double2ll_rz((scaled - (double)whole) * 0x1p32));
-    atomic_add(digits + upper * GRAVITY_GROUP, (uint32_t)whole);
-    atomic_add(digits + (upper + 1) * GRAVITY_GROUP, whole >> 32);
+        atomic_add(digits + first * GRAVITY_GROUP, __double2ll_rz((scaled - (double)integer) * 0x1p32));
+    atomic_add(digits + upper * GRAVITY_GROUP, (uint32_t)integer);
+    atomic_add(digits + (upper + 1) * GRAVITY_GROUP, integer >> 32);
 }
 
 template <bool POTENTIAL, class Real>
-__device__ inline void add_to_sums(const GravityProblem &problem, int source, Pull<Real> pull, Real sign) {
+__device__ inline void add_to_sums(const GravityProblem &problem, int source, ForceSum<Real> force,
+                                   Real sign) {
     if (source >= problem.sources) return;
     int64_t *words = problem.sums + gravity_word((unsigned)source, POTENTIAL);
     int bottom = gravity_bottom(&problem, source);
-    const Real terms[4] = {sign * pull.x, sign * pull.y, sign * pull.z, pull.potential};
+    const Real terms[4] = {sign * force.x, sign * force.y, sign * force.z, force.potential};
 #pragma unroll
     for (int c = 0; c < gravity_components(POTENTIAL); ++c) {
         if (gravity_fits(terms[c], bottom))
@@ -59,11 +60,11 @@ __device__ inline void add_to_sums(const GravityProblem &problem, int source, Pu
 // Meets the ring's columns, which start `lead` bodies after the warp's rows. On the DIAGONAL, a row meets
 // only the columns after it. Returns the reaction on this lane's column.
 template <bool POTENTIAL, bool DIAGONAL, class Real, int ROWS>
-__device__ inline Pull<Real> meet(const Source<Real> (&row)[ROWS], Pull<Real> (&action)[ROWS],
-                                  const Ring<Real> &ring, Real softening2, int lead) {
+__device__ inline ForceSum<Real> meet(const Source<Real> (&row)[ROWS], ForceSum<Real> (&action)[ROWS],
+                                      const Ring<Real> &ring, Real softening2, int lead) {
     constexpr int UNROLL = DIAGONAL ? 1 : 2;
     int lane = threadIdx.x;
-    Pull<Real> reaction = {};
+    ForceSum<Real> reaction = {};
 #pragma unroll UNROLL
     for (int turn = 0; turn < WARP; ++turn) {
         Source<Real> column = ring.load(lane + turn);
@@ -74,8 +75,8 @@ __device__ inline Pull<Real> meet(const Source<Real> (&row)[ROWS], Pull<Real> (&
             Real r2 = fma(dz, dz, fma(dy, dy, fma(dx, dx, softening2)));
             Real weight = inverse_cube(r2);
             if (DIAGONAL && ahead <= k * WARP) weight = 0;
-            pull_add<POTENTIAL>(action[k], column.mass * weight, dx, dy, dz, r2);
-            pull_add<POTENTIAL>(reaction, row[k].mass * weight, dx, dy, dz, r2);
+            force_sum_add<POTENTIAL>(action[k], column.mass * weight, dx, dy, dz, r2);
+            force_sum_add<POTENTIAL>(reaction, row[k].mass * weight, dx, dy, dz, r2);
         }
         reaction.x = __shfl_sync(ALL_LANES, reaction.x, lane + 1);
         reaction.y = __shfl_sync(ALL_LANES, reaction.y, lane + 1);
@@ -104,7 +105,7 @@ static __global__ __launch_bounds__(WARP, (RESIDENT_WARPS<Real, ROWS>)) void pai
 
     Real softening2 = (Real)frame_softening2(&problem, frame_of(problem)->shift);
     Source<Real> row[ROWS];
-    Pull<Real> action[ROWS] = {};
+    ForceSum<Real> action[ROWS] = {};
 #pragma unroll
     for (int k = 0; k < ROWS; ++k) row[k] = load_source<Real>(problem, first_row + k * WARP + lane);
     for (int column = first_column; column < end_column; column += WARP) {
@@ -112,9 +113,9 @@ static __global__ __launch_bounds__(WARP, (RESIDENT_WARPS<Real, ROWS>)) void pai
         ring.store(lane, load_source<Real>(problem, column + lane));
         __syncwarp();
         int lead = column - first_row;
-        Pull<Real> reaction = lead < ROWS * WARP
-                                  ? meet<POTENTIAL, true>(row, action, ring, softening2, lead)
-                                  : meet<POTENTIAL, false>(row, action, ring, softening2, lead);
+        ForceSum<Real> reaction = lead < ROWS * WARP
+                                      ? meet<POTENTIAL, true>(row, action, ring, softening2, lead)
+                                      : meet<POTENTIAL, false>(row, action, ring, softening2, lead);
         add_to_sums<POTENTIAL>(problem, column + lane, reaction, Real(-1));
     }
 #pragma unroll

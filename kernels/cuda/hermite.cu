@@ -1,5 +1,5 @@
 // The kernels of api/hermite.h on a GPU.
-#include "cuda/pulls.cuh"
+#include "cuda/pair_law.cuh"
 #include "cuda/stream.cuh"
 #include "math/hermite.h"
 
@@ -11,7 +11,7 @@ void hermite_predict(Stream *stream, const HermiteStep *step) {
     launch_each(stream, predict, step->bodies.count + HERMITE_PADDING, *step);
 }
 
-constexpr int TARGETS = 4, PULL_WARPS = 4;
+constexpr int TARGETS = 4, FORCE_WARPS = 4;
 
 // Each exchange halves the sums that a lane holds, until it has one: that of its own number.
 template <int HALF, class Real> __device__ inline void halve(Real (&held)[WARP], int lane) {
@@ -28,12 +28,12 @@ template <int HALF, class Real> __device__ inline void halve(Real (&held)[WARP],
 // how many bodies are active, and even a few make enough warps. A block's warps take the same segment, which
 // the cache then serves.
 template <class Real>
-static __global__ __launch_bounds__(PULL_WARPS *WARP,
-                                    2) void pull_segments(const __grid_constant__ HermiteStep step,
-                                                          Slice batch, int across) {
+static __global__ __launch_bounds__(FORCE_WARPS *WARP,
+                                    2) void sum_segments(const __grid_constant__ HermiteStep step,
+                                                         Slice batch, int across) {
     constexpr int ROWS = sizeof(Real) == 4 ? PACKED_ROWS : PACKED_LOW;
     int lane = threadIdx.x % WARP, segment = blockIdx.x / across,
-        first = (blockIdx.x % across * PULL_WARPS + threadIdx.x / WARP) * TARGETS;
+        first = (blockIdx.x % across * FORCE_WARPS + threadIdx.x / WARP) * TARGETS;
     if (first >= batch.count) return;
     Real targets[TARGETS][ROWS], sums[TARGETS][HERMITE_SUMS] = {}, softening2 = hermite_softening2(&step);
     int selves[TARGETS];
@@ -42,7 +42,7 @@ static __global__ __launch_bounds__(PULL_WARPS *WARP,
         int64_t place = batch.first + smaller(first + t, batch.count - 1);
         for (int row = 0; row < ROWS; ++row)
             targets[t][row] = static_cast<const Real *>(step.targets)[place * PACKED_ROWS + row];
-        selves[t] = step.states[step.pulls[step.own.first + place].body].source;
+        selves[t] = step.states[step.forces[step.own.first + place].body].source;
     }
     int64_t stride = hermite_stride(step.sources);
     int length = hermite_segment(step.sources), end = smaller((int64_t)(segment + 1) * length, stride);
@@ -65,7 +65,7 @@ static __global__ __launch_bounds__(PULL_WARPS *WARP,
                 w[c] = source[PACKED_VELOCITY + c] - targets[t][PACKED_VELOCITY + c];
             }
             Real y = lanes_inverse_root(softened_square(d, softening2));
-            add_hermite_pull(sums[t], d, w, j == selves[t] ? 0 : y, source[PACKED_MASS]);
+            add_force_and_jerk(sums[t], d, w, j == selves[t] ? 0 : y, source[PACKED_MASS]);
         }
     }
 
@@ -89,15 +89,15 @@ static __global__ void add_segments(const __grid_constant__ HermiteStep step, Sl
     for (int64_t k = lane; k < values; k += WARP) sum += step.partials[target * values + k];
     for (int reach = WARP / 2; reach >= HERMITE_SUMS; reach /= 2)
         sum += __shfl_xor_sync(ALL_LANES, sum, reach);
-    if (lane < HERMITE_SUMS) step.pulls[step.own.first + batch.first + target].sums[lane] = sum;
+    if (lane < HERMITE_SUMS) step.forces[step.own.first + batch.first + target].sums[lane] = sum;
 }
 
-void hermite_pull(Stream *stream, const HermiteStep *step) {
-    auto kernel = step->precision == F32 ? pull_segments<float> : pull_segments<double>;
+void hermite_direct(Stream *stream, const HermiteStep *step) {
+    auto kernel = step->precision == F32 ? sum_segments<float> : sum_segments<double>;
     for (int64_t done = 0; done < step->own.count; done += step->batch) {
         Slice batch = {done, smaller(step->batch, step->own.count - done)};
-        int across = divide_up(batch.count, TARGETS * PULL_WARPS);
-        launch(stream, kernel, across * hermite_segments(step->sources), PULL_WARPS * WARP, *step, batch,
+        int across = divide_up(batch.count, TARGETS * FORCE_WARPS);
+        launch(stream, kernel, across * hermite_segments(step->sources), FORCE_WARPS * WARP, *step, batch,
                across);
         launch_each(stream, add_segments, batch.count * WARP, *step, batch);
     }

@@ -17,10 +17,10 @@ static size_t shared_bytes(const PathModel &model) {
 
 // In f64, a thread of a larger block would have too few registers.
 bool paths_fit_a_block(const Stream *stream, const PathModel &model) {
-    int room = 0;
-    cudaDeviceGetAttribute(&room, cudaDevAttrMaxSharedMemoryPerBlockOptin, stream->card);
+    int capacity = 0;
+    cudaDeviceGetAttribute(&capacity, cudaDevAttrMaxSharedMemoryPerBlockOptin, stream->card);
     return path_ring(&model) / HELD <= (model.precision == F32 ? CREW_LIMIT : GENERAL_THREADS) &&
-           shared_bytes(model) <= (size_t)room;
+           shared_bytes(model) <= (size_t)capacity;
 }
 
 // From the transform's order to STRIDE consecutive steps a thread.
@@ -34,18 +34,18 @@ template <class Real> __device__ inline void regroup(Two<Real> (&x)[STRIDE], Cre
 }
 
 // The ring's root of unity to the power of each step, in the order that threads hold the steps.
-template <class Real, PathKind KIND> static __global__ void make_roots(Two<Real> *roots, Crew whole) {
+template <class Real, PathKind KIND> static __global__ void make_roots(Two<Real> *roots, Crew all) {
     double sine, cosine;
-    sincospi(-2.0 * held_step<KIND>(whole, blockIdx.x) / (whole.size() * HELD), &sine, &cosine);
-    roots[blockIdx.x * whole.size() + whole.rank()] = {(Real)cosine, (Real)sine};
+    sincospi(-2.0 * held_step<KIND>(all, blockIdx.x) / (all.size() * HELD), &sine, &cosine);
+    roots[blockIdx.x * all.size() + all.rank()] = {(Real)cosine, (Real)sine};
 }
 
 // Crew r has transformed the modes 3 m + r. Their sum, times powers of the root, is the whole ring's
 // transform.
 template <PathKind KIND, class Real>
-__device__ inline void join_thirds(const Two<Real> (&v)[HELD], Two<Real> (&x)[STRIDE], Crew whole,
+__device__ inline void join_thirds(const Two<Real> (&v)[HELD], Two<Real> (&x)[STRIDE], Crew all,
                                    Two<Real> *tiles, const Two<Real> *roots) {
-    const Crew crew = {whole.bits};
+    const Crew crew = {all.bits};
     int third = padded(1 << crew.bits);
     crew.meet();
 #pragma unroll
@@ -54,8 +54,8 @@ __device__ inline void join_thirds(const Two<Real> (&v)[HELD], Two<Real> (&x)[ST
     __syncthreads();
 #pragma unroll
     for (int k = 0; k < STRIDE; ++k) {
-        const Two<Real> *terms = tiles + padded(held_step<KIND>(whole, k) & ((1 << crew.bits) - 1)),
-                        root = roots[k * whole.size() + whole.rank()];
+        const Two<Real> *terms = tiles + padded(held_step<KIND>(all, k) & ((1 << crew.bits) - 1)),
+                        root = roots[k * all.size() + all.rank()];
         x[k] =
             complex_multiply_add(root, complex_multiply_add(root, terms[2 * third], terms[third]), terms[0]);
     }
@@ -74,16 +74,16 @@ static __global__ __launch_bounds__((MOST_THREADS<PARTS, BITS>), (RESIDENT_BLOCK
     const __grid_constant__ PathBatch batch, const __grid_constant__ Decays<Real> decays) {
     extern __shared__ uint4 shared[];
     const PathModel &model = batch.model;
-    const Crew crew = {BITS ? BITS : model.ring_bits}, whole = {crew.bits, PARTS};
+    const Crew crew = {BITS ? BITS : model.ring_bits}, all = {crew.bits, PARTS};
     const auto *twiddles = static_cast<const Two<Real> *>(batch.work);
     auto *board = reinterpret_cast<Two<Real> *>(shared), *tiles = board + BOARD_VALUES,
          *tile = tiles + padded(crew.number() << crew.bits);
-    Walker<Real, KIND> walker = {batch, decays, whole, reinterpret_cast<Two<Real>(*)[WARP]>(board)};
+    Walker<Real, KIND> walker = {batch, decays, all, reinterpret_cast<Two<Real>(*)[WARP]>(board)};
     int64_t first = (batch.chunks.first + blockIdx.x) * model.chunk_pairs;
     int pairs = smaller(model.chunk_pairs, divide_up(model.count, 2) - first);
 
-    for (int done = 0; done < pairs; done += threads_for(whole) / whole.size()) {
-        int64_t pair = first + done + whole.number();
+    for (int done = 0; done < pairs; done += threads_for(all) / all.size()) {
+        int64_t pair = first + done + all.number();
         Two<Real> v[HELD], x[STRIDE];
 #pragma unroll
         for (int j = 0; j < STRIDE; ++j) {
@@ -103,7 +103,7 @@ static __global__ __launch_bounds__((MOST_THREADS<PARTS, BITS>), (RESIDENT_BLOCK
             block_fft(v, crew, tile, twiddles);
         }
         if constexpr (PARTS > 1) {
-            join_thirds<KIND>(v, x, whole, tiles, twiddles + TWIDDLE_COUNT);
+            join_thirds<KIND>(v, x, all, tiles, twiddles + TWIDDLE_COUNT);
         } else {
 #pragma unroll
             for (int k = 0; k < STRIDE; ++k) x[k] = KIND == PATH_BERGOMI ? Two<Real>{v[k].y, v[k].x} : v[k];
@@ -125,19 +125,19 @@ static auto kernel_for(int bits) {
 
 void paths_draw_fused(Stream *stream, const PathBatch &batch) {
     const PathModel &model = batch.model;
-    const Crew whole = crew_of(model);
+    const Crew all = crew_of(model);
     with_path_types(model, [&](auto real, auto kind) {
         using Real = decltype(real);
         auto *twiddles = static_cast<Two<Real> *>(batch.work);
-        auto kernel = kernel_for<Real, kind.value, 1>(whole.bits);
-        launch_each(stream, make_twiddles<Real>, TWIDDLE_COUNT, twiddles, Crew{whole.bits});
+        auto kernel = kernel_for<Real, kind.value, 1>(all.bits);
+        launch_each(stream, make_twiddles<Real>, TWIDDLE_COUNT, twiddles, Crew{all.bits});
         if constexpr (kind.value != PATH_BERGOMI)
-            if (whole.parts > 1) {
-                kernel = kernel_for<Real, kind.value, 3>(whole.bits);
-                launch(stream, make_roots<Real, kind.value>, STRIDE, whole.size(), twiddles + TWIDDLE_COUNT,
-                       whole);
+            if (all.parts > 1) {
+                kernel = kernel_for<Real, kind.value, 3>(all.bits);
+                launch(stream, make_roots<Real, kind.value>, STRIDE, all.size(), twiddles + TWIDDLE_COUNT,
+                       all);
             }
-        launch_sharing(stream, kernel, batch.chunks.count, threads_for(whole), shared_bytes(model), batch,
+        launch_sharing(stream, kernel, batch.chunks.count, threads_for(all), shared_bytes(model), batch,
                        decays_of<Real>(model));
     });
 }

@@ -1,6 +1,6 @@
 // A warp walks the tree for one group. Its lanes take turns at two parts: each tests one cell, and then each
 // is one body of the group, and feels what all those tests found.
-#include "cuda/pulls.cuh"
+#include "cuda/pair_law.cuh"
 #include "cuda/stream.cuh"
 #include "math/tree.h"
 
@@ -11,7 +11,7 @@ constexpr int WALK_WARPS = 4, FAMILIES = WARP / 8, STACK = (WARP - FAMILIES) * T
 template <class Real> struct alignas(16) Point { Real x[3], mass; };
 template <class Real> struct alignas(16) Cell { Real values[CELL_REALS]; };
 
-template <class Real> struct Desk {
+template <class Real> struct WarpLists {
     Point<Real> group[WARP];
     union {
         Cell<Real> cells[WARP];
@@ -22,7 +22,7 @@ template <class Real> struct Desk {
 
 template <class Real, bool POTENTIAL> struct Walk {
     const TreeProblem &problem;
-    Desk<Real> &desk;
+    WarpLists<Real> &lists;
     int first; // the group's first place
     int lane = threadIdx.x % WARP, cost = 0;
     Real softening2 = tree_softening2(&problem), theta2 = problem.theta * problem.theta;
@@ -35,7 +35,7 @@ template <class Real, bool POTENTIAL> struct Walk {
     __device__ int place_among(unsigned lanes) const { return __popc(lanes & ((1U << lane) - 1)); }
 
     __device__ void bound_group() {
-        desk.group[lane] = own;
+        lists.group[lane] = own;
         for (int c = 0; c < 3; ++c) {
             low[c] = high[c] = own.x[c];
             for (int reach = WARP / 2; reach; reach /= 2) {
@@ -51,12 +51,12 @@ template <class Real, bool POTENTIAL> struct Walk {
     // body itself.
     __device__ void feel_group() {
         for (int k = 0; k < min(WARP, (int)problem.count - first); ++k) {
-            Point<Real> source = desk.group[k];
+            Point<Real> source = lists.group[k];
             Real d[3] = {source.x[0] - own.x[0], source.x[1] - own.x[1], source.x[2] - own.x[2]};
-            add_body_pull(pull, d,
-                          k == lane || source.mass == 0 ? 0
-                                                        : lanes_inverse_root(softened_square(d, softening2)),
-                          source.mass, POTENTIAL);
+            add_body_force(pull, d,
+                           k == lane || source.mass == 0 ? 0
+                                                         : lanes_inverse_root(softened_square(d, softening2)),
+                           source.mass, POTENTIAL);
         }
     }
 
@@ -66,7 +66,7 @@ template <class Real, bool POTENTIAL> struct Walk {
         if (theta2 * softened_square(gaps, Real(0)) > reach2) return false;
         if (SPARSE_RATIO * SPARSE_RATIO * reach2 >= theta2 * diagonal2) return true;
         bool near = false;
-        for (const Point<Real> &body : desk.group) {
+        for (const Point<Real> &body : lists.group) {
             Real d[3] = {cell[0] - body.x[0], cell[1] - body.x[1], cell[2] - body.x[2]};
             near |= theta2 * softened_square(d, Real(0)) <= reach2;
         }
@@ -75,15 +75,15 @@ template <class Real, bool POTENTIAL> struct Walk {
 
     __device__ void feel_cells(bool taken, const Cell<Real> &cell) {
         unsigned lanes = __ballot_sync(ALL_LANES, taken);
-        if (taken) desk.cells[place_among(lanes)] = cell;
+        if (taken) lists.cells[place_among(lanes)] = cell;
         __syncwarp();
         cost += CELL_COST * __popc(lanes);
 #pragma unroll 2
         for (int k = 0; k < __popc(lanes); ++k) {
-            Cell<Real> source = desk.cells[k];
+            Cell<Real> source = lists.cells[k];
             Real d[3] = {source.values[0] - own.x[0], source.values[1] - own.x[1],
                          source.values[2] - own.x[2]};
-            add_cell_pull(pull, d, softening2, source.values, POTENTIAL);
+            add_cell_force(pull, d, softening2, source.values, POTENTIAL);
         }
         __syncwarp();
     }
@@ -106,15 +106,15 @@ template <class Real, bool POTENTIAL> struct Walk {
             Point<Real> source = {};
             if (done + lane < total && (unsigned)(place - first) >= WARP) source = point_at(place);
             if (source.mass == 0) source.x[0] = 0x1p60F;
-            desk.sources[lane] = source;
+            lists.sources[lane] = source;
             __syncwarp();
             for (int k = 0; k < min(WARP, total - done); k += 4)
 #pragma unroll
                 for (int j = k; j < k + 4; ++j) {
-                    source = desk.sources[j];
+                    source = lists.sources[j];
                     Real d[3] = {source.x[0] - own.x[0], source.x[1] - own.x[1], source.x[2] - own.x[2]};
-                    add_body_pull(pull, d, lanes_inverse_root(softened_square(d, softening2)), source.mass,
-                                  POTENTIAL);
+                    add_body_force(pull, d, lanes_inverse_root(softened_square(d, softening2)), source.mass,
+                                   POTENTIAL);
                 }
             __syncwarp();
         }
@@ -123,7 +123,7 @@ template <class Real, bool POTENTIAL> struct Walk {
     // Returns the stack's new depth.
     __device__ int take_turn(int depth) {
         int family = depth - 1 - lane / 8;
-        uint32_t entry = family >= 0 ? desk.stack[family] : 0;
+        uint32_t entry = family >= 0 ? lists.stack[family] : 0;
         Cell<Real> cell = {};
         TreeLink link = {};
         if (family >= 0 && lane % 8 <= entry % 8) {
@@ -131,15 +131,15 @@ template <class Real, bool POTENTIAL> struct Walk {
             link = problem.links[entry / 8 + lane % 8];
         }
         // A cell that holds some of the group is opened, whatever its size, or they would be felt twice.
-        bool pulls = cell.values[CELL_MASS] > 0,
+        bool forces = cell.values[CELL_MASS] > 0,
              shared = link.first < first + WARP && first < link.first + link.count;
-        bool opened = pulls && (shared || link.count <= FEW_BODIES || too_near(cell.values));
+        bool opened = forces && (shared || link.count <= FEW_BODIES || too_near(cell.values));
         unsigned parents = __ballot_sync(ALL_LANES, opened && link.children);
         depth = max(depth - FAMILIES, 0);
         __syncwarp();
         if (opened && link.children)
-            desk.stack[depth + place_among(parents)] = link.child * 8U + link.children - 1;
-        feel_cells(pulls && !opened, cell);
+            lists.stack[depth + place_among(parents)] = link.child * 8U + link.children - 1;
+        feel_cells(forces && !opened, cell);
         feel_leaves(link.first, opened && !link.children ? link.count : 0);
         return depth + __popc(parents);
     }
@@ -147,11 +147,11 @@ template <class Real, bool POTENTIAL> struct Walk {
 
 template <class Real, bool POTENTIAL>
 static __global__ __launch_bounds__(WALK_WARPS *WARP) void walk(const __grid_constant__ TreeProblem problem) {
-    __shared__ Desk<Real> desks[WALK_WARPS];
+    __shared__ WarpLists<Real> all_lists[WALK_WARPS];
     int64_t group = problem.groups.first + thread_index() / WARP;
     if (group >= problem.groups.first + problem.groups.count) return;
-    Walk<Real, POTENTIAL> walk = {problem, desks[threadIdx.x / WARP], (int)group * WARP};
-    walk.desk.stack[0] = 0;
+    Walk<Real, POTENTIAL> walk = {problem, all_lists[threadIdx.x / WARP], (int)group * WARP};
+    walk.lists.stack[0] = 0;
     walk.bound_group();
     walk.feel_group();
     double total[4] = {};
@@ -162,7 +162,7 @@ static __global__ __launch_bounds__(WALK_WARPS *WARP) void walk(const __grid_con
             walk.pull[c] = 0;
         }
     }
-    static_cast<Point<Real> *>(problem.pulls)[walk.first + walk.lane] = {
+    static_cast<Point<Real> *>(problem.forces)[walk.first + walk.lane] = {
         {(Real)total[0], (Real)total[1], (Real)total[2]}, (Real)total[3]};
     problem.costs[group] = walk.cost;
 }

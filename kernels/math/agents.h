@@ -139,9 +139,9 @@ SHARED_FORMULA void agents_export_one(const AgentExport *work, int64_t i) {
     const char *column = agent_column(work->from, work->weight_offset);
     double weight = 1;
     if (work->weight_bytes == 4)
-        weight = work->weight_whole ? (double)((const int32_t *)column)[i] : ((const float *)column)[i];
+        weight = work->weight_is_integer ? (double)((const int32_t *)column)[i] : ((const float *)column)[i];
     if (work->weight_bytes == 8)
-        weight = work->weight_whole ? (double)((const int64_t *)column)[i] : ((const double *)column)[i];
+        weight = work->weight_is_integer ? (double)((const int64_t *)column)[i] : ((const double *)column)[i];
     work->weight[i] = isfinite(weight) ? weight : 0;
     if (work->weight[i] == 0) return;
     int64_t bits = (int64_t)bits_of(fabs(weight));

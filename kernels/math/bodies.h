@@ -101,7 +101,7 @@ FORMULA void probe_sums(const BodiesRounding *work, int64_t probe, int64_t first
         double strength = mass / (r2 + softening2) / sqrt(r2 + softening2),
                felt = rounded2 > 0 ? mass / rounded2 / sqrt(rounded2) : 0;
         for (int c = 0; c < 3; ++c) {
-            sums[PROBE_PULL + c] += strength * d[c];
+            sums[PROBE_FORCE + c] += strength * d[c];
             sums[PROBE_ERROR + c] += felt * rounded[c] - strength * d[c];
         }
         sums[PROBE_SIZES] += strength * sqrt(r2);

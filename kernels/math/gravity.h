@@ -11,8 +11,8 @@ enum {
     FRAME_MASS_EXPONENT = 20,
     FRAME_SAMPLE = 31,
     GRAVITY_RUN = 256, /* sources that a tracer sums in the pair precision */
-    /* The heaviest body pulls with at least 2^−30 from across the system. The digits reach 70 bits below
-     * that, and up to its pull from 2^−58 of the system's size. */
+    /* The heaviest body attracts with at least 2^−30 from across the system. The digits reach 70 bits below
+     * that, and up to its force from 2^−58 of the system's size. */
     GRAVITY_BOTTOM = -100,
 };
 
@@ -145,12 +145,12 @@ FORMULA uint64_t gravity_fault(double a[3], uint64_t evaluation, int64_t row) {
 
 /* Takes Σ m d / r³ and Σ m / r from the frame to real units, for the body order[k]. Returns its fault code.
  */
-FORMULA uint64_t gravity_store(const GravityProblem *problem, int64_t k, const double pull[4], int shift) {
+FORMULA uint64_t gravity_store(const GravityProblem *problem, int64_t k, const double force[4], int shift) {
     int64_t i = problem->order[k];
     int exponent = problem->mass_exponent - FRAME_MASS_EXPONENT + shift;
     double *a = problem->bodies.acceleration + 3 * i;
-    for (int c = 0; c < 3; ++c) a[c] = ldexp(problem->G * pull[c], exponent + shift);
-    if (problem->with_potential) problem->bodies.potential[i] = 0 - ldexp(problem->G * pull[3], exponent);
+    for (int c = 0; c < 3; ++c) a[c] = ldexp(problem->G * force[c], exponent + shift);
+    if (problem->with_potential) problem->bodies.potential[i] = 0 - ldexp(problem->G * force[3], exponent);
     return gravity_fault(a, problem->evaluation, problem->first_row + i);
 }
 
@@ -158,14 +158,14 @@ FORMULA uint64_t gravity_collect_one(const GravityProblem *problem, const Gravit
     const int64_t *words = problem->own_sums + gravity_word(problem->own_sources.first % GRAVITY_GROUP + k,
                                                             problem->with_potential);
     int bottom = gravity_bottom(problem, problem->own_sources.first + k);
-    double pull[4] = {words[0] ? NAN : 0, 0, 0, 0};
+    double force[4] = {words[0] ? NAN : 0, 0, 0, 0};
     for (int c = 0; c < 4; ++c) {
         if (c == gravity_components(problem->with_potential)) break;
         int64_t carry = 0;
         for (int d = 0; d <= GRAVITY_DIGITS; ++d) {
             int64_t word = d < GRAVITY_DIGITS ? words[(gravity_plane(c) + d) * GRAVITY_GROUP] : 0;
-            pull[c] += (double)exact_carry(word, &carry) * power_of_two(bottom + 32 * d);
+            force[c] += (double)exact_carry(word, &carry) * power_of_two(bottom + 32 * d);
         }
     }
-    return gravity_store(problem, k, pull, frame->shift);
+    return gravity_store(problem, k, force, frame->shift);
 }

@@ -67,7 +67,7 @@ SHARED_FORMULA void hermite_predict_one(const HermiteStep *step, int64_t i) {
     if (state.source >= 0) pack_body(step, values, step->packed, state.source, stride);
     if (!listed) return;
     int64_t place = atomic_add32(&step->tally->listed, 1);
-    step->pulls[step->own.first + place].body = i;
+    step->forces[step->own.first + place].body = i;
     pack_body(step, values, step->targets, place * PACKED_ROWS, 1);
 }
 
@@ -95,8 +95,8 @@ FORMULA double aarseth_step(double eta, double h, double blur, const double *a0,
     return h * sqrt(eta * (a * s + j * j) / (j * norm_of(crackle) + s * s));
 }
 
-/* With no higher derivatives yet, a part of the time to fall or to pass. The sums measure the separate pulls,
- * so this is sound where they cancel. */
+/* With no higher derivatives yet, a part of the time to fall or to pass. The sums measure the separate
+ * forces, so this is sound where they cancel. */
 FORMULA double first_step(double eta, double potential, double tide, const double jerk[3]) {
     return sqrt(eta) / 8 * fmin(1 / sqrt(tide), sqrt(potential) * sqrt(tide) / norm_of(jerk));
 }
@@ -114,8 +114,8 @@ FORMULA void correct_state(const HermiteStep *step, int64_t i, double h, const d
 }
 
 SHARED_FORMULA void hermite_correct_one(const HermiteStep *step, int64_t k) {
-    const double *sums = step->pulls[k].sums;
-    int64_t i = step->pulls[k].body;
+    const double *sums = step->forces[k].sums;
+    int64_t i = step->forces[k].body;
     HermiteBody *state = &step->states[i];
     int length = step->length_shift, mass = -step->mass_shift, level = state->level;
     double a[3], j[3], h = time_since(step, i);

@@ -177,7 +177,7 @@ FORMULA uint64_t tree_collect_one(const TreeProblem *problem, int64_t i) {
     int shift = problem->frame->shift;
     double *a = problem->bodies.acceleration + 3 * i;
     for (int c = 0; c < 3; ++c)
-        a[c] = ldexp(problem->G * real_at(problem->precision, problem->pulls, 4 * place + c),
+        a[c] = ldexp(problem->G * real_at(problem->precision, problem->forces, 4 * place + c),
                      2 * shift - problem->mass_shift);
     /* Farther out, r⁻³ would underflow in silence. */
     for (int c = 0; c < 3; ++c)
@@ -186,7 +186,7 @@ FORMULA uint64_t tree_collect_one(const TreeProblem *problem, int64_t i) {
             a[0] = NAN;
     if (problem->with_potential)
         problem->bodies.potential[i] =
-            0 - ldexp(problem->G * real_at(problem->precision, problem->pulls, 4 * place + 3),
+            0 - ldexp(problem->G * real_at(problem->precision, problem->forces, 4 * place + 3),
                       shift - problem->mass_shift);
     return gravity_fault(a, problem->evaluation, problem->first_row + i);
 }

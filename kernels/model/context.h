@@ -249,7 +249,7 @@ SIMGPU_INLINE void simgpu_spawn(SimgpuContext *context, Agent child) {
     const ModelCall *call = context->call;
     AgentBirth birth = {atomic_add(&call->counts->agents, 1), context->id, context->children++};
     int64_t place = atomic_add(&call->counts->births, 1);
-    if (birth.row >= call->to.capacity || place >= call->birth_room) return;
+    if (birth.row >= call->to.capacity || place >= call->birth_capacity) return;
     call->births[place] = birth;
     simgpu_store(call, birth.row, context->id, &child);
     SIMGPU_WON(call->to)[birth.row] = 0;

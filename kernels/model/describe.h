@@ -11,23 +11,23 @@
 
 /* A name that is too long keeps no end, and a list that is too long only counts. The program refuses both. */
 SIMGPU_RARE ModelItem *simgpu_list(ModelInfo *info, int list, const char *name, const char *help, int bytes,
-                                   bool whole) {
+                                   bool integer) {
     ModelItem *item = &info->items[list][smaller(info->count[list]++, MODEL_LIST_LIMIT - 1)];
     for (int k = 0; k < MODEL_NAME_LIMIT && name[k]; ++k) item->name[k] = name[k];
     for (int k = 0; k < (int)sizeof item->help - 1 && help[k]; ++k) item->help[k] = help[k];
     item->bytes = bytes;
-    item->whole = whole;
+    item->integer = integer;
     return item;
 }
 
-#define SIMGPU_LIST_FIELD(type, name)                                                                  \
-    simgpu_list(info, MODEL_FIELDS, #name, "", (type)-1 > 0 ? 0 : sizeof(type), SIMGPU_IS_WHOLE(type)) \
+#define SIMGPU_LIST_FIELD(type, name)                                                                    \
+    simgpu_list(info, MODEL_FIELDS, #name, "", (type)-1 > 0 ? 0 : sizeof(type), SIMGPU_IS_INTEGER(type)) \
         ->offset = (int)SIMGPU_OFFSET(name);
-#define SIMGPU_LIST_PARAM(type, name, fallback, help)                                         \
-    item = simgpu_list(info, MODEL_PARAMS, #name, help, sizeof(type), SIMGPU_IS_WHOLE(type)); \
-    if (item->whole)                                                                          \
-        item->value.whole = (int64_t)(fallback);                                              \
-    else                                                                                      \
+#define SIMGPU_LIST_PARAM(type, name, fallback, help)                                           \
+    item = simgpu_list(info, MODEL_PARAMS, #name, help, sizeof(type), SIMGPU_IS_INTEGER(type)); \
+    if (item->integer)                                                                          \
+        item->value.integer = (int64_t)(fallback);                                              \
+    else                                                                                        \
         item->value.number = (double)(fallback);
 #define SIMGPU_LIST_TALLY(name) simgpu_list(info, MODEL_TALLIES, #name, "", 0, false);
 #define SIMGPU_LIST_TABLE(name) simgpu_list(info, MODEL_TABLES, #name, "", 0, false);

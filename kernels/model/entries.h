@@ -4,7 +4,7 @@
 
 /* With no neighbours to read the old state, and nobody coming or going, an agent can change where it lies. */
 #define SIMGPU_IN_PLACE(radius) (!SIMGPU_DYNAMIC && sizeof(#radius) == 2 && #radius[0] == '0')
-#define SIMGPU_IS_WHOLE(type) ((type)1 / 2 == 0)
+#define SIMGPU_IS_INTEGER(type) ((type)1 / 2 == 0)
 
 /* Whether a radius is written as 0, 0.0, 0.f, (real)0 or the like. */
 SIMGPU_INLINE bool simgpu_spells_zero(const char *text) {
@@ -22,8 +22,8 @@ SIMGPU_INLINE bool simgpu_spells_zero(const char *text) {
 SIMGPU_INLINE Params simgpu_params(const ModelCall *call SIMGPU_UNUSED) {
     Params param = {0};
     int k SIMGPU_UNUSED = 0;
-#define SIMGPU_GET_PARAM(type, name, fallback, help)                                                 \
-    param.name = SIMGPU_IS_WHOLE(type) ? (type)call->params[k].whole : (type)call->params[k].number; \
+#define SIMGPU_GET_PARAM(type, name, fallback, help)                                                     \
+    param.name = SIMGPU_IS_INTEGER(type) ? (type)call->params[k].integer : (type)call->params[k].number; \
     ++k;
     PARAMS(SIMGPU_GET_PARAM)
     return param;
@@ -122,7 +122,7 @@ SIMGPU_INLINE void simgpu_finish(const ModelCall *call, int64_t row, const Agent
                             context->dead ? -1 : 2 * row + slot,
                             0};
         int64_t place = atomic_add(&call->counts->claims, 1);
-        if (place < call->claim_room) call->claims[place] = entry;
+        if (place < call->claim_capacity) call->claims[place] = entry;
     }
 }
 

@@ -93,7 +93,7 @@ Status balance_by_speed(Member *members, int ranks, const Plan *plan, bool may_l
 
 /* All ranks measure at once, so that those which share cores or a card see it. */
 static Status measure_speeds(Roster *roster, const Workload *workload, const void *self) {
-    double *speeds = NULL, speed = 0, whole = 1;
+    double *speeds = NULL, speed = 0, share = 1;
     TRY(POOL_ALLOCATE(&roster->pool, speeds, roster->world->size));
     TRY(comm_agree(roster->world, OK));
     Comm one;
@@ -101,7 +101,7 @@ static Status measure_speeds(Roster *roster, const Workload *workload, const voi
     comm_open(&one, MPI_COMM_SELF);
     size_t budget = roster->device.budget;
     roster->device.budget = SIZE_MAX; /* a trial is small, but a budget can be smaller */
-    Status status = team_open(&alone, &one, &roster->device, &whole);
+    Status status = team_open(&alone, &one, &roster->device, &share);
     if (status == OK) status = workload->measure(self, &alone, &speed);
     team_close(&alone);
     comm_close(&one);

@@ -1,11 +1,11 @@
 #include "app/driver.h"
 #include "app/announce.h"
 #include "app/balance.h"
+#include "app/cleanup.h"
 #include "app/resume.h"
-#include "app/tenancy.h"
 #include "app/watchdog.h"
 #include "base/clock.h"
-#include "io/earlier.h"
+#include "io/folder/earlier.h"
 #include <omp.h>
 #include <string.h>
 
@@ -87,7 +87,7 @@ static Status divide(Run *run) {
 
 static Status check_folder(Run *run, Comm *world) {
     if (run->options->resume) TRY(run_identify(run, world));
-    return comm_agree(world, world->rank == 0 ? tenancy_check(run) : OK);
+    return comm_agree(world, world->rank == 0 ? cleanup_check(run) : OK);
 }
 
 static Status attempt(Run *run, Comm *world, const char *gpu_fault) {
@@ -109,7 +109,7 @@ static Status attempt(Run *run, Comm *world, const char *gpu_fault) {
     if (run->resumes) TRY(resume_take_up(run, &finished));
     if (finished) {
         log_info("The job has finished already.");
-        return world->rank == 0 ? tenancy_finish(folder) : OK;
+        return world->rank == 0 ? cleanup_finish(folder) : OK;
     }
     TRY(divide(run));
     return run_on_working_ranks(run);
@@ -138,7 +138,7 @@ static Status attempt_afresh(Campaign *campaign, Comm *world, bool *again) {
     campaign->outcome->seconds = run.timing.seconds[PHASE_COMPUTE];
     if (fault) snprintf(campaign->gpu_fault, sizeof campaign->gpu_fault, "%s", fault);
     enum { FAULT, INSISTS, OURS, FLAGS };
-    bool flags[FLAGS] = {fault, fault && campaign->options.wish == WISH_CUDA, campaign->folder.ours};
+    bool flags[FLAGS] = {fault, fault && campaign->options.choice == BACKEND_CUDA, campaign->folder.ours};
     identity_close(&run.identity);
     job_close(&run.origin);
     job_close(&task.job);

@@ -1,7 +1,7 @@
 /* From a command line to a finished job. */
 #pragma once
 #include "app/options.h"
-#include "io/folder.h"
+#include "io/folder/folder.h"
 
 /* Start it zeroed. */
 typedef struct {

@@ -27,13 +27,13 @@ static void print_values(const Parameter *row) {
     case PARAMETER_REAL:
         printf("%s%sa number", row->choices ? row->choices : "", row->choices ? ", or " : "");
         break;
-    case PARAMETER_WHOLE: printf("a whole number"); break;
+    case PARAMETER_INTEGER: printf("a whole number"); break;
     case PARAMETER_CHOICE: printf("%s", row->choices); break;
     case PARAMETER_TEXT: printf("%s", row->path ? "a path" : "text"); break;
     case PARAMETER_FLAG: printf("true|false"); break;
     case PARAMETER_LIST:
         printf("%s%s numbers", row->length ? label_print("%d", row->length).text : "a list of",
-               row->whole ? " whole" : "");
+               row->integer ? " whole" : "");
         break;
     }
     print_range(row->range);
@@ -49,18 +49,18 @@ static void print_parameter(const Parameter *row) {
     puts(".");
 }
 
-static void print_array(const ArraySpec *spec) {
+static void print_array(const Field *spec) {
     Label usage = spec->columns == 1 ? label_print("%s [n]", spec->name)
                                      : label_print("%s [n,%d]", spec->name, spec->columns);
     printf("  %-24s  %s\n", spec->columns <= ANY_SHAPE ? spec->name : usage.text, spec->help);
-    bool whole = spec->element == ELEMENT_I64;
-    if (spec->result || !(whole || spec->range)) return;
-    printf("  %-24s    Takes %snumbers", "", whole ? "whole " : "");
+    bool integer = spec->element == ELEMENT_I64;
+    if (spec->result || !(integer || spec->range)) return;
+    printf("  %-24s    Takes %snumbers", "", integer ? "whole " : "");
     print_range(spec->range);
     puts(".");
 }
 
-static void print_arrays(const char *heading, const ArraySpec *specs, bool results) {
+static void print_arrays(const char *heading, const Field *specs, bool results) {
     for (; specs->name; ++specs) {
         if (specs->result != results) continue;
         if (heading) printf("\n%s:\n", heading);

@@ -20,7 +20,7 @@ static void print_value(FILE *lines, const Parameter *parameter, const void *fie
     const List *list = field;
     switch (parameter->kind) {
     case PARAMETER_REAL: fputs(label_number(*(const double *)field).text, lines); break;
-    case PARAMETER_WHOLE: fprintf(lines, "%" PRId64, *(const int64_t *)field); break;
+    case PARAMETER_INTEGER: fprintf(lines, "%" PRId64, *(const int64_t *)field); break;
     case PARAMETER_CHOICE: fputs(choice_name(parameter->choices, *(const int *)field).text, lines); break;
     case PARAMETER_TEXT: print_text(lines, *(const char *const *)field); break;
     case PARAMETER_FLAG: fputs(*(const bool *)field ? "true" : "false", lines); break;
@@ -42,7 +42,7 @@ Status identity_begin(Identity *identity, const Workload *workload, const Plan *
             !parameter_has_value(row, config))
             continue;
         fprintf(identity->lines, "%s=", row->name);
-        print_value(identity->lines, row, parameter_field(row, config));
+        print_value(identity->lines, row, parameter_value(row, config));
         fputc('\n', identity->lines);
     }
     return OK;

@@ -66,10 +66,10 @@ static Status choose(const char *what, const char *choices, const char *text, in
     return *choice == NO_CHOICE ? FAIL(BAD_INPUT, "%s %s: it must be one of %s", what, text, choices) : OK;
 }
 
-static Status choose_wish(const char *what, const char *text, Wish *wish) {
-    int choice = WISH_CUDA;
+static Status choose_backend(const char *what, const char *text, BackendChoice *backend) {
+    int choice = BACKEND_CUDA;
     if (!same_name(text, "gpu")) TRY(choose(what, "auto|cpu|cuda", text, &choice));
-    *wish = (Wish)choice;
+    *backend = (BackendChoice)choice;
     return OK;
 }
 
@@ -90,7 +90,7 @@ static Status apply(Options *options, int code, const char *text) {
     case RESUME: options->resume = true; break;
     case MAX_WALLTIME: return read_time("--max-walltime", text, &options->max_walltime);
     case CHECKPOINT_EVERY: return read_time("--checkpoint-every", text, &options->checkpoint_every);
-    case BACKEND: return choose_wish("--backend", text, &options->wish);
+    case BACKEND: return choose_backend("--backend", text, &options->choice);
     case COMM:
         TRY(choose("--comm", "auto|nccl|mpi", text, &choice));
         options->transport = (Transport)choice;
@@ -100,7 +100,7 @@ static Status apply(Options *options, int code, const char *text) {
         options->even = choice;
         break;
     case THREADS:
-        if (!text_to_whole(text, &threads) || threads < 1 || threads > CPU_SETSIZE)
+        if (!text_to_integer(text, &threads) || threads < 1 || threads > CPU_SETSIZE)
             return FAIL(BAD_INPUT, "--threads %s: it must be a whole number from 1 to %d", text, CPU_SETSIZE);
         options->threads = (int)threads;
         break;
@@ -165,19 +165,19 @@ Status options_parse(Options *options, int argc, char **argv) {
     struct option long_options[OPTIONS + 1] = {0};
     for (int k = 0; k < OPTIONS; ++k)
         long_options[k] = (struct option){table[k].name, table[k].argument != NULL, NULL, table[k].code};
-    bool wished = false;
+    bool chosen = false;
     optind = 0; /* the library may parse many times */
     for (int code = 0; (code = getopt_long(argc, argv, ":o:hqv", long_options, NULL)) != -1;) {
         if (code == '?') return refuse_option(argv[optind - 1]);
         if (code == ':') return FAIL(BAD_INPUT, "%s needs a value; see --help", argv[optind - 1]);
         TRY(apply(options, code, optarg));
-        wished |= code == BACKEND;
+        chosen |= code == BACKEND;
     }
     if (options->resume && !options->output)
         return FAIL(BAD_INPUT, "--resume needs the folder to go on in; give it with -o");
     if (options->resume && options->overwrite)
         return FAIL(BAD_INPUT, "--resume goes on with a job, and --overwrite starts again; give one of them");
-    const char *wish = getenv("SIMGPU_BACKEND");
-    if (!wished && wish && *wish) TRY(choose_wish("SIMGPU_BACKEND", wish, &options->wish));
+    const char *choice = getenv("SIMGPU_BACKEND");
+    if (!chosen && choice && *choice) TRY(choose_backend("SIMGPU_BACKEND", choice, &options->choice));
     return sort_words(options, argv + optind, argc - optind);
 }

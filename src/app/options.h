@@ -15,7 +15,7 @@ typedef struct {
     const char *output, *save_input;
     bool overwrite, resume, even, allow_code;
     double max_walltime, checkpoint_every; /* seconds */
-    Wish wish;
+    BackendChoice choice;
     bool names_card; /* only the library's caller can */
     int card;
     Transport transport;

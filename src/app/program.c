@@ -5,7 +5,7 @@
 #include "app/task.h"
 #include "app/watch.h"
 #include "base/clock.h"
-#include "io/hdf5.h"
+#include "io/hdf5/hdf5.h"
 #include <signal.h>
 #include <stdlib.h>
 

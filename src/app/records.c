@@ -1,7 +1,7 @@
 #include "app/records.h"
-#include "app/tenancy.h"
-#include "io/owners.h"
-#include "io/seal.h"
+#include "app/cleanup.h"
+#include "io/folder/owners.h"
+#include "io/hdf5/checksum.h"
 #include <fcntl.h>
 #include <inttypes.h>
 #include <unistd.h>
@@ -50,7 +50,7 @@ static Status demote_result(const Run *run) {
     TRY(comm_agree(run->team.comm,
                    run->team.comm->rank == 0 ? owners_allow(run->folder, CHECKPOINT_NAME) : OK));
     int descriptor = open(run->origin_path.path, O_RDWR | O_CLOEXEC);
-    Status status = comm_agree(run->team.comm, seal_add(descriptor, run->team.comm));
+    Status status = comm_agree(run->team.comm, checksum_append(descriptor, run->team.comm));
     if (descriptor >= 0) close(descriptor);
     if (status != OK) return FAIL(status, "cannot write %s: %s", run->origin_path.path, status_message());
     if (run->team.comm->rank != 0 ||
@@ -75,7 +75,7 @@ static Status list_snapshot(Records *self, int64_t number) {
 static Status restore_files(Records *self, int64_t first_step) {
     const Plan *plan = &self->run->task->plan;
     int64_t step = plan->schedule->step, snapshots = plan->schedule->snapshot_every;
-    TRY(tenancy_rewind(self->run));
+    TRY(cleanup_later_steps(self->run));
     if (!snapshots) return OK;
     for (int64_t number = (first_step + snapshots - 1) / snapshots; plan->shown && number <= step / snapshots;
          ++number)
@@ -99,7 +99,7 @@ Status records_open(Records *self) {
     Run *run = self->run;
     self->speaks = run->team.comm->rank == 0;
     self->xdmf = (Xdmf){.arrays = run->task->plan.shown};
-    TRY(tenancy_clear(run));
+    TRY(cleanup_before_writing(run));
     job_print_warnings(&run->task->job);
     TRY(series_open(&self->series, run->task->plan.series, self->speaks ? run->folder : NULL));
     return run->resumes ? restore(self) : records_add(self);

@@ -2,7 +2,7 @@
  */
 #pragma once
 #include "app/run.h"
-#include "io/xdmf.h"
+#include "io/pictures/xdmf.h"
 
 typedef struct {
     Run *run;

@@ -1,6 +1,6 @@
 #include "app/report.h"
 #include "base/clock.h"
-#include "io/job.h"
+#include "io/job/job.h"
 #include <string.h>
 
 /* Over ranks. */
@@ -26,7 +26,7 @@ static Status find_spread(Comm *comm, const Timing *timing, Spread *spread) {
 
 Status report_versions(Output *output) {
     TRY(output_group(output, "run"));
-    TRY(output_whole(output, "run", "format_version", FORMAT_VERSION));
+    TRY(output_integer(output, "run", "format_version", FORMAT_VERSION));
     return output_text(output, "run", "version", SIMGPU_VERSION);
 }
 
@@ -45,8 +45,8 @@ static Status report_ranks(Output *output, const Roster *roster, bool linked) {
     TRY(POOL_ALLOCATE(&output->pool, backends, ranks * (int64_t)sizeof roster->members->backend));
     char *end = backends;
     for (int r = 0; r < ranks; ++r) end = stpcpy(stpcpy(end, r ? "," : ""), roster->members[r].backend);
-    TRY(output_whole(output, "run", "ranks", ranks));
-    TRY(output_whole(output, "run", "working_ranks", output->comm->size));
+    TRY(output_integer(output, "run", "ranks", ranks));
+    TRY(output_integer(output, "run", "working_ranks", output->comm->size));
     TRY(output_text(output, "run", "backends", backends));
     TRY(report_gpu_failures(output, roster));
     return output_text(output, "run", "comm", linked ? "nccl" : "mpi");

@@ -1,7 +1,7 @@
 /* Where the time went, for the closing table and for /run. */
 #pragma once
 #include "app/roster.h"
-#include "io/output.h"
+#include "io/hdf5/output.h"
 
 typedef enum { PHASE_COMPUTE, PHASE_EXCHANGE, PHASE_FILES, PHASES } Phase;
 

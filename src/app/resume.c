@@ -1,6 +1,6 @@
 #include "app/resume.h"
-#include "io/owners.h"
-#include "io/seal.h"
+#include "io/folder/owners.h"
+#include "io/hdf5/checksum.h"
 #include <inttypes.h>
 #include <string.h>
 #include <unistd.h>
@@ -32,7 +32,7 @@ static Status find_checkpoint(Run *run, bool *found) {
         bool there = false;
         TRY(exists(&run->origin_path, world, &there));
         if (there) folder_refresh(&run->folder->path);
-        if (there) TRY(seal_check(run->origin_path.path, world, found));
+        if (there) TRY(checksum_verify(run->origin_path.path, world, found));
         if (!there || *found) continue;
         if (world->rank == 0) TRY(set_damaged_aside(run, names[k]));
         TRY(comm_agree(world, OK));
@@ -54,7 +54,7 @@ static Status pass_on(Task *from, Job *to, int64_t end) {
     for (const Parameter *row = from->workload->parameters; row->name; ++row) {
         const Entry *entry = job_find(&from->job, row->name);
         if (row->kind == PARAMETER_TEXT && parameter_has_value(row, from->self))
-            TRY(job_vouch(to, *(const char *const *)parameter_field(row, from->self)));
+            TRY(job_vouch(to, *(const char *const *)parameter_value(row, from->self)));
         if (!entry || !row->incidental || row->transient || row->replaces) continue;
         TRY(job_text(&from->job, entry, &text));
         TRY(pool_print(&to->pool, &text, "%s=%s", row->name, text));
@@ -62,7 +62,7 @@ static Status pass_on(Task *from, Job *to, int64_t end) {
     }
     const Parameter *timed = timed_end(from);
     TRY(timed ? pool_print(&to->pool, &text, "%s=%s", timed->name,
-                           label_number(*(const double *)parameter_field(timed, from->self)).text)
+                           label_number(*(const double *)parameter_value(timed, from->self)).text)
               : pool_print(&to->pool, &text, "steps=%" PRId64, end));
     return job_assign(to, text);
 }
@@ -82,7 +82,7 @@ static Status replace_task(Run *run, int64_t end) {
 /* A shortened step moves the later ones, so an end in time is counted from the checkpoint. */
 static Status resume_steps(Run *run, bool *finished) {
     int64_t step = 0, end = run->task->plan.schedule->steps;
-    TRY(job_whole(&run->origin, "step", &step));
+    TRY(job_integer(&run->origin, "step", &step));
     bool timed = timed_end(run->task);
     if (timed) TRY(replace_task(run, end));
     if (timed) end = run->task->plan.schedule->steps;

@@ -10,22 +10,22 @@ static void explain(Member *me, const char *why) {
     snprintf(me->why_no_gpu, sizeof me->why_no_gpu, "%s", why);
 }
 
-static Sight look_around(Roster *roster, Wish wish, Member *me) {
-    Sight sight = {.wish = wish};
-    sched_getaffinity(0, sizeof sight.cores, &sight.cores);
+static RankView look_around(Roster *roster, BackendChoice choice, Member *me) {
+    RankView view = {.choice = choice};
+    sched_getaffinity(0, sizeof view.cores, &view.cores);
     const char *why = "none is visible";
-    if (wish == WISH_CPU)
+    if (choice == BACKEND_CPU)
         why = "the CPU backend was asked for";
     else if (module_load_gpu(&roster->module) != OK)
         why = status_message();
     else
-        sight.card_count = roster->module->list_cards(sight.cards, CARD_LIMIT, &why);
-    explain(me, sight.card_count ? "other ranks have every GPU of the node" : why);
-    return sight;
+        view.card_count = roster->module->list_cards(view.cards, CARD_LIMIT, &why);
+    explain(me, view.card_count ? "other ranks have every GPU of the node" : why);
+    return view;
 }
 
-static Status open_gpu(Roster *roster, const Sight *sight, int card, Member *me) {
-    const char *name = sight->cards[card].name;
+static Status open_gpu(Roster *roster, const RankView *view, int card, Member *me) {
+    const char *name = view->cards[card].name;
     TRY(device_open(&roster->device, roster->module, card, me->threads,
                     label_print("GPU %d (%s)", card, name).text));
     me->kind = label_print("%s", name);
@@ -45,16 +45,16 @@ static Status open_cpu(Roster *roster, Member *me) {
     return status;
 }
 
-static Status open_device(Roster *roster, Wish wish, const Sight *sight, int card, Member *me) {
+static Status open_device(Roster *roster, BackendChoice choice, const RankView *view, int card, Member *me) {
     if (*roster->gpu_fault) {
         explain(me, roster->gpu_fault);
         me->gpu_failed = true;
     } else if (card != NO_CARD) {
-        if (open_gpu(roster, sight, card, me) == OK) return OK;
+        if (open_gpu(roster, view, card, me) == OK) return OK;
         explain(me, status_message());
         me->gpu_failed = true;
     }
-    if (wish != WISH_CUDA) return open_cpu(roster, me);
+    if (choice != BACKEND_CUDA) return open_cpu(roster, me);
     return FAIL(
         me->gpu_failed ? FAILED : BAD_INPUT,
         "the CUDA backend was asked for, but rank %d on %s has no GPU: %s; use --backend auto to run on CPUs",
@@ -87,27 +87,27 @@ static bool pretends_hosts(Transport transport) {
 
 /* Collective over the node. */
 static Status bind_on_node(Roster *roster, const Options *options, Comm *node, Member *me) {
-    Sight *sights = NULL, mine = look_around(roster, options->wish, me);
+    RankView *views = NULL, mine = look_around(roster, options->choice, me);
     if (options->names_card && mine.card_count && options->card >= mine.card_count)
         return FAIL(BAD_INPUT, "there is no card %d; rank %d sees %d", options->card, roster->world->rank,
                     mine.card_count);
-    if (options->wish == WISH_AUTO && pretends_hosts(options->transport)) mine.wish = WISH_CUDA;
+    if (options->choice == BACKEND_AUTO && pretends_hosts(options->transport)) mine.choice = BACKEND_CUDA;
     mine.insists = options->names_card && mine.card_count;
     mine.chosen = options->card;
     int *cards = NULL;
-    TRY(POOL_ALLOCATE(&roster->pool, sights, node->size));
+    TRY(POOL_ALLOCATE(&roster->pool, views, node->size));
     TRY(POOL_ALLOCATE(&roster->pool, cards, node->size));
-    TRY(comm_gather(node, &mine, sights, sizeof mine));
-    binding_choose(sights, node->size, cards);
+    TRY(comm_gather(node, &mine, views, sizeof mine));
+    binding_choose(views, node->size, cards);
 
     me->cores = omp_get_num_procs();
     me->node_cores = (int)sysconf(_SC_NPROCESSORS_ONLN);
     me->node_ranks = node->size;
-    me->threads = choose_threads(options, me->cores, binding_core_sharers(sights, node->size, node->rank));
+    me->threads = choose_threads(options, me->cores, binding_core_sharers(views, node->size, node->rank));
 
-    TRY(open_device(roster, options->wish, &mine, cards[node->rank], me));
+    TRY(open_device(roster, options->choice, &mine, cards[node->rank], me));
 
-    int sharers = binding_sharers(sights, node->size, cards, node->rank);
+    int sharers = binding_sharers(views, node->size, cards, node->rank);
     me->shares_gpu = me->on_gpu && sharers > 1;
     size_t available = roster->device.budget / sharers;
     roster->device.budget = options->max_memory ? options->max_memory

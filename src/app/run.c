@@ -1,7 +1,7 @@
 #include "app/run.h"
-#include "app/tenancy.h"
+#include "app/cleanup.h"
 #include "base/clock.h"
-#include "io/owners.h"
+#include "io/folder/owners.h"
 #include <math.h>
 
 /* Of a slow disk, in bytes a second, for a guess at the first checkpoint's cost. */
@@ -27,7 +27,7 @@ Status run_open_output(Run *run, const char *name, Output *output) {
 Status run_identify(Run *run, Comm *comm) {
     TRY(identity_finish(&run->identity, run->task->workload, run->task->arrays, comm));
     run->folder->chosen = run->identity.chosen;
-    run->folder->job = ledger_job(run->identity.text, run->identity.chosen);
+    run->folder->job = manifest_job(run->identity.text, run->identity.chosen);
     return OK;
 }
 
@@ -66,7 +66,7 @@ Status run_close_result(Run *run, Output *output, Status status) {
     if (status == OK) status = describe_with_files(run, output, true);
     if (status == OK) status = report_run(output, run->roster, run->linked, &run->timing);
     TRY(span_end(run, span, PHASE_FILES, output_close(output, status)));
-    return run->team.comm->rank == 0 ? tenancy_finish(run->folder) : OK;
+    return run->team.comm->rank == 0 ? cleanup_finish(run->folder) : OK;
 }
 
 /* A long job's input may be gone by its first checkpoint. A short one's checksum is taken as it is read. */

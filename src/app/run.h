@@ -18,7 +18,7 @@ typedef struct {
 
     /* Where it goes on from, if it `resumes`: a checkpoint or, if it `extends` one, a result. */
     bool resumes, extends;
-    bool cleared; /* by tenancy_clear */
+    bool cleared; /* by cleanup_before_writing */
     Path origin_path;
     Job origin;
 } Run;

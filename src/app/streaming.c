@@ -1,10 +1,10 @@
 /* The loop of a workload whose items pass through the device in batches, straight into the result. A
  * checkpoint keeps that unfinished file beside it. */
+#include "app/cleanup.h"
 #include "app/progress.h"
-#include "app/tenancy.h"
-#include "base/errand.h"
-#include "io/owners.h"
-#include "io/receipts.h"
+#include "base/worker.h"
+#include "io/folder/owners.h"
+#include "io/hdf5/extents.h"
 #include <sys/random.h>
 
 enum { TOKEN, LAYOUT, MARKS };
@@ -17,7 +17,7 @@ typedef struct {
     Rounds rounds;
     int64_t stored;        /* rounds */
     uint64_t marks[MARKS]; /* of the result's values, if they are kept */
-    Receipts receipts;
+    Extents written;
 } Streamer;
 
 static Status store_up_to(Streamer *self, int64_t rounds) {
@@ -36,14 +36,14 @@ static Status take_round(Streamer *self, int64_t round) {
         comm_agree(run->team.comm, loaded || !workload->load ? OK : workload->load(self->state, round));
     TRY(span_end(run, span, PHASE_FILES, status));
 
-    Errand loading = {0}, storing = {0};
-    if (followed && workload->load) errand_start(&loading, workload->load, self->state, round + 1);
-    if (self->stored < round) errand_start(&storing, workload->store, self->state, self->stored++);
+    Worker loading = {0}, storing = {0};
+    if (followed && workload->load) worker_start(&loading, workload->load, self->state, round + 1);
+    if (self->stored < round) worker_start(&storing, workload->store, self->state, self->stored++);
     span = span_begin(run, "compute");
     status = span_end(run, span, PHASE_COMPUTE, workload->compute(self->state, round));
 
     span = span_begin(run, "store");
-    status = errand_finish(&storing, errand_finish(&loading, status));
+    status = worker_join(&storing, worker_join(&loading, status));
     if (status == OK && !followed) status = store_up_to(self, round + 1);
     return span_end(run, span, PHASE_FILES, status);
 }
@@ -51,7 +51,7 @@ static Status take_round(Streamer *self, int64_t round) {
 static Status keep_values(Streamer *self) {
     const Folder *folder = self->run->folder;
     SharedFile *file = &self->result->shared;
-    bool written = self->receipts.count > 0;
+    bool written = self->written.count > 0;
     TRY(comm_reduce(file->comm, &written, 1, MPI_C_BOOL, MPI_LOR));
     if (file->kept || !written) return written ? shared_settle(file) : OK;
     if (file->comm->rank == 0) {
@@ -69,7 +69,7 @@ static Status keep_values(Streamer *self) {
 static Status remember(Streamer *self, Output *checkpoint) {
     TRY(self->workload->remember(self->state, checkpoint, self->stored));
     if (!self->result || !self->result->shared.kept) return OK;
-    TRY(receipts_save(&self->receipts, folder_file(&self->run->folder->path, VALUES_NAME).path, checkpoint));
+    TRY(extents_save(&self->written, folder_file(&self->run->folder->path, VALUES_NAME).path, checkpoint));
     TRY(output_group(checkpoint, "run"));
     return output_numbers(checkpoint, "run", "_values", H5T_NATIVE_UINT64, MARKS, self->marks);
 }
@@ -82,7 +82,7 @@ static Status pass_safe_point(Streamer *self, int64_t computed) {
     if (!verdict.checkpoint) return OK;
     TRY(store_up_to(self, computed));
     TRY(run_identify(run, run->team.comm));
-    TRY(tenancy_clear(run));
+    TRY(cleanup_before_writing(run));
     if (self->result) TRY(keep_values(self));
     Output output;
     Status status = run_open_output(run, CHECKPOINT_NAME, &output);
@@ -94,7 +94,7 @@ static Status finish(Streamer *self) {
     Run *run = self->run;
     if (self->workload->save) TRY(self->workload->save(self->state, self->result));
     TRY(run_identify(run, run->team.comm));
-    TRY(tenancy_clear(run));
+    TRY(cleanup_before_writing(run));
     if (!run->task->plan.views) return OK;
     TRY(shared_settle(&self->result->shared));
     return self->workload->illustrate(self->state, run->folder);
@@ -104,7 +104,7 @@ static Status fill_result(Streamer *self, bool reopens) {
     Run *run = self->run;
     Path path = folder_file(&run->folder->path, RESULT_NAME);
     TRY(output_reopen(self->result, run->team.comm, path.path, reopens ? VALUES_NAME : NULL));
-    self->result->receipts = &self->receipts;
+    self->result->written = &self->written;
     TRY(self->workload->begin(self->state, self->result, &self->rounds));
     if (reopens && self->result->layout != self->marks[LAYOUT])
         return FAIL(FAILED, "this HDF5 library lays the result out otherwise than the one that began it; go "
@@ -140,8 +140,8 @@ static Status recall(Streamer *self, bool *reopens) {
     *reopens = wants && run->team.comm->rank == 0 && owners_have_values(run->folder, self->marks[TOKEN]);
     TRY(comm_broadcast(run->team.comm, reopens, sizeof *reopens, 0));
     if (*reopens)
-        TRY(receipts_recall(&self->receipts, folder_file(&run->folder->path, VALUES_NAME).path, &run->origin,
-                            run->team.comm, reopens));
+        TRY(extents_recall(&self->written, folder_file(&run->folder->path, VALUES_NAME).path, &run->origin,
+                           run->team.comm, reopens));
     if (wants == *reopens) return self->workload->recall(self->state, &run->origin, &run->task->plan);
     log_warning("the " VALUES_NAME " that goes with %s is damaged or not there, so the job starts again",
                 run->origin_path.path);
@@ -161,6 +161,6 @@ static Status stream(Streamer *self, Output *result) {
 Status run_batches(Run *run) {
     Streamer self = {run, run->task->workload, run->task->self};
     Status status = stream(&self, &(Output){0});
-    receipts_close(&self.receipts);
+    extents_close(&self.written);
     return status;
 }

@@ -1,6 +1,6 @@
 #include "app/task.h"
 #include "app/report.h"
-#include "io/foreign.h"
+#include "io/arrays/foreign.h"
 #include "io/snapshots/snapshot.h"
 #include <string.h>
 #include <sys/stat.h>

@@ -1,7 +1,7 @@
 /* When to write a checkpoint, and when to stop: by the clock, by a signal, or by a file named STOP. */
 #pragma once
 #include "app/options.h"
-#include "io/folder.h"
+#include "io/folder/folder.h"
 
 /* Call it before anything else, since SIGUSR1 would otherwise end the process. */
 void watch_catch_signals(void);

@@ -25,7 +25,7 @@ Status parameter_reset(const Parameter *parameter, void *config) {
     void *field = (char *)config + parameter->offset;
     switch (parameter->kind) {
     case PARAMETER_REAL: *(double *)field = NAN; break;
-    case PARAMETER_WHOLE: *(int64_t *)field = NO_WHOLE; break;
+    case PARAMETER_INTEGER: *(int64_t *)field = NO_INTEGER; break;
     case PARAMETER_CHOICE: *(int *)field = NO_CHOICE; break;
     case PARAMETER_TEXT: *(const char **)field = NULL; break;
     case PARAMETER_LIST: ((List *)field)->count = 0; break;
@@ -35,10 +35,10 @@ Status parameter_reset(const Parameter *parameter, void *config) {
 }
 
 bool parameter_has_value(const Parameter *parameter, const void *config) {
-    const void *field = parameter_field(parameter, config);
+    const void *field = parameter_value(parameter, config);
     switch (parameter->kind) {
     case PARAMETER_REAL: return !isnan(*(const double *)field);
-    case PARAMETER_WHOLE: return *(const int64_t *)field != NO_WHOLE;
+    case PARAMETER_INTEGER: return *(const int64_t *)field != NO_INTEGER;
     case PARAMETER_CHOICE: return *(const int *)field != NO_CHOICE;
     case PARAMETER_TEXT: return *(const char *const *)field != NULL;
     case PARAMETER_LIST: return ((const List *)field)->count > 0;
@@ -52,11 +52,11 @@ bool parameter_is_used(const Parameter *table, const Parameter *parameter, const
     const char *wanted = parameter->needs + strcspn(parameter->needs, "=");
     const Parameter *mode =
         parameter_find(table, label_print("%.*s", (int)(wanted - parameter->needs), parameter->needs).text);
-    const void *field = parameter_field(mode, config);
+    const void *field = parameter_value(mode, config);
     if (!parameter_has_value(mode, config)) return false;
     if (*wanted)
         return choice_index(wanted + 1, choice_name(mode->choices, *(const int *)field).text) != NO_CHOICE;
-    return mode->kind != PARAMETER_WHOLE || *(const int64_t *)field != 0;
+    return mode->kind != PARAMETER_INTEGER || *(const int64_t *)field != 0;
 }
 
 static Status refuse(const Parameter *parameter, const char *text, const char *wanted) {
@@ -77,7 +77,7 @@ static Status parse_list(const Parameter *parameter, const char *text, List *lis
                       label_print("up to %d numbers with commas between", LIST_CAPACITY).text);
     for (int k = 0; k < list->count; ++k) {
         TRY(check_range(parameter, text, list->values[k]));
-        if (parameter->whole && !real_is_whole(list->values[k]))
+        if (parameter->integer && !real_is_integer(list->values[k]))
             return refuse(parameter, text, "whole numbers");
     }
     return OK;
@@ -94,8 +94,8 @@ Status parameter_parse(const Parameter *parameter, const char *text, void *confi
                           parameter->choices ? label_print("one number, or %s", parameter->choices).text
                                              : "one number");
         return check_range(parameter, text, *(double *)field);
-    case PARAMETER_WHOLE:
-        if (!text_to_whole(text, field)) return refuse(parameter, text, "one whole number");
+    case PARAMETER_INTEGER:
+        if (!text_to_integer(text, field)) return refuse(parameter, text, "one whole number");
         return check_range(parameter, text, (double)*(int64_t *)field);
     case PARAMETER_TEXT: *(const char **)field = text; return OK;
     case PARAMETER_LIST: return parse_list(parameter, text, field);

@@ -4,8 +4,8 @@
 #include "base/pool.h"
 #include "base/text.h"
 
-/* A parameter with no value has NaN, NO_WHOLE, NO_CHOICE, NULL or an empty list in its field. */
-#define NO_WHOLE INT64_MIN
+/* A parameter with no value has NaN, NO_INTEGER, NO_CHOICE, NULL or an empty list in its field. */
+#define NO_INTEGER INT64_MIN
 enum { NO_CHOICE = -1 };
 
 enum { LIST_CAPACITY = 64 };
@@ -16,7 +16,7 @@ typedef struct {
 
 typedef enum {
     PARAMETER_REAL,
-    PARAMETER_WHOLE,
+    PARAMETER_INTEGER,
     PARAMETER_CHOICE,
     PARAMETER_TEXT,
     PARAMETER_LIST,
@@ -30,7 +30,7 @@ typedef struct {
     bool transient;       /* resolved into others, and so never written out */
     bool incidental;      /* a job with another value is still the same job, to --resume */
     bool path;            /* text that names a file: in an input, it starts from that input's folder */
-    bool whole;           /* a list of whole numbers */
+    bool integer;         /* a list of whole numbers */
     short length;         /* of a list; 0 for any */
     const char *fallback; /* the default, as a user would write it */
     const char *range;    /* see range.h */
@@ -45,12 +45,12 @@ typedef struct {
 
 /* clang-format off */
 #define PARAMETER_KIND(field)                                                                       \
-    _Generic(field, double: PARAMETER_REAL, int64_t: PARAMETER_WHOLE, int: PARAMETER_CHOICE,        \
+    _Generic(field, double: PARAMETER_REAL, int64_t: PARAMETER_INTEGER, int: PARAMETER_CHOICE,        \
              const char *: PARAMETER_TEXT, List: PARAMETER_LIST, bool: PARAMETER_FLAG)
 /* clang-format on */
-#define FIELD_AS(label, Struct, field) \
+#define PARAMETER_AS(label, Struct, field) \
     .name = (label), .offset = offsetof(Struct, field), .kind = PARAMETER_KIND(((Struct *)0)->field)
-#define FIELD(Struct, field) FIELD_AS(#field, Struct, field)
+#define PARAMETER(Struct, field) PARAMETER_AS(#field, Struct, field)
 
 /* NULL if the table has no such name. */
 const Parameter *parameter_find(const Parameter *table, const char *name);
@@ -64,7 +64,7 @@ bool parameter_has_value(const Parameter *parameter, const void *config);
 /* Whether the job is in a mode that uses the parameter; see `needs`. */
 bool parameter_is_used(const Parameter *table, const Parameter *parameter, const void *config);
 
-static inline const void *parameter_field(const Parameter *parameter, const void *config) {
+static inline const void *parameter_value(const Parameter *parameter, const void *config) {
     return (const char *)config + parameter->offset;
 }
 

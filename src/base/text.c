@@ -35,9 +35,9 @@ Label label_bytes(double bytes) {
 Label label_duration(double seconds) {
     if (seconds < 0.9995) return label_print("%.*f ms", seconds < 0.01 ? 2 : 0, seconds * 1e3);
     if (seconds < 59.95) return label_print("%.3g s", seconds);
-    double whole = round(seconds);
-    if (whole < 3600) return label_print("%.0f min %02.0f s", floor(whole / 60), fmod(whole, 60));
-    return label_print("%.0f h %02.0f min", floor(whole / 3600), floor(fmod(whole, 3600) / 60));
+    double rounded = round(seconds);
+    if (rounded < 3600) return label_print("%.0f min %02.0f s", floor(rounded / 60), fmod(rounded, 60));
+    return label_print("%.0f h %02.0f min", floor(rounded / 3600), floor(fmod(rounded, 3600) / 60));
 }
 
 Label label_rate(double rate, const char *unit) {
@@ -79,17 +79,17 @@ int64_t text_to_list(const char *text, double *values, int64_t capacity) {
     return 0;
 }
 
-bool real_is_whole(double value) {
+bool real_is_integer(double value) {
     return value == floor(value) && fabs(value) < 0x1p63;
 }
 
-bool text_to_whole(const char *text, int64_t *value) {
+bool text_to_integer(const char *text, int64_t *value) {
     char *end = NULL;
     errno = 0;
     *value = strtoll(text, &end, 10);
     if (read_to_end(text, end)) return errno == 0;
     double real = 0;
-    if (!text_to_real(text, &real) || !real_is_whole(real)) return false;
+    if (!text_to_real(text, &real) || !real_is_integer(real)) return false;
     *value = (int64_t)real;
     return true;
 }

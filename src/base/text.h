@@ -29,14 +29,14 @@ void text_append(char *text, size_t size, const char *format, ...) PRINTF_LIKE(3
 
 /* Each takes the whole text, but for surrounding blanks. */
 bool text_to_real(const char *text, double *value);
-bool text_to_whole(const char *text, int64_t *value);    /* 100, 100.0 and 1e2 */
+bool text_to_integer(const char *text, int64_t *value);  /* 100, 100.0 and 1e2 */
 bool text_to_bytes(const char *text, size_t *bytes);     /* 512M, 8G, 1.5GiB */
 bool text_to_seconds(const char *text, double *seconds); /* 90s, 10m, 1.5h, 2d, 1-12:00:00 */
 
 /* Reads "1,2,3". Returns how many there are, or 0 if it is no such list or has more than `capacity`. */
 int64_t text_to_list(const char *text, double *values, int64_t capacity);
 
-bool real_is_whole(double value);             /* and fits an int64_t */
+bool real_is_integer(double value);           /* and fits an int64_t */
 bool same_name(const char *a, const char *b); /* in any letter case */
 
 /* Finds the known name that a misspelt one is nearest to. Start it as {.given = name}. */

@@ -1,21 +1,21 @@
 #include "engine/batches.h"
 #include "math/portable.h"
 
-int64_t batch_room(int64_t items, double item_bytes, double spare_bytes) {
+int64_t batch_capacity(int64_t items, double item_bytes, double spare_bytes) {
     return smaller(items,
                    larger((int64_t)(fmin(spare_bytes, BATCH_MOST_BYTES) / item_bytes), BATCH_LEAST_ITEMS));
 }
 
 /* The rank with the least room for its share sets the size of a round. One with room for all of its share
  * sets no limit, and one whose share is under half an item would only hold the others up. */
-Status batches_plan(Batches *batches, Team *team, Slice items, int64_t room) {
+Status batches_plan(Batches *batches, Team *team, Slice items, int64_t capacity) {
     Comm *comm = team->comm;
-    double share = team->shares[comm->rank], whole = (double)team_slice(team, items.count).count,
-           round_size = (double)room >= whole ? INFINITY : (double)room / share;
+    double share = team->shares[comm->rank], own = (double)team_slice(team, items.count).count,
+           round_size = (double)capacity >= own ? INFINITY : (double)capacity / share;
     *batches = (Batches){items, .ranks = comm->size, .rank = comm->rank};
     TRY(POOL_ALLOCATE(&team->pool, batches->sizes, comm->size));
     TRY(comm_reduce(comm, &round_size, 1, MPI_DOUBLE, MPI_MIN));
-    double size = isinf(round_size) ? whole : fmin(round(round_size * share), (double)room);
+    double size = isinf(round_size) ? own : fmin(round(round_size * share), (double)capacity);
     TRY(comm_gather(comm, &size, batches->sizes, sizeof size));
     for (int r = 0; r < comm->size; ++r) batches->round_size += (int64_t)batches->sizes[r];
     batches->size = larger((int64_t)size, 1);
@@ -23,7 +23,7 @@ Status batches_plan(Batches *batches, Team *team, Slice items, int64_t room) {
     return OK;
 }
 
-Batches batches_whole(int64_t items, int64_t size) {
+Batches batches_unshared(int64_t items, int64_t size) {
     return (Batches){{0, items}, .round_size = size, .rounds = divide_up(items, size), .size = size};
 }
 

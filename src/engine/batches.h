@@ -7,7 +7,7 @@
 enum { BATCH_LEAST_ITEMS = 64, BATCH_MOST_BYTES = 1 << 30 };
 
 /* How many of `items` go into a batch, with so many bytes to spare. */
-int64_t batch_room(int64_t items, double item_bytes, double spare_bytes);
+int64_t batch_capacity(int64_t items, double item_bytes, double spare_bytes);
 
 typedef struct {
     Slice items;
@@ -18,9 +18,9 @@ typedef struct {
 } Batches;
 
 /* This rank has room for so many items at once. The team owns the memory. Collective. */
-Status batches_plan(Batches *batches, Team *team, Slice items, int64_t room);
+Status batches_plan(Batches *batches, Team *team, Slice items, int64_t capacity);
 /* Rounds of `size` items that are not shared out. */
-Batches batches_whole(int64_t items, int64_t size);
+Batches batches_unshared(int64_t items, int64_t size);
 
 /* Where the items of so many rounds end. */
 int64_t batches_end(const Batches *batches, int64_t rounds);

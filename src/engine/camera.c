@@ -37,9 +37,9 @@ static Corner corner_of(const Camera *camera, const Box *box, int which) {
     Corner corner = {w[1] * lens.sin_pitch + t * lens.cos_pitch, 0, hypot(hypot(w[0], w[1]), w[2])};
     for (int axis = 0; axis < 2; ++axis) {
         double centre = camera->principal_point.values[axis],
-               room = across[axis] > 0 ? size[axis] - centre : centre;
+               margin = across[axis] > 0 ? size[axis] - centre : centre;
         /* Past the outermost pixel centres, part of a weight would be dropped. */
-        corner.reach = fmax(corner.reach, fabs(across[axis]) / fmax(0.96 * (room - 0.5), 1e-3));
+        corner.reach = fmax(corner.reach, fabs(across[axis]) / fmax(0.96 * (margin - 0.5), 1e-3));
     }
     return corner;
 }

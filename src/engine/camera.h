@@ -13,23 +13,23 @@ typedef struct {
 /* Rows for a table whose struct has a `camera`. `prefix` goes before each name; `user` is the row's `needs`.
  */
 /* NOLINTBEGIN(bugprone-macro-parentheses): the prefix is joined to the name */
-#define CAMERA_FIELD(Config, prefix, user, field) \
-    FIELD_AS(prefix #field, Config, camera.field), .needs = (user)
+#define CAMERA_PARAMETER(Config, prefix, user, field) \
+    PARAMETER_AS(prefix #field, Config, camera.field), .needs = (user)
 /* NOLINTEND(bugprone-macro-parentheses) */
 /* clang-format off */
 #define CAMERA_PARAMETERS(Config, prefix, user)                                                              \
-    {CAMERA_FIELD(Config, prefix, user, yaw), .fallback = "0", .help = "Turn about y, in degrees."},         \
-    {CAMERA_FIELD(Config, prefix, user, pitch), .fallback = "0", .help = "Then about x, in degrees."},       \
-    {CAMERA_FIELD(Config, prefix, user, target), .length = 3,                                                \
+    {CAMERA_PARAMETER(Config, prefix, user, yaw), .fallback = "0", .help = "Turn about y, in degrees."},         \
+    {CAMERA_PARAMETER(Config, prefix, user, pitch), .fallback = "0", .help = "Then about x, in degrees."},       \
+    {CAMERA_PARAMETER(Config, prefix, user, target), .length = 3,                                                \
      .help = "The point looked at, x,y,z. Default: the middle of the data."},                                \
-    {CAMERA_FIELD(Config, prefix, user, distance), .help = "From the target. Default: frames the data."},    \
-    {CAMERA_FIELD(Config, prefix, user, focal), .range = "(0, inf)",                                         \
+    {CAMERA_PARAMETER(Config, prefix, user, distance), .help = "From the target. Default: frames the data."},    \
+    {CAMERA_PARAMETER(Config, prefix, user, focal), .range = "(0, inf)",                                         \
      .help = "Focal length in pixels. Default: frames the data."},                                           \
-    {CAMERA_FIELD(Config, prefix, user, width), .fallback = "800", .range = "[1, 16384]", .help = "Pixels."},\
-    {CAMERA_FIELD(Config, prefix, user, height), .fallback = "800", .range = "[1, 16384]", .help = "Pixels."},\
-    {CAMERA_FIELD(Config, prefix, user, principal_point), .length = 2,                                       \
+    {CAMERA_PARAMETER(Config, prefix, user, width), .fallback = "800", .range = "[1, 16384]", .help = "Pixels."},\
+    {CAMERA_PARAMETER(Config, prefix, user, height), .fallback = "800", .range = "[1, 16384]", .help = "Pixels."},\
+    {CAMERA_PARAMETER(Config, prefix, user, principal_point), .length = 2,                                       \
      .help = "Where the target appears, x,y. Default: the middle."},                                         \
-    {CAMERA_FIELD(Config, prefix, user, levels), .length = 2, .range = "(0, inf)",                           \
+    {CAMERA_PARAMETER(Config, prefix, user, levels), .length = 2, .range = "(0, inf)",                           \
      .help = "Weights in a pixel that are darkest and brightest. Default: from the first picture."}
 /* clang-format on */
 

@@ -2,8 +2,8 @@
 #pragma once
 #include "comm/team.h"
 #include "engine/camera.h"
-#include "io/folder.h"
-#include "io/output.h"
+#include "io/folder/folder.h"
+#include "io/hdf5/output.h"
 
 /* The sizes of the weights that are not 0. With none, both are 1. */
 typedef struct {

@@ -14,7 +14,7 @@ int64_t schedule_steps_to_event(const Schedule *schedule) {
 }
 
 Status schedule_settle(Schedule *schedule) {
-    if (schedule->steps == NO_WHOLE) schedule->steps = schedule->step;
+    if (schedule->steps == NO_INTEGER) schedule->steps = schedule->step;
     if (schedule->steps >= schedule->step) return OK;
     return FAIL(BAD_INPUT,
                 "steps=%" PRId64 " is below the input's step=%" PRId64

@@ -9,13 +9,13 @@ typedef struct {
 /* The rows for a workload's parameter table, but for `steps`, whose help is the workload's own. */
 /* clang-format off */
 #define SCHEDULE_PARAMETERS(Config, default_series_every)                                                    \
-    {FIELD_AS("step", Config, schedule.step), .fallback = "0", .range = "[0, 1e15]",                         \
+    {PARAMETER_AS("step", Config, schedule.step), .fallback = "0", .range = "[0, 1e15]",                         \
      .help = "The step that the input is at."},                                                              \
-    {FIELD_AS("series_every", Config, schedule.series_every), .fallback = (default_series_every),            \
+    {PARAMETER_AS("series_every", Config, schedule.series_every), .fallback = (default_series_every),            \
      .range = "[0, inf)", .help = "Steps between rows of the series; 0 for the first and last only."},       \
-    {FIELD_AS("snapshot_every", Config, schedule.snapshot_every), .fallback = "0", .range = "[0, inf)",      \
+    {PARAMETER_AS("snapshot_every", Config, schedule.snapshot_every), .fallback = "0", .range = "[0, inf)",      \
      .help = "Steps between snapshots; 0 for none."},                                                        \
-    {FIELD_AS("frame_every", Config, schedule.frame_every), .fallback = "0", .range = "[0, inf)",            \
+    {PARAMETER_AS("frame_every", Config, schedule.frame_every), .fallback = "0", .range = "[0, inf)",            \
      .help = "Steps between pictures; 0 for none."}
 /* clang-format on */
 

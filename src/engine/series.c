@@ -1,6 +1,6 @@
 #include "engine/series.h"
-#include "io/dataset.h"
-#include "io/owners.h"
+#include "io/folder/owners.h"
+#include "io/hdf5/dataset.h"
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
@@ -18,16 +18,16 @@ static Status end_line(Series *series) {
     return status;
 }
 
-/* The ledger knows the file by its first line. */
+/* The manifest knows the file by its first line. */
 static Status note_header(const Folder *folder, const char *header) {
     Owners owners;
     Proof proof = proof_of_start(header, SERIES_NAME);
     Status status = owners_open(&owners, folder);
-    Slice found = ledger_find(&owners.ledger, SERIES_NAME);
-    const Proof *last = found.count ? &owners.ledger.proofs[found.first + found.count - 1] : NULL;
+    Slice found = manifest_find(&owners.manifest, SERIES_NAME);
+    const Proof *last = found.count ? &owners.manifest.proofs[found.first + found.count - 1] : NULL;
     bool noted = last && last->growing && last->sum == proof.sum && last->job == folder->job;
     owners_close(&owners);
-    return status != OK || noted ? status : ledger_journal(folder, proof);
+    return status != OK || noted ? status : manifest_journal(folder, proof);
 }
 
 Status series_open(Series *series, const SeriesColumn *columns, const Folder *folder) {
@@ -51,7 +51,7 @@ Status series_vouch(const Series *series, const Folder *folder) {
     Proof proof;
     if (!series->csv) return OK;
     TRY(proof_of_file(&proof, series->csv_path, SERIES_NAME));
-    return ledger_journal(folder, proof);
+    return manifest_journal(folder, proof);
 }
 
 void series_close(Series *series) {
@@ -81,13 +81,13 @@ static Status restore_rows(Series *series, Pool *pool, const Job *file, int64_t 
     double *columns = NULL, row[SERIES_WIDTH_LIMIT] = {0};
     TRY(POOL_ALLOCATE(pool, steps, count + 1));
     TRY(POOL_ALLOCATE(pool, columns, series->csv ? count * series->width : 0));
-    TRY(dataset_read_whole(file, "series/step", ELEMENT_I64, count, steps));
+    TRY(dataset_read_all(file, "series/step", ELEMENT_I64, count, steps));
     *first_step = steps[0];
     double *next = columns;
     for (const SeriesColumn *column = series->columns; series->csv && column->name;
          next += count * column++->width)
-        TRY(dataset_read_whole(file, label_print("series/%s", column->name).text, ELEMENT_F64,
-                               count * column->width, next));
+        TRY(dataset_read_all(file, label_print("series/%s", column->name).text, ELEMENT_F64,
+                             count * column->width, next));
     for (int64_t k = 0; k < count && steps[k] < step; ++k) {
         int offset = 0;
         for (const SeriesColumn *column = series->columns; series->csv && column->name;
@@ -106,20 +106,20 @@ Status series_restore(Series *series, const Job *file, int64_t step, int64_t *fi
 }
 
 static Status save_column(const Series *series, Output *output, SeriesColumn column, int offset) {
-    Element element = column.whole ? ELEMENT_I64 : ELEMENT_F64;
+    Element element = column.integer ? ELEMENT_I64 : ELEMENT_F64;
     OutputArray array;
     TRY(output_array(output, label_print("series/%s", column.name).text, element, series->count, column.width,
                      &array));
     if (!series->csv) return OK;
     union {
         double real;
-        int64_t whole;
+        int64_t integer;
     } *values = NULL;
     TRY(POOL_ALLOCATE(&output->pool, values, series->count * column.width));
     for (int64_t k = 0; k < series->count * column.width; ++k) {
         double value = series->rows[k / column.width * (1 + series->width) + offset + k % column.width];
         if (element == ELEMENT_I64)
-            values[k].whole = (int64_t)value;
+            values[k].integer = (int64_t)value;
         else
             values[k].real = value;
     }
@@ -128,7 +128,7 @@ static Status save_column(const Series *series, Output *output, SeriesColumn col
 
 Status series_save(const Series *series, Output *output) {
     TRY(output_group(output, "series"));
-    TRY(save_column(series, output, (SeriesColumn){"step", 1, .whole = true}, 0));
+    TRY(save_column(series, output, (SeriesColumn){"step", 1, .integer = true}, 0));
     int offset = 1;
     for (const SeriesColumn *column = series->columns; column->name; ++column) {
         TRY(save_column(series, output, *column, offset));

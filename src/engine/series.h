@@ -1,14 +1,14 @@
 /* Quantities recorded as a run goes. The first rank keeps the rows, and writes each to a CSV file at once. */
 #pragma once
-#include "io/folder.h"
-#include "io/job.h"
-#include "io/output.h"
+#include "io/folder/folder.h"
+#include "io/hdf5/output.h"
+#include "io/job/job.h"
 
 /* A table of these ends with {0}. A width above 1 is a vector, with CSV columns NAME_x, NAME_y and NAME_z. */
 typedef struct {
     const char *name;
     int width;
-    bool whole;
+    bool integer;
 } SeriesColumn;
 
 enum { SERIES_WIDTH_LIMIT = 64 };

@@ -5,7 +5,7 @@ enum { PIECE_BYTES = 1 << 24 };
 
 typedef struct {
     Team *team;
-    const ArraySpec *spec;
+    const Field *spec;
     char *next;
     const double *origin;
 } Upload;
@@ -76,7 +76,7 @@ Status transfer_rows(Team *team, const OutputArray *array, Slice rows, const voi
     return transfer_chosen(team, array, rows, column, NULL, 0);
 }
 
-Status transfer_out(Team *team, Output *output, const ArraySpec *spec, int64_t total, Slice rows,
+Status transfer_out(Team *team, Output *output, const Field *spec, int64_t total, Slice rows,
                     const void *column) {
     OutputArray array;
     TRY(output_array(output, spec->name, spec->element, total, spec->columns, &array));

@@ -2,7 +2,7 @@
  * copy. */
 #pragma once
 #include "comm/team.h"
-#include "io/output.h"
+#include "io/hdf5/output.h"
 
 /* `column` is device memory for `rows.count` rows of the array's spec. */
 Status transfer_in(Team *team, const Array *array, Slice rows, void *column);
@@ -17,5 +17,5 @@ Status transfer_chosen(Team *team, const OutputArray *array, Slice rows, const v
                        const int64_t *labels, int64_t label);
 
 /* Makes the spec's dataset with `total` rows, and writes this rank's from device memory. Collective. */
-Status transfer_out(Team *team, Output *output, const ArraySpec *spec, int64_t total, Slice rows,
+Status transfer_out(Team *team, Output *output, const Field *spec, int64_t total, Slice rows,
                     const void *column);

@@ -90,7 +90,7 @@ Status call_settings(Job *job, const char *settings, const Parameter *parameters
                         name.text);
         TRY(job_assign(job, word));
     }
-    return resolve_parameters(job, parameters, (ArraySpec[]){{0}}, config);
+    return resolve_parameters(job, parameters, (Field[]){{0}}, config);
 }
 
 Status call_start_clock(Call *call) {
@@ -125,7 +125,7 @@ static Status open_ranks(simgpu *context) {
 Status call_team(const Call *call, bool collective, Device *device, Team *team) {
     simgpu *context = call->context;
     *device = without_buffers(call->chosen);
-    if (!collective) return team_open(team, &context->alone, device, &context->whole);
+    if (!collective) return team_open(team, &context->alone, device, &context->share);
     if (!context->ranks.comm) TRY(open_ranks(context));
     TRY(team_open(team, &context->world, device, context->ranks.shares));
     team->link = device->stream == context->roster.device.stream ? context->ranks.link : NULL;
@@ -182,7 +182,7 @@ static Status try_once(simgpu *context, bool collective, Request request, bool *
     Status status = comm_agree(comm, perform(&call, collective, request));
     bool fault = status == FAILED && device_fault(&call.device);
     enum { FAULT, STUCK, FLAGS };
-    bool flags[FLAGS] = {fault, fault && (context->options.wish != WISH_AUTO || on_card)};
+    bool flags[FLAGS] = {fault, fault && (context->options.choice != BACKEND_AUTO || on_card)};
     if (collective && status == FAILED) team_close(&context->ranks); /* abandons what is queued on the link */
     team_close(&call.team);
     job_close(&call.job);

@@ -3,16 +3,16 @@
 #pragma once
 #include "app/roster.h"
 #include "engine/fourier.h"
-#include "io/resolve.h"
+#include "io/job/resolve.h"
 #include "simgpu/simgpu.h"
 #include <limits.h>
 
 /* Memory that the caller was given. */
-typedef struct Loan {
+typedef struct Allocation {
     void *memory, *import; /* the second is the backend's handle, if it was imported */
     const Device *device;
-    struct Loan *next;
-} Loan;
+    struct Allocation *next;
+} Allocation;
 
 struct simgpu {
     Comm world, alone;
@@ -20,14 +20,14 @@ struct simgpu {
     Roster roster; /* its device is the first choice */
     Device cpu;    /* open once that has failed */
     Device *device;
-    double whole;
+    double share;
     void *queue; /* the caller's stream */
 
     Team ranks;      /* over `world`, once a collective call needs it; it holds the link */
     Device of_ranks; /* so that closing that team frees nothing of the next one's */
     Team keeper;     /* of what lasts from call to call */
     Fourier fourier;
-    Loan *loans;
+    Allocation *allocations;
 
     const char *used;
     double seconds;

@@ -7,7 +7,7 @@
 #include <omp.h>
 #include <stdlib.h>
 
-_Static_assert((int)SIMGPU_CPU == WISH_CPU && (int)SIMGPU_CUDA == WISH_CUDA &&
+_Static_assert((int)SIMGPU_CPU == BACKEND_CPU && (int)SIMGPU_CUDA == BACKEND_CUDA &&
                    (int)SIMGPU_ANY_CARD == NO_CARD,
                "choices pass as they are");
 
@@ -28,13 +28,14 @@ static Status open_context(simgpu *context, simgpu_backend_choice backend, int c
     if ((unsigned)backend > SIMGPU_CUDA || card < SIMGPU_ANY_CARD)
         return FAIL(BAD_INPUT, "the backend must be SIMGPU_AUTO, SIMGPU_CPU or SIMGPU_CUDA, and the card "
                                "SIMGPU_ANY_CARD or a device's number");
-    context->options = (Options){.wish = (Wish)backend, .names_card = card != SIMGPU_ANY_CARD, .card = card};
+    context->options =
+        (Options){.choice = (BackendChoice)backend, .names_card = card != SIMGPU_ANY_CARD, .card = card};
     TRY(roster_open(&context->roster, &context->options, &context->world, ""));
     context->device = &context->roster.device;
     context->used = context->device->backend->name;
-    context->whole = 1;
+    context->share = 1;
     context->fourier.team = &context->keeper;
-    TRY(team_open(&context->keeper, &context->alone, context->device, &context->whole));
+    TRY(team_open(&context->keeper, &context->alone, context->device, &context->share));
     return (Status)simgpu_set_stream(context, NULL);
 }
 
@@ -65,21 +66,21 @@ simgpu_status simgpu_open_fortran(MPI_Fint ranks, simgpu_backend_choice backend,
     return simgpu_open(started ? MPI_Comm_f2c(ranks) : MPI_COMM_NULL, backend, card, context);
 }
 
-static void end_loan(Loan **link) {
-    Loan *loan = *link;
-    const Device *device = loan->device;
-    if (loan->import)
-        device->backend->release_import(device->stream, loan->memory, loan->import);
+static void release(Allocation **link) {
+    Allocation *allocation = *link;
+    const Device *device = allocation->device;
+    if (allocation->import)
+        device->backend->release_import(device->stream, allocation->memory, allocation->import);
     else
-        device->backend->release(device->stream, loan->memory, MEMORY_DEVICE);
-    *link = loan->next;
-    free(loan);
+        device->backend->release(device->stream, allocation->memory, MEMORY_DEVICE);
+    *link = allocation->next;
+    free(allocation);
 }
 
 void simgpu_close(simgpu *context) {
     if (!context) return;
     context_enter(context);
-    while (context->loans) end_loan(&context->loans);
+    while (context->allocations) release(&context->allocations);
     team_close(&context->ranks);
     team_close(&context->keeper);
     device_close(&context->cpu);
@@ -108,12 +109,12 @@ double simgpu_kernel_seconds(const simgpu *context) {
     return context ? context->seconds : 0;
 }
 
-static Status lend(simgpu *context, Loan loan) {
-    Loan *kept = malloc(sizeof *kept);
+static Status track(simgpu *context, Allocation allocation) {
+    Allocation *kept = malloc(sizeof *kept);
     if (!kept) return FAIL(FAILED, "the host is out of memory");
-    *kept = loan;
-    kept->next = context->loans;
-    context->loans = kept;
+    *kept = allocation;
+    kept->next = context->allocations;
+    context->allocations = kept;
     return OK;
 }
 
@@ -132,7 +133,7 @@ static Status allocate(simgpu *context, simgpu_type type, int64_t count, simgpu_
     TRY(device_status(device));
     if (!array->data)
         return FAIL(FAILED, "%s has no room for %s more", device->name.text, label_bytes((double)bytes).text);
-    return lend(context, (Loan){array->data, NULL, device});
+    return track(context, (Allocation){array->data, NULL, device});
 }
 
 simgpu_status simgpu_allocate(simgpu *context, simgpu_type type, int64_t count, simgpu_array *array) {
@@ -143,21 +144,21 @@ simgpu_status simgpu_allocate(simgpu *context, simgpu_type type, int64_t count, 
 
 static Status import(simgpu *context, int descriptor, int64_t bytes, bool dedicated, simgpu_type type,
                      simgpu_array *array) {
-    Loan loan = {.device = &context->roster.device};
-    const Backend *backend = loan.device->backend;
+    Allocation allocation = {.device = &context->roster.device};
+    const Backend *backend = allocation.device->backend;
     TRY(check_size(type, bytes));
     if (!backend->import)
         return FAIL(BAD_INPUT, "importing memory needs a GPU, and this rank runs on the %s backend",
                     backend->name);
-    const char *error =
-        backend->import(loan.device->stream, descriptor, bytes, dedicated, &loan.memory, &loan.import);
+    const char *error = backend->import(allocation.device->stream, descriptor, bytes, dedicated,
+                                        &allocation.memory, &allocation.import);
     if (error)
         return FAIL(BAD_INPUT,
                     "the memory cannot be imported: %s; it must be an opaque descriptor from the same card, "
                     "with its allocation's size",
                     error);
-    *array = (simgpu_array){loan.memory, bytes / real_bytes((Precision)type), type};
-    return lend(context, loan);
+    *array = (simgpu_array){allocation.memory, bytes / real_bytes((Precision)type), type};
+    return track(context, allocation);
 }
 
 simgpu_status simgpu_import(simgpu *context, int descriptor, int64_t bytes, int dedicated, simgpu_type type,
@@ -169,7 +170,7 @@ simgpu_status simgpu_import(simgpu *context, int descriptor, int64_t bytes, int 
 
 simgpu_status simgpu_free(simgpu *context, simgpu_array array) {
     if (!context) return refuse_null("the context");
-    Loan **link = &context->loans;
+    Allocation **link = &context->allocations;
     while (*link && (*link)->memory != array.data) link = &(*link)->next;
     if (!*link)
         return array.data
@@ -177,7 +178,7 @@ simgpu_status simgpu_free(simgpu *context, simgpu_array array) {
                          BAD_INPUT, "the array is not from simgpu_allocate or simgpu_import of this context")
                    : SIMGPU_OK;
     context_enter(context);
-    end_loan(link);
+    release(link);
     return SIMGPU_OK;
 }
 
@@ -207,8 +208,8 @@ static Status run_job(simgpu *context, int count, const char *const *words, Pool
     TRY(comm_agree(&context->world, options_parse(&options, (int)larger(count, 0) + 1, argv)));
     if (options.action >= ACTION_INFO)
         return FAIL(BAD_INPUT, "--info, --help and --version print, so only the program takes them");
-    if (options.wish == WISH_AUTO)
-        options.wish = context->device == &context->cpu ? WISH_CPU : context->options.wish;
+    if (options.choice == BACKEND_AUTO)
+        options.choice = context->device == &context->cpu ? BACKEND_CPU : context->options.choice;
     options.log_level = LOG_SILENT;
     options.names_card = context->options.names_card;
     options.card = context->options.card;

@@ -1,7 +1,7 @@
 #include "math/paths.h"
 #include "library/call.h"
 #include "workloads/paths/model.h"
-#include "workloads/paths/room.h"
+#include "workloads/paths/sizes.h"
 #include "workloads/paths/sums.h"
 
 typedef struct {
@@ -32,9 +32,9 @@ static Status settle(Call *call, const Arguments *arguments, PathsConfig *config
 static Status allocate(Call *call, PathBatch *batch) {
     Device *device = &call->device;
     PathNeeds needs = device->backend->paths_needs(device->stream, &batch->model);
-    double room =
+    double capacity =
         (double)device->backend->free_bytes(device->stream) / 4 / (double)larger(needs.slot_bytes, 1);
-    batch->slots = larger(smaller(smaller(needs.slots, batch->chunks.count), (int64_t)room), 1);
+    batch->slots = larger(smaller(smaller(needs.slots, batch->chunks.count), (int64_t)capacity), 1);
     int64_t *words = NULL;
     TRY(DEVICE_ALLOCATE(device, words, sums_words(&batch->model)));
     device_fill(device, words, 0, sums_words(&batch->model) * sizeof *words);
@@ -59,10 +59,10 @@ static Status draw(Call *call, void *given) {
                   (double)wanted.count * (double)path_columns(model), WRITES, &paths));
     if (!wanted.count) return OK;
     int64_t row_bytes = path_columns(model) * real_bytes(model->precision),
-            whole = chunks_holding(model, wanted.first);
+            aligned = chunks_holding(model, wanted.first);
     int64_t skipped = wanted.first % chunk_first_path(model, 1),
-            head = smaller(chunk_first_path(model, whole) - wanted.first, wanted.count);
-    batch.chunks = (Slice){whole, chunks_holding(model, batch.keep) - whole};
+            head = smaller(chunk_first_path(model, aligned) - wanted.first, wanted.count);
+    batch.chunks = (Slice){aligned, chunks_holding(model, batch.keep) - aligned};
     batch.stored = paths + head * row_bytes;
     TRY(model_upload_tables(model, &config, &xi, &call->team));
     TRY(allocate(call, &batch));
@@ -71,7 +71,7 @@ static Status draw(Call *call, void *given) {
     TRY(call_start_clock(call));
     if (batch.chunks.count) LAUNCH(&call->device, paths_draw, &batch);
     if (!head) return OK;
-    batch.chunks = (Slice){whole - 1, 1};
+    batch.chunks = (Slice){aligned - 1, 1};
     batch.stored = buffer;
     LAUNCH(&call->device, paths_draw, &batch);
     device_copy(&call->device, paths, buffer + skipped * row_bytes, head * row_bytes);

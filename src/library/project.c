@@ -30,7 +30,7 @@ static Status settle_camera(Call *call, const Arguments *arguments, Camera *came
 }
 
 static Status create_image(Call *call, const Arguments *arguments, Camera *camera, Image *image) {
-    static const ArraySpec spec = {"weight", 1};
+    static const Field spec = {"weight", 1};
     Array weight = {0};
     WeightRange range;
     if (arguments->weight.count) {

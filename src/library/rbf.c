@@ -31,7 +31,7 @@ typedef struct {
 
 static Status take_rows(Call *call, simgpu_rbf *self, int which, simgpu_array array, int64_t rows,
                         int columns) {
-    ArraySpec *spec = &self->inputs.specs[which];
+    Field *spec = &self->inputs.specs[which];
     double *values = NULL;
     *spec = rbf_arrays[which];
     spec->columns = columns;

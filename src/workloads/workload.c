@@ -33,12 +33,12 @@ double plan_bytes(const Plan *plan, double share, double budget) {
 double plan_batch_bytes(const Plan *plan, double share, double budget) {
     int64_t items = (int64_t)ceil(share * (double)plan->items);
     return plan->rank_bytes +
-           (double)batch_room(items, plan->item_bytes, budget - plan->rank_bytes) * plan->item_bytes;
+           (double)batch_capacity(items, plan->item_bytes, budget - plan->rank_bytes) * plan->item_bytes;
 }
 
 Status plan_recall(Plan *plan, Job *checkpoint, int64_t items, int64_t *done) {
     *done = 0;
-    if (job_find(checkpoint, "_done")) TRY(job_whole(checkpoint, "_done", done));
+    if (job_find(checkpoint, "_done")) TRY(job_integer(checkpoint, "_done", done));
     if (*done) plan->work *= 1 - (double)*done / (double)items;
     return OK;
 }

@@ -5,8 +5,8 @@
 #include "comm/team.h"
 #include "engine/schedule.h"
 #include "engine/series.h"
-#include "io/folder.h"
-#include "io/resolve.h"
+#include "io/folder/folder.h"
+#include "io/job/resolve.h"
 
 /* What a job will take, worked out before anything is allocated. */
 typedef struct Plan {
@@ -36,8 +36,8 @@ typedef struct Plan {
 
     /* For a workload that takes steps; they point into `self`. Steps may change `items` and `work`. */
     Schedule *schedule;
-    const double *time;     /* or NULL, if it is the step */
-    const ArraySpec *shown; /* by snapshots.xdmf, or NULL for none */
+    const double *time; /* or NULL, if it is the step */
+    const Field *shown; /* by snapshots.xdmf, or NULL for none */
     const SeriesColumn *series;
 } Plan;
 
@@ -58,7 +58,7 @@ typedef struct Workload {
     const char *example;  /* arguments for the help */
     const char *file_use; /* how it takes a file of data, as FILE */
     const Parameter *parameters;
-    const ArraySpec *arrays;
+    const Field *arrays;
     size_t size;
 
     /* Optional. Once the parameters above are read, it may change `workload`, a copy of this, to add what the

@@ -28,7 +28,7 @@ static void transform_once(void) {
 }
 
 /* Unit masses, one apart on a line. */
-static void pull_once(void) {
+static void gravity_once(void) {
     const double x[] = {2 * rank, 0, 0, 2 * rank + 1, 0, 0}, mass[] = {1, 1};
     double wanted[6] = {0};
     for (int i = 0; i < 2; ++i)
@@ -85,11 +85,12 @@ static void draw_once(void) {
 }
 
 TEST(auto_runs_each_call_again_on_the_cpu) {
-    void (*const calls[])(void) = {transform_once, pull_once, fit_once, solve_once, project_once, draw_once};
+    void (*const calls[])(void) = {transform_once, gravity_once, fit_once,
+                                   solve_once,     project_once, draw_once};
     for (size_t k = 0; k < 2 * (sizeof calls / sizeof *calls); ++k) {
         open_with(SIMGPU_AUTO, k % 2 ? "STANDIN_ROOM" : "STANDIN_FAIL_AFTER", "1");
         calls[k / 2]();
-        pull_once();
+        gravity_once();
         unsetenv("STANDIN_ROOM");
         unsetenv("STANDIN_FAIL_AFTER");
     }
@@ -109,7 +110,7 @@ TEST(a_gpu_that_does_not_start_is_passed_over_only_under_auto) {
     if (is_last()) setenv("STANDIN_FAIL_AFTER", "0", 1);
     EXPECT(SIMGPU_FAILED, "told to fail", simgpu_open(MPI_COMM_WORLD, SIMGPU_CUDA, 0, &other));
     reopen(SIMGPU_AUTO, 0);
-    pull_once();
+    gravity_once();
 }
 
 TEST(cuda_does_not_fall_back) {

@@ -10,7 +10,7 @@ static int first_of(int which) {
 
 static void check_forces(simgpu_type pairs, bool with_potential) {
     int first = first_of(rank), count = first_of(rank + 1) - first;
-    double *x = noise(3 * BODIES, 1), *mass = noise(BODIES, 2), *pull = zeros(3 * count),
+    double *x = noise(3 * BODIES, 1), *mass = noise(BODIES, 2), *force = zeros(3 * count),
            *depth = zeros(count);
     for (int j = 0; j < BODIES; ++j) mass[j] = j % 7 ? fabs(mass[j]) : 0;
     for (int i = 0; i < count; ++i)
@@ -21,14 +21,14 @@ static void check_forces(simgpu_type pairs, bool with_potential) {
                 apart[c] = x[3 * j + c] - x[3 * (first + i) + c];
                 square += apart[c] * apart[c];
             }
-            for (int c = 0; c < 3; ++c) pull[3 * i + c] += G * mass[j] * apart[c] / (square * sqrt(square));
+            for (int c = 0; c < 3; ++c) force[3 * i + c] += G * mass[j] * apart[c] / (square * sqrt(square));
             depth[i] -= G * mass[j] / sqrt(square);
         }
     simgpu_array position = place(SIMGPU_F64, x + 3 * first, 3 * count),
                  masses = place(SIMGPU_F64, mass + first, count), acceleration = blank(3 * count),
                  potential = with_potential ? blank(count) : simgpu_none();
     SUCCEEDS(simgpu_gravity(context, G, softening, pairs, position, masses, acceleration, potential));
-    MATCHES(acceleration, pull, rounding(pairs));
+    MATCHES(acceleration, force, rounding(pairs));
     if (with_potential) MATCHES(potential, depth, rounding(pairs));
     MATCHES(position, x + 3 * first, 0);
 }

@@ -1,8 +1,8 @@
 /* Damages sample files at random, and reads each as the workloads would. A file must be read or refused as
  * bad input, soon and in little memory. Usage: fuzz_readers SEED TURNS SAMPLE...; the damaged file is left as
  * damaged.ENDING in the current folder. */
-#include "io/reference.h"
-#include "io/resolve.h"
+#include "io/job/reference.h"
+#include "io/job/resolve.h"
 #include "io/snapshots/snapshot.h"
 #include "math/philox.h"
 #include "workloads/nbody/from_snapshot.h"
@@ -72,11 +72,11 @@ static Status read_all(const Array *array, int64_t file_bytes) {
 
 static Status read_as(Job *job, const char *path, int way, int64_t file_bytes) {
     static const char *const selectors[] = {"", "", "", ":x,y", ":2-3"};
-    static const ArraySpec specs[][2] = {{{"points", FLAT, .allows_complex = true}},
-                                         {{"points", 3}},
-                                         {{"points", ANY_SHAPE, ELEMENT_I64}},
-                                         {{"points", FLAT, .allows_gaps = true, .surveyed = true}},
-                                         {{"points", 2}}};
+    static const Field specs[][2] = {{{"points", FLAT, .allows_complex = true}},
+                                     {{"points", 3}},
+                                     {{"points", ANY_SHAPE, ELEMENT_I64}},
+                                     {{"points", FLAT, .allows_gaps = true, .surveyed = true}},
+                                     {{"points", 2}}};
     Array arrays[STEP_SIZE + 1] = {0};
     NbodyConfig config = {0};
     const char *assignment = NULL;

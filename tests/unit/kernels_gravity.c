@@ -42,7 +42,7 @@ static double *evaluate(Gravity *gravity, bool with_potential) {
 
 /* Errors are measured against the sum of the terms' sizes, which is what rounding can promise. */
 static void check_body(const Case *c, int64_t i, const double *a, double potential) {
-    long double pull[3] = {0}, depth = 0, size = 0;
+    long double force[3] = {0}, depth = 0, size = 0;
     for (int64_t j = 0; j < c->count; ++j) {
         if (j == i || c->m[j] == 0) continue;
         long double d[3], r2 = (long double)c->law.softening * c->law.softening;
@@ -51,14 +51,14 @@ static void check_body(const Case *c, int64_t i, const double *a, double potenti
             r2 += d[axis] * d[axis];
         }
         long double term = c->law.G * (c->m[j] / sqrtl(r2));
-        for (int axis = 0; axis < 3; ++axis) pull[axis] += term * d[axis] / r2;
+        for (int axis = 0; axis < 3; ++axis) force[axis] += term * d[axis] / r2;
         depth += term;
         size += term / sqrtl(r2);
     }
     long double tolerance = c->law.precision == F32 ? 3e-6L : 1e-14L;
     for (int axis = 0; axis < 3; ++axis)
-        REQUIRE(fabsl(a[axis] - pull[axis]) <= tolerance * size, "n %ld, body %ld: a %.17g, not %.17Lg",
-                c->count, i, a[axis], pull[axis]);
+        REQUIRE(fabsl(a[axis] - force[axis]) <= tolerance * size, "n %ld, body %ld: a %.17g, not %.17Lg",
+                c->count, i, a[axis], force[axis]);
     REQUIRE(fabsl(potential + depth) <= tolerance * depth, "n %ld, body %ld: potential %.17g, not %.17Lg",
             c->count, i, potential, -depth);
 }
@@ -95,7 +95,7 @@ static TEST(every_tiling) {
         check_case(team, (Case){counts[k], {.G = 1}, 0, 1, 1});
 }
 
-static TEST(tracers_feel_but_do_not_pull) {
+static TEST(tracers_feel_forces_but_exert_none) {
     check_case(*state, (Case){700, {.G = 1}, 0.5, 1, 1});
     check_case(*state, (Case){90, {.G = 1, .softening = 0.1}, 0.9, 1, 1});
     check_case(*state, (Case){70000, {.G = 1}, 0.995, 1, 1});
@@ -146,7 +146,7 @@ int run_gravity_tests(void) {
     const struct CMUnitTest tests[] = {
         KERNEL_TEST(any_count_with_and_without_softening),
         KERNEL_TEST(every_tiling),
-        KERNEL_TEST(tracers_feel_but_do_not_pull),
+        KERNEL_TEST(tracers_feel_forces_but_exert_none),
         KERNEL_TEST(units_do_not_matter),
         KERNEL_TEST(a_far_body_spoils_nothing),
         KERNEL_TEST(a_star_feels_a_speck_and_a_tracer_feels_a_lone_star),

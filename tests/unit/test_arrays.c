@@ -1,11 +1,11 @@
 /* Complex arrays from HDF5, in every spelling. */
 #include "check.h"
-#include "io/dataset.h"
+#include "io/hdf5/dataset.h"
 #include <math.h>
 #include <string.h>
 
 enum { ROWS = 5, COLUMNS = 2 };
-static const ArraySpec field = {"field", COLUMNS, .allows_complex = true}, reals = {"reals", COLUMNS};
+static const Field field = {"field", COLUMNS, .allows_complex = true}, reals = {"reals", COLUMNS};
 
 typedef struct {
     const char *real, *imaginary;
@@ -71,7 +71,7 @@ static TEST(every_spelling_reads_as_pairs_of_doubles) {
     }
 }
 
-static void expect_refusal(Layout layout, const ArraySpec *spec, const char *words) {
+static void expect_refusal(Layout layout, const Field *spec, const char *words) {
     Pool pool = {0};
     Array array;
     Status status = open_sample(&pool, layout, &array);

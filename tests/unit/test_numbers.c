@@ -28,18 +28,18 @@ static TEST(exact_sum_keeps_a_small_term_among_cancelling_giants) {
 
 static TEST(exact_sum_matches_wide_integers_however_it_is_split) {
     Draws draws = {.seed = 2};
-    ExactSum whole = {0}, parts[3] = {0};
+    ExactSum integer = {0}, parts[3] = {0};
     __int128 expected = 0;
     for (int k = 0; k < 10000; ++k) {
         double term = round(ldexp(draw_normal(&draws), k % 90));
         expected += (__int128)term;
-        exact_add(&whole, term);
+        exact_add(&integer, term);
         exact_add(&parts[k * k % 3], term);
     }
     exact_merge(&parts[2], &parts[1]);
     exact_merge(&parts[2], &parts[0]);
-    assert_true(exact_value(&parts[2]) == exact_value(&whole));
-    assert_true(fabs(exact_value(&whole) / (double)expected - 1) <= DBL_EPSILON);
+    assert_true(exact_value(&parts[2]) == exact_value(&integer));
+    assert_true(fabs(exact_value(&integer) / (double)expected - 1) <= DBL_EPSILON);
 }
 
 static TEST(exact_sum_reports_terms_that_are_not_finite) {
@@ -71,12 +71,12 @@ static TEST(printed_numbers_read_back) {
 
 static TEST(whole_numbers_are_told_from_others) {
     int64_t value = 0;
-    assert_true(text_to_whole("1e6", &value) && value == 1000000);
-    assert_true(text_to_whole("100.0", &value) && value == 100);
-    assert_true(text_to_whole("9007199254740993", &value) && value == 9007199254740993);
+    assert_true(text_to_integer("1e6", &value) && value == 1000000);
+    assert_true(text_to_integer("100.0", &value) && value == 100);
+    assert_true(text_to_integer("9007199254740993", &value) && value == 9007199254740993);
     const char *refused[] = {"2.7", "", "ten", "1e30", "nan", "1,2", "99999999999999999999"};
     for (size_t k = 0; k < sizeof refused / sizeof *refused; ++k)
-        assert_false(text_to_whole(refused[k], &value));
+        assert_false(text_to_integer(refused[k], &value));
 }
 
 static TEST(sizes_take_units) {

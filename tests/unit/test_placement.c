@@ -24,7 +24,7 @@ static TEST(slices_cover_everything_in_proportion) {
     }
 }
 
-static TEST(batches_follow_each_other_and_never_outgrow_their_room) {
+static TEST(batches_follow_each_other_and_never_outgrow_their_capacity) {
     Draws draws = {.seed = 2};
     for (int trial = 0; trial < 2000; ++trial) {
         double sizes[9];
@@ -57,52 +57,53 @@ static TEST(tiles_run_down_each_column_to_the_diagonal) {
         }
 }
 
-static Sight seeing(Wish wish, int first_card, int count) {
-    Sight sight = {.wish = wish, .card_count = count};
-    for (int k = 0; k < count; ++k) sight.cards[k].uuid[0] = (unsigned char)(first_card + k);
-    return sight;
+static RankView seeing(BackendChoice choice, int first_card, int count) {
+    RankView view = {.choice = choice, .card_count = count};
+    for (int k = 0; k < count; ++k) view.cards[k].uuid[0] = (unsigned char)(first_card + k);
+    return view;
 }
 
-static void expect_cards(const Sight *sights, int ranks, const int *expected) {
+static void expect_cards(const RankView *views, int ranks, const int *expected) {
     int cards[16];
-    binding_choose(sights, ranks, cards);
+    binding_choose(views, ranks, cards);
     assert_memory_equal(cards, expected, ranks * sizeof *cards);
 }
 
 static TEST(each_gpu_gets_one_rank_and_the_rest_use_cpus) {
-    Sight two = seeing(WISH_AUTO, 0, 2);
-    expect_cards((Sight[]){two, two, two, two}, 4, (int[]){0, 1, NO_CARD, NO_CARD});
-    expect_cards((Sight[]){seeing(WISH_CPU, 0, 0), two}, 2, (int[]){NO_CARD, 0});
-    expect_cards((Sight[]){seeing(WISH_AUTO, 0, 1), seeing(WISH_CUDA, 0, 1)}, 2, (int[]){NO_CARD, 0});
+    RankView two = seeing(BACKEND_AUTO, 0, 2);
+    expect_cards((RankView[]){two, two, two, two}, 4, (int[]){0, 1, NO_CARD, NO_CARD});
+    expect_cards((RankView[]){seeing(BACKEND_CPU, 0, 0), two}, 2, (int[]){NO_CARD, 0});
+    expect_cards((RankView[]){seeing(BACKEND_AUTO, 0, 1), seeing(BACKEND_CUDA, 0, 1)}, 2,
+                 (int[]){NO_CARD, 0});
 }
 
 static TEST(ranks_that_insist_share_gpus_in_turn) {
-    Sight two = seeing(WISH_CUDA, 0, 2), sights[] = {two, two, two, two, two};
+    RankView two = seeing(BACKEND_CUDA, 0, 2), views[] = {two, two, two, two, two};
     const int cards[] = {0, 1, 0, 1, 0};
-    expect_cards(sights, 5, cards);
-    assert_int_equal(binding_sharers(sights, 5, cards, 0), 3);
-    assert_int_equal(binding_sharers(sights, 5, cards, 1), 2);
+    expect_cards(views, 5, cards);
+    assert_int_equal(binding_sharers(views, 5, cards, 0), 3);
+    assert_int_equal(binding_sharers(views, 5, cards, 1), 2);
 }
 
 static TEST(a_scheduler_may_show_each_rank_its_own_gpu_as_the_first) {
-    Sight sights[] = {seeing(WISH_AUTO, 0, 1), seeing(WISH_AUTO, 1, 1), seeing(WISH_AUTO, 1, 1)};
-    expect_cards(sights, 3, (int[]){0, 0, NO_CARD});
+    RankView views[] = {seeing(BACKEND_AUTO, 0, 1), seeing(BACKEND_AUTO, 1, 1), seeing(BACKEND_AUTO, 1, 1)};
+    expect_cards(views, 3, (int[]){0, 0, NO_CARD});
 }
 
 /* Ranks that all see all of their node's cards. */
-static void fill_node(Sight *sights, int ranks, Wish wish, int cards) {
-    for (int r = 0; r < ranks; ++r) sights[r] = seeing(wish, 0, cards);
+static void fill_node(RankView *views, int ranks, BackendChoice choice, int cards) {
+    for (int r = 0; r < ranks; ++r) views[r] = seeing(choice, 0, cards);
 }
 
 static TEST(eight_gpus_go_to_eight_ranks_whatever_each_is_shown) {
     const int in_turn[] = {0, 1, 2, 3, 4, 5, 6, 7}, first[8] = {0};
-    const Wish wishes[] = {WISH_AUTO, WISH_CUDA};
+    const BackendChoice choices[] = {BACKEND_AUTO, BACKEND_CUDA};
     for (int w = 0; w < 2; ++w) {
-        Sight all[8], own[8], pairs[8], rotated[8];
-        fill_node(all, 8, wishes[w], 8);
+        RankView all[8], own[8], pairs[8], rotated[8];
+        fill_node(all, 8, choices[w], 8);
         for (int r = 0; r < 8; ++r) {
-            own[r] = seeing(wishes[w], r, 1);
-            pairs[r] = seeing(wishes[w], r / 2 * 2, 2);
+            own[r] = seeing(choices[w], r, 1);
+            pairs[r] = seeing(choices[w], r / 2 * 2, 2);
             rotated[r] = all[r];
             for (int k = 0; k < 8; ++k) rotated[r].cards[k] = all[r].cards[(r + k) % 8];
         }
@@ -122,24 +123,24 @@ static TEST(eight_gpus_go_to_eight_ranks_whatever_each_is_shown) {
 static TEST(nodes_may_be_unequal_or_have_no_gpu) {
     enum { NONE = NO_CARD };
     const struct {
-        Wish wish;
+        BackendChoice choice;
         int gpus, ranks, cards[10], sharers[10];
     } nodes[] = {
-        {WISH_AUTO, 8, 10, {0, 1, 2, 3, 4, 5, 6, 7, NONE, NONE}, {1, 1, 1, 1, 1, 1, 1, 1, 2, 2}},
-        {WISH_CUDA, 8, 10, {0, 1, 2, 3, 4, 5, 6, 7, 0, 1}, {2, 2, 1, 1, 1, 1, 1, 1, 2, 2}},
-        {WISH_AUTO, 8, 3, {0, 1, 2}, {1, 1, 1}},
-        {WISH_AUTO, 1, 4, {0, NONE, NONE, NONE}, {1, 3, 3, 3}},
-        {WISH_CUDA, 1, 4, {0, 0, 0, 0}, {4, 4, 4, 4}},
-        {WISH_AUTO, 0, 3, {NONE, NONE, NONE}, {3, 3, 3}},
-        {WISH_CUDA, 0, 2, {NONE, NONE}, {2, 2}},
-        {WISH_CPU, 8, 2, {NONE, NONE}, {2, 2}},
+        {BACKEND_AUTO, 8, 10, {0, 1, 2, 3, 4, 5, 6, 7, NONE, NONE}, {1, 1, 1, 1, 1, 1, 1, 1, 2, 2}},
+        {BACKEND_CUDA, 8, 10, {0, 1, 2, 3, 4, 5, 6, 7, 0, 1}, {2, 2, 1, 1, 1, 1, 1, 1, 2, 2}},
+        {BACKEND_AUTO, 8, 3, {0, 1, 2}, {1, 1, 1}},
+        {BACKEND_AUTO, 1, 4, {0, NONE, NONE, NONE}, {1, 3, 3, 3}},
+        {BACKEND_CUDA, 1, 4, {0, 0, 0, 0}, {4, 4, 4, 4}},
+        {BACKEND_AUTO, 0, 3, {NONE, NONE, NONE}, {3, 3, 3}},
+        {BACKEND_CUDA, 0, 2, {NONE, NONE}, {2, 2}},
+        {BACKEND_CPU, 8, 2, {NONE, NONE}, {2, 2}},
     };
     for (size_t k = 0; k < sizeof nodes / sizeof *nodes; ++k) {
-        Sight sights[10];
-        fill_node(sights, nodes[k].ranks, nodes[k].wish, nodes[k].gpus);
-        expect_cards(sights, nodes[k].ranks, nodes[k].cards);
+        RankView views[10];
+        fill_node(views, nodes[k].ranks, nodes[k].choice, nodes[k].gpus);
+        expect_cards(views, nodes[k].ranks, nodes[k].cards);
         for (int r = 0; r < nodes[k].ranks; ++r)
-            assert_int_equal(binding_sharers(sights, nodes[k].ranks, nodes[k].cards, r), nodes[k].sharers[r]);
+            assert_int_equal(binding_sharers(views, nodes[k].ranks, nodes[k].cards, r), nodes[k].sharers[r]);
     }
 }
 
@@ -176,7 +177,7 @@ static TEST(a_job_spreads_out_when_memory_demands_it) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(slices_cover_everything_in_proportion),
-        cmocka_unit_test(batches_follow_each_other_and_never_outgrow_their_room),
+        cmocka_unit_test(batches_follow_each_other_and_never_outgrow_their_capacity),
         cmocka_unit_test(tiles_run_down_each_column_to_the_diagonal),
         cmocka_unit_test(each_gpu_gets_one_rank_and_the_rest_use_cpus),
         cmocka_unit_test(ranks_that_insist_share_gpus_in_turn),

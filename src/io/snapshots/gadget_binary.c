@@ -134,7 +134,7 @@ static Status take_field(Walk *walk, SnapshotField field, Piece *piece) {
                           walk->source->path, labels[field], bytes.count, count)
                    : OK;
     Scalar number = {field == SNAPSHOT_ID ? 'u' : 'f', length == 4 * count ? 4 : 8, walk->big_endian};
-    Field place = {bytes.first, (int64_t)(field <= SNAPSHOT_VELOCITY ? 3 : 1) * number.size, number};
+    BinaryColumn place = {bytes.first, (int64_t)(field <= SNAPSHOT_VELOCITY ? 3 : 1) * number.size, number};
     for (int type = 0; type < BINARY_TYPES; ++type) {
         if (!every_type && header->mass.of[type] != 0) continue;
         piece->fields[type][field] = place;

@@ -195,7 +195,7 @@ Status gadget_read_header(hid_t file, const char *path, GadgetHeader *header) {
     double files = NAN;
     TRY(gadget_number(file, path, "Header", "NumFilesPerSnapshot", &files));
     if (isnan(files) || files == 0) files = 1;
-    if (!real_is_whole(files) || files < 1 || files > INT_MAX)
+    if (!real_is_integer(files) || files < 1 || files > INT_MAX)
         return FAIL(BAD_INPUT, "%s: Header/NumFilesPerSnapshot is %s; it must be a number of files", path,
                     label_number(files).text);
     header->files = (int)files;

@@ -1,6 +1,6 @@
 /* What one file of a GADGET, AREPO, GIZMO or SWIFT snapshot says about itself. `path` is for messages. */
 #pragma once
-#include "io/hdf5.h"
+#include "io/hdf5/hdf5.h"
 
 enum { GADGET_TYPES = 64 };
 

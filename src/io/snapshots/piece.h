@@ -1,7 +1,7 @@
 /* One file of a binary snapshot. */
 #pragma once
+#include "io/arrays/source.h"
 #include "io/snapshots/gadget_header.h"
-#include "io/source.h"
 
 typedef enum {
     SNAPSHOT_POSITION,
@@ -17,7 +17,7 @@ enum { BINARY_TYPES = 6 };
 /* A field that a type lacks has no stride. A vector's parts lie side by side. */
 typedef struct {
     GadgetHeader header;
-    Field fields[BINARY_TYPES][SNAPSHOT_FIELDS];
+    BinaryColumn fields[BINARY_TYPES][SNAPSHOT_FIELDS];
 } Piece;
 
 /* SnapFormat 1 and 2, in either byte order. */

@@ -1,12 +1,12 @@
 #include "io/snapshots/snapshot.h"
 #include "base/parameter.h"
-#include "io/dataset.h"
+#include "io/hdf5/dataset.h"
 #include "math/portable.h"
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* SWIFT's black holes pull with their DynamicalMasses; EAGLE's names are singular. */
+/* SWIFT's black holes attract with their DynamicalMasses; EAGLE's names are singular. */
 enum { SPELLINGS = 3 };
 static const char *const field_names[SNAPSHOT_FIELDS][SPELLINGS] = {
     [SNAPSHOT_POSITION] = {"Coordinates"},
@@ -22,7 +22,7 @@ typedef struct Block {
     Slice rows;
     double mass;                          /* of each, or 0 if MassTable has none */
     const char *dataset[SNAPSHOT_FIELDS]; /* its name, or NULL */
-    Field fields[SNAPSHOT_FIELDS];        /* in a binary file */
+    BinaryColumn fields[SNAPSHOT_FIELDS]; /* in a binary file */
     struct Block *next;
 } Block;
 
@@ -43,8 +43,8 @@ static bool has_dataset(hid_t file, int type, const char *name) {
     return name && H5Lexists(file, dataset_path(type, name).text, H5P_DEFAULT) > 0;
 }
 
-static Status open_field(Pool *pool, hid_t file, const Block *block, SnapshotField field,
-                         const ArraySpec *spec, Array *array) {
+static Status open_field(Pool *pool, hid_t file, const Block *block, SnapshotField field, const Field *spec,
+                         Array *array) {
     TRY(dataset_open_path(pool, file, block->path, dataset_path(block->type, block->dataset[field]).text,
                           array));
     return array_conform(array, spec);
@@ -82,7 +82,7 @@ static Status survey_block(Job *job, Pool *scratch, hid_t file, Block *block) {
             return FAIL(status, "%s: %s %s", block->path,
                         dataset_path(block->type, block->dataset[field]).text, status_message());
     }
-    static const ArraySpec vectors = {.columns = 3};
+    static const Field vectors = {.columns = 3};
     Array position;
     TRY(open_field(scratch, file, block, SNAPSHOT_POSITION, &vectors, &position));
     block->rows.count = position.rows;
@@ -252,7 +252,7 @@ int64_t snapshot_count(const Snapshot *snapshot, int type) {
 typedef struct {
     const Snapshot *snapshot;
     SnapshotField field;
-    ArraySpec spec; /* with the field's own columns */
+    Field spec; /* with the field's own columns */
     const Block *block;
     Pool pool;
     Array open;
@@ -271,11 +271,11 @@ static bool is_stored(const Block *block, SnapshotField field) {
 }
 
 static Status read_binary(Cursor *cursor, Slice rows, double *values) {
-    Field field = cursor->block->fields[cursor->field];
+    BinaryColumn field = cursor->block->fields[cursor->field];
     if (!cursor->source) TRY(source_open(&cursor->pool, cursor->block->path, &cursor->source));
     for (int axis = 0; axis < cursor->spec.columns; ++axis, field.offset += field.type.size)
-        TRY(field_read(cursor->source, field, rows, cursor->spec.element, values + axis,
-                       cursor->spec.columns));
+        TRY(column_read(cursor->source, field, rows, cursor->spec.element, values + axis,
+                        cursor->spec.columns));
     return OK;
 }
 
@@ -320,11 +320,11 @@ static Status read_rows(const Array *array, Slice rows, void *values) {
     Cursor *cursor = array->source;
     int64_t width = cursor->spec.columns;
     if (array->columns == width) return read_particles(cursor, rows, values);
-    Slice whole = {rows.first / width, divide_up(rows.first % width + rows.count, width)};
+    Slice all = {rows.first / width, divide_up(rows.first % width + rows.count, width)};
     Pool pool = {0};
     double *vectors = NULL;
-    TRY(POOL_ALLOCATE(&pool, vectors, whole.count * width));
-    Status status = read_particles(cursor, whole, vectors);
+    TRY(POOL_ALLOCATE(&pool, vectors, all.count * width));
+    Status status = read_particles(cursor, all, vectors);
     memcpy(values, vectors + rows.first % width, rows.count * sizeof *vectors);
     pool_clear(&pool);
     return status;
@@ -374,7 +374,7 @@ static Status describe(Job *job, const Snapshot *snapshot, SnapshotField field, 
                       choice_name(SNAPSHOT_FIELD_NAMES, field).text);
 }
 
-Status snapshot_array(Job *job, const Snapshot *snapshot, SnapshotField field, const ArraySpec *spec,
+Status snapshot_array(Job *job, const Snapshot *snapshot, SnapshotField field, const Field *spec,
                       Array *array) {
     const Block *lacking = NULL;
     bool some = field == SNAPSHOT_POSITION || field == SNAPSHOT_MASS;
@@ -397,7 +397,7 @@ Status snapshot_array(Job *job, const Snapshot *snapshot, SnapshotField field, c
     TRY(pool_defer(&job->pool, close_cursor, cursor));
     *array = (Array){.rank = 2,
                      .shape = {snapshot->total, cursor->spec.columns},
-                     .holds_whole = field == SNAPSHOT_ID,
+                     .holds_integers = field == SNAPSHOT_ID,
                      .source = cursor,
                      .read = read_rows};
     if (field == SNAPSHOT_MASS) TRY(mention_mass_table(job, cursor));

@@ -2,7 +2,7 @@
  * binary formats, and Tipsy. Rows are in order of type, and within a type in order of file, so that the
  * number of files changes nothing. */
 #pragma once
-#include "io/job.h"
+#include "io/job/job.h"
 #include "io/snapshots/piece.h"
 
 #define SNAPSHOT_FIELD_NAMES "position|velocity|mass|id|type"
@@ -19,5 +19,5 @@ const GadgetHeader *snapshot_header(const Snapshot *snapshot);
 int64_t snapshot_count(const Snapshot *snapshot, int type);
 
 /* Leaves the array as it is if no particle has velocities or ids; refuses a field that only some have. */
-Status snapshot_array(Job *job, const Snapshot *snapshot, SnapshotField field, const ArraySpec *spec,
+Status snapshot_array(Job *job, const Snapshot *snapshot, SnapshotField field, const Field *spec,
                       Array *array);

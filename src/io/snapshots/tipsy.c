@@ -48,11 +48,11 @@ Status tipsy_read(const Source *source, Piece *piece) {
     Scalar single = {'f', 4, big_endian}, vector = {'f', doubled ? 8 : 4, big_endian};
     int64_t at = HEADER_BYTES + (int64_t)padding, part = 3 * (int64_t)vector.size;
     for (int k = 0; k < FAMILIES; ++k) {
-        Field *fields = piece->fields[types[k]];
+        BinaryColumn *fields = piece->fields[types[k]];
         int64_t stride = 4 + 2 * part + 4 * (int64_t)further[k];
-        fields[SNAPSHOT_MASS] = (Field){at, stride, single};
-        fields[SNAPSHOT_POSITION] = (Field){at + 4, stride, vector};
-        fields[SNAPSHOT_VELOCITY] = (Field){at + 4 + part, stride, vector};
+        fields[SNAPSHOT_MASS] = (BinaryColumn){at, stride, single};
+        fields[SNAPSHOT_POSITION] = (BinaryColumn){at + 4, stride, vector};
+        fields[SNAPSHOT_VELOCITY] = (BinaryColumn){at + 4 + part, stride, vector};
         at += stride * (int64_t)piece->header.here.of[types[k]];
     }
     return OK;

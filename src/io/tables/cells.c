@@ -165,7 +165,7 @@ CellKind cell_kind(Cell cell) {
     return cell_parse(cell, &number);
 }
 
-bool number_whole(const Number *number, int64_t *value) {
+bool number_integer(const Number *number, int64_t *value) {
     char *end = NULL;
     errno = 0;
     *value = strtoll(number->text, &end, 10);

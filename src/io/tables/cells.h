@@ -47,7 +47,7 @@ typedef struct {
 CellKind cell_parse(Cell cell, Number *number);
 CellKind cell_kind(Cell cell);
 /* Refuses a fraction, and whatever it cannot give exactly. */
-bool number_whole(const Number *number, int64_t *value);
+bool number_integer(const Number *number, int64_t *value);
 
 /* The cell's beginning, fit for a message. */
 Label cell_label(Cell cell);

@@ -35,7 +35,7 @@ static bool says(const Reader *self, int k, const char *words) {
 static int64_t count_at(const Reader *self, int k) {
     Number number;
     int64_t count = -1;
-    return cell_parse(word(self, k), &number) == CELL_NUMBER && number_whole(&number, &count) && count >= 0
+    return cell_parse(word(self, k), &number) == CELL_NUMBER && number_integer(&number, &count) && count >= 0
                ? count
                : -1;
 }

@@ -135,7 +135,7 @@ static bool takes_count(Layout *layout, const Row *row, int64_t line) {
         return false;
     Number number;
     if (!layout->count_line &&
-        (cell_parse(row->cells[0], &number) != CELL_NUMBER || !number_whole(&number, &layout->count)))
+        (cell_parse(row->cells[0], &number) != CELL_NUMBER || !number_integer(&number, &layout->count)))
         return false;
     if (!layout->count_line) layout->count_line = line;
     return true;

@@ -91,7 +91,7 @@ static Status read_line(Lines *lines, Line *line) {
                         "%s: line %" PRId64
                         " is longer than the limit of %s; put each row on a line, or use HDF5",
                         lines->path, lines->next.number, label_bytes(TABLE_LINE_LIMIT).text);
-        /* The byte after a carriage return must be in sight too. */
+        /* The byte after a carriage return must be in the buffer too. */
         if (stop - end >= 2 || exhausted) {
             *line = (Line){text < stop ? text : NULL, end, lines->next, comment};
             lines->next.offset += end - text + (end < stop) + (end[0] == '\r' && end[1] == '\n');

@@ -1,6 +1,6 @@
 /* A text file as lines, in bounded memory, from any place that was passed before. */
 #pragma once
-#include "io/source.h"
+#include "io/arrays/source.h"
 
 enum { TABLE_LINE_LIMIT = 4 << 20 };
 

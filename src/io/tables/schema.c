@@ -13,7 +13,7 @@ Status schema_add(Schema *schema, Cell name, Scalar type, double count) {
         return FAIL(BAD_INPUT, "%s declares more columns than the limit of %d", schema->source->path,
                     TABLE_COLUMN_LIMIT);
     for (int k = 1; k <= count; ++k, schema->bytes += type.size) {
-        schema->fields[header->count] = (Field){schema->bytes, .type = type};
+        schema->fields[header->count] = (BinaryColumn){schema->bytes, .type = type};
         TRY(pool_print(schema->pool, &header->names[header->count++],
                        count == 3  ? "%.*s_%c"
                        : count > 1 ? "%.*s_%d"
@@ -23,7 +23,7 @@ Status schema_add(Schema *schema, Cell name, Scalar type, double count) {
     return OK;
 }
 
-static Field selected_field(const void *context, int64_t column) {
+static BinaryColumn selected_field(const void *context, int64_t column) {
     const Selection *selection = context;
     return ((const Schema *)selection->table->source)->fields[selection->columns[column]];
 }

@@ -6,7 +6,7 @@ typedef struct {
     Pool *pool;
     const Source *source;
     Heading header;
-    Field *fields;
+    BinaryColumn *fields;
     int64_t bytes; /* of a record */
 } Schema;
 

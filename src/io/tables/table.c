@@ -72,9 +72,10 @@ Status table_array(Pool *pool, Table *table, const int *columns, int count, Arra
     *selection = (Selection){table, .count = count};
     TRY(POOL_ALLOCATE(pool, selection->columns, count));
     memcpy(selection->columns, columns, count * sizeof *columns);
-    *array = (Array){
-        table->path,        2, {table->rows, count}, .holds_whole = true, .table = table, .source = selection,
-        .read = table->read};
+    *array = (Array){table->path,          2,
+                     {table->rows, count}, .holds_integers = true,
+                     .table = table,       .source = selection,
+                     .read = table->read};
     char list[MESSAGE_LIMIT / 2] = "";
     for (int k = 0; k < count && k < LISTED; ++k)
         text_append(list, sizeof list, *table_name(table, columns[k]) ? "%s %d (%s)" : "%s %d%s",
@@ -123,7 +124,7 @@ static Status parse_selector(Pool *pool, Table *table, const char *selector, int
     return OK;
 }
 
-Status table_select(Pool *pool, Table *table, const char *selector, const ArraySpec *spec, Array *array) {
+Status table_select(Pool *pool, Table *table, const char *selector, const Field *spec, Array *array) {
     int *columns = NULL, count = 0;
     TRY(POOL_ALLOCATE(pool, columns, TABLE_COLUMN_LIMIT));
     if (!*selector && table->mesh) selector = "x,y,z";

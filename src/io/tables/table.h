@@ -1,7 +1,7 @@
 /* Rows and columns that may have names, from a file of any format, as arrays. Every rank opens a table for
  * itself, and reads only the rows that it asks for. */
 #pragma once
-#include "io/source.h"
+#include "io/arrays/source.h"
 #include "io/tables/names.h"
 
 enum { NO_COLUMN = -1 };
@@ -40,4 +40,4 @@ const char *table_name(const Table *table, int column);
 Status table_array(Pool *pool, Table *table, const int *columns, int count, Array *array);
 /* The same for a selector: `x,y`, `3`, `3-5`, any mixture, or nothing for all. It must have as many columns
  * as the spec, as a table is never taken as transposed. */
-Status table_select(Pool *pool, Table *table, const char *selector, const ArraySpec *spec, Array *array);
+Status table_select(Pool *pool, Table *table, const char *selector, const Field *spec, Array *array);

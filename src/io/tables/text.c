@@ -164,7 +164,7 @@ static const char *read_cell(const TextTable *text, const Array *array, int colu
         return "is ambiguous: it may have a decimal mark or a thousands separator; save the table with "
                "decimal points and no thousands separators";
     if (array_element(array) == ELEMENT_I64)
-        return number_whole(&number, value)
+        return number_integer(&number, value)
                    ? NULL
                    : "must be a whole number below 2^63, and in plain digits from 2^53";
     return isfinite(*(double *)value = strtod(number.text, NULL)) ? NULL

@@ -1,5 +1,5 @@
 /* The agents workload: a user's model, or a raw kernel (raw.c), stepped on every rank. */
-#include "io/sequence.h"
+#include "io/arrays/sequence.h"
 #include "math/cells.h"
 #include "workloads/agents/frames.h"
 #include "workloads/agents/raw.h"
@@ -21,7 +21,7 @@ typedef struct {
 enum { STEPS_BETWEEN_LIMITS = 64 };
 
 /* A model's own come from `describe`. */
-static const ArraySpec usual_arrays[] = {
+static const Field usual_arrays[] = {
     {"position", ANY_SHAPE, .help = "[n,DIM]. With it, agents are read and INIT does not run."},
     {"id", 1,
      .help = "Default: 0 to n-1. A model adds an array for each field and table, and its own parameters."},
@@ -43,7 +43,7 @@ static void settle_source(AgentsConfig *config, const AgentModel *model) {
     const char *slash = strrchr(model->source.name, '/');
     config->model = model->built_in ? model->source.name : NULL;
     config->source = model->source.text;
-    config->block_size = NO_WHOLE;
+    config->block_size = NO_INTEGER;
     config->source_name = model->built_in ? NULL : slash ? slash + 1 : model->source.name;
     config->precision = (int)model->layout.precision;
 }
@@ -79,10 +79,10 @@ static Status count_agents(Agents *self, Job *job, int64_t *count) {
         if (array_given(&arrays[k]) && (!longest || (longest->rows == 1 && longest->spec->one_for_all)))
             longest = &arrays[k];
     *count = longest ? longest->rows : self->config.count;
-    if (longest && self->config.count != NO_WHOLE)
+    if (longest && self->config.count != NO_INTEGER)
         return FAIL(BAD_INPUT, "count and %s both give the agents; keep one", longest->origin);
     if (!longest)
-        return *count != NO_WHOLE
+        return *count != NO_INTEGER
                    ? OK
                    : FAIL(BAD_INPUT, "the job has no agents; give count, or datasets such as %s",
                           model->arrays[0].name);
@@ -102,50 +102,50 @@ typedef struct {
     int dimensions;
     int64_t strays;
     double ends[2][3]; /* the greatest coordinates, and those of their negatives */
-} Extent;
+} Bounds;
 
 static Status widen(void *context, Slice rows, const void *values) {
-    Extent *extent = context;
+    Bounds *bounds = context;
     const double *position = values;
     for (int64_t i = 0; i < rows.count; ++i) {
         bool outside = false;
-        for (int d = 0; d < extent->dimensions; ++d, ++position) {
-            outside |= *position < 0 || *position > extent->box[d];
-            if (*position > extent->ends[0][d]) extent->ends[0][d] = *position;
-            if (-*position > extent->ends[1][d]) extent->ends[1][d] = -*position;
+        for (int d = 0; d < bounds->dimensions; ++d, ++position) {
+            outside |= *position < 0 || *position > bounds->box[d];
+            if (*position > bounds->ends[0][d]) bounds->ends[0][d] = *position;
+            if (-*position > bounds->ends[1][d]) bounds->ends[1][d] = -*position;
         }
-        extent->strays += outside;
+        bounds->strays += outside;
     }
     return OK;
 }
 
 /* Wrapping only shifts agents that are centred on 0, but it would fold those in other units onto each other.
  */
-static Status check_extent(const Agents *self, Job *job, Comm *comm) {
+static Status check_bounds(const Agents *self, Job *job, Comm *comm) {
     const Array *position = &self->arrays[0];
     const double *box = self->world.call.box;
-    Extent extent = {box,
+    Bounds bounds = {box,
                      self->model.info.dimensions,
                      0,
                      {{-INFINITY, -INFINITY, -INFINITY}, {-INFINITY, -INFINITY, -INFINITY}}};
-    if (!extent.dimensions || !self->world.call.periodic || !array_given(position)) return OK;
+    if (!bounds.dimensions || !self->world.call.periodic || !array_given(position)) return OK;
     if (job->ours && !job_has_argument(job, "box") && !job_has_argument(job, "position") &&
         !job_has_argument(job, "boundary"))
         return OK;
-    TRY(array_scan(position, slice_even(position->rows, comm->size, comm->rank), widen, &extent));
-    TRY(comm_reduce(comm, extent.ends, 6, MPI_DOUBLE, MPI_MAX));
-    TRY(comm_reduce(comm, &extent.strays, 1, MPI_INT64_T, MPI_SUM));
-    for (int d = 0; d < extent.dimensions; ++d) {
-        double low = -extent.ends[1][d], high = extent.ends[0][d];
+    TRY(array_scan(position, slice_even(position->rows, comm->size, comm->rank), widen, &bounds));
+    TRY(comm_reduce(comm, bounds.ends, 6, MPI_DOUBLE, MPI_MAX));
+    TRY(comm_reduce(comm, &bounds.strays, 1, MPI_INT64_T, MPI_SUM));
+    for (int d = 0; d < bounds.dimensions; ++d) {
+        double low = -bounds.ends[1][d], high = bounds.ends[0][d];
         if (high - low > 2 * box[d])
             return FAIL(BAD_INPUT,
                         "%s runs from %g to %g on axis %d, over twice the periodic box of %g; give a larger "
                         "box or boundary=open, or wrap the positions first",
                         position->origin, low, high, d, box[d]);
     }
-    if (!extent.strays) return OK;
+    if (!bounds.strays) return OK;
     return job_warn(job, "%s has %s outside the box, which starts at 0; positions wrap unless boundary=open",
-                    position->origin, label_count(extent.strays, "agent").text);
+                    position->origin, label_count(bounds.strays, "agent").text);
 }
 
 /* Memory for the start, as if agents were spread evenly; buffers grow later if they must. */
@@ -186,13 +186,13 @@ static Status plan_job(void *state, Job *job, Array *arrays, Comm *comm, Plan *p
     TRY(schedule_settle(&config->schedule));
     TRY(fill_call(self, job));
     TRY(count_agents(self, job, &plan->items));
-    TRY(check_extent(self, job, comm));
+    TRY(check_bounds(self, job, comm));
     if (config->schedule.frame_every)
         TRY(agent_frames_plan(&self->frames, config, &self->model, self->world.call.box));
     estimate(self, comm->size, plan);
     plan->item_name = "agents";
     plan->chosen = self->model.built_in ? "source" : NULL;
-    plan->kept_for_input = config->count != NO_WHOLE ? "count" : NULL;
+    plan->kept_for_input = config->count != NO_INTEGER ? "count" : NULL;
     plan->schedule = &config->schedule;
     plan->series = self->model.series;
     plan->shown = self->model.info.dimensions ? self->model.state : NULL;
@@ -209,15 +209,15 @@ static Status create(void *state, Team *team) {
     TRY(world_create(world, team));
     if (self->config.schedule.frame_every) TRY(image_create(&self->frames.image, team));
     TRY(state_read_tables(team, &self->model, self->arrays, &world->call.tables));
-    return self->config.count == NO_WHOLE
+    return self->config.count == NO_INTEGER
                ? state_read(&world->herd, &self->model, self->arrays, self->plan->items, world->next_id)
                : OK;
 }
 
 static Status prepare(void *state) {
     Agents *self = state;
-    TRY(self->config.count == NO_WHOLE ? world_adopt(&self->world, IN_INPUT)
-                                       : world_populate(&self->world, self->config.count));
+    TRY(self->config.count == NO_INTEGER ? world_adopt(&self->world, IN_INPUT)
+                                         : world_populate(&self->world, self->config.count));
     TRY(totals_settle(&self->totals, &self->world, &self->config, self->job));
     TRY(world_limit(&self->world, IN_INPUT));
     return world_warm_up(&self->world);

@@ -13,8 +13,8 @@ Status events_reserve(Events *events, Team *team, int64_t births, int64_t claims
     TRY(team_reserve(team, &events->claims, claims * sizeof *call->claims));
     call->births = events->births.memory;
     call->claims = events->claims.memory;
-    call->birth_room = (int64_t)(events->births.bytes / sizeof *call->births);
-    call->claim_room = (int64_t)(events->claims.bytes / sizeof *call->claims);
+    call->birth_capacity = (int64_t)(events->births.bytes / sizeof *call->births);
+    call->claim_capacity = (int64_t)(events->claims.bytes / sizeof *call->claims);
     return OK;
 }
 

@@ -14,7 +14,7 @@ Status agent_frames_plan(AgentFrames *frames, AgentsConfig *config, const AgentM
         const ModelItem *field = &model->info.items[MODEL_FIELDS][k];
         if (same_name(field->name, config->frame_weight))
             frames->export = (AgentExport){
-                .layout = model->layout, .weight_offset = field->offset, field->bytes, field->whole};
+                .layout = model->layout, .weight_offset = field->offset, field->bytes, field->integer};
     }
     if (config->frame_weight && !frames->export.weight_bytes)
         return FAIL(BAD_INPUT, "frame_weight=%s: %s has no such field", config->frame_weight,

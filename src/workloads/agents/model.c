@@ -33,7 +33,7 @@ static Status compile(AgentModel *model, const AgentsConfig *config, Job *job, c
                          .fast_math = config->fast_math};
     TRY(pool_print(
         &job->pool, &source.before, "#define SIMGPU_REAL %s\n#define SIMGPU_DYNAMIC %d\n%s%s", real,
-        source_calls_events(model->stripped), config->count == NO_WHOLE ? "#define SIMGPU_NO_INIT\n" : "",
+        source_calls_events(model->stripped), config->count == NO_INTEGER ? "#define SIMGPU_NO_INIT\n" : "",
         on_gpu ? label_print("#define SIMGPU_PERIODIC(call) %d", config->boundary == PERIODIC).text : ""));
     Status status = code_build(&job->pool, device, &source, &model->code);
     return status == OK ? OK : source_explain(status, source.name, model->stripped);
@@ -106,7 +106,7 @@ static Status check_lists(const AgentModel *model) {
 ModelItem model_member(const AgentModel *model, int k) {
     if (k > model->id_array) return model->info.items[MODEL_FIELDS][k - model->id_array - 1];
     if (k == model->id_array)
-        return (ModelItem){.name = "id", .offset = RECORD_ID, .bytes = 8, .whole = true};
+        return (ModelItem){.name = "id", .offset = RECORD_ID, .bytes = 8, .integer = true};
     return (ModelItem){.name = "position", .offset = RECORD_POSITION, .bytes = model_real_bytes(model)};
 }
 
@@ -128,37 +128,37 @@ static void lay_out(AgentModel *model, Precision precision) {
 }
 
 static const char *range_of(const ModelItem *item) {
-    return item->whole && item->bytes <= 4 ? "[-2147483648, 2147483647]" : NULL;
+    return item->integer && item->bytes <= 4 ? "[-2147483648, 2147483647]" : NULL;
 }
 
 /* A model may have put NaN in a field, so our own files may hold it. */
 static void list_arrays(AgentModel *model, bool ours) {
     const ModelInfo *info = &model->info;
-    ArraySpec *spec = model->arrays;
+    Field *spec = model->arrays;
     if (info->dimensions)
-        *spec++ = (ArraySpec){"position", info->dimensions, .help = "With it, INIT does not run."};
+        *spec++ = (Field){"position", info->dimensions, .help = "With it, INIT does not run."};
     model->id_array = (int)(spec - model->arrays);
     *spec++ =
-        (ArraySpec){"id", 1, ELEMENT_I64, .range = "[0, 4611686018427387904]", .help = "Default: 0 to n-1."};
+        (Field){"id", 1, ELEMENT_I64, .range = "[0, 4611686018427387904]", .help = "Default: 0 to n-1."};
     for (const ModelItem *field = info->items[MODEL_FIELDS];
          field < info->items[MODEL_FIELDS] + info->count[MODEL_FIELDS]; ++field)
-        *spec++ = (ArraySpec){field->name,
-                              1,
-                              field->whole ? ELEMENT_I64 : ELEMENT_F64,
-                              range_of(field),
-                              .one_for_all = true,
-                              .unchecked = ours,
-                              .help = "A field. Default: 0."};
+        *spec++ = (Field){field->name,
+                          1,
+                          field->integer ? ELEMENT_I64 : ELEMENT_F64,
+                          range_of(field),
+                          .one_for_all = true,
+                          .unchecked = ours,
+                          .help = "A field. Default: 0."};
     model->state_arrays = (int)(spec - model->arrays);
     for (int k = 0; k < model->state_arrays; ++k) {
         model->state[k] = model->arrays[k];
-        if (!model_member(model, k).whole && model_member(model, k).bytes == 4)
+        if (!model_member(model, k).integer && model_member(model, k).bytes == 4)
             model->state[k].element = ELEMENT_F32;
     }
     for (int k = 0; k < info->count[MODEL_TABLES]; ++k)
         *spec++ =
-            (ArraySpec){info->items[MODEL_TABLES][k].name, ANY_SHAPE, .unchecked = true, .help = "A table."};
-    model->series[0] = (SeriesColumn){"count", 1, .whole = true};
+            (Field){info->items[MODEL_TABLES][k].name, ANY_SHAPE, .unchecked = true, .help = "A table."};
+    model->series[0] = (SeriesColumn){"count", 1, .integer = true};
     for (int k = 0; k < info->count[MODEL_TALLIES]; ++k)
         model->series[k + 1] = (SeriesColumn){info->items[MODEL_TALLIES][k].name, 1};
 }
@@ -170,13 +170,13 @@ static Status list_parameters(const AgentModel *model, Pool *pool, Workload *wor
         const ModelItem *item = &model->info.items[MODEL_PARAMS][k];
         *row = (Parameter){.name = item->name,
                            .offset = offsetof(AgentsConfig, params) + k * sizeof(ModelValue),
-                           .kind = item->whole ? PARAMETER_WHOLE : PARAMETER_REAL,
+                           .kind = item->integer ? PARAMETER_INTEGER : PARAMETER_REAL,
                            .range = range_of(item),
                            .help = item->help};
-        if (!item->whole && isinf(item->value.number)) row->range = "[-inf, inf]";
+        if (!item->integer && isinf(item->value.number)) row->range = "[-inf, inf]";
         TRY(pool_print(
             pool, &row->fallback, "%s",
-            (item->whole ? label_print("%" PRId64, item->value.whole) : label_number(item->value.number))
+            (item->integer ? label_print("%" PRId64, item->value.integer) : label_number(item->value.number))
                 .text));
     }
     workload->parameters = table;

@@ -16,7 +16,7 @@ typedef struct {
     /* The state is position (if there is space), id and the fields. `state` has them as they are written;
      * `arrays` as they are read, and then the tables. */
     int state_arrays, id_array;
-    ArraySpec state[MODEL_LIST_LIMIT + 3], arrays[2 * MODEL_LIST_LIMIT + 3];
+    Field state[MODEL_LIST_LIMIT + 3], arrays[2 * MODEL_LIST_LIMIT + 3];
     SeriesColumn series[MODEL_LIST_LIMIT + 2];
 } AgentModel;
 

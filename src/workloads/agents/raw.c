@@ -7,7 +7,7 @@
 
 enum { WINDOW_MOST_BYTES = 1 << 26 };
 
-static const SeriesColumn series[] = {{"count", 1, .whole = true}, {0}};
+static const SeriesColumn series[] = {{"count", 1, .integer = true}, {0}};
 
 Status raw_build(Pool *pool, const Device *device, const SourceFile *file, const char *entry,
                  Precision precision, bool fast_math, Code *code, void **function) {
@@ -35,8 +35,8 @@ static Status find_function(Raw *self, Job *job) {
 
 /* Rows past the budget stay in the host's memory. */
 static double resident_bytes(const Plan *plan, double share, double budget) {
-    double room = fmax(floor(budget / plan->item_bytes), BATCH_LEAST_ITEMS);
-    return fmin(ceil(share * (double)plan->items), room) * plan->item_bytes;
+    double capacity = fmax(floor(budget / plan->item_bytes), BATCH_LEAST_ITEMS);
+    return fmin(ceil(share * (double)plan->items), capacity) * plan->item_bytes;
 }
 
 static Status plan_job(void *state, Job *job, Array *arrays, Comm *comm, Plan *plan) {
@@ -120,7 +120,7 @@ static Status advance(void *state, int64_t steps, double *row) {
 static Status save(void *state, Output *output) {
     const Raw *self = state;
     for (int c = 0; c < self->work.column_count; ++c) {
-        ArraySpec spec = {self->specs[c].name, 1, self->work.real_bytes == 4 ? ELEMENT_F32 : ELEMENT_F64};
+        Field spec = {self->specs[c].name, 1, self->work.real_bytes == 4 ? ELEMENT_F32 : ELEMENT_F64};
         TRY(transfer_out(self->team, output, &spec, self->plan->items, self->work.rows,
                          self->work.columns[c]));
     }
@@ -128,7 +128,7 @@ static Status save(void *state, Output *output) {
 }
 
 static Status list_columns(Raw *self, Job *job) {
-    ArraySpec *specs = NULL;
+    Field *specs = NULL;
     TRY(POOL_ALLOCATE(&job->pool, specs, RAW_COLUMN_LIMIT + 1));
     self->specs = specs;
     for (const char *text = self->config.columns;; ++text) {
@@ -140,13 +140,13 @@ static Status list_columns(Raw *self, Job *job) {
         TRY(pool_print(&job->pool, &name, "%.*s", length, text));
         bool taken = parameter_find(agents_parameters, name) ||
                      choice_index(JOB_TEXTS "|run|series|.", name) != NO_CHOICE;
-        for (const ArraySpec *spec = specs; spec->name; ++spec) taken |= same_name(spec->name, name);
+        for (const Field *spec = specs; spec->name; ++spec) taken |= same_name(spec->name, name);
         if (taken || !length || strchr(name, '/'))
             return FAIL(
                 BAD_INPUT,
                 "columns has \"%s\"; each must be a root dataset, named once, and not like a parameter",
                 name);
-        specs[self->work.column_count++] = (ArraySpec){name, 1, .unchecked = job->ours, .help = "A column."};
+        specs[self->work.column_count++] = (Field){name, 1, .unchecked = job->ours, .help = "A column."};
         text += length;
         if (!*text) return OK;
     }

@@ -7,7 +7,7 @@ typedef struct {
     AgentsConfig config;
     Device *device;
     SourceFile gpu_source, cpu_source;
-    const ArraySpec *specs;
+    const Field *specs;
     const Array *arrays;
     const Plan *plan;
     Team *team;

@@ -1,6 +1,6 @@
 #include "workloads/agents/state.h"
 #include "engine/id_order.h"
-#include "io/xdmf.h"
+#include "io/pictures/xdmf.h"
 #include "math/cells.h"
 #include "math/digest.h"
 #include <inttypes.h>
@@ -22,7 +22,7 @@ static Status upload_piece(void *context, Slice rows, const void *values) {
         for (int64_t i = 0, k = axis; i < rows.count; ++i, k += reading->axes) {
             if (member->bytes == 8)
                 memcpy((int64_t *)column + i, (const int64_t *)values + k, 8);
-            else if (member->whole)
+            else if (member->integer)
                 ((int32_t *)column)[i] = (int32_t)((const int64_t *)values)[k];
             else
                 ((float *)column)[i] = (float)((const double *)values)[k];
@@ -73,7 +73,7 @@ Status state_read(Herd *herd, const AgentModel *model, const Array *arrays, int6
 
 /* Rows of `axes` values, with ints widened. */
 static Status download(const Herd *herd, const ModelItem *member, int axes, Pool *pool, char **values) {
-    size_t bytes = member->whole ? 8 : member->bytes;
+    size_t bytes = member->integer ? 8 : member->bytes;
     char *column = *values = pool_allocate(pool, herd->count, member->bytes);
     if (column && (axes > 1 || bytes != (size_t)member->bytes))
         *values = pool_allocate(pool, herd->count * axes, bytes);
@@ -82,7 +82,7 @@ static Status download(const Herd *herd, const ModelItem *member, int axes, Pool
         TRY(team_copy(herd->team, column, agent_column(herd->now, member->offset + axis * member->bytes),
                       herd->count * member->bytes));
         for (int64_t i = 0; *values != column && i < herd->count; ++i) {
-            if (member->whole)
+            if (member->integer)
                 ((int64_t *)*values)[i] = ((const int32_t *)column)[i];
             else
                 memcpy(*values + (i * axes + axis) * bytes, column + i * bytes, bytes);
@@ -139,8 +139,8 @@ static Status add_to_checksum(const Herd *herd, const AgentModel *model, int k, 
     uint64_t key = 0;
     for (int c = 0; member.name[c]; ++c) key += digest_word((unsigned char)member.name[c], c);
     for (int64_t n = 0; n < herd->count * axes; ++n) {
-        uint64_t word = member.whole ? ((const uint64_t *)values)[n]
-                                     : bits_of(real_at(member.bytes == 4 ? F32 : F64, values, n));
+        uint64_t word = member.integer ? ((const uint64_t *)values)[n]
+                                       : bits_of(real_at(member.bytes == 4 ? F32 : F64, values, n));
         if (word || k == model->id_array)
             *checksum += digest_word(digest_word(word + key, n % axes), ((const int64_t *)ids)[n / axes]);
     }
@@ -167,7 +167,7 @@ static Status read_table(Team *team, Array *array, ModelTable *table) {
     Array copy = array_of_values(array->origin, host);
     array->source = copy.source;
     array->read = copy.read;
-    array->holds_whole = false;
+    array->holds_integers = false;
     table->values = device;
     for (int axis = 0; axis < ARRAY_RANK_LIMIT; ++axis)
         table->shape[axis] = axis < array->rank ? array->shape[axis] : 1;

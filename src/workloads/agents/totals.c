@@ -9,7 +9,7 @@
 static uint64_t settings_checksum(const World *world) {
     uint64_t sum = 0;
     for (int k = 0; k < model_count(world->model, MODEL_PARAMS); ++k)
-        sum += digest_word((uint64_t)world->call.params[k].whole, k);
+        sum += digest_word((uint64_t)world->call.params[k].integer, k);
     for (int d = 0; d < 3; ++d) sum += digest_word(bits_of(world->call.box[d]), MODEL_LIST_LIMIT + d);
     return sum;
 }
@@ -39,7 +39,7 @@ static bool find_saved(const char *text, const char *name, double *total) {
 Status totals_settle(FirstTotals *self, World *world, const AgentsConfig *config, const Job *job) {
     const AgentModel *model = world->model;
     double *totals = world->call.totals, observed[MODEL_LIST_LIMIT] = {0};
-    bool made = config->count != NO_WHOLE, unchanged = false, sure = false;
+    bool made = config->count != NO_INTEGER, unchanged = false, sure = false;
     if (model->info.observes) TRY(world_observe(world, observed));
     if (!made && config->totals) TRY(is_unchanged(world, job, &unchanged, &sure));
     for (int t = 0; t < model_count(model, MODEL_TALLIES); ++t) {

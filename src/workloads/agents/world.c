@@ -48,8 +48,8 @@ static Status run_dynamic(World *world, void *function, ModelCall *call) {
         call->to = herd->next;
         model_launch(herd->team->device, function, call, false);
         TRY(fetch_counts(world));
-    } while (counts->agents > call->to.capacity || counts->births > call->birth_room ||
-             counts->claims > call->claim_room);
+    } while (counts->agents > call->to.capacity || counts->births > call->birth_capacity ||
+             counts->claims > call->claim_capacity);
     keep_counts(world);
     herd_swap(herd);
     herd->count = counts->agents;

@@ -31,18 +31,18 @@ static double bytes_of(const Division *division, const Part *part, int slots) {
 
 /* `unit` is one of the `units` that this rank takes part in. */
 static Course size_batches(const Division *division, Part unit, int64_t units, double budget) {
-    Course course = {division, unit, .room = 1, .slots = 1};
+    Course course = {division, unit, .capacity = 1, .slots = 1};
     if (unit.cut != CUT_NONE) return course;
     bool overlaps = division->streams && units > 1 && bytes_of(division, &unit, SLOT_LIMIT) <= budget;
     course.largest.outer.count = division->blocks > 1 ? 1 : larger(units, 1);
     double all = arena_bytes(part_arena(&course.largest)),
            most = division->streams ? fmin(fmax(all / GOOD_ROUNDS, LEAST_BATCH_BYTES), MOST_BATCH_BYTES)
                                     : most_resident_bytes;
-    for (;; course.largest.outer.count -= divide_up(course.room, 16)) {
-        course.room = course.largest.outer.count;
-        course.slots = overlaps && course.room < units ? SLOT_LIMIT : 1;
-        if (course.room == 1 || (part_arena(&course.largest).slab <= most &&
-                                 bytes_of(division, &course.largest, course.slots) <= budget))
+    for (;; course.largest.outer.count -= divide_up(course.capacity, 16)) {
+        course.capacity = course.largest.outer.count;
+        course.slots = overlaps && course.capacity < units ? SLOT_LIMIT : 1;
+        if (course.capacity == 1 || (part_arena(&course.largest).slab <= most &&
+                                     bytes_of(division, &course.largest, course.slots) <= budget))
             return course;
     }
 }
@@ -80,7 +80,7 @@ static Status find_work_ratio(Division *division, double share, Comm *comm, Devi
     if (bytes_of(division, &course.largest, 1) <= (double)device->backend->free_bytes(device->stream))
         *ratio = part_work_bytes(&course.largest, device) / part_arena(&course.largest).slab;
     TRY(device_status(device));
-    if (isinf(*ratio)) *ratio = course.room > 1 ? 1 : UNPLANNED_RATIO;
+    if (isinf(*ratio)) *ratio = course.capacity > 1 ? 1 : UNPLANNED_RATIO;
     return comm_reduce(comm, ratio, 1, MPI_DOUBLE, MPI_MAX);
 }
 
@@ -90,9 +90,9 @@ static bool fit_block(Division *division, Cut cut, int64_t block, int64_t least,
     for (set_block(division, block);; set_block(division, larger(division->block / 2, least))) {
         Part unit = part_with_share(division, 1.0 / division->ranks);
         bool fits = bytes_of(division, &unit, 1) <= budget;
-        bool roomy = cut != CUT_NONE || division->block < 2 * GOOD_BLOCK ||
-                     bytes_of(division, &unit, SLOT_LIMIT) <= budget;
-        if ((fits && roomy) || division->block <= least) return fits;
+        bool overlaps = cut != CUT_NONE || division->block < 2 * GOOD_BLOCK ||
+                        bytes_of(division, &unit, SLOT_LIMIT) <= budget;
+        if ((fits && overlaps) || division->block <= least) return fits;
     }
 }
 
@@ -150,12 +150,12 @@ double course_work_bytes(const Course *course, Device *device) {
 /* The library's work area need not be in proportion to the batch, so each size has to be tried. */
 static Status plan_batches(Course *course, Team *team, double budget) {
     for (bool fits = false; !fits;) {
-        TRY(batches_plan(&course->units, team, (Slice){0, course->division->units}, course->room));
+        TRY(batches_plan(&course->units, team, (Slice){0, course->division->units}, course->capacity));
         int64_t size = course->largest.outer.count = batches_own(&course->units, 0).count;
         fits = size <= 1 || course->slots * arena_bytes(part_arena(&course->largest)) +
                                     course_work_bytes(course, team->device) <=
                                 budget;
-        if (!fits) course->room = size / 2;
+        if (!fits) course->capacity = size / 2;
         TRY(comm_reduce(team->comm, &fits, 1, MPI_C_BOOL, MPI_LAND));
     }
     return OK;
@@ -166,7 +166,7 @@ Status course_plan(Course *course, const Division *division, Team *team) {
     if (unit.cut != CUT_NONE) {
         unit.rows = team_slice(team, unit.height);
         unit.columns = team_slice(team, unit.width);
-        *course = (Course){division, unit, 1, batches_whole(division->units, 1), 1};
+        *course = (Course){division, unit, 1, batches_unshared(division->units, 1), 1};
         return OK;
     }
     int64_t units = team_slice(team, division->units).count;

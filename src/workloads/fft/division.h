@@ -23,7 +23,7 @@ double division_bytes(const Division *division, double share, double budget);
 typedef struct {
     const Division *division;
     Part largest;
-    int64_t room; /* for units at once */
+    int64_t capacity; /* for units at once */
     Batches units;
     int slots; /* arenas: 3 if loading and storing overlap the transforms, else 1 */
 } Course;

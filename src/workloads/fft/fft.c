@@ -1,6 +1,6 @@
 /* The fft workload: transforms, power spectra and Poisson's equation, of fields of any size. */
 #include "math/fft.h"
-#include "engine/courier.h"
+#include "engine/staging.h"
 #include "engine/trial.h"
 #include "workloads/fft/division.h"
 #include "workloads/fft/operation.h"
@@ -14,7 +14,7 @@ typedef struct {
     Course course;
     Team *team;
     Tools tools;
-    Courier loader, storer;
+    Staging loader, storer;
     OutputArray output;
     char *arenas[SLOT_LIMIT];
     const void *results[SLOT_LIMIT];
@@ -86,8 +86,8 @@ static Status create(void *state, Team *team) {
     for (int slot = 0; slot < self->course.slots; ++slot)
         TRY(DEVICE_ALLOCATE(team->device, self->arenas[slot], (int64_t)arena_bytes(self->tools.arena)));
     TRY(fourier_reserve(&self->tools.fourier, course_work_bytes(&self->course, team->device)));
-    TRY(courier_create(&self->loader, team->device, precision, part_input(largest).parts));
-    TRY(courier_create(&self->storer, team->device, precision, part_output(largest).parts));
+    TRY(staging_create(&self->loader, team->device, precision, part_input(largest).parts));
+    TRY(staging_create(&self->storer, team->device, precision, part_output(largest).parts));
     if (largest->cut != CUT_NONE)
         TRY(slabs_create(&self->tools.slabs, team, 2 * real_bytes(precision), largest->height, largest->width,
                          largest->chunks));
@@ -138,7 +138,7 @@ static Status load(void *state, int64_t round) {
         TRY(team_wait(self->team));
     }
     Runs runs = part_runs(&part, held.values, limit, problem->given);
-    if (array_given(self->field)) return courier_load(&self->loader, self->field, runs, arena);
+    if (array_given(self->field)) return staging_load(&self->loader, self->field, runs, arena);
     FftNoise noise = {problem->precision,          arena, held.parts, problem->operation == REAL_FORWARD,
                       (uint64_t)self->config.seed, runs};
     LAUNCH(self->team->device, fft_noise, &noise);
@@ -153,7 +153,7 @@ static Status store(void *state, int64_t round) {
     if (!part_items(&part)) return OK;
     if (problem->operation == SPECTRUM) return spectrum_store(&self->tools.spectrum, &part, result);
     Runs runs = part_runs(&part, part_output(&part).values, problem->made, problem->made);
-    return courier_store(&self->storer, &self->output, runs, result,
+    return staging_store(&self->storer, &self->output, runs, result,
                          problem->factor * (part_inverts_half_line(&part) ? 2 : 1));
 }
 
@@ -162,9 +162,9 @@ static Status remember(void *state, Output *checkpoint, int64_t rounds) {
     const Fft *self = state;
     const Division *division = &self->division;
     int64_t units = batches_end(&self->course.units, rounds);
-    return output_whole(checkpoint, "/", "_done",
-                        units / division->blocks * self->problem.inner +
-                            units % division->blocks * division->block);
+    return output_integer(checkpoint, "/", "_done",
+                          units / division->blocks * self->problem.inner +
+                              units % division->blocks * division->block);
 }
 
 static Status recall(void *state, Job *checkpoint, Plan *plan) {

@@ -1,5 +1,5 @@
 #include "workloads/fft/problem.h"
-#include "io/coding.h"
+#include "io/arrays/coding.h"
 #include "math/fft.h"
 #include <inttypes.h>
 
@@ -7,29 +7,30 @@
 enum { NORM_BACKWARD, NORM_ORTHO, NORM_FORWARD };
 
 const Parameter fft_parameters[] = {
-    {FIELD(FftConfig, operation), .fallback = "forward", .choices = OPERATIONS, .help = "What to compute."},
-    {FIELD(FftConfig, axes), .whole = true,
+    {PARAMETER(FftConfig, operation), .fallback = "forward", .choices = OPERATIONS,
+     .help = "What to compute."},
+    {PARAMETER(FftConfig, axes), .integer = true,
      .help = "One to three consecutive axes to transform, from 0; the others are a batch. Default: all."},
-    {FIELD(FftConfig, norm), .fallback = "backward", .choices = "backward|ortho|forward",
+    {PARAMETER(FftConfig, norm), .fallback = "backward", .choices = "backward|ortho|forward",
      .needs = "operation=forward|inverse|real_forward|real_inverse",
      .help = "Which direction divides by the number of points."},
-    {FIELD(FftConfig, length), .range = "[1, 1e14]", .needs = "operation=real_inverse",
+    {PARAMETER(FftConfig, length), .range = "[1, 1e14]", .needs = "operation=real_inverse",
      .help = "The real result's size along the last of axes. Default: 2 (m - 1) for m modes."},
-    {FIELD(FftConfig, box), .range = "[1e-90, 1e90]", .needs = "operation=spectrum|poisson",
+    {PARAMETER(FftConfig, box), .range = "[1e-90, 1e90]", .needs = "operation=spectrum|poisson",
      .help = "The periodic box: one length, or one for each of axes. Default: one unit a sample."},
-    {FIELD(FftConfig, precision), .choices = "f64|f32",
+    {PARAMETER(FftConfig, precision), .choices = "f64|f32",
      .help = "Of the arithmetic and the result. Default: the field's."},
     MISSING_PARAMETER(FftConfig),
-    {FIELD(FftConfig, generate), .choices = "noise",
+    {PARAMETER(FftConfig, generate), .choices = "noise",
      .help = "Instead of a field: noise, which is standard normal in each part."},
-    {FIELD(FftConfig, shape), .whole = true, .range = "[1, inf)", .needs = "generate",
+    {PARAMETER(FftConfig, shape), .integer = true, .range = "[1, inf)", .needs = "generate",
      .help = "Of the noise."},
-    {FIELD(FftConfig, seed), .fallback = "0", .range = "[0, inf)", .needs = "generate",
+    {PARAMETER(FftConfig, seed), .fallback = "0", .range = "[0, inf)", .needs = "generate",
      .help = "Of the noise."},
     {0},
 };
 
-const ArraySpec fft_arrays[] = {
+const Field fft_arrays[] = {
     [FFT_FIELD] = {"field", FLAT, .allows_complex = true, .surveyed = true,
                    .help = "Real or complex, of any shape."},
     [FFT_TRANSFORM] = {"transform", .result = true, .help = "As NumPy's fftn, ifftn, rfftn or irfftn."},
@@ -93,10 +94,10 @@ static Status settle_axes(List *axes, const Array *field) {
 
 static Status settle_length(Problem *problem, FftConfig *config) {
     int64_t *last = &problem->length[problem->rank - 1];
-    if (config->length == NO_WHOLE && *last == 1)
+    if (config->length == NO_INTEGER && *last == 1)
         return FAIL(BAD_INPUT,
                     "the last of axes has one mode, which does not tell the result's size; give length");
-    if (config->length == NO_WHOLE) config->length = 2 * (*last - 1);
+    if (config->length == NO_INTEGER) config->length = 2 * (*last - 1);
     int64_t lines = problem_items(problem) * (problem->given / *last);
     if ((double)lines * (double)config->length > 0x1p48)
         return FAIL(BAD_INPUT, "length=%" PRId64 " gives more values than the limit of 2^48", config->length);

@@ -1,6 +1,6 @@
 /* What an fft job asks for, whatever the ranks. */
 #pragma once
-#include "io/resolve.h"
+#include "io/job/resolve.h"
 
 typedef enum { FORWARD, INVERSE, REAL_FORWARD, REAL_INVERSE, SPECTRUM, POISSON } Operation;
 
@@ -13,7 +13,7 @@ typedef struct {
 
 enum { FFT_FIELD, FFT_TRANSFORM, FFT_K, FFT_MODES, FFT_POWER, FFT_POTENTIAL };
 extern const Parameter fft_parameters[];
-extern const ArraySpec fft_arrays[];
+extern const Field fft_arrays[];
 
 /* The field is [outer, the transformed axes, inner], and so holds outer × inner items. */
 typedef struct {

@@ -1,6 +1,6 @@
 #include "workloads/fft/spectrum.h"
-#include "io/csv.h"
-#include "io/sequence.h"
+#include "io/arrays/sequence.h"
+#include "io/tables/csv.h"
 #include "math/portable.h"
 
 enum { CSV_CELL_LIMIT = 1 << 22, CSV_COLUMN_LIMIT = 16000 };
@@ -30,7 +30,7 @@ Status spectrum_create(Spectrum *spectrum, const Part *largest, Team *team) {
 Status spectrum_begin(Spectrum *spectrum, Output *output) {
     const Problem *problem = spectrum->problem;
     Sequence multiples = {0, problem->shell_width};
-    Array k = array_of_sequence(&(ArraySpec){fft_arrays[FFT_K].name, 1}, problem->shells, &multiples);
+    Array k = array_of_sequence(&(Field){fft_arrays[FFT_K].name, 1}, problem->shells, &multiples);
     TRY(output_copy(output, k.spec->name, &k));
     TRY(output_array(output, fft_arrays[FFT_MODES].name, ELEMENT_I64, problem->shells, 1, &spectrum->modes));
     return output_flat(output, fft_arrays[FFT_POWER].name, ELEMENT_F64, false, problem->result_rank,

@@ -2,8 +2,8 @@
  * power of each item, and then the number of modes. */
 #pragma once
 #include "comm/team.h"
-#include "io/folder.h"
-#include "io/output.h"
+#include "io/folder/folder.h"
+#include "io/hdf5/output.h"
 #include "workloads/fft/part.h"
 
 typedef struct {

@@ -74,7 +74,7 @@ static Status check_preamble(Pool *pool, const Table *table, int mass) {
     return OK;
 }
 
-static Status open_column(Pool *pool, Table *table, int column, const ArraySpec *spec, Array *array) {
+static Status open_column(Pool *pool, Table *table, int column, const Field *spec, Array *array) {
     TRY(table_array(pool, table, &column, 1, array));
     return array_conform(array, spec);
 }
@@ -94,10 +94,10 @@ static Status stop_unless_constant(void *constant, Slice rows, const void *value
 /* Eight columns may as well be the seven and a softening. Ids are beyond doubt if one is negative, or if they
  * differ and the last column is like a velocity. */
 static Status judge_ids(Pool *pool, Table *table, int *columns) {
-    static const ArraySpec whole = {"id", 1, ELEMENT_I64}, real = {"vz", 1};
+    static const Field integer = {"id", 1, ELEMENT_I64}, real = {"vz", 1};
     Array first, last;
     int64_t *ids = NULL, count = table->rows, rising = 1;
-    TRY(open_column(pool, table, 0, &whole, &first));
+    TRY(open_column(pool, table, 0, &integer, &first));
     TRY(open_column(pool, table, 7, &real, &last));
     TRY(POOL_ALLOCATE(pool, ids, count));
     Status status = array_read(&first, (Slice){0, count}, ids);

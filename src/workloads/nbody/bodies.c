@@ -1,6 +1,6 @@
 #include "workloads/nbody/bodies.h"
 #include "engine/transfer.h"
-#include "io/sequence.h"
+#include "io/arrays/sequence.h"
 #include "io/snapshots/snapshot.h"
 #include "math/portable.h"
 #include "workloads/nbody/from_snapshot.h"
@@ -29,7 +29,7 @@ Status bodies_plan(NbodyConfig *config, Job *job, Array *arrays, Comm *comm, Pla
     if (config->generate != NO_CHOICE) {
         if (array_given(position))
             return FAIL(BAD_INPUT, "generate and %s both give the bodies; keep one", position->origin);
-        if (config->count == NO_WHOLE) return FAIL(BAD_INPUT, "generate needs count, the number of bodies");
+        if (config->count == NO_INTEGER) return FAIL(BAD_INPUT, "generate needs count, the number of bodies");
         plan->items = config->count;
         TRY(plan_check_memory(plan, "count", plan->budget));
         TRY(generate_arrays(config, job, comm, arrays));
@@ -80,7 +80,7 @@ Status bodies_create(Bodies *bodies, Team *team, const Array *arrays) {
         bodies->slices[r] = slice_by_share(bodies->total, team->shares, team->comm->size, r);
     void **column = bodies->column;
     for (int k = 0; k < NBODY_ARRAYS; ++k) {
-        const ArraySpec *spec = &nbody_arrays[k];
+        const Field *spec = &nbody_arrays[k];
         column[k] = device_allocate(team->device, bodies->rows.count * spec->columns,
                                     element_bytes(spec->element), MEMORY_DEVICE);
         if (!column[k]) return FAILED;

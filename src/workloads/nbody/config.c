@@ -1,60 +1,60 @@
 #include "workloads/nbody/config.h"
-#include "io/coding.h"
+#include "io/arrays/coding.h"
 #include "workloads/nbody/models.h"
 #include <inttypes.h>
 #include <math.h>
 
 const Parameter nbody_parameters[] = {
-    {FIELD(NbodyConfig, bodies), .path = true, .transient = true,
+    {PARAMETER(NbodyConfig, bodies), .path = true, .transient = true,
      .help = "A GADGET-style or Tipsy snapshot, or a table of m x y z vx vy vz."},
-    {FIELD(NbodyConfig, comoving), .transient = true, .incidental = true,
+    {PARAMETER(NbodyConfig, comoving), .transient = true, .incidental = true,
      .help =
          "Whether a snapshot's coordinates are comoving, which is refused. Default: as its header tells."},
     MISSING_PARAMETER(NbodyConfig),
-    {FIELD(NbodyConfig, generate), .choices = MODEL_NAMES, .transient = true,
+    {PARAMETER(NbodyConfig, generate), .choices = MODEL_NAMES, .transient = true,
      .help = "Make the bodies from a model with G = M = 1."},
-    {FIELD(NbodyConfig, count), .range = "[1, 1e12]", .needs = "generate", .transient = true,
+    {PARAMETER(NbodyConfig, count), .range = "[1, 1e12]", .needs = "generate", .transient = true,
      .help = "How many bodies to generate."},
-    {FIELD(NbodyConfig, seed), .fallback = "0", .range = "[0, inf)", .needs = "generate",
+    {PARAMETER(NbodyConfig, seed), .fallback = "0", .range = "[0, inf)", .needs = "generate",
      .help = "Key of the random numbers."},
-    {FIELD(NbodyConfig, G), .range = "[0, inf)",
+    {PARAMETER(NbodyConfig, G), .range = "[0, inf)",
      .help = "The gravitational constant. Default: from the units, or 1 without any."},
-    {FIELD(NbodyConfig, units), .incidental = true, .length = 3, .range = "(0, inf)",
+    {PARAMETER(NbodyConfig, units), .incidental = true, .length = 3, .range = "(0, inf)",
      .help = "Of length, mass and velocity, in cm, g and cm/s. Default: those that the input states."},
-    {FIELD(NbodyConfig, softening), .fallback = "0", .range = "[0, inf)",
+    {PARAMETER(NbodyConfig, softening), .fallback = "0", .range = "[0, inf)",
      .help = "Plummer softening length."},
-    {FIELD(NbodyConfig, dt), .range = "(0, inf)", .help = "Length of one step; needed to take any."},
-    {FIELD_AS("steps", NbodyConfig, schedule.steps), .incidental = true, .range = "[0, 1e15]",
+    {PARAMETER(NbodyConfig, dt), .range = "(0, inf)", .help = "Length of one step; needed to take any."},
+    {PARAMETER_AS("steps", NbodyConfig, schedule.steps), .incidental = true, .range = "[0, 1e15]",
      .replaces = "t_end",
      .help = "The step to end at, counted from 0. Without it or t_end, only forces are computed."},
-    {FIELD(NbodyConfig, t_end), .incidental = true, .replaces = "steps", .transient = true,
+    {PARAMETER(NbodyConfig, t_end), .incidental = true, .replaces = "steps", .transient = true,
      .help = "The time to end at. The last step is shortened to meet it."},
-    {FIELD(NbodyConfig, time), .fallback = "0", .help = "The time that the input is at."},
+    {PARAMETER(NbodyConfig, time), .fallback = "0", .help = "The time that the input is at."},
     SCHEDULE_PARAMETERS(NbodyConfig, "10"),
-    {FIELD(NbodyConfig, integrator), .fallback = "auto", .choices = "auto|leapfrog|hermite",
+    {PARAMETER(NbodyConfig, integrator), .fallback = "auto", .choices = "auto|leapfrog|hermite",
      .help = "Kick-drift-kick; or of fourth order, with each body's own steps within dt. auto takes hermite "
              "for a direct sum with no softening."},
-    {FIELD(NbodyConfig, energy_tolerance), .incidental = true, .range = "(0, inf]",
+    {PARAMETER(NbodyConfig, energy_tolerance), .incidental = true, .range = "(0, inf]",
      .help = "The relative error of the energy that stops the run. Default: 1e-2 for leapfrog, else 1e-3."},
-    {FIELD(NbodyConfig, eta), .fallback = "0.01", .range = "(0, 1]", .needs = "integrator=auto|hermite",
+    {PARAMETER(NbodyConfig, eta), .fallback = "0.01", .range = "(0, 1]", .needs = "integrator=auto|hermite",
      .help = "Of Aarseth's criterion; the error goes with its square."},
-    {FIELD(NbodyConfig, method), .fallback = "direct", .choices = "direct|tree",
-     .help = "Every pair is summed; or far cells pull as wholes."},
-    {FIELD(NbodyConfig, theta), .fallback = "0.55", .range = "[0, 1]", .needs = "method=tree",
-     .help = "A cell pulls as a whole if its radius is below this part of its distance."},
-    {FIELD(NbodyConfig, precision), .fallback = "f64", .choices = "f64|f32",
+    {PARAMETER(NbodyConfig, method), .fallback = "direct", .choices = "direct|tree",
+     .help = "Every pair is summed; or far cells act as multipoles."},
+    {PARAMETER(NbodyConfig, theta), .fallback = "0.55", .range = "[0, 1]", .needs = "method=tree",
+     .help = "A cell acts as one multipole if its radius is below this part of its distance."},
+    {PARAMETER(NbodyConfig, precision), .fallback = "f64", .choices = "f64|f32",
      .help = "Of the pair arithmetic. The state is always f64."},
-    {FIELD(NbodyConfig, frame_types), .whole = true, .range = "[0, 63]", .needs = "frame_every",
+    {PARAMETER(NbodyConfig, frame_types), .integer = true, .range = "[0, 63]", .needs = "frame_every",
      .help = "The types of body that frames show. Default: all."},
     CAMERA_PARAMETERS(NbodyConfig, "frame_", "frame_every"),
-    {FIELD_AS("_hubble", NbodyConfig, hubble), .incidental = true, .range = "(0, inf)"},
-    {FIELD_AS("_epoch_time", NbodyConfig, epoch_time), .fallback = "0"},
-    {FIELD_AS("_epoch_step", NbodyConfig, epoch_step), .fallback = "0", .range = "[0, 1e15]"},
-    {FIELD_AS("_end_time", NbodyConfig, end_time), .incidental = true},
+    {PARAMETER_AS("_hubble", NbodyConfig, hubble), .incidental = true, .range = "(0, inf)"},
+    {PARAMETER_AS("_epoch_time", NbodyConfig, epoch_time), .fallback = "0"},
+    {PARAMETER_AS("_epoch_step", NbodyConfig, epoch_step), .fallback = "0", .range = "[0, 1e15]"},
+    {PARAMETER_AS("_end_time", NbodyConfig, end_time), .incidental = true},
     {0},
 };
 
-const ArraySpec nbody_arrays[] = {
+const Field nbody_arrays[] = {
     [POSITION] = {"position", 3, .help = "Where the bodies are."},
     [VELOCITY] = {"velocity", 3, .help = "Default: at rest. On the command line, three numbers serve all."},
     [MASS] = {"mass", 1, .range = "[0, inf)", .one_for_all = true,
@@ -88,14 +88,14 @@ static Status steps_to_t_end(NbodyConfig *config, Job *job) {
         return FAIL(BAD_INPUT, "t_end=%s is before the input's time=%s; t_end is absolute", t_end.text,
                     label_number(config->time).text);
     if (away > 1e15) return FAIL(BAD_INPUT, "t_end=%s is more than 1e15 steps away; raise dt", t_end.text);
-    bool whole = fabs(away - round(away)) <= 1e-6 + 1e-15 * fabs(config->t_end / config->dt) || !away;
-    int64_t steps = schedule->step + llround(whole ? away : ceil(away));
-    if (!whole) {
+    bool on_a_step = fabs(away - round(away)) <= 1e-6 + 1e-15 * fabs(config->t_end / config->dt) || !away;
+    int64_t steps = schedule->step + llround(on_a_step ? away : ceil(away));
+    if (!on_a_step) {
         config->end_time = config->t_end;
         TRY(job_remark(job, "The last step is shortened to %.6g, to end at t_end=%s.",
                        (away - floor(away)) * config->dt, t_end.text));
     }
-    if (schedule->steps != NO_WHOLE && schedule->steps != steps)
+    if (schedule->steps != NO_INTEGER && schedule->steps != steps)
         return FAIL(BAD_INPUT,
                     "steps=%" PRId64 " and t_end=%s, which is step %" PRId64 ", disagree; give one of them",
                     schedule->steps, t_end.text, steps);

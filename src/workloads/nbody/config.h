@@ -42,7 +42,7 @@ enum {
 };
 
 extern const Parameter nbody_parameters[];
-extern const ArraySpec nbody_arrays[];
+extern const Field nbody_arrays[];
 
 /* Settles `steps` and the epoch. */
 Status nbody_settle_time(NbodyConfig *config, Job *job);

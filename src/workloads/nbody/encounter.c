@@ -6,63 +6,61 @@
 typedef struct {
     int64_t row, id; /* row −1: nobody */
     double position[3], mass, distance;
-} Suspect;
+} Body;
 
 /* A rank's slice, on the host. */
 typedef struct {
     Slice rows;
     double *position, *mass;
     int64_t *id;
-} Lineup;
+} HostBodies;
 
-static Status download(const Bodies *bodies, Pool *pool, Lineup *lineup) {
+static Status download(const Bodies *bodies, Pool *pool, HostBodies *host) {
     int64_t count = bodies->rows.count;
-    lineup->rows = bodies->rows;
-    TRY(POOL_ALLOCATE(pool, lineup->position, 3 * count));
-    TRY(POOL_ALLOCATE(pool, lineup->mass, count));
-    TRY(POOL_ALLOCATE(pool, lineup->id, count));
-    TRY(team_copy(bodies->team, lineup->position, bodies->column[POSITION], 3 * count * sizeof(double)));
-    TRY(team_copy(bodies->team, lineup->mass, bodies->column[MASS], count * sizeof(double)));
-    return team_copy(bodies->team, lineup->id, bodies->column[ID], count * sizeof(int64_t));
+    host->rows = bodies->rows;
+    TRY(POOL_ALLOCATE(pool, host->position, 3 * count));
+    TRY(POOL_ALLOCATE(pool, host->mass, count));
+    TRY(POOL_ALLOCATE(pool, host->id, count));
+    TRY(team_copy(bodies->team, host->position, bodies->column[POSITION], 3 * count * sizeof(double)));
+    TRY(team_copy(bodies->team, host->mass, bodies->column[MASS], count * sizeof(double)));
+    return team_copy(bodies->team, host->id, bodies->column[ID], count * sizeof(int64_t));
 }
 
-static Suspect suspect_at(const Lineup *lineup, int64_t i, double distance) {
-    Suspect suspect = {
-        .row = lineup->rows.first + i, .id = lineup->id[i], .mass = lineup->mass[i], .distance = distance};
-    memcpy(suspect.position, lineup->position + 3 * i, sizeof suspect.position);
-    return suspect;
+static Body body_at(const HostBodies *host, int64_t i, double distance) {
+    Body body = {.row = host->rows.first + i, .id = host->id[i], .mass = host->mass[i], .distance = distance};
+    memcpy(body.position, host->position + 3 * i, sizeof body.position);
+    return body;
 }
 
 /* Replaces each rank's candidate by the nearest of all. */
-static Status agree_on_nearest(Team *team, Suspect *suspect) {
-    Suspect *all = NULL;
+static Status agree_on_nearest(Team *team, Body *body) {
+    Body *all = NULL;
     TRY(POOL_ALLOCATE(&team->pool, all, team->comm->size));
-    TRY(comm_gather(team->comm, suspect, all, sizeof *suspect));
-    *suspect = all[0];
+    TRY(comm_gather(team->comm, body, all, sizeof *body));
+    *body = all[0];
     for (int r = 1; r < team->comm->size; ++r)
-        if (all[r].distance < suspect->distance) *suspect = all[r];
+        if (all[r].distance < body->distance) *body = all[r];
     return OK;
 }
 
-static Status find_pair(const Bodies *bodies, int64_t row, Suspect *body, Suspect *other) {
-    Lineup lineup;
-    TRY(download(bodies, &bodies->team->pool, &lineup));
-    *body = *other = (Suspect){.row = -1, .distance = INFINITY};
-    int64_t own = row - lineup.rows.first;
-    if (own >= 0 && own < lineup.rows.count) *body = suspect_at(&lineup, own, 0);
+static Status find_pair(const Bodies *bodies, int64_t row, Body *body, Body *other) {
+    HostBodies host;
+    TRY(download(bodies, &bodies->team->pool, &host));
+    *body = *other = (Body){.row = -1, .distance = INFINITY};
+    int64_t own = row - host.rows.first;
+    if (own >= 0 && own < host.rows.count) *body = body_at(&host, own, 0);
     TRY(agree_on_nearest(bodies->team, body));
-    for (int64_t i = 0; i < lineup.rows.count; ++i) {
-        const double *a = body->position, *b = lineup.position + 3 * i;
+    for (int64_t i = 0; i < host.rows.count; ++i) {
+        const double *a = body->position, *b = host.position + 3 * i;
         double distance = hypot(hypot(b[0] - a[0], b[1] - a[1]), b[2] - a[2]);
-        if (i != own && lineup.mass[i] > 0 && distance < other->distance)
-            *other = suspect_at(&lineup, i, distance);
+        if (i != own && host.mass[i] > 0 && distance < other->distance) *other = body_at(&host, i, distance);
     }
     return agree_on_nearest(bodies->team, other);
 }
 
 Status encounter_explain(const Bodies *bodies, const NbodyConfig *config, const Array *position,
                          Encounter encounter) {
-    Suspect body, other;
+    Body body, other;
     TRY(find_pair(bodies, encounter.row, &body, &other));
     Status status = encounter.in_input ? BAD_INPUT : FAILED;
     Label at_step = label_print("at step %" PRId64, encounter.step);
@@ -76,8 +74,8 @@ Status encounter_explain(const Bodies *bodies, const NbodyConfig *config, const 
     if (encounter.stale && body.mass == 0)
         return FAIL(status, "%s: the tracer %" PRId64 " (row %" PRId64 ") hit a body; %s", where, body.id,
                     body.row, remedy);
-    const Suspect *first = body.row < other.row ? &body : &other,
-                  *second = body.row < other.row ? &other : &body;
+    const Body *first = body.row < other.row ? &body : &other,
+               *second = body.row < other.row ? &other : &body;
     Label pair = label_print("bodies %" PRId64 " and %" PRId64, first->id, second->id);
     if (first->id != first->row || second->id != second->row)
         text_append(pair.text, sizeof pair.text, " (rows %" PRId64 " and %" PRId64 ")", first->row,

@@ -1,6 +1,6 @@
 #include "workloads/nbody/from_snapshot.h"
-#include "io/dataset.h"
-#include "io/reference.h"
+#include "io/hdf5/dataset.h"
+#include "io/job/reference.h"
 #include "io/snapshots/snapshot.h"
 #include <math.h>
 
@@ -44,7 +44,7 @@ static Status take_particles(NbodyConfig *config, Job *job, Array *arrays, doubl
 
 static Status take_root_datasets(Job *job, hid_t file, const char *path, Array *arrays) {
     for (int k = POSITION; k <= TYPE; ++k) {
-        const ArraySpec *spec = &nbody_arrays[k];
+        const Field *spec = &nbody_arrays[k];
         if (array_given(&arrays[k]) || H5Lexists(file, spec->name, H5P_DEFAULT) <= 0) continue;
         TRY(dataset_open_path(&job->pool, file, path, spec->name, &arrays[k]));
         TRY(reference_accept(job, spec, &arrays[k]));

@@ -1,5 +1,5 @@
 #include "workloads/nbody/from_table.h"
-#include "io/reference.h"
+#include "io/job/reference.h"
 #include "workloads/nbody/bare_table.h"
 #include <string.h>
 
@@ -75,7 +75,7 @@ Status from_table(const char *path, Job *job, Array *arrays) {
         table->header && (!table->header->commented || (found > 1 && table->header->count >= table->columns));
     TRY(named ? check_named(table, arrays, columns) : bare_table_columns(&job->pool, table, columns));
     for (int k = POSITION; k <= TYPE; ++k) {
-        const ArraySpec *spec = &nbody_arrays[k];
+        const Field *spec = &nbody_arrays[k];
         if (array_given(&arrays[k]) || columns[first_of[k]] == NO_COLUMN) continue;
         TRY(table_array(&job->pool, table, columns + first_of[k], spec->columns, &arrays[k]));
         TRY(pool_print(&job->pool, &arrays[k].origin, "%s (%s)", path, spec->name));

@@ -76,7 +76,7 @@ static Status calibrate(Sample *sample, Comm *comm) {
     for (int k = 0; k < SUMS; ++k) total[k] = exact_value(&sums[k]);
 
     for (int c = 0; c < 3; ++c) {
-        /* Hernquist's few far bodies would pull the cusp away from the origin. */
+        /* Hernquist's few far bodies would shift the cusp away from the origin. */
         sample->offset[POSITION][c] = model->kind == HERNQUIST ? 0 : total[SUM_POSITION + c];
         sample->offset[VELOCITY][c] = total[SUM_VELOCITY + c];
         total[SUM_SPEED2] -= total[SUM_VELOCITY + c] * total[SUM_VELOCITY + c];

@@ -9,7 +9,8 @@ static int64_t batch_for(int64_t count, int64_t sources) {
 }
 
 double hermite_rank_bytes(int64_t count, int64_t sources) {
-    return (double)count * ((14 + PACKED_ROWS) * sizeof(double) + sizeof(HermiteBody) + sizeof(HermitePull)) +
+    return (double)count *
+               ((14 + PACKED_ROWS) * sizeof(double) + sizeof(HermiteBody) + sizeof(HermiteForce)) +
            (double)(hermite_stride(sources) * PACKED_ROWS +
                     batch_for(count, sources) * hermite_segments(sources) * HERMITE_SUMS) *
                sizeof(double) +
@@ -84,7 +85,7 @@ Status hermite_create(Hermite *self, const Bodies *bodies, const NbodyConfig *co
     self->tally = device_allocate(team->device, 1, self->tally_bytes, MEMORY_PINNED);
     if (!self->tally) return FAILED;
     memset(self->tally, 0, self->tally_bytes);
-    TRY(POOL_ALLOCATE(&team->pool, self->pulls, ranks));
+    TRY(POOL_ALLOCATE(&team->pool, self->forces, ranks));
     TRY(POOL_ALLOCATE(&team->pool, self->charges, ranks));
     TRY(replicate(self));
     Pool pool = {0};
@@ -96,7 +97,7 @@ Status hermite_create(Hermite *self, const Bodies *bodies, const NbodyConfig *co
     step->batch = batch_for(bodies->total, step->sources);
     TRY(DEVICE_ALLOCATE(team->device, packed, hermite_stride(step->sources) * PACKED_ROWS));
     TRY(DEVICE_ALLOCATE(team->device, targets, self->charges[step->rank] * PACKED_ROWS));
-    TRY(DEVICE_ALLOCATE(team->device, step->pulls, bodies->total));
+    TRY(DEVICE_ALLOCATE(team->device, step->forces, bodies->total));
     step->packed = packed;
     step->targets = targets;
     return DEVICE_ALLOCATE(team->device, step->partials,
@@ -111,15 +112,15 @@ static Status take_block_step(Hermite *self, int64_t tick) {
     step->tick = tick;
     step->active = 0;
     for (int r = 0; r < team->comm->size; ++r) {
-        self->pulls[r] = (Slice){step->active, tick ? 0 : self->charges[r]};
+        self->forces[r] = (Slice){step->active, tick ? 0 : self->charges[r]};
         for (int level = HERMITE_FLOOR; tick && level >= 0 && level_is_due(level, tick); --level)
-            self->pulls[r].count += self->tally->counts[r * HERMITE_LEVELS + level];
-        step->active += self->pulls[r].count;
+            self->forces[r].count += self->tally->counts[r * HERMITE_LEVELS + level];
+        step->active += self->forces[r].count;
     }
-    step->own = self->pulls[step->rank];
+    step->own = self->forces[step->rank];
     LAUNCH(team->device, hermite_predict, step);
-    LAUNCH(team->device, hermite_pull, step);
-    TRY(team_gather(team, step->pulls, sizeof *step->pulls, self->pulls));
+    LAUNCH(team->device, hermite_direct, step);
+    TRY(team_gather(team, step->forces, sizeof *step->forces, self->forces));
     LAUNCH(team->device, hermite_correct, step);
     self->interactions += (double)step->active * (double)step->bodies.count;
     ++self->block_steps;
@@ -166,7 +167,7 @@ Status hermite_save(const Hermite *self, Output *output) {
     TRY(transfer_out(bodies->team, output, &nbody_arrays[JERK], bodies->total, rows,
                      self->step.jerk + 3 * rows.first));
     TRY(output_group(output, "run"));
-    TRY(output_whole(output, "run", "block_steps", self->block_steps));
+    TRY(output_integer(output, "run", "block_steps", self->block_steps));
     if (isnan(self->step.dt)) return OK;
     HermiteBody *states = NULL;
     double *sizes = NULL;

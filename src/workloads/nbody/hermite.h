@@ -8,7 +8,7 @@ typedef struct {
     HermiteStep step;
     HermiteTally *tally; /* on the host */
     size_t tally_bytes;
-    Slice *pulls;     /* [ranks] */
+    Slice *forces;    /* [ranks] */
     int64_t *charges; /* [ranks]: how many bodies each is in charge of */
     double interactions;
     int64_t block_steps;

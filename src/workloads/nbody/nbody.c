@@ -18,7 +18,7 @@ typedef struct {
     const Job *job;
     const Array *arrays;
     Plan *plan;
-    ArraySpec shown[NBODY_ARRAYS + 1];
+    Field shown[NBODY_ARRAYS + 1];
     Masses masses;
     Bodies bodies;
     Gravity gravity;
@@ -76,7 +76,7 @@ static Status plan_forces(Nbody *self, int ranks, Plan *plan) {
         /* Ranks meet at every block step, in which some n^(2/3) bodies are active. */
         plan->rank_bytes = hermite_rank_bytes(plan->items, self->masses.sources);
         plan->effort = 4 * cbrt(count * count) * (double)self->masses.sources;
-        plan->exchange_bytes = cbrt(count * count) * sizeof(HermitePull);
+        plan->exchange_bytes = cbrt(count * count) * sizeof(HermiteForce);
         if (plan->chosen) hint_at_tree(self, plan);
     } else {
         if (self->masses.sources > GRAVITY_SOURCE_LIMIT)

@@ -122,7 +122,7 @@ Status observer_save(const Observer *self, Output *output) {
     TRY(output_group(output, "run"));
     TRY(output_real(output, "run", "energy_error", self->energy_error));
     TRY(output_numbers(output, "run", "_first_state", H5T_NATIVE_DOUBLE, FIRST_VALUES, self->first));
-    TRY(output_whole(output, "run", "_worst_step", self->worst_step));
+    TRY(output_integer(output, "run", "_worst_step", self->worst_step));
     return output_numbers(output, "run", "_checksum", H5T_NATIVE_UINT64, 0, &self->checksum);
 }
 

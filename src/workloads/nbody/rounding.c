@@ -18,10 +18,10 @@ static int by_row(const void *a, const void *b) {
     return (*(const int64_t *)a > *(const int64_t *)b) - (*(const int64_t *)a < *(const int64_t *)b);
 }
 
-static Status find_suspects(Rounding *self, int64_t *count) {
+static Status find_most_at_risk(Rounding *self, int64_t *count) {
     int bids = 2 * (int)self->work.buckets;
     device_fill(self->team->device, self->work.bids, 0, bids * sizeof *self->rows);
-    LAUNCH(self->team->device, bodies_suspects, &self->work);
+    LAUNCH(self->team->device, bodies_most_at_risk, &self->work);
     TRY(team_total(self->team, self->rows, self->work.bids, bids, MPI_INT64_T, MPI_MAX));
     for (int k = 0; k < bids; ++k) self->rows[k] &= (INT64_C(1) << ROW_BITS) - 1;
     qsort(self->rows, bids, sizeof *self->rows, by_row);
@@ -36,7 +36,7 @@ typedef struct {
     int64_t row;
 } Worst;
 
-/* A force whose pulls nearly cancel has a large relative error in any precision, so a part of their sizes is
+/* A force whose terms nearly cancel has a large relative error in any precision, so a part of their sizes is
  * its floor. */
 static Status probe(Rounding *self, const int64_t *rows, int count, Worst *worst) {
     Team *team = self->team;
@@ -55,20 +55,20 @@ static Status probe(Rounding *self, const int64_t *rows, int count, Worst *worst
     LAUNCH(team->device, bodies_probe, work);
     TRY(team_total(team, sums, work->sums, PROBE_SUMS * count, MPI_DOUBLE, MPI_SUM));
     for (int k = 0; k < count; ++k) {
-        const double *pull = sums[k] + PROBE_PULL, *miss = sums[k] + PROBE_ERROR;
-        double size = fmax(hypot(hypot(pull[0], pull[1]), pull[2]), sums[k][PROBE_SIZES] / 64),
+        const double *force = sums[k] + PROBE_FORCE, *miss = sums[k] + PROBE_ERROR;
+        double size = fmax(hypot(hypot(force[0], force[1]), force[2]), sums[k][PROBE_SIZES] / 64),
                error = size > 0 ? hypot(hypot(miss[0], miss[1]), miss[2]) / size : 0;
         if (error > worst->error) *worst = (Worst){error, rows[k]};
     }
     return comm_broadcast(team->comm, worst, sizeof *worst, 0);
 }
 
-/* A few suspects settle it, unless they come near the limit. */
+/* A few bodies settle it, unless they come near the limit. */
 Status rounding_check(Rounding *self, char flaw[MESSAGE_LIMIT]) {
     Worst worst = {0};
     for (self->work.buckets = 16;; self->work.buckets = smaller(16 * self->work.buckets, ROUNDING_BUCKETS)) {
         int64_t count = 0;
-        TRY(find_suspects(self, &count));
+        TRY(find_most_at_risk(self, &count));
         for (int64_t done = 0; done < count && worst.error <= error_limit; done += ROUNDING_BATCH)
             TRY(probe(self, self->rows + done, (int)smaller(count - done, ROUNDING_BATCH), &worst));
         if (worst.error > error_limit) break;

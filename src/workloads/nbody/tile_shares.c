@@ -1,7 +1,7 @@
 #include "workloads/nbody/tile_shares.h"
 #include "math/tiles.h"
 
-/* A tracer's pull is one-sided, so it costs nearly as much as the two interactions of a pair. */
+/* The force on a tracer is one-sided, so it costs nearly as much as the two interactions of a pair. */
 double gravity_effort(int64_t sources, int64_t tracers) {
     return (double)sources * ((double)sources + 1.6 * (double)tracers);
 }

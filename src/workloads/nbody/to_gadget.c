@@ -1,6 +1,6 @@
 #include "workloads/nbody/to_gadget.h"
 #include "engine/transfer.h"
-#include "io/sequence.h"
+#include "io/arrays/sequence.h"
 #include "workloads/nbody/units.h"
 #include <math.h>
 
@@ -41,8 +41,8 @@ static Status write_header(const Census *census, double time, Output *output) {
     TRY(output_numbers(output, "Header", "NumPart_Total", H5T_NATIVE_UINT32, census->listed, low));
     TRY(output_numbers(output, "Header", "NumPart_Total_HighWord", H5T_NATIVE_UINT32, census->listed, high));
     TRY(output_numbers(output, "Header", "MassTable", H5T_NATIVE_DOUBLE, census->listed, masses));
-    TRY(output_whole(output, "Header", "NumFilesPerSnapshot", 1));
-    TRY(output_whole(output, "Header", "Flag_DoublePrecision", 1));
+    TRY(output_integer(output, "Header", "NumFilesPerSnapshot", 1));
+    TRY(output_integer(output, "Header", "Flag_DoublePrecision", 1));
     TRY(output_real(output, "Header", "Time", time));
     /* No box and no cosmology. */
     static const char *const zeros[] = {"BoxSize", "Redshift", "Omega0", "OmegaLambda"};
@@ -55,7 +55,7 @@ static Status write_type(const Bodies *bodies, const Census *census, int type, O
     TRY(output_group(output, label_print("PartType%d", type).text));
     for (int k = 0; k < NBODY_ARRAYS; ++k) {
         if (!gadget_names[k]) continue;
-        const ArraySpec *spec = &nbody_arrays[k];
+        const Field *spec = &nbody_arrays[k];
         Label path = label_print("PartType%d/%s", type, gadget_names[k]);
         if (census->total[type] == bodies->total) {
             TRY(output_link(output, spec->name, path.text));
@@ -72,7 +72,7 @@ static Status write_type(const Bodies *bodies, const Census *census, int type, O
 /* Readers take type 0 for gas, and yt cannot open gas that has no size. It finds one from either of these:
  * the softening, and the density at the middle of a body so softened. */
 static Status size_gas(const Bodies *bodies, const Census *census, double softening, Output *output) {
-    static const ArraySpec size = {"PartType0/SmoothingLength", 1};
+    static const Field size = {"PartType0/SmoothingLength", 1};
     Array sizes = array_of_sequence(&size, census->total[0], &(Sequence){softening, 0});
     TRY(output_copy(output, size.name, &sizes));
     double *values = NULL;

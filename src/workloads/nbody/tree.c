@@ -26,7 +26,7 @@ static Status allocate(TreeGravity *tree) {
     TreeProblem *problem = &tree->problem;
     Device *device = tree->team->device;
     int64_t count = problem->count, real = real_bytes(problem->precision);
-    char *packed = NULL, *cells = NULL, *pulls = NULL, *scratch = NULL;
+    char *packed = NULL, *cells = NULL, *forces = NULL, *scratch = NULL;
     TRY(DEVICE_ALLOCATE(device, problem->position, 3 * count));
     TRY(DEVICE_ALLOCATE(device, problem->mass, count));
     TRY(DEVICE_ALLOCATE(device, problem->frame, 1));
@@ -36,13 +36,13 @@ static Status allocate(TreeGravity *tree) {
     TRY(DEVICE_ALLOCATE(device, packed, 4 * count * real));
     TRY(DEVICE_ALLOCATE(device, cells, tree_capacity(count) * CELL_REALS * real));
     TRY(DEVICE_ALLOCATE(device, problem->links, tree_capacity(count)));
-    TRY(DEVICE_ALLOCATE(device, pulls, 4 * group_count(count) * TREE_GROUP * real));
+    TRY(DEVICE_ALLOCATE(device, forces, 4 * group_count(count) * TREE_GROUP * real));
     TRY(DEVICE_ALLOCATE(device, problem->costs, group_count(count)));
     TRY(DEVICE_ALLOCATE(device, problem->fault, 1));
     TRY(DEVICE_ALLOCATE(device, scratch, order_scratch_bytes(count)));
     problem->packed = packed;
     problem->cells = cells;
-    problem->pulls = pulls;
+    problem->forces = forces;
     tree->sorting =
         (OrderKeys){count, 3 * TREE_DEPTH, problem->keys, NULL, scratch, problem->order, problem->places};
     device_fill(device, problem->fault, (uint8_t)GRAVITY_NO_FAULT, sizeof *problem->fault);
@@ -87,7 +87,7 @@ Status tree_evaluate(TreeGravity *tree, bool with_potential) {
     LAUNCH(team->device, order_keys, &tree->sorting);
     LAUNCH(team->device, tree_build, problem);
     LAUNCH(team->device, tree_walk, problem);
-    TRY(team_gather(team, problem->pulls, (size_t)4 * TREE_GROUP * real_bytes(problem->precision),
+    TRY(team_gather(team, problem->forces, (size_t)4 * TREE_GROUP * real_bytes(problem->precision),
                     tree->groups));
     TRY(team_gather(team, problem->costs, sizeof *problem->costs, tree->groups));
     LAUNCH(team->device, tree_collect, problem);

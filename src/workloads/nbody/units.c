@@ -89,5 +89,5 @@ Status units_save(const NbodyConfig *config, Output *output) {
     if (!config->units.count) return OK;
     /* yt assumes the usual units in all but AREPO's files, which it knows by this. */
     TRY(output_group(output, "Config"));
-    return output_whole(output, "Config", "VORONOI", 0);
+    return output_integer(output, "Config", "VORONOI", 0);
 }

@@ -4,40 +4,40 @@
 #include <math.h>
 
 const Parameter paths_parameters[] = {
-    {FIELD(PathsConfig, process), .fallback = "fgn", .choices = PROCESSES,
+    {PARAMETER(PathsConfig, process), .fallback = "fgn", .choices = PROCESSES,
      .help = "Fractional noise, its running sum, an Ornstein-Uhlenbeck process driven by it, or rough "
              "Bergomi prices."},
-    {FIELD(PathsConfig, hurst), .range = "(0, 1)", .help = "The Hurst exponent H. Required."},
-    {FIELD(PathsConfig, steps), .range = "[1, 16777216]", .help = "The length of each path. Required."},
-    {FIELD(PathsConfig, count), .range = "[1, 1e13]", .help = "How many paths are drawn. Required."},
-    {FIELD(PathsConfig, keep), .range = "[0, inf)",
+    {PARAMETER(PathsConfig, hurst), .range = "(0, 1)", .help = "The Hurst exponent H. Required."},
+    {PARAMETER(PathsConfig, steps), .range = "[1, 16777216]", .help = "The length of each path. Required."},
+    {PARAMETER(PathsConfig, count), .range = "[1, 1e13]", .help = "How many paths are drawn. Required."},
+    {PARAMETER(PathsConfig, keep), .range = "[0, inf)",
      .help = "How many are stored, from the first. Default: all, or 0 with strike or barrier."},
-    {FIELD(PathsConfig, t_end), .range = "(0, inf)",
+    {PARAMETER(PathsConfig, t_end), .range = "(0, inf)",
      .help = "The time at the last step. Default: the largest maturity, else 1."},
-    {FIELD(PathsConfig, seed), .fallback = "0", .range = "[0, inf)",
+    {PARAMETER(PathsConfig, seed), .fallback = "0", .range = "[0, inf)",
      .help = "With a path's number, it fixes the path."},
-    {FIELD(PathsConfig, precision), .fallback = "f64", .choices = "f64|f32",
+    {PARAMETER(PathsConfig, precision), .fallback = "f64", .choices = "f64|f32",
      .help = "Of the arithmetic and the stored paths."},
-    {FIELD(PathsConfig, barrier), .needs = "process=fbm|fou|rbergomi",
+    {PARAMETER(PathsConfig, barrier), .needs = "process=fbm|fou|rbergomi",
      .help = "Levels whose first passage is recorded."},
-    {FIELD(PathsConfig, theta), .fallback = "1", .range = "[0, inf)", .needs = "process=fou",
+    {PARAMETER(PathsConfig, theta), .fallback = "1", .range = "[0, inf)", .needs = "process=fou",
      .help = "The rate of return to mu."},
-    {FIELD(PathsConfig, mu), .fallback = "0", .needs = "process=fou", .help = "The long-term mean."},
-    {FIELD(PathsConfig, sigma), .fallback = "1", .range = "[0, inf)", .needs = "process=fou",
+    {PARAMETER(PathsConfig, mu), .fallback = "0", .needs = "process=fou", .help = "The long-term mean."},
+    {PARAMETER(PathsConfig, sigma), .fallback = "1", .range = "[0, inf)", .needs = "process=fou",
      .help = "The noise's strength."},
-    {FIELD(PathsConfig, x0), .fallback = "0", .needs = "process=fou", .help = "The start."},
-    {FIELD(PathsConfig, eta), .range = "[0, inf)", .needs = "process=rbergomi",
+    {PARAMETER(PathsConfig, x0), .fallback = "0", .needs = "process=fou", .help = "The start."},
+    {PARAMETER(PathsConfig, eta), .range = "[0, inf)", .needs = "process=rbergomi",
      .help = "The volatility of the variance."},
-    {FIELD(PathsConfig, rho), .range = "[-1, 1]", .needs = "process=rbergomi",
+    {PARAMETER(PathsConfig, rho), .range = "[-1, 1]", .needs = "process=rbergomi",
      .help = "The correlation of price and variance."},
-    {FIELD(PathsConfig, strike), .range = "(0, inf)", .needs = "process=rbergomi",
+    {PARAMETER(PathsConfig, strike), .range = "(0, inf)", .needs = "process=rbergomi",
      .help = "Of the calls to price, where the price starts at 1."},
-    {FIELD(PathsConfig, maturity), .range = "(0, inf)", .needs = "strike",
+    {PARAMETER(PathsConfig, maturity), .range = "(0, inf)", .needs = "strike",
      .help = "Their times. Each is reached in the full number of steps. Default: t_end."},
     {0},
 };
 
-const ArraySpec paths_arrays[] = {
+const Field paths_arrays[] = {
     [PATHS_XI] = {"xi", FLAT, .range = "[0, inf)",
                   .help =
                       "rbergomi's forward variance: one value, one a step, or rows of time and variance."},
@@ -107,7 +107,7 @@ Status paths_settle(PathsConfig *config, Job *job, Array *xi) {
         config->strike.count = config->maturity.count = 0;
     }
     if (config->process == FGN) config->barrier.count = 0;
-    if (config->keep == NO_WHOLE)
+    if (config->keep == NO_INTEGER)
         config->keep = config->strike.count || config->barrier.count ? 0 : config->count;
     if (config->keep > config->count) {
         TRY(job_warn(job, "keep=%" PRId64 " is more than count; all %" PRId64 " paths are stored",

@@ -1,6 +1,6 @@
 /* The parameters and arrays of the paths workload. */
 #pragma once
-#include "io/resolve.h"
+#include "io/job/resolve.h"
 
 typedef enum { FGN, FBM, FOU, RBERGOMI } Process;
 #define PROCESSES "fgn|fbm|fou|rbergomi"
@@ -27,7 +27,7 @@ enum {
     PATHS_IMPLIED_VOL
 };
 extern const Parameter paths_parameters[];
-extern const ArraySpec paths_arrays[];
+extern const Field paths_arrays[];
 
 /* Checks them as a whole, gives the defaults that depend on others, and empties the lists that are not used.
  */

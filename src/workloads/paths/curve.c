@@ -2,8 +2,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-static const ArraySpec values_spec = {"xi", 1, .range = "[0, inf)"},
-                       table_spec = {"xi", 2, .range = "[0, inf)"};
+static const Field values_spec = {"xi", 1, .range = "[0, inf)"}, table_spec = {"xi", 2, .range = "[0, inf)"};
 
 static bool is_table(const PathsConfig *config, const Array *xi) {
     if (xi->rank != 2 || xi->shape[1] == 1) return false;

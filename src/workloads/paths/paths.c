@@ -2,11 +2,11 @@
 #include "math/paths.h"
 #include "base/log.h"
 #include "engine/batches.h"
-#include "engine/courier.h"
+#include "engine/staging.h"
 #include "engine/trial.h"
-#include "io/dataset.h"
+#include "io/hdf5/dataset.h"
 #include "workloads/paths/model.h"
-#include "workloads/paths/room.h"
+#include "workloads/paths/sizes.h"
 #include "workloads/paths/sums.h"
 #include "workloads/workload.h"
 
@@ -17,11 +17,11 @@ typedef struct {
     PathNeeds greatest_needs; /* of any rank */
     double greatest_pace;
     Team *team;
-    Room room;
+    RoundSizes sizes;
     /* Of chunks: first those that only add to the sums, then the stored ones. */
     Batches summing, storing;
     char *buffers[2];
-    Courier courier;
+    Staging staging;
     OutputArray output;
     Quote *quotes;
 } Paths;
@@ -41,8 +41,8 @@ static PathNeeds needs_of(Device *device, const PathModel *model) {
 
 static double rank_bytes(const Plan *plan, double share, double budget) {
     const Paths *self = plan->self;
-    return room_find(&self->batch.model, self->config.keep, self->greatest_needs, self->greatest_pace, share,
-                     budget)
+    return round_sizes(&self->batch.model, self->config.keep, self->greatest_needs, self->greatest_pace,
+                       share, budget)
         .bytes;
 }
 
@@ -86,20 +86,21 @@ static Status allocate(Paths *self, Team *team) {
     PathBatch *batch = &self->batch;
     Device *device = team->device;
     self->team = team;
-    self->room = room_find(&batch->model, self->config.keep, needs_of(device, &batch->model), pace_of(device),
-                           team->shares[team->comm->rank], (double)(device->budget - device->used));
+    self->sizes =
+        round_sizes(&batch->model, self->config.keep, needs_of(device, &batch->model), pace_of(device),
+                    team->shares[team->comm->rank], (double)(device->budget - device->used));
     TRY(model_upload_tables(&batch->model, &self->config, self->xi, team));
     int64_t *words = NULL;
     char *work = NULL, *integrals = NULL;
     TRY(DEVICE_ALLOCATE(device, words, sums_words(&batch->model)));
-    TRY(DEVICE_ALLOCATE(device, work, self->room.work_bytes));
-    TRY(DEVICE_ALLOCATE(device, integrals, self->room.integral_bytes));
-    for (int k = 0; k < self->room.buffers; ++k)
-        TRY(DEVICE_ALLOCATE(device, self->buffers[k], self->room.buffer_bytes));
+    TRY(DEVICE_ALLOCATE(device, work, self->sizes.work_bytes));
+    TRY(DEVICE_ALLOCATE(device, integrals, self->sizes.integral_bytes));
+    for (int k = 0; k < self->sizes.buffers; ++k)
+        TRY(DEVICE_ALLOCATE(device, self->buffers[k], self->sizes.buffer_bytes));
     device_fill(device, words, 0, sums_words(&batch->model) * sizeof *words);
     sums_place(batch, words);
     batch->work = work;
-    batch->slots = self->room.slots;
+    batch->slots = self->sizes.slots;
     batch->integrals = integrals;
     return OK;
 }
@@ -132,11 +133,11 @@ static Status create(void *state, Team *team) {
                       (int64_t)self->config.maturity.count * self->config.strike.count));
     self->totals.model = self->batch.model;
     sums_place(&self->totals, words);
-    TRY(courier_create(&self->courier, team->device, self->batch.model.precision, 1));
+    TRY(staging_create(&self->staging, team->device, self->batch.model.precision, 1));
     int64_t stored = chunks_holding(&self->batch.model, self->config.keep),
             all = chunks_holding(&self->batch.model, self->config.count);
-    TRY(batches_plan(&self->storing, team, (Slice){0, stored}, self->room.storing));
-    return batches_plan(&self->summing, team, (Slice){stored, all - stored}, self->room.summing);
+    TRY(batches_plan(&self->storing, team, (Slice){0, stored}, self->sizes.storing));
+    return batches_plan(&self->summing, team, (Slice){stored, all - stored}, self->sizes.summing);
 }
 
 static Status prepare(void *state) {
@@ -161,7 +162,7 @@ static Slice own_chunks(const Paths *self, int64_t round) {
 
 static Status begin(void *state, Output *output, Rounds *rounds) {
     Paths *self = state;
-    *rounds = (Rounds){round_count(self), self->room.buffers > 1};
+    *rounds = (Rounds){round_count(self), self->sizes.buffers > 1};
     int64_t shape[] = {self->config.keep, path_columns(&self->batch.model)};
     return output_flat(output, paths_arrays[PATHS_PATHS].name, element_of(self->batch.model.precision), false,
                        2, shape, &self->output);
@@ -184,7 +185,7 @@ static Status collect(Paths *self) {
 
 static Status compute(void *state, int64_t round) {
     Paths *self = state;
-    self->batch.stored = self->buffers[round % self->room.buffers];
+    self->batch.stored = self->buffers[round % self->sizes.buffers];
     TRY(draw(self, own_chunks(self, round)));
     return round + 1 == round_count(self) ? collect(self) : OK;
 }
@@ -194,10 +195,10 @@ static Status remember(void *state, Output *checkpoint, int64_t rounds) {
     Paths *self = state;
     int64_t stored = chunks_holding(&self->batch.model, self->config.keep);
     TRY(collect(self));
-    TRY(output_whole(checkpoint, "/", "_method", METHOD));
-    TRY(output_whole(checkpoint, "/", "_chunks",
-                     batches_end(&self->summing, rounds) - stored +
-                         batches_end(&self->storing, larger(rounds - self->summing.rounds, 0))));
+    TRY(output_integer(checkpoint, "/", "_method", METHOD));
+    TRY(output_integer(checkpoint, "/", "_chunks",
+                       batches_end(&self->summing, rounds) - stored +
+                           batches_end(&self->storing, larger(rounds - self->summing.rounds, 0))));
     return output_shared(checkpoint, "_sums", ELEMENT_I64, sums_words(&self->batch.model),
                          self->totals.moments);
 }
@@ -210,11 +211,11 @@ static Status recall(void *state, Job *checkpoint, Plan *plan) {
         return OK;
     }
     int64_t chunks = 0, summed = self->summing.items.count;
-    TRY(job_whole(checkpoint, "_chunks", &chunks));
+    TRY(job_integer(checkpoint, "_chunks", &chunks));
     batches_skip(&self->summing, smaller(chunks, summed));
     batches_skip(&self->storing, larger(chunks - summed, 0));
     plan->work = fmax(plan->work - (double)chunk_first_path(model, chunks) * (double)model->steps, 0);
-    return dataset_read_whole(checkpoint, "_sums", ELEMENT_I64, sums_words(model), self->totals.moments);
+    return dataset_read_all(checkpoint, "_sums", ELEMENT_I64, sums_words(model), self->totals.moments);
 }
 
 static Status store(void *state, int64_t round) {
@@ -224,7 +225,8 @@ static Status store(void *state, int64_t round) {
     Slice paths = slice_piece((Slice){0, self->config.keep}, chunk_first_path(model, chunks.first),
                               chunk_first_path(model, chunks.count));
     Runs values = one_run(paths.first * path_columns(model), paths.count * path_columns(model));
-    return courier_store(&self->courier, &self->output, values, self->buffers[round % self->room.buffers], 1);
+    return staging_store(&self->staging, &self->output, values, self->buffers[round % self->sizes.buffers],
+                         1);
 }
 
 static Status save(void *state, Output *output) {

@@ -1,5 +1,5 @@
 #include "workloads/paths/sums.h"
-#include "io/csv.h"
+#include "io/tables/csv.h"
 #include "math/paths.h"
 #include "workloads/paths/curve.h"
 #include "workloads/paths/model.h"

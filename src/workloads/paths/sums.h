@@ -1,8 +1,8 @@
 /* The sums over all paths, which are whole numbers, and the results that follow from them. */
 #pragma once
 #include "comm/team.h"
-#include "io/folder.h"
-#include "io/output.h"
+#include "io/folder/folder.h"
+#include "io/hdf5/output.h"
 #include "workloads/paths/options.h"
 
 /* How many words hold them all; and pointing a batch's sums at such words, on the device or on the host. */

@@ -5,7 +5,7 @@
 #include "engine/image.h"
 #include "engine/transfer.h"
 #include "engine/trial.h"
-#include "io/coding.h"
+#include "io/arrays/coding.h"
 #include "math/philox.h"
 #include "workloads/workload.h"
 #include <float.h>
@@ -18,14 +18,14 @@ typedef struct {
 
 static const Parameter parameters[] = {
     CAMERA_PARAMETERS(ProjectConfig, "", NULL),
-    {FIELD(ProjectConfig, precision), .fallback = "f64", .choices = "f64|f32",
+    {PARAMETER(ProjectConfig, precision), .fallback = "f64", .choices = "f64|f32",
      .help = "Of the arithmetic and of screen."},
     MISSING_PARAMETER(ProjectConfig),
     {0},
 };
 
 enum { POINTS, WEIGHT, SCREEN, IMAGE };
-static const ArraySpec specs[] = {
+static const Field specs[] = {
     [POINTS] = {"points", 3,
                 .help = "What to project. A snapshot gives its positions, and a mesh its vertices."},
     [WEIGHT] = {"weight", 1, .one_for_all = true, .help = "What each point adds to the image. Default: 1."},
@@ -156,9 +156,9 @@ static Status create(void *state, Team *team) {
     TRY(image_create(&self->image, team));
     Slice points = {0, self->arrays[POINTS].rows};
     TRY(image_expect(&self->image, team_slice(team, points.count).count));
-    int64_t room =
-        batch_room(points.count, item_bytes(self), (double)(team->device->budget - team->device->used));
-    TRY(batches_plan(&self->batches, team, points, room));
+    int64_t capacity =
+        batch_capacity(points.count, item_bytes(self), (double)(team->device->budget - team->device->used));
+    TRY(batches_plan(&self->batches, team, points, capacity));
     TRY(allocate_batch(self, self->batches.size));
     return array_given(&self->arrays[WEIGHT])
                ? DEVICE_ALLOCATE(team->device, self->weight, self->batches.size)
@@ -207,7 +207,7 @@ static Status store(void *state, int64_t round) {
 
 static Status remember(void *state, Output *checkpoint, int64_t rounds) {
     const Project *self = state;
-    TRY(output_whole(checkpoint, "/", "_done", batches_end(&self->batches, rounds)));
+    TRY(output_integer(checkpoint, "/", "_done", batches_end(&self->batches, rounds)));
     return image_remember(&self->image, checkpoint);
 }
 

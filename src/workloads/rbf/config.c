@@ -1,42 +1,42 @@
 #include "workloads/rbf/config.h"
-#include "io/coding.h"
+#include "io/arrays/coding.h"
 #include <math.h>
 
 const Parameter rbf_parameters[] = {
-    {FIELD(RbfConfig, kernel), .fallback = "thin_plate_spline", .choices = RADIALS,
+    {PARAMETER(RbfConfig, kernel), .fallback = "thin_plate_spline", .choices = RADIALS,
      .help = "The radial function."},
-    {FIELD(RbfConfig, epsilon), .range = "[1e-100, 1e100]", .choices = "auto",
+    {PARAMETER(RbfConfig, epsilon), .range = "[1e-100, 1e100]", .choices = "auto",
      .help = "Multiplies distances; auto chooses it by leave-one-out error. Default: 1, for the first four "
              "kernels."},
-    {FIELD(RbfConfig, degree), .range = "[-1, 64]",
+    {PARAMETER(RbfConfig, degree), .range = "[-1, 64]",
      .help = "Of the added polynomial; -1 for none. Default: the least that the kernel needs, or 0."},
-    {FIELD(RbfConfig, neighbors), .range = "[1, inf)",
+    {PARAMETER(RbfConfig, neighbors), .range = "[1, inf)",
      .help = "Interpolates each query from so many nearest points only."},
-    {FIELD(RbfConfig, with_variance), .fallback = "false", .help = "Also gives the kriging variance."},
-    {FIELD(RbfConfig, solver), .incidental = true, .fallback = "auto", .choices = "auto|dense|iterative",
+    {PARAMETER(RbfConfig, with_variance), .fallback = "false", .help = "Also gives the kriging variance."},
+    {PARAMETER(RbfConfig, solver), .incidental = true, .fallback = "auto", .choices = "auto|dense|iterative",
      .help = "Of the global fit."},
-    {FIELD(RbfConfig, tolerance), .fallback = "1e-6", .range = "(0, 1]",
+    {PARAMETER(RbfConfig, tolerance), .fallback = "1e-6", .range = "(0, 1]",
      .help = "The largest residual at the points, relative to the values less their trend."},
-    {FIELD(RbfConfig, grid), .whole = true, .range = "[1, 1e9]",
+    {PARAMETER(RbfConfig, grid), .integer = true, .range = "[1, 1e9]",
      .help = "Instead of queries: nodes on every axis, or on each, ends included."},
-    {FIELD(RbfConfig, bounds), .needs = "grid", .help = "xmin,xmax,ymin,ymax,... Default: the points'."},
+    {PARAMETER(RbfConfig, bounds), .needs = "grid", .help = "xmin,xmax,ymin,ymax,... Default: the points'."},
     MISSING_PARAMETER(RbfConfig),
-    {FIELD(RbfConfig, fit), .transient = true, .path = true,
+    {PARAMETER(RbfConfig, fit), .transient = true, .path = true,
      .help = "Instead of points and values: an earlier result.h5."},
-    {FIELD(RbfConfig, generate), .transient = true, .choices = "franke",
+    {PARAMETER(RbfConfig, generate), .transient = true, .choices = "franke",
      .help = "Instead of points and values: franke, that function at random points of the unit cube."},
-    {FIELD(RbfConfig, count), .transient = true, .range = "[1, 2147483647]", .needs = "generate",
+    {PARAMETER(RbfConfig, count), .transient = true, .range = "[1, 2147483647]", .needs = "generate",
      .help = "Of those points."},
-    {FIELD(RbfConfig, dimensions), .transient = true, .fallback = "2", .range = "[1, 1024]",
+    {PARAMETER(RbfConfig, dimensions), .transient = true, .fallback = "2", .range = "[1, 1024]",
      .needs = "generate", .help = "Of the cube."},
-    {FIELD(RbfConfig, query_count), .transient = true, .range = "[0, 1e14]", .needs = "generate",
+    {PARAMETER(RbfConfig, query_count), .transient = true, .range = "[0, 1e14]", .needs = "generate",
      .help = "Random queries in it. Default: none."},
-    {FIELD(RbfConfig, seed), .transient = true, .fallback = "0", .range = "[0, inf)", .needs = "generate",
+    {PARAMETER(RbfConfig, seed), .transient = true, .fallback = "0", .range = "[0, inf)", .needs = "generate",
      .help = "Of the random points and queries."},
     {0},
 };
 
-const ArraySpec rbf_arrays[] = {
+const Field rbf_arrays[] = {
     [RBF_POINTS] = {"points", FLAT, .allows_gaps = true, .surveyed = true, .range = "[-1e100, 1e100]",
                     .help = "[n,d]: where the values were measured."},
     [RBF_VALUES] = {"values", FLAT, .allows_gaps = true, .surveyed = true, .range = "[-1e100, 1e100]",
@@ -72,7 +72,7 @@ Status rbf_settle_kernel(RbfConfig *config, Job *job) {
         return FAIL(BAD_INPUT, "kernel=%s needs epsilon, one over its width; give a number, or epsilon=auto",
                     name.text);
     int least = radial_least_degree((Radial)config->kernel);
-    if (config->degree == NO_WHOLE) config->degree = least > 0 ? least : 0;
+    if (config->degree == NO_INTEGER) config->degree = least > 0 ? least : 0;
     if (config->degree < least)
         TRY(job_warn(job, "degree is below %d, which %s needs to be sure of one solution", least, name.text));
     if (config->degree < least && config->with_variance)

@@ -1,7 +1,7 @@
 /* The parameters and arrays of the rbf workload. */
 #pragma once
 #include "api/radial.h"
-#include "io/resolve.h"
+#include "io/job/resolve.h"
 
 typedef enum { SOLVER_AUTO, SOLVER_DENSE, SOLVER_ITERATIVE } Solver;
 #define RADIALS                                                                                            \
@@ -32,7 +32,7 @@ enum {
     RBF_ARRAYS
 };
 extern const Parameter rbf_parameters[];
-extern const ArraySpec rbf_arrays[];
+extern const Field rbf_arrays[];
 
 /* Below this degree the system need not be definite. */
 int radial_least_degree(Radial radial);
@@ -41,7 +41,7 @@ int radial_least_degree(Radial radial);
 Status rbf_settle_kernel(RbfConfig *config, Job *job);
 
 static inline bool rbf_is_local(const RbfConfig *config) {
-    return config->neighbors != NO_WHOLE;
+    return config->neighbors != NO_INTEGER;
 }
 /* Whether epsilon only scales the function. */
 static inline bool radial_is_scale_free(int radial) {

@@ -10,8 +10,8 @@ static Status plan_rounds(Estimator *self) {
                                                        : method->with_variance ? count * count / 32
                                                                                : count;
     double pace = team->device->backend->host_memory ? 1e9 * team->device->threads : 1e12;
-    double room = fmin((double)self->fit->allowance.batch, fmax(pace / each, 1024));
-    return batches_plan(&self->batches, team, (Slice){0, self->targets->places.rows}, (int64_t)room);
+    double capacity = fmin((double)self->fit->allowance.batch, fmax(pace / each, 1024));
+    return batches_plan(&self->batches, team, (Slice){0, self->targets->places.rows}, (int64_t)capacity);
 }
 
 Status estimator_create(Estimator *self, Fit *fit) {
@@ -28,7 +28,7 @@ Status estimator_create(Estimator *self, Fit *fit) {
                            (int64_t)system->centres.monomials * columns);
     }
     LocalSizes sizes = {fit->method->neighbors, fit->method->neighbors, columns, batch};
-    sizes.slots = local_slots(&system->centres, sizes, team->device, fit->allowance.room);
+    sizes.slots = local_slots(&system->centres, sizes, team->device, fit->allowance.scratch_bytes);
     TRY(local_create(&self->local, system, &fit->tree, sizes));
     return fit->method->with_variance ? DEVICE_ALLOCATE(team->device, self->local.variance, batch) : OK;
 }

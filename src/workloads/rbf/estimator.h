@@ -1,7 +1,7 @@
 /* Evaluating a fit, a batch of queries at a time. */
 #pragma once
 #include "engine/batches.h"
-#include "io/output.h"
+#include "io/hdf5/output.h"
 #include "workloads/rbf/fit.h"
 #include "workloads/rbf/targets.h"
 

@@ -1,6 +1,6 @@
 #include "workloads/rbf/export.h"
-#include "io/csv.h"
-#include "io/picture.h"
+#include "io/pictures/picture.h"
+#include "io/tables/csv.h"
 #include "math/portable.h"
 
 enum { PIECE_ROWS = 1024, PICTURE_SIDE = 8192 };
@@ -55,7 +55,7 @@ Status export_fit(Fit *fit, const Samples *samples, const Inputs *inputs, const 
     TRY(output_group(output, "run"));
     TRY(output_real(output, "run", "residual", figures[0]));
     TRY(output_real(output, "run", "seconds_fit", figures[1]));
-    return output_whole(output, "run", "iterations", fit->iterative.iterations);
+    return output_integer(output, "run", "iterations", fit->iterative.iterations);
 }
 
 typedef struct {

@@ -1,6 +1,6 @@
 /* What a finished job writes besides its estimates. Both are collective. */
 #pragma once
-#include "io/folder.h"
+#include "io/folder/folder.h"
 #include "workloads/rbf/estimator.h"
 
 /* The fit, with all that `fit=` needs; a grid's axes; and /run's figures. `samples` are in the input's order.

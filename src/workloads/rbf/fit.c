@@ -1,7 +1,7 @@
 #include "workloads/rbf/fit.h"
 #include "base/clock.h"
 #include "base/log.h"
-#include "io/dataset.h"
+#include "io/hdf5/dataset.h"
 #include "workloads/rbf/epsilon.h"
 #include <inttypes.h>
 #include <math.h>
@@ -144,7 +144,7 @@ static Status begin(Fit *fit) {
     if (method->kind == FIT_DENSE) return fit_densely(fit);
     if (method->kind != FIT_ITERATIVE) return OK;
     TRY(preconditioner_create(&fit->iterative.preconditioner, &fit->system, &fit->tree, fit->config,
-                              fit->allowance.room));
+                              fit->allowance.scratch_bytes));
     return iterative_create(&fit->iterative, &fit->system, fit->weights);
 }
 
@@ -168,7 +168,7 @@ Status fit_remember(Fit *fit, Output *checkpoint) {
     double residual = fit->residual; /* of local fits, each rank knows only its own */
     TRY(comm_reduce(checkpoint->comm, &residual, 1, MPI_DOUBLE, MPI_MAX));
     TRY(output_real(checkpoint, "/", "_fit_residual", residual));
-    TRY(output_whole(checkpoint, "/", "_iterations", fit->iterative.iterations));
+    TRY(output_integer(checkpoint, "/", "_iterations", fit->iterative.iterations));
     fit_order_weights(fit);
     TRY(output_shared(checkpoint, "_fit_weights", ELEMENT_F64, system_length(&fit->system), fit->scratch));
     return output_shared(checkpoint, "_fit_polynomial", ELEMENT_F64, coefficient_count(fit),
@@ -177,9 +177,8 @@ Status fit_remember(Fit *fit, Output *checkpoint) {
 
 static Status recall_finished(Fit *fit, Job *checkpoint) {
     TRY(job_real(checkpoint, "_fit_residual", &fit->residual));
-    TRY(job_whole(checkpoint, "_iterations", &fit->iterative.iterations));
-    TRY(dataset_read_whole(checkpoint, "_fit_weights", ELEMENT_F64, system_length(&fit->system),
-                           fit->scratch));
+    TRY(job_integer(checkpoint, "_iterations", &fit->iterative.iterations));
+    TRY(dataset_read_all(checkpoint, "_fit_weights", ELEMENT_F64, system_length(&fit->system), fit->scratch));
     for (int64_t k = 0; k < system_length(&fit->system); ++k)
         fit->weights[k] = fit->scratch[ordered_place(fit, k)];
     fit->recalled = true;
@@ -187,8 +186,8 @@ static Status recall_finished(Fit *fit, Job *checkpoint) {
     const Entry *entry = job_find(checkpoint, "solver");
     if (entry) TRY(job_text(checkpoint, entry, &solver));
     if (entry) TRY(parameter_parse(parameter_find(rbf_parameters, "solver"), solver, fit->config));
-    return dataset_read_whole(checkpoint, "_fit_polynomial", ELEMENT_F64, coefficient_count(fit),
-                              fit->coefficients);
+    return dataset_read_all(checkpoint, "_fit_polynomial", ELEMENT_F64, coefficient_count(fit),
+                            fit->coefficients);
 }
 
 Status fit_recall(Fit *fit, Job *checkpoint) {
@@ -206,14 +205,14 @@ Status fit_recall(Fit *fit, Job *checkpoint) {
 /* A variance needs the factors, which no checkpoint holds. */
 Status fit_advance(Fit *fit, bool *done) {
     double start = clock_now();
-    bool whole = fit->recalled && !(fit->method->kind == FIT_DENSE && fit->method->with_variance);
-    *done = whole || fit->method->kind != FIT_ITERATIVE;
-    if (!whole) TRY(fit->begun ? iterate(fit, done) : begin(fit));
+    bool known = fit->recalled && !(fit->method->kind == FIT_DENSE && fit->method->with_variance);
+    *done = known || fit->method->kind != FIT_ITERATIVE;
+    if (!known) TRY(fit->begun ? iterate(fit, done) : begin(fit));
     fit->finished = *done;
     fit->begun = true;
     fit->seconds += clock_now() - start;
     if (!*done || fit->method->kind == FIT_LOCAL) return OK;
-    if (fit->method->kind != FIT_GIVEN && !whole)
+    if (fit->method->kind != FIT_GIVEN && !known)
         log_info("Fitted in %s, with a residual of %.2g.", label_duration(fit->seconds).text, fit->residual);
     return team_copy(fit->system.team, fit->system.weights, fit->weights,
                      system_length(&fit->system) * sizeof(double));

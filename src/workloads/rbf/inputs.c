@@ -50,7 +50,7 @@ static Status generate(const RbfConfig *config, Job *job, Array *arrays, int whi
 
 static Status generate_all(const RbfConfig *config, Job *job, Array *arrays) {
     if (config->fit) return FAIL(BAD_INPUT, "generate and fit both give the points; keep one");
-    if (config->count == NO_WHOLE)
+    if (config->count == NO_INTEGER)
         return FAIL(BAD_INPUT, "generate=franke needs count, the number of points");
     TRY(generate(config, job, arrays, RBF_POINTS, config->count));
     TRY(generate(config, job, arrays, RBF_VALUES, config->count));
@@ -94,7 +94,7 @@ static Status take_earlier_fit(Inputs *inputs, RbfConfig *config, Job *job) {
 
     for (int k = 0; k < RBF_ARRAYS; ++k)
         inputs->specs[k].result = k == RBF_QUERIES || k == RBF_ESTIMATE || k == RBF_AXIS || k == RBF_VARIANCE;
-    ArraySpec *specs = NULL;
+    Field *specs = NULL;
     TRY(POOL_ALLOCATE(&job->pool, specs, RBF_ARRAYS + 1));
     memcpy(specs, inputs->specs, sizeof inputs->specs);
     TRY(resolve_arrays(earlier, specs, inputs->arrays));

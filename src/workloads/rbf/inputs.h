@@ -3,8 +3,8 @@
 #include "workloads/rbf/config.h"
 
 typedef struct {
-    Array *arrays;               /* the job's; an earlier fit adds its weights and polynomial */
-    ArraySpec specs[RBF_ARRAYS]; /* with their true columns */
+    Array *arrays;           /* the job's; an earlier fit adds its weights and polynomial */
+    Field specs[RBF_ARRAYS]; /* with their true columns */
     int dimensions, columns;
     bool has_column_axis; /* the values are [n,k], even if k is 1 */
     double earlier_residual;

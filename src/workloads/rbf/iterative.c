@@ -1,5 +1,5 @@
 #include "workloads/rbf/iterative.h"
-#include "io/dataset.h"
+#include "io/hdf5/dataset.h"
 #include "math/radial_local.h"
 
 static double norm(const double *vector, int64_t count) {
@@ -87,8 +87,8 @@ Status iterative_remember(const Iterative *self, Output *checkpoint) {
     list_kept(self, kept);
     for (int k = 0; k < KEPT; ++k)
         TRY(output_shared(checkpoint, kept[k].name, ELEMENT_F64, kept[k].count, kept[k].values));
-    TRY(output_whole(checkpoint, "/", "_iterations", self->iterations));
-    TRY(output_whole(checkpoint, "/", "_last_gain", self->last_gain));
+    TRY(output_integer(checkpoint, "/", "_iterations", self->iterations));
+    TRY(output_integer(checkpoint, "/", "_last_gain", self->last_gain));
     return output_real(checkpoint, "/", "_best", self->best);
 }
 
@@ -98,9 +98,9 @@ Status iterative_recall(Iterative *self, Job *checkpoint) {
     /* Version 0.1.0 kept repeated points apart, and the fit of the merged ones starts afresh. */
     if (dataset_count(checkpoint->file, kept[0].name) > kept[0].count) return OK;
     for (int k = 0; k < KEPT; ++k)
-        TRY(dataset_read_whole(checkpoint, kept[k].name, ELEMENT_F64, kept[k].count, kept[k].values));
-    TRY(job_whole(checkpoint, "_iterations", &self->iterations));
-    TRY(job_whole(checkpoint, "_last_gain", &self->last_gain));
+        TRY(dataset_read_all(checkpoint, kept[k].name, ELEMENT_F64, kept[k].count, kept[k].values));
+    TRY(job_integer(checkpoint, "_iterations", &self->iterations));
+    TRY(job_integer(checkpoint, "_last_gain", &self->last_gain));
     TRY(job_real(checkpoint, "_best", &self->best));
     estimate_residual(self);
     return OK;

@@ -1,7 +1,7 @@
 /* Preconditioned conjugate gradients among the weights that Pᵀ w = 0 allows, for all columns at once. Every
  * rank holds the same vectors, and computes its own rows of each product. */
 #pragma once
-#include "io/output.h"
+#include "io/hdf5/output.h"
 #include "workloads/rbf/preconditioner.h"
 
 enum { ITERATIVE_VECTORS = 4 };

@@ -3,9 +3,10 @@
 
 enum { GPU_SLOTS = 4096 };
 
-int64_t local_slots(const Centres *centres, LocalSizes sizes, const Device *device, double room) {
+int64_t local_slots(const Centres *centres, LocalSizes sizes, const Device *device, double scratch_bytes) {
     double each = (double)local_work_values(centres, sizes.pitch, sizes.columns) * sizeof(double);
-    return (int64_t)fmax(fmin(room / each, device->backend->host_memory ? device->threads : GPU_SLOTS), 1);
+    return (int64_t)fmax(
+        fmin(scratch_bytes / each, device->backend->host_memory ? device->threads : GPU_SLOTS), 1);
 }
 
 double local_bytes(const Centres *centres, LocalSizes sizes) {

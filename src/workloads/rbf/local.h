@@ -10,8 +10,8 @@ typedef struct {
     int64_t capacity, slots;
 } LocalSizes;
 
-/* As many slots as the device can use, or as fit in `room` bytes. */
-int64_t local_slots(const Centres *centres, LocalSizes sizes, const Device *device, double room);
+/* As many slots as the device can use, or as fit in `scratch_bytes` bytes. */
+int64_t local_slots(const Centres *centres, LocalSizes sizes, const Device *device, double scratch_bytes);
 double local_bytes(const Centres *centres, LocalSizes sizes);
 
 /* The team owns the memory. */

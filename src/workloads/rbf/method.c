@@ -7,7 +7,7 @@
 enum {
     LEAST_TILE = 1 << 10,
     MOST_TILE = 1 << 23,
-    MOST_ROOM = 1 << 28,
+    MOST_SCRATCH = 1 << 28,
     MOST_BATCH = 1 << 22,
     PATCH_LIMIT = 384,
     NEIGHBOR_LIMIT = 1 << 14
@@ -18,7 +18,7 @@ const char *method_name(const Method *method) {
     return names[method->kind];
 }
 
-static double fit_bytes(const Method *method, double share, double room) {
+static double fit_bytes(const Method *method, double share, double scratch_bytes) {
     const Centres *shape = &method->shape;
     double count = (double)shape->count, patch = (double)method->patch;
     double bytes = system_bytes(count, shape->dimensions, method->columns) +
@@ -33,11 +33,11 @@ static double fit_bytes(const Method *method, double share, double room) {
         bytes += PATCH_COUNT * (system_bytes(patch, shape->dimensions, method->columns) +
                                 dense_bytes(patch, shape->monomials, method->columns, true));
     if (method->kind == FIT_LOCAL)
-        return bytes + room +
+        return bytes + scratch_bytes +
                local_bytes(shape,
                            (LocalSizes){method->neighbors, method->neighbors, method->columns, .slots = 1});
     if (method->kind == FIT_GIVEN) return bytes;
-    return bytes + preconditioner_bytes(shape, method->columns, share, room) +
+    return bytes + preconditioner_bytes(shape, method->columns, share, scratch_bytes) +
            ITERATIVE_VECTORS * count * method->columns * sizeof(double);
 }
 
@@ -53,9 +53,9 @@ Allowance method_allowance(const Method *method, double share, double budget) {
                       LEAST_TILE),
         (int64_t)fmax(fmin(fmin(quarter / query, MOST_BATCH), own), 1)};
     if (method->kind == FIT_LOCAL || method->kind == FIT_ITERATIVE)
-        allowance.room = fmin(fmin(quarter, MOST_ROOM), most * 4096);
-    allowance.bytes = fit_bytes(method, share, allowance.room) + 8.0 * (double)allowance.tile_values +
-                      query * (double)allowance.batch;
+        allowance.scratch_bytes = fmin(fmin(quarter, MOST_SCRATCH), most * 4096);
+    allowance.bytes = fit_bytes(method, share, allowance.scratch_bytes) +
+                      8.0 * (double)allowance.tile_values + query * (double)allowance.batch;
     return allowance;
 }
 

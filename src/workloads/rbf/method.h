@@ -22,7 +22,7 @@ const char *method_name(const Method *method);
 /* How one rank spends its budget. */
 typedef struct {
     int64_t tile_values, batch; /* queries */
-    double room;                /* bytes of scratch for local solves */
+    double scratch_bytes;       /* bytes of scratch for local solves */
     double bytes;
 } Allowance;
 

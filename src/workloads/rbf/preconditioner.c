@@ -3,24 +3,26 @@
 
 enum { COARSE_POINTS = 256, PLANE_NEIGHBOURS = 30, SPACE_NEIGHBOURS = 50, CAPACITY_LIMIT = 1 << 17 };
 
-static LocalSizes sizes_for(const Centres *centres, double room) {
+static LocalSizes sizes_for(const Centres *centres, double scratch_bytes) {
     int size = (int)larger(centres->dimensions > 2 ? SPACE_NEIGHBOURS : PLANE_NEIGHBOURS,
                            3 * (int64_t)centres->monomials),
         pitch = size + 1 + centres->monomials;
-    return (LocalSizes){size, pitch,
-                        .capacity = (int64_t)fmax(
-                            fmin(room / 2 / 12 / pitch, (double)smaller(CAPACITY_LIMIT, centres->count)), 1),
-                        .slots = 1};
+    return (LocalSizes){
+        size, pitch,
+        .capacity = (int64_t)fmax(
+            fmin(scratch_bytes / 2 / 12 / pitch, (double)smaller(CAPACITY_LIMIT, centres->count)), 1),
+        .slots = 1};
 }
 
 static int64_t first_later(const Centres *centres, LocalSizes sizes) {
     return smaller(centres->count, larger(COARSE_POINTS, 2 * (int64_t)sizes.size));
 }
 
-double preconditioner_bytes(const Centres *centres, int columns, double share, double room) {
-    LocalSizes sizes = sizes_for(centres, room);
+double preconditioner_bytes(const Centres *centres, int columns, double share, double scratch_bytes) {
+    LocalSizes sizes = sizes_for(centres, scratch_bytes);
     double coarse = (double)(first_later(centres, sizes) + centres->monomials);
-    return local_bytes(centres, sizes) + room / 2 + share * (double)centres->count * sizes.pitch * 12 +
+    return local_bytes(centres, sizes) + scratch_bytes / 2 +
+           share * (double)centres->count * sizes.pitch * 12 +
            system_bytes(coarse, centres->dimensions, columns) +
            dense_bytes(coarse, centres->monomials, columns, false);
 }
@@ -64,11 +66,11 @@ static Status find_cardinals(Preconditioner *self, RadialLocal *work, int64_t ca
 }
 
 Status preconditioner_create(Preconditioner *self, const System *system, const Tree *tree,
-                             const RbfConfig *config, double room) {
+                             const RbfConfig *config, double scratch_bytes) {
     Team *team = system->team;
     const Centres *centres = &system->centres;
-    LocalSizes sizes = sizes_for(centres, room);
-    sizes.slots = local_slots(centres, sizes, team->device, room / 2);
+    LocalSizes sizes = sizes_for(centres, scratch_bytes);
+    sizes.slots = local_slots(centres, sizes, team->device, scratch_bytes / 2);
     int64_t first = first_later(centres, sizes);
     *self = (Preconditioner){system, sizes.pitch, team_slice(team, centres->count - first)};
     self->rows.first += first;

@@ -18,10 +18,10 @@ typedef struct {
     double *coarse_vectors;
 } Preconditioner;
 
-/* The memory of a rank with this share, where `room` may go to the local solves' scratch. */
-double preconditioner_bytes(const Centres *centres, int columns, double share, double room);
+/* The memory of a rank with this share, where `scratch_bytes` may go to the local solves' scratch. */
+double preconditioner_bytes(const Centres *centres, int columns, double share, double scratch_bytes);
 /* The team owns the memory. */
 Status preconditioner_create(Preconditioner *self, const System *system, const Tree *tree,
-                             const RbfConfig *config, double room);
+                             const RbfConfig *config, double scratch_bytes);
 /* Collective. */
 Status preconditioner_apply(const Preconditioner *self, const double *residual, double *out);

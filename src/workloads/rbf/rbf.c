@@ -122,8 +122,8 @@ static Status solve(void *state, Solving *solving) {
 
 static Status remember(void *state, Output *checkpoint, int64_t rounds) {
     Rbf *self = state;
-    TRY(output_whole(checkpoint, "/", "_done",
-                     rounds ? batches_end(&self->estimator.batches, rounds) : self->skipped));
+    TRY(output_integer(checkpoint, "/", "_done",
+                       rounds ? batches_end(&self->estimator.batches, rounds) : self->skipped));
     return fit_remember(&self->fit, checkpoint);
 }
 

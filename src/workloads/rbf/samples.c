@@ -66,13 +66,13 @@ static Status merge(Samples *samples, const int32_t *rows, int32_t count, const 
 
 /* Each keeps the place in the order of its first row. */
 static Status merge_repeats(Samples *samples, Pool *scratch, const char *origin) {
-    int32_t *rows = NULL, count = (int32_t)samples->count, whole = 0, kept = 0;
+    int32_t *rows = NULL, count = (int32_t)samples->count, complete = 0, kept = 0;
     TRY(POOL_ALLOCATE(scratch, rows, count));
     for (int32_t row = 0; row < count; ++row)
-        if (!isnan(samples->smoothing[row])) rows[whole++] = row;
-    qsort_r(rows, whole, sizeof *rows, by_place_and_row, samples);
-    for (int32_t first = 0, end = 0; first < whole; first = end) {
-        while (end < whole && compare_places(samples, rows[first], rows[end]) == 0) ++end;
+        if (!isnan(samples->smoothing[row])) rows[complete++] = row;
+    qsort_r(rows, complete, sizeof *rows, by_place_and_row, samples);
+    for (int32_t first = 0, end = 0; first < complete; first = end) {
+        while (end < complete && compare_places(samples, rows[first], rows[end]) == 0) ++end;
         if (end - first > 1) TRY(merge(samples, rows + first, end - first, origin));
     }
     for (int32_t row = 0; row < count; ++row)

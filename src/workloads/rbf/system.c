@@ -17,15 +17,15 @@ static Status find_sizes(System *system, double tolerance) {
         const double *values = samples->values + c * samples->count;
         double *rest = memcpy(system->rows, values, samples->count * sizeof *rest);
         if (system->trend.determined) trend_remove(&system->trend, 1, rest, NULL);
-        double whole = sqrt(dot_product(values, values, samples->count)), mean = 0;
+        double norm = sqrt(dot_product(values, values, samples->count)), mean = 0;
         for (int64_t i = 0; i < samples->count; ++i) mean += (rest[i] - rest[0]) / (double)samples->count;
         mean += rest[0];
         for (int64_t i = 0; i < samples->count; ++i) rest[i] -= mean;
         double spread = sqrt(dot_product(rest, rest, samples->count));
         /* With no polynomial, a constant is all that there is to fit. */
         system->sizes[c] = spread == 0 && !system->centres.monomials
-                               ? whole
-                               : fmax(spread, fmin(1e-13 / tolerance, 1) * whole);
+                               ? norm
+                               : fmax(spread, fmin(1e-13 / tolerance, 1) * norm);
     }
     return OK;
 }

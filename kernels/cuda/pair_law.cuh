@@ -1,0 +1,23 @@
+// math/pair_law.h for a thread's reals.
+#pragma once
+
+template <class Real> __device__ inline Real lanes_fma(Real a, Real b, Real c) {
+    return fma(a, b, c);
+}
+
+__device__ inline float lanes_inverse_root(float r2) {
+    float y;
+    asm("rsqrt.approx.ftz.f32 %0, %1;" : "=f"(y) : "f"(r2));
+    return y;
+}
+
+// The hardware's estimate, corrected to third order.
+__device__ inline double lanes_inverse_root(double r2) {
+    double y;
+    asm("rsqrt.approx.ftz.f64 %0, %1;" : "=d"(y) : "d"(r2));
+    double miss = fma(-r2 * y, y, 1.0);
+    return fma(y * miss, fma(miss, 0.375, 0.5), y);
+}
+
+#define PAIR_FORMULA template <class Lanes> __device__ inline
+#include "math/pair_law.h"

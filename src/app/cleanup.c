@@ -1,0 +1,108 @@
+#include "app/cleanup.h"
+#include "io/folder/earlier.h"
+
+typedef struct {
+    Run *run;
+    Owners owners;
+    Outputs outputs;
+} Cleanup;
+
+static Status visit_files(Cleanup *self, const Folder *folder, const char *pattern, FolderVisit *visit) {
+    Status status = owners_open(&self->owners, folder);
+    if (status == OK) status = folder_each(&folder->path, pattern, visit, self);
+    owners_close(&self->owners);
+    return status;
+}
+
+static Outputs outputs_of(const Plan *plan) {
+    const Schedule *schedule = plan->schedule;
+    if (!schedule) return (Outputs){.views = plan->views};
+    return (Outputs){
+        true, plan->shown, schedule->step, schedule->steps, schedule->snapshot_every, schedule->frame_every};
+}
+
+static Status refuse_other_job(const Run *run, const char *path) {
+    Job file;
+    Status status = job_open(&file, path, NULL, 0) == OK ? identity_compare(&run->identity, &file) : OK;
+    job_close(&file);
+    return status != OK ? status
+                        : FAIL(BAD_INPUT,
+                               "%s is from a different job; give the same job, choose another folder, or use "
+                               "--overwrite",
+                               path);
+}
+
+static Status check_file(const Path *place, const char *name, void *context) {
+    Cleanup *self = context;
+    const Folder *folder = self->run->folder;
+    Path path = folder_file(place, "%s", name);
+    Owner owner = owners_find(&self->owners, name);
+    bool in_the_way = outputs_include(&self->outputs, name);
+    if (owner == STRANGER && in_the_way)
+        return FAIL(BAD_INPUT,
+                    "%s is in the way, and nothing shows that this program wrote it as it is; move it, or "
+                    "choose another folder",
+                    path.path);
+    if (owner <= STRANGER) return OK;
+    if (!folder->overwrite && !folder->resume)
+        return FAIL(BAD_INPUT, "%s is there already; choose another name, or pass --overwrite or --resume",
+                    path.path);
+    if (folder->resume && owner == OTHER_JOB) return in_the_way ? refuse_other_job(self->run, path.path) : OK;
+    TRY(folder_spare_input(path.path, &self->run->task->job));
+    return folder->resume && folder->claimed ? owners_adopt(&self->owners, name) : OK;
+}
+
+/* The files that can say most about themselves come first. */
+Status cleanup_check(Run *run) {
+    const Folder *folder = run->folder;
+    if (!folder->given) return OK;
+    Cleanup self = {run, .outputs = outputs_of(&run->task->plan)};
+    TRY(visit_files(&self, folder, RESULT_NAME, check_file));
+    TRY(visit_files(&self, folder, "snapshot_+([0-9]).h5", check_file));
+    TRY(visit_files(&self, folder, "!(!(" ANY_OUTPUT ")|snapshot_*|" RESULT_NAME ")", check_file));
+    Path earlier = earlier_list(folder);
+    if (*earlier.path && !folder->overwrite && !folder->resume)
+        return FAIL(BAD_INPUT, "%s is there already; choose another name, or pass --overwrite or --resume",
+                    earlier.path);
+    return earlier_spare_inputs(folder, &run->task->job);
+}
+
+static Status remove_own(const Path *folder, const char *name, void *context) {
+    (void)folder;
+    return owners_remove(&((const Cleanup *)context)->owners, name);
+}
+
+/* A damaged checkpoint stays for the user to look at, until the job has finished. */
+Status cleanup_before_writing(Run *run) {
+    Folder *folder = run->folder;
+    if (run->resumes || run->cleared) return OK;
+    TRY(comm_agree(run->team.comm, OK));
+    Status status = OK;
+    if (run->team.comm->rank == 0 && (folder->resume || folder->ours))
+        status = visit_files(&(Cleanup){run}, folder, "!(!(" ANY_OUTPUT ")|" DAMAGED_NAME ")", remove_own);
+    else if (run->team.comm->rank == 0 && folder->overwrite)
+        status = earlier_set_aside(folder);
+    TRY(comm_agree(run->team.comm, status));
+    folder->ours = run->cleared = true;
+    return OK;
+}
+
+/* A damaged one may need the others as its proof. */
+Status cleanup_finish(const Folder *folder) {
+    static const char *const names[] = {DAMAGED_NAME, VALUES_NAME, PREVIOUS_NAME, CHECKPOINT_NAME};
+    for (size_t k = 0; k < sizeof names / sizeof *names; ++k) TRY(owners_remove(&(Owners){folder}, names[k]));
+    TRY(folder_remove(&folder->path, JOURNAL_NAME));
+    return earlier_remove(folder);
+}
+
+static Status remove_later(const Path *folder, const char *name, void *context) {
+    return outputs_include(&((const Cleanup *)context)->outputs, name) ? remove_own(folder, name, context)
+                                                                       : OK;
+}
+
+Status cleanup_later_steps(const Run *run) {
+    Cleanup self = {.outputs = outputs_of(&run->task->plan)};
+    ++self.outputs.first;
+    self.outputs.last = INT64_MAX;
+    return visit_files(&self, run->folder, "@(frame_+([0-9]).png|snapshot_+([0-9]).h5)", remove_later);
+}

@@ -1,0 +1,114 @@
+/* An input array, wherever its numbers come from. Each rank reads only the rows that it asks for. */
+#pragma once
+#include "api/types.h"
+#include "base/pool.h"
+#include "base/text.h"
+
+typedef enum { ELEMENT_F64, ELEMENT_I64, ELEMENT_F32 /* in outputs only */ } Element;
+static inline size_t element_bytes(Element element) {
+    return element == ELEMENT_F32 ? 4 : 8;
+}
+
+static inline Element element_of(Precision precision) {
+    return precision == F32 ? ELEMENT_F32 : ELEMENT_F64;
+}
+
+/* Both take any shape. The rows of the first lie along axis 0; each value of the second is a row. */
+enum { ANY_SHAPE = 0, FLAT = -1 };
+
+/* A row of a workload's array table, which ends with {0}. */
+typedef struct {
+    const char *name;
+    int columns; /* 1 for [n], k for [n,k], ANY_SHAPE or FLAT */
+    Element element;
+    const char *range;   /* see range.h */
+    bool one_for_all;    /* a single value serves every row */
+    bool result;         /* only written: in an input it is passed over in silence */
+    bool allows_complex; /* with ELEMENT_F64; see the array's `holds_complex` */
+    bool unchecked;      /* reals may be infinite or NaN */
+    bool allows_gaps;    /* a missing value is NaN, and no error */
+    bool surveyed;       /* of measurements, among which 1e31 may mark a gap */
+    const char *help;
+} Field;
+
+enum { ARRAY_RANK_LIMIT = 8 };
+
+/* MATLAB, Julia and Fortran store axes in reverse, and only MATLAB's own files say so. */
+typedef enum { AXES_IN_ORDER, AXES_REVERSED, AXES_UNKNOWN } AxisOrder;
+
+/* Of the rows that have been read; see math/digest.h. */
+typedef struct {
+    uint64_t sum;
+    int64_t rows;
+} Digest;
+
+typedef struct Array Array;
+struct Array {
+    /* From the source. An array that was not given has no `read`. */
+    const char *origin; /* for messages: "run.h5: position" */
+    int rank;
+    int64_t shape[ARRAY_RANK_LIMIT];
+    bool holds_integers; /* whether `read` gives int64_t, rather than doubles, when the spec asks for them */
+    bool holds_complex;  /* each value is two doubles: the real part, then the imaginary */
+    bool holds_single;   /* it is stored in f32 */
+    bool generated;      /* from the job's parameters alone */
+    AxisOrder axis_order;
+    const char *about;         /* where in a user's file it is, for start-up; or NULL */
+    const struct Table *table; /* whose columns it is, or NULL */
+    void *source;
+    Status (*read)(const Array *array, Slice rows, void *values);
+    Status (*read_single)(const Array *array, Slice rows, float *values); /* optional, with `holds_single` */
+
+    /* From array_conform. */
+    const Field *spec;
+    int64_t rows;
+    int columns;   /* values in a row */
+    int row_axis;  /* the axis of `shape` that counts rows, or -1 if the whole array is one row */
+    bool repeated; /* its one row stands for all */
+
+    Digest *digest; /* that reading adds to, or NULL */
+};
+
+static inline bool array_given(const Array *array) {
+    return array->read != NULL;
+}
+
+static inline bool array_is_flat(const Array *array) {
+    return array->spec->columns == FLAT;
+}
+
+/* What `read` must deliver. */
+static inline Element array_element(const Array *array) {
+    return array->holds_integers ? array->spec->element : ELEMENT_F64;
+}
+
+/* How many numbers make one value. */
+static inline int array_parts(const Array *array) {
+    return array->holds_complex ? 2 : 1;
+}
+
+/* Finds the rows, taking [n,1] and [1,n] for [n], and [k,n] for [n,k]. A [k,k] is taken as it lies, unless
+ * its axes are known to be reversed. */
+Status array_conform(Array *array, const Field *spec);
+/* Requires as many rows as `other` has, and refuses a [k,k] whose axes the other's shape puts in doubt. */
+Status array_match(Array *array, const Array *other);
+
+/* Reads rows as the spec's element, and refuses the first value that the spec does not allow. */
+Status array_read(const Array *array, Slice rows, void *values);
+
+/* The same for reals that have no range, as f32. */
+Status array_read_single(const Array *array, Slice rows, float *values);
+
+/* Reads rows a piece at a time, in little memory, and hands each piece to `use` if there is one. */
+typedef Status ArrayUse(void *context, Slice rows, const void *values);
+Status array_scan(const Array *array, Slice rows, ArrayUse *use, void *context);
+
+/* Makes an array of values that the caller keeps, in row-major order. Set its rank and shape afterwards. */
+Array array_of_values(const char *origin, double *values);
+
+/* The same, with the spec's name and columns, and conformed. */
+Status array_of_rows(Array *array, const Field *spec, double *values, int64_t rows);
+
+Label array_shape_label(const Array *array);
+/* "in row 3", or "at [1,0]" in a flat array. */
+Label array_place(const Array *array, int64_t row);

@@ -1,0 +1,12 @@
+/* A small file that one rank writes, and that has its name only once it is whole. */
+#pragma once
+#include "io/folder/folder.h"
+#include <stdio.h>
+
+/* Returns false on a failure that the stream's error flag would not show. */
+typedef bool FileWriter(FILE *file, const void *context);
+
+/* One of the job's outputs. It is noted in the manifest, and replaces no file but the job's own. */
+Status atomic_file_write(const Folder *folder, const char *name, FileWriter *writer, const void *context);
+/* Any file below that folder. */
+Status atomic_file_place(const Path *folder, const char *path, FileWriter *writer, const void *context);

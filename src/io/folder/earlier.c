@@ -1,0 +1,169 @@
+/* Such a folder has a manifest of its own. Its lines name the job that the files wait for, and in place of a
+ * checksum have the time of their last change, since the files were proved as they were moved. The manifest
+ * has the name MOVING until all are there. */
+#include "io/folder/earlier.h"
+#include "base/log.h"
+#include "io/folder/atomic_file.h"
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define EARLIER "simgpu-earlier"
+#define ANY_EARLIER EARLIER "?(.+([0-9]))"
+#define MOVING "simgpu.moving"
+#define MOVED "simgpu.files"
+
+static bool measure(const Path *folder, Proof *proof) {
+    struct stat about;
+    if (lstat(folder_file(folder, "%s", proof->name).path, &about) != 0) return false;
+    proof->bytes = about.st_size;
+    proof->sum = (uint64_t)about.st_mtim.tv_sec * 1000000000 + (uint64_t)about.st_mtim.tv_nsec;
+    return true;
+}
+
+static bool is_there(const Path *folder, const Proof *proof) {
+    Proof found = *proof;
+    return measure(folder, &found) && found.bytes == proof->bytes && found.sum == proof->sum;
+}
+
+typedef struct Visit {
+    const Folder *folder;
+    const Job *job;
+    Path list;
+    Status (*act)(struct Visit *visit, const Path *aside, const Manifest *manifest);
+    const char *manifest;
+} Visit;
+
+static Status visit_one(const Path *folder, const char *name, void *context) {
+    Visit *visit = context;
+    Path aside = folder_file(folder, "%s", name);
+    Manifest manifest = {0};
+    Status status =
+        manifest_add_file(&manifest, folder_file(&aside, "%s", visit->manifest).path) == OK && manifest.count
+            ? visit->act(visit, &aside, &manifest)
+            : OK;
+    manifest_close(&manifest);
+    return status;
+}
+
+static Status visit_all(Visit *visit) {
+    return folder_each(&visit->folder->path, ANY_EARLIER, visit_one, visit);
+}
+
+/* Every file gets its second name before any loses its first, so one folder or the other is always whole. */
+static Status move(Visit *visit, const Path *aside, const Manifest *manifest) {
+    const Path *folder = &visit->folder->path;
+    for (const Proof *proof = manifest->proofs; proof < manifest->proofs + manifest->count; ++proof) {
+        Path from = folder_file(folder, "%s", proof->name), to = folder_file(aside, "%s", proof->name);
+        if (is_there(folder, proof) && link(from.path, to.path) != 0 && errno != EEXIST &&
+            rename(from.path, to.path) != 0)
+            return FAIL(FAILED, "cannot move %s to %s: %s", from.path, aside->path, strerror(errno));
+    }
+    for (const Proof *proof = manifest->proofs; proof < manifest->proofs + manifest->count; ++proof)
+        if (strcmp(proof->name, RESULT_NAME) == 0 && is_there(folder, proof))
+            TRY(folder_remove(folder, proof->name));
+    for (const Proof *proof = manifest->proofs; proof < manifest->proofs + manifest->count; ++proof)
+        if (is_there(folder, proof) && is_there(aside, proof)) TRY(folder_remove(folder, proof->name));
+    if (rename(folder_file(aside, MOVING).path, folder_file(aside, MOVED).path) == 0) return OK;
+    return FAIL(FAILED, "cannot write in %s: %s", aside->path, strerror(errno));
+}
+
+Status earlier_mend(const Folder *folder) {
+    return visit_all(&(Visit){folder, .act = move, .manifest = MOVING});
+}
+
+/* What waited for a job that failed now waits for this one. */
+static Status hand_over(Visit *visit, const Path *aside, const Manifest *manifest) {
+    Proof proof = manifest->proofs[0];
+    proof.job = visit->folder->job;
+    return manifest_append(folder_file(aside, MOVED).path, &proof);
+}
+
+typedef struct {
+    Owners owners;
+    FILE *lines;
+} Listing;
+
+static Status list_if_ours(const Path *folder, const char *name, void *context) {
+    Listing *listing = context;
+    Proof proof = proof_of_start("", name);
+    proof.job = listing->owners.folder->job;
+    if (owners_find(&listing->owners, name) >= OTHER_JOB && measure(folder, &proof))
+        proof_print(listing->lines, &proof);
+    return OK;
+}
+
+static bool write_text(FILE *file, const void *text) {
+    return fputs(text, file) >= 0;
+}
+
+static Status make_aside(const Folder *folder, const char *lines) {
+    Path aside = folder_file(&folder->path, EARLIER);
+    for (int number = 2; mkdir(aside.path, 0777) != 0; ++number) {
+        if (errno != EEXIST) return FAIL(FAILED, "cannot make %s: %s", aside.path, strerror(errno));
+        if (rmdir(aside.path) != 0) aside = folder_file(&folder->path, EARLIER ".%d", number);
+    }
+    Status status = atomic_file_place(&folder->path, folder_file(&aside, MOVING).path, write_text, lines);
+    if (status != OK) rmdir(aside.path);
+    return status;
+}
+
+Status earlier_set_aside(const Folder *folder) {
+    TRY(visit_all(&(Visit){folder, .act = hand_over, .manifest = MOVED}));
+    char *lines = NULL;
+    size_t length = 0;
+    Listing listing = {.lines = open_memstream(&lines, &length)};
+    if (!listing.lines) return FAIL(FAILED, "the host is out of memory");
+    Status status = owners_open(&listing.owners, folder);
+    if (status == OK) status = folder_each(&folder->path, ANY_OUTPUT, list_if_ours, &listing);
+    owners_close(&listing.owners);
+    fclose(listing.lines);
+    if (status == OK && length) status = make_aside(folder, lines);
+    free(lines);
+    return status == OK ? earlier_mend(folder) : status;
+}
+
+static Status spare_inputs(Visit *visit, const Path *aside, const Manifest *manifest) {
+    for (const Proof *proof = manifest->proofs; proof < manifest->proofs + manifest->count; ++proof)
+        TRY(folder_spare_input(folder_file(aside, "%s", proof->name).path, visit->job));
+    return OK;
+}
+
+Status earlier_spare_inputs(const Folder *folder, const Job *job) {
+    return visit_all(&(Visit){folder, job, .act = spare_inputs, .manifest = MOVED});
+}
+
+/* It is the user's once a file in it has changed, and a file that was added keeps the folder. */
+static Status remove_if_due(Visit *visit, const Path *aside, const Manifest *manifest) {
+    bool due = false;
+    for (int64_t k = 0; k < manifest->count; ++k) due |= manifest->proofs[k].job == visit->folder->job;
+    if (!due) return OK;
+    bool changed = false;
+    for (const Proof *proof = manifest->proofs; proof < manifest->proofs + manifest->count; ++proof)
+        changed |= !is_there(aside, proof) && measure(aside, (Proof[]){*proof});
+    if (changed) log_warning("%s has changed since it was set aside, so it is kept", aside->path);
+    for (const Proof *proof = manifest->proofs; !changed && proof < manifest->proofs + manifest->count;
+         ++proof)
+        TRY(folder_remove(aside, proof->name));
+    TRY(folder_remove(aside, MOVED));
+    rmdir(aside->path);
+    return OK;
+}
+
+Status earlier_remove(const Folder *folder) {
+    return visit_all(&(Visit){folder, .act = remove_if_due, .manifest = MOVED});
+}
+
+static Status add_path(Visit *visit, const Path *aside, const Manifest *manifest) {
+    (void)manifest;
+    Path *list = &visit->list;
+    text_append(list->path, sizeof list->path, "%s%s", *list->path ? ", " : "", aside->path);
+    return OK;
+}
+
+Path earlier_list(const Folder *folder) {
+    Visit visit = {folder, .act = add_path, .manifest = MOVED};
+    return visit_all(&visit) == OK ? visit.list : (Path){""};
+}

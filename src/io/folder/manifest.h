@@ -1,0 +1,43 @@
+/* Proof that this program wrote a file that cannot say so itself, such as a table or a picture: a line with
+ * the file's size and checksum. A job adds lines to the folder's journal, each before its file appears.
+ * Checkpoints and the result hold them too, as /run `files`, and the journal goes once the result stands. All
+ * of it is for one rank. */
+#pragma once
+#include "io/folder/folder.h"
+
+typedef struct {
+    char name[48];
+    uint64_t job, sum;
+    int64_t bytes;
+    bool growing; /* the file only starts with those bytes */
+    int64_t order;
+} Proof;
+
+/* A zeroed manifest is empty. */
+typedef struct {
+    Proof *proofs; /* by name, and then in the order in which they were added */
+    int64_t count;
+} Manifest;
+
+/* Of the file at `path`, as it is now. */
+Status proof_of_file(Proof *proof, const char *path, const char *name);
+/* Of a file that will start with this text. */
+Proof proof_of_start(const char *text, const char *name);
+bool proof_holds(const Proof *proof, const char *path);
+void proof_print(FILE *file, const Proof *proof);
+
+/* Adds the whole lines of a text. Unless `job` is NULL, they are taken to be that job's. */
+Status manifest_add_text(Manifest *manifest, const char *text, const uint64_t *job);
+/* The same for a file, which may be absent. One that is no manifest is refused. */
+Status manifest_add_file(Manifest *manifest, const char *path);
+/* The proofs of one name. */
+Slice manifest_find(const Manifest *manifest, const char *name);
+void manifest_close(Manifest *manifest);
+
+/* Adds a line to the end of a file, and syncs it. */
+Status manifest_append(const char *path, const Proof *proof);
+/* That, for the folder's journal and its job. */
+Status manifest_journal(const Folder *folder, Proof proof);
+
+/* For Folder's `job`. */
+uint64_t manifest_job(const char *identity, const char *chosen);

@@ -1,0 +1,210 @@
+#include "io/folder/owners.h"
+#include "io/hdf5/checksum.h"
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+static bool starts_with(const char *text, const char *start) {
+    return strncmp(text, start, strlen(start)) == 0;
+}
+
+static bool is_stamped(const char *name) {
+    return strcmp(strrchr(name, '.'), ".h5") == 0 || strcmp(name, VALUES_NAME) == 0;
+}
+
+/* Gives how many bytes it has read. */
+static size_t read_head(const char *path, void *head, size_t bytes) {
+    FILE *file = fopen(path, "re");
+    size_t count = file ? fread(head, 1, bytes, file) : 0;
+    if (file) fclose(file);
+    return count;
+}
+
+static const char *run_text(Job *file, const char *name) {
+    SCOPED_HID attribute = H5Aopen_by_name(file->file, "run", name, H5P_DEFAULT, H5P_DEFAULT);
+    const char *text = NULL;
+    return attribute >= 0 && hdf5_text(&file->pool, attribute, file->path, &text) == OK ? text : NULL;
+}
+
+/* Close the file in any case. */
+static Owner open_stamped(const Folder *folder, const char *path, Job *file) {
+    const char *identity = job_open(file, path, NULL, 0) == OK && file->ours ? run_text(file, "job") : NULL;
+    return !identity                                               ? STRANGER
+           : manifest_job(identity, folder->chosen) == folder->job ? THIS_JOB
+                                                                   : OTHER_JOB;
+}
+
+/* A checkpoint that is cut short has lost both its seal and its words, so another must stand beside it. */
+static bool is_damaged_checkpoint(const Folder *folder, const char *path, bool opens) {
+    static const char signature[] = "\211HDF\r\n\032\n";
+    char head[sizeof signature - 1];
+    if (checksum_is_there(path)) return true;
+    return !opens && memcmp(head, signature, read_head(path, head, sizeof head)) == 0 &&
+           (checksum_is_there(folder_file(&folder->path, CHECKPOINT_NAME).path) ||
+            checksum_is_there(folder_file(&folder->path, PREVIOUS_NAME).path));
+}
+
+static Owner owner_by_stamp(const char *path) {
+    struct stat about;
+    return lstat(path, &about) != 0 ? NOBODY : S_ISREG(about.st_mode) ? THIS_JOB : STRANGER;
+}
+
+Owner owner_of_stamped(const Folder *folder, const char *name) {
+    Path path = folder_file(&folder->path, "%s", name);
+    Owner owner = owner_by_stamp(path.path);
+    if (owner != THIS_JOB) return owner;
+    ValuesHead head = {0};
+    read_head(path.path, &head, sizeof head);
+    if (memcmp(head.mark, VALUES_MARK, sizeof head.mark) == 0)
+        return head.job == folder->job ? THIS_JOB : OTHER_JOB;
+    if (strcmp(name, DAMAGED_NAME) == 0 && checksum_is_there(path.path)) return THIS_JOB;
+    Job file;
+    owner = open_stamped(folder, path.path, &file);
+    bool opens = file.file >= 0;
+    job_close(&file);
+    return owner == STRANGER && starts_with(name, "checkpoint") &&
+                   is_damaged_checkpoint(folder, path.path, opens)
+               ? THIS_JOB
+               : owner;
+}
+
+/* One that was about to become the result has lost its head, but has every value. */
+bool owners_have_values(const Folder *folder, uint64_t token) {
+    ValuesHead head = {0};
+    read_head(folder_file(&folder->path, VALUES_NAME).path, &head, sizeof head);
+    return owner_of_stamped(folder, VALUES_NAME) == THIS_JOB &&
+           (head.token == token || memcmp(head.mark, VALUES_MARK, sizeof head.mark) != 0);
+}
+
+static Status read_stamped(Owners *owners, const char *name, bool *found) {
+    const Folder *folder = owners->folder;
+    Path path = folder_file(&folder->path, "%s", name);
+    if (owner_by_stamp(path.path) != THIS_JOB) return OK;
+    Job file;
+    Owner owner = open_stamped(folder, path.path, &file);
+    *found = owner != STRANGER;
+    const char *lines = *found ? run_text(&file, "files") : NULL;
+    if (*found && !lines) {
+        owners->old = outputs_of_old_job(&file);
+        owners->old_owner = owner;
+    }
+    Status status =
+        lines ? manifest_add_text(&owners->manifest, lines, owner == THIS_JOB ? &folder->job : NULL) : OK;
+    job_close(&file);
+    return status;
+}
+
+static Status read_snapshot(const Path *folder, const char *name, void *owners) {
+    (void)folder;
+    bool found = false;
+    TRY(read_stamped(owners, name, &found));
+    return found ? STOPPED : OK;
+}
+
+/* A job of version 0.1.0 that was killed early has only its snapshots to show. */
+Status owners_open(Owners *owners, const Folder *folder) {
+    static const char *const names[] = {RESULT_NAME, CHECKPOINT_NAME, PREVIOUS_NAME, DAMAGED_NAME};
+    *owners = (Owners){folder};
+    bool found = false;
+    for (size_t k = 0; k < sizeof names / sizeof *names && !found; ++k)
+        TRY(read_stamped(owners, names[k], &found));
+    Status status = found ? OK : folder_each(&folder->path, "snapshot_+([0-9]).h5", read_snapshot, owners);
+    if (status != STOPPED) TRY(status);
+    return manifest_add_file(&owners->manifest, folder_file(&folder->path, JOURNAL_NAME).path);
+}
+
+void owners_close(Owners *owners) {
+    manifest_close(&owners->manifest);
+}
+
+/* Once a file has stopped growing, its start proves nothing. */
+static Owner owner_in_ledger(const Owners *owners, const char *name, const char *path) {
+    Owner owner = STRANGER;
+    bool closed = false;
+    Slice found = manifest_find(&owners->manifest, name);
+    for (int64_t k = found.first + found.count - 1; k >= found.first && owner != THIS_JOB; --k) {
+        const Proof *proof = &owners->manifest.proofs[k];
+        closed |= !proof->growing;
+        if (!(closed && proof->growing) && proof_holds(proof, path))
+            owner = proof->job == owners->folder->job ? THIS_JOB : OTHER_JOB;
+    }
+    return owner;
+}
+
+/* An old result does not tell whether its queries were a table, so their estimates must also look like ours.
+ */
+static bool is_old(const Owners *owners, const char *name, const char *path) {
+    if (owners->old_owner == NOBODY || !outputs_include(&owners->old, name)) return false;
+    char head[1 << 13] = "";
+    read_head(path, head, sizeof head - 1);
+    head[strcspn(head, "\n")] = 0;
+    return strcmp(name, "estimate.csv") != 0 || (*head == 'x' && strstr(head, ",estimate"));
+}
+
+Owner owners_find(const Owners *owners, const char *name) {
+    if (is_stamped(name)) return owner_of_stamped(owners->folder, name);
+    Path path = folder_file(&owners->folder->path, "%s", name);
+    Owner owner = owner_by_stamp(path.path);
+    if (owner == THIS_JOB) owner = owner_in_ledger(owners, name, path.path);
+    return owner == STRANGER && owner_by_stamp(path.path) == THIS_JOB && is_old(owners, name, path.path)
+               ? owners->old_owner
+               : owner;
+}
+
+Status owners_adopt(const Owners *owners, const char *name) {
+    Path path = folder_file(&owners->folder->path, "%s", name);
+    if (owners->old_owner != THIS_JOB || is_stamped(name) || !is_old(owners, name, path.path) ||
+        owner_in_ledger(owners, name, path.path) == THIS_JOB)
+        return OK;
+    Proof proof;
+    TRY(proof_of_file(&proof, path.path, name));
+    return manifest_journal(owners->folder, proof);
+}
+
+Status owners_allow(const Folder *folder, const char *name) {
+    Path path = folder_file(&folder->path, "%s", name);
+    if (owner_by_stamp(path.path) == NOBODY) return OK;
+    Owners owners = {folder};
+    Status status = is_stamped(name) ? OK : owners_open(&owners, folder);
+    if (status == OK && owners_find(&owners, name) != THIS_JOB)
+        status =
+            FAIL(FAILED, "%s is in the way, and this job did not write it; move it, and go on with --resume",
+                 path.path);
+    owners_close(&owners);
+    return status;
+}
+
+Status owners_remove(const Owners *owners, const char *name) {
+    return owners_find(owners, name) == THIS_JOB ? folder_remove(&owners->folder->path, name) : OK;
+}
+
+/* The newest line of each name stands for the file. */
+static Status print_own(const Owners *owners, bool finished, FILE *lines) {
+    const Manifest *manifest = &owners->manifest;
+    for (int64_t k = 0; k < manifest->count; ++k) {
+        Proof proof = manifest->proofs[k];
+        if (proof.job != owners->folder->job ||
+            (k + 1 < manifest->count && strcmp(proof.name, manifest->proofs[k + 1].name) == 0))
+            continue;
+        Path path = folder_file(&owners->folder->path, "%s", proof.name);
+        if (finished && proof.growing && proof_holds(&proof, path.path))
+            TRY(proof_of_file(&proof, path.path, manifest->proofs[k].name));
+        proof.job = owners->folder->job;
+        proof_print(lines, &proof);
+    }
+    return OK;
+}
+
+Status owners_list(const Folder *folder, bool finished, Pool *pool, const char **text) {
+    char *printed = NULL;
+    FILE *lines = open_memstream(&printed, &(size_t){0});
+    if (!lines) return FAIL(FAILED, "the host is out of memory");
+    Owners owners;
+    Status status = owners_open(&owners, folder);
+    if (status == OK) status = print_own(&owners, finished, lines);
+    owners_close(&owners);
+    fclose(lines);
+    *text = printed;
+    TRY(pool_defer(pool, free, printed));
+    return status;
+}

@@ -1,6 +1,0 @@
-/* Well-known formats that are not read. */
-#pragma once
-#include "io/source.h"
-
-/* Refuses a file of one, by its name and with a command that converts it. */
-Status foreign_refuse(const Source *source);

@@ -1,0 +1,74 @@
+#include "io/hdf5/checksum.h"
+#include "comm/slice.h"
+#include "math/digest.h"
+#include "math/portable.h"
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#define TRAILER_MARK "simgpu1"
+
+enum { PIECE_WORDS = 1 << 14 };
+
+typedef struct {
+    char mark[8];
+    int64_t bytes; /* before the seal */
+    uint64_t sum;
+} Trailer;
+
+/* What cannot be read counts as 0, and so spoils the sum. */
+static Status make_trailer(int descriptor, int64_t bytes, Comm *comm, Trailer *trailer) {
+    *trailer = (Trailer){TRAILER_MARK, bytes};
+    Slice own = slice_even(divide_up(bytes, sizeof(uint64_t)), comm->size, comm->rank);
+    for (int64_t done = 0; done < own.count; done += PIECE_WORDS) {
+        Slice piece = slice_piece(own, done, PIECE_WORDS);
+        uint64_t words[PIECE_WORDS] = {0};
+        int64_t start = piece.first * (int64_t)sizeof *words;
+        if (pread(descriptor, words, smaller(piece.count * (int64_t)sizeof *words, bytes - start), start) < 0)
+            continue;
+        for (int64_t k = 0; k < piece.count; ++k) trailer->sum += digest_word(words[k], piece.first + k);
+    }
+    return comm_add_checksum(comm, &trailer->sum);
+}
+
+static Status find_size(int descriptor, Comm *comm, int64_t *bytes) {
+    *bytes = lseek(descriptor, 0, SEEK_END);
+    return comm_broadcast(comm, bytes, sizeof *bytes, 0);
+}
+
+Status checksum_append(int descriptor, Comm *comm) {
+    int64_t bytes = 0;
+    Trailer trailer;
+    TRY(find_size(descriptor, comm, &bytes));
+    TRY(make_trailer(descriptor, bytes, comm, &trailer));
+    errno = ENOSPC; /* for a short write */
+    if (comm->rank != 0 ||
+        (pwrite(descriptor, &trailer, sizeof trailer, bytes) == sizeof trailer && fsync(descriptor) == 0))
+        return OK;
+    return FAIL(FAILED, "%s", strerror(errno));
+}
+
+bool checksum_is_there(const char *path) {
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0) return false;
+    Trailer held = {0};
+    bool there = pread(descriptor, &held, sizeof held, lseek(descriptor, 0, SEEK_END) - (off_t)sizeof held) ==
+                     sizeof held &&
+                 memcmp(held.mark, TRAILER_MARK, sizeof held.mark) == 0;
+    close(descriptor);
+    return there;
+}
+
+Status checksum_verify(const char *path, Comm *comm, bool *sound) {
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0) return FAIL(FAILED, "cannot read %s: %s", path, strerror(errno));
+    int64_t bytes = 0;
+    Trailer held = {0}, made = {0};
+    Status status = find_size(descriptor, comm, &bytes);
+    bytes = larger(bytes - (int64_t)sizeof held, 0);
+    if (status == OK) status = make_trailer(descriptor, bytes, comm, &made);
+    *sound =
+        pread(descriptor, &held, sizeof held, bytes) == sizeof held && memcmp(&held, &made, sizeof held) == 0;
+    close(descriptor);
+    return status == OK ? comm_reduce(comm, sound, 1, MPI_C_BOOL, MPI_LAND) : status;
+}

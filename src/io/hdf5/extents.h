@@ -1,0 +1,29 @@
+/* Which bytes of an unfinished result a rank has written, and their checksums. Checkpoints hold them, so that
+ * a run does not go on from values that have been damaged since. */
+#pragma once
+#include "io/hdf5/output.h"
+#include "io/job/job.h"
+#include <pthread.h>
+
+/* Of so many stretches of one length, at equal distances. */
+typedef struct {
+    int64_t first, bytes, stride, repeats;
+    uint64_t sum;
+} Extent;
+
+/* A zeroed one is empty. */
+typedef struct Extents {
+    Extent *items;
+    int64_t count, capacity, summed;
+    pthread_mutex_t mutex;
+} Extents;
+
+/* Any thread may call this. */
+Status extents_add(Extents *extents, Slice bytes);
+void extents_close(Extents *extents);
+
+/* These are collective. The first reads the new bytes back from the file, which is why a job with no
+ * checkpoint pays nothing for them. */
+Status extents_save(Extents *extents, const char *path, Output *checkpoint);
+/* Takes up a checkpoint's, and says whether the file still has those bytes. */
+Status extents_recall(Extents *extents, const char *path, Job *checkpoint, Comm *comm, bool *sound);

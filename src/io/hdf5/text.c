@@ -1,0 +1,100 @@
+/* Small attributes and datasets as text. */
+#include "io/hdf5/hdf5.h"
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+static Status unreadable(const char *origin) {
+    return FAIL(BAD_INPUT, "%s cannot be read: %s", origin, hdf5_cause());
+}
+
+enum { LIST_LIMIT = 65536, TEXT_LIMIT = 1 << 24 };
+
+static Status print_strings(Pool *pool, hid_t object, const char *origin, int64_t count, FILE *text) {
+    SCOPED_HID type = hdf5_type(object);
+    bool variable = H5Tis_variable_str(type) > 0;
+    size_t size = variable ? sizeof(char *) : H5Tget_size(type);
+    if (size * count > TEXT_LIMIT)
+        return FAIL(BAD_INPUT, "%s is longer than %s", origin, label_bytes(TEXT_LIMIT).text);
+    Pool scratch = {0};
+    Status status = variable ? hdf5_check_strings(&scratch, object, origin, count) : OK;
+    pool_clear(&scratch);
+    TRY(status);
+    char *bytes = pool_allocate(pool, count, size), **strings = (char **)bytes;
+    if (!bytes) return FAILED;
+    if (hdf5_read_all(object, type, bytes) < 0) return unreadable(origin);
+    for (int64_t k = 0; k < count; ++k) {
+        const char *string = !variable ? bytes + k * size : strings[k] ? strings[k] : "";
+        size_t length = variable ? strlen(string) : strnlen(string, size);
+        while (length && string[length - 1] == ' ') --length; /* Fortran pads with blanks */
+        fprintf(text, "%s%.*s", k ? "," : "", (int)length, string);
+        if (variable) H5free_memory(strings[k]);
+    }
+    return OK;
+}
+
+/* From UTF-16 to UTF-8. */
+static Status print_characters(Pool *pool, hid_t object, const char *origin, int64_t count, FILE *text) {
+    uint16_t *units = NULL;
+    TRY(POOL_ALLOCATE(pool, units, count + 1));
+    if (hdf5_read_all(object, H5T_NATIVE_UINT16, units) < 0) return unreadable(origin);
+    for (const uint16_t *unit = units; *unit; ++unit) {
+        int code = *unit;
+        if ((code & 0xfc00) == 0xd800 && (unit[1] & 0xfc00) == 0xdc00)
+            code = 0x10000 + ((code & 0x3ff) << 10) + (*++unit & 0x3ff);
+        int more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
+        fputc((int[]){0, 0xc0, 0xe0, 0xf0}[more] | code >> 6 * more, text);
+        while (more--) fputc(0x80 | (code >> 6 * more & 0x3f), text);
+    }
+    return OK;
+}
+
+static Status print_numbers(Pool *pool, hid_t object, const char *origin, int64_t count, FILE *text) {
+    SCOPED_HID type = hdf5_type(object);
+    bool real = H5Tget_class(type) == H5T_FLOAT, natural = !real && H5Tget_sign(type) == H5T_SGN_NONE;
+    union {
+        double real;
+        int64_t integer;
+        uint64_t natural;
+    } *values = NULL;
+    TRY(POOL_ALLOCATE(pool, values, count));
+    if (hdf5_read_all(object,
+                      real      ? H5T_NATIVE_DOUBLE
+                      : natural ? H5T_NATIVE_UINT64
+                                : H5T_NATIVE_INT64,
+                      values) < 0)
+        return unreadable(origin);
+    for (int64_t k = 0; k < count; ++k) {
+        if (k) fputc(',', text);
+        if (real)
+            fputs((H5Tget_size(type) == sizeof(float) ? label_single : label_number)(values[k].real).text,
+                  text);
+        else if (natural)
+            fprintf(text, "%" PRIu64, values[k].natural);
+        else
+            fprintf(text, "%" PRId64, values[k].integer);
+    }
+    return OK;
+}
+
+Status hdf5_text(Pool *pool, hid_t object, const char *origin, const char **text) {
+    int64_t count = hdf5_stored_count(object);
+    if (count < 0) return unreadable(origin);
+    if (count > LIST_LIMIT)
+        return FAIL(BAD_INPUT, "%s has %" PRId64 " values, too many for a parameter", origin, count);
+    if (!hdf5_holds_text(object) && !hdf5_holds_numbers(object))
+        return FAIL(BAD_INPUT, "%s is neither text nor real numbers%s", origin,
+                    *hdf5_matlab_class(object).text ? "; in MATLAB, write text in single quotes" : "");
+    char *printed = NULL;
+    size_t length = 0;
+    FILE *stream = open_memstream(&printed, &length);
+    if (!stream) return FAIL(FAILED, "the host is out of memory");
+    Status status = !count                          ? OK
+                    : hdf5_holds_characters(object) ? print_characters(pool, object, origin, count, stream)
+                    : hdf5_holds_text(object)       ? print_strings(pool, object, origin, count, stream)
+                                                    : print_numbers(pool, object, origin, count, stream);
+    fclose(stream);
+    TRY(pool_defer(pool, free, printed));
+    *text = printed;
+    return status;
+}

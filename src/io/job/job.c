@@ -1,0 +1,229 @@
+#include "io/job/job.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "io/hdf5/dataset.h"
+#include "io/snapshots/snapshot.h"
+#include <stdarg.h>
+#include <string.h>
+#include <sys/stat.h>
+
+static Status add_entry(Job *job, const char *name, size_t length, Provenance provenance, const char *text) {
+    Entry *entry = NULL;
+    TRY(POOL_ALLOCATE(&job->pool, entry, 1));
+    *entry = (Entry){.provenance = provenance, .text = text, .prefix = "", .next = job->entries};
+    TRY(pool_print(&job->pool, &entry->name, "%.*s", (int)length, name));
+    if (provenance != FROM_ARGUMENT) TRY(pool_print(&job->pool, &entry->prefix, "%s: ", job->path));
+    job->entries = entry;
+    return OK;
+}
+
+static herr_t add_attribute(hid_t root, const char *name, const H5A_info_t *about, void *job) {
+    (void)root, (void)about;
+    return add_entry(job, name, strlen(name), FROM_ATTRIBUTE, NULL) == OK ? 0 : -1;
+}
+
+/* A link that leads nowhere is listed too, so that using it gets an error rather than a default. */
+static herr_t add_dataset(hid_t root, const char *name, const H5L_info_t *about, void *job) {
+    (void)about;
+    if (hdf5_has(root, name, H5I_GROUP) || hdf5_has(root, name, H5I_DATATYPE)) return 0;
+    return add_entry(job, name, strlen(name), FROM_DATASET, NULL) == OK ? 0 : -1;
+}
+
+bool job_run_numbers(const Job *job, const char *name, hid_t type, int count, void *values) {
+    if (!job->path) return false;
+    SCOPED_HID attribute = H5Aopen_by_name(job->file, "run", name, H5P_DEFAULT, H5P_DEFAULT);
+    return attribute >= 0 && hdf5_count(attribute) == count && H5Aread(attribute, type, values) >= 0;
+}
+
+static Status check_format(Job *job) {
+    int version = 0;
+    job->ours = job_run_numbers(job, "format_version", H5T_NATIVE_INT, 1, &version);
+    if (version <= FORMAT_VERSION) return OK;
+    return FAIL(BAD_INPUT, "%s has format %d, and this simgpu-mpi reads up to %d; use a newer one", job->path,
+                version, FORMAT_VERSION);
+}
+
+static Status list_input(Job *job) {
+    TRY(hdf5_open(&job->pool, job->path, &job->file));
+    TRY(job_note_file(job, job->path));
+    if (H5Literate(job->file, H5_INDEX_NAME, H5_ITER_DEC, NULL, add_dataset, job) < 0)
+        return FAIL(BAD_INPUT, "%s is damaged: %s", job->path, hdf5_cause());
+    Entry *datasets = job->entries;
+    if (H5Aiterate2(job->file, H5_INDEX_NAME, H5_ITER_DEC, NULL, add_attribute, job) < 0)
+        return FAIL(BAD_INPUT, "%s is damaged: %s", job->path, hdf5_cause());
+    job->plain = !job_find(job, "workload");
+    if (job->plain) job->entries = datasets;
+    return check_format(job);
+}
+
+/* A snapshot is data for nbody, unless the command line wants it for something else. */
+static Status imply_bodies(Job *job, const char *path) {
+    if (!job_find(job, "workload")) TRY(job_assign(job, "workload=nbody"));
+    const char *workload = job_find(job, "workload")->text, *name = same_name(workload, "nbody") ? "bodies"
+                                                                    : same_name(workload, "project")
+                                                                        ? "points"
+                                                                        : NULL;
+    return name && !job_find(job, name) ? add_entry(job, name, strlen(name), FROM_ARGUMENT, path) : OK;
+}
+
+Status job_assign(Job *job, const char *assignment) {
+    size_t length = strcspn(assignment, "=");
+    return add_entry(job, assignment, length, FROM_ARGUMENT, assignment + length + 1);
+}
+
+Status job_open(Job *job, const char *path, char *const *assignments, int count) {
+    bool snapshot = path && snapshot_is_binary(path);
+    *job = (Job){.path = snapshot ? NULL : path, .file = H5I_INVALID_HID};
+    if (job->path) TRY(list_input(job));
+    snapshot |= job->plain && !job_find(job, "position") && gadget_is_snapshot(job->file);
+    for (int k = 0; k < count; ++k) TRY(job_assign(job, assignments[k]));
+    return snapshot ? imply_bodies(job, path) : OK;
+}
+
+void job_close(Job *job) {
+    pool_clear(&job->pool);
+}
+
+const Entry *job_find(const Job *job, const char *name) {
+    const Entry *entry = job->entries;
+    while (entry && !same_name(entry->name, name)) entry = entry->next;
+    return entry;
+}
+
+bool job_has_argument(const Job *job, const char *name) {
+    const Entry *entry = job_find(job, name);
+    return entry && entry->provenance == FROM_ARGUMENT;
+}
+
+Status job_object(Job *job, const Entry *entry, hid_t *object) {
+    for (const Entry *other = entry->next; other; other = other->next)
+        if (same_name(other->name, entry->name))
+            return FAIL(BAD_INPUT, "%s%s is given twice, also as the %s %s; keep one", entry->prefix,
+                        entry->name, other->provenance == FROM_DATASET ? "dataset" : "attribute",
+                        other->name);
+    const char *origin = NULL;
+    TRY(pool_print(&job->pool, &origin, "%s%s", entry->prefix, entry->name));
+    if (entry->provenance == FROM_DATASET)
+        return dataset_handle(&job->pool, job->file, entry->name, origin, object);
+    *object = H5Aopen(job->file, entry->name, H5P_DEFAULT);
+    if (*object < 0) return FAIL(BAD_INPUT, "%s is damaged: %s", origin, hdf5_cause());
+    return hdf5_keep(&job->pool, *object);
+}
+
+Status job_text(Job *job, const Entry *entry, const char **text) {
+    *text = entry->text;
+    if (entry->provenance == FROM_ARGUMENT) return OK;
+    hid_t object = H5I_INVALID_HID;
+    const char *origin = NULL;
+    TRY(job_object(job, entry, &object));
+    TRY(pool_print(&job->pool, &origin, "%s%s", entry->prefix, entry->name));
+    return hdf5_text(&job->pool, object, origin, text);
+}
+
+Status job_real(Job *job, const char *name, double *value) {
+    const Entry *entry = job_find(job, name);
+    const char *text = "";
+    if (entry) TRY(job_text(job, entry, &text));
+    return text_to_real(text, value) ? OK
+                                     : FAIL(BAD_INPUT, "%s is damaged: it has no number %s", job->path, name);
+}
+
+Status job_integer(Job *job, const char *name, int64_t *value) {
+    double real = 0;
+    TRY(job_real(job, name, &real));
+    *value = real_is_integer(real) ? (int64_t)real : 0;
+    return OK;
+}
+
+Status job_path(Job *job, const Entry *entry, const char *written, const char **path) {
+    const char *slash =
+        entry->provenance == FROM_ARGUMENT || written[0] == '/' ? NULL : strrchr(job->path, '/');
+    return pool_print(&job->pool, path, "%.*s%s", slash ? (int)(slash - job->path + 1) : 0,
+                      slash ? job->path : "", written);
+}
+
+static Status append(Job *job, Text **list, const char *text) {
+    while (*list) list = &(*list)->next;
+    TRY(POOL_ALLOCATE(&job->pool, *list, 1));
+    return pool_print(&job->pool, &(*list)->text, "%s", text);
+}
+
+Status job_note_file(Job *job, const char *path) {
+    Text *file = NULL;
+    TRY(append(job, &file, path));
+    file->next = job->files;
+    job->files = file;
+    return OK;
+}
+
+typedef struct {
+    struct stat target;
+    bool found;
+} Search;
+
+static Status compare_file(hid_t dataset, const char *path, void *context) {
+    (void)dataset;
+    Search *search = context;
+    struct stat read;
+    search->found |= stat(path, &read) == 0 && read.st_dev == search->target.st_dev &&
+                     read.st_ino == search->target.st_ino;
+    return OK;
+}
+
+static Status search_files(const Job *job, Pool *pool, Search *search) {
+    for (const Text *file = job->files; file; file = file->next)
+        TRY(compare_file(H5I_INVALID_HID, file->text, search));
+    hid_t *open = NULL;
+    ssize_t count = H5Fget_obj_count(H5F_OBJ_ALL, H5F_OBJ_DATASET);
+    if (count <= 0) return OK;
+    TRY(POOL_ALLOCATE(pool, open, count));
+    count = H5Fget_obj_ids(H5F_OBJ_ALL, H5F_OBJ_DATASET, count, open);
+    for (ssize_t k = 0; k < count; ++k) TRY(hdf5_each_source(open[k], compare_file, search));
+    return OK;
+}
+
+bool job_reads(const Job *job, const char *path) {
+    Search search = {0};
+    if (stat(path, &search.target) != 0) return false;
+    Pool pool = {0};
+    Status status = search_files(job, &pool, &search);
+    pool_clear(&pool);
+    return search.found || status != OK; /* in doubt, the file is spared */
+}
+
+Status job_vouch(Job *job, const char *code) {
+    return append(job, &job->vouched, code);
+}
+
+bool job_vouches(const Job *job, const char *code) {
+    const Text *text = job->vouched;
+    while (text && strcmp(text->text, code) != 0) text = text->next;
+    return text;
+}
+
+static Status append_printed(Job *job, Text **list, const char *format, va_list arguments) {
+    char text[MESSAGE_LIMIT];
+    vsnprintf(text, sizeof text, format, arguments);
+    return append(job, list, text);
+}
+
+Status job_warn(Job *job, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    Status status = append_printed(job, &job->warnings, format, arguments);
+    va_end(arguments);
+    return status;
+}
+
+Status job_remark(Job *job, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    Status status = append_printed(job, &job->remarks, format, arguments);
+    va_end(arguments);
+    return status;
+}
+
+void job_print_warnings(const Job *job) {
+    for (const Text *warning = job->warnings; warning; warning = warning->next)
+        log_warning("%s", warning->text);
+}

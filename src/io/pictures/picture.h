@@ -1,0 +1,14 @@
+/* Values as a PNG, in a colour map whose perceived lightness rises evenly from black. */
+#pragma once
+#include "base/status.h"
+#include "io/folder/folder.h"
+#include <stdbool.h>
+
+typedef struct {
+    int width, height;
+    const double *values; /* [height, width]; row 0 is drawn at the bottom */
+    double low, high;     /* of the scale: black and below, and the brightest colour and above */
+    bool linear;          /* rather than logarithmic */
+} Picture;
+
+Status picture_write(const Picture *picture, const Folder *folder, const char *name);

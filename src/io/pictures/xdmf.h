@@ -1,0 +1,34 @@
+/* snapshots.xdmf, which shows a run's snapshots to ParaView as one series in time. */
+#pragma once
+#include "io/folder/folder.h"
+#include "io/hdf5/output.h"
+
+/* Readers take no points on a line, so a snapshot that has them must also hold them as this [n,2] dataset. */
+#define XDMF_LINE "_line"
+
+typedef struct XdmfSnapshot {
+    int64_t number, rows;
+    double time;
+    struct XdmfSnapshot *next;
+} XdmfSnapshot;
+
+/* Start it as {.arrays = …}. The first array gives the points, and the rest are values on them. */
+typedef struct {
+    const Field *arrays;
+    XdmfSnapshot *first, *last;
+    int64_t count, listed;
+    Pool pool;
+} Xdmf;
+
+/* Adds to a snapshot the list of its points, without which ParaView's newer readers draw nothing. Collective.
+ */
+Status xdmf_write_vertices(Output *snapshot, int64_t rows);
+
+/* 0 if it has no such list. */
+int64_t xdmf_count_vertices(hid_t snapshot);
+
+/* Notes a snapshot, and rewrites the file in `folder` unless that is NULL. To keep that linear in time, a
+ * long list may lag by a hundredth until xdmf_finish. */
+Status xdmf_add(Xdmf *xdmf, const Folder *folder, int64_t number, double time, int64_t rows);
+Status xdmf_finish(Xdmf *xdmf, const Folder *folder);
+void xdmf_close(Xdmf *xdmf);

@@ -1,0 +1,15 @@
+/* A table of numbers as CSV, which has its name only once it is whole. */
+#pragma once
+#include "base/text.h"
+#include "io/folder/folder.h"
+
+typedef struct {
+    int64_t rows;
+    int columns;
+    Label (*name)(const void *context, int column);               /* a plain word */
+    double (*cell)(const void *context, int64_t row, int column); /* NaN leaves it empty */
+    const void *context;
+    Status (*load)(const void *context, int64_t row); /* optional: called before each row's cells */
+} Csv;
+
+Status csv_write(const Csv *table, const Folder *folder, const char *name);
