@@ -26,6 +26,7 @@ class Row:
     meaning: str
     takes: str = ""
     used_with: str = ""
+    unit: str = ""
 
 
 def ask(program: Path, *words: str) -> str:
@@ -39,6 +40,8 @@ def rows(text: str, heading: str) -> list[Row]:
     for line in paragraph.splitlines()[1:]:
         if detail := re.fullmatch(r" {3,}Takes (.*?)(?:; used with (.*))?\.", line):
             found[-1].takes, found[-1].used_with = detail.groups("")
+        elif detail := re.fullmatch(r" {3,}Its unit is (.*)\.", line):
+            found[-1].unit = detail[1]
         else:
             found.append(Row(*re.split(r" {2,}", line.strip(), maxsplit=1)))
     return found
@@ -72,7 +75,7 @@ def parameter_cells(row: Row) -> list[str]:
 
 def array_cells(row: Row) -> list[str]:
     name, _, shape = row.usage.partition(" ")
-    return [f"{code(name)} {shape}".strip(), row.takes, row.meaning]
+    return [f"{code(name)} {shape}".strip(), row.unit, row.takes, row.meaning]
 
 
 def workload_section(program: Path, workload: Row) -> list[str]:
@@ -84,8 +87,8 @@ def workload_section(program: Path, workload: Row) -> list[str]:
             ["Parameter", "Default", "Takes", "Used with", "Meaning"],
             map(parameter_cells, rows(text, "Parameters")),
         ),
-        table(["Array", "Takes", "Meaning"], map(array_cells, rows(text, "Arrays:"))),
-        table(["Result", "Takes", "Meaning"], map(array_cells, rows(text, "Arrays that"))),
+        table(["Array", "Unit", "Takes", "Meaning"], map(array_cells, rows(text, "Arrays:"))),
+        table(["Result", "Unit", "Takes", "Meaning"], map(array_cells, rows(text, "Arrays that"))),
     ]
 
 

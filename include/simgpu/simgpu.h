@@ -38,6 +38,7 @@ enum { SIMGPU_ANY_CARD = -1 };
  * closing, which accepts NULL and must follow the destroying of the context's fits and kernels. */
 simgpu_status simgpu_open(MPI_Comm ranks, simgpu_backend_choice backend, int card, simgpu **context);
 simgpu_status simgpu_open_fortran(MPI_Fint ranks, simgpu_backend_choice backend, int card, simgpu **context);
+simgpu_status simgpu_open_world(simgpu_backend_choice backend, int card, simgpu **context);
 void simgpu_close(simgpu *context);
 
 /* The number of the CUDA device that the context has, or -1 if it has none. Device arrays must be on it. */
@@ -45,6 +46,19 @@ int simgpu_card(const simgpu *context);
 
 /* A cudaStream_t. At first it is NULL, CUDA's default stream. A CPU ignores it. */
 simgpu_status simgpu_set_stream(simgpu *context, void *stream);
+
+/* Each is optional, is called on the caller's thread, and must not call the library. */
+typedef struct {
+    /* Between bursts of steps, or batches, on each rank that works. `total` is 0 while it is not known. */
+    void (*progress)(void *data, int64_t done, int64_t total);
+    /* At the same places. If any such rank gives other than 0, the call ends on all with SIMGPU_STOPPED. */
+    int (*cancel)(void *data);
+    /* On each rank that finds cause for it. The text lasts only for the call. */
+    void (*warning)(void *data, const char *text);
+    void *data;
+} simgpu_callbacks;
+/* They are copied. NULL is none. */
+simgpu_status simgpu_set_callbacks(simgpu *context, const simgpu_callbacks *callbacks);
 
 /* Of the last call: "cpu" or "cuda", and the seconds that it computed, without copies to and from host
  * arrays. */

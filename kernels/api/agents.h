@@ -2,13 +2,15 @@
 #pragma once
 #include "api/model.h"
 
+typedef struct {
+    int16_t offset, bytes;
+} RecordMember;
+
 /* The members of a record: the id, each axis of the position, and then the rest. */
 typedef struct {
     Precision precision;
     int dimensions, record_bytes, members;
-    struct {
-        int16_t offset, bytes;
-    } member[MODEL_LIST_LIMIT + 5];
+    RecordMember member[MODEL_LIST_LIMIT + 5];
 } RecordLayout;
 
 /* Sends records to ranks. With no `outbox`, a kernel only counts them in `cursor` [ranks]. */
@@ -28,7 +30,7 @@ typedef struct {
 typedef struct {
     int64_t count;
     RecordLayout layout;
-    AgentColumns from, to;
+    RecordColumns from, to;
     CellGrid grid;
     const int32_t *cuts;
     Router router;
@@ -44,7 +46,7 @@ typedef struct {
     int64_t count, first;
     RecordLayout layout;
     const char *records;
-    AgentColumns to;
+    RecordColumns to;
 } AgentUnpack;
 
 /* agents_export: fills `points` [count,3] and `weight`, from the member at `weight_offset` or else with 1.
@@ -53,7 +55,7 @@ typedef struct {
 typedef struct {
     int64_t count;
     RecordLayout layout;
-    AgentColumns from;
+    RecordColumns from;
     int weight_offset, weight_bytes;
     bool weight_is_integer;
     double *points, *weight;

@@ -49,6 +49,7 @@ typedef struct Stream Stream;
 typedef enum {
     MEMORY_DEVICE,
     MEMORY_PINNED, /* host memory that the device copies to and from at full speed */
+    MEMORY_HOST,   /* zeroed memory that the device never sees; backends are not asked for it */
 } MemoryKind;
 
 /* One GPU that a process can see. */

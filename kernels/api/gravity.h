@@ -22,6 +22,7 @@ typedef struct {
     Precision precision;
     double G, softening;
     bool with_potential;
+    bool adds; /* to the bodies' accelerations and potentials, which else hold nothing yet */
 
     /* The same on every rank. */
     int64_t sources, tracers;

@@ -1,9 +1,9 @@
 /* Hermite's scheme with block steps. Every rank holds every body, and finds the forces on those that it is in
  * charge of. A block step is these kernels in turn:
  *
- *   hermite_predict   packs all sources at the new time, and lists this rank's active bodies
- *   hermite_direct      sums their accelerations and jerks into this rank's `forces`; the caller all-gathers
- * those hermite_correct   corrects all active bodies, and chooses their next steps
+ *   hermite_predict   lists this rank's active bodies in `forces`, and packs what the direct sum needs
+ *   hermite_direct    adds the direct sum to those; other forces may too, and the caller then all-gathers
+ * them hermite_correct   corrects all active bodies, and chooses their next steps
  *
  * Time counts ticks from the last multiple of dt, and a body of level k steps by dt / 2^k. */
 #pragma once
@@ -23,8 +23,9 @@ enum { PACKED_POSITION = 0, PACKED_VELOCITY = 3, PACKED_MASS = 6, PACKED_LOW = 7
 /* Σ m d / r³, its derivative, Σ m / r and Σ m / r³. */
 enum { SUM_ACCELERATION = 0, SUM_JERK = 3, SUM_POTENTIAL = 6, SUM_TIDE, HERMITE_SUMS };
 
+/* The same four times G, in real units; and how much of the acceleration is rounding. */
 typedef struct {
-    double sums[HERMITE_SUMS];
+    double sums[HERMITE_SUMS], noise;
     int64_t body;
 } HermiteForce;
 
@@ -54,7 +55,7 @@ typedef struct {
     HermiteTally *tally;
 
     int64_t sources;
-    void *packed; /* [PACKED_ROWS, hermite_stride] */
+    void *packed; /* [PACKED_ROWS, hermite_stride], or NULL without a direct sum */
 
     /* At tick 0 all bodies are active and none moves. They get their forces, potentials and any missing
      * levels. */

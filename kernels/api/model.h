@@ -39,7 +39,7 @@ typedef struct {
 typedef struct {
     char *base;
     int64_t capacity;
-} AgentColumns;
+} RecordColumns;
 
 /* An axis has `spans` stretches a radius wide. Where those would far outnumber the agents, the axis is
  * folded: span s shares cell s mod `cells` with distant ones, which keeps a crowd in a vast box apart.
@@ -105,7 +105,7 @@ typedef struct {
     ModelFaults *faults;
 
     /* Rows `own` of `from` go to `to`, from row 0 on, unless the phase is in place. */
-    AgentColumns from, to;
+    RecordColumns from, to;
     Slice own;
     PhaseCounts *counts;
 

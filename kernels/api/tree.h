@@ -48,7 +48,7 @@ typedef struct {
     Precision precision;
     double G, softening, theta;
     int mass_shift;
-    bool with_potential;
+    bool with_potential, adds; /* as in GravityProblem */
 
     int64_t count;
     double *position, *mass; /* of all bodies */

@@ -15,10 +15,12 @@ void AT_LEVEL(hermite_direct)(Stream *stream, const HermiteStep *step) {
         (step->precision == F32 ? AT_LEVEL(hermite_segments_f32)
                                 : AT_LEVEL(hermite_segments_f64))(stream, step, batch);
         for (int64_t target = 0; target < batch.count; ++target) {
-            double *sums =
-                memset(step->forces[step->own.first + done + target].sums, 0, HERMITE_SUMS * sizeof *sums);
+            double sums[HERMITE_SUMS] = {0};
             for (int64_t k = 0; k < segments * HERMITE_SUMS; ++k)
                 sums[k % HERMITE_SUMS] += step->partials[target * segments * HERMITE_SUMS + k];
+            HermiteForce *force = &step->forces[step->own.first + done + target];
+            for (int k = 0; k < HERMITE_SUMS; ++k) hermite_add_sum(step, force, k, sums[k]);
+            hermite_add_noise(step, force, sums[SUM_POTENTIAL], sums[SUM_TIDE]);
         }
     }
 }

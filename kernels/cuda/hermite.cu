@@ -89,7 +89,10 @@ static __global__ void add_segments(const __grid_constant__ HermiteStep step, Sl
     for (int64_t k = lane; k < values; k += WARP) sum += step.partials[target * values + k];
     for (int reach = WARP / 2; reach >= HERMITE_SUMS; reach /= 2)
         sum += __shfl_xor_sync(ALL_LANES, sum, reach);
-    if (lane < HERMITE_SUMS) step.forces[step.own.first + batch.first + target].sums[lane] = sum;
+    HermiteForce *force = &step.forces[step.own.first + batch.first + target];
+    double tide = __shfl_sync(ALL_LANES, sum, SUM_TIDE);
+    if (lane < HERMITE_SUMS) hermite_add_sum(&step, force, lane, sum);
+    if (lane == SUM_POTENTIAL) hermite_add_noise(&step, force, sum, tide);
 }
 
 void hermite_direct(Stream *stream, const HermiteStep *step) {

@@ -12,7 +12,7 @@ SHARED_FORMULA void copy_member(void *to, const void *from, int bytes) {
         *(int32_t *)to = *(const int32_t *)from;
 }
 
-SHARED_FORMULA double agent_position(const RecordLayout *layout, AgentColumns columns, int64_t i, int axis) {
+SHARED_FORMULA double agent_position(const RecordLayout *layout, RecordColumns columns, int64_t i, int axis) {
     const char *column = agent_column(columns, RECORD_POSITION + axis * real_bytes(layout->precision));
     return real_at(layout->precision, column, i);
 }

@@ -3,7 +3,7 @@
 #include "api/model.h"
 #include "math/portable.h"
 
-FORMULA char *agent_column(AgentColumns columns, int64_t offset) {
+FORMULA char *agent_column(RecordColumns columns, int64_t offset) {
     return columns.base + offset * columns.capacity;
 }
 

@@ -136,6 +136,11 @@ FORMULA void gravity_publish_one(const GravityProblem *problem, int64_t k) {
             problem->bodies.position[3 * problem->order[k] + c];
 }
 
+/* The first force needs no pass that clears the sums. */
+FORMULA void force_add(double *sum, double term, bool adds) {
+    *sum = adds ? *sum + term : term;
+}
+
 /* A body's fault code. An acceleration that is not finite is also marked with NaN. */
 FORMULA uint64_t gravity_fault(double a[3], uint64_t evaluation, int64_t row) {
     if (isfinite(a[0] + a[1] + a[2])) return GRAVITY_NO_FAULT;
@@ -149,8 +154,10 @@ FORMULA uint64_t gravity_store(const GravityProblem *problem, int64_t k, const d
     int64_t i = problem->order[k];
     int exponent = problem->mass_exponent - FRAME_MASS_EXPONENT + shift;
     double *a = problem->bodies.acceleration + 3 * i;
-    for (int c = 0; c < 3; ++c) a[c] = ldexp(problem->G * force[c], exponent + shift);
-    if (problem->with_potential) problem->bodies.potential[i] = 0 - ldexp(problem->G * force[3], exponent);
+    for (int c = 0; c < 3; ++c)
+        force_add(&a[c], ldexp(problem->G * force[c], exponent + shift), problem->adds);
+    if (problem->with_potential)
+        force_add(&problem->bodies.potential[i], 0 - ldexp(problem->G * force[3], exponent), problem->adds);
     return gravity_fault(a, problem->evaluation, problem->first_row + i);
 }
 

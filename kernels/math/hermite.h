@@ -42,33 +42,55 @@ FORMULA void pack_body(const HermiteStep *step, const double values[PACKED_LOW],
         ((float *)to)[first + (PACKED_LOW + c) * apart] = (float)(values[c] - (float)values[c]);
 }
 
-/* For `i` below the number of bodies plus HERMITE_PADDING. Past the sources come massless ones, far from all.
- */
-SHARED_FORMULA void hermite_predict_one(const HermiteStep *step, int64_t i) {
-    int64_t stride = hermite_stride(step->sources), beyond = step->sources + i - step->bodies.count;
-    double values[PACKED_LOW] = {0x1p40, 0, 0, 0, 0, 0, 0};
-    if (i >= step->bodies.count) {
-        if (beyond < stride) pack_body(step, values, step->packed, beyond, stride);
-        return;
-    }
-    HermiteBody state = step->states[i];
-    bool listed = state.rank == step->rank && level_is_due(state.level, step->tick);
-    if (state.source < 0 && !listed) return;
+/* Where a body is at the step's time, and how fast it moves. */
+FORMULA void hermite_predicted(const HermiteStep *step, int64_t i, double position[3], double velocity[3]) {
     double h = time_since(step, i);
     for (int c = 0; c < 3; ++c) {
         double v = step->bodies.velocity[3 * i + c], a = step->bodies.acceleration[3 * i + c],
                j = step->jerk[3 * i + c];
-        values[PACKED_POSITION + c] =
-            (step->bodies.position[3 * i + c] + h * (v + h / 2 * (a + h * (1.0 / 3) * j))) *
-            power_of_two(step->length_shift);
-        values[PACKED_VELOCITY + c] = (v + h * (a + h / 2 * j)) * power_of_two(step->speed_shift);
+        position[c] = step->bodies.position[3 * i + c] + h * (v + h / 2 * (a + h * (1.0 / 3) * j));
+        velocity[c] = v + h * (a + h / 2 * j);
+    }
+}
+
+/* For `i` below the number of bodies plus HERMITE_PADDING. Past the sources come massless ones, far from all.
+ * Sums start at −0, which changes no bit of what is added to it. */
+SHARED_FORMULA void hermite_predict_one(const HermiteStep *step, int64_t i) {
+    int64_t stride = hermite_stride(step->sources), beyond = step->sources + i - step->bodies.count,
+            place = -1;
+    double values[PACKED_LOW] = {0x1p40, 0, 0, 0, 0, 0, 0};
+    if (i >= step->bodies.count) {
+        if (beyond < stride && step->packed) pack_body(step, values, step->packed, beyond, stride);
+        return;
+    }
+    HermiteBody state = step->states[i];
+    if (state.rank == step->rank && level_is_due(state.level, step->tick)) {
+        place = atomic_add32(&step->tally->listed, 1);
+        HermiteForce empty = {{-0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0}, -0.0, i};
+        step->forces[step->own.first + place] = empty;
+    }
+    if (!step->packed || (state.source < 0 && place < 0)) return;
+    hermite_predicted(step, i, values + PACKED_POSITION, values + PACKED_VELOCITY);
+    for (int c = 0; c < 3; ++c) {
+        values[PACKED_POSITION + c] *= power_of_two(step->length_shift);
+        values[PACKED_VELOCITY + c] *= power_of_two(step->speed_shift);
     }
     values[PACKED_MASS] = step->bodies.mass[i] * power_of_two(step->mass_shift);
     if (state.source >= 0) pack_body(step, values, step->packed, state.source, stride);
-    if (!listed) return;
-    int64_t place = atomic_add32(&step->tally->listed, 1);
-    step->forces[step->own.first + place].body = i;
-    pack_body(step, values, step->targets, place * PACKED_ROWS, 1);
+    if (place >= 0) pack_body(step, values, step->targets, place * PACKED_ROWS, 1);
+}
+
+/* These take the direct sum's packed units to real ones. */
+FORMULA void hermite_add_sum(const HermiteStep *step, HermiteForce *force, int k, double sum) {
+    int length = step->length_shift, shift = k < SUM_JERK         ? 2 * length
+                                             : k < SUM_POTENTIAL  ? 3 * length - step->speed_shift
+                                             : k == SUM_POTENTIAL ? length
+                                                                  : 3 * length;
+    force->sums[k] += ldexp(step->G * sum, shift - step->mass_shift);
+}
+FORMULA void hermite_add_noise(const HermiteStep *step, HermiteForce *force, double potential, double tide) {
+    force->noise += ldexp(step->G * sqrt(potential * tide),
+                          2 * step->length_shift - step->mass_shift + (step->precision == F32 ? -17 : -44));
 }
 
 FORMULA double norm_of(const double v[3]) {
@@ -84,14 +106,14 @@ FORMULA int level_for(double dt, double wanted) {
 }
 
 /* Aarseth's criterion, from the derivatives at the end of the cubic that joins both ends of a step. */
-FORMULA double aarseth_step(double eta, double h, double blur, const double *a0, const double *j0,
+FORMULA double aarseth_step(double eta, double h, double noise, const double *a0, const double *j0,
                             const double a1[3], const double j1[3]) {
     double snap[3], crackle[3]; /* times h² and h³ */
     for (int c = 0; c < 3; ++c) {
         crackle[c] = 12 * (a0[c] - a1[c]) + 6 * h * (j0[c] + j1[c]);
         snap[c] = 6 * (a0[c] - a1[c]) + h * (2 * j0[c] + 4 * j1[c]);
     }
-    double a = norm_of(a1) + blur / eta, j = h * norm_of(j1), s = norm_of(snap);
+    double a = norm_of(a1) + noise / eta, j = h * norm_of(j1), s = norm_of(snap);
     return h * sqrt(eta * (a * s + j * j) / (j * norm_of(crackle) + s * s));
 }
 
@@ -114,29 +136,24 @@ FORMULA void correct_state(const HermiteStep *step, int64_t i, double h, const d
 }
 
 SHARED_FORMULA void hermite_correct_one(const HermiteStep *step, int64_t k) {
-    const double *sums = step->forces[k].sums;
-    int64_t i = step->forces[k].body;
+    const HermiteForce force = step->forces[k];
+    const double *a = force.sums + SUM_ACCELERATION, *j = force.sums + SUM_JERK;
+    int64_t i = force.body;
     HermiteBody *state = &step->states[i];
-    int length = step->length_shift, mass = -step->mass_shift, level = state->level;
-    double a[3], j[3], h = time_since(step, i);
-    for (int c = 0; c < 3; ++c) {
-        a[c] = ldexp(step->G * sums[SUM_ACCELERATION + c], mass + 2 * length);
-        j[c] = ldexp(step->G * sums[SUM_JERK + c], mass + 3 * length - step->speed_shift);
-    }
+    int level = state->level;
+    double h = time_since(step, i);
     bool finite = isfinite(a[0] + a[1] + a[2] + j[0] + j[1] + j[2]);
     if (finite && step->tick) {
-        double blur = ldexp(step->G * sqrt(sums[SUM_POTENTIAL] * sums[SUM_TIDE]),
-                            mass + 2 * length + (step->precision == F32 ? -17 : -44));
-        int wanted = level_for(step->dt, aarseth_step(step->eta, h, blur, step->bodies.acceleration + 3 * i,
-                                                      step->jerk + 3 * i, a, j));
+        int wanted =
+            level_for(step->dt, aarseth_step(step->eta, h, force.noise, step->bodies.acceleration + 3 * i,
+                                             step->jerk + 3 * i, a, j));
         level = wanted >= level ? wanted : level - level_is_due(level - 1, step->tick);
         correct_state(step, i, h, a, j);
     } else if (finite) {
-        double potential = ldexp(step->G * sums[SUM_POTENTIAL], mass + length);
-        step->bodies.potential[i] = 0 - potential;
+        step->bodies.potential[i] = 0 - force.sums[SUM_POTENTIAL];
         if (level == NO_LEVEL)
-            level = level_for(step->dt, first_step(step->eta, potential,
-                                                   ldexp(step->G * sums[SUM_TIDE], mass + 3 * length), j));
+            level = level_for(step->dt,
+                              first_step(step->eta, force.sums[SUM_POTENTIAL], force.sums[SUM_TIDE], j));
     }
     if (k == 0) step->tally->listed = 0;
     if (!finite || level > HERMITE_FLOOR) {

@@ -177,17 +177,20 @@ FORMULA uint64_t tree_collect_one(const TreeProblem *problem, int64_t i) {
     int shift = problem->frame->shift;
     double *a = problem->bodies.acceleration + 3 * i;
     for (int c = 0; c < 3; ++c)
-        a[c] = ldexp(problem->G * real_at(problem->precision, problem->forces, 4 * place + c),
-                     2 * shift - problem->mass_shift);
+        force_add(&a[c],
+                  ldexp(problem->G * real_at(problem->precision, problem->forces, 4 * place + c),
+                        2 * shift - problem->mass_shift),
+                  problem->adds);
     /* Farther out, r⁻³ would underflow in silence. */
     for (int c = 0; c < 3; ++c)
         if (fabs(real_at(problem->precision, problem->packed, 4 * place + c)) >
             (problem->precision == F32 ? 0x1p40 : 0x1p330))
             a[0] = NAN;
     if (problem->with_potential)
-        problem->bodies.potential[i] =
-            0 - ldexp(problem->G * real_at(problem->precision, problem->forces, 4 * place + 3),
-                      shift - problem->mass_shift);
+        force_add(&problem->bodies.potential[i],
+                  0 - ldexp(problem->G * real_at(problem->precision, problem->forces, 4 * place + 3),
+                            shift - problem->mass_shift),
+                  problem->adds);
     return gravity_fault(a, problem->evaluation, problem->first_row + i);
 }
 

@@ -221,7 +221,7 @@ SIMGPU_INLINE real simgpu_confine(const ModelCall *call, int64_t id, int axis, r
     return SIMGPU_PERIODIC(call) && position >= (real)call->box[axis] ? 0 : position;
 }
 
-SIMGPU_INLINE Agent simgpu_load(AgentColumns from, int64_t row) {
+SIMGPU_INLINE Agent simgpu_load(RecordColumns from, int64_t row) {
     Agent agent;
     agent.id = SIMGPU_COLUMN(int64_t, from, RECORD_ID)[row];
 #if DIM > 0

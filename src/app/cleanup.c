@@ -76,13 +76,13 @@ static Status remove_own(const Path *folder, const char *name, void *context) {
 Status cleanup_before_writing(Run *run) {
     Folder *folder = run->folder;
     if (run->resumes || run->cleared) return OK;
-    TRY(comm_agree(run->team.comm, OK));
+    TRY(comm_agree(run_comm(run), OK));
     Status status = OK;
-    if (run->team.comm->rank == 0 && (folder->resume || folder->ours))
+    if (run_comm(run)->rank == 0 && (folder->resume || folder->ours))
         status = visit_files(&(Cleanup){run}, folder, "!(!(" ANY_OUTPUT ")|" DAMAGED_NAME ")", remove_own);
-    else if (run->team.comm->rank == 0 && folder->overwrite)
+    else if (run_comm(run)->rank == 0 && folder->overwrite)
         status = earlier_set_aside(folder);
-    TRY(comm_agree(run->team.comm, status));
+    TRY(comm_agree(run_comm(run), status));
     folder->ours = run->cleared = true;
     return OK;
 }

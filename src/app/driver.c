@@ -1,13 +1,16 @@
 #include "app/driver.h"
-#include "app/announce.h"
-#include "app/balance.h"
 #include "app/cleanup.h"
 #include "app/resume.h"
-#include "app/watchdog.h"
-#include "base/clock.h"
+#include "app/stepped.h"
+#include "app/streamed.h"
 #include "io/folder/earlier.h"
-#include <omp.h>
+#include "simulation/report.h"
+#include "simulation/setup.h"
+#include <math.h>
 #include <string.h>
+
+/* Of a slow disk, in bytes a second, for a guess at the first checkpoint's cost. */
+static const double disk_rate = 5e8;
 
 /* The input's name less its folder and ending, or else the workload's. */
 static Status find_stem(Task *task, const char *input, const char **stem) {
@@ -34,55 +37,39 @@ static Status check(const Task *task, Comm *world) {
     return OK;
 }
 
-/* The ranks with a share run the job, and the first of them speaks. The others wait in the last agreement. */
-static Status run_on_working_ranks(Run *run) {
-    const Options *options = run->options;
-    Roster *roster = run->roster;
-    double *shares = NULL;
-    TRY(POOL_ALLOCATE(&roster->pool, shares, roster->world->size));
-    for (int r = 0, working = 0; r < roster->world->size; ++r)
-        if (roster->members[r].share > 0) shares[working++] = roster->members[r].share;
-    Comm working;
-    TRY(comm_open_part(roster->world, roster->members[roster->world->rank].share > 0, &working));
-    if (!working.size) return OK;
-    log_configure(working.rank == 0 ? options->log_level : LOG_SILENT);
-    Status status = team_open(&run->team, &working, &roster->device, shares);
-    if (status == OK && run->linked) status = roster_join_link(&run->team, options->transport, &run->linked);
-    run->team.adapts = !options->even && working.size > 1;
-    for (int r = 0; r < roster->world->size; ++r)
-        run->team.adapts &= roster->members[r].share == 0 || !roster->members[r].on_gpu;
-    if (status == OK) status = run_job(run);
-    status = comm_agree(&working, status);
-    bool watched = status == FAILED && run->linked && options->owns_process;
-    if (watched) watchdog_set(status_message());
-    team_close(&run->team);
-    if (watched) watchdog_set(NULL);
-    comm_close(&working);
-    log_configure(roster->world->rank == 0 ? options->log_level : LOG_SILENT);
-    return status;
-}
-
-static Status plan(Run *run, Comm *world, const char *gpu_fault) {
+/* A long job's input may be gone by its first checkpoint. A short one's checksum is taken as it is read. */
+static Status note_arrays(Run *run) {
     Task *task = run->task;
-    TRY(task_open(task, run->options));
-    TRY(find_stem(task, run->options->input, &run->folder->stem));
-    TRY(roster_open(run->roster, run->options, world, gpu_fault));
-    omp_set_num_threads(run->roster->device.threads);
-    TRY(task_resolve(task, &run->roster->device));
-    if (world->rank == 0) task->plan.disk = folder_free_bytes(run->folder);
-    TRY(comm_broadcast(world, &task->plan.disk, sizeof task->plan.disk, 0));
-    double start = clock_now();
-    TRY(task_plan(task, run->roster));
-    run->timing.seconds[PHASE_FILES] = clock_now() - start; /* planning is mostly passes over the input */
-    return identity_begin(&run->identity, task->workload, &task->plan);
+    if (task->workload->stepping || task->workload->streaming->solve || isfinite(run->options->max_walltime))
+        return run_identify(run, run_comm(run));
+    for (int k = 0; run->identity.lines && task->workload->fields[k].name; ++k)
+        TRY(POOL_ALLOCATE(&task->job.pool, task->arrays[k].digest, 1));
+    return OK;
 }
 
-static Status divide(Run *run) {
-    const Task *task = run->task;
-    TRY(balance_ranks(run->roster, run->options, task->workload, task->self, &task->plan));
-    TRY(roster_choose_link(run->roster, run->options->transport, &run->linked));
-    TRY(announce_plan(run->roster, task, run->linked));
-    return plan_check_disk(&task->plan);
+static Status run_on_team(Simulation *simulation, void *context) {
+    Run *run = context;
+    const FieldSet *state = run->task->plan.state;
+    double before = simulation->timing.seconds[PHASE_FILES];
+    Span span = span_begin(simulation, "checksums");
+    TRY(span_end(simulation, span, PHASE_FILES, note_arrays(run)));
+    TRY(simulation_load(simulation));
+    double state_bytes = state ? (double)state->total * state->record_bytes : 0;
+    run->watch = watch_start(run->options, simulation->placement.start,
+                             fmax(simulation->timing.seconds[PHASE_FILES] - before, state_bytes / disk_rate));
+    TRY(state ? run_steps(run) : run_batches(run));
+    if (run_comm(run)->rank == 0) TRY(cleanup_finish(run->folder));
+    return report_table(simulation);
+}
+
+static Status plan(Run *run, Comm *world) {
+    Simulation *simulation = run->simulation;
+    TRY(simulation_open_job(simulation, &run->options->job));
+    TRY(find_stem(run->task, run->options->job.input, &run->folder->stem));
+    if (world->rank == 0) simulation->resources.disk = folder_free_bytes(run->folder);
+    TRY(comm_broadcast(world, &simulation->resources.disk, sizeof simulation->resources.disk, 0));
+    TRY(simulation_plan(simulation));
+    return identity_begin(&run->identity, run->task);
 }
 
 static Status check_folder(Run *run, Comm *world) {
@@ -90,16 +77,18 @@ static Status check_folder(Run *run, Comm *world) {
     return comm_agree(world, world->rank == 0 ? cleanup_check(run) : OK);
 }
 
-static Status attempt(Run *run, Comm *world, const char *gpu_fault) {
+static Status act(Run *run, Comm *world) {
     const Options *options = run->options;
     Folder *folder = run->folder;
     bool first = !folder->claimed, finished = false;
-    TRY(plan(run, world, gpu_fault));
+    /* Only the ranks that worked in an earlier attempt know. */
+    TRY(comm_reduce(world, &folder->ours, 1, MPI_C_BOOL, MPI_LOR));
+    TRY(plan(run, world));
     if (options->action == ACTION_SAVE_INPUT) return save_input(options, run->task, world);
     if (world->rank == 0 && first) TRY(folder_check(folder, &run->task->job));
     if (options->action == ACTION_CHECK) {
         TRY(check_folder(run, world));
-        TRY(divide(run));
+        TRY(simulation_divide(run->simulation));
         return check(run->task, world);
     }
     if (first) TRY(folder_claim(folder, world));
@@ -111,42 +100,16 @@ static Status attempt(Run *run, Comm *world, const char *gpu_fault) {
         log_info("The job has finished already.");
         return world->rank == 0 ? cleanup_finish(folder) : OK;
     }
-    TRY(divide(run));
-    return run_on_working_ranks(run);
+    TRY(simulation_divide(run->simulation));
+    return simulation_on_team(run->simulation, run_on_team, run);
 }
 
-/* What lasts from one attempt to the next. */
-typedef struct {
-    Options options;
-    Folder folder;
-    double start;
-    Outcome *outcome;
-    char gpu_fault[MESSAGE_LIMIT]; /* why this rank gave its GPU up, or empty */
-} Campaign;
-
-/* Each attempt has communicators of its own, since a failure's verdict sticks. Another is worth making if a
- * GPU failed that its rank can do without. */
-static Status attempt_afresh(Campaign *campaign, Comm *world, bool *again) {
-    Comm comm;
-    Task task = {0};
-    Roster roster = {0};
-    Run run = {&campaign->options, &task, &roster, &campaign->folder, .timing = {.start = campaign->start}};
-    comm_open(&comm, world->data);
-    Status status = comm_agree(&comm, attempt(&run, &comm, campaign->gpu_fault));
-    const char *fault = status == FAILED ? device_fault(&roster.device) : NULL;
-    if (roster.device.backend) campaign->outcome->backend = roster.device.backend->name;
-    campaign->outcome->seconds = run.timing.seconds[PHASE_COMPUTE];
-    if (fault) snprintf(campaign->gpu_fault, sizeof campaign->gpu_fault, "%s", fault);
-    enum { FAULT, INSISTS, OURS, FLAGS };
-    bool flags[FLAGS] = {fault, fault && campaign->options.choice == BACKEND_CUDA, campaign->folder.ours};
+/* Each attempt looks for a checkpoint, so that recovering from a failed GPU and --resume are one path. */
+static Status attempt(Simulation *simulation, void *given) {
+    Run run = *(const Run *)given;
+    Status status = act(&run, simulation->world);
     identity_close(&run.identity);
     job_close(&run.origin);
-    job_close(&task.job);
-    roster_close(&roster);
-    comm_close(&comm);
-    TRY(comm_reduce(world, flags, FLAGS, MPI_C_BOOL, MPI_LOR));
-    campaign->folder.ours = flags[OURS];
-    *again = flags[FAULT] && !flags[INSISTS];
     return status;
 }
 
@@ -154,6 +117,7 @@ static Status attempt_afresh(Campaign *campaign, Comm *world, bool *again) {
 static Status leave(Folder *folder, Comm *world, Status status) {
     char message[MESSAGE_LIMIT];
     snprintf(message, sizeof message, "%s", status_message());
+    TRY(comm_reduce(world, &folder->ours, 1, MPI_C_BOOL, MPI_LOR));
     Path earlier = folder->locked && folder->ours && status != OK ? earlier_list(folder) : (Path){""};
     if (*earlier.path)
         text_append(message, sizeof message, ". The earlier output is kept in %s", earlier.path);
@@ -162,22 +126,30 @@ static Status leave(Folder *folder, Comm *world, Status status) {
     return status == OK ? OK : FAIL(status, "%s", message);
 }
 
-Status driver_run(const Options *options, Comm *world, double start, Outcome *outcome) {
-    Campaign campaign = {*options,
-                         {options->output, .overwrite = options->overwrite, .resume = options->resume},
-                         start,
-                         outcome};
-    bool again = false;
-    Status status = attempt_afresh(&campaign, world, &again);
-    while (again) {
-        char cause[MESSAGE_LIMIT];
-        snprintf(cause, sizeof cause, "%s", status_message());
-        if (options->transport == TRANSPORT_NCCL) campaign.options.transport = TRANSPORT_AUTO;
-        status = attempt_afresh(&campaign, world, &again);
-        if (status == BAD_INPUT)
-            status = FAIL(FAILED, "%s; and without that GPU, %s", cause, status_message());
-    }
-    if (campaign.folder.claimed && (status == OK || status == STOPPED))
-        outcome->folder = campaign.folder.path;
-    return leave(&campaign.folder, world, status);
+static Status run_on(Machine *machine, const Options *options, double start, const Monitor *caller,
+                     Outcome *outcome) {
+    Folder folder = {.given = options->output, .overwrite = options->overwrite, .resume = options->resume};
+    Simulation simulation = {
+        .placement = {.machine = machine, .settings = options->settings, .start = start}};
+    Run run = {.options = options,
+               .simulation = &simulation,
+               .task = &simulation.task,
+               .folder = &folder,
+               .caller = caller};
+    Status status = simulation_attempt(&simulation, attempt, &run);
+    outcome->backend = simulation.device.backend->name;
+    outcome->seconds = simulation.timing.seconds[PHASE_COMPUTE];
+    simulation_close(&simulation);
+    if (folder.claimed && (status == OK || status == STOPPED)) outcome->folder = folder.path;
+    return leave(&folder, &machine->world, status);
+}
+
+Status driver_run(const Options *options, MPI_Comm ranks, double start, const Monitor *caller,
+                  Outcome *outcome) {
+    Machine machine;
+    *outcome = (Outcome){0};
+    Status status = machine_open(&machine, &options->settings, ranks);
+    if (status == OK) status = run_on(&machine, options, start, caller, outcome);
+    machine_close(&machine);
+    return status;
 }

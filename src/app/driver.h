@@ -2,13 +2,15 @@
 #pragma once
 #include "app/options.h"
 #include "io/folder/folder.h"
+#include "simulation/advance.h"
 
-/* Start it zeroed. */
 typedef struct {
     Path folder;         /* empty unless the job finished or stopped in one */
-    const char *backend; /* that this rank ended on */
+    const char *backend; /* that this rank ended on, or NULL */
     double seconds;      /* that it computed */
 } Outcome;
 
-/* Runs, checks or saves the job. `start` is when the program began, by clock_now. Collective. */
-Status driver_run(const Options *options, Comm *world, double start, Outcome *outcome);
+/* Runs, checks or saves the job. `start` is when the program began, by clock_now. `caller` is as in Run.
+ * Collective. */
+Status driver_run(const Options *options, MPI_Comm ranks, double start, const Monitor *caller,
+                  Outcome *outcome);

@@ -53,8 +53,9 @@ static void print_array(const Field *spec) {
     Label usage = spec->columns == 1 ? label_print("%s [n]", spec->name)
                                      : label_print("%s [n,%d]", spec->name, spec->columns);
     printf("  %-24s  %s\n", spec->columns <= ANY_SHAPE ? spec->name : usage.text, spec->help);
+    if (spec->unit) printf("  %-24s    Its unit is %s.\n", "", spec->unit);
     bool integer = spec->element == ELEMENT_I64;
-    if (spec->result || !(integer || spec->range)) return;
+    if (spec->role == ROLE_DERIVED || !(integer || spec->range)) return;
     printf("  %-24s    Takes %snumbers", "", integer ? "whole " : "");
     print_range(spec->range);
     puts(".");
@@ -62,7 +63,7 @@ static void print_array(const Field *spec) {
 
 static void print_arrays(const char *heading, const Field *specs, bool results) {
     for (; specs->name; ++specs) {
-        if (specs->result != results) continue;
+        if ((specs->role == ROLE_DERIVED) != results) continue;
         if (heading) printf("\n%s:\n", heading);
         heading = NULL;
         print_array(specs);
@@ -74,11 +75,12 @@ void help_workload(const Workload *workload) {
            workload->summary, workload->example);
     for (const Parameter *row = workload->parameters; row->name; ++row)
         if (row->name[0] != '_') print_parameter(row);
-    print_arrays("Arrays", workload->arrays, false);
-    print_arrays("Arrays that the result adds", workload->arrays, true);
+    print_arrays("Arrays", workload->fields, false);
+    print_arrays("Arrays that the result adds", workload->fields, true);
 }
 
-void help_info(const Roster *roster) {
+void help_info(const Simulation *simulation) {
+    const Backend *module = simulation->placement.machine->module;
     char mpi[MPI_MAX_LIBRARY_VERSION_STRING];
     int length = 0;
     MPI_Get_library_version(mpi, &length);
@@ -86,15 +88,15 @@ void help_info(const Roster *roster) {
     H5get_libversion(&major, &minor, &release);
     printf("simgpu-mpi %s\n%.*s; HDF5 %u.%u.%u", SIMGPU_VERSION, (int)strcspn(mpi, ",\n"), mpi, major, minor,
            release);
-    if (roster->module) {
-        int nccl = roster->module->link ? roster->module->link->load() : 0;
-        printf("; %s; %s", roster->module->libraries(),
+    if (module) {
+        int nccl = module->link ? module->link->load() : 0;
+        printf("; %s; %s", module->libraries(),
                nccl ? label_print("NCCL %d.%d.%d", nccl / 10000, nccl / 100 % 100, nccl % 100).text
                     : "no NCCL");
     }
     putchar('\n');
-    for (int r = 0; r < roster->world->size; ++r) {
-        const Member *member = &roster->members[r];
+    for (int r = 0; r < simulation->world->size; ++r) {
+        const RankInfo *member = &simulation->ranks[r];
         printf("rank %d on %s: %s, %s%s%s\n", r, member->host, member->device.text,
                label_bytes(member->budget).text, member->why_no_gpu[0] ? "; no GPU: " : "",
                member->why_no_gpu);

@@ -1,8 +1,8 @@
 /* --help and --info, on standard output. */
 #pragma once
-#include "app/roster.h"
-#include "workloads/workload.h"
+#include "app/options.h"
+#include "simulation/simulation.h"
 
 void help_general(void);
 void help_workload(const Workload *workload);
-void help_info(const Roster *roster);
+void help_info(const Simulation *simulation);

@@ -31,9 +31,10 @@ static void print_value(FILE *lines, const Parameter *parameter, const void *fie
 }
 
 /* A file's name does not count, but what was read from it. */
-Status identity_begin(Identity *identity, const Workload *workload, const Plan *plan) {
-    const void *config = plan->self;
-    identity->chosen = plan->chosen;
+Status identity_begin(Identity *identity, const Task *task) {
+    const Workload *workload = task->workload;
+    const void *config = task->self;
+    identity->chosen = task->plan.chosen;
     identity->lines = open_memstream(&identity->text, &identity->length);
     if (!identity->lines) return FAIL(FAILED, "the host is out of memory");
     fprintf(identity->lines, "workload=%s\n", workload->name);
@@ -69,9 +70,9 @@ static Status add_array(Identity *identity, const char *name, Array *array, Comm
 
 Status identity_finish(Identity *identity, const Workload *workload, Array *arrays, Comm *comm) {
     if (!identity->lines) return OK;
-    for (int k = 0; workload->arrays[k].name; ++k)
+    for (int k = 0; workload->fields[k].name; ++k)
         if (array_given(&arrays[k]) && !arrays[k].generated)
-            TRY(add_array(identity, workload->arrays[k].name, &arrays[k], comm));
+            TRY(add_array(identity, workload->fields[k].name, &arrays[k], comm));
     int failed = fclose(identity->lines);
     identity->lines = NULL;
     return failed ? FAIL(FAILED, "the host is out of memory") : OK;

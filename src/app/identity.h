@@ -1,7 +1,7 @@
 /* What makes a job the same job: a line `name=value` for each parameter, with a checksum for each array and
  * long text. Outputs hold it as /run `job`, so that --resume can tell, and name the difference. */
 #pragma once
-#include "workloads/workload.h"
+#include "simulation/task.h"
 
 typedef struct {
     char *text;
@@ -11,7 +11,7 @@ typedef struct {
 } Identity;
 
 /* Notes the parameters as they are after planning. Close it even if this fails. */
-Status identity_begin(Identity *identity, const Workload *workload, const Plan *plan);
+Status identity_begin(Identity *identity, const Task *task);
 /* Adds the arrays, unless that is done. Those whose `digest` has not seen every row once are read now.
  * Collective. */
 Status identity_finish(Identity *identity, const Workload *workload, Array *arrays, Comm *comm);

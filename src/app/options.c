@@ -85,27 +85,27 @@ static Status apply(Options *options, int code, const char *text) {
     int64_t threads = 0;
     switch (code) {
     case 'o': options->output = text; break;
-    case ALLOW_CODE: options->allow_code = true; break;
+    case ALLOW_CODE: options->settings.allow_code = true; break;
     case OVERWRITE: options->overwrite = true; break;
     case RESUME: options->resume = true; break;
     case MAX_WALLTIME: return read_time("--max-walltime", text, &options->max_walltime);
     case CHECKPOINT_EVERY: return read_time("--checkpoint-every", text, &options->checkpoint_every);
-    case BACKEND: return choose_backend("--backend", text, &options->choice);
+    case BACKEND: return choose_backend("--backend", text, &options->settings.backend);
     case COMM:
         TRY(choose("--comm", "auto|nccl|mpi", text, &choice));
-        options->transport = (Transport)choice;
+        options->settings.transport = (Transport)choice;
         break;
     case BALANCE:
         TRY(choose("--balance", "auto|even", text, &choice));
-        options->even = choice;
+        options->settings.even = choice;
         break;
     case THREADS:
         if (!text_to_integer(text, &threads) || threads < 1 || threads > CPU_SETSIZE)
             return FAIL(BAD_INPUT, "--threads %s: it must be a whole number from 1 to %d", text, CPU_SETSIZE);
-        options->threads = (int)threads;
+        options->settings.threads = (int)threads;
         break;
     case MAX_MEMORY:
-        if (!text_to_bytes(text, &options->max_memory))
+        if (!text_to_bytes(text, &options->settings.max_memory))
             return FAIL(BAD_INPUT, "--max-memory %s: it must be a size, such as 512M or 8G", text);
         break;
     case CHECK:
@@ -145,23 +145,26 @@ static bool is_assignment(const char *word) {
 }
 
 static Status sort_words(Options *options, char **words, int count) {
-    options->assignments = words;
+    options->job.assignments = words;
     for (int k = 0; k < count; ++k) {
         if (is_assignment(words[k]))
-            words[options->assignment_count++] = words[k];
-        else if (options->input)
+            words[options->job.assignment_count++] = words[k];
+        else if (options->job.input)
             return FAIL(BAD_INPUT,
                         "both %s and %s look like the input; give one file, and the rest as name=value",
-                        options->input, words[k]);
+                        options->job.input, words[k]);
         else
-            options->input = words[k];
+            options->job.input = words[k];
     }
     if (count || options->action >= ACTION_INFO) return OK;
     return FAIL(BAD_INPUT, "no job is given; name an input file, or see --help");
 }
 
 Status options_parse(Options *options, int argc, char **argv) {
-    *options = (Options){.log_level = LOG_NORMAL, .max_walltime = INFINITY, .checkpoint_every = NAN};
+    *options = (Options){.log_level = LOG_NORMAL,
+                         .max_walltime = INFINITY,
+                         .checkpoint_every = NAN,
+                         .settings = {.card = NO_CARD}};
     struct option long_options[OPTIONS + 1] = {0};
     for (int k = 0; k < OPTIONS; ++k)
         long_options[k] = (struct option){table[k].name, table[k].argument != NULL, NULL, table[k].code};
@@ -178,6 +181,7 @@ Status options_parse(Options *options, int argc, char **argv) {
     if (options->resume && options->overwrite)
         return FAIL(BAD_INPUT, "--resume goes on with a job, and --overwrite starts again; give one of them");
     const char *choice = getenv("SIMGPU_BACKEND");
-    if (!chosen && choice && *choice) TRY(choose_backend("SIMGPU_BACKEND", choice, &options->choice));
+    if (!chosen && choice && *choice)
+        TRY(choose_backend("SIMGPU_BACKEND", choice, &options->settings.backend));
     return sort_words(options, argv + optind, argc - optind);
 }

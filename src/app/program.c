@@ -2,51 +2,52 @@
 #include "app/driver.h"
 #include "app/help.h"
 #include "app/launcher.h"
-#include "app/task.h"
 #include "app/watch.h"
 #include "base/clock.h"
 #include "io/hdf5/hdf5.h"
+#include "simulation/setup.h"
 #include <signal.h>
 #include <stdlib.h>
 
-static Status show_info(const Options *options, Comm *world) {
-    Roster roster;
-    Status status = roster_open(&roster, options, world, "");
-    if (status == OK && world->rank == 0) help_info(&roster);
-    roster_close(&roster);
-    return status;
-}
-
-/* An agent model adds rows to the tables, so with assignments the job is opened as far as that. */
-static Status describe_job(const Options *options, Comm *world, Task *task, Roster *roster) {
-    TRY(job_open(&task->job, NULL, options->assignments, options->assignment_count));
-    task->job.only_help = true;
-    const Entry *named = job_find(&task->job, "workload");
-    if (!options->input && !named) {
-        if (world->rank == 0) help_general();
-        return OK;
-    }
-    TRY(workload_find(options->input ? options->input : named->text, &task->workload));
-    if (task->workload->describe && options->assignment_count) {
-        TRY(roster_open(roster, options, world, ""));
-        TRY(task_extend(task, &roster->device));
-    }
-    if (world->rank == 0) help_workload(task->workload);
+static Status show_info(Simulation *simulation, void *options) {
+    (void)options;
+    TRY(simulation_survey(simulation, true));
+    if (simulation->world->rank == 0) help_info(simulation);
     return OK;
 }
 
-static Status show_help(const Options *options, Comm *world) {
-    Task task = {0};
-    Roster roster = {0};
-    Status status = describe_job(options, world, &task, &roster);
-    job_close(&task.job);
-    roster_close(&roster);
+/* An agent model adds rows to the tables, so with assignments the job is opened as far as that. */
+static Status show_help(Simulation *simulation, void *options) {
+    const JobSource *source = &((const Options *)options)->job;
+    Task *task = &simulation->task;
+    TRY(job_open(&task->job, NULL, source->assignments, source->assignment_count));
+    task->job.only_help = true;
+    const Entry *named = job_find(&task->job, "workload");
+    if (source->input || named)
+        TRY(workload_find(source->input ? source->input : named->text, &task->workload));
+    if (task->workload && source->assignment_count) TRY(task_extend(task, &simulation->device));
+    if (simulation->world->rank == 0) task->workload ? help_workload(task->workload) : help_general();
+    return OK;
+}
+
+/* Only a model's help needs a GPU. */
+static Status show(Options options, Comm *world) {
+    Machine machine;
+    if (options.action == ACTION_HELP && !options.job.assignment_count)
+        options.settings.backend = BACKEND_CPU;
+    Simulation simulation = {.placement = {.machine = &machine, .settings = options.settings}};
+    Status status = machine_open(&machine, &options.settings, world->data);
+    if (status == OK)
+        status =
+            simulation_attempt(&simulation, options.action == ACTION_HELP ? show_help : show_info, &options);
+    simulation_close(&simulation);
+    machine_close(&machine);
     return status;
 }
 
 static Status run_job(const Options *options, Comm *world, double start) {
-    Outcome outcome = {0};
-    Status status = driver_run(options, world, start, &outcome);
+    Outcome outcome;
+    Status status = driver_run(options, world->data, start, NULL, &outcome);
     if (world->rank == 0 && *outcome.folder.path) puts(outcome.folder.path);
     return status == STOPPED
                ? FAIL(STOPPED, "%s. Go on with -o %s --resume", status_message(), outcome.folder.path)
@@ -57,10 +58,10 @@ static Status act(const Options *options, Comm *world, double start) {
     if (options->action != ACTION_RUN) watch_release_signals();
     if (options->action < ACTION_HELP) TRY(launcher_check(world));
     switch (options->action) {
-    case ACTION_HELP: return show_help(options, world);
     case ACTION_VERSION:
         return world->rank == 0 && puts("simgpu-mpi " SIMGPU_VERSION) < 0 ? FAIL(FAILED, "cannot print") : OK;
-    case ACTION_INFO: return show_info(options, world);
+    case ACTION_HELP:
+    case ACTION_INFO: return show(*options, world);
     default: return run_job(options, world, start);
     }
 }
@@ -81,8 +82,9 @@ int simgpu_main(int argc, char **argv) {
 
     Options options;
     Status status = comm_agree(&world, options_parse(&options, argc, argv));
-    options.owns_process = true;
-    log_configure(world.rank == 0 ? options.log_level : LOG_SILENT);
+    options.settings.owns_process = true;
+    log_configure(options.log_level);
+    log_speak(world.rank == 0);
     if (status == OK) status = act(&options, &world, start);
     status = comm_agree(&world, status);
     if (status == STOPPED)

@@ -19,13 +19,13 @@ static bool on_terminal(void) {
            strstr(target, "/dev/pts/") == target;
 }
 
-Progress progress_start(int64_t first, int64_t last, const char *noun, const char *rate_unit) {
-    Progress progress = {first, last, noun, rate_unit, on_terminal(), clock_now(), 0};
+ProgressBar progress_start(int64_t first, int64_t last, const char *noun, const char *rate_unit) {
+    ProgressBar progress = {first, last, noun, rate_unit, on_terminal(), clock_now(), 0};
     progress.next = progress.start + (progress.bar ? 0.2 : 2);
     return progress;
 }
 
-void progress_update(Progress *progress, int64_t step, double rate) {
+void progress_update(ProgressBar *progress, int64_t step, double rate) {
     double now = clock_now(), elapsed = now - progress->start;
     if (now < progress->next || step == progress->last) return;
     double done = (double)(step - progress->first) / (double)(progress->last - progress->first);

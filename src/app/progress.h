@@ -8,7 +8,7 @@ typedef struct {
     const char *noun, *unit;
     bool bar;
     double start, next; /* by clock_now */
-} Progress;
+} ProgressBar;
 
-Progress progress_start(int64_t first, int64_t last, const char *noun, const char *rate_unit);
-void progress_update(Progress *progress, int64_t step, double rate);
+ProgressBar progress_start(int64_t first, int64_t last, const char *noun, const char *rate_unit);
+void progress_update(ProgressBar *progress, int64_t step, double rate);

@@ -1,6 +1,7 @@
 #include "app/resume.h"
 #include "io/folder/owners.h"
 #include "io/hdf5/checksum.h"
+#include "simulation/setup.h"
 #include <inttypes.h>
 #include <string.h>
 #include <unistd.h>
@@ -26,7 +27,7 @@ static Status set_damaged_aside(const Run *run, const char *name) {
 
 static Status find_checkpoint(Run *run, bool *found) {
     static const char *const names[] = {CHECKPOINT_NAME, PREVIOUS_NAME};
-    Comm *world = run->roster->world;
+    Comm *world = run->simulation->world;
     for (int k = 0; k < 2 && !*found; ++k) {
         run->origin_path = folder_file(&run->folder->path, "%s", names[k]);
         bool there = false;
@@ -70,13 +71,12 @@ static Status pass_on(Task *from, Job *to, int64_t end) {
 static Status replace_task(Run *run, int64_t end) {
     Task *task = run->task, original = *task;
     if (task->workload == &task->described) original.workload = &original.described;
-    Status status = task_open(task, &(Options){.input = run->origin_path.path});
+    Status status = task_open(task, &(JobSource){.input = run->origin_path.path});
     if (status == OK) status = pass_on(&original, &task->job, end);
     job_close(&original.job);
     TRY(status);
-    TRY(task_resolve(task, &run->roster->device));
-    task->plan.disk = original.plan.disk;
-    return task_plan(task, run->roster);
+    TRY(task_resolve(task, &run->simulation->device));
+    return simulation_plan(run->simulation);
 }
 
 /* A shortened step moves the later ones, so an end in time is counted from the checkpoint. */
@@ -98,7 +98,7 @@ static Status resume_steps(Run *run, bool *finished) {
 }
 
 Status resume_find(Run *run, bool *finished) {
-    Comm *world = run->roster->world;
+    Comm *world = run->simulation->world;
     TRY(run_identify(run, world));
     run->origin_path = folder_file(&run->folder->path, RESULT_NAME);
     TRY(exists(&run->origin_path, world, finished));

@@ -10,6 +10,7 @@ typedef enum {
     GO_ON,
     CHECKPOINT_DUE,
     OUT_OF_TIME,
+    CANCELLED,
     SIGNAL_USR1,
     SIGNAL_TERM,
     SIGNAL_HUP,
@@ -76,11 +77,13 @@ static bool found_stop_file(Watch *watch, const Folder *folder, double now) {
 
 Status watch_ask(Watch *watch, Folder *folder, Comm *comm, Verdict *verdict) {
     static const char *const reasons[] = {
-        [OUT_OF_TIME] = "--max-walltime", [STOP_FILE] = "the file STOP", [SIGNAL_USR1] = "SIGUSR1",
-        [SIGNAL_TERM] = "SIGTERM",        [SIGNAL_HUP] = "SIGHUP",       [SIGNAL_INT] = "SIGINT"};
+        [OUT_OF_TIME] = "--max-walltime", [CANCELLED] = "the caller", [STOP_FILE] = "the file STOP",
+        [SIGNAL_USR1] = "SIGUSR1",        [SIGNAL_TERM] = "SIGTERM",  [SIGNAL_HUP] = "SIGHUP",
+        [SIGNAL_INT] = "SIGINT"};
     double now = clock_now(), next_point = now + 1.5 * (now - watch->last_point);
     int reason = now - watch->last_checkpoint >= watch_interval(watch) ? CHECKPOINT_DUE : GO_ON;
     if (next_point + 2 * watch->checkpoint_seconds >= watch->deadline) reason = OUT_OF_TIME;
+    if (watch->cancelled) reason = CANCELLED;
     if (signalled) reason = signalled;
     if (folder->told_to_stop || (comm->rank == 0 && found_stop_file(watch, folder, now))) reason = STOP_FILE;
     watch->last_point = now;

@@ -13,6 +13,7 @@ typedef struct {
     double interval /* or NaN, to follow the cost */, deadline;
     double last_checkpoint, last_point, last_look;
     double checkpoint_seconds; /* that the last one took, or a guess */
+    bool cancelled;            /* by the library's caller */
 } Watch;
 
 Watch watch_start(const Options *options, double program_start, double checkpoint_seconds);

@@ -4,19 +4,31 @@
 
 static LogLevel shown = LOG_SILENT;
 static bool line_is_open;
+static _Thread_local bool silent;
+static _Thread_local void (*warn)(void *data, const char *warning), *warn_data;
 
 void log_configure(LogLevel level) {
     shown = level;
 }
+void log_speak(bool speaks) {
+    silent = !speaks;
+}
 bool log_shows(LogLevel level) {
-    return level <= shown;
+    return level <= (warn ? LOG_QUIET : silent ? LOG_SILENT : shown);
+}
+void log_listen(void (*listener)(void *data, const char *warning), void *data) {
+    warn = listener;
+    warn_data = data;
 }
 
 /* One write a line, so that a launcher cannot cut it. */
 static void print(const char *prefix, bool passing, const char *format, va_list arguments) {
     char text[2 * MESSAGE_LIMIT];
     vsnprintf(text, sizeof text, format, arguments);
-    fprintf(stderr, "%s%s%s%s", line_is_open ? "\r\033[K" : "", prefix, text, passing ? "" : "\n");
+    if (warn)
+        warn(warn_data, text);
+    else
+        fprintf(stderr, "%s%s%s%s", line_is_open ? "\r\033[K" : "", prefix, text, passing ? "" : "\n");
     line_is_open = passing;
 }
 

@@ -47,8 +47,8 @@ Status pool_defer(Pool *pool, void (*release)(void *), void *object) {
     return OK;
 }
 
-void pool_clear(Pool *pool) {
-    while (pool->newest) {
+void pool_rewind(Pool *pool, Pool mark) {
+    while (pool->newest != mark.newest) {
         PoolBlock *block = pool->newest;
         pool->newest = block->older;
         if (block->release) block->release(block->object);

@@ -18,4 +18,8 @@ Status pool_print(Pool *pool, const char **text, const char *format, ...) PRINTF
 /* Has pool_clear call `release(object)`, newest first. If this fails, it is called at once. */
 Status pool_defer(Pool *pool, void (*release)(void *), void *object);
 
-void pool_clear(Pool *pool);
+/* Frees what has been added since `mark`, an earlier copy of the pool. */
+void pool_rewind(Pool *pool, Pool mark);
+static inline void pool_clear(Pool *pool) {
+    pool_rewind(pool, (Pool){0});
+}

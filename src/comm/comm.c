@@ -4,6 +4,7 @@
 #include "base/pool.h"
 #include "comm/slice.h"
 #include <stdio.h>
+#include <string.h>
 
 enum { ALARM_TAG };
 
@@ -96,7 +97,7 @@ static Status share_failure(const Comm *comm, Status status, int lowest) {
 
 Status comm_agree(Comm *comm, Status status) {
     if (comm->verdict != OK) return comm->verdict;
-    if (comm->size == 1) return comm->verdict = status;
+    if (comm->size == 1 || comm->modelled) return comm->verdict = status;
     if (status != OK) raise_alarm(comm);
     int lowest = lowest_failed_rank(comm, status);
     if (lowest < comm->size) comm->verdict = share_failure(comm, status, lowest);
@@ -105,6 +106,10 @@ Status comm_agree(Comm *comm, Status status) {
 
 Status comm_reduce(Comm *comm, void *values, int count, MPI_Datatype type, MPI_Op operation) {
     TRY(comm_agree(comm, OK));
+    if (comm->size == 1 || comm->modelled) return OK;
+    int bytes = 0;
+    MPI_Type_size(type, &bytes);
+    comm->sent += (double)count * bytes;
     MPI_Allreduce(MPI_IN_PLACE, values, count, type, operation, comm->data);
     return OK;
 }
@@ -118,13 +123,18 @@ Status comm_add_checksum(Comm *comm, uint64_t *sum) {
 
 Status comm_broadcast(Comm *comm, void *data, size_t bytes, int root) {
     TRY(comm_agree(comm, OK));
+    if (comm->rank == root && comm->size > 1) comm->sent += (double)bytes;
     MPI_Bcast(data, (int)bytes, MPI_BYTE, root, comm->data);
     return OK;
 }
 
 Status comm_gather(Comm *comm, const void *mine, void *all, size_t bytes_each) {
     TRY(comm_agree(comm, OK));
-    MPI_Allgather(mine, (int)bytes_each, MPI_BYTE, all, (int)bytes_each, MPI_BYTE, comm->data);
+    for (int r = 0; comm->modelled && r < comm->size; ++r)
+        memcpy((char *)all + r * bytes_each, mine, bytes_each);
+    comm->sent += (double)bytes_each * (comm->size - 1);
+    if (!comm->modelled)
+        MPI_Allgather(mine, (int)bytes_each, MPI_BYTE, all, (int)bytes_each, MPI_BYTE, comm->data);
     return OK;
 }
 
@@ -156,6 +166,7 @@ Status comm_post_trade(Comm *comm, const void *outbox, const Slice *to, void *in
     MPI_Datatype item = MPI_DATATYPE_NULL;
     MPI_Type_contiguous((int)item_bytes, MPI_BYTE, &item);
     MPI_Type_commit(&item);
+    comm->sent += slices_for_others(to, comm->size, comm->rank) * (double)item_bytes;
     for (int r = 0; r < comm->size; ++r) {
         if (from[r].count)
             MPI_Irecv((char *)inbox + from[r].first * item_bytes, (int)from[r].count, item, r, 0, comm->data,

@@ -13,5 +13,12 @@ static inline int64_t slices_end(const Slice *slices, int count) {
     return slices[count - 1].first + slices[count - 1].count;
 }
 
+/* How many items lie in the slices of all ranks but one. */
+static inline double slices_for_others(const Slice *slices, int ranks, int rank) {
+    double count = 0;
+    for (int r = 0; r < ranks; ++r) count += r == rank ? 0 : (double)slices[r].count;
+    return count;
+}
+
 /* The part of `slice` that starts `done` items in and has at most `limit`. It may be empty. */
 Slice slice_piece(Slice slice, int64_t done, int64_t limit);

@@ -66,10 +66,29 @@ Status team_join_link(Team *team, char cause[MESSAGE_LIMIT]) {
 void team_close(Team *team) {
     /* Every rank posted its side of these, so they end even after a failure. */
     if (team->request_count) MPI_Waitall(team->request_count, team->requests, MPI_STATUSES_IGNORE);
-    if (team->link && !team->borrows_link) team->link->leave(team->device->stream, team->comm->verdict != OK);
     if (team->device) device_release_all(team->device);
     pool_clear(&team->pool);
     *team = (Team){0};
+}
+
+Status team_count(const Device *device, int rank, int ranks, const double *shares, TeamAllocate *allocate,
+                  void *context, double *bytes) {
+    Device counter = device_view(device);
+    counter.counting = true;
+    counter.used = counter.peak = device->used;
+    Comm comm = {.rank = rank, .size = ranks, .modelled = true};
+    Team team;
+    Status status = team_open(&team, &comm, &counter, shares);
+    if (status == OK) status = allocate(context, &team);
+    *bytes = status == OK ? (double)counter.peak : INFINITY;
+    team_close(&team);
+    return status;
+}
+
+void team_rewind(Team *team, TeamMark mark) {
+    pool_rewind(&team->device->buffers, mark.device);
+    pool_rewind(&team->pool, mark.host);
+    team->piece = NULL;
 }
 
 Slice team_slice(const Team *team, int64_t total) {
@@ -91,11 +110,6 @@ Status team_copy(Team *team, void *to, const void *from, size_t bytes) {
     if (team->queued) TRY(team_wait(team));
     device_copy(team->device, to, from, bytes);
     return team_wait(team);
-}
-
-void *team_upload(Team *team, const void *host, int64_t count, size_t item_bytes) {
-    void *copy = device_allocate(team->device, count, item_bytes, MEMORY_DEVICE);
-    return copy && team_copy(team, copy, host, count * item_bytes) == OK ? copy : NULL;
 }
 
 Status team_reserve(Team *team, Buffer *buffer, size_t bytes) {
@@ -163,7 +177,7 @@ static Status begin_on_host(Team *team, size_t staging_bytes, double *start) {
 
 static Status gather_on_host(Team *team, char *all, size_t item_bytes, const Slice *slices) {
     Comm *comm = team->comm;
-    bool staged = !team->device->backend->host_memory;
+    bool staged = device_is_gpu(team->device);
     size_t bytes = slices_end(slices, team->comm->size) * item_bytes,
            own = slices[comm->rank].first * item_bytes;
     double start = 0;
@@ -190,6 +204,7 @@ static Status gather_on_host(Team *team, char *all, size_t item_bytes, const Sli
 
 Status team_gather(Team *team, void *all, size_t item_bytes, const Slice *slices) {
     if (team->comm->size == 1) return OK;
+    team->comm->sent += (double)slices[team->comm->rank].count * (double)item_bytes * (team->comm->size - 1);
     if (!team->link) return gather_on_host(team, all, item_bytes, slices);
     team->link->gather(team->device->stream, all, item_bytes, slices);
     return count_queued(team, 1);
@@ -216,7 +231,7 @@ static void trade_sums(const Comm *comm, const int64_t *all, const Slice *slices
 }
 
 static Status sum_scatter_on_host(Team *team, const int64_t *all, const Slice *slices, int64_t *mine) {
-    bool staged = !team->device->backend->host_memory;
+    bool staged = device_is_gpu(team->device);
     size_t words = slices_end(slices, team->comm->size), own = slices[team->comm->rank].count;
     double start = 0;
     TRY(begin_on_host(team, (PIECE_WORDS + (staged ? words + own : 0)) * sizeof *all, &start));
@@ -231,6 +246,7 @@ static Status sum_scatter_on_host(Team *team, const int64_t *all, const Slice *s
 }
 
 Status team_sum_scatter(Team *team, const int64_t *all, const Slice *slices, int64_t *mine) {
+    team->comm->sent += slices_for_others(slices, team->comm->size, team->comm->rank) * sizeof *all;
     if (!team->link) return sum_scatter_on_host(team, all, slices, mine);
     team->link->sum_scatter(team->device->stream, all, slices, mine);
     return count_queued(team, 1);
@@ -238,16 +254,18 @@ Status team_sum_scatter(Team *team, const int64_t *all, const Slice *slices, int
 
 Status team_begin_trade(Team *team, const void *outbox, const Slice *to, void *inbox, const Slice *from,
                         size_t item_bytes) {
+    assert(team->trade_count < TRADE_LIMIT);
     StagedTrade *trade = &team->trades[team->trade_count++];
     if (team->link) {
         /* NCCL connects two ranks at their first message, and cannot be told there that one has failed. */
         TRY(comm_agree(team->comm, OK));
+        team->comm->sent += slices_for_others(to, team->comm->size, team->comm->rank) * (double)item_bytes;
         team->link->trade(team->device->stream, outbox, to, inbox, from, item_bytes);
         return OK;
     }
     TRY(team_wait(team));
     double start = clock_now();
-    if (!team->device->backend->host_memory) {
+    if (device_is_gpu(team->device)) {
         size_t leaving = slices_end(to, team->comm->size) * item_bytes;
         trade->inbox = inbox;
         trade->bytes = slices_end(from, team->comm->size) * item_bytes;

@@ -21,9 +21,8 @@ typedef struct {
     bool adapts;          /* all ranks are CPUs, whose speeds drift, and work may be shared anew as they do */
     double seconds;       /* spent in exchanges, waiting for slower ranks included */
 
-    const Link *link;
-    bool borrows_link; /* from another team, which leaves it */
-    int queued;        /* collectives on the link since the last wait */
+    const Link *link; /* that its device's stream has joined, or NULL */
+    int queued;       /* collectives on the link since the last wait */
     Buffer staging;
     void *piece; /* for team_sum_pieces */
     int *counts; /* [2, comm->size], for MPI */
@@ -37,8 +36,23 @@ Status team_open(Team *team, Comm *comm, Device *device, const double *shares);
 /* Joins the link that every rank's backend has loaded, and tries each kind of exchange on it. If that fails,
  * the team stays with MPI, and `cause` says why. Collective. */
 Status team_join_link(Team *team, char cause[MESSAGE_LIMIT]);
-/* Also frees the device's buffers. Call it after the last agreement. Accepts a zeroed team. */
+/* Also frees the device's buffers, so leave a link that has work queued first. Accepts a zeroed team. */
 void team_close(Team *team);
+
+/* The most bytes that `allocate` would have a device hold, with what it does now, if this were rank `rank` of
+ * so many with these shares. Nothing is allocated. */
+typedef Status TeamAllocate(void *context, Team *team);
+Status team_count(const Device *device, int rank, int ranks, const double *shares, TeamAllocate *allocate,
+                  void *context, double *bytes);
+
+/* Memory that is allocated after a mark, on the device or in the team's pool, can be freed by itself. */
+typedef struct {
+    Pool host, device;
+} TeamMark;
+static inline TeamMark team_mark(const Team *team) {
+    return (TeamMark){.host = team->pool, .device = team->device->buffers};
+}
+void team_rewind(Team *team, TeamMark mark);
 
 /* This rank's share of `total` items. */
 Slice team_slice(const Team *team, int64_t total);
@@ -48,10 +62,9 @@ Status team_wait(Team *team);
 /* Copies between the host and the device, in either direction, and waits for it. */
 Status team_copy(Team *team, void *to, const void *from, size_t bytes);
 
-/* A copy of host memory on the device, or NULL with the message recorded. */
-void *team_upload(Team *team, const void *host, int64_t count, size_t item_bytes);
+/* Copies so many items from the host to device memory that kernels take as constant. */
 #define TEAM_UPLOAD(team, pointer, host, count) \
-    (((pointer) = team_upload(team, host, count, sizeof *(pointer))) ? OK : FAILED)
+    team_copy(team, (void *)(pointer), host, (count) * sizeof *(pointer))
 
 /* Makes a buffer at least so large, with room to spare if it has to grow. Its contents are then lost. */
 Status team_reserve(Team *team, Buffer *buffer, size_t bytes);

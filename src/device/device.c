@@ -1,4 +1,5 @@
 #include "device/device.h"
+#include <stdlib.h>
 #include <string.h>
 
 Status device_open(Device *device, const Backend *backend, int card, int threads, const char *name) {
@@ -20,38 +21,61 @@ void device_close(Device *device) {
     device->stream = NULL;
 }
 
+Device device_view(const Device *device) {
+    Device view = *device;
+    view.buffers = (Pool){0};
+    view.used = view.peak = 0;
+    view.refused = view.over_budget = false;
+    return view;
+}
+
+static size_t counted_bytes(const Device *device, MemoryKind kind, size_t bytes) {
+    return kind == MEMORY_DEVICE || (kind == MEMORY_HOST && !device_is_gpu(device)) ? bytes : 0;
+}
+
 void buffer_release(Buffer *buffer) {
     if (!buffer->memory) return;
     Device *device = buffer->device;
-    device->backend->release(device->stream, buffer->memory, buffer->kind);
-    if (buffer->kind == MEMORY_DEVICE) device->used -= buffer->bytes;
+    if (!device->counting && buffer->kind == MEMORY_HOST)
+        free(buffer->memory);
+    else if (!device->counting)
+        device->backend->release(device->stream, buffer->memory, buffer->kind);
+    device->used -= counted_bytes(device, buffer->kind, buffer->bytes);
     buffer->memory = NULL;
     buffer->bytes = 0;
 }
 
 static void release_deferred(void *buffer) {
     buffer_release(buffer);
+    ((Buffer *)buffer)->device = NULL;
+}
+
+static void *allocate(Device *device, size_t bytes, MemoryKind kind) {
+    if (device->counting) return device;
+    return kind == MEMORY_HOST ? calloc(1, bytes) : device->backend->allocate(device->stream, bytes, kind);
 }
 
 Status buffer_replace(Buffer *buffer, Device *device, size_t bytes) {
     if (!buffer->device) TRY(pool_defer(&device->buffers, release_deferred, buffer));
     buffer->device = device;
     buffer_release(buffer);
-    size_t counted = buffer->kind == MEMORY_DEVICE ? bytes : 0;
-    device->over_budget = counted > device->budget - device->used;
+    size_t counted = counted_bytes(device, buffer->kind, bytes);
+    device->over_budget = counted > (device->counting ? SIZE_MAX : device->budget) - device->used;
     if (device->over_budget)
         return FAIL(FAILED, "%s needs %s, but the budget is %s; use more ranks, or raise --max-memory",
                     device->name.text, label_bytes((double)device->used + (double)counted).text,
                     label_bytes((double)device->budget).text);
-    buffer->memory = device->backend->allocate(device->stream, bytes ? bytes : 1, buffer->kind);
+    buffer->memory = allocate(device, bytes ? bytes : 1, buffer->kind);
     if (!buffer->memory) {
         device->refused = buffer->kind == MEMORY_DEVICE;
         TRY(device_status(device));
-        return FAIL(FAILED, "%s has no room for %s more; use more ranks or a smaller job", device->name.text,
+        return FAIL(FAILED, "%s has no room for %s more; use more ranks or a smaller job",
+                    buffer->kind == MEMORY_HOST ? "the host" : device->name.text,
                     label_bytes((double)bytes).text);
     }
     buffer->bytes = bytes;
     device->used += counted;
+    if (device->used > device->peak) device->peak = device->used;
     return OK;
 }
 

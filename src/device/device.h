@@ -3,6 +3,7 @@
 #include "api/backend.h"
 #include "base/pool.h"
 #include "base/text.h"
+#include <assert.h>
 
 typedef struct {
     const Backend *backend;
@@ -10,7 +11,8 @@ typedef struct {
     Label name;
     int card, threads;         /* the first is −1 on a CPU */
     const char *level;         /* of a CPU's vectors */
-    size_t budget, used;       /* bytes of MEMORY_DEVICE */
+    size_t budget, used, peak; /* bytes of MEMORY_DEVICE, and on a CPU of MEMORY_HOST too */
+    bool counting;             /* allocations are only counted, and their memory must not be touched */
     bool budget_given;         /* by the user, so that it would bind a CPU too */
     bool over_budget, refused; /* an allocation of it has failed: here, or in the backend */
     Pool buffers;
@@ -21,10 +23,37 @@ Status device_open(Device *device, const Backend *backend, int card, int threads
 /* Frees every buffer. Accepts a zeroed device. */
 void device_close(Device *device);
 
+/* The same stream and budget with no buffers yet. It is released, but never closed. */
+Device device_view(const Device *device);
+
+static inline bool device_is_gpu(const Device *device) {
+    return !device->backend->host_memory;
+}
+/* Whether users' code for it is CUDA, rather than C. */
+static inline bool device_runs_cuda(const Device *device) {
+    return device->backend->compiler;
+}
+/* A size or a speed that suits the device: so much for each thread of a CPU, or so much for a GPU. */
+static inline double device_scale(const Device *device, double each_thread, double gpu) {
+    return device_is_gpu(device) ? gpu : each_thread * device->threads;
+}
+/* What is left of the budget, and what is free whatever the budget. */
+static inline double device_spare_bytes(const Device *device) {
+    return device->used < device->budget ? (double)(device->budget - device->used) : 0;
+}
+static inline double device_free_bytes(const Device *device) {
+    return (double)device->backend->free_bytes(device->stream);
+}
+static inline PathNeeds device_path_needs(const Device *device, const PathModel *model) {
+    return device->backend->paths_needs(device->stream, model);
+}
+
 /* Uninitialised memory that lasts until device_release_all, or NULL with the message recorded. */
 void *device_allocate(Device *device, int64_t count, size_t item_bytes, MemoryKind kind);
 #define DEVICE_ALLOCATE(device, pointer, count) \
     (((pointer) = device_allocate(device, count, sizeof *(pointer), MEMORY_DEVICE)) ? OK : FAILED)
+#define HOST_ALLOCATE(device, pointer, count) \
+    (((pointer) = device_allocate(device, count, sizeof *(pointer), MEMORY_HOST)) ? OK : FAILED)
 void device_release_all(Device *device);
 
 /* Memory that can grow. It starts zeroed, but for `kind`, and must stay where it is until device_release_all.
@@ -44,9 +73,11 @@ void buffer_release(Buffer *buffer);
 #define LAUNCH(device, kernel, arguments) (device)->backend->kernel((device)->stream, arguments)
 
 static inline void device_copy(Device *device, void *to, const void *from, size_t bytes) {
+    assert(!device->counting);
     device->backend->copy(device->stream, to, from, bytes);
 }
 static inline void device_fill(Device *device, void *to, int byte, size_t bytes) {
+    assert(!device->counting);
     device->backend->fill(device->stream, to, byte, bytes);
 }
 static inline bool device_idle(Device *device) {

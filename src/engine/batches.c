@@ -1,11 +1,6 @@
 #include "engine/batches.h"
 #include "math/portable.h"
 
-int64_t batch_capacity(int64_t items, double item_bytes, double spare_bytes) {
-    return smaller(items,
-                   larger((int64_t)(fmin(spare_bytes, BATCH_MOST_BYTES) / item_bytes), BATCH_LEAST_ITEMS));
-}
-
 /* The rank with the least room for its share sets the size of a round. One with room for all of its share
  * sets no limit, and one whose share is under half an item would only hold the others up. */
 Status batches_plan(Batches *batches, Team *team, Slice items, int64_t capacity) {

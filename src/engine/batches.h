@@ -3,12 +3,6 @@
 #pragma once
 #include "comm/team.h"
 
-/* Smaller batches than this are not worth running, and larger ones gain nothing. */
-enum { BATCH_LEAST_ITEMS = 64, BATCH_MOST_BYTES = 1 << 30 };
-
-/* How many of `items` go into a batch, with so many bytes to spare. */
-int64_t batch_capacity(int64_t items, double item_bytes, double spare_bytes);
-
 typedef struct {
     Slice items;
     int64_t round_size, rounds;

@@ -1,6 +1,5 @@
 #include "engine/image.h"
 #include "io/hdf5/dataset.h"
-#include "io/pictures/picture.h"
 #include "math/project.h"
 
 static Status widen(void *context, Slice rows, const void *values) {
@@ -48,27 +47,26 @@ static void empty(const Image *image) {
     device_fill(image->team->device, image->sums.words, 0, (size_t)image_bytes(image));
 }
 
-Status image_create(Image *image, Team *team) {
+Status image_allocate(Image *image, Team *team, int64_t points) {
+    enum { MOST_BYTES = 1 << 28, POINTS_A_WORD = 2, BUDGET_PART = 8 };
+    Device *device = team->device;
     image->team = team;
-    TRY(DEVICE_ALLOCATE(team->device, image->sums.words, word_count(image)));
+    TRY(DEVICE_ALLOCATE(device, image->sums.words, word_count(image)));
     TRY(POOL_ALLOCATE(&team->pool, image->values, image_pixels(&image->sums)));
-    image->words = device_allocate(team->device, image_pixels(&image->sums), sizeof(int64_t), MEMORY_PINNED);
+    image->words = device_allocate(device, image_pixels(&image->sums), sizeof(int64_t), MEMORY_PINNED);
     if (!image->words) return FAILED;
-    empty(image);
-    return OK;
+    int64_t words = image->sums.digits * image_quad_words(&image->sums);
+    bool pays = device_is_gpu(device) && points >= POINTS_A_WORD * words &&
+                (double)words * sizeof(int64_t) <= fmin(MOST_BYTES, device_spare_bytes(device) / BUDGET_PART);
+    return pays ? DEVICE_ALLOCATE(device, image->sums.quads, words) : OK;
 }
 
-Status image_expect(Image *image, int64_t points) {
-    enum { MOST_BYTES = 1 << 28, POINTS_A_WORD = 2, BUDGET_PART = 8 };
-    Device *device = image->team->device;
-    int64_t words = image->sums.digits * image_quad_words(&image->sums);
-    size_t bytes = words * sizeof(int64_t);
-    if (device->backend->host_memory || points < POINTS_A_WORD * words || bytes > MOST_BYTES ||
-        bytes > (device->budget - device->used) / BUDGET_PART)
-        return OK;
-    TRY(DEVICE_ALLOCATE(device, image->sums.quads, words));
-    device_fill(device, image->sums.quads, 0, bytes);
-    return OK;
+void image_clear(const Image *image) {
+    const ImageSums *sums = &image->sums;
+    empty(image);
+    if (sums->quads)
+        device_fill(image->team->device, sums->quads, 0,
+                    sums->digits * image_quad_words(sums) * sizeof(int64_t));
 }
 
 void image_rescale(Image *image, int64_t points, WeightRange weights, Precision precision) {
@@ -130,11 +128,12 @@ static List choose_levels(const Image *image) {
     return (List){2, {fmax(image->weights.least / 32, high * 1e-5), high}};
 }
 
-Status image_draw(Image *image, const Folder *folder, const char *name) {
+Picture image_picture(Image *image) {
     List *levels = &image->camera->levels;
     if (!levels->count) *levels = choose_levels(image);
-    if (image->team->comm->rank != 0) return OK;
-    return picture_write(&(Picture){image->sums.width, image->sums.height, image->values, levels->values[0],
-                                    levels->values[1]},
-                         folder, name);
+    return (Picture){.width = image->sums.width,
+                     .height = image->sums.height,
+                     .values = image->values,
+                     .low = levels->values[0],
+                     .high = levels->values[1]};
 }

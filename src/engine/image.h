@@ -2,8 +2,9 @@
 #pragma once
 #include "comm/team.h"
 #include "engine/camera.h"
-#include "io/folder/folder.h"
 #include "io/hdf5/output.h"
+#include "io/job/job.h"
+#include "io/pictures/picture.h"
 
 /* The sizes of the weights that are not 0. With none, both are 1. */
 typedef struct {
@@ -27,11 +28,11 @@ Image image_plan(Camera *camera, int64_t points, WeightRange weights, Precision 
 /* Of device memory. */
 double image_bytes(const Image *image);
 
-/* The team owns the memory. The image starts empty. */
-Status image_create(Image *image, Team *team);
-/* Where it pays for deposits of so many points, and the budget has plenty left, takes scratch memory for
- * them. */
-Status image_expect(Image *image, int64_t points);
+/* Where it pays for deposits of so many points, and the budget has plenty left, this takes scratch memory for
+ * them too. The team owns the memory. */
+Status image_allocate(Image *image, Team *team, int64_t points);
+/* Call it before the first deposit. */
+void image_clear(const Image *image);
 /* Plans an empty image again for other points, which must need no more digits than it was created with. */
 void image_rescale(Image *image, int64_t points, WeightRange weights, Precision precision);
 /* Queues a deposit; this fills in its image. */
@@ -43,5 +44,5 @@ Status image_finish(Image *image);
 Status image_remember(const Image *image, Output *checkpoint);
 Status image_recall(const Image *image, const Job *checkpoint);
 
-/* Sets the camera's levels from `values` if it has none yet. The first rank then writes the PNG. */
-Status image_draw(Image *image, const Folder *folder, const char *name);
+/* The finished image on the camera's scale, which is chosen now if it has none yet. */
+Picture image_picture(Image *image);

@@ -8,6 +8,11 @@ Status route_create(Route *route, Team *team, size_t record_bytes) {
     return DEVICE_ALLOCATE(team->device, route->cursor, team->comm->size);
 }
 
+Status route_reserve(Route *route, int64_t leaving, int64_t arriving) {
+    TRY(team_reserve(route->team, &route->outbox, leaving * route->record_bytes));
+    return team_reserve(route->team, &route->inbox, arriving * route->record_bytes);
+}
+
 Router route_begin(Route *route) {
     const Comm *comm = route->team->comm;
     device_fill(route->team->device, route->cursor, 0, comm->size * sizeof *route->cursor);
@@ -20,8 +25,7 @@ Status route_prepare(Route *route, Router *router) {
     TRY(team_copy(team, route->counts, route->cursor, ranks * sizeof *route->cursor));
     TRY(team_plan_trade(team, route->counts, route->to, route->from));
     route->received = slices_end(route->from, ranks);
-    TRY(team_reserve(team, &route->outbox, slices_end(route->to, ranks) * route->record_bytes));
-    TRY(team_reserve(team, &route->inbox, route->received * route->record_bytes));
+    TRY(route_reserve(route, slices_end(route->to, ranks), route->received));
     for (int r = 0; r < ranks; ++r) route->counts[r] = route->to[r].first;
     router->outbox = route->outbox.memory;
     return team_copy(team, route->cursor, route->counts, ranks * sizeof *route->cursor);

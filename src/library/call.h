@@ -1,50 +1,14 @@
-/* What every call of the library shares: a team, the caller's arrays on its device, the clock, and a second
- * try on the CPU. */
+/* A call on the caller's own arrays: a simulation with no job, whose ranks are already divided. */
 #pragma once
-#include "app/roster.h"
-#include "engine/fourier.h"
-#include "io/job/resolve.h"
-#include "simgpu/simgpu.h"
-#include <limits.h>
-
-/* Memory that the caller was given. */
-typedef struct Allocation {
-    void *memory, *import; /* the second is the backend's handle, if it was imported */
-    const Device *device;
-    struct Allocation *next;
-} Allocation;
-
-struct simgpu {
-    Comm world, alone;
-    Options options;
-    Roster roster; /* its device is the first choice */
-    Device cpu;    /* open once that has failed */
-    Device *device;
-    double share;
-    void *queue; /* the caller's stream */
-
-    Team ranks;      /* over `world`, once a collective call needs it; it holds the link */
-    Device of_ranks; /* so that closing that team frees nothing of the next one's */
-    Team keeper;     /* of what lasts from call to call */
-    Fourier fourier;
-    Allocation *allocations;
-
-    const char *used;
-    double seconds;
-    char folder[PATH_MAX];
-};
-
-/* Makes its card the thread's current one, which the caller may have changed. */
-void context_enter(const simgpu *context);
+#include "library/context.h"
 
 typedef struct Returning Returning;
 
 typedef struct {
     simgpu *context;
-    const Device *chosen;
-    Device device; /* the same, with buffers of this call's own */
-    Team team;
-    Job job; /* its pool lasts as long as the call */
+    Team *team; /* the simulation's, like the next two */
+    Device *device;
+    Job *job; /* its pool lasts as long as the call */
     Returning *returning;
     double start;
 } Call;
@@ -66,13 +30,6 @@ typedef struct {
 simgpu_status call_local(simgpu *context, Request request);
 simgpu_status call_collective(simgpu *context, Request request);
 
-/* A team on the call's device, whose buffers are its own. `device` must last as long. */
-Status call_team(const Call *call, bool collective, Device *device, Team *team);
-
-static inline simgpu_status refuse_null(const char *what) {
-    return (simgpu_status)FAIL(BAD_INPUT, "%s is NULL", what);
-}
-
 typedef enum { READS = 1, WRITES = 2, OPTIONAL = 4 } Access;
 
 /* Refuses an array of another size or type. `count` is a double, so that a product of sizes cannot overflow.
@@ -88,7 +45,9 @@ Status call_take(Call *call, simgpu_array array, const char *name, simgpu_type t
 /* The same for reading it on the host. The call's pool owns any copy. */
 Status call_take_on_host(Call *call, simgpu_array array, void *pointer);
 
-/* Fills `config` from settings and the table's defaults. Any name in `refused`, as "a|b", is an error. */
+/* Makes settings a job's assignments, in the pool. Any name in `refused`, as "a|b", is an error. */
+Status call_split_settings(Pool *pool, const char *settings, const char *refused, JobSource *source);
+/* That, and fills `config` from them and the table's defaults. */
 Status call_settings(Job *job, const char *settings, const Parameter *parameters, const char *refused,
                      void *config);
 

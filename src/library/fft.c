@@ -50,22 +50,22 @@ static Status transform(Call *call, void *given) {
     /* The first choice's work area is kept. A CPU that took over needs only a nominal one. */
     simgpu *context = call->context;
     Fourier *fourier = &context->fourier;
-    if (call->chosen != context->keeper.device) {
-        TRY(POOL_ALLOCATE(&call->job.pool, fourier, 1));
-        fourier->team = &call->team;
+    if (call->device->stream != context->machine.first.stream) {
+        TRY(POOL_ALLOCATE(&call->job->pool, fourier, 1));
+        fourier->team = call->team;
     }
-    double work_bytes = fourier_work_bytes(&call->device, *shape);
+    double work_bytes = fourier_work_bytes(call->device, *shape);
     Status status = fourier_reserve(fourier, work_bytes);
-    call->device.refused |= status != OK || isinf(work_bytes); /* memory or a plan, which a CPU may have */
+    call->device->refused |= status != OK || isinf(work_bytes); /* memory or a plan, which a CPU may have */
     TRY(status);
     TRY(call_start_clock(call));
     if (!fft_is_real(shape->kind) && in != out) {
-        device_copy(&call->device, out, in, arguments->out.count * real_bytes(shape->precision));
+        device_copy(call->device, out, in, arguments->out.count * real_bytes(shape->precision));
         in = out;
     }
     TRY(fourier_run(fourier, *shape, in, out));
     if (shape->kind == FFT_INVERSE || shape->kind == FFT_REAL_INVERSE)
-        LAUNCH(&call->device, fft_scale,
+        LAUNCH(call->device, fft_scale,
                (&(FftScale){shape->precision, out, arguments->out.count, 1 / points}));
     return OK;
 }

@@ -25,8 +25,8 @@ static Status create(Call *call, void *given) {
     if (!self) return FAIL(FAILED, "the host is out of memory");
     if ((unsigned)self->real > SIMGPU_F32 || (creating->source && !creating->entry))
         return FAIL(BAD_INPUT, "real must be SIMGPU_F64 or SIMGPU_F32, and source needs its entry's name");
-    if (creating->source && call->device.backend->compiler)
-        return raw_build(&self->pool, &call->device, &(SourceFile){"source", creating->source},
+    if (creating->source && device_runs_cuda(call->device))
+        return raw_build(&self->pool, call->device, &(SourceFile){"source", creating->source},
                          creating->entry, (Precision)self->real, false, &self->code, &self->on_card);
     return self->on_host ? OK
                          : FAIL(BAD_INPUT, "%s; give a function",
@@ -50,9 +50,9 @@ typedef struct {
     const simgpu_kernel *self;
     const simgpu_array *columns;
     CodeColumns work;
-} Stepping;
+} ColumnSteps;
 
-static Status step_on_host(Call *call, const Stepping *stepping, CodeColumns work, void **columns) {
+static Status step_on_host(Call *call, const ColumnSteps *stepping, CodeColumns work, void **columns) {
     CpuLevel level;
     Device host;
     if (!stepping->self->on_host)
@@ -61,20 +61,20 @@ static Status step_on_host(Call *call, const Stepping *stepping, CodeColumns wor
     for (int c = 0; c < work.column_count; ++c)
         TRY(call_take_on_host(call, stepping->columns[c], &columns[c]));
     TRY(module_cpu_level(&level));
-    TRY(device_open(&host, level.backend, NO_CARD, call->device.threads, "the host"));
+    TRY(device_open(&host, level.backend, NO_CARD, call->device->threads, "the host"));
     call->context->used = level.backend->name;
     Status status = call_start_clock(call);
     if (status == OK) LAUNCH(&host, code_step_columns, &work);
     device_close(&host);
     for (int c = 0; status == OK && c < work.column_count; ++c)
         if (columns[c] != stepping->columns[c].data)
-            status = team_copy(&call->team, stepping->columns[c].data, columns[c],
+            status = team_copy(call->team, stepping->columns[c].data, columns[c],
                                work.rows.count * work.real_bytes);
     return status;
 }
 
 static Status step(Call *call, void *given) {
-    const Stepping *stepping = given;
+    const ColumnSteps *stepping = given;
     const simgpu_kernel *self = stepping->self;
     CodeColumns work = stepping->work;
     if (work.column_count < 0 || work.column_count > RAW_COLUMN_LIMIT || work.steps < 0 ||
@@ -87,8 +87,7 @@ static Status step(Call *call, void *given) {
         TRY(array_require(stepping->columns[c], label_print("column %d", c).text, self->real,
                           (double)work.rows.count));
     if (!work.rows.count || !work.steps) return OK;
-    if (!self->on_card || call->device.backend->host_memory)
-        return step_on_host(call, stepping, work, columns);
+    if (!self->on_card || !device_is_gpu(call->device)) return step_on_host(call, stepping, work, columns);
 
     if (!self->code.compiler->takes_columns(self->on_card, work.column_count))
         return FAIL(BAD_INPUT, "the kernel's entry must take %s and then an unsigned count",
@@ -98,7 +97,7 @@ static Status step(Call *call, void *given) {
                       READS | WRITES, &columns[c]));
     work.function = self->on_card;
     TRY(call_start_clock(call));
-    LAUNCH(&call->device, code_step_columns, &work);
+    LAUNCH(call->device, code_step_columns, &work);
     return OK;
 }
 
@@ -110,7 +109,7 @@ simgpu_status simgpu_kernel_step(simgpu_kernel *kernel, int count, const simgpu_
                         .real_bytes = real_bytes((Precision)kernel->real),
                         .block_size = 256,
                         .steps = steps};
-    return call_local(kernel->context, (Request){step, &(Stepping){kernel, columns, work}, columns,
+    return call_local(kernel->context, (Request){step, &(ColumnSteps){kernel, columns, work}, columns,
                                                  columns && count <= RAW_COLUMN_LIMIT ? count : 0});
 }
 

@@ -24,16 +24,16 @@ static Status solve(Call *call, void *given) {
                   &system.sides));
     if (!arguments->out.count) return OK;
     int32_t breakdown = 0;
-    TRY(DEVICE_ALLOCATE(&call->device, system.breakdown, 1));
+    TRY(DEVICE_ALLOCATE(call->device, system.breakdown, 1));
     TRY(call_start_clock(call));
-    LAUNCH(&call->device, matrix_factor, &system);
-    TRY(team_copy(&call->team, &breakdown, system.breakdown, sizeof breakdown));
+    LAUNCH(call->device, matrix_factor, &system);
+    TRY(team_copy(call->team, &breakdown, system.breakdown, sizeof breakdown));
     if (breakdown)
         return FAIL(
             BAD_INPUT,
             "matrix is not positive definite: Cholesky's method broke down in row %d (counted from 0)",
             breakdown - 1);
-    LAUNCH(&call->device, matrix_solve, &system);
+    LAUNCH(call->device, matrix_solve, &system);
     return OK;
 }
 
@@ -60,8 +60,8 @@ static Status multiply(Call *call, void *given) {
     TRY(call_take(call, arguments->out, "out", SIMGPU_F64, rows * columns, WRITES, &product.out));
     TRY(call_start_clock(call));
     if (!arguments->inner)
-        device_fill(&call->device, product.out, 0, arguments->out.count * sizeof *product.out);
-    LAUNCH(&call->device, matrix_multiply, &product);
+        device_fill(call->device, product.out, 0, arguments->out.count * sizeof *product.out);
+    LAUNCH(call->device, matrix_multiply, &product);
     return OK;
 }
 

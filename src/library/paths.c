@@ -15,7 +15,7 @@ static Status settle(Call *call, const Arguments *arguments, PathsConfig *config
     Slice wanted = arguments->wanted;
     if (wanted.first < 0 || wanted.count < 0 || (double)wanted.first + (double)wanted.count > 1e13)
         return FAIL(BAD_INPUT, "first and count must be 0 or more, and at most 1e13 together");
-    TRY(call_settings(&call->job, arguments->settings, paths_parameters,
+    TRY(call_settings(call->job, arguments->settings, paths_parameters,
                       "count|keep|precision|barrier|strike|maturity|xi", config));
     config->count = larger(wanted.first + wanted.count, 1);
     config->precision = arguments->paths.type == SIMGPU_F32 ? F32 : F64;
@@ -26,19 +26,17 @@ static Status settle(Call *call, const Arguments *arguments, PathsConfig *config
         *xi = array_of_values("xi", values);
         xi->shape[xi->rank++] = arguments->xi.count;
     }
-    return paths_settle(config, &call->job, xi);
+    return paths_settle(config, call->job, xi);
 }
 
 static Status allocate(Call *call, PathBatch *batch) {
-    Device *device = &call->device;
-    PathNeeds needs = device->backend->paths_needs(device->stream, &batch->model);
-    double capacity =
-        (double)device->backend->free_bytes(device->stream) / 4 / (double)larger(needs.slot_bytes, 1);
+    Device *device = call->device;
+    PathNeeds needs = device_path_needs(device, &batch->model);
+    double capacity = device_free_bytes(device) / 4 / (double)larger(needs.slot_bytes, 1);
     batch->slots = larger(smaller(smaller(needs.slots, batch->chunks.count), (int64_t)capacity), 1);
-    int64_t *words = NULL;
-    TRY(DEVICE_ALLOCATE(device, words, sums_words(&batch->model)));
-    device_fill(device, words, 0, sums_words(&batch->model) * sizeof *words);
-    sums_place(batch, words);
+    TRY(model_allocate_tables(&batch->model, device));
+    TRY(sums_allocate(batch, device, MEMORY_DEVICE));
+    sums_clear(batch, device);
     batch->work =
         device_allocate(device, 1, needs.fixed_bytes + batch->slots * needs.slot_bytes, MEMORY_DEVICE);
     return batch->work ? OK : FAILED;
@@ -64,17 +62,17 @@ static Status draw(Call *call, void *given) {
             head = smaller(chunk_first_path(model, aligned) - wanted.first, wanted.count);
     batch.chunks = (Slice){aligned, chunks_holding(model, batch.keep) - aligned};
     batch.stored = paths + head * row_bytes;
-    TRY(model_upload_tables(model, &config, &xi, &call->team));
     TRY(allocate(call, &batch));
+    TRY(model_upload_tables(model, &config, &xi, call->team));
     char *buffer = NULL;
-    TRY(DEVICE_ALLOCATE(&call->device, buffer, (skipped + head) * row_bytes));
+    TRY(DEVICE_ALLOCATE(call->device, buffer, (skipped + head) * row_bytes));
     TRY(call_start_clock(call));
-    if (batch.chunks.count) LAUNCH(&call->device, paths_draw, &batch);
+    if (batch.chunks.count) LAUNCH(call->device, paths_draw, &batch);
     if (!head) return OK;
     batch.chunks = (Slice){aligned - 1, 1};
     batch.stored = buffer;
-    LAUNCH(&call->device, paths_draw, &batch);
-    device_copy(&call->device, paths, buffer + skipped * row_bytes, head * row_bytes);
+    LAUNCH(call->device, paths_draw, &batch);
+    device_copy(call->device, paths, buffer + skipped * row_bytes, head * row_bytes);
     return OK;
 }
 

@@ -36,12 +36,14 @@ static Status create_image(Call *call, const Arguments *arguments, Camera *camer
     if (arguments->weight.count) {
         double *values = NULL;
         TRY(call_take_on_host(call, arguments->weight, &values));
-        TRY(array_of_rows(&weight, &spec, values, arguments->weight.count));
+        weight = array_of_matrix(spec.name, values, arguments->weight.count, 1);
+        TRY(array_conform(&weight, &spec));
     }
-    TRY(image_weight_range(&weight, call->team.comm, &range));
+    TRY(image_weight_range(&weight, call->team->comm, &range));
     *image = image_plan(camera, arguments->points.count / 3, range, (Precision)arguments->points.type);
-    TRY(image_create(image, &call->team));
-    return image_expect(image, arguments->points.count / 3);
+    TRY(image_allocate(image, call->team, arguments->points.count / 3));
+    image_clear(image);
+    return OK;
 }
 
 static Status project(Call *call, void *given) {
@@ -50,7 +52,7 @@ static Status project(Call *call, void *given) {
     Config config;
     ProjectPoints work = {{.precision = (Precision)type, .count = arguments->points.count / 3}};
     double *weight = NULL, count = (double)work.view.count;
-    TRY(call_settings(&call->job, arguments->settings, parameters, "levels", &config));
+    TRY(call_settings(call->job, arguments->settings, parameters, "levels", &config));
     TRY(call_take(call, arguments->points, "points", type, 3 * count, READS, &work.view.points));
     TRY(call_take(call, arguments->weight, "weight", SIMGPU_F64, count, READS | OPTIONAL, &weight));
     TRY(call_take(call, arguments->screen, "screen", type, 3 * count, WRITES | OPTIONAL, &work.screen));
@@ -64,11 +66,11 @@ static Status project(Call *call, void *given) {
                   (double)(config.camera.width * config.camera.height), WRITES | OPTIONAL, &pixels));
     if (draws) TRY(create_image(call, arguments, &config.camera, &image));
     TRY(call_start_clock(call));
-    if (work.screen) LAUNCH(&call->device, project_points, &work);
+    if (work.screen) LAUNCH(call->device, project_points, &work);
     if (!draws) return OK;
     image_deposit(&image, (ProjectDeposit){work.view, weight});
     TRY(image_finish(&image));
-    device_copy(&call->device, pixels, image.values, arguments->image.count * sizeof *pixels);
+    device_copy(call->device, pixels, image.values, arguments->image.count * sizeof *pixels);
     return OK;
 }
 

@@ -1,108 +1,96 @@
+/* An interpolant is a job of rbf that stays open, with copies of the caller's samples as its arrays. */
+#include "workloads/rbf/rbf.h"
 #include "library/call.h"
-#include "math/portable.h"
-#include "workloads/rbf/estimator.h"
+#include "simulation/setup.h"
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
-
-enum { BATCH_QUERIES = 1 << 18 };
+#include <string.h>
 
 struct simgpu_rbf {
     simgpu *context;
-    Job job; /* its pool holds the samples */
-    RbfConfig config;
-    Array arrays[RBF_ARRAYS];
-    Inputs inputs;
-    Samples samples;
-
-    Device device;
-    Team team;
-    Method method;
-    Fit fit;
-    Estimator estimator;
-    bool fitted;
+    Pool pool;
+    JobSource source;
+    Array arrays[RBF_SMOOTHING + 1];
+    int dimensions, columns;
+    Simulation simulation;
+    Estimator *estimator; /* once it is fitted; NULL with no points */
 };
 
 typedef struct {
     simgpu_rbf *self;
     const char *settings;
-    int dimensions, columns;
     simgpu_array points, values, smoothing;
 } Fitting;
 
-static Status take_rows(Call *call, simgpu_rbf *self, int which, simgpu_array array, int64_t rows,
-                        int columns) {
-    Field *spec = &self->inputs.specs[which];
+static Status copy_rows(Call *call, simgpu_rbf *self, simgpu_array array, int64_t rows, int columns) {
+    Array *copy = &self->arrays[self->source.array_count];
+    const char *name = rbf_arrays[self->source.array_count++].name;
     double *values = NULL;
-    *spec = rbf_arrays[which];
-    spec->columns = columns;
-    TRY(array_require(array, spec->name, SIMGPU_F64, (double)rows * columns));
-    TRY(call_take_on_host(call, array, &values));
-    return array_of_rows(&self->arrays[which], spec, values, rows);
-}
-
-static Status take_samples(Call *call, const Fitting *fitting) {
-    simgpu_rbf *self = fitting->self;
-    if (fitting->dimensions < 1 || fitting->dimensions > RADIAL_DIMENSION_LIMIT || fitting->columns < 1)
-        return FAIL(BAD_INPUT, "dimensions must be from 1 to %d, and columns 1 or more",
-                    RADIAL_DIMENSION_LIMIT);
-    int64_t count = fitting->points.count / fitting->dimensions;
-    if (count > INT32_MAX) return FAIL(BAD_INPUT, "points has more than 2^31 - 1 rows");
-    job_close(&self->job);
-    self->job = (Job){0};
-    self->inputs = (Inputs){self->arrays, .dimensions = fitting->dimensions, .columns = fitting->columns};
-    TRY(call_settings(&self->job, fitting->settings, rbf_parameters,
-                      "grid|bounds|fit|generate|count|dimensions|query_count|seed|smoothing", &self->config));
-    TRY(rbf_settle_kernel(&self->config, &self->job));
-    TRY(take_rows(call, self, RBF_POINTS, fitting->points, count, fitting->dimensions));
-    TRY(take_rows(call, self, RBF_VALUES, fitting->values, count, fitting->columns));
-    if (!array_left_out(fitting->smoothing))
-        TRY(take_rows(call, self, RBF_SMOOTHING, fitting->smoothing, fitting->smoothing.count, 1));
-    TRY(array_match(&self->arrays[RBF_SMOOTHING], &self->arrays[RBF_POINTS]));
-    return samples_read(&self->samples, &self->job.pool, &self->inputs, &self->config);
-}
-
-static Status solve(Call *call, simgpu_rbf *self, bool collective) {
-    RbfConfig given = self->config;
-    TRY(call_team(call, collective, &self->device, &self->team));
-    TRY(method_choose(&self->method, &self->config, &self->inputs, self->samples.count,
-                      BATCH_QUERIES * (int64_t)self->team.comm->size, self->team.comm, &self->device));
-    TRY(trend_check(&self->samples, (int)self->config.degree, "points"));
-    TRY(fit_create(&self->fit, &self->method, &self->config, &self->samples, &self->inputs, &self->team));
-    TRY(call_start_clock(call));
-    for (bool done = false; !done;) TRY(fit_advance(&self->fit, &done));
-    TRY(estimator_create(&self->estimator, &self->fit));
-    TRY(team_wait(&self->team));
-    self->team.link = NULL; /* evaluating is not collective */
-    self->config.solver = given.solver;
-    return OK;
-}
-
-/* The fit's memory is its own, so the call has to be told if that ran out. */
-static Status fit_afresh(Call *call, simgpu_rbf *self, bool collective) {
-    team_close(&self->team);
-    Status status = self->samples.count ? solve(call, self, collective) : OK;
-    call->device.refused |= self->device.refused || self->device.over_budget;
-    self->fitted = status == OK;
-    return status;
+    TRY(array_require(array, name, SIMGPU_F64, (double)rows * columns));
+    TRY(POOL_ALLOCATE(&self->pool, values, array.count));
+    *copy = array_of_matrix(name, values, rows, columns);
+    return team_copy(call->team, values, array.data, array.count * sizeof *values);
 }
 
 /* Ranks with different samples would make different exchanges, and wait for each other for ever. */
-static Status check_alike(Call *call, const Samples *samples) {
-    int64_t sizes[] = {samples->count,  samples->dimensions,  samples->columns,
-                       -samples->count, -samples->dimensions, -samples->columns};
-    TRY(comm_reduce(call->team.comm, sizes, 6, MPI_INT64_T, MPI_MAX));
+static Status take_samples(Call *call, void *given) {
+    const Fitting *fitting = given;
+    simgpu_rbf *self = fitting->self;
+    if (!self) return FAIL(FAILED, "the host is out of memory");
+    if (self->dimensions < 1 || self->dimensions > RADIAL_DIMENSION_LIMIT || self->columns < 1)
+        return FAIL(BAD_INPUT, "dimensions must be from 1 to %d, and columns 1 or more",
+                    RADIAL_DIMENSION_LIMIT);
+    int64_t count = fitting->points.count / self->dimensions,
+            sizes[] = {count, self->dimensions, self->columns, -count, -self->dimensions, -self->columns};
+    if (count > INT32_MAX) return FAIL(BAD_INPUT, "points has more than 2^31 - 1 rows");
+    TRY(call_split_settings(
+        &self->pool, fitting->settings,
+        "workload|grid|bounds|fit|generate|count|dimensions|query_count|seed|points|values|smoothing|queries",
+        &self->source));
+    ((char **)self->source.assignments)[self->source.assignment_count++] = "workload=rbf";
+    self->source.arrays = self->arrays;
+    TRY(copy_rows(call, self, fitting->points, count, self->dimensions));
+    TRY(copy_rows(call, self, fitting->values, count, self->columns));
+    if (!array_left_out(fitting->smoothing))
+        TRY(copy_rows(call, self, fitting->smoothing, fitting->smoothing.count, 1));
+    TRY(comm_reduce(call->team->comm, sizes, 6, MPI_INT64_T, MPI_MAX));
     for (int k = 0; k < 3; ++k)
         if (sizes[k] != -sizes[k + 3])
             return FAIL(BAD_INPUT, "every rank must pass the same points and values");
     return OK;
 }
 
-static Status fit_first(Call *call, void *given) {
-    const Fitting *fitting = given;
-    if (!fitting->self) return FAIL(FAILED, "the host is out of memory");
-    TRY(take_samples(call, fitting));
-    TRY(check_alike(call, &fitting->self->samples));
-    return fit_afresh(call, fitting->self, true);
+static Status solve(Simulation *simulation, void *given) {
+    simgpu_rbf *self = given;
+    Estimator *estimator = rbf_estimator(simulation->task.self);
+    TRY(simulation_load(simulation));
+    TRY(simulation_solve(simulation, &(Monitor){0}));
+    TRY(estimator_take_fit(estimator));
+    simulation->team.link = NULL; /* evaluating is not collective */
+    self->estimator = estimator;
+    self->context->seconds = simulation->timing.seconds[PHASE_COMPUTE];
+    job_print_warnings(&simulation->task.job);
+    return OK;
+}
+
+static Status fit_job(Simulation *simulation, void *given) {
+    simgpu_rbf *self = given;
+    self->estimator = NULL;
+    self->context->used = simulation->device.backend->name;
+    TRY(simulation_open_job(simulation, &self->source));
+    if (!self->arrays[RBF_POINTS].shape[0]) return OK;
+    simulation->resources.open_ended = true;
+    TRY(simulation_plan(simulation));
+    TRY(simulation_divide(simulation));
+    return simulation_on_team(simulation, solve, self);
+}
+
+static Status fit_afresh(simgpu_rbf *self, bool local, bool pinned) {
+    simulation_close(&self->simulation);
+    self->simulation.placement = (Placement){
+        .machine = &self->context->machine, .local = local, .pinned = pinned, .settings = {.even = true}};
+    return simulation_attempt(&self->simulation, fit_job, self);
 }
 
 simgpu_status simgpu_rbf_fit(simgpu *context, const char *settings, int dimensions, int columns,
@@ -110,9 +98,14 @@ simgpu_status simgpu_rbf_fit(simgpu *context, const char *settings, int dimensio
                              simgpu_rbf **fit) {
     if (!fit) return refuse_null("the place for the fit");
     *fit = calloc(1, sizeof **fit);
-    if (*fit) (*fit)->context = context;
-    Fitting fitting = {*fit, settings, dimensions, columns, points, values, smoothing};
-    simgpu_status status = call_collective(context, REQUEST(fit_first, &fitting, points, values, smoothing));
+    if (*fit) **fit = (simgpu_rbf){.context = context, .dimensions = dimensions, .columns = columns};
+    Fitting fitting = {
+        .self = *fit, .settings = settings, .points = points, .values = values, .smoothing = smoothing};
+    simgpu_status status =
+        call_collective(context, REQUEST(take_samples, &fitting, points, values, smoothing));
+    if (status == SIMGPU_OK)
+        status =
+            (simgpu_status)fit_afresh(*fit, false, context_card_holding(context, points.data) != NO_CARD);
     if (status == SIMGPU_OK) return status;
     simgpu_rbf_destroy(*fit);
     *fit = NULL;
@@ -127,7 +120,7 @@ typedef struct {
 /* The search for neighbours relies on finite distances. */
 static Status read_queries(Call *call, const Estimator *estimator, Slice rows, int dimensions) {
     double *queries = estimator->host_queries;
-    TRY(team_copy(&call->team, queries, estimator->queries, rows.count * dimensions * sizeof *queries));
+    TRY(team_copy(call->team, queries, estimator->queries, rows.count * dimensions * sizeof *queries));
     for (int64_t k = 0; k < rows.count * dimensions; ++k)
         if (!(fabs(queries[k]) <= 1e100))
             return FAIL(BAD_INPUT, "queries has %g in row %" PRId64 "; it must be in [-1e100, 1e100]",
@@ -138,16 +131,16 @@ static Status read_queries(Call *call, const Estimator *estimator, Slice rows, i
 /* A copy of the estimator works straight on the caller's arrays. */
 static Status evaluate_some(Call *call, const simgpu_rbf *self, Slice rows, double *queries, double *estimate,
                             double *variance) {
-    Estimator estimator = self->estimator;
-    estimator.queries = queries + rows.first * self->samples.dimensions;
-    estimator.estimate = estimate + rows.first * self->samples.columns;
-    if (self->method.kind == FIT_LOCAL)
-        device_fill(&call->device, estimator.local.faults, 0, sizeof(LocalFaults));
-    if (self->method.kind == FIT_LOCAL || self->method.with_variance)
-        TRY(read_queries(call, &estimator, rows, self->samples.dimensions));
+    Estimator estimator = *self->estimator;
+    const Method *method = estimator.fit->method;
+    estimator.queries = queries + rows.first * self->dimensions;
+    estimator.estimate = estimate + rows.first * self->columns;
+    if (method->kind == FIT_LOCAL) device_fill(call->device, estimator.local.faults, 0, sizeof(LocalFaults));
+    if (method->kind == FIT_LOCAL || method->with_variance)
+        TRY(read_queries(call, &estimator, rows, self->dimensions));
     TRY(estimator_evaluate(&estimator, rows));
     if (!variance) return OK;
-    return team_copy(&call->team, variance + rows.first,
+    return team_copy(call->team, variance + rows.first,
                      estimator.local.variance ? estimator.local.variance : estimator.host_variance,
                      rows.count * sizeof *variance);
 }
@@ -155,25 +148,24 @@ static Status evaluate_some(Call *call, const simgpu_rbf *self, Slice rows, doub
 static Status evaluate(Call *call, void *given) {
     const Evaluating *evaluating = given;
     simgpu_rbf *self = evaluating->self;
-    Slice all = {0, evaluating->queries.count / self->samples.dimensions};
+    Slice all = {0, evaluating->queries.count / self->dimensions};
     double *queries = NULL, *estimate = NULL, *variance = NULL, count = (double)all.count;
-    TRY(call_take(call, evaluating->queries, "queries", SIMGPU_F64, count * self->samples.dimensions, READS,
+    TRY(call_take(call, evaluating->queries, "queries", SIMGPU_F64, count * self->dimensions, READS,
                   &queries));
-    TRY(call_take(call, evaluating->estimate, "estimate", SIMGPU_F64, count * self->samples.columns, WRITES,
+    TRY(call_take(call, evaluating->estimate, "estimate", SIMGPU_F64, count * self->columns, WRITES,
                   &estimate));
     TRY(call_take(call, evaluating->variance, "variance", SIMGPU_F64, count, WRITES | OPTIONAL, &variance));
-    if (evaluating->variance.count && !(self->config.with_variance && self->samples.count))
+    bool empty = !self->arrays[RBF_POINTS].shape[0];
+    /* Its GPU has failed, or was too full for a call since. */
+    if (!empty && (!self->estimator || self->simulation.device.stream != call->device->stream))
+        TRY(fit_afresh(self, true, device_is_gpu(call->device)));
+    if (evaluating->variance.count && (empty || !self->estimator->fit->method->with_variance))
         return FAIL(BAD_INPUT, "variance needs a fit of some points with the setting with_variance=true");
-    if (!self->samples.count) {
-        device_fill(&call->device, estimate, 0, evaluating->estimate.count * sizeof *estimate);
-        return OK;
-    }
-    if (!self->fitted || self->device.stream != call->device.stream)
-        TRY(fit_afresh(call, self, false)); /* its GPU has failed */
+    if (empty) device_fill(call->device, estimate, 0, evaluating->estimate.count * sizeof *estimate);
     TRY(call_start_clock(call));
-    for (int64_t done = 0; done < all.count; done += self->fit.allowance.batch)
-        TRY(evaluate_some(call, self, slice_piece(all, done, self->fit.allowance.batch), queries, estimate,
-                          variance));
+    for (int64_t done = 0; !empty && done < all.count; done += self->estimator->fit->allowance.batch)
+        TRY(evaluate_some(call, self, slice_piece(all, done, self->estimator->fit->allowance.batch), queries,
+                          estimate, variance));
     return OK;
 }
 
@@ -187,7 +179,7 @@ simgpu_status simgpu_rbf_evaluate(simgpu_rbf *fit, simgpu_array queries, simgpu_
 void simgpu_rbf_destroy(simgpu_rbf *fit) {
     if (!fit) return;
     if (fit->context) context_enter(fit->context);
-    team_close(&fit->team);
-    job_close(&fit->job);
+    simulation_close(&fit->simulation);
+    pool_clear(&fit->pool);
     free(fit);
 }

@@ -1,7 +1,5 @@
 #include "workloads/workload.h"
-#include "engine/batches.h"
 #include <inttypes.h>
-#include <math.h>
 
 extern const Workload nbody_workload, project_workload, agents_workload, fft_workload, paths_workload,
     rbf_workload;
@@ -25,17 +23,6 @@ Status workload_find(const char *name, const Workload **workload) {
     return FAIL(BAD_INPUT, "there is no workload %s; it must be one of %s", name, known);
 }
 
-double plan_bytes(const Plan *plan, double share, double budget) {
-    if (plan->bytes) return plan->bytes(plan, share, budget);
-    return plan->rank_bytes + ceil(share * (double)plan->items) * plan->item_bytes;
-}
-
-double plan_batch_bytes(const Plan *plan, double share, double budget) {
-    int64_t items = (int64_t)ceil(share * (double)plan->items);
-    return plan->rank_bytes +
-           (double)batch_capacity(items, plan->item_bytes, budget - plan->rank_bytes) * plan->item_bytes;
-}
-
 Status plan_recall(Plan *plan, Job *checkpoint, int64_t items, int64_t *done) {
     *done = 0;
     if (job_find(checkpoint, "_done")) TRY(job_integer(checkpoint, "_done", done));
@@ -43,8 +30,8 @@ Status plan_recall(Plan *plan, Job *checkpoint, int64_t items, int64_t *done) {
     return OK;
 }
 
-Status plan_check_memory(const Plan *plan, const char *origin, double memory) {
-    double bytes = (double)plan->items * plan->item_bytes;
+Status plan_check_memory(const Plan *plan, const char *origin, double item_bytes, double memory) {
+    double bytes = (double)plan->items * item_bytes;
     if (bytes <= memory) return OK;
     return FAIL(BAD_INPUT,
                 "%s: %" PRId64
@@ -52,9 +39,9 @@ Status plan_check_memory(const Plan *plan, const char *origin, double memory) {
                 origin, plan->items, plan->item_name, label_bytes(bytes).text, label_bytes(memory).text);
 }
 
-Status plan_check_disk(const Plan *plan) {
-    if (plan->result_bytes <= plan->disk) return OK;
-    return FAIL(
-        BAD_INPUT, "the result of %" PRId64 " %s needs %s, but the disk has %s free; choose another with -o",
-        plan->items, plan->item_name, label_bytes(plan->result_bytes).text, label_bytes(plan->disk).text);
+Status plan_check_disk(const Plan *plan, double disk) {
+    if (plan->result_bytes <= disk) return OK;
+    return FAIL(BAD_INPUT,
+                "the result of %" PRId64 " %s needs %s, but the disk has %s free; choose another with -o",
+                plan->items, plan->item_name, label_bytes(plan->result_bytes).text, label_bytes(disk).text);
 }

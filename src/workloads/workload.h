@@ -1,27 +1,28 @@
-/* A workload is one constant struct. The driver owns the loop, the timers and the output folder; it hands
- * each hook `self`, zeroed memory of `size` bytes that starts with the struct that `parameters` points into.
- */
+/* A workload is one constant struct of tables and hooks. The simulation owns the loop and the timers. It
+ * hands each hook `self`: zeroed memory of `size` bytes, which starts with the struct that `parameters`
+ * points into. */
 #pragma once
-#include "comm/team.h"
+#include "engine/fields.h"
 #include "engine/schedule.h"
 #include "engine/series.h"
-#include "io/folder/folder.h"
 #include "io/job/resolve.h"
+#include "io/pictures/picture.h"
+#include "io/tables/csv.h"
 
-/* What a job will take, worked out before anything is allocated. */
-typedef struct Plan {
-    /* Given: bytes that all ranks together may use, that their nodes have, and that are free where the output
-     * goes; this rank's device; and the workload's own state. */
+/* What a plan is given. */
+typedef struct {
+    Team *team; /* all ranks, with equal shares */
+    /* Bytes that they may use together, that their nodes have, and that are free where the output goes. */
     double budget, host_memory, disk;
-    Device *device;
-    const void *self;
+    bool open_ended; /* the caller will say later how many steps to take */
+} Resources;
 
+/* What a job is, and what it is expected to take. Its memory is counted from `allocate`. */
+typedef struct {
     char summary[256];
     int64_t items; /* that are cut into slices */
     const char *item_name;
-    double item_bytes, rank_bytes; /* device memory for each item of a slice, and for each rank besides */
-    /* Optional, where those two are not the whole story: what a rank with this share and budget takes. */
-    double (*bytes)(const struct Plan *plan, double share, double budget);
+    const char *memory_varies;  /* why the run may take more than `allocate` does, or NULL */
     double result_bytes;        /* on the disk, where that is known */
     const char *unable;         /* why this rank's device can take no share, or NULL */
     const char *kept_for_input; /* a transient parameter that a saved input still needs, or NULL */
@@ -30,16 +31,34 @@ typedef struct Plan {
     double work;           /* of one step or of all batches, in the rate's unit */
     double effort;         /* the same, in the unit of `measure` */
     double exchange_bytes; /* that one rank sends in a step */
+    const char *views;     /* the files beside a streamed result, as "table.csv|picture.png"; or NULL */
 
-    const char
-        *views; /* the pictures and tables that go beside a streamed result, as "first|second"; or NULL */
-
-    /* For a workload that takes steps; they point into `self`. Steps may change `items` and `work`. */
+    /* For a workload that takes steps; they point into `self`. */
+    FieldSet *state;
     Schedule *schedule;
     const double *time; /* or NULL, if it is the step */
-    const Field *shown; /* by snapshots.xdmf, or NULL for none */
+    int shown;          /* how many fields of the state snapshots.xdmf shows; the first gives the points */
     const SeriesColumn *series;
 } Plan;
+
+/* The hooks of a workload that takes steps. All are collective over the team. */
+typedef struct {
+    /* Takes `steps` steps from the schedule's step and waits for them; the first call takes none, and a later
+     * one may not either. With `row`, it also fills that row of the series, and leaves the state ready to
+     * save. It corrects `*work` if the plan's was only a guess. */
+    Status (*advance)(void *self, int64_t steps, double *row, double *work);
+    /* Optional. It follows the first row and each that is recorded. If the state is not to be trusted, it
+     * says why in `ruin`, alike on all ranks. */
+    Status (*judge)(void *self, char ruin[MESSAGE_LIMIT]);
+    Status (*draw)(void *self, Picture *frame);
+
+    /* For a live simulation, and optional. The first ends the schedule at a time or, if that is NaN, accepts
+     * its new `steps`. The second refuses a state that may not be changed. The third renews what follows from
+     * the fields that have been written, which have a bit each. */
+    Status (*set_end)(void *self, double time);
+    Status (*check_writable)(const void *self);
+    Status (*renew)(void *self, uint64_t written);
+} Stepping;
 
 typedef struct {
     int64_t count;
@@ -48,63 +67,55 @@ typedef struct {
     bool overlap;
 } Rounds;
 
+/* The hooks of a workload whose items pass through the devices in batches. All but `load`, `store` and `view`
+ * are collective over the team. */
 typedef struct {
-    bool done;
-    bool gained; /* something that a checkpoint would keep */
-} Solving;
+    /* Optional. Work that comes before the batches and is not in the rate, a piece a call. `*gained` is
+     * whether a checkpoint would now keep more. */
+    Status (*solve)(void *self, bool *done, bool *gained);
+    /* `begin` makes the datasets that batches go into; each round then loads any batch onto the device,
+     * computes it and waits, and stores it. Only `compute` counts in the rate. */
+    Status (*begin)(void *self, Output *output, Rounds *rounds);
+    Status (*load)(void *self, int64_t round);
+    Status (*compute)(void *self, int64_t round);
+    Status (*store)(void *self, int64_t round);
+    /* A checkpoint's contents, once so many of this run's rounds are stored. `recall` follows `prepare`, and
+     * takes what is done off the plan's work. */
+    Status (*remember)(void *self, Output *checkpoint, int64_t rounds);
+    Status (*recall)(void *self, Job *checkpoint, Plan *plan);
+    /* Gives the plan's views of the finished result. It is called on the first rank. */
+    Status (*view)(void *self, Csv *table, Picture *picture);
+} Streaming;
 
 typedef struct Workload {
     const char *name, *summary, *rate_unit;
     const char *example;  /* arguments for the help */
     const char *file_use; /* how it takes a file of data, as FILE */
     const Parameter *parameters;
-    const Field *arrays;
+    const Field *fields;
     size_t size;
 
     /* Optional. Once the parameters above are read, it may change `workload`, a copy of this, to add what the
      * job's own code declares. All parameters are then read again. */
     Status (*describe)(void *self, Job *job, Device *device, struct Workload *workload);
     /* Checks the job as a whole, settles the parameters that depend on others, and fills the plan. `arrays`
-     * runs parallel to the table and lasts as long as `self`; this may supply absent ones. Collective. */
-    Status (*plan)(void *self, Job *job, Array *arrays, Comm *comm, Plan *plan);
+     * runs parallel to the fields and lasts as long as `self`; this may supply absent ones. Collective. */
+    Status (*plan)(void *self, Job *job, Array *arrays, const Resources *given, Plan *plan);
     /* Times a few milliseconds of made-up work on a team of one, and gives the effort done in a second. */
-    Status (*measure)(const void *self, Team *alone, double *speed);
+    Status (*measure)(const void *self, const Plan *plan, Team *alone, double *speed);
 
-    /* The rest are collective over the team. `create` reads the input onto the devices. */
-    Status (*create)(void *self, Team *team);
-    /* Optional. Sets up the rest, and runs each kernel and exchange once so that first-use costs are not
-     * timed. */
+    /* The rest are collective over the team. `allocate` takes the run's memory, and neither touches it nor
+     * reads the input: to count a plan's memory, it is also run on a copy of `self` and a counting device. */
+    Status (*allocate)(void *self, Team *team);
+    /* Optional. Reads the input onto the devices. */
+    Status (*load)(void *self);
+    /* Optional. Sets up the rest, and runs each kernel and exchange once so that first uses are not timed. */
     Status (*prepare)(void *self);
-
-    /* With a schedule. Takes `steps` steps from the schedule's step and waits for them; the first call takes
-     * none, and a later one may not either. With `row`, also fills that row of the series, and leaves the
-     * state ready to save. */
-    Status (*advance)(void *self, int64_t steps, double *row);
-    /* With a schedule, and optional. It follows the first row and each that is recorded. If the state is not
-     * to be trusted, it says why in `ruin`, alike on all ranks. */
-    Status (*judge)(void *self, char ruin[MESSAGE_LIMIT]);
-
-    /* Without one, and optional. Work that comes before the batches and is not in the rate, a piece a call.
-     */
-    Status (*solve)(void *self, Solving *solving);
-    /* Without one. `begin` makes the datasets that batches go into; each round then loads any batch onto the
-     * device, computes it and waits, and stores it. Only `compute` counts in the rate. */
-    Status (*begin)(void *self, Output *output, Rounds *rounds);
-    Status (*load)(void *self, int64_t round);
-    Status (*compute)(void *self, int64_t round);
-    Status (*store)(void *self, int64_t round);
-
-    /* Without one: a checkpoint's contents, once so many of this run's rounds are stored. `recall` follows
-     * `prepare`, and takes that work off the plan's. */
-    Status (*remember)(void *self, Output *checkpoint, int64_t rounds);
-    Status (*recall)(void *self, Job *checkpoint, Plan *plan);
-
-    /* Writes the state, or what batches have not, if there is any. */
+    /* Optional for streaming. Writes the state, or what batches have not written. */
     Status (*save)(void *self, Output *output);
-    /* With a schedule. Writes a frame. */
-    Status (*draw)(void *self, const Folder *folder, const char *name);
-    /* Without one. Writes the plan's views. */
-    Status (*illustrate)(void *self, const Folder *folder);
+
+    const Stepping *stepping; /* one of these two */
+    const Streaming *streaming;
 } Workload;
 
 /* Ends with NULL. */
@@ -112,15 +123,10 @@ extern const Workload *const workloads[];
 
 Status workload_find(const char *name, const Workload **workload);
 
-/* The device memory that a rank with this share and budget takes. */
-double plan_bytes(const Plan *plan, double share, double budget);
-/* A `bytes` for items that pass through the device in batches. */
-double plan_batch_bytes(const Plan *plan, double share, double budget);
-
 /* For `recall`: reads how many of so many items a checkpoint has done, and takes them off the plan's work. */
 Status plan_recall(Plan *plan, Job *checkpoint, int64_t items, int64_t *done);
 
-/* These refuse what cannot fit however it is split: items in so much memory, and the result on the disk. A
- * workload calls them before it reads a whole array. */
-Status plan_check_memory(const Plan *plan, const char *origin, double memory);
-Status plan_check_disk(const Plan *plan);
+/* These refuse what cannot fit however it is split: the items, of so many bytes each, in so much memory; and
+ * the result on the disk. A workload calls them before it reads a whole array. */
+Status plan_check_memory(const Plan *plan, const char *origin, double item_bytes, double memory);
+Status plan_check_disk(const Plan *plan, double disk);

@@ -5,8 +5,8 @@
 #include "io/job/resolve.h"
 #include "io/snapshots/snapshot.h"
 #include "math/philox.h"
-#include "workloads/nbody/from_snapshot.h"
-#include "workloads/nbody/from_table.h"
+#include "workloads/nbody/io/from_snapshot.h"
+#include "workloads/nbody/io/from_table.h"
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -77,7 +77,7 @@ static Status read_as(Job *job, const char *path, int way, int64_t file_bytes) {
                                      {{"points", ANY_SHAPE, ELEMENT_I64}},
                                      {{"points", FLAT, .allows_gaps = true, .surveyed = true}},
                                      {{"points", 2}}};
-    Array arrays[STEP_SIZE + 1] = {0};
+    Array arrays[NBODY_ARRAYS] = {0};
     NbodyConfig config = {0};
     const char *assignment = NULL;
     TRY(resolve_parameters(job, nbody_parameters, nbody_arrays, &config));

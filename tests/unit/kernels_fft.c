@@ -1,5 +1,5 @@
 /* The transforms, against the defining sum in long double. */
-#include "engine/fourier.h"
+#include "engine/fourier/fourier.h"
 #include "kernels.h"
 #include "math/fft.h"
 #include <complex.h>

@@ -1,11 +1,14 @@
 /* Gravity's kernels against a plain sum in long double. */
 #include "kernels.h"
 #include "math/philox.h"
-#include "workloads/nbody/gravity.h"
+#include "workloads/nbody/system.h"
 
 typedef struct {
     int64_t count;
-    GravityLaw law;
+    struct {
+        Precision precision;
+        double G, softening;
+    } law;
     double tracer_share;
     double length, mass; /* units */
     double *x, *m;
@@ -24,20 +27,25 @@ static void fill_case(Team *team, Case *c) {
     }
 }
 
-static Gravity create(Team *team, const Case *c) {
-    BodyColumns bodies = {c->count, .position = uploaded(team, c->x, 3 * c->count * sizeof(double)),
-                          .mass = uploaded(team, c->m, c->count * sizeof(double))};
-    REQUIRE_OK(DEVICE_ALLOCATE(team->device, bodies.acceleration, 3 * c->count));
-    REQUIRE_OK(DEVICE_ALLOCATE(team->device, bodies.potential, c->count));
-    Gravity gravity;
-    REQUIRE_OK(gravity_create(&gravity, team, c->law, bodies, 0));
-    return gravity;
+static BodySystem create(Team *team, const Case *c) {
+    BodySystem system = {.team = team, .set = {.fields = nbody_arrays, .field_count = NBODY_ARRAYS}};
+    REQUIRE_OK(POOL_ALLOCATE(&team->pool, system.config, 1));
+    *system.config =
+        (NbodyConfig){.precision = c->law.precision, .G = c->law.G, .softening = c->law.softening};
+    REQUIRE_OK(fields_allocate(&system.set, team, c->count));
+    REQUIRE_OK(fields_put(&system.set, POSITION, system.set.rows, c->x));
+    REQUIRE_OK(fields_put(&system.set, MASS, system.set.rows, c->m));
+    REQUIRE_OK(masses_add(&system.masses, system.set.rows, c->m));
+    system.columns = system_columns(&system.set);
+    system_choose_forces(&system);
+    REQUIRE_OK(forces_allocate(&system));
+    REQUIRE_OK(forces_load(&system));
+    return system;
 }
 
-static double *evaluate(Gravity *gravity, bool with_potential) {
-    REQUIRE_OK(gravity_evaluate(gravity, with_potential));
-    return downloaded(gravity->team, gravity->problem.bodies.acceleration,
-                      3 * gravity->problem.bodies.count * sizeof(double));
+static double *evaluate(BodySystem *system, bool with_potential) {
+    REQUIRE_OK(forces_evaluate(system, GIVES_ACCELERATION | (with_potential ? GIVES_POTENTIAL : 0)));
+    return downloaded(system->team, system->columns.acceleration, 3 * system->columns.count * sizeof(double));
 }
 
 /* Errors are measured against the sum of the terms' sizes, which is what rounding can promise. */
@@ -64,14 +72,14 @@ static void check_body(const Case *c, int64_t i, const double *a, double potenti
 }
 
 static void check_filled(Team *team, const Case *c) {
-    Gravity gravity = create(team, c);
-    const double *without = evaluate(&gravity, false), *a = evaluate(&gravity, true);
-    const double *potential = downloaded(team, gravity.problem.bodies.potential, c->count * sizeof(double));
+    BodySystem system = create(team, c);
+    const double *without = evaluate(&system, false), *a = evaluate(&system, true);
+    const double *potential = downloaded(team, system.columns.potential, c->count * sizeof(double));
     assert_memory_equal(without, a, 3 * c->count * sizeof(double));
     for (int64_t i = c->count - 1; i >= 0; i -= 1 + c->count * c->count / 1000000)
         check_body(c, i, a + 3 * i, potential[i]);
-    GravityFault fault;
-    REQUIRE_OK(gravity_take_fault(gravity.team, gravity.problem.fault, &gravity.problem.evaluation, &fault));
+    Fault fault;
+    REQUIRE_OK(forces_take_fault(&system, &fault));
     assert_false(fault.found);
 }
 
@@ -132,11 +140,10 @@ static TEST(bodies_at_one_place_are_a_fault) {
         int64_t first = 40, second = trial / 2 % 2 ? 41 : 899;
         memcpy(c.x + 3 * second, c.x + 3 * first, 3 * sizeof(double));
         if (trial >= 4) c.m[second] = 0;
-        Gravity gravity = create(*state, &c);
-        evaluate(&gravity, false);
-        GravityFault fault;
-        REQUIRE_OK(
-            gravity_take_fault(gravity.team, gravity.problem.fault, &gravity.problem.evaluation, &fault));
+        BodySystem system = create(*state, &c);
+        evaluate(&system, false);
+        Fault fault;
+        REQUIRE_OK(forces_take_fault(&system, &fault));
         assert_true(fault.found);
         assert_int_equal(fault.row, trial >= 4 ? second : first);
     }

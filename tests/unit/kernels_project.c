@@ -27,8 +27,8 @@ static double real_at(const void *reals, Precision precision, int64_t k) {
 /* The image's weight and its first moments say that every point arrived, and where. */
 static void check_image(Team *team, View view, const long double expected[3], double tolerance) {
     Image image = image_plan(&camera, view.count, (WeightRange){1, 1}, view.precision);
-    REQUIRE_OK(image_create(&image, team));
-    REQUIRE_OK(image_expect(&image, view.count));
+    REQUIRE_OK(image_allocate(&image, team, view.count));
+    image_clear(&image);
     image_deposit(&image, (ProjectDeposit){view});
     REQUIRE_OK(image_finish(&image));
     long double moments[3] = {0};
@@ -93,8 +93,8 @@ static TEST(scratch_changes_no_bit_of_an_image) {
     Image images[2];
     for (int k = 0; k < 2; ++k) {
         images[k] = image_plan(&camera, 2 * (int64_t)COUNT, (WeightRange){1e-6, 40}, F64);
-        REQUIRE_OK(image_create(&images[k], team));
-        REQUIRE_OK(image_expect(&images[k], k * (int64_t)COUNT));
+        REQUIRE_OK(image_allocate(&images[k], team, k * (int64_t)COUNT));
+        image_clear(&images[k]);
         for (int batch = 0; batch < 2; ++batch) image_deposit(&images[k], work);
         REQUIRE_OK(image_finish(&images[k]));
     }

@@ -8,11 +8,11 @@ static Device the_device;
 static Comm alone;
 
 int team_set_up(void **state) {
-    static const double integer = 1;
+    static const double share = 1;
     static Team team;
     *state = &team;
     alone.verdict = OK;
-    return (int)team_open(&team, &alone, &the_device, &integer);
+    return (int)team_open(&team, &alone, &the_device, &share);
 }
 
 int team_tear_down(void **state) {

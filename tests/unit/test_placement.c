@@ -1,9 +1,9 @@
 /* Who gets what: slices, batches, tiles, GPUs and shares. */
-#include "app/balance.h"
 #include "check.h"
 #include "engine/batches.h"
 #include "math/philox.h"
 #include "math/tiles.h"
+#include "simulation/balance.h"
 
 static TEST(slices_cover_everything_in_proportion) {
     Draws draws = {.seed = 1};
@@ -144,34 +144,50 @@ static TEST(nodes_may_be_unequal_or_have_no_gpu) {
     }
 }
 
-static Member gpu(double speed) {
-    return (Member){.kind = {"gpu"}, .on_gpu = true, .speed = speed, .budget = 1e9};
+static RankInfo gpu(double speed) {
+    return (RankInfo){.kind = {"gpu"}, .on_gpu = true, .speed = speed, .budget = 1e9};
 }
-static Member cpu(double speed) {
-    return (Member){.kind = {"cpu"}, .speed = speed, .budget = 1e9};
+static RankInfo cpu(double speed) {
+    return (RankInfo){.kind = {"cpu"}, .speed = speed, .budget = 1e9};
 }
 
-static void expect_shares(Member *members, int ranks, Plan plan, const double *expected) {
-    REQUIRE_OK(balance_by_speed(members, ranks, &plan, true));
+/* Each item takes 1.5 MB. */
+typedef struct {
+    const RankInfo *members;
+    int ranks;
+    int64_t items;
+} Memory;
+
+static Status check_fit(void *context, bool *fit) {
+    const Memory *memory = context;
+    *fit = true;
+    for (int r = 0; r < memory->ranks; ++r)
+        *fit &= memory->members[r].share * (double)memory->items * 1.5e6 <= memory->members[r].budget;
+    return OK;
+}
+
+static void expect_shares(RankInfo *members, int ranks, Plan plan, const double *expected) {
+    REQUIRE_OK(balance_by_speed(members, ranks, &plan, true, check_fit,
+                                &(Memory){.members = members, .ranks = ranks, .items = plan.items}));
     for (int r = 0; r < ranks; ++r) assert_true(fabs(members[r].share - expected[r]) < 1e-12);
 }
 
 static TEST(shares_follow_speed_but_not_noise) {
-    expect_shares((Member[]){cpu(1e9), gpu(3e9)}, 2, (Plan){.effort = 1e12}, (double[]){0.25, 0.75});
-    expect_shares((Member[]){cpu(1e9), cpu(1.1e9)}, 2, (Plan){.effort = 1e12}, (double[]){0.5, 0.5});
+    expect_shares((RankInfo[]){cpu(1e9), gpu(3e9)}, 2, (Plan){.effort = 1e12}, (double[]){0.25, 0.75});
+    expect_shares((RankInfo[]){cpu(1e9), cpu(1.1e9)}, 2, (Plan){.effort = 1e12}, (double[]){0.5, 0.5});
 }
 
 static TEST(ranks_that_would_not_help_sit_out) {
-    expect_shares((Member[]){cpu(1e9), cpu(1e9)}, 2, (Plan){.effort = 100}, (double[]){1, 0});
-    expect_shares((Member[]){gpu(9 / 0.05), cpu(9 / 1e-6)}, 2, (Plan){.effort = 9}, (double[]){1, 0});
-    expect_shares((Member[]){cpu(1e9), gpu(1e8)}, 2, (Plan){.effort = 100}, (double[]){0, 1});
+    expect_shares((RankInfo[]){cpu(1e9), cpu(1e9)}, 2, (Plan){.effort = 100}, (double[]){1, 0});
+    expect_shares((RankInfo[]){gpu(9 / 0.05), cpu(9 / 1e-6)}, 2, (Plan){.effort = 9}, (double[]){1, 0});
+    expect_shares((RankInfo[]){cpu(1e9), gpu(1e8)}, 2, (Plan){.effort = 100}, (double[]){0, 1});
     Plan plan = {.effort = 7e10, .exchange_bytes = 5e7};
-    expect_shares((Member[]){cpu(2e10), gpu(3e12), gpu(3e12)}, 3, plan, (double[]){0, 0.5, 0.5});
+    expect_shares((RankInfo[]){cpu(2e10), gpu(3e12), gpu(3e12)}, 3, plan, (double[]){0, 0.5, 0.5});
 }
 
 static TEST(a_job_spreads_out_when_memory_demands_it) {
-    expect_shares((Member[]){cpu(1e9), cpu(1e9), cpu(1e9)}, 3,
-                  (Plan){.effort = 100, .items = 1000, .item_bytes = 1.5e6}, (double[]){0.5, 0.5, 0});
+    expect_shares((RankInfo[]){cpu(1e9), cpu(1e9), cpu(1e9)}, 3, (Plan){.effort = 100, .items = 1000},
+                  (double[]){0.5, 0.5, 0});
 }
 
 int main(void) {

@@ -213,11 +213,7 @@ Array array_of_values(const char *origin, double *values) {
     return (Array){.origin = origin, .source = values, .read = read_values};
 }
 
-Status array_of_rows(Array *array, const Field *spec, double *values, int64_t rows) {
-    *array = array_of_values(spec->name, values);
-    array->rank = 2;
-    array->shape[0] = rows;
-    array->shape[1] = spec->columns;
-    array->axis_order = AXES_IN_ORDER;
-    return array_conform(array, spec);
+Array array_of_matrix(const char *origin, double *values, int64_t rows, int64_t columns) {
+    return (Array){
+        .origin = origin, .rank = 2, .shape = {rows, columns}, .source = values, .read = read_values};
 }

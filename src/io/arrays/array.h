@@ -1,35 +1,8 @@
 /* An input array, wherever its numbers come from. Each rank reads only the rows that it asks for. */
 #pragma once
-#include "api/types.h"
 #include "base/pool.h"
 #include "base/text.h"
-
-typedef enum { ELEMENT_F64, ELEMENT_I64, ELEMENT_F32 /* in outputs only */ } Element;
-static inline size_t element_bytes(Element element) {
-    return element == ELEMENT_F32 ? 4 : 8;
-}
-
-static inline Element element_of(Precision precision) {
-    return precision == F32 ? ELEMENT_F32 : ELEMENT_F64;
-}
-
-/* Both take any shape. The rows of the first lie along axis 0; each value of the second is a row. */
-enum { ANY_SHAPE = 0, FLAT = -1 };
-
-/* A row of a workload's array table, which ends with {0}. */
-typedef struct {
-    const char *name;
-    int columns; /* 1 for [n], k for [n,k], ANY_SHAPE or FLAT */
-    Element element;
-    const char *range;   /* see range.h */
-    bool one_for_all;    /* a single value serves every row */
-    bool result;         /* only written: in an input it is passed over in silence */
-    bool allows_complex; /* with ELEMENT_F64; see the array's `holds_complex` */
-    bool unchecked;      /* reals may be infinite or NaN */
-    bool allows_gaps;    /* a missing value is NaN, and no error */
-    bool surveyed;       /* of measurements, among which 1e31 may mark a gap */
-    const char *help;
-} Field;
+#include "io/arrays/field.h"
 
 enum { ARRAY_RANK_LIMIT = 8 };
 
@@ -106,8 +79,7 @@ Status array_scan(const Array *array, Slice rows, ArrayUse *use, void *context);
 /* Makes an array of values that the caller keeps, in row-major order. Set its rank and shape afterwards. */
 Array array_of_values(const char *origin, double *values);
 
-/* The same, with the spec's name and columns, and conformed. */
-Status array_of_rows(Array *array, const Field *spec, double *values, int64_t rows);
+Array array_of_matrix(const char *origin, double *values, int64_t rows, int64_t columns);
 
 Label array_shape_label(const Array *array);
 /* "in row 3", or "at [1,0]" in a flat array. */

@@ -22,7 +22,7 @@ typedef struct {
 } Path;
 
 /* Start it with the first four. */
-typedef struct {
+typedef struct Folder {
     const char *given; /* by -o, or NULL for the first free of STEM.out, STEM.out.2, … */
     const char *stem;
     bool overwrite, resume;

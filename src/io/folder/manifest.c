@@ -78,7 +78,7 @@ static int by_name_and_order(const void *a, const void *b) {
     return order ? order : first->order < second->order ? -1 : 1;
 }
 
-Status manifest_add_text(Manifest *manifest, const char *text, const uint64_t *job) {
+Status manifest_add_text(Manifest *manifest, const char *text) {
     int64_t lines = 0;
     for (const char *line = text; (line = strstr(line, LINE_START)); ++line) ++lines;
     Proof *proofs = reallocarray(manifest->proofs, manifest->count + lines + 1, sizeof *proofs);
@@ -87,7 +87,6 @@ Status manifest_add_text(Manifest *manifest, const char *text, const uint64_t *j
     while ((text = strstr(text, LINE_START))) {
         Proof *proof = &proofs[manifest->count];
         if (!parse(text += strlen(LINE_START), proof)) continue;
-        if (job) proof->job = *job;
         proof->order = manifest->count++;
     }
     qsort(proofs, manifest->count, sizeof *proofs, by_name_and_order);
@@ -103,7 +102,7 @@ Status manifest_add_file(Manifest *manifest, const char *path) {
     Status status = OK;
     if (length > 0 && *text)
         status = strncmp(text, LINE_START, smaller(length, strlen(LINE_START))) == 0
-                     ? manifest_add_text(manifest, text, NULL)
+                     ? manifest_add_text(manifest, text)
                      : FAIL(BAD_INPUT,
                             "%s is in the way, and this program did not write it; move it, or choose another "
                             "folder",

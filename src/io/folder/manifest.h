@@ -26,8 +26,8 @@ Proof proof_of_start(const char *text, const char *name);
 bool proof_holds(const Proof *proof, const char *path);
 void proof_print(FILE *file, const Proof *proof);
 
-/* Adds the whole lines of a text. Unless `job` is NULL, they are taken to be that job's. */
-Status manifest_add_text(Manifest *manifest, const char *text, const uint64_t *job);
+/* Adds the whole lines of a text. */
+Status manifest_add_text(Manifest *manifest, const char *text);
 /* The same for a file, which may be absent. One that is no manifest is refused. */
 Status manifest_add_file(Manifest *manifest, const char *path);
 /* The proofs of one name. */

@@ -34,7 +34,8 @@ static Owner open_stamped(const Folder *folder, const char *path, Job *file) {
                                                                    : OTHER_JOB;
 }
 
-/* A checkpoint that is cut short has lost both its seal and its words, so another must stand beside it. */
+/* A checkpoint that is cut short has lost both its checksum and its words, so another must stand beside it.
+ */
 static bool is_damaged_checkpoint(const Folder *folder, const char *path, bool opens) {
     static const char signature[] = "\211HDF\r\n\032\n";
     char head[sizeof signature - 1];
@@ -88,8 +89,8 @@ static Status read_stamped(Owners *owners, const char *name, bool *found) {
         owners->old = outputs_of_old_job(&file);
         owners->old_owner = owner;
     }
-    Status status =
-        lines ? manifest_add_text(&owners->manifest, lines, owner == THIS_JOB ? &folder->job : NULL) : OK;
+    Status status = lines ? manifest_add_text(&owners->manifest, lines) : OK;
+    if (owner == THIS_JOB && owners->manifest.count) owners->alias = owners->manifest.proofs->job;
     job_close(&file);
     return status;
 }
@@ -104,13 +105,16 @@ static Status read_snapshot(const Path *folder, const char *name, void *owners) 
 /* A job of version 0.1.0 that was killed early has only its snapshots to show. */
 Status owners_open(Owners *owners, const Folder *folder) {
     static const char *const names[] = {RESULT_NAME, CHECKPOINT_NAME, PREVIOUS_NAME, DAMAGED_NAME};
-    *owners = (Owners){folder};
+    *owners = (Owners){.folder = folder, .alias = folder->job};
     bool found = false;
     for (size_t k = 0; k < sizeof names / sizeof *names && !found; ++k)
         TRY(read_stamped(owners, names[k], &found));
     Status status = found ? OK : folder_each(&folder->path, "snapshot_+([0-9]).h5", read_snapshot, owners);
     if (status != STOPPED) TRY(status);
-    return manifest_add_file(&owners->manifest, folder_file(&folder->path, JOURNAL_NAME).path);
+    TRY(manifest_add_file(&owners->manifest, folder_file(&folder->path, JOURNAL_NAME).path));
+    for (int64_t k = 0; k < owners->manifest.count; ++k)
+        if (owners->manifest.proofs[k].job == owners->alias) owners->manifest.proofs[k].job = folder->job;
+    return OK;
 }
 
 void owners_close(Owners *owners) {
@@ -118,7 +122,7 @@ void owners_close(Owners *owners) {
 }
 
 /* Once a file has stopped growing, its start proves nothing. */
-static Owner owner_in_ledger(const Owners *owners, const char *name, const char *path) {
+static Owner owner_in_manifest(const Owners *owners, const char *name, const char *path) {
     Owner owner = STRANGER;
     bool closed = false;
     Slice found = manifest_find(&owners->manifest, name);
@@ -145,7 +149,7 @@ Owner owners_find(const Owners *owners, const char *name) {
     if (is_stamped(name)) return owner_of_stamped(owners->folder, name);
     Path path = folder_file(&owners->folder->path, "%s", name);
     Owner owner = owner_by_stamp(path.path);
-    if (owner == THIS_JOB) owner = owner_in_ledger(owners, name, path.path);
+    if (owner == THIS_JOB) owner = owner_in_manifest(owners, name, path.path);
     return owner == STRANGER && owner_by_stamp(path.path) == THIS_JOB && is_old(owners, name, path.path)
                ? owners->old_owner
                : owner;
@@ -154,7 +158,7 @@ Owner owners_find(const Owners *owners, const char *name) {
 Status owners_adopt(const Owners *owners, const char *name) {
     Path path = folder_file(&owners->folder->path, "%s", name);
     if (owners->old_owner != THIS_JOB || is_stamped(name) || !is_old(owners, name, path.path) ||
-        owner_in_ledger(owners, name, path.path) == THIS_JOB)
+        owner_in_manifest(owners, name, path.path) == THIS_JOB)
         return OK;
     Proof proof;
     TRY(proof_of_file(&proof, path.path, name));

@@ -9,6 +9,8 @@ typedef enum { NOBODY /* there is no such file */, STRANGER, OTHER_JOB, THIS_JOB
 typedef struct {
     const Folder *folder;
     Manifest manifest;
+    uint64_t
+        alias;   /* the job's checksum in an earlier run, which may have named what this one leaves chosen */
     Outputs old; /* that a job of version 0.1.0 would have written */
     Owner old_owner;
 } Owners;

@@ -109,7 +109,7 @@ Status output_numbers(Output *output, const char *path, const char *name, hid_t 
                       const void *values) {
     if (output->comm->rank != 0) return OK;
     SCOPED_HID space = count ? H5Screate_simple(1, (hsize_t[]){count}, NULL) : H5Screate(H5S_SCALAR);
-    SCOPED_HID group = H5Gopen2(output->file, path, H5P_DEFAULT);
+    SCOPED_HID group = H5Oopen(output->file, path, H5P_DEFAULT);
     SCOPED_HID attribute = H5Acreate2(group, name, type, space, H5P_DEFAULT, H5P_DEFAULT);
     TRY(check_hdf5(output, attribute));
     return check_hdf5(output, H5Awrite(attribute, type, values));
@@ -217,6 +217,12 @@ Status output_matrix(Output *output, const char *path, Element element, int64_t 
     return OK;
 }
 
+Status output_field(Output *output, const Field *field, int64_t rows, OutputArray *array) {
+    TRY((field->matrix ? output_matrix : output_array)(output, field->name, field_written_as(field), rows,
+                                                       field->columns, array));
+    return field->unit ? output_text(output, field->name, "dimension", field->unit) : OK;
+}
+
 static Slice bytes_of(const OutputArray *array, Slice rows) {
     int64_t row_bytes = array->columns * (int64_t)element_bytes(array->element);
     return (Slice){array->offset + rows.first * row_bytes, rows.count * row_bytes};
@@ -238,7 +244,7 @@ Status output_shared(Output *output, const char *path, Element element, int64_t 
     return output_rows(&array, own, (const char *)values + own.first * element_bytes(element));
 }
 
-static Status write_piece(void *array, Slice rows, const void *values) {
+Status output_piece(void *array, Slice rows, const void *values) {
     return output_rows(array, rows, values);
 }
 
@@ -250,6 +256,6 @@ Status output_copy(Output *output, const char *path, const Array *array) {
     else
         TRY(output_array(output, path, array->spec->element, array->rows, array->columns, &copy));
     copy.columns = array->columns * array_parts(array);
-    return array_scan(array, slice_even(array->rows, output->comm->size, output->comm->rank), write_piece,
+    return array_scan(array, slice_even(array->rows, output->comm->size, output->comm->rank), output_piece,
                       &copy);
 }

@@ -64,12 +64,17 @@ Status output_array(Output *output, const char *path, Element element, int64_t r
 /* The same, but with two axes even if there is one column. */
 Status output_matrix(Output *output, const char *path, Element element, int64_t rows, int columns,
                      OutputArray *array);
+/* Makes a field's dataset, which names its unit as the attribute `dimension`. */
+Status output_field(Output *output, const Field *field, int64_t rows, OutputArray *array);
 /* Makes a dataset of any shape, real or complex, in which each value is a row. */
 Status output_flat(Output *output, const char *path, Element element, bool is_complex, int rank,
                    const int64_t *shape, OutputArray *array);
 /* Writes some rows from host memory. Each rank does so for itself, as often as it likes, and from any thread.
  */
 Status output_rows(const OutputArray *array, Slice rows, const void *values);
+
+/* The same as an ArrayUse, whose context is the OutputArray. */
+Status output_piece(void *array, Slice rows, const void *values);
 
 /* Reads back rows that any rank wrote before the file was last settled. */
 Status output_read_rows(const OutputArray *array, Slice rows, void *values);

@@ -71,6 +71,14 @@ Status job_assign(Job *job, const char *assignment) {
     return add_entry(job, assignment, length, FROM_ARGUMENT, assignment + length + 1);
 }
 
+Status job_give_array(Job *job, const Array *array) {
+    if (job_has_argument(job, array->origin))
+        return FAIL(BAD_INPUT, "%s is given twice; keep one", array->origin);
+    TRY(add_entry(job, array->origin, strlen(array->origin), FROM_ARGUMENT, ""));
+    job->entries->array = array;
+    return OK;
+}
+
 Status job_open(Job *job, const char *path, char *const *assignments, int count) {
     bool snapshot = path && snapshot_is_binary(path);
     *job = (Job){.path = snapshot ? NULL : path, .file = H5I_INVALID_HID};
@@ -112,6 +120,8 @@ Status job_object(Job *job, const Entry *entry, hid_t *object) {
 
 Status job_text(Job *job, const Entry *entry, const char **text) {
     *text = entry->text;
+    if (entry->array)
+        return FAIL(BAD_INPUT, "%s is a parameter, and no array; give it as a setting", entry->name);
     if (entry->provenance == FROM_ARGUMENT) return OK;
     hid_t object = H5I_INVALID_HID;
     const char *origin = NULL;

@@ -1,6 +1,7 @@
 /* What the user asked for: the names in the input file and on the command line, before any is understood.
  * Every rank builds its own Job; nothing here is collective. */
 #pragma once
+#include "io/arrays/array.h"
 #include "io/hdf5/hdf5.h"
 
 /* Of results, snapshots and saved inputs. */
@@ -12,6 +13,7 @@ typedef struct Entry {
     const char *name;
     Provenance provenance;
     const char *text;   /* of an argument */
+    const Array *array; /* of one that is in memory */
     const char *prefix; /* for messages: "input.h5: ", or empty */
     struct Entry *next;
 } Entry;
@@ -44,6 +46,9 @@ void job_close(Job *job);
 
 /* Adds one more. A zeroed job has none. */
 Status job_assign(Job *job, const char *assignment);
+
+/* The same for an array in memory, whose `origin` is its name. */
+Status job_give_array(Job *job, const Array *array);
 
 /* The entry that counts for a name, or NULL: the last argument, else the file's. */
 const Entry *job_find(const Job *job, const char *name);

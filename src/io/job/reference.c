@@ -105,6 +105,8 @@ static Status open_in_file(Job *job, const Entry *entry, const char *text, const
 
 Status reference_open(Job *job, const Entry *entry, const Field *spec, Array *array) {
     const char *origin = NULL, *text = NULL;
+    if (entry->array) *array = *entry->array;
+    if (entry->array) return OK;
     TRY(pool_print(&job->pool, &origin, "%s%s", entry->prefix, entry->name));
     if (entry->provenance != FROM_ARGUMENT) {
         hid_t object = H5I_INVALID_HID;

@@ -6,7 +6,7 @@
 /* "axis_N" stands for axis_1, axis_2 and so on. */
 static bool names_array(const char *name, const Field *spec) {
     size_t stem = strlen(spec->name) - 1;
-    if (!spec->result || spec->name[stem] != 'N') return same_name(spec->name, name);
+    if (spec->role != ROLE_DERIVED || spec->name[stem] != 'N') return same_name(spec->name, name);
     return strncmp(name, spec->name, stem) == 0 && !name[stem + strspn(name + stem, "0123456789")];
 }
 
@@ -30,8 +30,8 @@ static Status refuse_misspelt(const Job *job, const Entry *entry, const Field *s
         nearest_offer(&nearest, specs->name);
         bool shortened =
             strlen(entry->name) > 2 && strncasecmp(entry->name, specs->name, strlen(entry->name)) == 0;
-        if (!specs->result && strlen(specs->name) > 3 && (shortened || nearest_is_close(&nearest)) &&
-            !job_find(job, specs->name))
+        if (specs->role != ROLE_DERIVED && strlen(specs->name) > 3 &&
+            (shortened || nearest_is_close(&nearest)) && !job_find(job, specs->name))
             return FAIL(BAD_INPUT,
                         "%s has no %s; is %s a misspelling of it? If so, give %s=%s:/%s; if not, give %s, or "
                         "start the other's name with _",
@@ -47,7 +47,7 @@ static Status check_name(Job *job, const Entry *entry, const Parameter *paramete
     if (job->plain && entry->provenance != FROM_ARGUMENT) return OK;
     Nearest nearest = {.given = entry->name};
     for (; specs->name; ++specs)
-        if (!specs->result) nearest_offer(&nearest, specs->name);
+        if (specs->role != ROLE_DERIVED) nearest_offer(&nearest, specs->name);
     for (; parameters->name; ++parameters)
         if (parameters->name[0] != '_') nearest_offer(&nearest, parameters->name);
     if (is_array(job, entry))
@@ -138,7 +138,7 @@ Status resolve_arrays(Job *job, const Field *specs, Array *arrays) {
     for (int k = 0; specs[k].name; ++k) {
         const Entry *entry = job_find(job, specs[k].name);
         if (!entry) continue;
-        if (specs[k].result) {
+        if (specs[k].role == ROLE_DERIVED) {
             if (entry->provenance == FROM_ARGUMENT)
                 TRY(job_warn(job, "%s is ignored; it is a result", entry->name));
             continue;

@@ -1,8 +1,9 @@
 /* Values as a PNG, in a colour map whose perceived lightness rises evenly from black. */
 #pragma once
 #include "base/status.h"
-#include "io/folder/folder.h"
 #include <stdbool.h>
+
+struct Folder;
 
 typedef struct {
     int width, height;
@@ -11,4 +12,4 @@ typedef struct {
     bool linear;          /* rather than logarithmic */
 } Picture;
 
-Status picture_write(const Picture *picture, const Folder *folder, const char *name);
+Status picture_write(const Picture *picture, const struct Folder *folder, const char *name);

@@ -31,12 +31,13 @@ static void print_data(FILE *file, const XdmfSnapshot *snapshot, const Field *ar
             "<DataItem Dimensions=\"%" PRId64
             "%s\" NumberType=\"%s\" Precision=\"%zu\" Format=\"HDF\">" SNAPSHOT_NAME ":/",
             snapshot->rows, array->columns > 1 ? label_print(" %d", array->columns).text : "",
-            array->element == ELEMENT_I64 ? "Int" : "Float", element_bytes(array->element), snapshot->number);
+            array->element == ELEMENT_I64 ? "Int" : "Float", element_bytes(field_written_as(array)),
+            snapshot->number);
     print_escaped(file, array->name);
     fputs("</DataItem>", file);
 }
 
-static void print_snapshot(FILE *file, const XdmfSnapshot *snapshot, const Field *arrays) {
+static void print_snapshot(FILE *file, const XdmfSnapshot *snapshot, const Xdmf *xdmf) {
     fprintf(file,
             "   <Grid Name=\"points\" GridType=\"Uniform\">\n"
             "    <Time Value=\"%s\"/>\n"
@@ -44,11 +45,12 @@ static void print_snapshot(FILE *file, const XdmfSnapshot *snapshot, const Field
             "\" NodesPerElement=\"1\">",
             label_number(snapshot->time).text, snapshot->rows);
     print_data(file, snapshot, &vertices);
-    Field points = arrays->columns == 1 ? (Field){XDMF_LINE, 2, arrays->element} : *arrays;
+    Field points = *xdmf->fields;
+    if (points.columns == 1) points = (Field){.name = XDMF_LINE, .columns = 2, .narrow = points.narrow};
     fprintf(file, "</Topology>\n    <Geometry GeometryType=\"%s\">", points.columns == 3 ? "XYZ" : "XY");
     print_data(file, snapshot, &points);
     fputs("</Geometry>\n", file);
-    for (const Field *array = arrays + 1; array->name; ++array) {
+    for (const Field *array = xdmf->fields + 1; array < xdmf->fields + xdmf->field_count; ++array) {
         fputs("    <Attribute Name=\"", file);
         print_escaped(file, array->name);
         fprintf(file, "\" AttributeType=\"%s\" Center=\"Node\">", array->columns == 3 ? "Vector" : "Scalar");
@@ -64,7 +66,7 @@ static bool print_all(FILE *file, const void *context) {
           "  <Grid Name=\"snapshots\" GridType=\"Collection\" CollectionType=\"Temporal\">\n",
           file);
     for (const XdmfSnapshot *snapshot = xdmf->first; snapshot; snapshot = snapshot->next)
-        print_snapshot(file, snapshot, xdmf->arrays);
+        print_snapshot(file, snapshot, xdmf);
     fputs("  </Grid>\n </Domain>\n</Xdmf>\n", file);
     return true;
 }

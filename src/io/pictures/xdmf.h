@@ -12,9 +12,10 @@ typedef struct XdmfSnapshot {
     struct XdmfSnapshot *next;
 } XdmfSnapshot;
 
-/* Start it as {.arrays = …}. The first array gives the points, and the rest are values on them. */
+/* Start it with the first two. The first field gives the points, and the rest are values on them. */
 typedef struct {
-    const Field *arrays;
+    const Field *fields;
+    int field_count;
     XdmfSnapshot *first, *last;
     int64_t count, listed;
     Pool pool;

@@ -1,7 +1,8 @@
 /* A table of numbers as CSV, which has its name only once it is whole. */
 #pragma once
 #include "base/text.h"
-#include "io/folder/folder.h"
+
+struct Folder;
 
 typedef struct {
     int64_t rows;
@@ -12,4 +13,4 @@ typedef struct {
     Status (*load)(const void *context, int64_t row); /* optional: called before each row's cells */
 } Csv;
 
-Status csv_write(const Csv *table, const Folder *folder, const char *name);
+Status csv_write(const Csv *table, const struct Folder *folder, const char *name);

@@ -11,7 +11,8 @@ typedef struct {
     const Job *job;
     Device *device;
     Array *arrays;
-    Plan *plan;
+    int64_t count; /* at the start */
+    Tables tables;
     AgentModel model;
     World world;
     AgentFrames frames;
@@ -148,44 +149,36 @@ static Status check_bounds(const Agents *self, Job *job, Comm *comm) {
                     position->origin, label_count(bounds.strays, "agent").text);
 }
 
-/* Memory for the start, as if agents were spread evenly; buffers grow later if they must. */
+/* As if agents were spread evenly. */
 static void estimate(const Agents *self, int ranks, Plan *plan) {
     const AgentModel *model = &self->model;
-    ModelCall call = self->world.call;
-    call.population = plan->items;
-    double agents = (double)plan->items, sorting_bytes = 0, cells_bytes = 0;
+    double agents = (double)plan->items;
     for (int k = 0; k < model_count(model, MODEL_PHASES); ++k) {
-        call.radius = model->info.items[MODEL_PHASES][k].value.number;
+        Search search = world_search(&self->world, k);
         plan->effort += agents;
-        if (call.radius == 0) continue;
-        CellGrid grid = space_grid(&model->layout, &call);
+        if (search.radius == 0) continue;
+        CellGrid grid = cells_grid(&model->layout, &search, plan->items);
         double cells = (double)cell_layers(&grid) * cells_in_layer(&grid);
         plan->effort += agents * (15 + pow(3, grid.dimensions) * agents / cells / 2);
         plan->exchange_bytes += 1e5 + 2 * agents / cell_layers(&grid) * model->layout.record_bytes;
-        sorting_bytes = 16 + packed_width(grid.dimensions) * model_real_bytes(model) +
-                        (ranks > 1 ? 2 * model->layout.record_bytes : 0);
-        cells_bytes = fmax(cells_bytes, 10 * cells);
+        if (ranks > 1) plan->memory_varies = "agents move between ranks";
     }
-    plan->item_bytes =
-        2 * model->layout.record_bytes + sorting_bytes + (self->config.schedule.frame_every ? 32 : 0);
-    if (model->info.dynamic && strstr(model->source.text, "claim"))
-        plan->item_bytes += 2 * sizeof(AgentClaim) * (ranks > 1 ? 3.2 : 1.2);
-    if (model->info.dynamic || (ranks > 1 && sorting_bytes > 0)) plan->item_bytes *= 1.5;
-    plan->rank_bytes = (1 << 18) + cells_bytes + image_bytes(&self->frames.image);
-    for (int k = model->state_arrays; model->arrays[k].name; ++k)
-        plan->rank_bytes += 8 * (double)self->arrays[k].rows * self->arrays[k].columns;
+    if (model->info.dynamic) plan->memory_varies = "births, deaths and claims depend on the run";
 }
 
-static Status plan_job(void *state, Job *job, Array *arrays, Comm *comm, Plan *plan) {
+static Status plan_job(void *state, Job *job, Array *arrays, const Resources *given, Plan *plan) {
     Agents *self = state;
+    Comm *comm = given->team->comm;
     AgentsConfig *config = &self->config;
     self->job = job;
     self->arrays = arrays;
-    self->plan = plan;
+    self->world.model = &self->model;
+    self->world.next_id = &config->next_id;
     settle_source(config, &self->model);
     TRY(schedule_settle(&config->schedule));
     TRY(fill_call(self, job));
-    TRY(count_agents(self, job, &plan->items));
+    TRY(count_agents(self, job, &self->count));
+    plan->items = self->count;
     TRY(check_bounds(self, job, comm));
     if (config->schedule.frame_every)
         TRY(agent_frames_plan(&self->frames, config, &self->model, self->world.call.box));
@@ -195,46 +188,69 @@ static Status plan_job(void *state, Job *job, Array *arrays, Comm *comm, Plan *p
     plan->kept_for_input = config->count != NO_INTEGER ? "count" : NULL;
     plan->schedule = &config->schedule;
     plan->series = self->model.series;
-    plan->shown = self->model.info.dimensions ? self->model.state : NULL;
+    plan->state = &self->world.agents;
+    plan->shown = self->model.info.dimensions ? self->model.state_arrays : 0;
     snprintf(plan->summary, sizeof plan->summary, "%s of %s in f%d", label_count(plan->items, "agent").text,
              self->model.source.name, 8 * model_real_bytes(&self->model));
-    return plan_check_memory(plan, "the job", plan->budget);
+    return plan_check_memory(plan, "the job", self->model.layout.record_bytes, given->budget);
 }
 
-static Status create(void *state, Team *team) {
+static bool is_made(const Agents *self) {
+    return self->config.count != NO_INTEGER;
+}
+
+static Status allocate(void *state, Team *team) {
     Agents *self = state;
-    World *world = &self->world;
-    world->model = &self->model;
-    world->next_id = &self->config.next_id;
-    TRY(world_create(world, team));
-    if (self->config.schedule.frame_every) TRY(image_create(&self->frames.image, team));
-    TRY(state_read_tables(team, &self->model, self->arrays, &world->call.tables));
-    return self->config.count == NO_INTEGER
-               ? state_read(&world->herd, &self->model, self->arrays, self->plan->items, world->next_id)
-               : OK;
+    const AgentModel *model = &self->model;
+    TRY(world_allocate(&self->world, team, self->count, is_made(self)));
+    TRY(tables_allocate(&self->tables, team, self->arrays + model->state_arrays,
+                        model_count(model, MODEL_TABLES)));
+    self->world.call.tables = self->tables.device;
+    return self->config.schedule.frame_every ? agent_frames_allocate(&self->frames, &self->world.agents) : OK;
+}
+
+static Status load(void *state) {
+    Agents *self = state;
+    const FieldSet *agents = &self->world.agents;
+    TRY(tables_load(&self->tables, agents->team, self->arrays + agents->field_count));
+    if (is_made(self)) return OK;
+    TRY(fields_load(agents, self->arrays));
+    return state_check_ids(agents, self->arrays[agents->id].origin, &self->config.next_id);
+}
+
+static Status take_over(Agents *self, bool made, const char *saved_totals) {
+    world_reset(&self->world);
+    TRY(made ? world_populate(&self->world) : world_adopt(&self->world, IN_INPUT));
+    TRY(totals_settle(&self->totals, &self->world, made, saved_totals, self->job));
+    return world_limit(&self->world, IN_INPUT);
 }
 
 static Status prepare(void *state) {
     Agents *self = state;
-    TRY(self->config.count == NO_INTEGER ? world_adopt(&self->world, IN_INPUT)
-                                         : world_populate(&self->world, self->config.count));
-    TRY(totals_settle(&self->totals, &self->world, &self->config, self->job));
-    TRY(world_limit(&self->world, IN_INPUT));
+    if (self->frames.image.team) image_clear(&self->frames.image);
+    TRY(take_over(self, is_made(self), self->config.totals));
     return world_warm_up(&self->world);
 }
 
-static Status advance(void *state, int64_t steps, double *row) {
+static Status check_writable(const void *state) {
+    return totals_check_renewable(&((const Agents *)state)->model);
+}
+
+static Status renew(void *state, uint64_t written) {
+    (void)written;
+    return take_over(state, false, NULL);
+}
+
+static Status advance(void *state, int64_t steps, double *row, double *work) {
     Agents *self = state;
     const ModelCall *call = &self->world.call;
-    self->plan->work = 0;
     for (int64_t done = 0; done < steps; ++done) {
-        self->plan->work += (double)call->population / (double)steps;
+        *work += (double)call->population;
         TRY(world_step(&self->world));
         if (call->step % STEPS_BETWEEN_LIMITS == 0 || call->step == self->config.schedule.steps)
             TRY(world_limit(&self->world, AFTER_STEP));
     }
     if (steps) memset(self->totals.unknown, 0, sizeof self->totals.unknown);
-    self->plan->items = call->population;
     if (!row) return OK;
     row[0] = (double)call->population;
     memcpy(row + 1, call->totals, model_count(&self->model, MODEL_TALLIES) * sizeof *row);
@@ -245,15 +261,16 @@ static Status save(void *state, Output *output) {
     Agents *self = state;
     const AgentModel *model = &self->model;
     TRY(totals_save(&self->totals, &self->world, &self->config, output));
-    TRY(state_save(&self->world.herd, model, output));
+    TRY(fields_save(&self->world.agents, output));
+    if (model->info.dimensions == 1) TRY(state_save_line(&self->world.agents, output));
     for (int k = model->state_arrays; model->arrays[k].name; ++k)
         TRY(output_copy(output, model->arrays[k].name, &self->arrays[k]));
     return OK;
 }
 
-static Status draw(void *state, const Folder *folder, const char *name) {
+static Status draw(void *state, Picture *frame) {
     Agents *self = state;
-    return agent_frames_draw(&self->frames, &self->world.herd, self->world.call.population, folder, name);
+    return agent_frames_draw(&self->frames, &self->world.agents, frame);
 }
 
 const Workload agents_workload = {
@@ -263,7 +280,7 @@ const Workload agents_workload = {
     .file_use = "position=FILE:x,y",
     .example = "workload=agents model=boids count=2000 box=50 steps=200 frame_every=10",
     .parameters = agents_parameters,
-    .arrays = usual_arrays,
+    .fields = usual_arrays,
     .size = sizeof(union {
         Agents agents;
         Raw raw;
@@ -271,9 +288,10 @@ const Workload agents_workload = {
     .describe = describe,
     .plan = plan_job,
     .measure = agents_measure,
-    .create = create,
+    .allocate = allocate,
+    .load = load,
     .prepare = prepare,
-    .advance = advance,
     .save = save,
-    .draw = draw,
+    .stepping =
+        &(const Stepping){.advance = advance, .draw = draw, .check_writable = check_writable, .renew = renew},
 };

@@ -90,8 +90,8 @@ Status config_source(Job *job, const char *file, const char *held, SourceFile *s
     return read_source(job, source);
 }
 
-Status agents_measure(const void *self, Team *alone, double *speed) {
-    (void)self;
+Status agents_measure(const void *self, const Plan *plan, Team *alone, double *speed) {
+    (void)self, (void)plan;
     AgentUnpack work = {.layout = {.record_bytes = 16, .members = 2, .member = {{0, 8}, {8, 8}}}};
     double seconds = 0;
     for (work.count = 1 << 16; seconds < 1e-3 && work.count <= 1 << 24; work.count *= 4) {
@@ -99,7 +99,7 @@ Status agents_measure(const void *self, Team *alone, double *speed) {
         TRY(DEVICE_ALLOCATE(alone->device, memory, 32 * work.count));
         device_fill(alone->device, memory, 1, 32 * work.count);
         work.records = memory;
-        work.to = (AgentColumns){memory + 16 * work.count, work.count};
+        work.to = (RecordColumns){memory + 16 * work.count, work.count};
         Trial trial = {alone};
         while (trial_again(&trial)) LAUNCH(alone->device, agents_unpack, &work);
         TRY(trial.status);

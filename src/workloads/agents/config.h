@@ -33,4 +33,4 @@ Status config_copy_table(Pool *pool, const char *mode, int extra, Parameter **ta
 Status config_source(Job *job, const char *file, const char *held, SourceFile *source);
 
 /* A made-up speed for balancing: records copied a second. */
-Status agents_measure(const void *self, Team *alone, double *speed);
+Status agents_measure(const void *self, const Plan *plan, Team *alone, double *speed);

@@ -1,11 +1,15 @@
 #include "workloads/agents/events.h"
 #include "math/cells.h"
 
-Status events_create(Events *events, Team *team) {
+Status events_allocate(Events *events, Team *team, int64_t agents) {
+    int64_t claims = agents + agents / 16, away = team->comm->size > 1 ? claims : 0;
     TRY(POOL_ALLOCATE(&team->pool, events->birth_slices, team->comm->size));
     TRY(POOL_ALLOCATE(&team->pool, events->ranks, team->comm->size));
     TRY(route_create(&events->to_judges, team, sizeof(AgentClaim)));
-    return route_create(&events->to_winners, team, sizeof(int64_t));
+    TRY(route_create(&events->to_winners, team, sizeof(int64_t)));
+    TRY(route_reserve(&events->to_judges, away, away));
+    TRY(team_reserve(team, &events->table, (2 * claims + 1) * sizeof(int32_t)));
+    return events_reserve(events, team, agents / 8, claims, &(ModelCall){0});
 }
 
 Status events_reserve(Events *events, Team *team, int64_t births, int64_t claims, ModelCall *call) {
@@ -19,8 +23,8 @@ Status events_reserve(Events *events, Team *team, int64_t births, int64_t claims
 }
 
 /* Children are numbered by parent's id and then order of birth, which no split or restart changes. */
-static Status number_births(Events *events, const Herd *herd, int64_t *next_id) {
-    Team *team = herd->team;
+static Status number_births(Events *events, const FieldSet *agents, int64_t *next_id) {
+    Team *team = agents->team;
     Slice own = events->birth_slices[team->comm->rank];
     int64_t total = slices_end(events->birth_slices, team->comm->size);
     if (!total) return OK;
@@ -30,7 +34,7 @@ static Status number_births(Events *events, const Herd *herd, int64_t *next_id) 
     TRY(team_reserve(team, &events->scratch, order_scratch_bytes(total)));
     int64_t *parents = events->parents.memory;
     BirthWork work = {
-        own.count, total, *next_id, events->births.memory, parents + own.first, (int64_t *)herd->now.base};
+        own.count, total, *next_id, events->births.memory, parents + own.first, (int64_t *)agents->now.base};
     LAUNCH(team->device, births_list, &work);
     TRY(team_gather(team, parents, sizeof *parents, events->birth_slices));
     int bits = 64 - __builtin_clzll((uint64_t)*next_id | 1);
@@ -42,12 +46,12 @@ static Status number_births(Events *events, const Herd *herd, int64_t *next_id) 
     return OK;
 }
 
-static Status judge_claims(Events *events, const Herd *herd, int64_t count) {
-    Team *team = herd->team;
+static Status judge_claims(Events *events, const FieldSet *agents, int64_t count) {
+    Team *team = agents->team;
     bool shared = team->comm->size > 1;
-    ClaimWork work = {
-        count, .claims = events->claims.memory,
-        .won = (int32_t *)agent_column(herd->now, herd->layout->member[herd->layout->members - 1].offset)};
+    ClaimWork work = {count, .claims = events->claims.memory,
+                      .won = (int32_t *)agent_column(
+                          agents->now, agents->layout->member[agents->layout->members - 1].offset)};
     if (shared) {
         work.router = route_begin(&events->to_judges);
         LAUNCH(team->device, claims_route, &work);
@@ -76,8 +80,8 @@ static Status judge_claims(Events *events, const Herd *herd, int64_t count) {
     return OK;
 }
 
-Status events_settle(Events *events, const Herd *herd, const PhaseCounts *counts, int64_t *next_id) {
-    Team *team = herd->team;
+Status events_settle(Events *events, const FieldSet *agents, const PhaseCounts *counts, int64_t *next_id) {
+    Team *team = agents->team;
     TRY(team_share(team, (int64_t[]){counts->births, counts->claims}, events->ranks, sizeof *events->ranks));
     int64_t births = 0, claims = 0;
     for (int r = 0; r < team->comm->size; ++r) {
@@ -85,6 +89,6 @@ Status events_settle(Events *events, const Herd *herd, const PhaseCounts *counts
         births += events->ranks[r][0];
         claims += events->ranks[r][1];
     }
-    TRY(number_births(events, herd, next_id));
-    return claims ? judge_claims(events, herd, counts->claims) : OK;
+    TRY(number_births(events, agents, next_id));
+    return claims ? judge_claims(events, agents, counts->claims) : OK;
 }

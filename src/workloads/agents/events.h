@@ -1,8 +1,8 @@
 /* What follows a phase in which agents may be born or may claim: numbering the children, and judging the
  * claims. */
 #pragma once
+#include "engine/fields.h"
 #include "engine/route.h"
-#include "workloads/agents/herd.h"
 
 typedef struct {
     Buffer births, claims; /* that a phase writes */
@@ -12,8 +12,9 @@ typedef struct {
     int64_t (*ranks)[2];
 } Events;
 
-Status events_create(Events *events, Team *team);
+/* With room for the usual events among so many agents a rank. Buffers grow later if they must. */
+Status events_allocate(Events *events, Team *team, int64_t agents);
 /* Gives the call room for so many. */
 Status events_reserve(Events *events, Team *team, int64_t births, int64_t claims, ModelCall *call);
 /* Acts on herd->now, and raises `*next_id` by the births on all ranks. Collective. */
-Status events_settle(Events *events, const Herd *herd, const PhaseCounts *counts, int64_t *next_id);
+Status events_settle(Events *events, const FieldSet *agents, const PhaseCounts *counts, int64_t *next_id);

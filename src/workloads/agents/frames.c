@@ -24,14 +24,22 @@ Status agent_frames_plan(AgentFrames *frames, AgentsConfig *config, const AgentM
     return OK;
 }
 
-Status agent_frames_draw(AgentFrames *frames, const Herd *herd, int64_t population, const Folder *folder,
-                         const char *name) {
-    Team *team = herd->team;
+static Status reserve_points(AgentFrames *frames, const FieldSet *agents) {
+    return team_reserve(agents->team, &frames->points, (2 + 4 * agents->rows.count) * sizeof(double));
+}
+
+Status agent_frames_allocate(AgentFrames *frames, const FieldSet *agents) {
+    TRY(image_allocate(&frames->image, agents->team, 0));
+    return reserve_points(frames, agents);
+}
+
+Status agent_frames_draw(AgentFrames *frames, const FieldSet *agents, Picture *frame) {
+    Team *team = agents->team;
     AgentExport work = frames->export;
     int64_t range[2];
-    TRY(team_reserve(team, &frames->points, sizeof range + 4 * herd->count * sizeof(double)));
-    work.count = herd->count;
-    work.from = herd->now;
+    TRY(reserve_points(frames, agents));
+    work.count = agents->rows.count;
+    work.from = agents->now;
     work.range = frames->points.memory;
     work.points = (double *)(work.range + 2);
     work.weight = work.points + 3 * work.count;
@@ -42,10 +50,11 @@ Status agent_frames_draw(AgentFrames *frames, const Herd *herd, int64_t populati
     WeightRange weights = {1, 1};
     if (range[0]) memcpy(&weights, (int64_t[]){INT64_MAX - range[1], range[0]}, sizeof weights);
     weights.least = fmax(weights.least, weights.most / weight_span);
-    image_rescale(&frames->image, population, weights, F32);
+    image_rescale(&frames->image, agents->total, weights, F32);
     image_deposit(
         &frames->image,
         (ProjectDeposit){{camera_lens(frames->image.camera), F64, work.count, work.points}, work.weight});
     TRY(image_finish(&frames->image));
-    return image_draw(&frames->image, folder, name);
+    *frame = image_picture(&frames->image);
+    return OK;
 }

@@ -1,7 +1,7 @@
 /* Pictures of the agents as a run goes, looking at the box. */
 #pragma once
+#include "engine/fields.h"
 #include "engine/image.h"
-#include "workloads/agents/herd.h"
 #include "workloads/agents/model.h"
 
 typedef struct {
@@ -12,6 +12,6 @@ typedef struct {
 
 Status agent_frames_plan(AgentFrames *frames, AgentsConfig *config, const AgentModel *model,
                          const double box[3]);
+Status agent_frames_allocate(AgentFrames *frames, const FieldSet *agents);
 /* Collective. */
-Status agent_frames_draw(AgentFrames *frames, const Herd *herd, int64_t population, const Folder *folder,
-                         const char *name);
+Status agent_frames_draw(AgentFrames *frames, const FieldSet *agents, Picture *frame);

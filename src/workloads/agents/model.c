@@ -25,7 +25,7 @@ static Status find_source(AgentModel *model, const AgentsConfig *config, Job *jo
 
 static Status compile(AgentModel *model, const AgentsConfig *config, Job *job, const Device *device) {
     const char *real = config->precision == F32 ? "float" : "double";
-    bool on_gpu = device->backend->compiler;
+    bool on_gpu = device_runs_cuda(device);
     if (model->built_in && !on_gpu)
         return code_load_built(&job->pool, device, label_print("%s-%s", model->source.name, real).text,
                                &model->code);
@@ -45,7 +45,8 @@ void model_launch(Device *device, void *function, const ModelCall *call, bool in
 }
 
 /* It runs before there is a team, so it waits and frees for itself. */
-static Status ask(AgentModel *model, Device *device, ModelCall call) {
+static Status ask(AgentModel *model, const Device *shared, ModelCall call) {
+    Device view = device_view(shared), *device = &view;
     call.info = device_allocate(device, 1, sizeof *call.info, MEMORY_PINNED);
     if (!call.info) return FAILED;
     memset(call.info, 0, sizeof *call.info);
@@ -103,28 +104,21 @@ static Status check_lists(const AgentModel *model) {
     return OK;
 }
 
-ModelItem model_member(const AgentModel *model, int k) {
-    if (k > model->id_array) return model->info.items[MODEL_FIELDS][k - model->id_array - 1];
-    if (k == model->id_array)
-        return (ModelItem){.name = "id", .offset = RECORD_ID, .bytes = 8, .integer = true};
-    return (ModelItem){.name = "position", .offset = RECORD_POSITION, .bytes = model_real_bytes(model)};
-}
-
-static void add_member(RecordLayout *layout, int offset, int bytes) {
-    layout->member[layout->members].offset = (int16_t)offset;
-    layout->member[layout->members++].bytes = (int16_t)bytes;
-}
-
+/* Kernels want the id first, then each axis of the position, then the rest. */
 static void lay_out(AgentModel *model, Precision precision) {
     const ModelInfo *info = &model->info;
     RecordLayout *layout = &model->layout;
-    *layout = (RecordLayout){precision, info->dimensions, info->won_offset + (info->dynamic ? 8 : 0)};
-    add_member(layout, RECORD_ID, 8);
-    for (int d = 0; d < info->dimensions; ++d)
-        add_member(layout, RECORD_POSITION + d * model_real_bytes(model), model_real_bytes(model));
-    for (int k = 0; k < info->count[MODEL_FIELDS]; ++k)
-        add_member(layout, info->items[MODEL_FIELDS][k].offset, info->items[MODEL_FIELDS][k].bytes);
-    if (info->dynamic) add_member(layout, info->won_offset, 4);
+    *layout = (RecordLayout){.precision = precision,
+                             .dimensions = info->dimensions,
+                             .record_bytes = info->won_offset + (info->dynamic ? 8 : 0)};
+    for (int k = 0; k < model->state_arrays; ++k) {
+        const Field *field = &model->arrays[k <= model->id_array ? model->id_array - k : k];
+        for (int c = 0, bytes = field_number_bytes(field); c < field->columns; ++c)
+            layout->member[layout->members++] =
+                (RecordMember){.offset = (int16_t)(field->offset + c * bytes), .bytes = (int16_t)bytes};
+    }
+    if (info->dynamic)
+        layout->member[layout->members++] = (RecordMember){.offset = (int16_t)info->won_offset, .bytes = 4};
 }
 
 static const char *range_of(const ModelItem *item) {
@@ -132,32 +126,45 @@ static const char *range_of(const ModelItem *item) {
 }
 
 /* A model may have put NaN in a field, so our own files may hold it. */
-static void list_arrays(AgentModel *model, bool ours) {
+static void list_arrays(AgentModel *model, Precision precision, bool ours) {
     const ModelInfo *info = &model->info;
-    Field *spec = model->arrays;
+    Field *field = model->arrays;
     if (info->dimensions)
-        *spec++ = (Field){"position", info->dimensions, .help = "With it, INIT does not run."};
-    model->id_array = (int)(spec - model->arrays);
-    *spec++ =
-        (Field){"id", 1, ELEMENT_I64, .range = "[0, 4611686018427387904]", .help = "Default: 0 to n-1."};
-    for (const ModelItem *field = info->items[MODEL_FIELDS];
-         field < info->items[MODEL_FIELDS] + info->count[MODEL_FIELDS]; ++field)
-        *spec++ = (Field){field->name,
-                          1,
-                          field->integer ? ELEMENT_I64 : ELEMENT_F64,
-                          range_of(field),
-                          .one_for_all = true,
-                          .unchecked = ours,
-                          .help = "A field. Default: 0."};
-    model->state_arrays = (int)(spec - model->arrays);
-    for (int k = 0; k < model->state_arrays; ++k) {
-        model->state[k] = model->arrays[k];
-        if (!model_member(model, k).integer && model_member(model, k).bytes == 4)
-            model->state[k].element = ELEMENT_F32;
+        *field++ = (Field){.name = "position",
+                           .columns = info->dimensions,
+                           .role = ROLE_STATE,
+                           .unit = "length",
+                           .matrix = true,
+                           .narrow = precision == F32,
+                           .planar = true,
+                           .offset = RECORD_POSITION,
+                           .help = "With it, INIT does not run."};
+    model->id_array = (int)(field - model->arrays);
+    *field++ = (Field){.name = "id",
+                       .columns = 1,
+                       .element = ELEMENT_I64,
+                       .range = "[0, 4611686018427387904]",
+                       .offset = RECORD_ID,
+                       .help = "Default: 0 to n-1."};
+    for (int k = 0; k < info->count[MODEL_FIELDS]; ++k) {
+        const ModelItem *item = &info->items[MODEL_FIELDS][k];
+        *field++ = (Field){.name = item->name,
+                           .columns = 1,
+                           .element = item->integer ? ELEMENT_I64 : ELEMENT_F64,
+                           .role = ROLE_STATE,
+                           .range = range_of(item),
+                           .one_for_all = true,
+                           .unchecked = ours,
+                           .narrow = item->bytes == 4,
+                           .offset = item->offset,
+                           .help = "A field. Default: 0."};
     }
+    model->state_arrays = (int)(field - model->arrays);
     for (int k = 0; k < info->count[MODEL_TABLES]; ++k)
-        *spec++ =
-            (Field){info->items[MODEL_TABLES][k].name, ANY_SHAPE, .unchecked = true, .help = "A table."};
+        *field++ = (Field){.name = info->items[MODEL_TABLES][k].name,
+                           .columns = ANY_SHAPE,
+                           .unchecked = true,
+                           .help = "A table."};
     model->series[0] = (SeriesColumn){"count", 1, .integer = true};
     for (int k = 0; k < info->count[MODEL_TALLIES]; ++k)
         model->series[k + 1] = (SeriesColumn){info->items[MODEL_TALLIES][k].name, 1};
@@ -196,9 +203,9 @@ Status model_open(AgentModel *model, const AgentsConfig *config, Job *job, Devic
     for (int k = 0; k < model_count(model, MODEL_PHASES); ++k)
         model->phases[k] = code_find(
             &model->code, label_print("simgpu_phase_%s", model->info.items[MODEL_PHASES][k].name).text);
+    list_arrays(model, config->precision == F32 ? F32 : F64, job->ours);
     lay_out(model, config->precision == F32 ? F32 : F64);
-    list_arrays(model, job->ours);
-    workload->arrays = model->arrays;
+    workload->fields = model->arrays;
     return list_parameters(model, &job->pool, workload);
 }
 

@@ -13,10 +13,9 @@ typedef struct {
     void *create, *settle, *observe, *phases[MODEL_LIST_LIMIT];
     RecordLayout layout;
 
-    /* The state is position (if there is space), id and the fields. `state` has them as they are written;
-     * `arrays` as they are read, and then the tables. */
+    /* The fields are position (if there is space), id and the model's own; and then come the tables. */
     int state_arrays, id_array;
-    Field state[MODEL_LIST_LIMIT + 3], arrays[2 * MODEL_LIST_LIMIT + 3];
+    Field arrays[2 * MODEL_LIST_LIMIT + 3];
     SeriesColumn series[MODEL_LIST_LIMIT + 2];
 } AgentModel;
 
@@ -33,8 +32,5 @@ Status model_open(AgentModel *model, const AgentsConfig *config, Job *job, Devic
 
 /* Asks the model again, now that the call has its parameters and box, and checks each phase's radius. */
 Status model_settle_radii(AgentModel *model, Device *device, const ModelCall *call);
-
-/* Where the state array k lies in a record. A position's further axes follow its first. */
-ModelItem model_member(const AgentModel *model, int k);
 
 void model_launch(Device *device, void *function, const ModelCall *call, bool in_place);

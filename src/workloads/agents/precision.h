@@ -1,6 +1,6 @@
 /* How far out a model's agents can be before their positions have too few digits for it. */
 #pragma once
-#include "workloads/agents/herd.h"
+#include "engine/fields.h"
 #include "workloads/agents/model.h"
 
 /* Sets the call's limits, given one length each of the moves and the radii, which may be infinite. */
@@ -8,7 +8,8 @@ void precision_set_limits(ModelCall *call, Precision precision, double move, dou
 
 /* A move that is rounded away leaves no trace. So this runs each phase on copies of a few agents that stand
  * at the origin, with no neighbours, and gives the root mean square of their moves along an axis; infinite if
- * they make none. `stage` is its device memory, NULL at first. It spoils the call's counts and faults.
- * Collective. */
-Status precision_rehearse(const AgentModel *model, const Herd *herd, ModelCall call, char **stage,
+ * they make none. It spoils the call's counts and faults. Collective. */
+Status precision_rehearse(const AgentModel *model, const FieldSet *agents, ModelCall call, char *stage,
                           double *move);
+/* Its memory on the device. */
+Status precision_allocate(const FieldSet *agents, char **stage);

@@ -1,6 +1,4 @@
 #include "workloads/agents/raw.h"
-#include "engine/batches.h"
-#include "engine/transfer.h"
 #include "math/portable.h"
 #include "math/real.h"
 #include <inttypes.h>
@@ -13,7 +11,7 @@ Status raw_build(Pool *pool, const Device *device, const SourceFile *file, const
                  Precision precision, bool fast_math, Code *code, void **function) {
     const char *before = precision == F32 ? "#include <stddef.h>\n#include <stdint.h>\ntypedef float real;"
                                           : "#include <stddef.h>\n#include <stdint.h>\ntypedef double real;";
-    bool ptx = device->backend->compiler && strstr(file->text, ".address_size") &&
+    bool ptx = device_runs_cuda(device) && strstr(file->text, ".address_size") &&
                strstr(file->text, ".entry") && !strstr(file->text, "__global__");
     TRY(code_build(pool, device, &(CodeSource){file->name, file->text, before, "", fast_math, ptx}, code));
     *function = code_find(code, entry);
@@ -22,7 +20,7 @@ Status raw_build(Pool *pool, const Device *device, const SourceFile *file, const
 
 static Status find_function(Raw *self, Job *job) {
     const AgentsConfig *config = &self->config;
-    bool on_gpu = self->device->backend->compiler;
+    bool on_gpu = device_runs_cuda(self->device);
     const SourceFile *file = on_gpu ? &self->gpu_source : &self->cpu_source;
     if (!file->text) return OK;
     Code code;
@@ -33,19 +31,12 @@ static Status find_function(Raw *self, Job *job) {
                 label_count(self->work.column_count, "pointer").text);
 }
 
-/* Rows past the budget stay in the host's memory. */
-static double resident_bytes(const Plan *plan, double share, double budget) {
-    double capacity = fmax(floor(budget / plan->item_bytes), BATCH_LEAST_ITEMS);
-    return fmin(ceil(share * (double)plan->items), capacity) * plan->item_bytes;
-}
-
-static Status plan_job(void *state, Job *job, Array *arrays, Comm *comm, Plan *plan) {
-    (void)comm;
+static Status plan_job(void *state, Job *job, Array *arrays, const Resources *given, Plan *plan) {
     Raw *self = state;
     AgentsConfig *config = &self->config;
     bool single = true;
     for (int c = 0; c < self->work.column_count; ++c) {
-        if (!array_given(&arrays[c])) return resolve_missing(job, &self->specs[c], "");
+        if (!array_given(&arrays[c])) return resolve_missing(job, &self->fields[c], "");
         TRY(array_match(&arrays[c], &arrays[0]));
         single &= arrays[c].holds_single;
     }
@@ -59,7 +50,8 @@ static Status plan_job(void *state, Job *job, Array *arrays, Comm *comm, Plan *p
     TRY(schedule_settle(&config->schedule));
     TRY(find_function(self, job));
     self->arrays = arrays;
-    self->plan = plan;
+    for (int c = 0; c < self->work.column_count; ++c) self->fields[c].narrow = config->precision == F32;
+    self->set = (FieldSet){.fields = self->fields, .field_count = self->work.column_count};
     self->work.real_bytes = real_bytes((Precision)config->precision);
     self->work.block_size = (int)config->block_size;
 
@@ -69,68 +61,63 @@ static Status plan_job(void *state, Job *job, Array *arrays, Comm *comm, Plan *p
                            : "cpu_kernel runs only on a CPU; give kernel too, or use --backend cpu";
     plan->items = arrays[0].rows;
     plan->item_name = "agents";
-    plan->item_bytes = self->work.column_count * self->work.real_bytes;
-    plan->bytes = resident_bytes;
+    plan->state = &self->set;
     plan->work = (double)plan->items;
-    plan->effort = plan->work * plan->item_bytes / 16;
+    plan->effort = plan->work * fields_row_bytes(&self->set) / 16;
     plan->schedule = &config->schedule;
     plan->series = series;
     snprintf(plan->summary, sizeof plan->summary, "raw kernel %s on %s of %" PRId64 " rows in f%d",
              config->entry, label_count(self->work.column_count, "column").text, plan->items,
              8 * self->work.real_bytes);
-    return plan_check_memory(plan, arrays[0].origin, plan->budget + plan->host_memory);
+    return plan_check_memory(plan, arrays[0].origin, fields_row_bytes(&self->set),
+                             given->budget + given->host_memory);
 }
 
 /* Columns past the budget stay in pinned memory, and pass through windows on the device. */
-static Status create(void *state, Team *team) {
+static Status allocate(void *state, Team *team) {
     Raw *self = state;
     CodeColumns *work = &self->work;
-    self->team = team;
-    work->rows = team_slice(team, self->plan->items);
-    int64_t row_bytes = (int64_t)self->plan->item_bytes,
-            spare = (int64_t)(team->device->budget - team->device->used);
-    bool resident = work->rows.count * row_bytes <= spare;
-    if (!resident) {
-        work->window_rows = larger(smaller(spare / RAW_WINDOWS, WINDOW_MOST_BYTES) / row_bytes / 16 * 16, 16);
+    work->rows = team_slice(team, self->arrays->rows);
+    int64_t row_bytes = fields_row_bytes(&self->set),
+            spare_rows = (int64_t)device_spare_bytes(team->device) / row_bytes;
+    if (work->rows.count > spare_rows / 64 * 64) {
+        self->set.kind = MEMORY_PINNED;
+        work->window_rows =
+            larger(smaller(spare_rows / RAW_WINDOWS, WINDOW_MOST_BYTES / row_bytes) / 16 * 16, 16);
         work->window =
             device_allocate(team->device, RAW_WINDOWS * work->window_rows, row_bytes, MEMORY_DEVICE);
         if (!work->window) return FAILED;
     }
+    TRY(fields_allocate(&self->set, team, self->arrays->rows));
     void **columns = NULL;
     TRY(POOL_ALLOCATE(&team->pool, columns, work->column_count));
+    for (int c = 0; c < work->column_count; ++c) columns[c] = fields_column(&self->set, c);
     work->columns = columns;
-    for (int c = 0; c < work->column_count; ++c) {
-        columns[c] = device_allocate(team->device, work->rows.count, work->real_bytes,
-                                     resident ? MEMORY_DEVICE : MEMORY_PINNED);
-        if (!columns[c]) return FAILED;
-        TRY(work->real_bytes == 4 ? transfer_in_f32(team, &self->arrays[c], work->rows, NULL, columns[c])
-                                  : transfer_in(team, &self->arrays[c], work->rows, columns[c]));
-    }
     return OK;
 }
 
-static Status advance(void *state, int64_t steps, double *row) {
+static Status load(void *state) {
+    const Raw *self = state;
+    return fields_load(&self->set, self->arrays);
+}
+
+static Status advance(void *state, int64_t steps, double *row, double *work) {
     Raw *self = state;
+    (void)work;
     self->work.steps = steps;
-    if (steps) LAUNCH(self->team->device, code_step_columns, &self->work);
-    if (row) row[0] = (double)self->plan->items;
-    return team_wait(self->team);
+    if (steps) LAUNCH(self->set.team->device, code_step_columns, &self->work);
+    if (row) row[0] = (double)self->set.total;
+    return team_wait(self->set.team);
 }
 
 static Status save(void *state, Output *output) {
-    const Raw *self = state;
-    for (int c = 0; c < self->work.column_count; ++c) {
-        Field spec = {self->specs[c].name, 1, self->work.real_bytes == 4 ? ELEMENT_F32 : ELEMENT_F64};
-        TRY(transfer_out(self->team, output, &spec, self->plan->items, self->work.rows,
-                         self->work.columns[c]));
-    }
-    return OK;
+    return fields_save(&((const Raw *)state)->set, output);
 }
 
 static Status list_columns(Raw *self, Job *job) {
     Field *specs = NULL;
     TRY(POOL_ALLOCATE(&job->pool, specs, RAW_COLUMN_LIMIT + 1));
-    self->specs = specs;
+    self->fields = specs;
     for (const char *text = self->config.columns;; ++text) {
         if (self->work.column_count == RAW_COLUMN_LIMIT)
             return FAIL(BAD_INPUT, "columns names more than %d", RAW_COLUMN_LIMIT);
@@ -146,7 +133,8 @@ static Status list_columns(Raw *self, Job *job) {
                 BAD_INPUT,
                 "columns has \"%s\"; each must be a root dataset, named once, and not like a parameter",
                 name);
-        specs[self->work.column_count++] = (Field){name, 1, .unchecked = job->ours, .help = "A column."};
+        specs[self->work.column_count++] =
+            (Field){name, 1, .role = ROLE_STATE, .unchecked = job->ours, .help = "A column."};
         text += length;
         if (!*text) return OK;
     }
@@ -164,9 +152,14 @@ Status raw_describe(Raw *self, Job *job, Device *device, Workload *workload) {
     TRY(list_columns(self, job));
     Parameter *table = NULL, *end = NULL;
     TRY(config_copy_table(&job->pool, "kernel", 0, &table, &end));
-    *workload =
-        (Workload){workload->name,      workload->summary,     workload->rate_unit, workload->example,
-                   .parameters = table, .arrays = self->specs, .plan = plan_job,    .measure = agents_measure,
-                   .create = create,    .advance = advance,    .save = save};
+    static const Stepping stepping = {.advance = advance};
+    workload->parameters = table;
+    workload->fields = self->fields;
+    workload->plan = plan_job;
+    workload->allocate = allocate;
+    workload->load = load;
+    workload->prepare = NULL;
+    workload->save = save;
+    workload->stepping = &stepping;
     return OK;
 }

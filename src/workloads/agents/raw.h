@@ -7,10 +7,9 @@ typedef struct {
     AgentsConfig config;
     Device *device;
     SourceFile gpu_source, cpu_source;
-    const Field *specs;
+    Field *fields;
     const Array *arrays;
-    const Plan *plan;
-    Team *team;
+    FieldSet set;
     CodeColumns work;
 } Raw;
 

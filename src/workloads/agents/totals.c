@@ -19,7 +19,7 @@ static Status is_unchanged(const World *world, const Job *job, bool *unchanged, 
     const AgentModel *model = world->model;
     uint64_t saved[2] = {0}, found = 0;
     *sure = job_run_numbers(job, "_checksums", H5T_NATIVE_UINT64, 2, saved);
-    if (*sure) TRY(state_checksum(&world->herd, model, &found));
+    if (*sure) TRY(state_checksum(&world->agents, &found));
     *unchanged =
         !*sure || (found == saved[0] && (!model->info.observes || settings_checksum(world) == saved[1]));
     for (int k = 0; model->arrays[k].name; ++k)
@@ -36,25 +36,35 @@ static bool find_saved(const char *text, const char *name, double *total) {
     return found;
 }
 
-Status totals_settle(FirstTotals *self, World *world, const AgentsConfig *config, const Job *job) {
+static Status check_known(const AgentModel *model, int tally) {
+    const char *name = model->info.items[MODEL_TALLIES][tally].name;
+    if (model->info.observes || !source_reads_total(model->stripped, name)) return OK;
+    return FAIL(BAD_INPUT,
+                "%s reads total.%s, which is not known for agents that were read or changed; add a "
+                "block OBSERVE { tally(%s, ...); } that counts it from an agent's state, or an empty "
+                "one if it starts at 0",
+                model->source.name, name, name);
+}
+
+Status totals_check_renewable(const AgentModel *model) {
+    for (int t = 0; t < model_count(model, MODEL_TALLIES); ++t) TRY(check_known(model, t));
+    return OK;
+}
+
+Status totals_settle(FirstTotals *self, World *world, bool made, const char *saved, const Job *job) {
     const AgentModel *model = world->model;
     double *totals = world->call.totals, observed[MODEL_LIST_LIMIT] = {0};
-    bool made = config->count != NO_INTEGER, unchanged = false, sure = false;
+    bool unchanged = false, sure = false;
     if (model->info.observes) TRY(world_observe(world, observed));
-    if (!made && config->totals) TRY(is_unchanged(world, job, &unchanged, &sure));
+    if (!made && saved) TRY(is_unchanged(world, job, &unchanged, &sure));
     for (int t = 0; t < model_count(model, MODEL_TALLIES); ++t) {
         const char *name = model->info.items[MODEL_TALLIES][t].name;
         if (made ? totals[t] != 0
-                 : unchanged && (sure || observed[t] == 0) && find_saved(config->totals, name, &totals[t]))
+                 : unchanged && (sure || observed[t] == 0) && find_saved(saved, name, &totals[t]))
             continue;
         totals[t] = observed[t];
         self->unknown[t] = !made && !model->info.observes;
-        if (self->unknown[t] && source_reads_total(model->stripped, name))
-            return FAIL(BAD_INPUT,
-                        "%s reads total.%s, which is not known for agents that were read or changed; add a "
-                        "block OBSERVE { tally(%s, ...); } that counts it from an agent's state, or an empty "
-                        "one if it starts at 0",
-                        model->source.name, name, name);
+        if (!made) TRY(check_known(model, t));
     }
     return OK;
 }
@@ -69,7 +79,7 @@ Status totals_save(FirstTotals *self, const World *world, AgentsConfig *config, 
     config->totals = self->text[0] ? self->text : NULL;
     if (!config->totals) return OK;
     uint64_t checksums[2] = {0, settings_checksum(world)};
-    TRY(state_checksum(&world->herd, model, checksums));
+    TRY(state_checksum(&world->agents, checksums));
     TRY(output_group(output, "run"));
     return output_numbers(output, "run", "_checksums", H5T_NATIVE_UINT64, 2, checksums);
 }

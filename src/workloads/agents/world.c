@@ -6,25 +6,57 @@ static size_t counts_bytes(const World *world) {
     return offsetof(PhaseCounts, tallies) + model_count(world->model, MODEL_TALLIES) * sizeof(ExactSum);
 }
 
-Status world_create(World *world, Team *team) {
-    world->herd = (Herd){.team = team, .layout = &world->model->layout};
+Search world_search(const World *world, int phase) {
+    return (Search){.radius = world->model->info.items[MODEL_PHASES][phase].value.number,
+                    .box = world->call.box,
+                    .periodic = world->call.periodic};
+}
+
+static bool is_in_place(const AgentModel *model) {
+    bool in_place = true;
+    for (int k = 0; k < model_count(model, MODEL_PHASES); ++k)
+        in_place &= model->info.items[MODEL_PHASES][k].in_place;
+    return in_place;
+}
+
+Status world_allocate(World *world, Team *team, int64_t count, bool made) {
+    const AgentModel *model = world->model;
+    FieldSet *agents = &world->agents;
     ModelCall *call = &world->call;
+    *agents = (FieldSet){.fields = model->arrays,
+                         .field_count = model->state_arrays,
+                         .placement = ROWS_BY_ID,
+                         .layout = &model->layout,
+                         .id = model->id_array};
+    TRY(fields_allocate(agents, team, count));
+    int64_t rows = agents->rows.count + (model->info.dynamic ? agents->rows.count / 8 : 0);
+    for (int k = 0; k < model_count(model, MODEL_PHASES); ++k) {
+        world->searches[k] = world_search(world, k);
+        if (world->searches[k].radius > 0)
+            TRY(cells_allocate(&world->cells, agents, &world->searches[k], rows));
+    }
+    TRY(fields_grow(agents, rows));
+    if (!made || model->info.dimensions || !is_in_place(model)) TRY(fields_reserve_next(agents, rows));
+    if (model->info.dynamic) TRY(events_allocate(&world->events, team, rows));
+    if (model->info.dimensions) TRY(precision_allocate(agents, &world->stage));
     world->counts = device_allocate(team->device, 1, sizeof *world->counts, MEMORY_PINNED);
     /* Faults are rare, so a model writes them straight to the host. */
     call->faults = device_allocate(team->device, 1, sizeof *call->faults, MEMORY_PINNED);
     call->counts = device_allocate(team->device, 1, counts_bytes(world), MEMORY_DEVICE);
-    if (!world->counts || !call->faults || !call->counts) return FAILED;
-    memset(world->counts, 0, sizeof *world->counts);
-    memset(call->faults, 0, sizeof *call->faults);
-    device_fill(team->device, call->counts, 0, counts_bytes(world));
+    return world->counts && call->faults && call->counts ? OK : FAILED;
+}
+
+void world_reset(World *world) {
+    ModelCall *call = &world->call;
+    *world->counts = world->sum = (PhaseCounts){0};
+    *call->faults = (ModelFaults){0};
+    device_fill(world->agents.team->device, call->counts, 0, counts_bytes(world));
     precision_set_limits(call, world->model->layout.precision, INFINITY, INFINITY);
-    TRY(space_create(&world->space, &world->herd));
-    return events_create(&world->events, team);
 }
 
 /* Fetches the device's counts, and clears them for the next phase. */
 static Status fetch_counts(World *world) {
-    Team *team = world->herd.team;
+    Team *team = world->agents.team;
     if (!world->model->info.dynamic && !model_count(world->model, MODEL_TALLIES)) return team_wait(team);
     device_copy(team->device, world->counts, world->call.counts, counts_bytes(world));
     device_fill(team->device, world->call.counts, 0, counts_bytes(world));
@@ -38,77 +70,77 @@ static void keep_counts(World *world) {
 
 /* A phase reads only `from`, so one that runs out of room is simply run again with more. */
 static Status run_dynamic(World *world, void *function, ModelCall *call) {
-    Herd *herd = &world->herd;
+    FieldSet *agents = &world->agents;
     PhaseCounts *counts = world->counts;
     counts->agents = call->own.count;
     counts->births = counts->claims = 0;
     do {
-        TRY(herd_reserve_next(herd, counts->agents));
-        TRY(events_reserve(&world->events, herd->team, counts->births, counts->claims, call));
-        call->to = herd->next;
-        model_launch(herd->team->device, function, call, false);
+        TRY(fields_reserve_next(agents, counts->agents));
+        TRY(events_reserve(&world->events, agents->team, counts->births, counts->claims, call));
+        call->to = agents->next;
+        model_launch(agents->team->device, function, call, false);
         TRY(fetch_counts(world));
     } while (counts->agents > call->to.capacity || counts->births > call->birth_capacity ||
              counts->claims > call->claim_capacity);
     keep_counts(world);
-    herd_swap(herd);
-    herd->count = counts->agents;
-    return events_settle(&world->events, herd, counts, world->next_id);
+    fields_swap(agents);
+    agents->rows.count = counts->agents;
+    return events_settle(&world->events, agents, counts, world->next_id);
 }
 
 static Status run(World *world, void *function, ModelCall *call, bool in_place) {
-    Herd *herd = &world->herd;
-    call->from = herd->now;
+    FieldSet *agents = &world->agents;
+    call->from = agents->now;
     if (world->model->info.dynamic) return run_dynamic(world, function, call);
-    if (!in_place) TRY(herd_reserve_next(herd, call->own.count));
-    call->to = herd->next;
-    model_launch(herd->team->device, function, call, in_place);
-    if (!in_place) herd_swap(herd);
-    herd->count = call->own.count;
+    if (!in_place) TRY(fields_reserve_next(agents, call->own.count));
+    call->to = agents->next;
+    model_launch(agents->team->device, function, call, in_place);
+    if (!in_place) fields_swap(agents);
+    agents->rows.count = call->own.count;
     return OK;
 }
 
 /* Adds up what has run since the last call over the ranks, into the population and any `totals`. */
 static Status sum_up(World *world, Occasion occasion, double *totals) {
-    Team *team = world->herd.team;
+    Team *team = world->agents.team;
     PhaseCounts *sum = &world->sum;
     if (!world->model->info.dynamic) {
         TRY(fetch_counts(world));
         keep_counts(world);
     }
     sum->faulty = faults_found(world->call.faults);
-    sum->agents = world->herd.count;
+    sum->agents = world->agents.rows.count;
     TRY(team_reduce(team, sum, (int)(counts_bytes(world) / sizeof(int64_t)), MPI_INT64_T, MPI_SUM));
     if (sum->faulty) return faults_explain(world->model, team, &world->call, occasion);
-    world->call.population = sum->agents;
+    world->agents.total = world->call.population = sum->agents;
     for (int t = 0; totals && t < model_count(world->model, MODEL_TALLIES); ++t)
         totals[t] = exact_value(&sum->tallies[t]);
     memset(sum, 0, counts_bytes(world));
     return OK;
 }
 
-Status world_populate(World *world, int64_t count) {
-    Slice rows = team_slice(world->herd.team, count);
-    *world->next_id = world->call.population = count;
+Status world_populate(World *world) {
+    *world->next_id = world->call.population = world->agents.total;
     ModelCall call = world->call;
-    call.first_id = rows.first;
-    call.own.count = rows.count;
+    call.first_id = world->agents.rows.first;
+    call.own.count = world->agents.rows.count;
+    fields_swap(&world->agents); /* INIT writes the next columns, and there may be no others. */
     TRY(run(world, world->model->create, &call, false));
     return sum_up(world, AT_START, world->call.totals);
 }
 
 Status world_adopt(World *world, Occasion occasion) {
     ModelCall call = world->call;
-    call.own.count = world->herd.count;
+    call.own.count = world->agents.rows.count;
     TRY(run(world, world->model->settle, &call, false));
     return sum_up(world, occasion, NULL);
 }
 
 Status world_observe(World *world, double *totals) {
     ModelCall call = world->call;
-    call.own.count = world->herd.count;
-    call.from = world->herd.now;
-    model_launch(world->herd.team->device, world->model->observe, &call, true);
+    call.own.count = world->agents.rows.count;
+    call.from = world->agents.now;
+    model_launch(world->agents.team->device, world->model->observe, &call, true);
     TRY(fetch_counts(world));
     keep_counts(world);
     return sum_up(world, AT_START, totals);
@@ -124,7 +156,7 @@ Status world_limit(World *world, Occasion occasion) {
         if (model->info.items[MODEL_PHASES][k].value.number > 0)
             radius = fmin(radius, model->info.items[MODEL_PHASES][k].value.number);
     if (model->layout.precision == F32 || fmax(fmax(call->box[0], call->box[1]), call->box[2]) > 0x1p32) {
-        TRY(precision_rehearse(model, &world->herd, *call, &world->stage, &move));
+        TRY(precision_rehearse(model, &world->agents, *call, world->stage, &move));
         TRY(fetch_counts(world));
         memset(call->faults, 0, sizeof *call->faults);
     }
@@ -137,20 +169,22 @@ Status world_limit(World *world, Occasion occasion) {
 static Status take_phase(World *world, int k, void *function) {
     const ModelItem *phase = &world->model->info.items[MODEL_PHASES][k];
     ModelCall call = world->call;
-    call.own.count = world->herd.count;
+    call.own.count = world->agents.rows.count;
     call.radius = phase->value.number;
-    if (call.radius > 0) TRY(space_arrange(&world->space, &world->herd, k, &call));
+    if (call.radius > 0) {
+        AgentSort sort;
+        TRY(cells_sort(&world->cells, &world->agents, &world->searches[k], &sort, &call.own));
+        call.grid = sort.grid;
+        call.cell_start = sort.cell_start;
+        call.packed = sort.packed;
+    }
     return run(world, function, &call, phase->in_place);
 }
 
 Status world_warm_up(World *world) {
-    const ModelItem *phases = world->model->info.items[MODEL_PHASES];
-    bool in_place = true;
-    for (int k = 0; k < model_count(world->model, MODEL_PHASES); ++k) {
-        in_place &= phases[k].in_place;
-        if (phases[k].value.number > 0) TRY(take_phase(world, k, world->model->settle));
-    }
-    return in_place ? herd_drop_next(&world->herd) : team_wait(world->herd.team);
+    for (int k = 0; k < model_count(world->model, MODEL_PHASES); ++k)
+        if (world->searches[k].radius > 0) TRY(take_phase(world, k, world->model->settle));
+    return is_in_place(world->model) ? fields_release_next(&world->agents) : team_wait(world->agents.team);
 }
 
 Status world_step(World *world) {

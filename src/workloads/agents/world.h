@@ -1,27 +1,32 @@
 /* A model's agents on all ranks, taken through its phases. */
 #pragma once
+#include "engine/cells.h"
 #include "workloads/agents/events.h"
 #include "workloads/agents/faults.h"
-#include "workloads/agents/space.h"
 
 typedef struct {
     const AgentModel *model;
     ModelCall call; /* what all phases share; after a step, it has that step's totals and the population */
     int64_t *next_id;
-    Herd herd;
-    Space space;
+    FieldSet agents;
+    Cells cells;
+    Search searches[MODEL_LIST_LIMIT]; /* by phase */
     Events events;
     PhaseCounts *counts; /* pinned */
     PhaseCounts sum;     /* over this step's phases */
     char *stage;         /* of rehearsals */
 } World;
 
-/* The model, the call and next_id are set beforehand. */
-Status world_create(World *world, Team *team);
+/* For so many agents, which are `made` by INIT or else read. The model, the call and next_id are set
+ * beforehand. */
+Status world_allocate(World *world, Team *team, int64_t count, bool made);
+/* Forgets any counts and faults. Call it before the rest. */
+void world_reset(World *world);
+Search world_search(const World *world, int phase);
 
-/* These are collective. The first makes `count` agents by INIT, and the second takes over those in the herd.
+/* These are collective. The first makes the agents by INIT, and the second takes over those in the set.
  */
-Status world_populate(World *world, int64_t count);
+Status world_populate(World *world);
 Status world_adopt(World *world, Occasion occasion);
 /* Gives the tallies of OBSERVE. */
 Status world_observe(World *world, double *totals);

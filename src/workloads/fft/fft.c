@@ -1,9 +1,10 @@
 /* The fft workload: transforms, power spectra and Poisson's equation, of fields of any size. */
 #include "math/fft.h"
+#include "engine/fourier/division.h"
+#include "engine/fourier/operation.h"
 #include "engine/staging.h"
 #include "engine/trial.h"
-#include "workloads/fft/division.h"
-#include "workloads/fft/operation.h"
+#include "workloads/fft/spectrum.h"
 #include "workloads/workload.h"
 
 typedef struct {
@@ -14,31 +15,28 @@ typedef struct {
     Course course;
     Team *team;
     Tools tools;
+    Spectrum spectrum;
     Staging loader, storer;
     OutputArray output;
     char *arenas[SLOT_LIMIT];
     const void *results[SLOT_LIMIT];
 } Fft;
 
-static double rank_bytes(const Plan *plan, double share, double budget) {
-    return division_bytes(&((const Fft *)plan->self)->division, share, budget);
-}
-
 static double effort_of(double items, double points) {
     return items * points * log2(points + 1);
 }
 
-static Status plan_job(void *state, Job *job, Array *arrays, Comm *comm, Plan *plan) {
+static Status plan_job(void *state, Job *job, Array *arrays, const Resources *given, Plan *plan) {
+    Comm *comm = given->team->comm;
     Fft *self = state;
     const Problem *problem = &self->problem;
     const Division *division = &self->division;
     self->field = &arrays[FFT_FIELD];
     TRY(problem_settle(&self->problem, &self->config, job, self->field));
     if (problem->operation == SPECTRUM) TRY(spectrum_announce(problem, job, &plan->views));
-    TRY(division_plan(&self->division, problem, array_given(self->field), comm, plan->device));
+    TRY(division_plan(&self->division, problem, array_given(self->field), comm, given->team->device));
 
     double items = (double)problem_items(problem), real = real_bytes(problem->precision);
-    plan->bytes = rank_bytes;
     plan->result_bytes = items * (double)problem->made *
                          (problem->operation == SPECTRUM       ? sizeof(double)
                           : problem_result_is_complex(problem) ? 2 * real
@@ -58,10 +56,11 @@ static Status plan_job(void *state, Job *job, Array *arrays, Comm *comm, Plan *p
     return OK;
 }
 
-static Status measure(const void *state, Team *alone, double *speed) {
+static Status measure(const void *state, const Plan *plan, Team *alone, double *speed) {
     enum { LENGTH = 1024 };
+    (void)plan;
     Precision precision = ((const Fft *)state)->problem.precision;
-    int64_t count = alone->device->backend->host_memory ? 256 * alone->device->threads : 8192;
+    int64_t count = (int64_t)device_scale(alone->device, 256, 8192);
     Fourier *fourier = NULL;
     TRY(POOL_ALLOCATE(&alone->pool, fourier, 1));
     fourier->team = alone;
@@ -76,22 +75,19 @@ static Status measure(const void *state, Team *alone, double *speed) {
     return trial.status;
 }
 
-static Status create(void *state, Team *team) {
+static Status allocate(void *state, Team *team) {
     Fft *self = state;
     Precision precision = self->problem.precision;
     const Part *largest = &self->course.largest;
-    self->team = self->tools.fourier.team = team;
+    self->team = team;
+    self->spectrum = (Spectrum){.problem = &self->problem, .tools = &self->tools};
     TRY(course_plan(&self->course, &self->division, team));
-    self->tools.arena = part_arena(largest);
+    TRY(operation_allocate(&self->tools, largest, team));
     for (int slot = 0; slot < self->course.slots; ++slot)
         TRY(DEVICE_ALLOCATE(team->device, self->arenas[slot], (int64_t)arena_bytes(self->tools.arena)));
     TRY(fourier_reserve(&self->tools.fourier, course_work_bytes(&self->course, team->device)));
     TRY(staging_create(&self->loader, team->device, precision, part_input(largest).parts));
-    TRY(staging_create(&self->storer, team->device, precision, part_output(largest).parts));
-    if (largest->cut != CUT_NONE)
-        TRY(slabs_create(&self->tools.slabs, team, 2 * real_bytes(precision), largest->height, largest->width,
-                         largest->chunks));
-    return self->problem.operation == SPECTRUM ? spectrum_create(&self->tools.spectrum, largest, team) : OK;
+    return staging_create(&self->storer, team->device, precision, part_output(largest).parts);
 }
 
 static Status compute(void *state, int64_t round) {
@@ -108,7 +104,7 @@ static Status prepare(void *state) {
     Device *device = self->team->device;
     for (int slot = 0; slot < self->course.slots; ++slot)
         device_fill(device, self->arenas[slot], 0, (size_t)arena_bytes(self->tools.arena));
-    int rehearse = !device->backend->host_memory;
+    int rehearse = device_is_gpu(device);
     if (self->course.largest.cut != CUT_NONE)
         TRY(comm_reduce(self->team->comm, &rehearse, 1, MPI_INT, MPI_MIN));
     return rehearse ? compute(self, 0) : team_wait(self->team);
@@ -118,7 +114,7 @@ static Status begin(void *state, Output *output, Rounds *rounds) {
     Fft *self = state;
     const Problem *problem = &self->problem;
     *rounds = (Rounds){self->course.units.rounds, self->course.slots > 1};
-    if (problem->operation == SPECTRUM) return spectrum_begin(&self->tools.spectrum, output);
+    if (problem->operation == SPECTRUM) return spectrum_begin(&self->spectrum, output);
     return output_flat(output, fft_arrays[problem->operation == POISSON ? FFT_POTENTIAL : FFT_TRANSFORM].name,
                        element_of(problem->precision), problem_result_is_complex(problem),
                        problem->result_rank, problem->result_shape, &self->output);
@@ -151,7 +147,7 @@ static Status store(void *state, int64_t round) {
     Part part = course_part(&self->course, round);
     const void *result = self->results[round % self->course.slots];
     if (!part_items(&part)) return OK;
-    if (problem->operation == SPECTRUM) return spectrum_store(&self->tools.spectrum, &part, result);
+    if (problem->operation == SPECTRUM) return spectrum_store(&self->spectrum, &part, result);
     Runs runs = part_runs(&part, part_output(&part).values, problem->made, problem->made);
     return staging_store(&self->storer, &self->output, runs, result,
                          problem->factor * (part_inverts_half_line(&part) ? 2 : 1));
@@ -176,8 +172,9 @@ static Status recall(void *state, Job *checkpoint, Plan *plan) {
     return OK;
 }
 
-static Status illustrate(void *state, const Folder *folder) {
-    return spectrum_write_table(&((Fft *)state)->tools.spectrum, folder);
+static Status view(void *state, Csv *table, Picture *picture) {
+    (void)picture;
+    return spectrum_table(&((Fft *)state)->spectrum, table);
 }
 
 const Workload fft_workload = {
@@ -187,17 +184,17 @@ const Workload fft_workload = {
     .file_use = "field=FILE, or field=FILE:COLUMN",
     .example = "workload=fft field=run.h5:/density operation=spectrum box=100",
     .parameters = fft_parameters,
-    .arrays = fft_arrays,
+    .fields = fft_arrays,
     .size = sizeof(Fft),
     .plan = plan_job,
     .measure = measure,
-    .create = create,
+    .allocate = allocate,
     .prepare = prepare,
-    .begin = begin,
-    .load = load,
-    .compute = compute,
-    .store = store,
-    .remember = remember,
-    .recall = recall,
-    .illustrate = illustrate,
+    .streaming = &(const Streaming){.begin = begin,
+                                    .load = load,
+                                    .compute = compute,
+                                    .store = store,
+                                    .remember = remember,
+                                    .recall = recall,
+                                    .view = view},
 };

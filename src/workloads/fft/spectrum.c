@@ -1,6 +1,5 @@
 #include "workloads/fft/spectrum.h"
 #include "io/arrays/sequence.h"
-#include "io/tables/csv.h"
 #include "math/portable.h"
 
 enum { CSV_CELL_LIMIT = 1 << 22, CSV_COLUMN_LIMIT = 16000 };
@@ -19,14 +18,6 @@ Status spectrum_announce(const Problem *problem, Job *job, const char **views) {
         CSV_COLUMN_LIMIT);
 }
 
-Status spectrum_create(Spectrum *spectrum, const Part *largest, Team *team) {
-    const Problem *problem = largest->problem;
-    *spectrum = (Spectrum){
-        problem, team,
-        slice_even(problem->shells, largest->ranks, largest->cut == CUT_NONE ? 0 : team->comm->rank)};
-    return POOL_ALLOCATE(&team->pool, spectrum->sums, (part_items(largest) + 1) * spectrum->own.count);
-}
-
 Status spectrum_begin(Spectrum *spectrum, Output *output) {
     const Problem *problem = spectrum->problem;
     Sequence multiples = {0, problem->shell_width};
@@ -37,43 +28,22 @@ Status spectrum_begin(Spectrum *spectrum, Output *output) {
                        problem->result_shape, &spectrum->power);
 }
 
-typedef struct {
-    Spectrum *spectrum;
-    Slice window;
-} Combining;
-
-static Status keep_own_shells(void *context, Slice piece, const void *totals) {
-    const Combining *self = context;
-    Slice own = self->spectrum->own, window = self->window;
-    for (int64_t k = 0; k < piece.count; ++k) {
-        int64_t item = (piece.first + k) / window.count,
-                shell = window.first + (piece.first + k) % window.count - own.first;
-        if (shell >= 0 && shell < own.count)
-            self->spectrum->sums[item * own.count + shell] = ((const double *)totals)[k];
-    }
-    return OK;
-}
-
-Status spectrum_combine(Spectrum *spectrum, int64_t items, Slice window, const double *device_sums) {
-    return team_sum_pieces(spectrum->team, device_sums, (items + 1) * window.count, MPI_DOUBLE,
-                           keep_own_shells, &(Combining){spectrum, window});
-}
-
 static Status store_modes(const Spectrum *spectrum, double *counts) {
-    for (int64_t shell = 0; shell < spectrum->own.count; ++shell) {
+    for (int64_t shell = 0; shell < spectrum->tools->own_shells.count; ++shell) {
         int64_t count = (int64_t)counts[shell];
         memcpy(counts + shell, &count, sizeof count);
     }
-    return output_rows(&spectrum->modes, spectrum->own, counts);
+    return output_rows(&spectrum->modes, spectrum->tools->own_shells, counts);
 }
 
 Status spectrum_store(Spectrum *spectrum, const Part *part, const double *device_sums) {
     const Problem *problem = spectrum->problem;
     int64_t items = part_items(part), first = part->outer.first * problem->inner + part->inner.first,
-            shells = spectrum->own.count;
-    double *power = spectrum->sums, *counts = power + items * shells, points = (double)problem->points;
+            shells = spectrum->tools->own_shells.count;
+    double *power = spectrum->tools->shell_sums, *counts = power + items * shells,
+           points = (double)problem->points;
     if (part->cut == CUT_NONE)
-        TRY(device_copy_aside(spectrum->team->device, power, device_sums,
+        TRY(device_copy_aside(spectrum->tools->fourier.team->device, power, device_sums,
                               (items + 1) * shells * sizeof *power));
     for (int64_t item = 0; item < items; ++item, power += shells) {
         for (int64_t shell = 0; shell < shells; ++shell) {
@@ -83,39 +53,36 @@ Status spectrum_store(Spectrum *spectrum, const Part *part, const double *device
                             problem->precision == F32 ? "use precision=f64" : "choose other units");
         }
         if (part->cut != CUT_NONE)
-            TRY(output_rows(&spectrum->power,
-                            (Slice){(first + item) * problem->shells + spectrum->own.first, shells}, power));
+            TRY(output_rows(
+                &spectrum->power,
+                (Slice){(first + item) * problem->shells + spectrum->tools->own_shells.first, shells},
+                power));
     }
     if (part->cut == CUT_NONE)
-        TRY(output_rows(&spectrum->power, (Slice){first * shells, items * shells}, spectrum->sums));
+        TRY(output_rows(&spectrum->power, (Slice){first * shells, items * shells},
+                        spectrum->tools->shell_sums));
     return first == 0 ? store_modes(spectrum, counts) : OK;
 }
 
-typedef struct {
-    const Problem *problem;
-    int64_t *modes;
-    double *power; /* [items, shells] */
-} Sheet;
-
 static Label column_name(const void *context, int column) {
     if (column < 2) return label_print("%s", column ? "modes" : "k");
-    return ((const Sheet *)context)->problem->result_rank > 1 ? label_print("power_%d", column - 2)
-                                                              : label_print("power");
+    return ((const Spectrum *)context)->problem->result_rank > 1 ? label_print("power_%d", column - 2)
+                                                                 : label_print("power");
 }
 
 static double cell(const void *context, int64_t shell, int column) {
-    const Sheet *sheet = context;
-    if (column < 2) return column ? (double)sheet->modes[shell] : (double)shell * sheet->problem->shell_width;
-    return sheet->power[(column - 2) * sheet->problem->shells + shell];
+    const Spectrum *spectrum = context;
+    if (column < 2)
+        return column ? (double)spectrum->table_modes[shell] : (double)shell * spectrum->problem->shell_width;
+    return spectrum->table_power[(column - 2) * spectrum->problem->shells + shell];
 }
 
-Status spectrum_write_table(const Spectrum *spectrum, const Folder *folder) {
-    if (spectrum->team->comm->rank != 0) return OK;
-    Sheet sheet = {spectrum->problem};
-    int64_t shells = sheet.problem->shells, items = problem_items(sheet.problem);
-    TRY(POOL_ALLOCATE(&spectrum->team->pool, sheet.modes, shells));
-    TRY(POOL_ALLOCATE(&spectrum->team->pool, sheet.power, items * shells));
-    TRY(output_read_rows(&spectrum->modes, (Slice){0, shells}, sheet.modes));
-    TRY(output_read_rows(&spectrum->power, (Slice){0, items * shells}, sheet.power));
-    return csv_write(&(Csv){shells, (int)items + 2, column_name, cell, &sheet}, folder, "spectrum.csv");
+Status spectrum_table(Spectrum *spectrum, Csv *table) {
+    int64_t shells = spectrum->problem->shells, items = problem_items(spectrum->problem);
+    TRY(POOL_ALLOCATE(&spectrum->power.output->pool, spectrum->table_modes, shells));
+    TRY(POOL_ALLOCATE(&spectrum->power.output->pool, spectrum->table_power, items * shells));
+    *table = (Csv){
+        .rows = shells, .columns = (int)items + 2, .name = column_name, .cell = cell, .context = spectrum};
+    TRY(output_read_rows(&spectrum->modes, (Slice){0, shells}, spectrum->table_modes));
+    return output_read_rows(&spectrum->power, (Slice){0, items * shells}, spectrum->table_power);
 }

@@ -1,10 +1,10 @@
 #include "workloads/nbody/config.h"
 #include "io/arrays/coding.h"
-#include "workloads/nbody/models.h"
+#include "workloads/nbody/models/models.h"
 #include <inttypes.h>
 #include <math.h>
 
-const Parameter nbody_parameters[] = {
+const Parameter nbody_own_parameters[] = {
     {PARAMETER(NbodyConfig, bodies), .path = true, .transient = true,
      .help = "A GADGET-style or Tipsy snapshot, or a table of m x y z vx vy vz."},
     {PARAMETER(NbodyConfig, comoving), .transient = true, .incidental = true,
@@ -31,17 +31,13 @@ const Parameter nbody_parameters[] = {
      .help = "The time to end at. The last step is shortened to meet it."},
     {PARAMETER(NbodyConfig, time), .fallback = "0", .help = "The time that the input is at."},
     SCHEDULE_PARAMETERS(NbodyConfig, "10"),
-    {PARAMETER(NbodyConfig, integrator), .fallback = "auto", .choices = "auto|leapfrog|hermite",
+    {PARAMETER(NbodyConfig, integrator), .fallback = "auto",
      .help = "Kick-drift-kick; or of fourth order, with each body's own steps within dt. auto takes hermite "
              "for a direct sum with no softening."},
     {PARAMETER(NbodyConfig, energy_tolerance), .incidental = true, .range = "(0, inf]",
      .help = "The relative error of the energy that stops the run. Default: 1e-2 for leapfrog, else 1e-3."},
-    {PARAMETER(NbodyConfig, eta), .fallback = "0.01", .range = "(0, 1]", .needs = "integrator=auto|hermite",
-     .help = "Of Aarseth's criterion; the error goes with its square."},
-    {PARAMETER(NbodyConfig, method), .fallback = "direct", .choices = "direct|tree",
+    {PARAMETER(NbodyConfig, method), .fallback = "direct",
      .help = "Every pair is summed; or far cells act as multipoles."},
-    {PARAMETER(NbodyConfig, theta), .fallback = "0.55", .range = "[0, 1]", .needs = "method=tree",
-     .help = "A cell acts as one multipole if its radius is below this part of its distance."},
     {PARAMETER(NbodyConfig, precision), .fallback = "f64", .choices = "f64|f32",
      .help = "Of the pair arithmetic. The state is always f64."},
     {PARAMETER(NbodyConfig, frame_types), .integer = true, .range = "[0, 63]", .needs = "frame_every",
@@ -54,21 +50,51 @@ const Parameter nbody_parameters[] = {
     {0},
 };
 
-const Field nbody_arrays[] = {
-    [POSITION] = {"position", 3, .help = "Where the bodies are."},
-    [VELOCITY] = {"velocity", 3, .help = "Default: at rest. On the command line, three numbers serve all."},
-    [MASS] = {"mass", 1, .range = "[0, inf)", .one_for_all = true,
+const Field nbody_own_fields[] = {
+    [POSITION] = {.name = "position",
+                  .columns = 3,
+                  .role = ROLE_STATE,
+                  .unit = "length",
+                  .gadget_name = "Coordinates",
+                  .help = "Where the bodies are."},
+    [VELOCITY] = {.name = "velocity",
+                  .columns = 3,
+                  .role = ROLE_STATE,
+                  .unit = "length/time",
+                  .gadget_name = "Velocities",
+                  .help = "Default: at rest. On the command line, three numbers serve all."},
+    [MASS] = {.name = "mass",
+              .columns = 1,
+              .role = ROLE_STATE,
+              .unit = "mass",
+              .gadget_name = "Masses",
+              .range = "[0, inf)",
+              .one_for_all = true,
               .help = "One value serves all. Mass 0 is a tracer."},
-    [ID] = {"id", 1, ELEMENT_I64, .help = "Default: 0 to n-1."},
-    [TYPE] = {"type", 1, ELEMENT_I64, .range = "[0, 63]", .one_for_all = true,
+    [ID] = {.name = "id",
+            .columns = 1,
+            .element = ELEMENT_I64,
+            .gadget_name = "ParticleIDs",
+            .help = "Default: 0 to n-1."},
+    [TYPE] = {.name = "type",
+              .columns = 1,
+              .element = ELEMENT_I64,
+              .role = ROLE_STATE,
+              .range = "[0, 63]",
+              .one_for_all = true,
               .help = "GADGET particle type. Default: 1."},
-    [ACCELERATION] = {"acceleration", 3, .result = true, .help = "At the last step."},
-    [POTENTIAL] = {"potential", 1, .result = true, .help = "Per unit mass, at the last step."},
-    [JERK] = {"jerk", 3, .result = true,
-              .help = "With integrator=hermite: the acceleration's rate of change."},
-    [STEP_SIZE] =
-        {"step_size", 1, .range = "(0, inf)", .one_for_all = true,
-         .help = "With integrator=hermite: each body's next step, as results hold it. Default: chosen."},
+    [ACCELERATION] = {.name = "acceleration",
+                      .columns = 3,
+                      .role = ROLE_DERIVED,
+                      .unit = "length/time^2",
+                      .gadget_name = "Acceleration",
+                      .help = "At the last step."},
+    [POTENTIAL] = {.name = "potential",
+                   .columns = 1,
+                   .role = ROLE_DERIVED,
+                   .unit = "length^2/time^2",
+                   .gadget_name = "Potential",
+                   .help = "Per unit mass, at the last step."},
     {0},
 };
 
@@ -78,7 +104,7 @@ double nbody_time_at(const NbodyConfig *config, int64_t step) {
                                       : config->epoch_time + (double)(step - config->epoch_step) * config->dt;
 }
 
-static Status steps_to_t_end(NbodyConfig *config, Job *job) {
+static Status steps_to_t_end(NbodyConfig *config) {
     Schedule *schedule = &config->schedule;
     double away = config->t_end == config->time ? 0
                                                 : (config->t_end - config->epoch_time) / config->dt -
@@ -90,11 +116,7 @@ static Status steps_to_t_end(NbodyConfig *config, Job *job) {
     if (away > 1e15) return FAIL(BAD_INPUT, "t_end=%s is more than 1e15 steps away; raise dt", t_end.text);
     bool on_a_step = fabs(away - round(away)) <= 1e-6 + 1e-15 * fabs(config->t_end / config->dt) || !away;
     int64_t steps = schedule->step + llround(on_a_step ? away : ceil(away));
-    if (!on_a_step) {
-        config->end_time = config->t_end;
-        TRY(job_remark(job, "The last step is shortened to %.6g, to end at t_end=%s.",
-                       (away - floor(away)) * config->dt, t_end.text));
-    }
+    if (!on_a_step) config->end_time = config->t_end;
     if (schedule->steps != NO_INTEGER && schedule->steps != steps)
         return FAIL(BAD_INPUT,
                     "steps=%" PRId64 " and t_end=%s, which is step %" PRId64 ", disagree; give one of them",
@@ -103,12 +125,8 @@ static Status steps_to_t_end(NbodyConfig *config, Job *job) {
     return OK;
 }
 
-/* A file from a run with a short last step has that run's end, which holds until the job gives another. */
-Status nbody_settle_time(NbodyConfig *config, Job *job) {
+Status nbody_settle_end(NbodyConfig *config) {
     Schedule *schedule = &config->schedule;
-    if (isnan(config->t_end) && !job_has_argument(job, "steps") && !job_has_argument(job, "dt") &&
-        !job_has_argument(job, "time") && schedule->steps > schedule->step)
-        config->t_end = config->end_time;
     config->end_time = NAN;
     bool moves = schedule->steps > schedule->step || config->t_end > config->time;
     if (moves && isnan(config->dt))
@@ -117,13 +135,19 @@ Status nbody_settle_time(NbodyConfig *config, Job *job) {
         config->epoch_time = config->time;
         config->epoch_step = schedule->step;
     }
-    if (!isnan(config->t_end)) TRY(steps_to_t_end(config, job));
+    if (!isnan(config->t_end)) TRY(steps_to_t_end(config));
     return schedule_settle(schedule);
 }
 
-void nbody_settle_integrator(NbodyConfig *config) {
-    if (config->integrator == NO_INTEGRATOR && config->schedule.steps > config->schedule.step)
-        config->integrator = config->method == DIRECT && config->softening == 0 ? HERMITE : LEAPFROG;
-    if (isnan(config->energy_tolerance) && config->integrator != NO_INTEGRATOR)
-        config->energy_tolerance = config->integrator == LEAPFROG ? 1e-2 : 1e-3;
+/* A file from a run with a short last step has that run's end, which holds until the job gives another. */
+Status nbody_settle_time(NbodyConfig *config, Job *job) {
+    const Schedule *schedule = &config->schedule;
+    if (isnan(config->t_end) && !job_has_argument(job, "steps") && !job_has_argument(job, "dt") &&
+        !job_has_argument(job, "time") && schedule->steps > schedule->step)
+        config->t_end = config->end_time;
+    TRY(nbody_settle_end(config));
+    if (isnan(config->end_time)) return OK;
+    return job_remark(job, "The last step is shortened to %.6g, to end at t_end=%s.",
+                      config->end_time - nbody_time_at(config, schedule->steps - 1),
+                      label_number(config->t_end).text);
 }

@@ -3,6 +3,13 @@
 #include "engine/camera.h"
 #include "workloads/workload.h"
 
+/* Room for the state of one force or integrator. */
+enum { PART_LIMIT = 8 };
+typedef union {
+    char bytes[2048];
+    max_align_t alignment;
+} PartState;
+
 typedef struct {
     const char *bodies, *missing;
     bool comoving;
@@ -12,7 +19,7 @@ typedef struct {
     double G, softening;
     List units;
     double hubble;
-    double dt, t_end, time, eta, theta, energy_tolerance;
+    double dt, t_end, time, energy_tolerance;
     int integrator, method, precision;
     Schedule schedule;
     Camera camera;
@@ -21,31 +28,22 @@ typedef struct {
     double epoch_time;
     int64_t epoch_step;
     double end_time; /* of a last step that is shorter than dt, or NaN */
+    PartState forces[PART_LIMIT], integrators[PART_LIMIT]; /* by their places in the lists */
 } NbodyConfig;
 
-/* Only a job that takes no steps is left with the first. */
-enum { NO_INTEGRATOR, LEAPFROG, HERMITE };
-enum { DIRECT, TREE };
+/* It stands for `auto`. Only a job that takes no steps is left with it. */
+enum { NO_INTEGRATOR };
 
-/* Every job has the first NBODY_ARRAYS, and Hermite's scheme two more. */
-enum {
-    POSITION,
-    VELOCITY,
-    MASS,
-    ID,
-    TYPE,
-    ACCELERATION,
-    POTENTIAL,
-    NBODY_ARRAYS,
-    JERK = NBODY_ARRAYS,
-    STEP_SIZE
-};
+/* Every job has these fields, and its integrator may add more. */
+enum { POSITION, VELOCITY, MASS, ID, TYPE, ACCELERATION, POTENTIAL, NBODY_ARRAYS };
 
-extern const Parameter nbody_parameters[];
-extern const Field nbody_arrays[];
+/* The tables of every job, and those with the rows of all forces and integrators. */
+extern const Parameter nbody_own_parameters[];
+extern const Field nbody_own_fields[];
+extern Parameter nbody_parameters[];
+extern Field nbody_arrays[];
 
-/* Settles `steps` and the epoch. */
+/* Settles `steps` and the epoch: from the job, or from the config's `t_end` and `steps` as they are. */
 Status nbody_settle_time(NbodyConfig *config, Job *job);
-/* Then this, and `energy_tolerance`. */
-void nbody_settle_integrator(NbodyConfig *config);
+Status nbody_settle_end(NbodyConfig *config);
 double nbody_time_at(const NbodyConfig *config, int64_t step);

@@ -1,5 +1,5 @@
 #include "workloads/paths/model.h"
-#include "engine/fourier.h"
+#include "engine/fourier/fourier.h"
 #include "math/paths.h"
 #include "workloads/paths/covariance.h"
 #include "workloads/paths/curve.h"
@@ -153,8 +153,13 @@ static int64_t base_reals(const PathModel *model) {
     return model->kind == PATH_NOISE ? 0 : (1 + model->maturities) * path_base_reals(model);
 }
 
-double model_table_bytes(const PathModel *model) {
-    return (double)((spectrum_reals(model) + base_reals(model)) * real_bytes(model->precision));
+Status model_allocate_tables(PathModel *model, Device *device) {
+    char *tables = NULL;
+    TRY(DEVICE_ALLOCATE(device, tables,
+                        (spectrum_reals(model) + base_reals(model)) * real_bytes(model->precision)));
+    model->spectrum = tables;
+    model->base = tables + spectrum_reals(model) * real_bytes(model->precision);
+    return OK;
 }
 
 static Status upload_tables(PathModel *model, const PathsConfig *config, const Array *xi, Team *team,
@@ -171,11 +176,7 @@ static Status upload_tables(PathModel *model, const PathsConfig *config, const A
     }
     TRY(find_base(model, config, xi, exact + spectrum_reals(model)));
     for (int64_t k = 0; k < count; ++k) set_real(model->precision, modes, k, exact[k]);
-    char *tables = NULL;
-    TRY(DEVICE_ALLOCATE(team->device, tables, count * real_bytes(model->precision)));
-    model->spectrum = tables;
-    model->base = tables + spectrum_reals(model) * real_bytes(model->precision);
-    return team_copy(team, tables, modes, count * real_bytes(model->precision));
+    return team_copy(team, (void *)model->spectrum, modes, count * real_bytes(model->precision));
 }
 
 Status model_upload_tables(PathModel *model, const PathsConfig *config, const Array *xi, Team *team) {

@@ -7,8 +7,7 @@
  * anything else. */
 Status model_settle(PathModel *model, const PathsConfig *config);
 
-double model_table_bytes(const PathModel *model);
-/* The team owns the memory. */
+Status model_allocate_tables(PathModel *model, Device *device);
 Status model_upload_tables(PathModel *model, const PathsConfig *config, const Array *xi, Team *team);
 
 /* The exact mean of all paths after so many steps. */

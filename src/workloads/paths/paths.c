@@ -13,9 +13,7 @@
 typedef struct {
     PathsConfig config;
     Array *xi;
-    PathBatch batch, totals;  /* their sums are on the device, and on the host */
-    PathNeeds greatest_needs; /* of any rank */
-    double greatest_pace;
+    PathBatch batch, totals; /* their sums are on the device, and on the host */
     Team *team;
     RoundSizes sizes;
     /* Of chunks: first those that only add to the sums, then the stored ones. */
@@ -23,7 +21,7 @@ typedef struct {
     char *buffers[2];
     Staging staging;
     OutputArray output;
-    Quote *quotes;
+    Smile smile;
 } Paths;
 
 /* A checkpoint's sums serve only the method that made them. Those of version 0.1.0 name none, and had others
@@ -32,21 +30,10 @@ enum { METHOD = 2 };
 
 /* Samples that take some tenths of a second. */
 static double pace_of(const Device *device) {
-    return device->backend->host_memory ? 0x1p25 * device->threads : 0x1p35;
+    return device_scale(device, 0x1p25, 0x1p35);
 }
 
-static PathNeeds needs_of(Device *device, const PathModel *model) {
-    return device->backend->paths_needs(device->stream, model);
-}
-
-static double rank_bytes(const Plan *plan, double share, double budget) {
-    const Paths *self = plan->self;
-    return round_sizes(&self->batch.model, self->config.keep, self->greatest_needs, self->greatest_pace,
-                       share, budget)
-        .bytes;
-}
-
-static Status plan_job(void *state, Job *job, Array *arrays, Comm *comm, Plan *plan) {
+static Status plan_job(void *state, Job *job, Array *arrays, const Resources *given, Plan *plan) {
     Paths *self = state;
     PathsConfig *config = &self->config;
     PathModel *model = &self->batch.model;
@@ -55,19 +42,13 @@ static Status plan_job(void *state, Job *job, Array *arrays, Comm *comm, Plan *p
     TRY(model_settle(model, config));
     plan->result_bytes = (double)path_columns(model) *
                          ((double)config->keep * real_bytes(model->precision) + 8.0 * (4 + model->barriers));
-    if (plan->result_bytes > plan->disk && config->keep)
+    if (plan->result_bytes > given->disk && config->keep)
         return FAIL(
             BAD_INPUT,
             "%s to store need %s, but the disk has %s free; lower keep, or choose another disk with -o",
             label_count(config->keep, "path").text, label_bytes(plan->result_bytes).text,
-            label_bytes(plan->disk).text);
+            label_bytes(given->disk).text);
 
-    self->greatest_needs = needs_of(plan->device, model);
-    self->greatest_pace = pace_of(plan->device);
-    TRY(device_status(plan->device));
-    TRY(comm_reduce(comm, &self->greatest_needs, sizeof(PathNeeds) / sizeof(int64_t), MPI_INT64_T, MPI_MAX));
-    TRY(comm_reduce(comm, &self->greatest_pace, 1, MPI_DOUBLE, MPI_MAX));
-    plan->bytes = rank_bytes;
     plan->items = config->count;
     plan->item_name = "paths";
     plan->views = config->strike.count ? "smile.csv" : NULL;
@@ -82,27 +63,30 @@ static Status plan_job(void *state, Job *job, Array *arrays, Comm *comm, Plan *p
     return OK;
 }
 
-static Status allocate(Paths *self, Team *team) {
+static Status allocate_batch(Paths *self, Team *team) {
     PathBatch *batch = &self->batch;
     Device *device = team->device;
     self->team = team;
-    self->sizes =
-        round_sizes(&batch->model, self->config.keep, needs_of(device, &batch->model), pace_of(device),
-                    team->shares[team->comm->rank], (double)(device->budget - device->used));
-    TRY(model_upload_tables(&batch->model, &self->config, self->xi, team));
-    int64_t *words = NULL;
-    char *work = NULL, *integrals = NULL;
-    TRY(DEVICE_ALLOCATE(device, words, sums_words(&batch->model)));
-    TRY(DEVICE_ALLOCATE(device, work, self->sizes.work_bytes));
-    TRY(DEVICE_ALLOCATE(device, integrals, self->sizes.integral_bytes));
+    TRY(model_allocate_tables(&batch->model, device));
+    TRY(sums_allocate(batch, device, MEMORY_DEVICE));
+    PathNeeds needs = device_path_needs(device, &batch->model);
+    TRY(device_status(device));
+    self->sizes = round_sizes(&batch->model, self->config.keep, needs, pace_of(device),
+                              team->shares[team->comm->rank], device_spare_bytes(device));
+    batch->slots = self->sizes.slots;
+    batch->work = device_allocate(device, self->sizes.work_bytes, 1, MEMORY_DEVICE);
+    batch->integrals =
+        batch->work ? device_allocate(device, self->sizes.integral_bytes, 1, MEMORY_DEVICE) : NULL;
+    if (!batch->integrals) return FAILED;
     for (int k = 0; k < self->sizes.buffers; ++k)
         TRY(DEVICE_ALLOCATE(device, self->buffers[k], self->sizes.buffer_bytes));
-    device_fill(device, words, 0, sums_words(&batch->model) * sizeof *words);
-    sums_place(batch, words);
-    batch->work = work;
-    batch->slots = self->sizes.slots;
-    batch->integrals = integrals;
     return OK;
+}
+
+static Status load(void *state) {
+    Paths *self = state;
+    sums_clear(&self->batch, self->team->device);
+    return model_upload_tables(&self->batch.model, &self->config, self->xi, self->team);
 }
 
 static Status draw(Paths *self, Slice chunks) {
@@ -112,11 +96,13 @@ static Status draw(Paths *self, Slice chunks) {
     return team_wait(self->team);
 }
 
-static Status measure(const void *state, Team *alone, double *speed) {
+static Status measure(const void *state, const Plan *plan, Team *alone, double *speed) {
+    (void)plan;
     Paths sample = {{FGN, ((const Paths *)state)->config.precision, .hurst = 0.7, .t_end = 1, .steps = 1024}};
     sample.config.count = (int64_t)(pace_of(alone->device) / 64) / sample.config.steps;
     TRY(model_settle(&sample.batch.model, &sample.config));
-    TRY(allocate(&sample, alone));
+    TRY(allocate_batch(&sample, alone));
+    TRY(load(&sample));
     Trial trial = {alone};
     while (trial_again(&trial))
         TRY(draw(&sample, (Slice){0, chunks_holding(&sample.batch.model, sample.config.count)}));
@@ -124,15 +110,14 @@ static Status measure(const void *state, Team *alone, double *speed) {
     return trial.status;
 }
 
-static Status create(void *state, Team *team) {
+static Status allocate(void *state, Team *team) {
     Paths *self = state;
-    TRY(allocate(self, team));
-    int64_t *words = NULL;
-    TRY(POOL_ALLOCATE(&team->pool, words, sums_words(&self->batch.model)));
-    TRY(POOL_ALLOCATE(&team->pool, self->quotes,
+    self->smile.config = &self->config;
+    TRY(POOL_ALLOCATE(&team->pool, self->smile.quotes,
                       (int64_t)self->config.maturity.count * self->config.strike.count));
     self->totals.model = self->batch.model;
-    sums_place(&self->totals, words);
+    TRY(sums_allocate(&self->totals, team->device, MEMORY_HOST));
+    TRY(allocate_batch(self, team));
     TRY(staging_create(&self->staging, team->device, self->batch.model.precision, 1));
     int64_t stored = chunks_holding(&self->batch.model, self->config.keep),
             all = chunks_holding(&self->batch.model, self->config.count);
@@ -147,7 +132,7 @@ static Status prepare(void *state) {
     TRY(draw(self, (Slice){0, 1}));
     model->count = self->config.count;
     self->batch.keep = self->config.keep;
-    device_fill(self->team->device, self->batch.moments, 0, sums_words(model) * sizeof(int64_t));
+    sums_clear(&self->batch, self->team->device);
     return team_wait(self->team);
 }
 
@@ -179,7 +164,7 @@ static Status collect(Paths *self) {
     int64_t words = sums_words(&self->batch.model);
     TRY(team_sum_pieces(self->team, self->batch.moments, words, MPI_INT64_T, add_piece,
                         self->totals.moments));
-    device_fill(self->team->device, self->batch.moments, 0, words * sizeof(int64_t));
+    sums_clear(&self->batch, self->team->device);
     return OK;
 }
 
@@ -231,7 +216,7 @@ static Status store(void *state, int64_t round) {
 
 static Status save(void *state, Output *output) {
     const Paths *self = state;
-    TRY(sums_save(&self->totals, &self->config, self->xi, self->quotes, output));
+    TRY(sums_save(&self->totals, &self->config, self->xi, self->smile.quotes, output));
     if (self->config.process != RBERGOMI) return OK;
     if (self->xi->rows * self->xi->columns > 1)
         return output_copy(output, paths_arrays[PATHS_XI].name, self->xi);
@@ -240,9 +225,11 @@ static Status save(void *state, Output *output) {
     return output_real(output, "/", paths_arrays[PATHS_XI].name, xi);
 }
 
-static Status illustrate(void *state, const Folder *folder) {
-    const Paths *self = state;
-    return sums_write_smile(self->quotes, &self->config, self->team->comm, folder);
+static Status view(void *state, Csv *table, Picture *picture) {
+    Paths *self = state;
+    (void)picture;
+    *table = sums_smile(&self->smile);
+    return OK;
 }
 
 const Workload paths_workload = {
@@ -252,17 +239,18 @@ const Workload paths_workload = {
     .file_use = "xi=FILE:COLUMN",
     .example = "workload=paths process=fbm hurst=0.7 steps=1024 count=1e6 barrier=1 keep=10",
     .parameters = paths_parameters,
-    .arrays = paths_arrays,
+    .fields = paths_arrays,
     .size = sizeof(Paths),
     .plan = plan_job,
     .measure = measure,
-    .create = create,
+    .allocate = allocate,
+    .load = load,
     .prepare = prepare,
-    .begin = begin,
-    .compute = compute,
-    .store = store,
-    .remember = remember,
-    .recall = recall,
     .save = save,
-    .illustrate = illustrate,
+    .streaming = &(const Streaming){.begin = begin,
+                                    .compute = compute,
+                                    .store = store,
+                                    .remember = remember,
+                                    .recall = recall,
+                                    .view = view},
 };

@@ -1,7 +1,5 @@
 #include "workloads/paths/sizes.h"
 #include "math/paths.h"
-#include "workloads/paths/model.h"
-#include "workloads/paths/sums.h"
 
 enum { MOST_BUFFER_BYTES = 1 << 27, MOST_INTEGRAL_BYTES = 1 << 29 };
 
@@ -21,11 +19,10 @@ RoundSizes round_sizes(const PathModel *model, int64_t keep, PathNeeds needs, do
             own_stored = (int64_t)ceil(share * (double)chunks_holding(model, keep));
     double stored = (double)(smaller(paths, keep) * path_columns(model) * real),
            integrals = (double)(paths * model->maturities * 4 * real);
-    double fixed = model_table_bytes(model) + (double)sums_words(model) * sizeof(int64_t),
-           slot = (double)needs.slot_bytes;
+    double slot = (double)needs.slot_bytes;
     /* What is left after one of everything goes in thirds to more slots, more integrals and more stored
      * paths. */
-    double third = fmax(budget - fixed - (double)needs.fixed_bytes - slot - stored - integrals, 0) / 3;
+    double third = fmax(budget - (double)needs.fixed_bytes - slot - stored - integrals, 0) / 3;
 
     RoundSizes sizes = {as_many_as_fit(slot + third, slot, smaller(needs.slots, own))};
     int64_t timely = larger((int64_t)(pace / (double)(paths * model->steps)) / sizes.slots, 1) * sizes.slots;
@@ -38,7 +35,5 @@ RoundSizes round_sizes(const PathModel *model, int64_t keep, PathNeeds needs, do
     sizes.work_bytes = needs.fixed_bytes + sizes.slots * needs.slot_bytes;
     sizes.buffer_bytes = sizes.storing * (int64_t)stored;
     sizes.integral_bytes = sizes.summing * (int64_t)integrals;
-    sizes.bytes =
-        fixed + (double)(sizes.work_bytes + sizes.buffers * sizes.buffer_bytes + sizes.integral_bytes);
     return sizes;
 }

@@ -7,7 +7,6 @@ typedef struct {
     int64_t storing, summing; /* chunks in a round of each sort */
     int buffers;              /* for stored paths: 2 if they are written while the next are drawn */
     int64_t work_bytes, buffer_bytes, integral_bytes;
-    double bytes; /* all of those, the tables and the sums */
 } RoundSizes;
 
 int64_t chunks_holding(const PathModel *model, int64_t paths);

@@ -1,5 +1,4 @@
 #include "workloads/paths/sums.h"
-#include "io/tables/csv.h"
 #include "math/paths.h"
 #include "workloads/paths/curve.h"
 #include "workloads/paths/model.h"
@@ -14,11 +13,17 @@ int64_t sums_words(const PathModel *model) {
                (model->strikes + 1);
 }
 
-void sums_place(PathBatch *batch, int64_t *words) {
-    batch->moments = words;
+Status sums_allocate(PathBatch *batch, Device *device, MemoryKind kind) {
+    int64_t *words = batch->moments = device_allocate(device, sums_words(&batch->model), sizeof *words, kind);
+    if (!words) return FAILED;
     batch->hits = words + moment_words(&batch->model);
     batch->overflows = batch->hits + batch->model.barriers * batch->model.steps;
     batch->prices = (ExactSum *)(batch->overflows + 1);
+    return OK;
+}
+
+void sums_clear(const PathBatch *batch, Device *device) {
+    device_fill(device, batch->moments, 0, sums_words(&batch->model) * sizeof(int64_t));
 }
 
 /* Over all paths, after so many steps. */
@@ -126,11 +131,6 @@ Status sums_save(const PathBatch *totals, const PathsConfig *config, const Array
     return OK;
 }
 
-typedef struct {
-    const Quote *quotes;
-    const PathsConfig *config;
-} Smile;
-
 static Label smile_name(const void *context, int column) {
     (void)context;
     return label_print("%s", column == 0   ? "maturity"
@@ -147,9 +147,10 @@ static double smile_cell(const void *context, int64_t option, int column) {
     return quote_value(smile->quotes[option], PATHS_PRICE + column - 2);
 }
 
-Status sums_write_smile(const Quote *quotes, const PathsConfig *config, const Comm *comm,
-                        const Folder *folder) {
-    Smile smile = {quotes, config};
-    Csv table = {(int64_t)config->maturity.count * config->strike.count, 5, smile_name, smile_cell, &smile};
-    return comm->rank == 0 ? csv_write(&table, folder, "smile.csv") : OK;
+Csv sums_smile(const Smile *smile) {
+    return (Csv){.rows = (int64_t)smile->config->maturity.count * smile->config->strike.count,
+                 .columns = 5,
+                 .name = smile_name,
+                 .cell = smile_cell,
+                 .context = smile};
 }

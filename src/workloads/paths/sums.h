@@ -1,17 +1,23 @@
 /* The sums over all paths, which are whole numbers, and the results that follow from them. */
 #pragma once
 #include "comm/team.h"
-#include "io/folder/folder.h"
 #include "io/hdf5/output.h"
+#include "io/tables/csv.h"
 #include "workloads/paths/options.h"
 
-/* How many words hold them all; and pointing a batch's sums at such words, on the device or on the host. */
+/* How many words hold them all. */
 int64_t sums_words(const PathModel *model);
-void sums_place(PathBatch *batch, int64_t *words);
+/* Points a batch's sums at such words, on the device or on the host. */
+Status sums_allocate(PathBatch *batch, Device *device, MemoryKind kind);
+void sums_clear(const PathBatch *batch, Device *device);
 
-/* `totals` points at the sums of all ranks, on the host. The first fills `quotes`, [maturities, strikes].
- * These are collective. */
+/* `totals` points at the sums of all ranks, on the host. It fills `quotes`. Collective. */
 Status sums_save(const PathBatch *totals, const PathsConfig *config, const Array *xi, Quote *quotes,
                  Output *output);
-Status sums_write_smile(const Quote *quotes, const PathsConfig *config, const Comm *comm,
-                        const Folder *folder);
+
+typedef struct {
+    Quote *quotes; /* [maturities, strikes] */
+    const PathsConfig *config;
+} Smile;
+
+Csv sums_smile(const Smile *smile);

@@ -3,7 +3,6 @@
 #include "base/log.h"
 #include "engine/batches.h"
 #include "engine/image.h"
-#include "engine/transfer.h"
 #include "engine/trial.h"
 #include "io/arrays/coding.h"
 #include "math/philox.h"
@@ -25,13 +24,13 @@ static const Parameter parameters[] = {
 };
 
 enum { POINTS, WEIGHT, SCREEN, IMAGE };
-static const Field specs[] = {
+static const Field fields[] = {
     [POINTS] = {"points", 3,
                 .help = "What to project. A snapshot gives its positions, and a mesh its vertices."},
     [WEIGHT] = {"weight", 1, .one_for_all = true, .help = "What each point adds to the image. Default: 1."},
-    [SCREEN] = {"screen", 3, .result = true,
+    [SCREEN] = {"screen", 3, .role = ROLE_DERIVED,
                 .help = "x and y in pixels, NaN if not ahead of the camera; and depth."},
-    [IMAGE] = {"image", .result = true,
+    [IMAGE] = {"image", .role = ROLE_DERIVED,
                .help = "[height,width]: the weight in each pixel. Also as image.png."},
     {0},
 };
@@ -41,16 +40,14 @@ typedef struct {
     const Array *arrays;
     Image image;
     Team *team;
+    Field held[IMAGE]; /* the fields in the job's precision */
     Batches batches;
-    void *points, *screen; /* one batch, on the device */
-    double *weight;
+    FieldSet batch;
     OutputArray screen_output;
 } Project;
 
-static double item_bytes(const Project *self) {
-    return (double)(6 * element_bytes(element_of(self->config.precision)) +
-                    (array_given(&self->arrays[WEIGHT]) ? sizeof(double) : 0));
-}
+/* Larger batches gain nothing. */
+enum { BATCH_MOST_BYTES = 1 << 30, BATCH_GRAIN = 64 };
 
 static Status widen(void *context, Slice rows, const void *values) {
     Box box = *(Box *)context;
@@ -84,19 +81,18 @@ static Status check_fits_f32(const Project *self, const Box *box) {
                 self->arrays[POINTS].origin, largest);
 }
 
-static Status plan_job(void *state, Job *job, Array *arrays, Comm *comm, Plan *plan) {
+static Status plan_job(void *state, Job *job, Array *arrays, const Resources *given, Plan *plan) {
+    Comm *comm = given->team->comm;
     Project *self = state;
     Camera *camera = &self->config.camera;
     self->arrays = arrays;
-    if (!array_given(&arrays[POINTS])) return resolve_missing(job, &specs[POINTS], "");
+    if (!array_given(&arrays[POINTS])) return resolve_missing(job, &fields[POINTS], "");
     TRY(array_match(&arrays[WEIGHT], &arrays[POINTS]));
     plan->items = arrays[POINTS].rows;
     plan->item_name = "points";
-    plan->item_bytes = item_bytes(self);
     plan->result_bytes = (double)plan->items * 3 * (double)element_bytes(element_of(self->config.precision));
-    plan->bytes = plan_batch_bytes;
     plan->views = "image.png";
-    TRY(plan_check_disk(plan));
+    TRY(plan_check_disk(plan, given->disk));
 
     Box box;
     WeightRange weights;
@@ -105,7 +101,7 @@ static Status plan_job(void *state, Job *job, Array *arrays, Comm *comm, Plan *p
     TRY(camera_frame(camera, &box));
     TRY(check_fits_f32(self, &box));
     self->image = image_plan(camera, plan->items, weights, (Precision)self->config.precision);
-    plan->rank_bytes = plan->exchange_bytes = image_bytes(&self->image);
+    plan->exchange_bytes = image_bytes(&self->image);
     plan->work = plan->effort = (double)plan->items;
     snprintf(plan->summary, sizeof plan->summary, "%s onto %d x %d pixels in %s",
              label_count(plan->items, "point").text, self->image.sums.width, self->image.sums.height,
@@ -113,96 +109,95 @@ static Status plan_job(void *state, Job *job, Array *arrays, Comm *comm, Plan *p
     return OK;
 }
 
-static void project_batch(const Project *self, int64_t count) {
-    View view = {camera_lens(&self->config.camera), (Precision)self->config.precision, count, self->points};
+static void project_batch(const Project *self) {
+    const FieldSet *batch = &self->batch;
+    View view = {.lens = camera_lens(&self->config.camera),
+                 .precision = (Precision)self->config.precision,
+                 .count = batch->rows.count,
+                 .points = fields_column(batch, POINTS)};
     if (view.precision == F32) memset(view.lens.target, 0, sizeof view.lens.target); /* load subtracted it */
-    LAUNCH(self->team->device, project_points, (&(ProjectPoints){view, self->screen}));
-    image_deposit(&self->image, (ProjectDeposit){view, .weight = self->weight});
+    LAUNCH(self->team->device, project_points,
+           (&(ProjectPoints){.view = view, .screen = fields_column(batch, SCREEN)}));
+    image_deposit(&self->image, (ProjectDeposit){.view = view, .weight = fields_column(batch, WEIGHT)});
 }
 
-static Status allocate_batch(Project *self, int64_t size) {
-    Device *device = self->team->device;
-    self->points =
-        device_allocate(device, 3 * size, element_bytes(element_of(self->config.precision)), MEMORY_DEVICE);
-    self->screen = self->points
-                       ? device_allocate(device, 3 * size, element_bytes(element_of(self->config.precision)),
-                                         MEMORY_DEVICE)
-                       : NULL;
-    return self->screen ? OK : FAILED;
+static Status allocate_for(Project *self, Team *team, int64_t points, bool weighted) {
+    self->team = team;
+    memcpy(self->held, fields, sizeof self->held);
+    self->held[POINTS].narrow = self->held[SCREEN].narrow = self->config.precision == F32;
+    self->batch = (FieldSet){.fields = self->held,
+                             .field_count = IMAGE,
+                             .absent = weighted ? 0 : 1 << WEIGHT,
+                             .placement = ROWS_REPLICATED};
+    TRY(image_allocate(&self->image, team, team_slice(team, points).count));
+    int64_t fit =
+        (int64_t)fmin(device_spare_bytes(team->device), BATCH_MOST_BYTES) / fields_row_bytes(&self->batch);
+    TRY(batches_plan(&self->batches, team, (Slice){0, points}, larger(fit / BATCH_GRAIN, 1) * BATCH_GRAIN));
+    return fields_allocate(&self->batch, team, self->batches.size);
 }
 
-static Status measure(const void *state, Team *alone, double *speed) {
+static Status measure(const void *state, const Plan *plan, Team *alone, double *speed) {
     enum { COUNT = 1 << 18 };
     const Project *self = state;
-    Project sample = {{{.distance = 2, .focal = 256, .width = 256, .height = 256}, F32}, .team = alone};
+    (void)plan;
+    Project sample = {
+        .config = {.camera = {.distance = 2, .focal = 256, .width = 256, .height = 256}, .precision = F32}};
     sample.image =
         image_plan(&sample.config.camera, COUNT, self->image.weights, (Precision)self->config.precision);
-    float *points = NULL;
+    double *points = NULL;
     TRY(POOL_ALLOCATE(&alone->pool, points, 3 * COUNT));
     Draws draws = {0};
-    for (int k = 0; k < 3 * COUNT; ++k) points[k] = (float)(2 * draw_uniform(&draws));
-    TRY(image_create(&sample.image, alone));
-    TRY(allocate_batch(&sample, COUNT));
-    TRY(team_copy(alone, sample.points, points, sizeof *points * 3 * COUNT));
-    Trial trial = {alone};
-    while (trial_again(&trial)) project_batch(&sample, COUNT);
+    for (int k = 0; k < 3 * COUNT; ++k) points[k] = 2 * draw_uniform(&draws);
+    TRY(allocate_for(&sample, alone, COUNT, false));
+    image_clear(&sample.image);
+    TRY(fields_put(&sample.batch, POINTS, sample.batch.rows, points));
+    Trial trial = {.alone = alone};
+    while (trial_again(&trial)) project_batch(&sample);
     *speed = COUNT / trial.seconds;
     return trial.status;
 }
 
-static Status create(void *state, Team *team) {
+static Status allocate(void *state, Team *team) {
     Project *self = state;
-    self->team = team;
-    TRY(image_create(&self->image, team));
-    Slice points = {0, self->arrays[POINTS].rows};
-    TRY(image_expect(&self->image, team_slice(team, points.count).count));
-    int64_t capacity =
-        batch_capacity(points.count, item_bytes(self), (double)(team->device->budget - team->device->used));
-    TRY(batches_plan(&self->batches, team, points, capacity));
-    TRY(allocate_batch(self, self->batches.size));
-    return array_given(&self->arrays[WEIGHT])
-               ? DEVICE_ALLOCATE(team->device, self->weight, self->batches.size)
-               : OK;
+    return allocate_for(self, team, self->arrays[POINTS].rows, array_given(&self->arrays[WEIGHT]));
 }
 
+/* Filling the batch also maps its pages on a host. */
 static Status prepare(void *state) {
     Project *self = state;
-    int64_t size = self->batches.size;
-    size_t bytes = 3 * size * element_bytes(element_of(self->config.precision));
-    device_fill(self->team->device, self->points, 0, bytes);
-    device_fill(self->team->device, self->screen, 0, bytes); /* the host maps pages at their first use */
-    if (self->weight) device_fill(self->team->device, self->weight, 0, size * sizeof *self->weight);
-    project_batch(self, smaller(size, 1));
+    image_clear(&self->image);
+    TRY(fields_load(&self->batch, NULL));
+    self->batch.rows.count = 1;
+    project_batch(self);
     return image_finish(&self->image);
 }
 
 static Status begin(void *state, Output *output, Rounds *rounds) {
     Project *self = state;
     rounds->count = larger(self->batches.rounds, 1); /* the last finishes the image */
-    return output_array(output, specs[SCREEN].name, element_of(self->config.precision),
-                        self->arrays[POINTS].rows, 3, &self->screen_output);
+    return output_field(output, &self->held[SCREEN], self->arrays[POINTS].rows, &self->screen_output);
 }
 
 /* In f32 the target comes off first, so that map coordinates near 10⁶ keep their detail. */
 static Status load(void *state, int64_t round) {
     Project *self = state;
-    Slice rows = batches_own(&self->batches, round);
-    if (self->weight) TRY(transfer_in(self->team, &self->arrays[WEIGHT], rows, self->weight));
-    if (self->config.precision == F64)
-        return transfer_in(self->team, &self->arrays[POINTS], rows, self->points);
-    return transfer_in_f32(self->team, &self->arrays[POINTS], rows, self->config.camera.target.values,
-                           self->points);
+    FieldSet *batch = &self->batch;
+    batch->rows = batches_own(&self->batches, round);
+    if (fields_have(batch, WEIGHT)) TRY(fields_read(batch, WEIGHT, &self->arrays[WEIGHT], batch->rows, NULL));
+    return fields_read(batch, POINTS, &self->arrays[POINTS], batch->rows,
+                       self->config.precision == F32 ? self->config.camera.target.values : NULL);
 }
 
 static Status compute(void *state, int64_t round) {
     Project *self = state;
-    project_batch(self, batches_own(&self->batches, round).count);
+    project_batch(self);
     return round + 1 < self->batches.rounds ? team_wait(self->team) : image_finish(&self->image);
 }
 
 static Status store(void *state, int64_t round) {
     Project *self = state;
-    return transfer_rows(self->team, &self->screen_output, batches_own(&self->batches, round), self->screen);
+    (void)round;
+    return fields_scan(&self->batch, SCREEN, output_piece, &self->screen_output);
 }
 
 static Status remember(void *state, Output *checkpoint, int64_t rounds) {
@@ -223,17 +218,19 @@ static Status save(void *state, Output *output) {
     Project *self = state;
     const ImageSums *sums = &self->image.sums;
     OutputArray image;
-    TRY(output_matrix(output, specs[IMAGE].name, ELEMENT_F64, sums->height, sums->width, &image));
+    TRY(output_matrix(output, fields[IMAGE].name, ELEMENT_F64, sums->height, sums->width, &image));
     Slice rows = slice_even(sums->height, output->comm->size, output->comm->rank);
     return output_rows(&image, rows, self->image.values + rows.first * sums->width);
 }
 
-static Status illustrate(void *state, const Folder *folder) {
+static Status view(void *state, Csv *table, Picture *picture) {
+    (void)table;
     Project *self = state;
     bool lit = self->arrays[POINTS].rows == 0;
     for (int64_t k = 0; !lit && k < image_pixels(&self->image.sums); ++k) lit = self->image.values[k] > 0;
     if (!lit) log_warning("image.png is black: no point with a positive weight is in the camera's view");
-    return image_draw(&self->image, folder, "image.png");
+    *picture = image_picture(&self->image);
+    return OK;
 }
 
 const Workload project_workload = {
@@ -243,18 +240,18 @@ const Workload project_workload = {
     .file_use = "points=FILE, or points=FILE:x,y,z",
     .example = "workload=project points=nbody.out/result.h5:/position yaw=30 pitch=20",
     .parameters = parameters,
-    .arrays = specs,
+    .fields = fields,
     .size = sizeof(Project),
     .plan = plan_job,
     .measure = measure,
-    .create = create,
+    .allocate = allocate,
     .prepare = prepare,
-    .begin = begin,
-    .load = load,
-    .compute = compute,
-    .store = store,
-    .remember = remember,
-    .recall = recall,
     .save = save,
-    .illustrate = illustrate,
+    .streaming = &(const Streaming){.begin = begin,
+                                    .load = load,
+                                    .compute = compute,
+                                    .store = store,
+                                    .remember = remember,
+                                    .recall = recall,
+                                    .view = view},
 };

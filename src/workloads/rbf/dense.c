@@ -8,28 +8,27 @@ static int64_t width_for(int64_t count, int columns, bool many) {
     return many ? good : smaller(columns, good);
 }
 
-double dense_bytes(double count, int monomials, int columns, bool many) {
-    double width = (double)width_for((int64_t)count, columns, many);
-    return (count * (count + 1 + 3.0 * monomials + 2 * width) + (2.0 * monomials + 1) * width + 1) *
-           sizeof(double);
-}
-
-Status dense_create(Dense *dense, const System *system, bool many) {
+Status dense_allocate(Dense *dense, const System *system, bool many) {
     Team *team = system->team;
     int64_t count = system->samples.count, monomials = system->centres.monomials,
             width = width_for(count, system->samples.columns, many);
-    *dense = (Dense){system, {count}, .width = width};
+    *dense = (Dense){.system = system, .width = width};
     TRY(DEVICE_ALLOCATE(team->device, dense->factored.matrix, count * count));
     TRY(DEVICE_ALLOCATE(team->device, dense->factored.breakdown, 1));
     TRY(DEVICE_ALLOCATE(team->device, dense->factored.sides, 2 * count * width));
     TRY(DEVICE_ALLOCATE(team->device, dense->pivots, count));
     TRY(DEVICE_ALLOCATE(team->device, dense->thin, 3 * count * monomials));
     TRY(DEVICE_ALLOCATE(team->device, dense->small, (2 * monomials + 1) * width));
-    TRY(POOL_ALLOCATE(&team->pool, dense->host_thin, count * larger(monomials, width)));
+    TRY(HOST_ALLOCATE(team->device, dense->host_thin, count * larger(monomials, width)));
     TRY(POOL_ALLOCATE(&team->pool, dense->host_small, (2 * monomials + 1) * width));
-    TRY(POOL_ALLOCATE(&team->pool, dense->corner, monomials * monomials));
+    return POOL_ALLOCATE(&team->pool, dense->corner, monomials * monomials);
+}
+
+Status dense_load(Dense *dense) {
+    const System *system = dense->system;
+    int64_t count = dense->factored.order = system->samples.count, monomials = system->centres.monomials;
     for (int m = 0; m < 2 * monomials; ++m)
-        TRY(team_copy(team, dense->thin + (m < monomials ? m : m + monomials) * count,
+        TRY(team_copy(system->team, dense->thin + (m < monomials ? m : m + monomials) * count,
                       trend_column(&system->trend, (int)(m % monomials)), count * sizeof(double)));
     return OK;
 }
@@ -95,7 +94,7 @@ static void solve_sides(const Dense *dense, int64_t columns) {
 Status dense_warm_up(const Dense *dense) {
     const System *system = dense->system;
     Device *device = system->team->device;
-    if (device->backend->host_memory) return OK;
+    if (!device_is_gpu(device)) return OK;
     Dense few = *dense;
     RadialMatrix kernel = {system->centres, system_points(system), true, few.factored.matrix};
     int64_t count = few.factored.order = kernel.centres.count = kernel.queries.count =

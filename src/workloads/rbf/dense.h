@@ -15,10 +15,10 @@ typedef struct {
     double *corner; /* Qᵀ K Q, on the host */
 } Dense;
 
-/* Of device memory. With `many`, for the inverse's diagonal or for variances. */
-double dense_bytes(double count, int monomials, int columns, bool many);
-/* The team owns the memory. */
-Status dense_create(Dense *dense, const System *system, bool many);
+/* With `many`, for the inverse's diagonal or for variances. The team owns the memory. */
+Status dense_allocate(Dense *dense, const System *system, bool many);
+/* It follows system_load. */
+Status dense_load(Dense *dense);
 
 /* Has a GPU load the libraries' kernels, which takes longer than most fits. */
 Status dense_warm_up(const Dense *dense);

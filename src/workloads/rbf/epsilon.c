@@ -118,7 +118,8 @@ Status epsilon_choose(System *systems, Dense *solvers, int count, EpsilonRule ru
 
 /* The samples are in the tree's order, whose fourth level holds the middles of eight equal parts. The nearest
  * so far are kept in order, and few later points are nearer. */
-Status epsilon_patch(Samples *patch, Pool *pool, const Samples *samples, int which, int64_t count) {
+Status epsilon_patch(Samples *patch, Pool *pool, const Samples *samples, int which) {
+    int64_t count = patch->count;
     const double *middle = samples->points + (PATCH_COUNT - 1 + which) % samples->count * samples->dimensions;
     int32_t *rows = NULL;
     double *distances = NULL;
@@ -135,5 +136,6 @@ Status epsilon_patch(Samples *patch, Pool *pool, const Samples *samples, int whi
         rows[place] = row;
         distances[place] = distance;
     }
-    return samples_select(patch, pool, samples, rows, count);
+    samples_select(patch, samples, rows, count);
+    return OK;
 }

@@ -15,6 +15,6 @@ typedef struct {
  */
 Status epsilon_choose(System *systems, Dense *solvers, int count, EpsilonRule rule, double *epsilon);
 
-/* Where a dense fit of all is not made, patches stand for the samples: the `count` nearest each of
- * PATCH_COUNT points. */
-Status epsilon_patch(Samples *patch, Pool *pool, const Samples *samples, int which, int64_t count);
+/* Where a dense fit of all is not made, patches stand for the samples: the nearest to each of
+ * PATCH_COUNT points, as many as the patch has room for. */
+Status epsilon_patch(Samples *patch, Pool *pool, const Samples *samples, int which);

@@ -9,44 +9,56 @@ static Status plan_rounds(Estimator *self) {
     double count = (double)method->shape.count, each = method->neighbors       ? pow(method->neighbors, 3) / 8
                                                        : method->with_variance ? count * count / 32
                                                                                : count;
-    double pace = team->device->backend->host_memory ? 1e9 * team->device->threads : 1e12;
+    double pace = device_scale(team->device, 1e9, 1e12);
     double capacity = fmin((double)self->fit->allowance.batch, fmax(pace / each, 1024));
     return batches_plan(&self->batches, team, (Slice){0, self->targets->places.rows}, (int64_t)capacity);
 }
 
-Status estimator_create(Estimator *self, Fit *fit) {
+Status estimator_allocate(Estimator *self, Fit *fit) {
     const System *system = &fit->system;
-    Team *team = system->team;
+    Device *device = system->team->device;
     int64_t batch = fit->allowance.batch, dimensions = system->samples.dimensions;
     int columns = system->samples.columns;
-    *self = (Estimator){fit, .trend = {system->centres, .columns = columns}};
-    TRY(POOL_ALLOCATE(&team->pool, self->host_queries, batch * dimensions));
-    TRY(POOL_ALLOCATE(&team->pool, self->host_variance, batch));
+    *self = (Estimator){.fit = fit, .trend = {.columns = columns}};
+    TRY(DEVICE_ALLOCATE(device, self->queries, batch * dimensions));
+    TRY(DEVICE_ALLOCATE(device, self->estimate, batch * columns));
+    TRY(HOST_ALLOCATE(device, self->host_queries, batch * dimensions));
+    TRY(HOST_ALLOCATE(device, self->host_estimate, batch * columns));
+    if (fit->method->with_variance) TRY(HOST_ALLOCATE(device, self->host_variance, batch));
     if (fit->method->kind != FIT_LOCAL) {
-        TRY(TEAM_UPLOAD(team, self->trend.frame, system->trend.frame, 2 * dimensions));
-        return TEAM_UPLOAD(team, self->trend.coefficients, fit->coefficients,
-                           (int64_t)system->centres.monomials * columns);
+        TRY(DEVICE_ALLOCATE(device, self->trend.frame, 2 * dimensions));
+        return DEVICE_ALLOCATE(device, self->trend.coefficients,
+                               (int64_t)system->centres.monomials * columns);
     }
-    LocalSizes sizes = {fit->method->neighbors, fit->method->neighbors, columns, batch};
-    sizes.slots = local_slots(&system->centres, sizes, team->device, fit->allowance.scratch_bytes);
-    TRY(local_create(&self->local, system, &fit->tree, sizes));
-    return fit->method->with_variance ? DEVICE_ALLOCATE(team->device, self->local.variance, batch) : OK;
+    LocalSizes sizes = {.size = fit->method->neighbors,
+                        .pitch = fit->method->neighbors,
+                        .columns = columns,
+                        .capacity = batch};
+    sizes.slots = local_slots(&system->centres, sizes, device, fit->allowance.scratch_bytes);
+    TRY(local_allocate(&self->local, system, sizes));
+    return fit->method->with_variance ? DEVICE_ALLOCATE(device, self->local.variance, batch) : OK;
 }
 
-Status estimator_begin(Estimator *self, const Targets *targets, Output *output, bool has_column_axis) {
-    Team *team = self->fit->system.team;
-    const Samples *samples = &self->fit->system.samples;
+Status estimator_take_fit(Estimator *self) {
+    const Fit *fit = self->fit;
+    const System *system = &fit->system;
+    if (fit->method->kind == FIT_LOCAL) return local_load(&self->local, system, &fit->tree);
+    self->trend.centres = system->centres;
+    TRY(TEAM_UPLOAD(system->team, self->trend.frame, system->trend.frame,
+                    2 * (int64_t)system->samples.dimensions));
+    return TEAM_UPLOAD(system->team, self->trend.coefficients, fit->coefficients,
+                       (int64_t)system->centres.monomials * system->samples.columns);
+}
+
+Status estimator_begin(Estimator *self, const Targets *targets, Output *output) {
     self->targets = targets;
     TRY(plan_rounds(self));
-    TRY(DEVICE_ALLOCATE(team->device, self->queries, self->batches.size * samples->dimensions));
-    TRY(DEVICE_ALLOCATE(team->device, self->estimate, self->batches.size * samples->columns));
-    TRY(POOL_ALLOCATE(&team->pool, self->host_estimate, self->batches.size * samples->columns));
-
     int64_t shape[ARRAY_RANK_LIMIT];
     memcpy(shape, targets->shape, sizeof shape);
     shape[targets->rank] = self->fit->method->columns;
     TRY(output_flat(output, rbf_arrays[RBF_ESTIMATE].name, ELEMENT_F64, false,
-                    targets->rank + has_column_axis, shape, &self->estimate_output));
+                    targets->rank + self->fit->method->inputs->specs[RBF_VALUES].matrix, shape,
+                    &self->estimate_output));
     self->estimate_output.columns = self->fit->method->columns;
     if (!self->fit->method->with_variance) return OK;
     return output_flat(output, rbf_arrays[RBF_VARIANCE].name, ELEMENT_F64, false, targets->rank, shape,

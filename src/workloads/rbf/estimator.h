@@ -16,10 +16,12 @@ typedef struct {
     OutputArray estimate_output, variance_output;
 } Estimator;
 
-/* It follows the fit. The team owns the memory. */
-Status estimator_create(Estimator *self, Fit *fit);
-/* Adds what a job's rounds need, and makes their datasets. Collective. */
-Status estimator_begin(Estimator *self, const Targets *targets, Output *output, bool has_column_axis);
+/* The team owns the memory. */
+Status estimator_allocate(Estimator *self, Fit *fit);
+/* It follows the fit. */
+Status estimator_take_fit(Estimator *self);
+/* Plans a job's rounds, and makes their datasets. Collective. */
+Status estimator_begin(Estimator *self, const Targets *targets, Output *output);
 
 Status estimator_load(Estimator *self, int64_t round);
 Status estimator_compute(Estimator *self, int64_t round);

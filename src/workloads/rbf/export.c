@@ -1,6 +1,4 @@
 #include "workloads/rbf/export.h"
-#include "io/pictures/picture.h"
-#include "io/tables/csv.h"
 #include "math/portable.h"
 
 enum { PIECE_ROWS = 1024, PICTURE_SIDE = 8192 };
@@ -17,8 +15,7 @@ static Status write_rows(Output *output, const char *name, int64_t rows, int col
 static Status write_smoothing(Output *output, const Samples *samples) {
     for (int64_t i = 1; i < samples->count; ++i)
         if (samples->smoothing[i] != samples->smoothing[0])
-            return write_rows(output, rbf_arrays[RBF_SMOOTHING].name, samples->count, 1, false,
-                              samples->smoothing);
+            return fields_save_one(&samples->set, RBF_SMOOTHING, NULL, output);
     return output_real(output, "/", rbf_arrays[RBF_SMOOTHING].name, samples->smoothing[0]);
 }
 
@@ -33,21 +30,19 @@ static Status write_axes(Output *output, const RbfConfig *config) {
     return OK;
 }
 
-Status export_fit(Fit *fit, const Samples *samples, const Inputs *inputs, const Targets *targets,
-                  Output *output) {
+Status export_fit(Fit *fit, const Targets *targets, Output *output) {
+    const Samples *samples = fit->method->samples;
     int64_t count = samples->count;
     int columns = samples->columns;
-    TRY(write_rows(output, rbf_arrays[RBF_POINTS].name, count, samples->dimensions, true, samples->points));
-    transpose(samples->values, columns, count, fit->scratch);
-    TRY(write_rows(output, rbf_arrays[RBF_VALUES].name, count, columns, inputs->has_column_axis,
-                   fit->scratch));
+    bool matrix = samples->set.fields[RBF_VALUES].matrix;
+    TRY(fields_save_one(&samples->set, RBF_POINTS, NULL, output));
+    TRY(fields_save_one(&samples->set, RBF_VALUES, NULL, output));
     TRY(write_smoothing(output, samples));
     if (fit->method->kind != FIT_LOCAL) {
         fit_order_weights(fit);
-        TRY(write_rows(output, rbf_arrays[RBF_WEIGHTS].name, count, columns, inputs->has_column_axis,
-                       fit->scratch));
-        TRY(write_rows(output, rbf_arrays[RBF_POLYNOMIAL].name, fit->method->shape.monomials, columns,
-                       inputs->has_column_axis, fit->coefficients));
+        TRY(write_rows(output, rbf_arrays[RBF_WEIGHTS].name, count, columns, matrix, fit->scratch));
+        TRY(write_rows(output, rbf_arrays[RBF_POLYNOMIAL].name, fit->method->shape.monomials, columns, matrix,
+                       fit->coefficients));
     }
     if (targets->grid) TRY(write_axes(output, targets->grid));
     double figures[] = {fit->residual, fit->seconds};
@@ -93,23 +88,25 @@ static double cell(const void *context, int64_t row, int column) {
     return column < sheet->columns ? sheet->estimate[row * sheet->columns + column] : sheet->variance[row];
 }
 
-static Status write_table(const Estimator *estimator, const Inputs *inputs, Pool *pool, const Folder *folder,
-                          const char *name) {
-    Sheet sheet = {estimator, inputs->dimensions, inputs->columns};
-    TRY(POOL_ALLOCATE(pool, sheet.places, (int64_t)PIECE_ROWS * sheet.dimensions));
-    TRY(POOL_ALLOCATE(pool, sheet.estimate, (int64_t)PIECE_ROWS * sheet.columns));
-    TRY(POOL_ALLOCATE(pool, sheet.variance, PIECE_ROWS));
-    Csv table = {estimator->targets->places.rows,
-                 sheet.dimensions + sheet.columns + estimator->fit->method->with_variance,
-                 column_name,
-                 cell,
-                 &sheet,
-                 load_rows};
-    return csv_write(&table, folder, name);
+static Status make_table(const Estimator *estimator, Pool *pool, Csv *table) {
+    const Method *method = estimator->fit->method;
+    Sheet *sheet = NULL;
+    TRY(POOL_ALLOCATE(pool, sheet, 1));
+    *sheet =
+        (Sheet){.estimator = estimator, .dimensions = method->shape.dimensions, .columns = method->columns};
+    *table = (Csv){.rows = estimator->targets->places.rows,
+                   .columns = sheet->dimensions + sheet->columns + method->with_variance,
+                   .name = column_name,
+                   .cell = cell,
+                   .context = sheet,
+                   .load = load_rows};
+    TRY(POOL_ALLOCATE(pool, sheet->places, (int64_t)PIECE_ROWS * sheet->dimensions));
+    TRY(POOL_ALLOCATE(pool, sheet->estimate, (int64_t)PIECE_ROWS * sheet->columns));
+    return POOL_ALLOCATE(pool, sheet->variance, PIECE_ROWS);
 }
 
 /* A pixel a node of the first column, unless that would be huge. */
-static Status write_picture(const Estimator *estimator, Pool *pool, const Folder *folder, const char *name) {
+static Status make_picture(const Estimator *estimator, Pool *pool, Picture *made) {
     const int64_t *shape = estimator->targets->shape;
     int64_t columns = estimator->estimate_output.columns;
     Picture picture = {(int)smaller(shape[1], PICTURE_SIDE), (int)smaller(shape[0], PICTURE_SIDE),
@@ -127,7 +124,8 @@ static Status write_picture(const Estimator *estimator, Pool *pool, const Folder
             picture.high = fmax(picture.high, *pixel);
         }
     }
-    return picture_write(&picture, folder, name);
+    *made = picture;
+    return OK;
 }
 
 static bool has_picture(const Targets *targets) {
@@ -139,10 +137,8 @@ const char *export_names(const Targets *targets) {
     return (targets->grid ? targets->rank == 1 : targets->places.table != NULL) ? "estimate.csv" : NULL;
 }
 
-Status export_views(const Estimator *estimator, const Inputs *inputs, const Folder *folder) {
-    Output *output = estimator->estimate_output.output;
-    if (output->comm->rank != 0) return OK;
-    TRY(write_table(estimator, inputs, &output->pool, folder, "estimate.csv"));
-    return has_picture(estimator->targets) ? write_picture(estimator, &output->pool, folder, "estimate.png")
-                                           : OK;
+Status export_views(const Estimator *estimator, Csv *table, Picture *picture) {
+    Pool *pool = &estimator->estimate_output.output->pool;
+    TRY(make_table(estimator, pool, table));
+    return has_picture(estimator->targets) ? make_picture(estimator, pool, picture) : OK;
 }

@@ -1,14 +1,13 @@
-/* What a finished job writes besides its estimates. Both are collective. */
+/* What a finished job writes besides its estimates. */
 #pragma once
-#include "io/folder/folder.h"
+#include "io/pictures/picture.h"
+#include "io/tables/csv.h"
 #include "workloads/rbf/estimator.h"
 
-/* The fit, with all that `fit=` needs; a grid's axes; and /run's figures. `samples` are in the input's order.
- */
-Status export_fit(Fit *fit, const Samples *samples, const Inputs *inputs, const Targets *targets,
-                  Output *output);
+/* The fit, with all that `fit=` needs; a grid's axes; and /run's figures. Collective. */
+Status export_fit(Fit *fit, const Targets *targets, Output *output);
 
 /* estimate.csv and estimate.png, where the job has them, from the estimates in the result. */
-Status export_views(const Estimator *estimator, const Inputs *inputs, const Folder *folder);
+Status export_views(const Estimator *estimator, Csv *table, Picture *picture);
 /* Their names, as a plan has them. */
 const char *export_names(const Targets *targets);

@@ -30,25 +30,43 @@ static Status read_earlier(Fit *fit, const Inputs *inputs) {
     return array_read(polynomial, (Slice){0, polynomial->rows}, fit->coefficients);
 }
 
-Status fit_create(Fit *fit, const Method *method, RbfConfig *config, const Samples *samples,
-                  const Inputs *inputs, Team *team) {
-    *fit = (Fit){method, config,
-                 method_allowance(method, team->shares[team->comm->rank],
-                                  (double)(team->device->budget - team->device->used))};
-    Samples ordered = *samples;
-    if (method->kind == FIT_ITERATIVE || method->kind == FIT_LOCAL) {
+static int patch_count(const Method *method) {
+    return method->patch < method->shape.count ? PATCH_COUNT * (method->patch > 0) : 1;
+}
+
+Status fit_allocate(Fit *fit, const Method *method, Allowance allowance, Team *team) {
+    *fit = (Fit){.method = method, .config = method->config, .allowance = allowance};
+    const Samples *samples = method->samples;
+    bool ordered = method->kind == FIT_ITERATIVE || method->kind == FIT_LOCAL;
+    if (ordered) TRY(tree_allocate(&fit->tree, team->device, samples->count));
+    TRY(system_allocate(&fit->system, team, samples, ordered ? samples->count : 0, method->shape.degree,
+                        allowance.tile_values));
+    TRY(HOST_ALLOCATE(team->device, fit->weights, system_length(&fit->system)));
+    TRY(HOST_ALLOCATE(team->device, fit->scratch, system_length(&fit->system)));
+    TRY(HOST_ALLOCATE(team->device, fit->coefficients, (int64_t)method->shape.monomials * method->columns));
+    TRY(POOL_ALLOCATE(&team->pool, fit->patches, patch_count(method)));
+    TRY(POOL_ALLOCATE(&team->pool, fit->patch_solvers, patch_count(method)));
+    for (int k = 0; k < patch_count(method); ++k) {
+        TRY(system_allocate(&fit->patches[k], team, samples, method->patch, method->shape.degree, 0));
+        TRY(dense_allocate(&fit->patch_solvers[k], &fit->patches[k], true));
+    }
+    if (method->kind == FIT_ITERATIVE)
+        return iterative_allocate(&fit->iterative, &fit->system, fit->weights, allowance.scratch_bytes);
+    if (method->kind != FIT_DENSE || !(factors_here(fit) || method->chooses_epsilon)) return OK;
+    return dense_allocate(&fit->dense, &fit->system, method->with_variance || method->chooses_epsilon);
+}
+
+Status fit_load(Fit *fit) {
+    const Samples *samples = fit->method->samples;
+    if (fit->tree.rows) {
         double start = clock_now();
-        TRY(tree_build(&fit->tree, &team->pool, samples, team->device->threads));
-        TRY(samples_select(&ordered, &team->pool, samples, fit->tree.rows, samples->count));
+        tree_build(&fit->tree, samples, fit->system.team->device->threads);
+        samples_select(&fit->system.samples, samples, fit->tree.rows, samples->count);
         fit->seconds = clock_now() - start;
     }
-    TRY(system_create(&fit->system, team, &ordered, config, fit->allowance.tile_values));
-    TRY(POOL_ALLOCATE(&team->pool, fit->weights, system_length(&fit->system)));
-    TRY(POOL_ALLOCATE(&team->pool, fit->scratch, system_length(&fit->system)));
-    TRY(POOL_ALLOCATE(&team->pool, fit->coefficients, (int64_t)method->shape.monomials * method->columns));
-    if (method->kind == FIT_GIVEN) return read_earlier(fit, inputs);
-    if (method->kind != FIT_DENSE || !(factors_here(fit) || method->chooses_epsilon)) return OK;
-    return dense_create(&fit->dense, &fit->system, method->with_variance || method->chooses_epsilon);
+    TRY(system_load(&fit->system, fit->config));
+    if (fit->method->kind == FIT_GIVEN) return read_earlier(fit, fit->method->inputs);
+    return fit->dense.system ? dense_load(&fit->dense) : OK;
 }
 
 /* Each patch stands for a part of the points. */
@@ -58,22 +76,17 @@ static Status choose_epsilon(Fit *fit) {
     EpsilonRule rule = {fit->config->tolerance, method->kind == FIT_ITERATIVE};
     if (method->kind == FIT_DENSE)
         return epsilon_choose(&fit->system, &fit->dense, 1, rule, &fit->system.centres.epsilon);
-    System patches[PATCH_COUNT];
-    Dense solvers[PATCH_COUNT];
     int count = 0;
-    for (int k = 0; k < (method->patch < method->shape.count ? PATCH_COUNT : 1); ++k) {
-        Samples samples;
-        TRY(epsilon_patch(&samples, &team->pool, &fit->system.samples, k, method->patch));
-        TRY(system_create(&patches[count], team, &samples, fit->config, 0));
-        if (!patches[count].trend.determined) continue;
-        TRY(dense_create(&solvers[count], &patches[count], true));
-        ++count;
+    for (int k = 0; k < patch_count(method); ++k) {
+        TRY(epsilon_patch(&fit->patches[count].samples, &team->pool, &fit->system.samples, k));
+        TRY(system_load(&fit->patches[count], fit->config));
+        if (fit->patches[count].trend.determined) TRY(dense_load(&fit->patch_solvers[count++]));
     }
     if (!count)
         return FAIL(
             BAD_INPUT,
             "epsilon=auto tries patches of the points, and none determines the polynomial; give epsilon");
-    return epsilon_choose(patches, solvers, count, rule, &fit->system.centres.epsilon);
+    return epsilon_choose(fit->patches, fit->patch_solvers, count, rule, &fit->system.centres.epsilon);
 }
 
 Status fit_refuse(const Fit *fit, double residual) {
@@ -142,10 +155,7 @@ static Status begin(Fit *fit) {
     if (fit->system.centres.epsilon == 0) TRY(choose_epsilon(fit));
     fit->config->epsilon = fit->system.centres.epsilon;
     if (method->kind == FIT_DENSE) return fit_densely(fit);
-    if (method->kind != FIT_ITERATIVE) return OK;
-    TRY(preconditioner_create(&fit->iterative.preconditioner, &fit->system, &fit->tree, fit->config,
-                              fit->allowance.scratch_bytes));
-    return iterative_create(&fit->iterative, &fit->system, fit->weights);
+    return method->kind == FIT_ITERATIVE ? iterative_begin(&fit->iterative, &fit->tree, fit->config) : OK;
 }
 
 static int64_t ordered_place(const Fit *fit, int64_t k) {

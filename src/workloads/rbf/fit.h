@@ -1,7 +1,26 @@
 /* Finding the weights and the polynomial, in whichever way, and checking them at the points. */
 #pragma once
 #include "workloads/rbf/iterative.h"
-#include "workloads/rbf/method.h"
+
+typedef enum { FIT_DENSE, FIT_ITERATIVE, FIT_LOCAL, FIT_GIVEN } FitKind;
+
+typedef struct {
+    FitKind kind;
+    RbfConfig *config;
+    const Inputs *inputs;
+    const Samples *samples; /* in the input's order */
+    Centres shape;          /* its counts only */
+    int columns, neighbors;
+    int64_t queries;
+    bool with_variance, chooses_epsilon;
+    int64_t patch; /* points on which epsilon is chosen, unless a dense fit uses all */
+} Method;
+
+/* How one rank spends what is left of its budget. */
+typedef struct {
+    int64_t tile_values, batch; /* queries */
+    double scratch_bytes;       /* for local solves */
+} Allowance;
 
 typedef struct {
     const Method *method;
@@ -10,6 +29,8 @@ typedef struct {
     Tree tree; /* if the method needs one; the system is then in its order */
     System system;
     Dense dense;
+    System *patches;
+    Dense *patch_solvers;
     Iterative iterative;
     double *weights, *scratch; /* [columns, count] */
     double *coefficients;      /* [monomials, columns] */
@@ -17,9 +38,9 @@ typedef struct {
     bool begun, finished, recalled; /* the last, whole from a checkpoint */
 } Fit;
 
-/* These are collective. The team owns the memory. */
-Status fit_create(Fit *fit, const Method *method, RbfConfig *config, const Samples *samples,
-                  const Inputs *inputs, Team *team);
+/* The team owns the memory. */
+Status fit_allocate(Fit *fit, const Method *method, Allowance allowance, Team *team);
+Status fit_load(Fit *fit);
 /* Does some of the work, and says whether that was all. The weights of a global fit are then on the device.
  */
 Status fit_advance(Fit *fit, bool *done);

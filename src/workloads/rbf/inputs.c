@@ -93,13 +93,13 @@ static Status take_earlier_fit(Inputs *inputs, RbfConfig *config, Job *job) {
     if (!job_find(job, "with_variance")) config->with_variance = old.with_variance;
 
     for (int k = 0; k < RBF_ARRAYS; ++k)
-        inputs->specs[k].result = k == RBF_QUERIES || k == RBF_ESTIMATE || k == RBF_AXIS || k == RBF_VARIANCE;
+        inputs->specs[k].role = k >= RBF_QUERIES && k <= RBF_VARIANCE ? ROLE_DERIVED : ROLE_INPUT;
     Field *specs = NULL;
     TRY(POOL_ALLOCATE(&job->pool, specs, RBF_ARRAYS + 1));
     memcpy(specs, inputs->specs, sizeof inputs->specs);
     TRY(resolve_arrays(earlier, specs, inputs->arrays));
     for (int k = 0; k < RBF_ARRAYS; ++k)
-        if (!specs[k].result) inputs->arrays[k].axis_order = AXES_IN_ORDER;
+        if (specs[k].role != ROLE_DERIVED) inputs->arrays[k].axis_order = AXES_IN_ORDER;
     if (job_run_numbers(earlier, "residual", H5T_NATIVE_DOUBLE, 1, &inputs->earlier_residual)) return OK;
     return FAIL(BAD_INPUT, "fit: %s is damaged: it has no /run residual", config->fit);
 }
@@ -130,7 +130,7 @@ static Status conform_samples(Inputs *inputs) {
     TRY(conform(inputs, RBF_VALUES, values->rank < 2 ? 1 : values->shape[!reversed], COLUMN_LIMIT));
     inputs->dimensions = points->columns;
     inputs->columns = values->columns;
-    inputs->has_column_axis = values->rank == 2 && (values->columns > 1 || !reversed);
+    inputs->specs[RBF_VALUES].matrix = values->rank == 2 && (values->columns > 1 || !reversed);
     if (points->rows < 1 || points->rows > INT32_MAX)
         return FAIL(BAD_INPUT, "%s has %s; it must have from 1 to 2^31 - 1", points->origin,
                     label_count(points->rows, "point").text);

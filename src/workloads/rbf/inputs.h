@@ -6,7 +6,6 @@ typedef struct {
     Array *arrays;           /* the job's; an earlier fit adds its weights and polynomial */
     Field specs[RBF_ARRAYS]; /* with their true columns */
     int dimensions, columns;
-    bool has_column_axis; /* the values are [n,k], even if k is 1 */
     double earlier_residual;
 } Inputs;
 

@@ -20,15 +20,21 @@ static void estimate_residual(Iterative *self) {
     self->last_gain = self->iterations;
 }
 
-Status iterative_create(Iterative *self, const System *system, double *weights) {
-    Pool *pool = &system->team->pool;
-    const Samples *samples = &system->samples;
+Status iterative_allocate(Iterative *self, const System *system, double *weights, double scratch_bytes) {
+    Device *device = system->team->device;
     self->weights = weights;
+    TRY(HOST_ALLOCATE(device, self->residual, system_length(system)));
+    TRY(HOST_ALLOCATE(device, self->direction, system_length(system)));
+    TRY(HOST_ALLOCATE(device, self->scratch, system_length(system)));
+    TRY(HOST_ALLOCATE(device, self->energies, system->samples.columns));
+    return preconditioner_allocate(&self->preconditioner, system, scratch_bytes);
+}
+
+Status iterative_begin(Iterative *self, const Tree *tree, const RbfConfig *config) {
+    const System *system = self->preconditioner.system;
+    const Samples *samples = &system->samples;
+    TRY(preconditioner_build(&self->preconditioner, tree, config));
     self->best = INFINITY;
-    TRY(POOL_ALLOCATE(pool, self->residual, system_length(system)));
-    TRY(POOL_ALLOCATE(pool, self->direction, system_length(system)));
-    TRY(POOL_ALLOCATE(pool, self->scratch, system_length(system)));
-    TRY(POOL_ALLOCATE(pool, self->energies, samples->columns));
     trend_remove(&system->trend, samples->columns,
                  memcpy(self->residual, samples->values, system_length(system) * sizeof(double)), NULL);
     estimate_residual(self);

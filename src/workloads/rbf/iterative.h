@@ -4,8 +4,6 @@
 #include "io/hdf5/output.h"
 #include "workloads/rbf/preconditioner.h"
 
-enum { ITERATIVE_VECTORS = 4 };
-
 typedef struct {
     Preconditioner preconditioner;
     double *weights, *residual, *direction, *scratch;
@@ -15,7 +13,8 @@ typedef struct {
 } Iterative;
 
 /* `weights` are the caller's, and start at 0. The team owns the rest. */
-Status iterative_create(Iterative *self, const System *system, double *weights);
+Status iterative_allocate(Iterative *self, const System *system, double *weights, double scratch_bytes);
+Status iterative_begin(Iterative *self, const Tree *tree, const RbfConfig *config);
 /* Collective. */
 Status iterative_step(Iterative *self);
 /* Call it once `residual` has been replaced by the true one. */

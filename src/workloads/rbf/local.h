@@ -12,8 +12,8 @@ typedef struct {
 
 /* As many slots as the device can use, or as fit in `scratch_bytes` bytes. */
 int64_t local_slots(const Centres *centres, LocalSizes sizes, const Device *device, double scratch_bytes);
-double local_bytes(const Centres *centres, LocalSizes sizes);
 
 /* The team owns the memory. */
-Status local_create(RadialLocal *work, const System *system, const Tree *tree, LocalSizes sizes);
+Status local_allocate(RadialLocal *work, const System *system, LocalSizes sizes);
+Status local_load(RadialLocal *work, const System *system, const Tree *tree);
 void local_run(RadialLocal *work, const System *system, Queries queries, int64_t first);

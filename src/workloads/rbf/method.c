@@ -1,7 +1,6 @@
 #include "workloads/rbf/method.h"
 #include "math/radial_local.h"
 #include "workloads/rbf/epsilon.h"
-#include "workloads/rbf/iterative.h"
 #include <inttypes.h>
 
 enum {
@@ -18,62 +17,61 @@ const char *method_name(const Method *method) {
     return names[method->kind];
 }
 
-static double fit_bytes(const Method *method, double share, double scratch_bytes) {
-    const Centres *shape = &method->shape;
-    double count = (double)shape->count, patch = (double)method->patch;
-    double bytes = system_bytes(count, shape->dimensions, method->columns) +
-                   (double)shape->monomials * (4.0 * shape->degree + 8.0 * method->columns) +
-                   16.0 * shape->dimensions;
-    /* The host's samples, tree and vectors count too, as they are a CPU rank's memory. */
-    bytes += 8 * count * (2.0 * (shape->dimensions + 1) + 5.0 * method->columns + 2.0 * shape->monomials + 3);
-    if (method->kind == FIT_DENSE)
-        return bytes + dense_bytes(count, shape->monomials, method->columns,
-                                   method->with_variance || method->chooses_epsilon);
-    if (method->patch)
-        bytes += PATCH_COUNT * (system_bytes(patch, shape->dimensions, method->columns) +
-                                dense_bytes(patch, shape->monomials, method->columns, true));
-    if (method->kind == FIT_LOCAL)
-        return bytes + scratch_bytes +
-               local_bytes(shape,
-                           (LocalSizes){method->neighbors, method->neighbors, method->columns, .slots = 1});
-    if (method->kind == FIT_GIVEN) return bytes;
-    return bytes + preconditioner_bytes(shape, method->columns, share, scratch_bytes) +
-           ITERATIVE_VECTORS * count * method->columns * sizeof(double);
+static Status allocate(const Method *method, Allowance allowance, Fit *fit, Estimator *estimator,
+                       Team *team) {
+    TRY(fit_allocate(fit, method, allowance, team));
+    return estimator_allocate(estimator, fit);
 }
 
-/* What is left after the least of everything goes in quarters to the tile, to local solves and to queries. */
-Allowance method_allowance(const Method *method, double share, double budget) {
+static Status allocate_least(void *method, Team *team) {
+    return allocate(method, (Allowance){.tile_values = LEAST_TILE, .batch = 1}, &(Fit){0}, &(Estimator){0},
+                    team);
+}
+
+/* What is left after the least of everything goes in quarters to the tile, to local solves, and to queries on
+ * the device and on the host. */
+Status method_allocate(const Method *method, Fit *fit, Estimator *estimator, Team *team) {
+    const Comm *comm = team->comm;
+    double least = 0;
+    TRY(team_count(team->device, comm->rank, comm->size, team->shares, allocate_least, (void *)method,
+                   &least));
     double query =
         (method->shape.dimensions + method->columns + 1.0) * sizeof(double) + 12.0 * method->neighbors;
-    double quarter = fmax(budget - fit_bytes(method, share, 0) - 8.0 * LEAST_TILE - query, 0) / 4,
-           own = ceil(share * (double)method->queries);
+    double quarter = fmax((double)team->device->budget - least, 0) / 4,
+           own = ceil(team->shares[comm->rank] * (double)method->queries);
     double most = fmax((double)method->shape.count, own), pairs = most * (double)method->shape.count;
     Allowance allowance = {
-        (int64_t)fmax(fmin(fmin(quarter / 8, MOST_TILE), method->columns > 1 ? pairs : pairs / 1024),
-                      LEAST_TILE),
-        (int64_t)fmax(fmin(fmin(quarter / query, MOST_BATCH), own), 1)};
-    if (method->kind == FIT_LOCAL || method->kind == FIT_ITERATIVE)
-        allowance.scratch_bytes = fmin(fmin(quarter, MOST_SCRATCH), most * 4096);
-    allowance.bytes = fit_bytes(method, share, allowance.scratch_bytes) +
-                      8.0 * (double)allowance.tile_values + query * (double)allowance.batch;
-    return allowance;
+        .tile_values = (int64_t)fmax(
+            fmin(fmin(quarter / 8, MOST_TILE), method->columns > 1 ? pairs : pairs / 1024), LEAST_TILE),
+        .batch = (int64_t)fmax(fmin(fmin(quarter / query, MOST_BATCH), own), 1),
+        .scratch_bytes = fmin(fmin(quarter, MOST_SCRATCH), most * 4096)};
+    return allocate(method, allowance, fit, estimator, team);
 }
 
+/* Of the weakest device that counts. */
 typedef struct {
-    double budget, flops, pairs; /* of one device, a second */
+    double budget, flops, pairs; /* the last two in a second */
+    double dense_bytes;
 } Strength;
 
 /* Round figures. Where there is a GPU, it is what counts. */
-static Status find_strength(Comm *comm, const Device *device, Strength *strength) {
-    int gpus = !device->backend->host_memory, mine = gpus;
-    TRY(comm_reduce(comm, &gpus, 1, MPI_INT, MPI_SUM));
-    *strength =
-        mine ? (Strength){0, 3e13, 6e11} : (Strength){0, 3e10 * device->threads, 5e8 * device->threads};
-    strength->budget = (double)device->budget;
-    if (gpus && !mine) *strength = (Strength){INFINITY, INFINITY, INFINITY};
-    TRY(comm_reduce(comm, strength, 3, MPI_DOUBLE, MPI_MIN));
-    strength->pairs *= gpus ? gpus : comm->size;
-    return OK;
+static Status find_strength(const Method *dense, Strength *strength) {
+    const Team *team = dense->samples->set.team;
+    const Device *device = team->device;
+    int gpus = device_is_gpu(device);
+    TRY(comm_reduce(team->comm, &gpus, 1, MPI_INT, MPI_SUM));
+    *strength = (Strength){.budget = INFINITY, .flops = INFINITY, .pairs = INFINITY};
+    if (!gpus || device_is_gpu(device)) {
+        *strength = (Strength){.budget = (double)device->budget,
+                               .flops = device_scale(device, 3e10, 3e13),
+                               .pairs = device_scale(device, 5e8, 6e11)};
+        if (team_count(device, 0, 1, (double[]){1}, allocate_least, (void *)dense, &strength->dense_bytes) !=
+            OK)
+            strength->dense_bytes = INFINITY;
+    }
+    TRY(comm_reduce(team->comm, strength, 3, MPI_DOUBLE, MPI_MIN));
+    strength->pairs *= gpus ? gpus : team->comm->size;
+    return comm_reduce(team->comm, &strength->dense_bytes, 1, MPI_DOUBLE, MPI_MAX);
 }
 
 /* A dense fit is more exact, and the only sure one for smooth kernels, so it is kept unless it is slow. */
@@ -81,8 +79,7 @@ static bool prefers_dense(const Method *method, const RbfConfig *config, Strengt
     double count = (double)method->shape.count, dense = count * count * count / 3 / strength.flops,
            iterative = 25 * count * count * method->columns / strength.pairs;
     bool rough = config->kernel <= RADIAL_CUBIC || config->kernel >= RADIAL_SPHERICAL;
-    return method_allowance(method, 1, strength.budget).bytes <= strength.budget &&
-           (!rough || dense < fmax(iterative, 5));
+    return strength.dense_bytes <= strength.budget && (!rough || dense < fmax(iterative, 5));
 }
 
 static Status check_counts(const RbfConfig *config, int64_t count, double monomials) {
@@ -100,22 +97,25 @@ static Status check_counts(const RbfConfig *config, int64_t count, double monomi
                 config->degree, monomials, used < count ? "neighbors is" : "the job has", used);
 }
 
-Status method_choose(Method *method, RbfConfig *config, const Inputs *inputs, int64_t count, int64_t queries,
-                     Comm *comm, const Device *device) {
+Status method_choose(Method *method, RbfConfig *config, const Inputs *inputs, const Samples *samples,
+                     int64_t queries) {
+    int64_t count = samples->count;
     double monomials = trend_monomials(inputs->dimensions, config->degree);
     TRY(check_counts(config, count, monomials));
-    *method = (Method){FIT_DENSE,
-                       {.dimensions = inputs->dimensions,
-                        .degree = (int)config->degree,
-                        .monomials = (int)monomials,
-                        .count = count},
-                       inputs->columns,
-                       0,
-                       queries,
-                       config->with_variance,
-                       config->epsilon == 0};
+    *method = (Method){.kind = FIT_DENSE,
+                       .config = config,
+                       .inputs = inputs,
+                       .samples = samples,
+                       .shape = {.dimensions = inputs->dimensions,
+                                 .degree = (int)config->degree,
+                                 .monomials = (int)monomials,
+                                 .count = count},
+                       .columns = inputs->columns,
+                       .queries = queries,
+                       .with_variance = config->with_variance,
+                       .chooses_epsilon = config->epsilon == 0};
     Strength strength;
-    TRY(find_strength(comm, device, &strength));
+    TRY(find_strength(method, &strength));
     if (rbf_is_local(config)) {
         method->kind = FIT_LOCAL;
         method->neighbors = (int)smaller(config->neighbors, count);
@@ -133,10 +133,9 @@ Status method_choose(Method *method, RbfConfig *config, const Inputs *inputs, in
         method->patch =
             smaller(count, larger(smaller(PATCH_LIMIT, (int64_t)sqrt(strength.budget / 48 / PATCH_COUNT)),
                                   4 * (int64_t)monomials + 16));
-    double bytes = method_allowance(method, 1, strength.budget).bytes;
-    if (method->kind != FIT_DENSE || bytes <= strength.budget) return OK;
+    if (method->kind != FIT_DENSE || strength.dense_bytes <= strength.budget) return OK;
     return FAIL(BAD_INPUT, "a dense fit of %" PRId64 " points needs %s, but the budget is %s; %s", count,
-                label_bytes(bytes).text, label_bytes(strength.budget).text,
+                label_bytes(strength.dense_bytes).text, label_bytes(strength.budget).text,
                 config->with_variance ? "a variance needs one, unless neighbors is given"
                                       : "use solver=iterative, or neighbors");
 }

@@ -1,29 +1,11 @@
-/* Which way a job is fitted, and the memory that this takes. */
+/* Choosing which way a job is fitted, and how a rank spends its memory on that. */
 #pragma once
-#include "comm/comm.h"
-#include "workloads/rbf/local.h"
-
-typedef enum { FIT_DENSE, FIT_ITERATIVE, FIT_LOCAL, FIT_GIVEN } FitKind;
-
-typedef struct {
-    FitKind kind;
-    Centres shape; /* its counts only */
-    int columns, neighbors;
-    int64_t queries;
-    bool with_variance, chooses_epsilon;
-    int64_t patch; /* points on which epsilon is chosen, unless a dense fit uses all */
-} Method;
+#include "workloads/rbf/estimator.h"
 
 /* Settles `solver`. Collective. */
-Status method_choose(Method *method, RbfConfig *config, const Inputs *inputs, int64_t count, int64_t queries,
-                     Comm *comm, const Device *device);
+Status method_choose(Method *method, RbfConfig *config, const Inputs *inputs, const Samples *samples,
+                     int64_t queries);
 const char *method_name(const Method *method);
 
-/* How one rank spends its budget. */
-typedef struct {
-    int64_t tile_values, batch; /* queries */
-    double scratch_bytes;       /* bytes of scratch for local solves */
-    double bytes;
-} Allowance;
-
-Allowance method_allowance(const Method *method, double share, double budget);
+/* Allocates a fit and its estimator within the budget. The team owns the memory. */
+Status method_allocate(const Method *method, Fit *fit, Estimator *estimator, Team *team);

@@ -8,7 +8,8 @@
 
 typedef struct {
     const System *system;
-    int pitch;
+    LocalSizes sizes;
+    RadialLocal local;
     Slice rows;    /* this rank's later points */
     int32_t *sets; /* [rows.count, pitch], on the host like the weights */
     double *weights;
@@ -18,10 +19,8 @@ typedef struct {
     double *coarse_vectors;
 } Preconditioner;
 
-/* The memory of a rank with this share, where `scratch_bytes` may go to the local solves' scratch. */
-double preconditioner_bytes(const Centres *centres, int columns, double share, double scratch_bytes);
-/* The team owns the memory. */
-Status preconditioner_create(Preconditioner *self, const System *system, const Tree *tree,
-                             const RbfConfig *config, double scratch_bytes);
+/* `scratch_bytes` may go to the local solves. The team owns the memory. */
+Status preconditioner_allocate(Preconditioner *self, const System *system, double scratch_bytes);
+Status preconditioner_build(Preconditioner *self, const Tree *tree, const RbfConfig *config);
 /* Collective. */
 Status preconditioner_apply(const Preconditioner *self, const double *residual, double *out);

@@ -1,7 +1,9 @@
 /* The rbf workload: a surface through scattered measurements. */
+#include "workloads/rbf/rbf.h"
 #include "engine/trial.h"
 #include "math/philox.h"
 #include "workloads/rbf/export.h"
+#include "workloads/rbf/method.h"
 #include "workloads/workload.h"
 
 typedef struct {
@@ -15,8 +17,11 @@ typedef struct {
     int64_t skipped; /* queries that an earlier run has stored */
 } Rbf;
 
-static double rank_bytes(const Plan *plan, double share, double budget) {
-    return method_allowance(&((const Rbf *)plan->self)->method, share, budget).bytes;
+/* Of a rank, in a job whose queries come later. */
+enum { LATER_QUERIES = 1 << 18 };
+
+Estimator *rbf_estimator(void *state) {
+    return &((Rbf *)state)->estimator;
 }
 
 /* In kernel values, of the work that ranks share. */
@@ -29,39 +34,40 @@ static double effort_of(const Method *method) {
                     trials * count * (1 + count / 100));
 }
 
-static Status plan_job(void *state, Job *job, Array *arrays, Comm *comm, Plan *plan) {
+static Status plan_job(void *state, Job *job, Array *arrays, const Resources *resources, Plan *plan) {
     Rbf *self = state;
     RbfConfig *config = &self->config;
     const Method *method = &self->method;
     TRY(inputs_open(&self->inputs, config, job, arrays));
     TRY(rbf_settle_kernel(config, job));
     TRY(targets_open(&self->targets, config, job, &self->inputs));
-    int64_t given = arrays[RBF_POINTS].rows;
+    int64_t given = arrays[RBF_POINTS].rows, gaps = 0;
     double queries = (double)self->targets.places.rows,
            row = 8.0 * (self->inputs.dimensions + 2 * self->inputs.columns + 1);
     plan->result_bytes = (double)given * row + queries * 8 * (self->inputs.columns + config->with_variance);
     plan->items = given;
     plan->item_name = "points";
-    plan->item_bytes = row * comm->size; /* every rank holds them all */
-    TRY(plan_check_disk(plan));
-    TRY(plan_check_memory(plan, arrays[RBF_POINTS].origin, fmin(plan->budget, plan->host_memory)));
-    TRY(samples_read(&self->samples, &job->pool, &self->inputs, config));
+    TRY(plan_check_disk(plan, resources->disk));
+    /* Every rank holds them all. */
+    TRY(plan_check_memory(plan, arrays[RBF_POINTS].origin, row * resources->team->comm->size,
+                          fmin(resources->budget, resources->host_memory)));
+    TRY(samples_read(&self->samples, resources->team, &self->inputs, config, &gaps));
     plan->items = self->samples.count;
-    if (self->samples.gaps)
+    if (gaps)
         TRY(job_warn(job, "left out %s of %" PRId64 ", whose value or place is missing",
-                     label_count(self->samples.gaps, "row").text, given));
-    given -= self->samples.gaps;
+                     label_count(gaps, "row").text, given));
+    given -= gaps;
     if (plan->items < given)
         TRY(job_remark(job, "Merged %s into earlier ones at the same places, which leaves %s.",
                        label_count(given - plan->items, "repeated row").text,
                        label_count(plan->items, "point").text));
-    TRY(method_choose(&self->method, config, &self->inputs, plan->items, self->targets.places.rows, comm,
-                      plan->device));
+    TRY(method_choose(&self->method, config, &self->inputs, &self->samples,
+                      resources->open_ended && !queries ? (int64_t)LATER_QUERIES * resources->team->comm->size
+                                                        : self->targets.places.rows));
     double count = (double)plan->items;
     TRY(trend_check(&self->samples, (int)config->degree, arrays[RBF_POINTS].origin));
     targets_bound(config, &self->samples);
 
-    plan->bytes = rank_bytes;
     plan->views = export_names(&self->targets);
     if (method->kind != FIT_ITERATIVE) {
         plan->items = method->queries;
@@ -77,10 +83,11 @@ static Status plan_job(void *state, Job *job, Array *arrays, Comm *comm, Plan *p
     return OK;
 }
 
-static Status measure(const void *state, Team *alone, double *speed) {
+static Status measure(const void *state, const Plan *plan, Team *alone, double *speed) {
     const Rbf *self = state;
-    int64_t count = alone->device->backend->host_memory ? 1024 : 1 << 15,
-            queries = alone->device->backend->host_memory ? 1024 * alone->device->threads : 1 << 15;
+    (void)plan;
+    int64_t count = device_is_gpu(alone->device) ? 1 << 15 : 1024,
+            queries = (int64_t)device_scale(alone->device, 1024, 1 << 15);
     int64_t values = 2 * larger(count, queries);
     double *host = NULL;
     TRY(POOL_ALLOCATE(&alone->pool, host, values));
@@ -90,6 +97,7 @@ static Status measure(const void *state, Team *alone, double *speed) {
                      {queries},
                      .out_step = 1,
                      .work_values = 32 * queries};
+    TRY(DEVICE_ALLOCATE(alone->device, sum.weights, values));
     TRY(TEAM_UPLOAD(alone, sum.weights, host, values));
     TRY(DEVICE_ALLOCATE(alone->device, sum.out, queries));
     TRY(DEVICE_ALLOCATE(alone->device, sum.work, sum.work_values));
@@ -100,9 +108,13 @@ static Status measure(const void *state, Team *alone, double *speed) {
     return trial.status;
 }
 
-static Status create(void *state, Team *team) {
+static Status allocate(void *state, Team *team) {
     Rbf *self = state;
-    return fit_create(&self->fit, &self->method, &self->config, &self->samples, &self->inputs, team);
+    return method_allocate(&self->method, &self->fit, &self->estimator, team);
+}
+
+static Status load(void *state) {
+    return fit_load(&((Rbf *)state)->fit);
 }
 
 static Status prepare(void *state) {
@@ -110,13 +122,13 @@ static Status prepare(void *state) {
     return dense->system ? dense_warm_up(dense) : OK;
 }
 
-static Status solve(void *state, Solving *solving) {
+static Status solve(void *state, bool *done, bool *gained) {
     Fit *fit = &((Rbf *)state)->fit;
     int64_t iterations = fit->iterative.iterations;
     bool known = fit->recalled || fit->method->kind == FIT_GIVEN, chooses = fit->system.centres.epsilon == 0;
-    TRY(fit_advance(fit, &solving->done));
-    solving->gained = chooses || fit->iterative.iterations > iterations ||
-                      (solving->done && !known && fit->method->kind != FIT_LOCAL);
+    TRY(fit_advance(fit, done));
+    *gained = chooses || fit->iterative.iterations > iterations ||
+              (*done && !known && fit->method->kind != FIT_LOCAL);
     return OK;
 }
 
@@ -135,14 +147,14 @@ static Status recall(void *state, Job *checkpoint, Plan *plan) {
 
 static Status begin(void *state, Output *output, Rounds *rounds) {
     Rbf *self = state;
-    TRY(estimator_create(&self->estimator, &self->fit));
-    TRY(estimator_begin(&self->estimator, &self->targets, output, self->inputs.has_column_axis));
+    TRY(estimator_take_fit(&self->estimator));
+    TRY(estimator_begin(&self->estimator, &self->targets, output));
     batches_skip(&self->estimator.batches, self->skipped);
     rounds->count = self->estimator.batches.rounds;
     return OK;
 }
 
-static Status load(void *state, int64_t round) {
+static Status load_queries(void *state, int64_t round) {
     return estimator_load(&((Rbf *)state)->estimator, round);
 }
 
@@ -156,12 +168,11 @@ static Status store(void *state, int64_t round) {
 
 static Status save(void *state, Output *output) {
     Rbf *self = state;
-    return export_fit(&self->fit, &self->samples, &self->inputs, &self->targets, output);
+    return export_fit(&self->fit, &self->targets, output);
 }
 
-static Status illustrate(void *state, const Folder *folder) {
-    const Rbf *self = state;
-    return export_views(&self->estimator, &self->inputs, folder);
+static Status view(void *state, Csv *table, Picture *picture) {
+    return export_views(&((Rbf *)state)->estimator, table, picture);
 }
 
 const Workload rbf_workload = {
@@ -171,19 +182,20 @@ const Workload rbf_workload = {
     .file_use = "points=FILE:x,y values=FILE:z",
     .example = "workload=rbf points=wells.csv:x,y values=wells.csv:depth grid=400",
     .parameters = rbf_parameters,
-    .arrays = rbf_arrays,
+    .fields = rbf_arrays,
     .size = sizeof(Rbf),
     .plan = plan_job,
     .measure = measure,
-    .create = create,
-    .prepare = prepare,
-    .solve = solve,
-    .begin = begin,
+    .allocate = allocate,
     .load = load,
-    .compute = compute,
-    .store = store,
-    .remember = remember,
-    .recall = recall,
+    .prepare = prepare,
     .save = save,
-    .illustrate = illustrate,
+    .streaming = &(const Streaming){.solve = solve,
+                                    .begin = begin,
+                                    .load = load_queries,
+                                    .compute = compute,
+                                    .store = store,
+                                    .remember = remember,
+                                    .recall = recall,
+                                    .view = view},
 };

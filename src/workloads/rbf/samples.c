@@ -4,23 +4,28 @@
 #include <stdlib.h>
 #include <string.h>
 
-static Status allocate(Samples *samples, Pool *pool) {
-    TRY(POOL_ALLOCATE(pool, samples->points, samples->count * samples->dimensions));
-    TRY(POOL_ALLOCATE(pool, samples->smoothing, samples->count));
-    return POOL_ALLOCATE(pool, samples->values, samples->count * samples->columns);
+static void find_columns(Samples *samples) {
+    samples->count = samples->set.total;
+    samples->points = fields_column(&samples->set, RBF_POINTS);
+    samples->values = fields_column(&samples->set, RBF_VALUES);
+    samples->smoothing = fields_column(&samples->set, RBF_SMOOTHING);
 }
 
-/* With rising rows, both may be in the same memory. */
-static void copy_rows(Samples *to, const Samples *from, const int32_t *rows) {
-    int64_t dimensions = from->dimensions;
-    for (int64_t k = 0; k < to->count; ++k) {
-        memmove(to->points + k * dimensions, from->points + rows[k] * dimensions,
-                dimensions * sizeof(double));
-        to->smoothing[k] = from->smoothing[rows[k]];
-    }
-    for (int c = 0; c < from->columns; ++c)
-        for (int64_t k = 0; k < to->count; ++k)
-            to->values[c * to->count + k] = from->values[c * from->count + rows[k]];
+Status samples_allocate(Samples *samples, Team *team, const Field *fields, int64_t count) {
+    *samples = (Samples){.set = {.fields = fields,
+                                 .field_count = RBF_SMOOTHING + 1,
+                                 .placement = ROWS_REPLICATED,
+                                 .kind = MEMORY_HOST},
+                         .dimensions = fields[RBF_POINTS].columns,
+                         .columns = fields[RBF_VALUES].columns};
+    TRY(fields_allocate(&samples->set, team, count));
+    find_columns(samples);
+    return OK;
+}
+
+void samples_select(Samples *chosen, const Samples *samples, const int32_t *rows, int64_t count) {
+    fields_select(&chosen->set, &samples->set, rows, count);
+    find_columns(chosen);
 }
 
 static int compare_places(const Samples *samples, int64_t a, int64_t b) {
@@ -77,14 +82,12 @@ static Status merge_repeats(Samples *samples, Pool *scratch, const char *origin)
     }
     for (int32_t row = 0; row < count; ++row)
         if (!isnan(samples->smoothing[row])) rows[kept++] = row;
-    Samples all = *samples;
-    samples->count = kept;
-    if (kept < count) copy_rows(samples, &all, rows);
+    if (kept < count) samples_select(samples, samples, rows, kept);
     return OK;
 }
 
 /* As with a repeat, a smoothing of NaN marks a row that is left out. */
-static Status mark_gaps(Samples *samples, const Array *arrays) {
+static Status mark_gaps(Samples *samples, const Array *arrays, int64_t *gaps) {
     for (int64_t row = 0; row < samples->count; ++row) {
         bool gap = false;
         for (int axis = 0; axis < samples->dimensions; ++axis)
@@ -96,43 +99,26 @@ static Status mark_gaps(Samples *samples, const Array *arrays) {
                         " (counted from 0), whose point has a value; fill it in",
                         arrays[RBF_SMOOTHING].origin, row);
         if (gap) samples->smoothing[row] = NAN;
-        samples->gaps += gap;
+        *gaps += gap;
     }
-    if (samples->gaps < samples->count) return OK;
+    if (!*gaps || *gaps < samples->count) return OK;
     return FAIL(BAD_INPUT, "every row of %s or of %s has a gap; select other columns",
                 arrays[RBF_VALUES].origin, arrays[RBF_POINTS].origin);
 }
 
-static Status read_all(Samples *samples, Pool *scratch, const Array *arrays, bool weighted) {
-    Slice all = {0, samples->count};
-    double *values = NULL;
-    TRY(POOL_ALLOCATE(scratch, values, samples->count * samples->columns));
-    TRY(array_read(&arrays[RBF_POINTS], all, samples->points));
-    TRY(array_read(&arrays[RBF_VALUES], all, values));
-    transpose(values, samples->count, samples->columns, samples->values);
-    if (array_given(&arrays[RBF_SMOOTHING])) TRY(array_read(&arrays[RBF_SMOOTHING], all, samples->smoothing));
-    TRY(mark_gaps(samples, arrays));
-    if (weighted && samples->gaps)
-        return FAIL(BAD_INPUT, "%s is damaged: it has gaps", arrays[RBF_POINTS].origin);
+Status samples_read(Samples *samples, Team *team, const Inputs *inputs, const RbfConfig *config,
+                    int64_t *gaps) {
+    const Array *points = &inputs->arrays[RBF_POINTS];
+    TRY(samples_allocate(samples, team, inputs->specs, points->rows));
+    TRY(fields_load(&samples->set, inputs->arrays));
+    TRY(mark_gaps(samples, inputs->arrays, gaps));
     /* An earlier fit has a weight for each of its rows. */
-    return weighted ? OK : merge_repeats(samples, scratch, arrays[RBF_POINTS].origin);
-}
-
-Status samples_read(Samples *samples, Pool *pool, const Inputs *inputs, const RbfConfig *config) {
-    *samples = (Samples){inputs->arrays[RBF_POINTS].rows, inputs->dimensions, inputs->columns};
-    TRY(allocate(samples, pool));
+    if (inputs_have_weights(inputs, config))
+        return *gaps ? FAIL(BAD_INPUT, "%s is damaged: it has gaps", points->origin) : OK;
     Pool scratch = {0};
-    Status status = read_all(samples, &scratch, inputs->arrays, inputs_have_weights(inputs, config));
+    Status status = merge_repeats(samples, &scratch, points->origin);
     pool_clear(&scratch);
     return status;
-}
-
-Status samples_select(Samples *chosen, Pool *pool, const Samples *samples, const int32_t *rows,
-                      int64_t count) {
-    *chosen = (Samples){count, samples->dimensions, samples->columns};
-    TRY(allocate(chosen, pool));
-    copy_rows(chosen, samples, rows);
-    return OK;
 }
 
 void samples_bounds(const Samples *samples, double *bounds) {

@@ -1,20 +1,23 @@
 /* The measurements, which every rank holds on its host. */
 #pragma once
+#include "engine/fields.h"
 #include "workloads/rbf/inputs.h"
 
 typedef struct {
+    FieldSet set; /* whose columns the rest are */
     int64_t count;
     int dimensions, columns;
     double *points;    /* [count, dimensions] */
     double *smoothing; /* [count] */
     double *values;    /* [columns, count], like every vector over the points */
-    int64_t gaps;      /* rows of the input that lack a place or a value */
 } Samples;
 
-/* The pool owns the memory. Rows with a gap are left out, and points at one place become one. */
-Status samples_read(Samples *samples, Pool *pool, const Inputs *inputs, const RbfConfig *config);
-Status samples_select(Samples *chosen, Pool *pool, const Samples *samples, const int32_t *rows,
-                      int64_t count);
+/* `fields` are the job's, with their true columns. */
+Status samples_allocate(Samples *samples, Team *team, const Field *fields, int64_t count);
+/* Allocates and reads them. Rows with a gap are counted and left out, and points at one place become one. */
+Status samples_read(Samples *samples, Team *team, const Inputs *inputs, const RbfConfig *config,
+                    int64_t *gaps);
+void samples_select(Samples *chosen, const Samples *samples, const int32_t *rows, int64_t count);
 
 /* Fills [dimensions, 2] with the least and the greatest coordinates. */
 void samples_bounds(const Samples *samples, double *bounds);

@@ -4,15 +4,10 @@
 /* From so many columns on, one stored tile of K and a matrix product beat computing K for each. */
 enum { MANY_COLUMNS = 5, CPU_MANY_COLUMNS = 2, CPU_TILE_VALUES = 1 << 16 };
 
-double system_bytes(double count, int dimensions, int columns) {
-    return count * (dimensions + 1 + 2.0 * columns) * sizeof(double);
-}
-
 /* A large mean must not make a poor fit of the rest look good, so sizes leave it and the polynomial out. But
  * no fit can be closer than the values' own rounding. */
-static Status find_sizes(System *system, double tolerance) {
+static void find_sizes(System *system, double tolerance) {
     const Samples *samples = &system->samples;
-    TRY(POOL_ALLOCATE(&system->team->pool, system->sizes, samples->columns));
     for (int c = 0; c < samples->columns; ++c) {
         const double *values = samples->values + c * samples->count;
         double *rest = memcpy(system->rows, values, samples->count * sizeof *rest);
@@ -27,37 +22,49 @@ static Status find_sizes(System *system, double tolerance) {
                                ? norm
                                : fmax(spread, fmin(1e-13 / tolerance, 1) * norm);
     }
-    return OK;
 }
 
-Status system_create(System *system, Team *team, const Samples *samples, const RbfConfig *config,
-                     int64_t tile_values) {
-    *system = (System){team, *samples, .tile_values = tile_values};
-    TRY(trend_create(&system->trend, &team->pool, samples, (int)config->degree));
+Status system_allocate(System *system, Team *team, const Samples *samples, int64_t count, int degree,
+                       int64_t tile_values) {
+    Device *device = team->device;
+    *system = (System){.team = team, .samples = *samples, .tile_values = tile_values};
+    if (count) TRY(samples_allocate(&system->samples, team, samples->set.fields, count));
+    samples = &system->samples;
+    TRY(trend_allocate(&system->trend, device, samples, degree));
     Centres *centres = &system->centres;
     *centres = system->trend.terms;
-    centres->radial = (Radial)config->kernel;
-    centres->epsilon = config->epsilon;
     centres->count = samples->count;
-    TRY(TEAM_UPLOAD(team, centres->factors, system->trend.terms.factors,
-                    centres->monomials * larger(centres->degree, 0)));
-    TRY(TEAM_UPLOAD(team, centres->points, samples->points, samples->count * samples->dimensions));
-    TRY(TEAM_UPLOAD(team, centres->smoothing, samples->smoothing, samples->count));
-    TRY(DEVICE_ALLOCATE(team->device, system->weights, system_length(system)));
-    TRY(DEVICE_ALLOCATE(team->device, system->product, system_length(system)));
-    TRY(DEVICE_ALLOCATE(team->device, system->tile, tile_values));
-    TRY(POOL_ALLOCATE(&team->pool, system->rows, system_length(system)));
+    TRY(DEVICE_ALLOCATE(device, centres->factors, centres->monomials * larger(degree, 0)));
+    TRY(DEVICE_ALLOCATE(device, centres->points, samples->count * samples->dimensions));
+    TRY(DEVICE_ALLOCATE(device, centres->smoothing, samples->count));
+    TRY(DEVICE_ALLOCATE(device, system->weights, system_length(system)));
+    TRY(DEVICE_ALLOCATE(device, system->product, system_length(system)));
+    TRY(DEVICE_ALLOCATE(device, system->tile, tile_values));
     TRY(POOL_ALLOCATE(&team->pool, system->slices, team->comm->size));
     for (int r = 0; r < team->comm->size; ++r)
         system->slices[r] = slice_by_share(samples->count, team->shares, team->comm->size, r);
-    return find_sizes(system, config->tolerance);
+    TRY(POOL_ALLOCATE(&team->pool, system->sizes, samples->columns));
+    return HOST_ALLOCATE(device, system->rows, system_length(system));
+}
+
+Status system_load(System *system, const RbfConfig *config) {
+    const Samples *samples = &system->samples;
+    Centres *centres = &system->centres;
+    centres->radial = (Radial)config->kernel;
+    centres->epsilon = config->epsilon;
+    centres->count = samples->count;
+    trend_load(&system->trend, samples);
+    find_sizes(system, config->tolerance);
+    TRY(TEAM_UPLOAD(system->team, centres->factors, system->trend.terms.factors,
+                    centres->monomials * larger(centres->degree, 0)));
+    TRY(TEAM_UPLOAD(system->team, centres->points, samples->points, samples->count * samples->dimensions));
+    return TEAM_UPLOAD(system->team, centres->smoothing, samples->smoothing, samples->count);
 }
 
 static void sum_by_tiles(const System *system, Queries queries, double *out) {
     Device *device = system->team->device;
-    int64_t values = device->backend->host_memory
-                         ? smaller(system->tile_values, (int64_t)CPU_TILE_VALUES * device->threads)
-                         : system->tile_values;
+    int64_t values = smaller(system->tile_values,
+                             (int64_t)device_scale(device, CPU_TILE_VALUES, (double)system->tile_values));
     int64_t count = system->centres.count, columns = system->samples.columns,
             across = smaller(count, (int64_t)sqrt((double)values)), down = values / across;
     for (int64_t first = 0; first < queries.count; first += down)
@@ -85,7 +92,7 @@ static void sum_by_tiles(const System *system, Queries queries, double *out) {
 void system_sum(const System *system, Queries queries, double *out) {
     Device *device = system->team->device;
     int columns = system->samples.columns;
-    if (system->tile_values && columns >= (device->backend->host_memory ? CPU_MANY_COLUMNS : MANY_COLUMNS)) {
+    if (system->tile_values && columns >= (device_is_gpu(device) ? MANY_COLUMNS : CPU_MANY_COLUMNS)) {
         sum_by_tiles(system, queries, out);
         return;
     }

@@ -13,15 +13,15 @@ typedef struct {
     double *weights; /* on the device, like the next two: what system_sum takes */
     double *product, *tile;
     int64_t tile_values;
-    double *rows; /* [count, columns], on the host */
-    Slice *slices;
+    double *rows;  /* [count, columns], on the host */
+    Slice *slices; /* of the rows of a shared product */
 } System;
 
-/* Of device memory, but for the tile. */
-double system_bytes(double count, int dimensions, int columns);
-/* The team owns the memory; the samples must last as long. */
-Status system_create(System *system, Team *team, const Samples *samples, const RbfConfig *config,
-                     int64_t tile_values);
+/* For the samples as they are or, unless `count` is 0, for up to so many that are selected into its own. The
+ * team owns the memory. */
+Status system_allocate(System *system, Team *team, const Samples *samples, int64_t count, int degree,
+                       int64_t tile_values);
+Status system_load(System *system, const RbfConfig *config);
 
 static inline Queries system_points(const System *system) {
     return (Queries){system->centres.count, system->centres.points};

@@ -80,14 +80,15 @@ static void build(const Tree *tree, const Samples *samples, int64_t node, int32_
     build(tree, samples, 2 * node + 2, rows + below, count - 1 - below);
 }
 
-Status tree_build(Tree *tree, Pool *pool, const Samples *samples, int threads) {
-    int32_t *rows = NULL;
-    TRY(POOL_ALLOCATE(pool, rows, samples->count));
-    TRY(POOL_ALLOCATE(pool, tree->rows, samples->count));
-    TRY(POOL_ALLOCATE(pool, tree->planes, samples->count));
-    for (int32_t row = 0; row < samples->count; ++row) rows[row] = row;
+Status tree_allocate(Tree *tree, Device *device, int64_t count) {
+    TRY(HOST_ALLOCATE(device, tree->unplaced, count));
+    TRY(HOST_ALLOCATE(device, tree->rows, count));
+    return HOST_ALLOCATE(device, tree->planes, count);
+}
+
+void tree_build(const Tree *tree, const Samples *samples, int threads) {
+    for (int32_t row = 0; row < samples->count; ++row) tree->unplaced[row] = row;
 #pragma omp parallel num_threads(threads)
 #pragma omp single
-    build(tree, samples, 0, rows, samples->count);
-    return OK;
+    build(tree, samples, 0, tree->unplaced, samples->count);
 }

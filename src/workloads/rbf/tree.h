@@ -6,7 +6,9 @@
 typedef struct {
     int32_t *rows; /* [count]: the sample in each node */
     TreePlane *planes;
+    int32_t *unplaced; /* [count], while it is built */
 } Tree;
 
-/* All of it is host memory, which the pool owns. */
-Status tree_build(Tree *tree, Pool *pool, const Samples *samples, int threads);
+/* All of it is host memory. */
+Status tree_allocate(Tree *tree, Device *device, int64_t count);
+void tree_build(const Tree *tree, const Samples *samples, int threads);

@@ -21,16 +21,20 @@ static void list_factors(int dimensions, int degree, int monomials, int32_t *fac
     }
 }
 
-Status trend_create(Trend *trend, Pool *pool, const Samples *samples, int degree) {
+Status trend_allocate(Trend *trend, Device *device, const Samples *samples, int degree) {
     int dimensions = samples->dimensions, monomials = (int)trend_monomials(dimensions, degree);
-    int64_t rows = samples->count + monomials;
     int32_t *factors = NULL;
-    TRY(POOL_ALLOCATE(pool, factors, monomials * larger(degree, 0)));
+    TRY(POOL_ALLOCATE(&device->buffers, factors, monomials * larger(degree, 0)));
     if (degree > 0) list_factors(dimensions, degree, monomials, factors);
-    *trend = (Trend){{.dimensions = dimensions, .degree = degree, .monomials = monomials, .factors = factors},
-                     .count = samples->count};
-    TRY(POOL_ALLOCATE(pool, trend->frame, 2 * (int64_t)dimensions));
-    TRY(POOL_ALLOCATE(pool, trend->basis, rows * monomials));
+    *trend = (Trend){
+        .terms = {.dimensions = dimensions, .degree = degree, .monomials = monomials, .factors = factors}};
+    TRY(POOL_ALLOCATE(&device->buffers, trend->frame, 2 * (int64_t)dimensions));
+    return HOST_ALLOCATE(device, trend->basis, (samples->count + monomials) * monomials);
+}
+
+void trend_load(Trend *trend, const Samples *samples) {
+    int dimensions = samples->dimensions, monomials = trend->terms.monomials;
+    int64_t rows = (trend->count = samples->count) + monomials;
     samples_bounds(samples, trend->frame);
     for (double *ends = trend->frame; ends < trend->frame + 2 * (int64_t)dimensions; ends += 2)
         frame_axis(ends[0], ends[1], ends);
@@ -38,18 +42,19 @@ Status trend_create(Trend *trend, Pool *pool, const Samples *samples, int degree
         for (int64_t i = 0; i < samples->count; ++i)
             trend->basis[m * rows + i] =
                 monomial_at(&trend->terms, trend->frame, m, samples->points + i * dimensions);
-        trend->basis[m * rows + samples->count + m] = 1;
+        for (int k = 0; k < monomials; ++k) trend->basis[m * rows + samples->count + k] = k == m;
     }
     trend->determined =
         orthonormalise(trend->basis, rows, samples->count, monomials, frame_noise(dimensions, trend->frame));
-    return OK;
 }
 
 Status trend_check(const Samples *samples, int degree, const char *origin) {
-    Pool pool = {0};
+    Device device = device_view(samples->set.team->device);
+    device.budget = SIZE_MAX; /* the plan refuses what does not fit */
     Trend trend;
-    Status status = trend_create(&trend, &pool, samples, degree);
-    pool_clear(&pool);
+    Status status = trend_allocate(&trend, &device, samples, degree);
+    if (status == OK) trend_load(&trend, samples);
+    device_release_all(&device);
     if (status != OK || trend.determined) return status;
     const char *flat = samples->dimensions == 1   ? "at too few places"
                        : degree > 1               ? "on one curve or surface of that degree"

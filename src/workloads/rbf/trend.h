@@ -17,8 +17,9 @@ typedef struct {
 
 double trend_monomials(int dimensions, int64_t degree);
 
-/* The pool owns the memory. */
-Status trend_create(Trend *trend, Pool *pool, const Samples *samples, int degree);
+/* For up to as many points as the samples have. */
+Status trend_allocate(Trend *trend, Device *device, const Samples *samples, int degree);
+void trend_load(Trend *trend, const Samples *samples);
 
 /* Refuses samples that do not determine the polynomial. */
 Status trend_check(const Samples *samples, int degree, const char *origin);

@@ -1,0 +1,41 @@
+#include "engine/fourier/fourier.h"
+#include "device/module.h"
+#include <inttypes.h>
+#include <math.h>
+
+double fourier_work_bytes(Device *device, FftShape shape) {
+    size_t bytes = device->backend->fft_work_bytes(device->stream, &shape);
+    return bytes == SIZE_MAX ? INFINITY : (double)bytes;
+}
+
+Status fourier_reserve(Fourier *fourier, double work_bytes) {
+    if (isinf(work_bytes) || work_bytes <= (double)fourier->work.bytes) return OK;
+    TRY(team_wait(fourier->team));
+    return buffer_replace(&fourier->work, fourier->team->device, (size_t)work_bytes);
+}
+
+Status fourier_run(Fourier *fourier, FftShape shape, void *in, void *out) {
+    Device *device = fourier->team->device;
+    double bytes = fourier_work_bytes(device, shape);
+    if (isinf(bytes)) {
+        TRY(device_status(device));
+        return FAIL(FAILED,
+                    "%s cannot plan %" PRId64 " transforms whose last length is %" PRId64
+                    "; use more ranks, a smaller --max-memory, or --backend cpu",
+                    device->name.text, shape.count, shape.length[shape.rank - 1]);
+    }
+    TRY(fourier_reserve(fourier, bytes));
+    LAUNCH(device, fft_transform, (&(FftCall){shape, in, out, fourier->work.memory}));
+    return OK;
+}
+
+Status fourier_on_host(FftShape shape, void *in, void *out) {
+    CpuLevel level;
+    Device host;
+    TRY(module_cpu_level(&level));
+    TRY(device_open(&host, level.backend, 0, 1, "the host"));
+    LAUNCH(&host, fft_transform, (&(FftCall){shape, in, out}));
+    Status status = device_status(&host);
+    device_close(&host);
+    return status;
+}

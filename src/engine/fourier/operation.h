@@ -1,0 +1,22 @@
+/* The arithmetic of each operation, on a part that is on the device. */
+#pragma once
+#include "engine/fourier/fourier.h"
+#include "engine/fourier/part.h"
+#include "engine/fourier/slabs.h"
+
+/* What lasts from round to round. */
+typedef struct {
+    Fourier fourier;
+    Slabs slabs;      /* where items are cut */
+    Slice own_shells; /* of a spectrum, that this rank is left with */
+    double *
+        shell_sums; /* on the host: [items + 1, those], the power of each item and then the number of modes */
+    Arena arena;
+} Tools;
+
+/* For parts up to the largest. The team owns the memory. */
+Status operation_allocate(Tools *tools, const Part *largest, Team *team);
+
+/* Takes the part from the start of `memory`, an arena, laid out as in the file. `*result` is then laid out as
+ * in the result, but not normalised; or it is a spectrum's sums. Collective where items are cut. */
+Status operation_run(Tools *tools, const Part *part, char *memory, const void **result);

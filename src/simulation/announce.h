@@ -1,0 +1,5 @@
+/* Telling the user what is about to run, and where. */
+#pragma once
+#include "simulation/simulation.h"
+
+Status announce_plan(const Simulation *simulation);

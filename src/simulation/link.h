@@ -1,0 +1,9 @@
+/* Whether the ranks with a share exchange through NCCL. The machine keeps the link from one simulation to the
+ * next, since joining takes seconds. Both functions are collective over the world. */
+#pragma once
+#include "simulation/simulation.h"
+
+Status link_choose(Simulation *simulation);
+/* Gives the team the link, if one was chosen. Under TRANSPORT_AUTO, a team that cannot join goes on with MPI.
+ */
+Status link_join(Simulation *simulation);

@@ -1,0 +1,102 @@
+#include "simulation/setup.h"
+#include "base/log.h"
+#include "simulation/announce.h"
+#include "simulation/balance.h"
+#include "simulation/link.h"
+#include <math.h>
+
+static Status open_team(Simulation *self, Team *team, Comm *comm, bool by_share) {
+    double *shares = NULL;
+    TRY(POOL_ALLOCATE(&self->device.buffers, shares, comm->size));
+    for (int r = 0, place = 0; r < self->world->size; ++r)
+        if (!by_share || self->ranks[r].share > 0)
+            shares[place++] = by_share ? self->ranks[r].share : 1.0 / comm->size;
+    return team_open(team, comm, &self->device, shares);
+}
+
+Status simulation_survey(Simulation *self, bool for_job) {
+    if (for_job)
+        machine_set_budget(self->placement.machine, &self->device, self->placement.settings.max_memory);
+    RankInfo own = machine_describe(self->placement.machine, &self->device);
+    TRY(POOL_ALLOCATE(&self->device.buffers, self->ranks, self->world->size));
+    return comm_gather(self->world, &own, self->ranks, sizeof own);
+}
+
+Status simulation_open_job(Simulation *self, const JobSource *source) {
+    TRY(task_open(&self->task, source));
+    self->task.job.allow_code = self->placement.settings.allow_code;
+    TRY(simulation_survey(self, true));
+    TRY(open_team(self, &self->everyone, self->world, false));
+    self->resources = (Resources){.team = &self->everyone, .disk = INFINITY};
+    for (int r = 0; r < self->world->size; ++r) {
+        self->resources.budget += self->ranks[r].budget;
+        self->resources.host_memory += self->ranks[r].host_memory;
+    }
+    return task_resolve(&self->task, &self->device);
+}
+
+/* Planning is mostly passes over the input. */
+Status simulation_plan(Simulation *self) {
+    Task *task = &self->task;
+    Span span = span_begin(self, "plan");
+    TRY(span_end(self, span, PHASE_FILES,
+                 task->workload->plan(task->self, &task->job, task->arrays, &self->resources, &task->plan)));
+    if (!task->plan.rate_unit) task->plan.rate_unit = task->workload->rate_unit;
+    return OK;
+}
+
+Status simulation_divide(Simulation *self) {
+    TRY(balance_ranks(self));
+    TRY(link_choose(self));
+    TRY(announce_plan(self));
+    return plan_check_disk(&self->task.plan, self->resources.disk);
+}
+
+static Status form_team(Simulation *self) {
+    int working = 0;
+    bool adapts = !self->placement.settings.even;
+    for (int r = self->world->size - 1; r >= 0; --r) {
+        if (self->ranks[r].share == 0) continue;
+        ++working;
+        self->leader = r;
+        adapts &= !self->ranks[r].on_gpu;
+    }
+    bool member = self->ranks[self->world->rank].share > 0;
+    if (working < self->world->size) TRY(comm_open_part(self->world, member, &self->working));
+    if (member)
+        TRY(open_team(self, &self->team, working < self->world->size ? &self->working : self->world, true));
+    self->team.adapts = adapts && working > 1;
+    self->divided = true;
+    return comm_agree(self->world, OK);
+}
+
+Status simulation_share_evenly(Simulation *self) {
+    if (self->world->size == 1) return open_team(self, &self->team, self->world, false);
+    TRY(simulation_survey(self, false));
+    for (int r = 0; r < self->world->size; ++r) self->ranks[r].share = 1.0 / self->world->size;
+    TRY(link_choose(self));
+    TRY(form_team(self));
+    return link_join(self);
+}
+
+Status simulation_on_team(Simulation *self, SimulationWork *work, void *context) {
+    if (!self->divided) TRY(form_team(self));
+    log_speak(self->world->rank == self->leader);
+    Status status = link_join(self);
+    if (self->team.comm) {
+        self->team.comm->sent = 0;
+        status = comm_agree(self->team.comm, status == OK ? work(self, context) : status);
+        self->sent += self->team.comm->sent;
+    }
+    log_speak(self->world->rank == 0);
+    return status;
+}
+
+Status simulation_load(Simulation *self) {
+    const Workload *workload = self->task.workload;
+    Span span = span_begin(self, "read");
+    Status status = workload->allocate(self->task.self, &self->team);
+    if (status == OK && workload->load) status = workload->load(self->task.self);
+    TRY(span_end(self, span, PHASE_FILES, status));
+    return workload->prepare ? workload->prepare(self->task.self) : OK;
+}

@@ -1,0 +1,68 @@
+/* Kick-drift-kick (Verlet 1967), with one step for all bodies. */
+#include "workloads/nbody/system.h"
+
+/* Bodies up to this mass do not show in the total energy, so their own errors are watched. */
+static double light_mass(const BodySystem *system) {
+    return system->masses.most / 1000;
+}
+
+static void kick_and_drift(const BodySystem *system, double dt, int kicks, bool drift) {
+    BodiesAdvance work = {.bodies = system->columns,
+                          .dt = dt,
+                          .kicks = kicks,
+                          .drift = drift,
+                          .light = light_mass(system),
+                          .first_row = system->set.rows.first,
+                          .worst = kicks ? system->worst : NULL};
+    LAUNCH(system->team->device, bodies_advance, &work);
+}
+
+static Label describe(const void *self) {
+    (void)self;
+    return label_print("leapfrog");
+}
+
+static Label advise(const void *self, const BodySystem *system) {
+    (void)self;
+    return label_print("dt below %g%s", system->config->dt,
+                       system->gives & GIVES_JERK ? ", or integrator=hermite" : "");
+}
+
+static Status allocate(void *self, BodySystem *system) {
+    (void)self;
+    system->worst = NULL;
+    return system->masses.least <= light_mass(system)
+               ? DEVICE_ALLOCATE(system->team->device, system->worst, 1)
+               : OK;
+}
+
+static Status load(void *self, BodySystem *system) {
+    (void)self;
+    if (system->worst) device_fill(system->team->device, system->worst, 0, sizeof *system->worst);
+    kick_and_drift(system, 0, 0, false);
+    return OK;
+}
+
+/* A step's closing kick shares a pass with the next one's opening. */
+static Status advance(void *self, BodySystem *system, Steps steps, Fault *fault, double *work) {
+    (void)self, (void)work;
+    if (!steps.count) TRY(forces_evaluate(system, GIVES_ACCELERATION | GIVES_POTENTIAL));
+    for (int64_t done = 0; done < steps.count; ++done) {
+        kick_and_drift(system, steps.dt, done ? 2 : 1, true);
+        TRY(forces_evaluate(system, GIVES_ACCELERATION |
+                                        (steps.finish && done + 1 == steps.count ? GIVES_POTENTIAL : 0)));
+    }
+    if (steps.count) kick_and_drift(system, steps.dt, 1, false);
+    return forces_take_fault(system, fault);
+}
+
+const Integrator leapfrog_integrator = {
+    .name = "leapfrog",
+    .needs = GIVES_ACCELERATION | GIVES_POTENTIAL,
+    .tolerance = 1e-2,
+    .describe = describe,
+    .advise = advise,
+    .allocate = allocate,
+    .load = load,
+    .advance = advance,
+};

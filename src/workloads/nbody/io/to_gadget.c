@@ -1,0 +1,106 @@
+#include "workloads/nbody/io/to_gadget.h"
+#include "io/arrays/sequence.h"
+#include "workloads/nbody/io/units.h"
+#include <math.h>
+#include <string.h>
+
+enum { TYPES = 64, USUAL_TYPES = 6 };
+
+typedef struct {
+    int64_t *type; /* of this rank's bodies, on the host */
+    int64_t before[TYPES], total[TYPES];
+    int listed; /* types in the header */
+} Census;
+
+static Status count_types(const BodySystem *bodies, Pool *pool, Census *census) {
+    TRY(fields_download(&bodies->set, TYPE, pool, &census->type));
+    for (int64_t i = 0; i < bodies->set.rows.count; ++i) ++census->total[census->type[i]];
+    TRY(comm_offsets(bodies->team->comm, census->total, census->before, TYPES));
+    census->listed = TYPES;
+    while (census->listed > USUAL_TYPES && !census->total[census->listed - 1]) --census->listed;
+    return OK;
+}
+
+static Status write_header(const Census *census, double time, Output *output) {
+    uint32_t low[TYPES], high[TYPES];
+    const double masses[TYPES] = {0}; /* 0: they are in Masses */
+    for (int t = 0; t < TYPES; ++t) {
+        low[t] = (uint32_t)census->total[t];
+        high[t] = (uint32_t)(census->total[t] >> 32);
+    }
+    TRY(output_group(output, "Header"));
+    TRY(output_numbers(output, "Header", "NumPart_ThisFile", H5T_NATIVE_INT64, census->listed,
+                       census->total));
+    TRY(output_numbers(output, "Header", "NumPart_Total", H5T_NATIVE_UINT32, census->listed, low));
+    TRY(output_numbers(output, "Header", "NumPart_Total_HighWord", H5T_NATIVE_UINT32, census->listed, high));
+    TRY(output_numbers(output, "Header", "MassTable", H5T_NATIVE_DOUBLE, census->listed, masses));
+    TRY(output_integer(output, "Header", "NumFilesPerSnapshot", 1));
+    TRY(output_integer(output, "Header", "Flag_DoublePrecision", 1));
+    TRY(output_real(output, "Header", "Time", time));
+    /* No box and no cosmology. */
+    static const char *const zeros[] = {"BoxSize", "Redshift", "Omega0", "OmegaLambda"};
+    for (size_t k = 0; k < sizeof zeros / sizeof *zeros; ++k) TRY(output_real(output, "Header", zeros[k], 0));
+    return OK;
+}
+
+typedef struct {
+    const int64_t *types; /* of the rows to come */
+    int type;
+    OutputArray array;
+    int64_t next;
+} OfType;
+
+static Status write_of_type(void *context, Slice rows, const void *values) {
+    OfType *self = context;
+    int64_t bytes = 8 * (int64_t)self->array.columns, first = self->next;
+    for (int64_t i = 0; i < rows.count; ++i)
+        if (*self->types++ == self->type)
+            memmove((char *)values + (self->next++ - first) * bytes, (const char *)values + i * bytes, bytes);
+    return output_rows(&self->array, (Slice){first, self->next - first}, values);
+}
+
+/* With one type, its datasets are the root's under other names, and take no more room. */
+static Status write_type(const FieldSet *set, const Census *census, int type, Output *output) {
+    TRY(output_group(output, label_print("PartType%d", type).text));
+    for (int k = 0; k < set->field_count; ++k) {
+        Field field = set->fields[k];
+        if (!field.gadget_name || !fields_have(set, k)) continue;
+        Label path = label_print("PartType%d/%s", type, field.gadget_name);
+        if (census->total[type] == set->total) {
+            TRY(output_link(output, field.name, path.text));
+            continue;
+        }
+        OfType chosen = {.types = census->type, .type = type, .next = census->before[type]};
+        field.name = path.text;
+        TRY(output_field(output, &field, census->total[type], &chosen.array));
+        TRY(fields_scan(set, k, write_of_type, &chosen));
+    }
+    return OK;
+}
+
+/* Readers take type 0 for gas, and yt cannot open gas that has no size. It finds one from either of these:
+ * the softening, and the density at the middle of a body so softened. */
+static Status size_gas(const BodySystem *bodies, const Census *census, double softening, Output *output) {
+    static const Field size = {"PartType0/SmoothingLength", 1};
+    Array sizes = array_of_sequence(&size, census->total[0], &(Sequence){softening, 0});
+    TRY(output_copy(output, size.name, &sizes));
+    double *values = NULL;
+    TRY(fields_download(&bodies->set, MASS, &output->pool, &values));
+    Slice gas = {census->before[0], 0};
+    for (int64_t i = 0; i < bodies->set.rows.count; ++i)
+        if (census->type[i] == 0) values[gas.count++] = values[i] / (4 * M_PI / 3 * pow(softening, 3));
+    OutputArray array;
+    TRY(output_array(output, "PartType0/Density", ELEMENT_F64, census->total[0], 1, &array));
+    return output_rows(&array, gas, values);
+}
+
+Status to_gadget(const BodySystem *bodies, Output *output) {
+    const NbodyConfig *config = bodies->config;
+    Census census = {0};
+    TRY(count_types(bodies, &output->pool, &census));
+    TRY(write_header(&census, config->time, output));
+    TRY(units_save(config, output));
+    for (int type = 0; type < TYPES; ++type)
+        if (census.total[type]) TRY(write_type(&bodies->set, &census, type, output));
+    return census.total[0] ? size_gas(bodies, &census, config->softening, output) : OK;
+}

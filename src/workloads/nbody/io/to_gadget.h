@@ -1,0 +1,6 @@
+/* The bodies once more as GADGET writes them, for yt, pynbody and the like. */
+#pragma once
+#include "workloads/nbody/system.h"
+
+/* Writes /Header and /PartTypeN, after the root datasets. Collective. */
+Status to_gadget(const BodySystem *bodies, Output *output);

@@ -1,0 +1,138 @@
+/* Bodies, and the forces on them. A force adds to the bodies' sums, and an integrator asks for those that it
+ * needs, so any integrator takes any forces that give them. */
+#pragma once
+#include "workloads/nbody/config.h"
+
+typedef struct {
+    int64_t sources; /* bodies that have mass */
+    double least, most;
+} Masses;
+
+enum { GIVES_ACCELERATION = 1, GIVES_POTENTIAL = 2, GIVES_JERK = 4 };
+
+typedef struct {
+    NbodyConfig *config;
+    Masses masses;
+    int force_count;
+    struct {
+        const struct Force *kind;
+        int slot; /* of its state, in the config */
+    } forces[PART_LIMIT];
+    unsigned gives, needs; /* all of its forces, and its integrator */
+
+    Team *team;
+    FieldSet set;
+    BodyColumns columns; /* the set's, as kernels take them */
+    /* An integrator that needs jerks points this at its block step before the forces are allocated, with the
+     * most bodies that can be this rank's as `own`. */
+    HermiteStep *block;
+    uint64_t *fault, evaluation; /* see GravityProblem */
+    int64_t *worst;              /* see BodiesAdvance; or NULL */
+    /* In f32, pairs keep so many bits of a coordinate, less this origin on the device unless it is NULL. */
+    int kept_bits;
+    const double *origin;
+} BodySystem;
+
+/* Each hook's `self` is the force's own state, which starts zeroed but for its parameters. */
+typedef struct Force {
+    const char *method;              /* the value of `method` that chooses it, or NULL */
+    bool (*is_on)(const void *self); /* without one: whether its parameters ask for it */
+    unsigned gives;
+    size_t size;
+    const Parameter *parameters; /* or NULL; they point into `self` */
+    const char *remedy;          /* for a ruined run, as ", or …"; or NULL */
+
+    /* Refuses what it cannot do, and adds its effort and a few words to the plan's. */
+    Status (*plan)(void *self, const BodySystem *system, Plan *plan);
+    /* The rest are collective. As a workload's hooks of these names; both may be called again. */
+    Status (*allocate)(void *self, BodySystem *system);
+    Status (*load)(void *self, BodySystem *system);
+    /* Optional. Runs once before the first step, so that first uses are not timed. */
+    Status (*warm_up)(void *self, BodySystem *system);
+    /* Queues what is `wanted`. With jerks, it adds to the active bodies of the system's block step. Else it
+     * adds to all bodies' columns or, unless `adds`, is the first to fill them. */
+    Status (*add)(void *self, BodySystem *system, unsigned wanted, bool adds);
+} Force;
+
+/* The first force that was not finite, or the first body whose own step became too short. */
+typedef struct {
+    bool found, stalled;
+    bool stale;         /* bodies whose own force stayed finite have moved since */
+    int64_t steps, row; /* the first counts those that were finished before it */
+} Fault;
+
+typedef struct {
+    int64_t count;
+    double dt;
+    bool finish;
+} Steps;
+
+typedef struct {
+    const char *name;
+    unsigned needs;
+    double tolerance; /* the default energy_tolerance */
+    size_t size;
+    const Parameter *parameters; /* or NULL */
+    const Field *fields;         /* that it adds to the bodies, or NULL */
+    /* Whether integrator=auto should take it rather than any before it in the list, if the forces allow. NULL
+     * is never. */
+    bool (*suits)(const BodySystem *system);
+    /* Its words for the summary, and the parameter to lower after a ruined run. */
+    Label (*describe)(const void *self);
+    Label (*advise)(const void *self, const BodySystem *system);
+
+    /* The rest are collective. `load` follows the forces' own, and any change to the bodies. */
+    Status (*allocate)(void *self, BodySystem *system);
+    Status (*load)(void *self, BodySystem *system);
+    /* Takes the steps or, with none, only finds the forces. To `finish` is to leave the potentials and its
+     * own fields up to date. It corrects `*work` as Stepping's hook does. */
+    Status (*advance)(void *self, BodySystem *system, Steps steps, Fault *fault, double *work);
+    /* Optional. Adds to /run. */
+    Status (*report)(const void *self, Output *output);
+} Integrator;
+
+/* Both end with NULL; see parts.c. */
+extern const Force *const nbody_forces[];
+extern const Integrator *const nbody_integrators[];
+
+/* A job that takes no steps has the first. */
+static inline int integrator_slot(const NbodyConfig *config) {
+    return config->integrator == NO_INTEGRATOR ? 0 : config->integrator - 1;
+}
+static inline void *force_state(const BodySystem *system, int k) {
+    return &system->config->forces[system->forces[k].slot];
+}
+
+static inline BodyColumns system_columns(const FieldSet *set) {
+    return (BodyColumns){.count = set->rows.count,
+                         .position = fields_column(set, POSITION),
+                         .velocity = fields_column(set, VELOCITY),
+                         .acceleration = fields_column(set, ACCELERATION),
+                         .mass = fields_column(set, MASS),
+                         .potential = fields_column(set, POTENTIAL)};
+}
+
+/* Finds the forces that the config asks for. */
+void system_choose_forces(BodySystem *system);
+/* Adds a piece of the masses to the context, a Masses that starts as {.least = INFINITY}; and adds those up
+ * over the ranks, which is collective. */
+Status masses_add(void *context, Slice rows, const void *values);
+Status masses_combine(Masses *masses, Comm *comm);
+
+/* These call each force's hook. Collective. */
+Status forces_allocate(BodySystem *system);
+Status forces_load(BodySystem *system);
+Status forces_warm_up(BodySystem *system);
+Status forces_evaluate(BodySystem *system, unsigned wanted);
+/* Reads and resets the system's fault. It waits for the device. Call it at least once in 2²² evaluations.
+ * Collective. */
+Status forces_take_fault(BodySystem *system, Fault *fault);
+
+/* The binary exponent of a field's largest value, or of `least` if that is more; 0 where that is 0.
+ * Collective. */
+Status system_exponent(const BodySystem *system, int field, double least, int *exponent);
+
+/* Orders doubles, for qsort. */
+static inline int ascending(const void *a, const void *b) {
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
