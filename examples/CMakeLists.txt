@@ -8,8 +8,11 @@ function(add_example source language answer)
 endfunction()
 
 add_example(gravity.c C "acceleration is 1.0000")
+add_example(kick.c C "the star has left")
+target_compile_definitions(example_kick PRIVATE SIMGPU_NO_MPI)
 if(SIMGPU_SANITIZE)
   target_link_libraries(example_gravity PRIVATE simgpu_flags)
+  target_link_libraries(example_kick PRIVATE simgpu_flags)
   return()
 endif()
 

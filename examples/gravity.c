@@ -1,4 +1,4 @@
-/* Each rank holds two bodies of a row, and finds the pull of the whole row on them. */
+/* Each rank holds two bodies of a row, and finds the force of the whole row on them. */
 #include <simgpu/simgpu.h>
 #include <stdio.h>
 

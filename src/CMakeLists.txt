@@ -14,7 +14,8 @@ add_library(simgpu::simgpu ALIAS simgpu)
 target_link_libraries(simgpu PRIVATE simgpu_objects INTERFACE $<BUILD_INTERFACE:MPI::MPI_C>)
 target_include_directories(simgpu INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 set(exports ${PROJECT_SOURCE_DIR}/cmake/exports.map)
-target_link_options(simgpu PRIVATE LINKER:--version-script=${exports})
+# It may end MPI when the process exits, so it is never unloaded.
+target_link_options(simgpu PRIVATE LINKER:--version-script=${exports} LINKER:-z,nodelete)
 set_target_properties(simgpu PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}
                       LINK_DEPENDS ${exports})
 

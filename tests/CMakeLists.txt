@@ -34,7 +34,7 @@ foreach(name arrays numbers placement kernels nvrtc)
   target_include_directories(test_${name} SYSTEM PRIVATE ${CMOCKA_INCLUDE_DIR})
   target_link_libraries(test_${name} PRIVATE simgpu_objects ${CMOCKA_LIBRARY})
 endforeach()
-target_sources(test_kernels PRIVATE unit/kernels_fft.c unit/kernels_gravity.c unit/kernels_project.c)
+target_sources(test_kernels PRIVATE unit/kernels_fft.c unit/kernels_forces.c unit/kernels_gravity.c unit/kernels_project.c)
 add_executable(fuzz_readers unit/fuzz_readers.c)
 target_link_libraries(fuzz_readers PRIVATE simgpu_objects)
 

@@ -8,7 +8,15 @@
  * none. */
 #ifndef SIMGPU_H
 #define SIMGPU_H
+/* A program that does not use MPI needs no mpi.h. */
+#ifdef __has_include
+#if !__has_include(<mpi.h>) && !defined(SIMGPU_NO_MPI)
+#define SIMGPU_NO_MPI
+#endif
+#endif
+#ifndef SIMGPU_NO_MPI
 #include <mpi.h>
+#endif
 #include <stddef.h>
 #include <stdint.h>
 
@@ -34,12 +42,23 @@ typedef enum { SIMGPU_AUTO, SIMGPU_CPU, SIMGPU_CUDA } simgpu_backend_choice;
 /* Or a CUDA device's number, which each call makes the thread's current one. */
 enum { SIMGPU_ANY_CARD = -1 };
 
-/* MPI must be initialised, and `ranks` is duplicated. The second takes Fortran's handle. Collective, like
- * closing, which accepts NULL and must follow the destroying of the context's fits and kernels. */
+/* `ranks` is duplicated. SIMGPU_WORLD is all that the launcher started, or else this process alone. If MPI
+ * has not been started, this starts it, and it ends with the process. Collective, like closing, which accepts
+ * NULL and must follow the destroying of the context's simulations, fits and kernels. */
+simgpu_status simgpu_open_world(simgpu_backend_choice backend, int card, simgpu **context);
+#ifdef SIMGPU_NO_MPI
+#define SIMGPU_WORLD
+#define simgpu_open(world, backend, card, context) simgpu_open_world(backend, card, context)
+#else
+#define SIMGPU_WORLD MPI_COMM_WORLD
 simgpu_status simgpu_open(MPI_Comm ranks, simgpu_backend_choice backend, int card, simgpu **context);
 simgpu_status simgpu_open_fortran(MPI_Fint ranks, simgpu_backend_choice backend, int card, simgpu **context);
-simgpu_status simgpu_open_world(simgpu_backend_choice backend, int card, simgpu **context);
+#endif
 void simgpu_close(simgpu *context);
+
+/* This rank's number, and how many there are. */
+int simgpu_rank(const simgpu *context);
+int simgpu_ranks(const simgpu *context);
 
 /* The number of the CUDA device that the context has, or -1 if it has none. Device arrays must be on it. */
 int simgpu_card(const simgpu *context);
@@ -67,10 +86,11 @@ double simgpu_kernel_seconds(const simgpu *context);
 
 /* Arrays */
 
-typedef enum { SIMGPU_F64, SIMGPU_F32 } simgpu_type;
+/* Only live simulations and the calls on memory take the last. */
+typedef enum { SIMGPU_F64, SIMGPU_F32, SIMGPU_I64 } simgpu_type;
 
-/* `count` counts reals, so a complex value is two. One with no data and no count stands for an optional array
- * left out. */
+/* `count` counts numbers, so a complex value is two. One with no data and no count stands for an optional
+ * array left out. */
 typedef struct {
     void *data;
     int64_t count;
@@ -83,6 +103,10 @@ static inline simgpu_array simgpu_f64(const double *data, int64_t count) {
 }
 static inline simgpu_array simgpu_f32(const float *data, int64_t count) {
     simgpu_array array = {(void *)data, count, SIMGPU_F32};
+    return array;
+}
+static inline simgpu_array simgpu_i64(const int64_t *data, int64_t count) {
+    simgpu_array array = {(void *)data, count, SIMGPU_I64};
     return array;
 }
 static inline simgpu_array simgpu_none(void) {
@@ -106,6 +130,104 @@ simgpu_status simgpu_copy(simgpu *context, simgpu_array to, simgpu_array from);
 simgpu_status simgpu_run(simgpu *context, int count, const char *const *words);
 /* The last job's output folder, or "". */
 const char *simgpu_folder(const simgpu *context);
+
+/* Live simulations: any job, with no file or folder. All that take a simulation and give a status are
+ * collective, and so is destroying it. */
+
+typedef struct simgpu_simulation simgpu_simulation;
+enum { SIMGPU_AXIS_LIMIT = 8 };
+
+/* One of a job's arrays. Every rank passes all of it, and reads only the rows that it needs. */
+typedef struct {
+    const char *name;
+    simgpu_array values;
+    int axes; /* 0 for a run of numbers, which are rows as wide as the field's */
+    int64_t shape[SIMGPU_AXIS_LIMIT];
+    int is_complex;
+} simgpu_input;
+
+/* Each part may be NULL. */
+typedef struct {
+    const char *settings;       /* with `workload`, unless the file names it */
+    const simgpu_input *inputs; /* up to one with no name */
+    const char *file;           /* an input, a result or a checkpoint of the program, or a saved simulation */
+    /* Up to a NULL: more settings, which may hold blanks, and --allow-code, --balance, --comm or
+     * --max-memory. */
+    const char *const *words;
+} simgpu_job;
+
+/* A job that takes steps has copied its inputs when this returns, and has its first forces or totals. Any
+ * other reads them until it has finished. */
+simgpu_status simgpu_create(simgpu *context, const simgpu_job *job, simgpu_simulation **simulation);
+/* Accepts NULL. */
+void simgpu_destroy(simgpu_simulation *simulation);
+
+/* By so many more steps, to a step, or to a time. For a time between two steps, the last is shortened. */
+simgpu_status simgpu_advance(simgpu_simulation *simulation, int64_t steps);
+simgpu_status simgpu_advance_to_step(simgpu_simulation *simulation, int64_t step);
+simgpu_status simgpu_advance_to_time(simgpu_simulation *simulation, double time);
+/* Runs any job to the end that it was created with. */
+simgpu_status simgpu_finish(simgpu_simulation *simulation);
+int64_t simgpu_step(const simgpu_simulation *simulation);
+double simgpu_time(const simgpu_simulation *simulation);
+
+/* A name is that of a dataset or an attribute in the job's result.h5, were it to end now: "position",
+ * "series/energy", "power", "dt" or "run/energy_error". A row is one index of the first axis. */
+typedef struct {
+    simgpu_type type;
+    int axes; /* 0 for one number */
+    int64_t shape[SIMGPU_AXIS_LIMIT];
+    int is_complex, is_text;
+    int64_t count;               /* of numbers */
+    int64_t own_first, own_rows; /* this rank's part of the rows, for ranks that divide them */
+} simgpu_layout;
+simgpu_status simgpu_describe(simgpu_simulation *simulation, const char *name, simgpu_layout *layout);
+/* Fills `values`, of any type, with whole rows from `first` on. Each rank may ask for any rows, or for none.
+ */
+simgpu_status simgpu_read(simgpu_simulation *simulation, const char *name, int64_t first,
+                          simgpu_array values);
+/* The same the other way, for a field of the state. Ranks give different rows, or the same with the same
+ * values. What follows from the state is renewed before it is next read, advanced or saved. */
+simgpu_status simgpu_write(simgpu_simulation *simulation, const char *name, int64_t first,
+                           simgpu_array values);
+/* These texts last until the simulation's next call. The second has every name, a line each. */
+simgpu_status simgpu_read_text(simgpu_simulation *simulation, const char *name, const char **text);
+simgpu_status simgpu_list_names(simgpu_simulation *simulation, const char **names);
+/* Writes such a result, which simgpu_create and the program take as an input. */
+simgpu_status simgpu_save(simgpu_simulation *simulation, const char *path, int overwrite);
+
+/* Workloads, as the program's --help lists them */
+
+typedef struct simgpu_workload simgpu_workload;
+/* NULL past the last. A simulation's own also has what its model declares, and lasts as long as it does. */
+const simgpu_workload *simgpu_workload_at(int index);
+const simgpu_workload *simgpu_workload_of(const simgpu_simulation *simulation);
+
+/* Texts that do not apply are NULL. */
+typedef struct {
+    const char *name, *help;
+    int takes_steps;
+} simgpu_workload_info;
+typedef struct {
+    const char *name, *help;
+    const char *kind;     /* real, integer, choice, text, list or flag */
+    const char *fallback; /* the default, as a setting has it */
+    const char *range;    /* such as "(0, inf)" */
+    const char *choices;  /* "first|second" */
+    const char *needs;    /* what it is used with */
+} simgpu_parameter_info;
+typedef struct {
+    const char *name, *help;
+    const char *role; /* input, state or derived; only the state can be written */
+    const char *unit, *range;
+    simgpu_type type;
+    int width; /* of a row; 0 where that depends on the job */
+} simgpu_field_info;
+
+simgpu_workload_info simgpu_workload_about(const simgpu_workload *workload);
+/* Past the last, the name is NULL. */
+simgpu_parameter_info simgpu_parameter_at(const simgpu_workload *workload, int index);
+simgpu_field_info simgpu_field_at(const simgpu_workload *workload, int index);
 
 /* Gravity */
 

@@ -1,5 +1,6 @@
 #include "app/options.h"
 #include "base/parameter.h"
+#include "math/portable.h"
 #include <getopt.h>
 #include <math.h>
 #include <stdlib.h>
@@ -184,4 +185,16 @@ Status options_parse(Options *options, int argc, char **argv) {
     if (!chosen && choice && *choice)
         TRY(choose_backend("SIMGPU_BACKEND", choice, &options->settings.backend));
     return sort_words(options, argv + optind, argc - optind);
+}
+
+Status options_from_words(int count, const char *const *words, Pool *pool, Options *options) {
+    char **argv = NULL;
+    for (int k = 0; k < count; ++k)
+        if (!words || !words[k]) return FAIL(BAD_INPUT, "a word of the job is NULL");
+    TRY(POOL_ALLOCATE(pool, argv, larger(count, 0) + 2));
+    for (int k = 0; k <= count; ++k) argv[k] = (char *)(k ? words[k - 1] : "simgpu-mpi");
+    TRY(options_parse(options, (int)larger(count, 0) + 1, argv));
+    return options->action < ACTION_INFO
+               ? OK
+               : FAIL(BAD_INPUT, "--info, --help and --version print, so only the program takes them");
 }

@@ -19,5 +19,7 @@ typedef struct {
 
 /* Reorders argv, and points into it. */
 Status options_parse(Options *options, int argc, char **argv);
+/* The same for the library: with no program's name, and no action that prints. */
+Status options_from_words(int count, const char *const *words, Pool *pool, Options *options);
 
 void options_print_help(FILE *out);

@@ -41,13 +41,6 @@ static Status find_checkpoint(Run *run, bool *found) {
     return OK;
 }
 
-/* The time that the job ends at, if it gives that in place of a step; or NULL. */
-static const Parameter *timed_end(const Task *task) {
-    const Parameter *row = task->workload->parameters;
-    while (row->name && !(row->replaces && strcmp(row->replaces, "steps") == 0)) ++row;
-    return row->name && parameter_has_value(row, task->self) ? row : NULL;
-}
-
 /* The checkpoint holds the code that the user's own job was allowed to run, and takes that job's word on what
  * may change between runs. */
 static Status pass_on(Task *from, Job *to, int64_t end) {
@@ -61,7 +54,7 @@ static Status pass_on(Task *from, Job *to, int64_t end) {
         TRY(pool_print(&to->pool, &text, "%s=%s", row->name, text));
         TRY(job_assign(to, text));
     }
-    const Parameter *timed = timed_end(from);
+    const Parameter *timed = task_timed_end(from);
     TRY(timed ? pool_print(&to->pool, &text, "%s=%s", timed->name,
                            label_number(*(const double *)parameter_value(timed, from->self)).text)
               : pool_print(&to->pool, &text, "steps=%" PRId64, end));
@@ -83,7 +76,7 @@ static Status replace_task(Run *run, int64_t end) {
 static Status resume_steps(Run *run, bool *finished) {
     int64_t step = 0, end = run->task->plan.schedule->steps;
     TRY(job_integer(&run->origin, "step", &step));
-    bool timed = timed_end(run->task);
+    bool timed = task_timed_end(run->task);
     if (timed) TRY(replace_task(run, end));
     if (timed) end = run->task->plan.schedule->steps;
     if (end < step)

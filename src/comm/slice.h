@@ -1,6 +1,7 @@
 /* Cutting a range of items among ranks. */
 #pragma once
 #include "api/types.h"
+#include "math/portable.h"
 
 /* Counts differ by one at most. */
 Slice slice_even(int64_t total, int ranks, int rank);
@@ -18,6 +19,12 @@ static inline double slices_for_others(const Slice *slices, int ranks, int rank)
     double count = 0;
     for (int r = 0; r < ranks; ++r) count += r == rank ? 0 : (double)slices[r].count;
     return count;
+}
+
+/* What two slices share. It may be empty. */
+static inline Slice slice_common(Slice a, Slice b) {
+    int64_t first = larger(a.first, b.first);
+    return (Slice){first, larger(smaller(a.first + a.count, b.first + b.count) - first, 0)};
 }
 
 /* The part of `slice` that starts `done` items in and has at most `limit`. It may be empty. */

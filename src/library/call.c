@@ -21,11 +21,11 @@ static bool context_on_card(const simgpu *context, const void *pointer) {
 }
 
 static const char *type_name(simgpu_type type) {
-    return type == SIMGPU_F32 ? "f32" : "f64";
+    return type == SIMGPU_F32 ? "f32" : type == SIMGPU_I64 ? "i64" : "f64";
 }
 
-Status array_require(simgpu_array array, const char *name, simgpu_type type, double count) {
-    if (array.type != SIMGPU_F32 && array.type != SIMGPU_F64)
+Status array_check(simgpu_array array, const char *name, simgpu_type type, double count) {
+    if ((unsigned)array.type > SIMGPU_I64)
         return FAIL(BAD_INPUT, "%s has no type; give SIMGPU_F64 or SIMGPU_F32", name);
     if (array.count < 0 || (double)array.count != count)
         return FAIL(BAD_INPUT, "%s has %" PRId64 " reals; it must have %.0f", name, array.count,
@@ -33,6 +33,11 @@ Status array_require(simgpu_array array, const char *name, simgpu_type type, dou
     if (array.count && array.type != type)
         return FAIL(BAD_INPUT, "%s is %s; it must be %s", name, type_name(array.type), type_name(type));
     return array.data || !array.count ? OK : FAIL(BAD_INPUT, "%s has a count, but its data is NULL", name);
+}
+
+Status array_require(simgpu_array array, const char *name, simgpu_type type, double count) {
+    return array.type == SIMGPU_I64 ? FAIL(BAD_INPUT, "%s is i64; give SIMGPU_F64 or SIMGPU_F32", name)
+                                    : array_check(array, name, type, count);
 }
 
 Status call_take(Call *call, simgpu_array array, const char *name, simgpu_type type, double count, int access,

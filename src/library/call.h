@@ -35,6 +35,8 @@ typedef enum { READS = 1, WRITES = 2, OPTIONAL = 4 } Access;
 /* Refuses an array of another size or type. `count` is a double, so that a product of sizes cannot overflow.
  */
 Status array_require(simgpu_array array, const char *name, simgpu_type type, double count);
+/* The same, for a call that takes integers too. */
+Status array_check(simgpu_array array, const char *name, simgpu_type type, double count);
 static inline bool array_left_out(simgpu_array array) {
     return !array.data && !array.count;
 }

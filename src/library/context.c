@@ -69,10 +69,6 @@ simgpu_status simgpu_open(MPI_Comm ranks, simgpu_backend_choice backend, int car
     return (simgpu_status)status;
 }
 
-simgpu_status simgpu_open_world(simgpu_backend_choice backend, int card, simgpu **context) {
-    return simgpu_open(MPI_COMM_WORLD, backend, card, context);
-}
-
 simgpu_status simgpu_open_fortran(MPI_Fint ranks, simgpu_backend_choice backend, int card, simgpu **context) {
     return simgpu_open(library_start_mpi() ? MPI_Comm_f2c(ranks) : MPI_COMM_NULL, backend, card, context);
 }
@@ -103,18 +99,6 @@ simgpu_status simgpu_set_stream(simgpu *context, void *stream) {
     context->queue = stream;
     context_enter(context);
     return SIMGPU_OK;
-}
-
-simgpu_status simgpu_set_callbacks(simgpu *context, const simgpu_callbacks *callbacks) {
-    if (!context) return refuse_null("the context");
-    context->callbacks = callbacks ? *callbacks : (simgpu_callbacks){0};
-    return SIMGPU_OK;
-}
-
-Status context_pause(void *context, SafePoint point) {
-    const simgpu_callbacks *callbacks = &((const simgpu *)context)->callbacks;
-    if (callbacks->progress) callbacks->progress(callbacks->data, point.done, point.total);
-    return callbacks->cancel && callbacks->cancel(callbacks->data) ? STOPPED : OK;
 }
 
 int simgpu_card(const simgpu *context) {

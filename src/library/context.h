@@ -33,8 +33,6 @@ void context_release(Allocation **link);
 int context_card_holding(const simgpu *context, const void *pointer);
 /* Refuses memory that is on a card other than the device's. */
 Status context_check_card(const simgpu *context, const Device *device, const void *pointer);
-/* A Monitor's `pause`, which calls the caller back. It gives STOPPED if this rank's caller cancels. */
-Status context_pause(void *context, SafePoint point);
 
 static inline simgpu_status refuse_null(const char *what) {
     return (simgpu_status)FAIL(BAD_INPUT, "%s is NULL", what);

@@ -13,8 +13,9 @@ static Status track(simgpu *context, Allocation allocation) {
 }
 
 static Status check_size(simgpu_type type, int64_t count) {
-    if ((unsigned)type <= SIMGPU_F32 && count >= 0 && count < INT64_C(1) << 56) return OK;
-    return FAIL(BAD_INPUT, "the type must be SIMGPU_F64 or SIMGPU_F32, and the size from 0 to 2^56");
+    if ((unsigned)type <= SIMGPU_I64 && count >= 0 && count < INT64_C(1) << 56) return OK;
+    return FAIL(BAD_INPUT,
+                "the type must be SIMGPU_F64, SIMGPU_F32 or SIMGPU_I64, and the size from 0 to 2^56");
 }
 
 static Status allocate(simgpu *context, simgpu_type type, int64_t count, simgpu_array *array) {
@@ -78,8 +79,8 @@ simgpu_status simgpu_free(simgpu *context, simgpu_array array) {
 
 static Status copy(Call *call, void *arguments) {
     const simgpu_array *to = arguments, *from = to + 1;
-    TRY(array_require(*from, "from", from->type, (double)from->count));
-    TRY(array_require(*to, "to", from->type, (double)from->count));
+    TRY(array_check(*from, "from", from->type, (double)from->count));
+    TRY(array_check(*to, "to", from->type, (double)from->count));
     device_copy(call->device, to->data, from->data, from->count * real_bytes((Precision)from->type));
     return OK;
 }

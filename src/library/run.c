@@ -2,19 +2,7 @@
 #include "app/driver.h"
 #include "base/clock.h"
 #include "library/context.h"
-#include "math/portable.h"
-
-static Status read_words(int count, const char *const *words, Pool *pool, Options *options) {
-    char **argv = NULL;
-    for (int k = 0; k < count; ++k)
-        if (!words || !words[k]) return (Status)refuse_null("a word of the job");
-    TRY(POOL_ALLOCATE(pool, argv, larger(count, 0) + 2));
-    for (int k = 0; k <= count; ++k) argv[k] = (char *)(k ? words[k - 1] : "simgpu-mpi");
-    TRY(options_parse(options, (int)larger(count, 0) + 1, argv));
-    return options->action < ACTION_INFO
-               ? OK
-               : FAIL(BAD_INPUT, "--info, --help and --version print, so only the program takes them");
-}
+#include "library/live/callbacks.h"
 
 /* The job binds its ranks as the context did, unless its words say otherwise. */
 static Status run_job(simgpu *context, Options *options) {
@@ -24,7 +12,7 @@ static Status run_job(simgpu *context, Options *options) {
     options->settings.card = machine->settings.card;
     Outcome outcome;
     Status status = driver_run(options, machine->world.data, clock_now(),
-                               &(Monitor){.context = context, .pause = context_pause}, &outcome);
+                               &(Monitor){.context = context, .pause = callbacks_pause}, &outcome);
     context->folder = outcome.folder;
     context->used = outcome.backend ? outcome.backend : context->used;
     context->seconds = outcome.seconds;
@@ -39,7 +27,7 @@ simgpu_status simgpu_run(simgpu *context, int count, const char *const *words) {
     Hdf5Printer printer = hdf5_hush();
     Pool pool = {0};
     Options options = {0};
-    Status status = comm_agree(&context->machine.world, read_words(count, words, &pool, &options));
+    Status status = comm_agree(&context->machine.world, options_from_words(count, words, &pool, &options));
     context->machine.world.verdict = OK;
     if (status == OK) status = run_job(context, &options);
     pool_clear(&pool);

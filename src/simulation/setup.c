@@ -87,6 +87,7 @@ Status simulation_on_team(Simulation *self, SimulationWork *work, void *context)
         self->team.comm->sent = 0;
         status = comm_agree(self->team.comm, status == OK ? work(self, context) : status);
         self->sent += self->team.comm->sent;
+        self->team_failed = status == BAD_INPUT;
     }
     log_speak(self->world->rank == 0);
     return status;

@@ -7,8 +7,8 @@
 /* A failure's verdict sticks until here. Exchanges that a failed rank never joined must be cancelled before
  * any memory is freed. */
 static void forget_failure(Simulation *self, Status status) {
-    bool unmatched =
-        status == FAILED || (status == BAD_INPUT && self->task.workload && self->team.comm != NULL);
+    bool unmatched = status == FAILED || self->team_failed;
+    self->team_failed = false;
     self->world->verdict = self->working.verdict = OK;
     if (self->placement.local || comm_reduce(self->world, &unmatched, 1, MPI_C_BOOL, MPI_LOR) != OK ||
         !unmatched)

@@ -36,6 +36,7 @@ typedef struct {
     Team team;       /* of those; it is zeroed on the others */
     int leader;      /* the first of them, in the world */
     bool divided, linked, warned_of_link;
+    bool team_failed; /* in this attempt, perhaps with exchanges queued */
     Timing timing;
     double sent; /* bytes, before the work that its team now does */
 

@@ -84,6 +84,12 @@ Status task_resolve(Task *task, Device *device) {
     return resolve_arrays(job, workload->fields, task->arrays);
 }
 
+const Parameter *task_timed_end(const Task *task) {
+    const Parameter *row = task->workload->parameters;
+    while (row->name && !(row->replaces && strcmp(row->replaces, "steps") == 0)) ++row;
+    return row->name && parameter_has_value(row, task->self) ? row : NULL;
+}
+
 Status task_validate(const Task *task, const Comm *comm) {
     for (int k = 0; task->workload->fields[k].name; ++k) {
         const Array *array = &task->arrays[k];

@@ -28,6 +28,9 @@ Status task_extend(Task *task, Device *device);
 /* Does that, and reads the job against the tables. */
 Status task_resolve(Task *task, Device *device);
 
+/* The parameter that gives the time to end at, if the job has that in place of a step; or NULL. */
+const Parameter *task_timed_end(const Task *task);
+
 /* Reads every value of every array, to refuse what a run would. Each rank takes an equal part. */
 Status task_validate(const Task *task, const Comm *comm);
 

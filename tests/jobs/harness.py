@@ -150,9 +150,10 @@ class Launcher:
     environment: dict = field(default_factory=dict)
     backend: str = "cpu"
     mpirun: str = MPIRUN
+    program: str = "simgpu-mpi"
 
     def command(self, arguments, ranks, each):
-        program = [str(self.build / "simgpu-mpi"), *self.options, *map(str, arguments)]
+        program = [str(self.build / self.program), *self.options, *map(str, arguments)]
         if ranks == 1 and not each:
             return program
         # A host id of its own lets each rank use NCCL on a shared card.

@@ -1,9 +1,13 @@
 # The library, as its callers see it.
-add_executable(test_library main.c support.c contexts.c fall_back.c gravity.c jobs.c kernels.c matrices.c paths.c
+add_executable(test_library main.c support.c contexts.c fall_back.c gravity.c jobs.c kernels.c live.c matrices.c paths.c
                projection.c radial.c transforms.c)
 target_include_directories(test_library SYSTEM PRIVATE ${CMOCKA_INCLUDE_DIR})
 target_link_libraries(test_library PRIVATE simgpu simgpu_flags ${CMOCKA_LIBRARY})
 add_dependencies(test_library standin)
+
+# For tests/jobs, which compares what it saves with the program's result.
+add_executable(live_job live_job.c)
+target_link_libraries(live_job PRIVATE simgpu simgpu_flags)
 
 list(APPEND environment OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
      OMPI_MCA_mpi_yield_when_idle=1 OMP_WAIT_POLICY=passive)

@@ -84,6 +84,38 @@ static void draw_once(void) {
     check_who_left();
 }
 
+static void run_live_once(void) {
+    simgpu_simulation *fft = NULL;
+    simgpu_input field[] = {{.name = "field", .values = simgpu_f64((double[]){1, 2}, 2)}, {0}};
+    simgpu_array modes = blank(4);
+    SUCCEEDS(simgpu_create(context,
+                           &(simgpu_job){.settings = "workload=fft",
+                                         .inputs = field,
+                                         .words = (const char *[]){"--balance=even", NULL}},
+                           &fft));
+    SUCCEEDS(simgpu_finish(fft));
+    SUCCEEDS(simgpu_read(fft, "transform", 0, modes));
+    MATCHES(modes, ((double[]){3, 0, -1, 0}), 0);
+    simgpu_destroy(fft);
+}
+
+TEST(a_live_job_that_streams_outlives_its_gpu_and_one_that_steps_does_not) {
+    for (char kernels[] = "1"; *kernels < '4'; ++*kernels) {
+        open_with(SIMGPU_AUTO, "STANDIN_FAIL_AFTER", kernels);
+        run_live_once();
+    }
+    simgpu_simulation *bodies = NULL;
+    open_with(SIMGPU_AUTO, "STANDIN_FAIL_AFTER", "100");
+    SUCCEEDS(
+        simgpu_create(context,
+                      &(simgpu_job){.settings = "workload=nbody generate=plummer count=9 softening=1 dt=0.01",
+                                    .words = (const char *[]){"--balance=even", NULL}},
+                      &bodies));
+    EXPECT(SIMGPU_FAILED, "told to fail", simgpu_advance(bodies, 100));
+    simgpu_destroy(bodies);
+    gravity_once();
+}
+
 TEST(auto_runs_each_call_again_on_the_cpu) {
     void (*const calls[])(void) = {transform_once, gravity_once, fit_once,
                                    solve_once,     project_once, draw_once};
@@ -163,6 +195,7 @@ TEST(device_arrays_are_still_usable_after_a_fall_back) {
 }
 
 SUBJECT(fall_back, CASE(auto_runs_each_call_again_on_the_cpu), CASE(a_fit_outlives_its_gpu),
+        CASE(a_live_job_that_streams_outlives_its_gpu_and_one_that_steps_does_not),
         CASE(a_gpu_that_does_not_start_is_passed_over_only_under_auto), CASE(cuda_does_not_fall_back),
         CASE(cuda_goes_on_after_running_out_of_memory), CASE(device_arrays_do_not_fall_back),
         CASE(a_failed_gpu_fails_calls_on_its_arrays), CASE(device_arrays_are_still_usable_after_a_fall_back))

@@ -16,7 +16,7 @@ static int run_subjects(void) {
         on_device = pass;
         printf("With %s arrays\n", on_device ? "device" : "host");
         failures += contexts() + gravity() + projection() + transforms() + radial() + matrices() + paths() +
-                    kernels();
+                    kernels() + live();
     }
     return failures > 0;
 }

@@ -4,6 +4,7 @@
 #include "comm/team.h"
 
 int run_gravity_tests(void);
+int run_force_tests(void);
 int run_project_tests(void);
 int run_fft_tests(void);
 

@@ -60,7 +60,7 @@ int main(int argc, char **argv) {
     MPI_Init(&argc, &argv);
     comm_open(&alone, MPI_COMM_SELF);
     REQUIRE_OK(device_open(&the_device, backend, 0, 2, backend->name));
-    int failures = run_gravity_tests() + run_project_tests() + run_fft_tests();
+    int failures = run_gravity_tests() + run_force_tests() + run_project_tests() + run_fft_tests();
     device_close(&the_device);
     comm_close(&alone);
     MPI_Finalize();

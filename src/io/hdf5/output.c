@@ -83,13 +83,17 @@ static Status finish(Output *output) {
     return shared_rename(shared, shared->name, output->previous);
 }
 
-Status output_close(Output *output, Status status) {
-    status = comm_agree(output->comm, status);
-    if (status == OK) status = comm_agree(output->comm, finish(output));
+void output_discard(Output *output) {
     hdf5_close(output->file);
     if (output->skeleton >= 0) close(output->skeleton);
     shared_close(&output->shared);
     pool_clear(&output->pool);
+}
+
+Status output_close(Output *output, Status status) {
+    status = comm_agree(output->comm, status);
+    if (status == OK) status = comm_agree(output->comm, finish(output));
+    output_discard(output);
     return status;
 }
 

@@ -35,6 +35,8 @@ Status output_reopen(Output *output, Comm *comm, const char *path, const char *k
 /* Gives the file its name if every rank passes OK, and else removes it, unless it is kept. Returns the agreed
  * status. */
 Status output_close(Output *output, Status status);
+/* Closes it as after a failure, with no agreement. */
+void output_discard(Output *output);
 
 /* Makes it unless it is there. */
 Status output_group(Output *output, const char *path);

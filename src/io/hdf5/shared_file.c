@@ -4,6 +4,7 @@
 #include <linux/magic.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
@@ -27,6 +28,11 @@ static Status open_present(SharedFile *file, int flags) {
 Status shared_open(SharedFile *file, Pool *pool, Comm *comm, const char *path, const char *kept) {
     static _Atomic unsigned opened;
     *file = (SharedFile){comm, .folder = -1, .descriptor = -1, .kept = kept};
+    if (!path) {
+        file->path = "a result in memory";
+        file->descriptor = memfd_create("simgpu", MFD_CLOEXEC);
+        return check(file, file->descriptor >= 0);
+    }
     TRY(pool_print(pool, &file->path, "%s", path));
     const char *slash = strrchr(file->path, '/'), *folder = NULL;
     file->name = slash ? slash + 1 : file->path;
@@ -52,7 +58,7 @@ void shared_close(SharedFile *file) {
 
 /* File systems have many ways to say that they cannot reserve. A real fault will show in the writes. */
 Status shared_reserve(const SharedFile *file, Slice bytes) {
-    bool full = file->comm->rank == 0 && bytes.count &&
+    bool full = file->comm->rank == 0 && file->folder >= 0 && bytes.count &&
                 fallocate(file->descriptor, 0, bytes.first, bytes.count) != 0 &&
                 (errno == ENOSPC || errno == EDQUOT || errno == EFBIG);
     return comm_agree(file->comm, check(file, !full));
@@ -92,6 +98,7 @@ Status shared_read(const SharedFile *file, Slice bytes, void *values) {
 /* A network file system promises fresh bytes only to those who open a file after its writers have closed it.
  */
 Status shared_settle(SharedFile *file) {
+    if (file->folder < 0) return OK;
     TRY(check(file, fsync(file->descriptor) == 0));
     if (file->comm->size == 1) return OK;
     if (file->locks) posix_fadvise(file->descriptor, 0, 0, POSIX_FADV_DONTNEED);
@@ -104,7 +111,7 @@ Status shared_settle(SharedFile *file) {
 Status shared_rename(SharedFile *file, const char *name, const char *previous) {
     TRY(comm_agree(file->comm, OK));
     Status status = OK;
-    if (file->comm->rank == 0) {
+    if (file->comm->rank == 0 && file->folder >= 0) {
         if (previous) renameat(file->folder, name, file->folder, previous);
         status = check(file, renameat(file->folder, file->present.text, file->folder, name) == 0);
         fsync(file->folder);

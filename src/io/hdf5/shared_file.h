@@ -15,8 +15,9 @@ typedef struct {
     bool kept;  /* it outlasts a failure */
 } SharedFile;
 
-/* Makes a temporary file beside `path`, or opens the one named `kept` there. Close it even if this fails. The
- * pool owns the memory. All of these are collective, but for the two that move bytes. */
+/* Makes a temporary file beside `path`, or opens the one named `kept` there. With no path, each rank has a
+ * sparse file of its own in memory. Close it even if this fails. The pool owns the memory. All of these are
+ * collective, but for the two that move bytes. */
 Status shared_open(SharedFile *file, Pool *pool, Comm *comm, const char *path, const char *kept);
 /* Removes a file that has neither been named nor kept. */
 void shared_close(SharedFile *file);

@@ -105,8 +105,13 @@ static Status open_in_file(Job *job, const Entry *entry, const char *text, const
 
 Status reference_open(Job *job, const Entry *entry, const Field *spec, Array *array) {
     const char *origin = NULL, *text = NULL;
-    if (entry->array) *array = *entry->array;
-    if (entry->array) return OK;
+    if (entry->array) {
+        *array = *entry->array;
+        /* A plain run of numbers is rows of the field's width. */
+        if (array->rank != 1 || spec->columns < 2 || array->shape[0] % spec->columns) return OK;
+        array->shape[0] /= array->shape[array->rank++] = spec->columns;
+        return OK;
+    }
     TRY(pool_print(&job->pool, &origin, "%s%s", entry->prefix, entry->name));
     if (entry->provenance != FROM_ARGUMENT) {
         hid_t object = H5I_INVALID_HID;

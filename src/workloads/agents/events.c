@@ -1,8 +1,8 @@
 #include "workloads/agents/events.h"
 #include "math/cells.h"
 
-Status events_allocate(Events *events, Team *team, int64_t agents) {
-    int64_t claims = agents + agents / 16, away = team->comm->size > 1 ? claims : 0;
+Status events_allocate(Events *events, Team *team, int64_t agents, int slots) {
+    int64_t claims = agents * slots, away = team->comm->size > 1 ? claims : 0;
     TRY(POOL_ALLOCATE(&team->pool, events->birth_slices, team->comm->size));
     TRY(POOL_ALLOCATE(&team->pool, events->ranks, team->comm->size));
     TRY(route_create(&events->to_judges, team, sizeof(AgentClaim)));

@@ -12,8 +12,9 @@ typedef struct {
     int64_t (*ranks)[2];
 } Events;
 
-/* With room for the usual events among so many agents a rank. Buffers grow later if they must. */
-Status events_allocate(Events *events, Team *team, int64_t agents);
+/* With room for the usual births among so many agents a rank, and for so many claims of each. Buffers grow
+ * later if they must. */
+Status events_allocate(Events *events, Team *team, int64_t agents, int slots);
 /* Gives the call room for so many. */
 Status events_reserve(Events *events, Team *team, int64_t births, int64_t claims, ModelCall *call);
 /* Acts on herd->now, and raises `*next_id` by the births on all ranks. Collective. */

@@ -37,7 +37,8 @@ Status world_allocate(World *world, Team *team, int64_t count, bool made) {
     }
     TRY(fields_grow(agents, rows));
     if (!made || model->info.dimensions || !is_in_place(model)) TRY(fields_reserve_next(agents, rows));
-    if (model->info.dynamic) TRY(events_allocate(&world->events, team, rows));
+    if (model->info.dynamic)
+        TRY(events_allocate(&world->events, team, rows, (int)smaller(model->info.claims, 2)));
     if (model->info.dimensions) TRY(precision_allocate(agents, &world->stage));
     world->counts = device_allocate(team->device, 1, sizeof *world->counts, MEMORY_PINNED);
     /* Faults are rare, so a model writes them straight to the host. */

@@ -128,8 +128,7 @@ static Status steps_to_t_end(NbodyConfig *config) {
 Status nbody_settle_end(NbodyConfig *config) {
     Schedule *schedule = &config->schedule;
     config->end_time = NAN;
-    bool moves = schedule->steps > schedule->step || config->t_end > config->time;
-    if (moves && isnan(config->dt))
+    if (nbody_moves(config) && isnan(config->dt))
         return FAIL(BAD_INPUT, "dt is needed to take steps; give the length of one, such as dt=0.001");
     if (nbody_time_at(config, schedule->step) != config->time) {
         config->epoch_time = config->time;

@@ -2,6 +2,7 @@
 #pragma once
 #include "engine/camera.h"
 #include "workloads/workload.h"
+#include <math.h>
 
 /* Room for the state of one force or integrator. */
 enum { PART_LIMIT = 8 };
@@ -12,8 +13,8 @@ typedef union {
 
 typedef struct {
     const char *bodies, *missing;
-    bool comoving;
-    double format_gravity; /* the G that the format of `bodies` implies, or 0 */
+    bool comoving, open_ended; /* the second as in Resources */
+    double format_gravity;     /* the G that the format of `bodies` implies, or 0 */
     int generate;
     int64_t count, seed;
     double G, softening;
@@ -42,6 +43,11 @@ extern const Parameter nbody_own_parameters[];
 extern const Field nbody_own_fields[];
 extern Parameter nbody_parameters[];
 extern Field nbody_arrays[];
+
+static inline bool nbody_moves(const NbodyConfig *config) {
+    return config->schedule.steps > config->schedule.step || config->t_end > config->time ||
+           (config->open_ended && !isnan(config->dt));
+}
 
 /* Settles `steps` and the epoch: from the job, or from the config's `t_end` and `steps` as they are. */
 Status nbody_settle_time(NbodyConfig *config, Job *job);

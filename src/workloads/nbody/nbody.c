@@ -57,11 +57,12 @@ static Status choose_integrator(Nbody *self, Job *job, bool steps, Plan *plan) {
     }
     self->integrator = nbody_integrators[integrator_slot(config)];
     system->needs = self->integrator->needs;
-    if (system->needs & ~system->gives)
-        return FAIL(BAD_INPUT,
-                    "integrator=%s needs jerks, which not all of these forces give; use integrator=leapfrog, "
-                    "or method=direct",
-                    self->integrator->name);
+    for (int k = 0; k < system->force_count; ++k) {
+        const Force *force = system->forces[k].kind;
+        if (system->needs & ~force->gives)
+            return FAIL(BAD_INPUT, "%s%s gives no jerks, which integrator=%s needs; use integrator=leapfrog",
+                        force->is_on ? "the force " : "method=", force->name, self->integrator->name);
+    }
     if (isnan(config->energy_tolerance) && config->integrator != NO_INTEGRATOR)
         config->energy_tolerance = self->integrator->tolerance;
     for (int k = 0; nbody_integrators[k]; ++k)
@@ -79,6 +80,7 @@ static Status plan_job(void *state, Job *job, Array *arrays, const Resources *gi
     Comm *comm = given->team->comm;
     self->job = job;
     self->arrays = arrays;
+    config->open_ended = given->open_ended;
     *system = (BodySystem){.config = config,
                            .masses = {.least = INFINITY},
                            .team = given->team,

@@ -62,8 +62,7 @@ __attribute__((constructor)) static void make_tables(void) {
         }
         for (int k = 0; own->offset == offsetof(NbodyConfig, method) && nbody_forces[k]; ++k) {
             const Force *force = nbody_forces[k];
-            if (force->method)
-                text_append(methods, sizeof methods, "%s%s", *methods ? "|" : "", force->method);
+            if (!force->is_on) text_append(methods, sizeof methods, "%s%s", *methods ? "|" : "", force->name);
             row = add_rows(row, force->parameters, offsetof(NbodyConfig, forces[k]), force->size);
         }
     }

@@ -7,7 +7,7 @@ void system_choose_forces(BodySystem *system) {
     system->gives = ~0U;
     for (int slot = 0, method = 0; nbody_forces[slot]; ++slot) {
         const Force *force = nbody_forces[slot];
-        if (force->method ? method++ != config->method : !force->is_on(&config->forces[slot])) continue;
+        if (force->is_on ? !force->is_on(&config->forces[slot]) : method++ != config->method) continue;
         system->forces[system->force_count].kind = force;
         system->forces[system->force_count++].slot = slot;
         system->gives &= force->gives;

@@ -35,8 +35,9 @@ typedef struct {
 
 /* Each hook's `self` is the force's own state, which starts zeroed but for its parameters. */
 typedef struct Force {
-    const char *method;              /* the value of `method` that chooses it, or NULL */
-    bool (*is_on)(const void *self); /* without one: whether its parameters ask for it */
+    const char *name;
+    /* Whether its parameters ask for it; NULL for one that `method` chooses by name. */
+    bool (*is_on)(const void *self);
     unsigned gives;
     size_t size;
     const Parameter *parameters; /* or NULL; they point into `self` */

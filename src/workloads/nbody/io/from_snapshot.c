@@ -87,8 +87,7 @@ Status from_snapshot(NbodyConfig *config, Job *job, Array *arrays) {
     if (job_find(job, "time")) time = config->time;
     if (isinf(time)) return FAIL(BAD_INPUT, "%s: time=%g: it must be finite", path, time);
     if (!isnan(time)) config->time = time;
-    bool moves = config->schedule.steps > config->schedule.step || config->t_end > config->time;
-    if (!moves || job_find(job, "softening") || !is_snapshot) return OK;
+    if (!nbody_moves(config) || job_find(job, "softening") || !is_snapshot) return OK;
     return FAIL(BAD_INPUT,
                 "softening is needed to step the snapshot %s; give the Plummer length in the file's units, "
                 "or softening=0 for point masses",

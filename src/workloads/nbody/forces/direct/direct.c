@@ -66,7 +66,7 @@ static Status add(void *self, BodySystem *system, unsigned wanted, bool adds) {
 }
 
 const Force direct_force = {
-    .method = "direct",
+    .name = "direct",
     .gives = GIVES_ACCELERATION | GIVES_POTENTIAL | GIVES_JERK,
     .size = sizeof(Pairs),
     .plan = plan_sums,

@@ -109,7 +109,7 @@ static Status warm_up(void *state, BodySystem *system) {
 }
 
 const Force tree_force = {
-    .method = "tree",
+    .name = "tree",
     .gives = GIVES_ACCELERATION | GIVES_POTENTIAL,
     .size = sizeof(TreeForce),
     .parameters = parameters,

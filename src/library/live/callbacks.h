@@ -1,0 +1,6 @@
+/* Telling the caller of progress, and asking whether to stop. */
+#pragma once
+#include "simulation/advance.h"
+
+/* A Monitor's `pause`, whose context is the library's. It gives STOPPED if this rank's caller cancels. */
+Status callbacks_pause(void *context, SafePoint point);

@@ -1,0 +1,6 @@
+/* Making a live simulation from its job. */
+#pragma once
+#include "library/live/live.h"
+
+/* As work for live_call, whose context is the simulation: plans and loads it. Collective. */
+Status live_build(Simulation *simulation, void *self);

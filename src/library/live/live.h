@@ -1,0 +1,40 @@
+/* A job that the caller keeps open. */
+#pragma once
+#include "app/options.h"
+#include "library/context.h"
+#include "library/live/result.h"
+
+struct simgpu_simulation {
+    simgpu *context;
+    Pool pool;    /* of the job's words and arrays */
+    Pool scratch; /* of one call */
+    Options options;
+    Simulation simulation;
+    bool inputs_on_card; /* so that it cannot be made again on a CPU */
+    int64_t end_step;    /* that the job was created with */
+    double end_time;     /* the same, or NaN */
+    struct {
+        int64_t step;
+        double time;
+        bool finished; /* a job that streams has */
+        bool broken;   /* a step or a round failed halfway */
+    } now;             /* alike on all ranks, between calls */
+    uint64_t written;  /* a bit for each field that has been since the state was last examined */
+    Output output;     /* into which a job streams, while `streaming` */
+    bool streaming;
+    Result result;
+    bool result_is_full; /* it has the state too */
+};
+
+/* Makes a call: the work's context is `arguments`. Collective over the context's ranks, like the rest. */
+simgpu_status live_call(simgpu_simulation *self, SimulationWork *work, void *arguments);
+/* Refuses a call whose ranks pass different checksums of its arguments. */
+Status live_check_alike(const simgpu_simulation *self, uint64_t checksum, const char *what);
+uint64_t live_text_checksum(const char *text);
+/* Within a call: renews what follows from fields that were written. */
+Status live_renew(simgpu_simulation *self);
+/* Within a call: makes `result` that of the present. One of a job that takes steps has the state only if
+ * `full`. */
+Status live_make_result(simgpu_simulation *self, bool full);
+/* On the team: adds the parameters and /run to a result, and any series and, if `full`, the state. */
+Status live_write_result(simgpu_simulation *self, Output *output, bool full);

@@ -1,0 +1,38 @@
+/* A result in memory. Each rank has a sparse file with the bytes that it wrote, and zeros elsewhere, so the
+ * whole is their bitwise or. The first rank's is valid HDF5, and tells what lies where. */
+#pragma once
+#include "io/hdf5/output.h"
+
+/* A zeroed one is empty. */
+typedef struct {
+    bool held, shared; /* this rank has a file; all ranks know of the result */
+    int descriptor;
+    hid_t file; /* on the leader, or 0 */
+    Comm *world;
+    int leader;
+    int64_t bytes;
+} Result;
+
+/* A dataset or an attribute. */
+typedef struct {
+    bool found, is_text, is_complex, is_attribute;
+    Element element;
+    int axes;
+    int64_t shape[ARRAY_RANK_LIMIT];
+    int64_t offset;               /* of a dataset */
+    double values[LIST_CAPACITY]; /* of an attribute, as its element */
+} ResultItem;
+
+/* Closes an output that was opened with no path, and keeps it unless that fails. Collective over its ranks.
+ */
+Status result_take(Result *result, Output *output, Status status);
+/* Lets the world's other ranks take part. The rest are collective over the world, but for closing. */
+Status result_share(Result *result, Comm *world, int leader);
+void result_close(Result *result);
+
+Status result_find(const Result *result, const char *name, ResultItem *item);
+/* A text attribute or, with no name, every name that is not the program's own, a line each. */
+Status result_text(const Result *result, const char *name, Pool *pool, const char **text);
+/* Each rank may ask for any bytes. */
+Status result_read(const Result *result, Slice bytes, void *values);
+Status result_save(const Result *result, const char *path);

@@ -1,0 +1,10 @@
+/* The rows of a live simulation's state, between the ranks that hold them and those that ask. Rows are
+ * numbered as outputs have them. Both functions are collective over the world. */
+#pragma once
+#include "library/live/live.h"
+
+/* Gives each rank the rows that it wants of a field, as outputs hold them, in the call's scratch. */
+Status rows_fetch(simgpu_simulation *self, int field, size_t row_bytes, Slice wanted, char **values);
+/* Takes each rank's rows, as inputs are read. `*changed` is whether any value is new. */
+Status rows_deliver(simgpu_simulation *self, int field, size_t row_bytes, Slice given, const char *values,
+                    bool *changed);

@@ -1,0 +1,55 @@
+/* The workloads' tables, for callers that build their own help or bindings. */
+#include "library/live/live.h"
+#include "library/live/numbers.h"
+
+const simgpu_workload *simgpu_workload_at(int index) {
+    int k = 0;
+    while (workloads[k] && k != index) ++k;
+    return (const simgpu_workload *)workloads[k];
+}
+
+const simgpu_workload *simgpu_workload_of(const simgpu_simulation *simulation) {
+    return simulation ? (const simgpu_workload *)simulation->simulation.task.workload : NULL;
+}
+
+simgpu_workload_info simgpu_workload_about(const simgpu_workload *handle) {
+    const Workload *workload = (const Workload *)handle;
+    if (!workload) return (simgpu_workload_info){0};
+    return (simgpu_workload_info){
+        .name = workload->name, .help = workload->summary, .takes_steps = workload->stepping != NULL};
+}
+
+simgpu_parameter_info simgpu_parameter_at(const simgpu_workload *workload, int index) {
+    static const char *const kinds[] = {
+        [PARAMETER_REAL] = "real", [PARAMETER_INTEGER] = "integer", [PARAMETER_CHOICE] = "choice",
+        [PARAMETER_TEXT] = "text", [PARAMETER_LIST] = "list",       [PARAMETER_FLAG] = "flag"};
+    int k = 0;
+    for (const Parameter *row = workload ? ((const Workload *)workload)->parameters : NULL; row && row->name;
+         ++row)
+        if (row->name[0] != '_' && k++ == index)
+            return (simgpu_parameter_info){.name = row->name,
+                                           .help = row->help,
+                                           .kind = kinds[row->kind],
+                                           .fallback = row->fallback,
+                                           .range = row->range,
+                                           .choices = row->choices,
+                                           .needs = row->needs};
+    return (simgpu_parameter_info){0};
+}
+
+simgpu_field_info simgpu_field_at(const simgpu_workload *workload, int index) {
+    static const char *const roles[] = {
+        [ROLE_INPUT] = "input", [ROLE_STATE] = "state", [ROLE_DERIVED] = "derived"};
+    int k = 0;
+    for (const Field *field = workload ? ((const Workload *)workload)->fields : NULL; field && field->name;
+         ++field)
+        if (k++ == index)
+            return (simgpu_field_info){.name = field->name,
+                                       .help = field->help,
+                                       .role = roles[field->role],
+                                       .unit = field->unit,
+                                       .range = field->range,
+                                       .type = type_of_element(field_written_as(field)),
+                                       .width = (int)larger(field->columns, 0)};
+    return (simgpu_field_info){0};
+}
