@@ -1,11 +1,12 @@
-"""Checks that includes only point down the layers of docs/architecture.md."""
+"""Checks that includes only point down the layers of docs/architecture.md, and never in a circle."""
 
 import re
 import sys
 from collections.abc import Iterator
+from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
-LAYERS = ["library", "app", "workloads", "engine", "io", "comm", "device", "base"]
+LAYERS = ["library", "app", "simulation", "workloads", "engine", "io", "comm", "device", "base"]
 SHARED = {"api", "math"}
 # Who may include each library's headers.
 LIBRARIES = {
@@ -40,8 +41,23 @@ def faults(path: Path) -> Iterator[str]:
             allowed = layer in ("library", "model")
         else:
             allowed = parts[0] in reachable(layer)
-        if not allowed:
+        if not allowed or (name.startswith("io/folder/") and layer not in ("io", "app", "library")):
             yield f"{path} may not include {name}"
+    if layer == "workloads" and "backend->" in path.read_text(encoding="utf-8"):
+        yield f"{path} may not look into its device's backend"
+
+
+def circles(sources: list[Path]) -> Iterator[str]:
+    """A module is a header and the source of the same name."""
+    uses: dict[str, set[str]] = {}
+    for path in sources:
+        module = str(Path(*path.parts[1:]).with_suffix(""))
+        names = re.findall(r'^#include "(.*)\.\w+"', path.read_text(encoding="utf-8"), re.MULTILINE)
+        uses.setdefault(module, set()).update(set(names) - {module})
+    try:
+        TopologicalSorter(uses).prepare()
+    except CycleError as error:
+        yield "these modules include each other: " + ", ".join(error.args[1])
 
 
 if __name__ == "__main__":
@@ -51,4 +67,4 @@ if __name__ == "__main__":
         for path in Path(top).rglob("*")
         if path.suffix in {".c", ".h", ".cu", ".cuh"}
     ]
-    sys.exit("\n".join(fault for path in sources for fault in faults(path)) or None)
+    sys.exit("\n".join([*(fault for path in sources for fault in faults(path)), *circles(sources)]) or None)

@@ -26,8 +26,8 @@ typedef struct FftPlan {
                                : (void *)fftw_plan_guru64_##name(__VA_ARGS__, FFTW_ESTIMATE))
 
 static void *make_plan(const FftLines *lines, void *in, void *out) {
-    fftw_iodim64 line = {lines->length, lines->step, lines->step},
-                 batch = {lines->count, lines->in_step, lines->out_step};
+    fftw_iodim64 line = {.n = lines->length, .is = lines->step, .os = lines->step},
+                 batch = {.n = lines->count, .is = lines->in_step, .os = lines->out_step};
     if (!CALL(lines, init_threads)) return NULL;
     CALL(lines, plan_with_nthreads, (int)lines->threads);
     if (lines->kind == FFT_REAL_FORWARD) return PLAN(lines, dft_r2c, 1, &line, 1, &batch, in, out);
@@ -59,15 +59,19 @@ static FftPlan *take_plan(Stream *stream, Key key, void *in, void *out) {
     }
     forget_from(link);
     FftPlan *plan = malloc(sizeof *plan);
-    if (plan) *plan = (FftPlan){key, make_plan(&key.lines, in, out)};
+    if (plan) *plan = (FftPlan){.key = key, .plan = make_plan(&key.lines, in, out)};
     if (plan && plan->plan) return plan;
     free(plan);
     return NULL;
 }
 
 const FftPlan *lines_plan(Stream *stream, FftLines lines, void *in, void *out) {
-    FftPlan *plan =
-        take_plan(stream, (Key){lines, fftw_alignment_of(in), fftw_alignment_of(out), in == out}, in, out);
+    FftPlan *plan = take_plan(stream,
+                              (Key){.lines = lines,
+                                    .in_alignment = fftw_alignment_of(in),
+                                    .out_alignment = fftw_alignment_of(out),
+                                    .in_place = in == out},
+                              in, out);
     if (!plan) {
         stream->error = "FFTW could not plan the transform";
         return NULL;

@@ -25,14 +25,14 @@ typedef struct {
     const char *root, *limit, *usage, *cached[2];
 } Version;
 
-static const Version first = {"/sys/fs/cgroup/memory",
-                              "memory.limit_in_bytes",
-                              "memory.usage_in_bytes",
-                              {"total_inactive_file ", "total_active_file "}},
-                     second = {"/sys/fs/cgroup",
-                               "memory.max",
-                               "memory.current",
-                               {"inactive_file ", "active_file "}};
+static const Version first = {.root = "/sys/fs/cgroup/memory",
+                              .limit = "memory.limit_in_bytes",
+                              .usage = "memory.usage_in_bytes",
+                              .cached = {"total_inactive_file ", "total_active_file "}},
+                     second = {.root = "/sys/fs/cgroup",
+                               .limit = "memory.max",
+                               .usage = "memory.current",
+                               .cached = {"inactive_file ", "active_file "}};
 
 /* Every group above this one binds it too, and a container sees its own as the root. Cached files give way. A
  * group that is full is killed, so a tenth is left for the libraries and for pieces of files. */

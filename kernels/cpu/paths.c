@@ -3,8 +3,9 @@
 #include "cpu/kernels.h"
 
 PathNeeds AT_LEVEL(paths_needs)(Stream *stream, const PathModel *model) {
-    return (PathNeeds){0, path_ring(model) * path_slot_rows(model) * real_bytes(model->precision),
-                       stream->threads};
+    return (PathNeeds){.fixed_bytes = 0,
+                       .slot_bytes = path_ring(model) * path_slot_rows(model) * real_bytes(model->precision),
+                       .slots = stream->threads};
 }
 
 void AT_LEVEL(paths_draw)(Stream *stream, const PathBatch *batch) {

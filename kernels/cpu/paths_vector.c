@@ -17,8 +17,16 @@ typedef struct {
 static Slot slot_at(const PathBatch *batch, int64_t number) {
     int64_t ring = path_ring(&batch->model);
     Real *rows = (Real *)batch->work + number * ring * path_slot_rows(&batch->model);
-    return (Slot){batch,           &batch->model,   NULL,           NULL, ring / 2, rows, rows + 2 * ring,
-                  rows + 4 * ring, rows + 7 * ring, rows + 8 * ring};
+    return (Slot){.batch = batch,
+                  .model = &batch->model,
+                  .forward = NULL,
+                  .inverse = NULL,
+                  .half = ring / 2,
+                  .ring = rows,
+                  .modes = rows + 2 * ring,
+                  .moments = rows + 4 * ring,
+                  .driver = rows + 7 * ring,
+                  .residual = rows + 8 * ring};
 }
 
 static int64_t in_batch(const Slot *slot, int64_t path) {
@@ -195,7 +203,12 @@ static void draw_chunk(const Slot *slot, int64_t chunk) {
 void AT_PRECISION(paths_draw)(Stream *stream, const PathBatch *batch) {
     const PathModel *model = &batch->model;
     Slot first = slot_at(batch, 0);
-    FftLines line = {model->precision, FFT_FORWARD, path_ring(model), 1, 1, .threads = 1};
+    FftLines line = {.precision = model->precision,
+                     .kind = FFT_FORWARD,
+                     .length = path_ring(model),
+                     .count = 1,
+                     .step = 1,
+                     .threads = 1};
     const struct FftPlan *forward = lines_plan(stream, line, first.ring, first.modes);
     line.kind = FFT_INVERSE;
     const struct FftPlan *inverse =

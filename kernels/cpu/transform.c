@@ -39,9 +39,16 @@ static void transform_in_panels(Stream *stream, const Axis *axis, int64_t width)
     int threads = threads_for(stream, panels, divide_up(THREAD_GRAIN, width * axis->length));
     char *scratch = stream_scratch(stream, 2 * panel * threads);
     if (!scratch) return;
-    const struct FftPlan *plan =
-        lines_plan(stream, (FftLines){axis->precision, axis->kind, axis->length, width, 1, pitch, pitch, 1},
-                   scratch, scratch + panel);
+    const struct FftPlan *plan = lines_plan(stream,
+                                            (FftLines){.precision = axis->precision,
+                                                       .kind = axis->kind,
+                                                       .length = axis->length,
+                                                       .count = width,
+                                                       .step = 1,
+                                                       .in_step = pitch,
+                                                       .out_step = pitch,
+                                                       .threads = 1},
+                                            scratch, scratch + panel);
 #pragma omp parallel for num_threads(threads)
     for (int t = 0; t < threads; ++t) {
         char *in = memset(scratch + 2 * panel * t, 0, panel); /* a narrow panel leaves columns unused */
@@ -63,8 +70,14 @@ static void transform_strided(Stream *stream, const Axis *axis) {
         transform_in_panels(stream, axis, divide_up(axis->inner, divide_up(axis->inner, most)));
         return;
     }
-    FftLines lines = {axis->precision, axis->kind, axis->length, axis->inner, axis->inner, 1, 1,
-                      stream->threads};
+    FftLines lines = {.precision = axis->precision,
+                      .kind = axis->kind,
+                      .length = axis->length,
+                      .count = axis->inner,
+                      .step = axis->inner,
+                      .in_step = 1,
+                      .out_step = 1,
+                      .threads = stream->threads};
     for (int64_t k = 0; k < axis->outer; ++k) {
         char *matrix = axis->values + k * axis->length * axis->inner * bytes;
         lines_transform(lines_plan(stream, lines, matrix, matrix), matrix, matrix);
@@ -75,14 +88,14 @@ static void transform_last_axis(Stream *stream, const FftCall *call, int64_t cou
     const FftShape *shape = &call->shape;
     int64_t length = shape->length[shape->rank - 1];
     bool from_modes = shape->kind == FFT_REAL_INVERSE;
-    FftLines lines = {shape->precision,
-                      shape->kind,
-                      length,
-                      count,
-                      1,
-                      from_modes ? kept : length,
-                      from_modes ? length : kept,
-                      threads_for(stream, count * length, THREAD_GRAIN)};
+    FftLines lines = {.precision = shape->precision,
+                      .kind = shape->kind,
+                      .length = length,
+                      .count = count,
+                      .step = 1,
+                      .in_step = from_modes ? kept : length,
+                      .out_step = from_modes ? length : kept,
+                      .threads = threads_for(stream, count * length, THREAD_GRAIN)};
     lines_transform(lines_plan(stream, lines, call->in, call->out), call->in, call->out);
 }
 
@@ -97,12 +110,12 @@ void AT_LEVEL(fft_transform)(Stream *stream, const FftCall *call) {
     bool from_modes = shape->kind == FFT_REAL_INVERSE;
 
     if (!shape->interleaved && !from_modes) transform_last_axis(stream, call, lines, kept);
-    Axis axis = {shape->precision,
-                 from_modes || shape->kind == FFT_INVERSE ? FFT_INVERSE : FFT_FORWARD,
-                 from_modes ? call->in : call->out,
-                 lines,
-                 1,
-                 kept};
+    Axis axis = {.precision = shape->precision,
+                 .kind = from_modes || shape->kind == FFT_INVERSE ? FFT_INVERSE : FFT_FORWARD,
+                 .values = from_modes ? call->in : call->out,
+                 .outer = lines,
+                 .length = 1,
+                 .inner = kept};
     for (int k = strided - 1; k >= 0; --k) {
         axis.inner *= axis.length;
         axis.length = shape->length[k];

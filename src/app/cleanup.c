@@ -17,8 +17,12 @@ static Status visit_files(Cleanup *self, const Folder *folder, const char *patte
 static Outputs outputs_of(const Plan *plan) {
     const Schedule *schedule = plan->schedule;
     if (!schedule) return (Outputs){.views = plan->views};
-    return (Outputs){
-        true, plan->shown, schedule->step, schedule->steps, schedule->snapshot_every, schedule->frame_every};
+    return (Outputs){.steps = true,
+                     .xdmf = plan->shown,
+                     .first = schedule->step,
+                     .last = schedule->steps,
+                     .snapshot_every = schedule->snapshot_every,
+                     .frame_every = schedule->frame_every};
 }
 
 static Status refuse_other_job(const Run *run, const char *path) {
@@ -56,7 +60,7 @@ static Status check_file(const Path *place, const char *name, void *context) {
 Status cleanup_check(Run *run) {
     const Folder *folder = run->folder;
     if (!folder->given) return OK;
-    Cleanup self = {run, .outputs = outputs_of(&run->task->plan)};
+    Cleanup self = {.run = run, .outputs = outputs_of(&run->task->plan)};
     TRY(visit_files(&self, folder, RESULT_NAME, check_file));
     TRY(visit_files(&self, folder, "snapshot_+([0-9]).h5", check_file));
     TRY(visit_files(&self, folder, "!(!(" ANY_OUTPUT ")|snapshot_*|" RESULT_NAME ")", check_file));
@@ -79,7 +83,8 @@ Status cleanup_before_writing(Run *run) {
     TRY(comm_agree(run_comm(run), OK));
     Status status = OK;
     if (run_comm(run)->rank == 0 && (folder->resume || folder->ours))
-        status = visit_files(&(Cleanup){run}, folder, "!(!(" ANY_OUTPUT ")|" DAMAGED_NAME ")", remove_own);
+        status =
+            visit_files(&(Cleanup){.run = run}, folder, "!(!(" ANY_OUTPUT ")|" DAMAGED_NAME ")", remove_own);
     else if (run_comm(run)->rank == 0 && folder->overwrite)
         status = earlier_set_aside(folder);
     TRY(comm_agree(run_comm(run), status));
@@ -90,7 +95,8 @@ Status cleanup_before_writing(Run *run) {
 /* A damaged one may need the others as its proof. */
 Status cleanup_finish(const Folder *folder) {
     static const char *const names[] = {DAMAGED_NAME, VALUES_NAME, PREVIOUS_NAME, CHECKPOINT_NAME};
-    for (size_t k = 0; k < sizeof names / sizeof *names; ++k) TRY(owners_remove(&(Owners){folder}, names[k]));
+    for (size_t k = 0; k < sizeof names / sizeof *names; ++k)
+        TRY(owners_remove(&(Owners){.folder = folder}, names[k]));
     TRY(folder_remove(&folder->path, JOURNAL_NAME));
     return earlier_remove(folder);
 }

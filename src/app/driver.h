@@ -10,7 +10,6 @@ typedef struct {
     double seconds;      /* that it computed */
 } Outcome;
 
-/* Runs, checks or saves the job. `start` is when the program began, by clock_now. `caller` is as in Run.
- * Collective. */
-Status driver_run(const Options *options, MPI_Comm ranks, double start, const Monitor *caller,
-                  Outcome *outcome);
+/* Runs, checks or saves the job. `start` is when the program began, by clock_now. `caller` is as in Run. */
+COLLECTIVE Status driver_run(const Options *options, MPI_Comm ranks, double start, const Monitor *caller,
+                             Outcome *outcome);

@@ -3,6 +3,6 @@
 #include "app/options.h"
 #include "simulation/simulation.h"
 
-void help_general(void);
-void help_workload(const Workload *workload);
-void help_info(const Simulation *simulation);
+LOCAL void help_general(void);
+LOCAL void help_workload(const Workload *workload);
+LOCAL void help_info(const Simulation *simulation);

@@ -11,11 +11,10 @@ typedef struct {
 } Identity;
 
 /* Notes the parameters as they are after planning. Close it even if this fails. */
-Status identity_begin(Identity *identity, const Task *task);
-/* Adds the arrays, unless that is done. Those whose `digest` has not seen every row once are read now.
- * Collective. */
-Status identity_finish(Identity *identity, const Workload *workload, Array *arrays, Comm *comm);
-void identity_close(Identity *identity);
+LOCAL Status identity_begin(Identity *identity, const Task *task);
+/* Adds the arrays, unless that is done. Those whose `digest` has not seen every row once are read now. */
+COLLECTIVE Status identity_finish(Identity *identity, const Workload *workload, Array *arrays, Comm *comm);
+LOCAL void identity_close(Identity *identity);
 
 /* Refuses a file that another job wrote. */
-Status identity_compare(const Identity *identity, Job *file);
+LOCAL Status identity_compare(const Identity *identity, Job *file);

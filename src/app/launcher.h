@@ -3,4 +3,4 @@
 #include "comm/comm.h"
 
 /* Under another library's launcher, each process takes itself for a whole job. This refuses that. */
-Status launcher_check(const Comm *world);
+LOCAL Status launcher_check(const Comm *world);

@@ -18,8 +18,8 @@ typedef struct {
 } Options;
 
 /* Reorders argv, and points into it. */
-Status options_parse(Options *options, int argc, char **argv);
+LOCAL Status options_parse(Options *options, int argc, char **argv);
 /* The same for the library: with no program's name, and no action that prints. */
-Status options_from_words(int count, const char *const *words, Pool *pool, Options *options);
+LOCAL Status options_from_words(int count, const char *const *words, Pool *pool, Options *options);
 
-void options_print_help(FILE *out);
+LOCAL void options_print_help(FILE *out);

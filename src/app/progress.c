@@ -20,7 +20,13 @@ static bool on_terminal(void) {
 }
 
 ProgressBar progress_start(int64_t first, int64_t last, const char *noun, const char *rate_unit) {
-    ProgressBar progress = {first, last, noun, rate_unit, on_terminal(), clock_now(), 0};
+    ProgressBar progress = {.first = first,
+                            .last = last,
+                            .noun = noun,
+                            .unit = rate_unit,
+                            .bar = on_terminal(),
+                            .start = clock_now(),
+                            .next = 0};
     progress.next = progress.start + (progress.bar ? 0.2 : 2);
     return progress;
 }

@@ -1,5 +1,6 @@
 /* Progress, with the rate and the time left: a bar on a terminal, and else lines at growing intervals. */
 #pragma once
+#include "base/status.h"
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -10,5 +11,5 @@ typedef struct {
     double start, next; /* by clock_now */
 } ProgressBar;
 
-ProgressBar progress_start(int64_t first, int64_t last, const char *noun, const char *rate_unit);
-void progress_update(ProgressBar *progress, int64_t step, double rate);
+LOCAL ProgressBar progress_start(int64_t first, int64_t last, const char *noun, const char *rate_unit);
+LOCAL void progress_update(ProgressBar *progress, int64_t step, double rate);

@@ -25,14 +25,14 @@ static inline Comm *run_comm(const Run *run) {
     return run->simulation->team.comm;
 }
 
-/* Finishes the job's identity, by which the folder knows its files. Collective, like the rest over the team.
+/* Finishes the job's identity, by which the folder knows its files.
  */
-Status run_identify(Run *run, Comm *comm);
+COLLECTIVE Status run_identify(Run *run, Comm *comm);
 /* Whether to write a checkpoint at a safe point, and whether to stop. */
-Status run_ask(Run *run, SafePoint point, Verdict *verdict);
+COLLECTIVE Status run_ask(Run *run, SafePoint point, Verdict *verdict);
 
-Status run_open_output(Run *run, const char *name, Output *output);
+COLLECTIVE Status run_open_output(Run *run, const char *name, Output *output);
 /* These describe the file and close it. It is removed unless `status` is OK. */
-Status run_close_snapshot(Run *run, Output *output, Status status);
-Status run_close_checkpoint(Run *run, Output *output, Status status);
-Status run_close_result(Run *run, Output *output, Status status);
+COLLECTIVE Status run_close_snapshot(Run *run, Output *output, Status status);
+COLLECTIVE Status run_close_checkpoint(Run *run, Output *output, Status status);
+COLLECTIVE Status run_close_result(Run *run, Output *output, Status status);

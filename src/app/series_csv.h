@@ -11,8 +11,8 @@ typedef struct {
 } SeriesCsv;
 
 /* Close it even if this fails. The others accept a zeroed one, and do nothing. */
-Status series_csv_open(SeriesCsv *csv, const Series *series, const Folder *folder);
-Status series_csv_update(SeriesCsv *csv, const Series *series);
+LOCAL Status series_csv_open(SeriesCsv *csv, const Series *series, const Folder *folder);
+LOCAL Status series_csv_update(SeriesCsv *csv, const Series *series);
 /* Notes the file in the journal of a job that has stopped, so that a later edit shows. */
-Status series_csv_vouch(const SeriesCsv *csv, const Folder *folder);
-void series_csv_close(SeriesCsv *csv);
+LOCAL Status series_csv_vouch(const SeriesCsv *csv, const Folder *folder);
+LOCAL void series_csv_close(SeriesCsv *csv);

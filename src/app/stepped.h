@@ -4,4 +4,4 @@
 #include "app/run.h"
 
 /* Runs a loaded job to its end. Collective over the team. */
-Status run_steps(Run *run);
+COLLECTIVE Status run_steps(Run *run);

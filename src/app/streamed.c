@@ -23,7 +23,7 @@ static Status keep_values(Streamer *self) {
     TRY(comm_reduce(file->comm, &written, 1, MPI_C_BOOL, MPI_LOR));
     if (file->kept || !written) return written ? shared_settle(file) : OK;
     if (file->comm->rank == 0) {
-        ValuesHead head = {VALUES_MARK, folder->job};
+        ValuesHead head = {.mark = VALUES_MARK, .job = folder->job};
         if (getrandom(&head.token, sizeof head.token, 0) < 0) return shared_failure(file);
         self->marks[TOKEN] = head.token;
         self->marks[LAYOUT] = self->result.layout;

@@ -3,4 +3,4 @@
 #include "app/run.h"
 
 /* Runs a loaded job to its end. Collective over the team. */
-Status run_batches(Run *run);
+COLLECTIVE Status run_batches(Run *run);

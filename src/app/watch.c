@@ -61,8 +61,12 @@ double watch_interval(const Watch *watch) {
 
 Watch watch_start(const Options *options, double program_start, double checkpoint_seconds) {
     double now = clock_now();
-    return (Watch){options->checkpoint_every, program_start + options->max_walltime, now, now, -INFINITY,
-                   checkpoint_seconds};
+    return (Watch){.interval = options->checkpoint_every,
+                   .deadline = program_start + options->max_walltime,
+                   .last_checkpoint = now,
+                   .last_point = now,
+                   .last_look = -INFINITY,
+                   .checkpoint_seconds = checkpoint_seconds};
 }
 
 /* A shared file system is slow to ask, so not at every step. */

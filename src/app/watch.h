@@ -4,9 +4,9 @@
 #include "io/folder/folder.h"
 
 /* Call it before anything else, since SIGUSR1 would otherwise end the process. */
-void watch_catch_signals(void);
+LOCAL void watch_catch_signals(void);
 /* For an action that has nothing to keep, signals end the process as usual. */
-void watch_release_signals(void);
+LOCAL void watch_release_signals(void);
 
 /* Times are by clock_now. */
 typedef struct {
@@ -16,18 +16,18 @@ typedef struct {
     bool cancelled;            /* by the library's caller */
 } Watch;
 
-Watch watch_start(const Options *options, double program_start, double checkpoint_seconds);
+LOCAL Watch watch_start(const Options *options, double program_start, double checkpoint_seconds);
 
 /* Seconds between checkpoints. By default they cost under 1% of the run, but are from 10 s to 10 minutes
  * apart. */
-double watch_interval(const Watch *watch);
+LOCAL double watch_interval(const Watch *watch);
 
 typedef struct {
     bool checkpoint;
     const char *stop; /* why, or NULL to go on */
 } Verdict;
 
-/* Call it at every safe point. Collective. */
-Status watch_ask(Watch *watch, Folder *folder, Comm *comm, Verdict *verdict);
+/* Call it at every safe point. */
+COLLECTIVE Status watch_ask(Watch *watch, Folder *folder, Comm *comm, Verdict *verdict);
 /* Call it after acting on a verdict of `checkpoint`. */
-void watch_note_checkpoint(Watch *watch);
+LOCAL void watch_note_checkpoint(Watch *watch);

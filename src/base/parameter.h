@@ -53,21 +53,21 @@ typedef struct {
 #define PARAMETER(Struct, field) PARAMETER_AS(#field, Struct, field)
 
 /* NULL if the table has no such name. */
-const Parameter *parameter_find(const Parameter *table, const char *name);
+LOCAL const Parameter *parameter_find(const Parameter *table, const char *name);
 
 /* Gives the field its default, or no value. */
-Status parameter_reset(const Parameter *parameter, void *config);
+LOCAL Status parameter_reset(const Parameter *parameter, void *config);
 /* A text parameter keeps the pointer. */
-Status parameter_parse(const Parameter *parameter, const char *text, void *config);
-bool parameter_has_value(const Parameter *parameter, const void *config);
+LOCAL Status parameter_parse(const Parameter *parameter, const char *text, void *config);
+LOCAL bool parameter_has_value(const Parameter *parameter, const void *config);
 
 /* Whether the job is in a mode that uses the parameter; see `needs`. */
-bool parameter_is_used(const Parameter *table, const Parameter *parameter, const void *config);
+LOCAL bool parameter_is_used(const Parameter *table, const Parameter *parameter, const void *config);
 
 static inline const void *parameter_value(const Parameter *parameter, const void *config) {
     return (const char *)config + parameter->offset;
 }
 
 /* The index of `name` in "first|second", or NO_CHOICE; and the other way round. */
-int choice_index(const char *choices, const char *name);
-Label choice_name(const char *choices, int index);
+LOCAL int choice_index(const char *choices, const char *name);
+LOCAL Label choice_name(const char *choices, int index);

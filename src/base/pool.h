@@ -9,17 +9,17 @@ typedef struct {
 } Pool;
 
 /* Zeroed memory for `count` items, or NULL with the message recorded. */
-void *pool_allocate(Pool *pool, int64_t count, size_t item_bytes);
+LOCAL void *pool_allocate(Pool *pool, int64_t count, size_t item_bytes);
 #define POOL_ALLOCATE(pool, pointer, count) \
     (((pointer) = pool_allocate(pool, count, sizeof *(pointer))) ? OK : FAILED)
 
-Status pool_print(Pool *pool, const char **text, const char *format, ...) PRINTF_LIKE(3);
+LOCAL Status pool_print(Pool *pool, const char **text, const char *format, ...) PRINTF_LIKE(3);
 
 /* Has pool_clear call `release(object)`, newest first. If this fails, it is called at once. */
-Status pool_defer(Pool *pool, void (*release)(void *), void *object);
+LOCAL Status pool_defer(Pool *pool, void (*release)(void *), void *object);
 
 /* Frees what has been added since `mark`, an earlier copy of the pool. */
-void pool_rewind(Pool *pool, Pool mark);
+LOCAL void pool_rewind(Pool *pool, Pool mark);
 static inline void pool_clear(Pool *pool) {
     pool_rewind(pool, (Pool){0});
 }

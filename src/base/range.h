@@ -8,10 +8,10 @@ typedef struct {
 } Range;
 
 /* NULL is every finite number. */
-Range range_parse(const char *text);
+LOCAL Range range_parse(const char *text);
 static inline bool range_holds(Range range, double value) {
     return value >= range.low && value <= range.high;
 }
 
 /* What a value must be, to finish the sentence "it must be …". */
-Label range_describe(const char *text);
+LOCAL Label range_describe(const char *text);

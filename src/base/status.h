@@ -8,6 +8,11 @@
 #endif
 #define PRINTF_LIKE(position) __attribute__((format(printf, position, (position) + 1)))
 
+/* Each function that a header declares has one of these marks; inline ones are all local. Every rank of the
+ * communicator or team that a collective one is given must call it, or else fail. */
+#define COLLECTIVE
+#define LOCAL
+
 /* The values are the program's exit statuses. */
 typedef enum MUST_USE Status {
     OK = 0,
@@ -19,8 +24,8 @@ typedef enum MUST_USE Status {
 enum { MESSAGE_LIMIT = 2048 };
 
 /* Sets this thread's message. The arguments may include the old one. */
-void status_record(const char *format, ...) PRINTF_LIKE(1);
-const char *status_message(void);
+LOCAL void status_record(const char *format, ...) PRINTF_LIKE(1);
+LOCAL const char *status_message(void);
 
 /* The message names the cause and, where there is one, the remedy. */
 #define FAIL(status, ...) (status_record(__VA_ARGS__), (Status)(status))

@@ -9,7 +9,7 @@ static void *run(void *argument) {
 }
 
 void worker_start(Worker *worker, WorkerCall *work, void *context, int64_t number) {
-    *worker = (Worker){work, context, number};
+    *worker = (Worker){.work = work, .context = context, .number = number};
     worker->running = pthread_create(&worker->thread, NULL, run, worker) == 0;
     if (!worker->running) run(worker);
 }

@@ -18,6 +18,6 @@ typedef struct {
 } Worker;
 
 /* If no thread can be had, the work is done before this returns. */
-void worker_start(Worker *worker, WorkerCall *work, void *context, int64_t number);
+LOCAL void worker_start(Worker *worker, WorkerCall *work, void *context, int64_t number);
 /* Waits for it. Returns `earlier` if that is a failure, and else the errand's own status. */
-Status worker_join(Worker *worker, Status earlier);
+LOCAL Status worker_join(Worker *worker, Status earlier);

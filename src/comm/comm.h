@@ -21,35 +21,35 @@ typedef struct {
 /* From now on, a failed rank that has waited so many seconds for the others prints its message and aborts the
  * job. That is for the program: the library leaves its caller's process alone. */
 enum { COMM_PATIENCE = 60 };
-void comm_allow_abort(void);
+LOCAL void comm_allow_abort(void);
 
-/* Collective over `ranks`, which is duplicated. */
-void comm_open(Comm *comm, MPI_Comm ranks);
-/* Opens `part` on the ranks with `member` set, or on those of this node. Collective. */
-Status comm_open_part(Comm *comm, bool member, Comm *part);
-Status comm_open_node(Comm *comm, Comm *node);
+/* `ranks` is duplicated. */
+COLLECTIVE void comm_open(Comm *comm, MPI_Comm ranks);
+/* Opens `part` on the ranks with `member` set, or on those of this node. */
+COLLECTIVE Status comm_open_part(Comm *comm, bool member, Comm *part);
+COLLECTIVE Status comm_open_node(Comm *comm, Comm *node);
 /* Accepts one that was never opened. */
-void comm_close(Comm *comm);
+COLLECTIVE void comm_close(Comm *comm);
 
-/* If any rank passes a failure, all return the lowest such rank's status and message. Collective. */
-Status comm_agree(Comm *comm, Status status);
+/* If any rank passes a failure, all return the lowest such rank's status and message. */
+COLLECTIVE Status comm_agree(Comm *comm, Status status);
 /* Whether another rank is waiting in comm_agree with a failure. For loops that wait on something else. */
-bool comm_alarmed(const Comm *comm);
+LOCAL bool comm_alarmed(const Comm *comm);
 
-/* These are collective, and leave the result on every rank. */
-Status comm_reduce(Comm *comm, void *values, int count, MPI_Datatype type, MPI_Op operation);
+/* These leave the result on every rank. */
+COLLECTIVE Status comm_reduce(Comm *comm, void *values, int count, MPI_Datatype type, MPI_Op operation);
 /* Some MPI libraries take unsigned numbers for signed ones, so none is ever reduced. This sum wraps. */
-Status comm_add_checksum(Comm *comm, uint64_t *sum);
-Status comm_broadcast(Comm *comm, void *data, size_t bytes, int root);
-Status comm_gather(Comm *comm, const void *mine, void *all, size_t bytes_each);
+COLLECTIVE Status comm_add_checksum(Comm *comm, uint64_t *sum);
+COLLECTIVE Status comm_broadcast(Comm *comm, void *data, size_t bytes, int root);
+COLLECTIVE Status comm_gather(Comm *comm, const void *mine, void *all, size_t bytes_each);
 /* Replaces each of `counts` by its sum over all ranks, and gives its sum over the lower ones. */
-Status comm_offsets(Comm *comm, int64_t *counts, int64_t *before, int length);
+COLLECTIVE Status comm_offsets(Comm *comm, int64_t *counts, int64_t *before, int length);
 
 /* Given how many items this rank has for each other, lays out both ends of a trade. Spoils `counts`. */
-Status comm_plan_trade(Comm *comm, int64_t *counts, Slice *to, Slice *from);
+COLLECTIVE Status comm_plan_trade(Comm *comm, int64_t *counts, Slice *to, Slice *from);
 /* Sends slice `to[r]` of `outbox` to rank r, and takes slice `from[r]` of `inbox` from it. */
-Status comm_trade(Comm *comm, const void *outbox, const Slice *to, void *inbox, const Slice *from,
-                  size_t item_bytes);
+COLLECTIVE Status comm_trade(Comm *comm, const void *outbox, const Slice *to, void *inbox, const Slice *from,
+                             size_t item_bytes);
 /* Starts the same, and adds up to two requests a rank to `requests`, of which there are `*count`. */
-Status comm_post_trade(Comm *comm, const void *outbox, const Slice *to, void *inbox, const Slice *from,
-                       size_t item_bytes, MPI_Request *requests, int *count);
+COLLECTIVE Status comm_post_trade(Comm *comm, const void *outbox, const Slice *to, void *inbox,
+                                  const Slice *from, size_t item_bytes, MPI_Request *requests, int *count);

@@ -1,13 +1,14 @@
 /* Cutting a range of items among ranks. */
 #pragma once
 #include "api/types.h"
+#include "base/status.h"
 #include "math/portable.h"
 
 /* Counts differ by one at most. */
-Slice slice_even(int64_t total, int ranks, int rank);
+LOCAL Slice slice_even(int64_t total, int ranks, int rank);
 
 /* Counts follow `shares`, which need not add up to 1. Equal shares give slice_even's slices. */
-Slice slice_by_share(int64_t total, const double *shares, int ranks, int rank);
+LOCAL Slice slice_by_share(int64_t total, const double *shares, int ranks, int rank);
 
 /* Where the last of so many slices ends. */
 static inline int64_t slices_end(const Slice *slices, int count) {
@@ -28,4 +29,4 @@ static inline Slice slice_common(Slice a, Slice b) {
 }
 
 /* The part of `slice` that starts `done` items in and has at most `limit`. It may be empty. */
-Slice slice_piece(Slice slice, int64_t done, int64_t limit);
+LOCAL Slice slice_piece(Slice slice, int64_t done, int64_t limit);

@@ -32,18 +32,18 @@ typedef struct {
     Pool pool;
 } Team;
 
-Status team_open(Team *team, Comm *comm, Device *device, const double *shares);
+LOCAL Status team_open(Team *team, Comm *comm, Device *device, const double *shares);
 /* Joins the link that every rank's backend has loaded, and tries each kind of exchange on it. If that fails,
- * the team stays with MPI, and `cause` says why. Collective. */
-Status team_join_link(Team *team, char cause[MESSAGE_LIMIT]);
+ * the team stays with MPI, and `cause` says why. */
+COLLECTIVE Status team_join_link(Team *team, char cause[MESSAGE_LIMIT]);
 /* Also frees the device's buffers, so leave a link that has work queued first. Accepts a zeroed team. */
-void team_close(Team *team);
+LOCAL void team_close(Team *team);
 
 /* The most bytes that `allocate` would have a device hold, with what it does now, if this were rank `rank` of
  * so many with these shares. Nothing is allocated. */
 typedef Status TeamAllocate(void *context, Team *team);
-Status team_count(const Device *device, int rank, int ranks, const double *shares, TeamAllocate *allocate,
-                  void *context, double *bytes);
+LOCAL Status team_count(const Device *device, int rank, int ranks, const double *shares,
+                        TeamAllocate *allocate, void *context, double *bytes);
 
 /* Memory that is allocated after a mark, on the device or in the team's pool, can be freed by itself. */
 typedef struct {
@@ -52,44 +52,44 @@ typedef struct {
 static inline TeamMark team_mark(const Team *team) {
     return (TeamMark){.host = team->pool, .device = team->device->buffers};
 }
-void team_rewind(Team *team, TeamMark mark);
+LOCAL void team_rewind(Team *team, TeamMark mark);
 
 /* This rank's share of `total` items. */
-Slice team_slice(const Team *team, int64_t total);
+LOCAL Slice team_slice(const Team *team, int64_t total);
 
 /* Waits until the device is idle, or until it or another rank has failed. */
-Status team_wait(Team *team);
+LOCAL Status team_wait(Team *team);
 /* Copies between the host and the device, in either direction, and waits for it. */
-Status team_copy(Team *team, void *to, const void *from, size_t bytes);
+LOCAL Status team_copy(Team *team, void *to, const void *from, size_t bytes);
 
 /* Copies so many items from the host to device memory that kernels take as constant. */
 #define TEAM_UPLOAD(team, pointer, host, count) \
     team_copy(team, (void *)(pointer), host, (count) * sizeof *(pointer))
 
 /* Makes a buffer at least so large, with room to spare if it has to grow. Its contents are then lost. */
-Status team_reserve(Team *team, Buffer *buffer, size_t bytes);
+LOCAL Status team_reserve(Team *team, Buffer *buffer, size_t bytes);
 
-/* As in Link. They are collective and may return before the device is done. */
-Status team_gather(Team *team, void *all, size_t item_bytes, const Slice *slices);
-Status team_sum_scatter(Team *team, const int64_t *all, const Slice *slices, int64_t *mine);
-Status team_trade(Team *team, const void *outbox, const Slice *to, void *inbox, const Slice *from,
-                  size_t item_bytes);
+/* As in Link. They may return before the device is done. */
+COLLECTIVE Status team_gather(Team *team, void *all, size_t item_bytes, const Slice *slices);
+COLLECTIVE Status team_sum_scatter(Team *team, const int64_t *all, const Slice *slices, int64_t *mine);
+COLLECTIVE Status team_trade(Team *team, const void *outbox, const Slice *to, void *inbox, const Slice *from,
+                             size_t item_bytes);
 
 /* team_trade in two halves, so that other work can go on in between. The second finishes all that were begun.
  */
-Status team_begin_trade(Team *team, const void *outbox, const Slice *to, void *inbox, const Slice *from,
-                        size_t item_bytes);
-Status team_end_trades(Team *team);
+COLLECTIVE Status team_begin_trade(Team *team, const void *outbox, const Slice *to, void *inbox,
+                                   const Slice *from, size_t item_bytes);
+COLLECTIVE Status team_end_trades(Team *team);
 
 /* comm_gather, comm_plan_trade and comm_reduce, counted as exchange time. */
-Status team_share(Team *team, const void *mine, void *all, size_t bytes);
-Status team_plan_trade(Team *team, int64_t *counts, Slice *to, Slice *from);
-Status team_reduce(Team *team, void *values, int count, MPI_Datatype type, MPI_Op operation);
+COLLECTIVE Status team_share(Team *team, const void *mine, void *all, size_t bytes);
+COLLECTIVE Status team_plan_trade(Team *team, int64_t *counts, Slice *to, Slice *from);
+COLLECTIVE Status team_reduce(Team *team, void *values, int count, MPI_Datatype type, MPI_Op operation);
 /* team_reduce for values on the devices, whose totals go to every host. */
-Status team_total(Team *team, void *totals, const void *values, int count, MPI_Datatype type,
-                  MPI_Op operation);
+COLLECTIVE Status team_total(Team *team, void *totals, const void *values, int count, MPI_Datatype type,
+                             MPI_Op operation);
 /* Sums any number of int64_t or double values over the devices, in little host memory: `use` gets the totals
  * a piece at a time. */
 typedef Status PieceUse(void *context, Slice piece, const void *totals);
-Status team_sum_pieces(Team *team, const void *values, int64_t count, MPI_Datatype type, PieceUse *use,
-                       void *context);
+COLLECTIVE Status team_sum_pieces(Team *team, const void *values, int64_t count, MPI_Datatype type,
+                                  PieceUse *use, void *context);

@@ -2,7 +2,8 @@
  */
 #pragma once
 #include "api/backend.h"
+#include "base/status.h"
 
 extern const Compiler c_compiler;
 
-const char *c_compiler_command(void);
+LOCAL const char *c_compiler_command(void);

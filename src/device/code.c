@@ -142,7 +142,9 @@ Status code_build(Pool *pool, const Device *device, const CodeSource *source, Co
     code->compiler = backend->compiler ? backend->compiler : &c_compiler;
     Label target = label_print("%s", device->level ? device->level : "baseline");
     if (backend->compiler) backend->compiler->target(device->stream, target.text, sizeof target.text);
-    Build build = {source->text, embedded_headers, source->fast_math && backend->compiler};
+    Build build = {.text = source->text,
+                   .headers = embedded_headers,
+                   .fast_math = source->fast_math && backend->compiler};
     if (!source->ready) TRY(join_text(pool, source, &build.text));
     const char *path = NULL;
     TRY(find_cache(pool, &path));

@@ -16,9 +16,9 @@ typedef struct {
 } CodeSource;
 
 /* The pool unloads the code. A compile error is bad input, and names the user's file and line. */
-Status code_build(Pool *pool, const Device *device, const CodeSource *source, Code *code);
+LOCAL Status code_build(Pool *pool, const Device *device, const CodeSource *source, Code *code);
 /* Loads what the project's build compiled for the CPU: simgpu-models/NAME-LEVEL.so. */
-Status code_load_built(Pool *pool, const Device *device, const char *name, Code *code);
+LOCAL Status code_load_built(Pool *pool, const Device *device, const char *name, Code *code);
 
 /* NULL if there is no such function. */
 static inline void *code_find(const Code *code, const char *name) {

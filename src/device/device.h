@@ -19,12 +19,12 @@ typedef struct {
 } Device;
 
 /* On failure the device is left closed. */
-Status device_open(Device *device, const Backend *backend, int card, int threads, const char *name);
+LOCAL Status device_open(Device *device, const Backend *backend, int card, int threads, const char *name);
 /* Frees every buffer. Accepts a zeroed device. */
-void device_close(Device *device);
+LOCAL void device_close(Device *device);
 
 /* The same stream and budget with no buffers yet. It is released, but never closed. */
-Device device_view(const Device *device);
+LOCAL Device device_view(const Device *device);
 
 static inline bool device_is_gpu(const Device *device) {
     return !device->backend->host_memory;
@@ -49,12 +49,12 @@ static inline PathNeeds device_path_needs(const Device *device, const PathModel 
 }
 
 /* Uninitialised memory that lasts until device_release_all, or NULL with the message recorded. */
-void *device_allocate(Device *device, int64_t count, size_t item_bytes, MemoryKind kind);
+LOCAL void *device_allocate(Device *device, int64_t count, size_t item_bytes, MemoryKind kind);
 #define DEVICE_ALLOCATE(device, pointer, count) \
     (((pointer) = device_allocate(device, count, sizeof *(pointer), MEMORY_DEVICE)) ? OK : FAILED)
 #define HOST_ALLOCATE(device, pointer, count) \
     (((pointer) = device_allocate(device, count, sizeof *(pointer), MEMORY_HOST)) ? OK : FAILED)
-void device_release_all(Device *device);
+LOCAL void device_release_all(Device *device);
 
 /* Memory that can grow. It starts zeroed, but for `kind`, and must stay where it is until device_release_all.
  */
@@ -66,8 +66,8 @@ typedef struct {
 } Buffer;
 
 /* Replaces the memory by at least so much. The device must be idle. */
-Status buffer_replace(Buffer *buffer, Device *device, size_t bytes);
-void buffer_release(Buffer *buffer);
+LOCAL Status buffer_replace(Buffer *buffer, Device *device, size_t bytes);
+LOCAL void buffer_release(Buffer *buffer);
 
 /* Queues a kernel of api/backend.h. An error shows at the next wait. */
 #define LAUNCH(device, kernel, arguments) (device)->backend->kernel((device)->stream, arguments)
@@ -85,14 +85,14 @@ static inline bool device_idle(Device *device) {
 }
 
 /* Copies at once, beside the queued work, from any thread. */
-Status device_copy_aside(const Device *device, void *to, const void *from, size_t bytes);
+LOCAL Status device_copy_aside(const Device *device, void *to, const void *from, size_t bytes);
 
 /* The stream's first error, if it has had one. */
-Status device_status(Device *device);
+LOCAL Status device_status(Device *device);
 
 /* After a failure: what went wrong with the GPU itself, or NULL if nothing did or it is no GPU. */
-const char *device_fault(const Device *device);
+LOCAL const char *device_fault(const Device *device);
 
 /* A named range for profilers. */
-void device_range_begin(const Device *device, const char *name);
-void device_range_end(const Device *device);
+LOCAL void device_range_begin(const Device *device, const char *name);
+LOCAL void device_range_end(const Device *device);

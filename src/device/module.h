@@ -4,11 +4,11 @@
 #include "cpu/cpu.h"
 
 /* The widest level that this processor has, or the one that SIMGPU_CPU_LEVEL names. */
-Status module_cpu_level(CpuLevel *level);
+LOCAL Status module_cpu_level(CpuLevel *level);
 
 /* The folder of this library, ending in a slash. `path` has PATH_MAX bytes. */
-Status module_own_folder(char *path);
+LOCAL Status module_own_folder(char *path);
 
 /* Loads the GPU module from the folder SIMGPU_MODULE_PATH, or else from beside this library. It stays loaded.
  */
-Status module_load_gpu(const Backend **backend);
+LOCAL Status module_load_gpu(const Backend **backend);

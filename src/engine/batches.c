@@ -7,7 +7,7 @@ Status batches_plan(Batches *batches, Team *team, Slice items, int64_t capacity)
     Comm *comm = team->comm;
     double share = team->shares[comm->rank], own = (double)team_slice(team, items.count).count,
            round_size = (double)capacity >= own ? INFINITY : (double)capacity / share;
-    *batches = (Batches){items, .ranks = comm->size, .rank = comm->rank};
+    *batches = (Batches){.items = items, .ranks = comm->size, .rank = comm->rank};
     TRY(POOL_ALLOCATE(&team->pool, batches->sizes, comm->size));
     TRY(comm_reduce(comm, &round_size, 1, MPI_DOUBLE, MPI_MIN));
     double size = isinf(round_size) ? own : fmin(round(round_size * share), (double)capacity);
@@ -19,7 +19,7 @@ Status batches_plan(Batches *batches, Team *team, Slice items, int64_t capacity)
 }
 
 Batches batches_unshared(int64_t items, int64_t size) {
-    return (Batches){{0, items}, .round_size = size, .rounds = divide_up(items, size), .size = size};
+    return (Batches){.items = {0, items}, .round_size = size, .rounds = divide_up(items, size), .size = size};
 }
 
 int64_t batches_end(const Batches *batches, int64_t rounds) {

@@ -11,15 +11,15 @@ typedef struct {
     double *sizes; /* [ranks] */
 } Batches;
 
-/* This rank has room for so many items at once. The team owns the memory. Collective. */
-Status batches_plan(Batches *batches, Team *team, Slice items, int64_t capacity);
+/* This rank has room for so many items at once. The team owns the memory. */
+COLLECTIVE Status batches_plan(Batches *batches, Team *team, Slice items, int64_t capacity);
 /* Rounds of `size` items that are not shared out. */
-Batches batches_unshared(int64_t items, int64_t size);
+LOCAL Batches batches_unshared(int64_t items, int64_t size);
 
 /* Where the items of so many rounds end. */
-int64_t batches_end(const Batches *batches, int64_t rounds);
+LOCAL int64_t batches_end(const Batches *batches, int64_t rounds);
 /* Leaves out the first so many items. */
-void batches_skip(Batches *batches, int64_t items);
+LOCAL void batches_skip(Batches *batches, int64_t items);
 
 /* This rank's batch, which may be empty. */
-Slice batches_own(const Batches *batches, int64_t round);
+LOCAL Slice batches_own(const Batches *batches, int64_t round);

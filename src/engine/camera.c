@@ -8,15 +8,15 @@ bool camera_needs_box(const Camera *camera) {
 Lens camera_lens(const Camera *camera) {
     const double *target = camera->target.values, *centre = camera->principal_point.values;
     double yaw = camera->yaw * (M_PI / 180), pitch = camera->pitch * (M_PI / 180);
-    return (Lens){{target[0], target[1], target[2]},
-                  cos(yaw),
-                  sin(yaw),
-                  cos(pitch),
-                  sin(pitch),
-                  camera->distance,
-                  camera->focal,
-                  centre[0],
-                  centre[1]};
+    return (Lens){.target = {target[0], target[1], target[2]},
+                  .cos_yaw = cos(yaw),
+                  .sin_yaw = sin(yaw),
+                  .cos_pitch = cos(pitch),
+                  .sin_pitch = sin(pitch),
+                  .distance = camera->distance,
+                  .focal = camera->focal,
+                  .centre_x = centre[0],
+                  .centre_y = centre[1]};
 }
 
 /* A corner of the box in the camera's axes. Perspective keeps the box inside its corners. */
@@ -34,7 +34,9 @@ static Corner corner_of(const Camera *camera, const Box *box, int which) {
     const double across[2] = {w[0] * lens.cos_yaw - w[2] * lens.sin_yaw,
                               w[1] * lens.cos_pitch - t * lens.sin_pitch};
     const double size[2] = {(double)camera->width, (double)camera->height};
-    Corner corner = {w[1] * lens.sin_pitch + t * lens.cos_pitch, 0, hypot(hypot(w[0], w[1]), w[2])};
+    Corner corner = {.depth = w[1] * lens.sin_pitch + t * lens.cos_pitch,
+                     .reach = 0,
+                     .radius = hypot(hypot(w[0], w[1]), w[2])};
     for (int axis = 0; axis < 2; ++axis) {
         double centre = camera->principal_point.values[axis],
                margin = across[axis] > 0 ? size[axis] - centre : centre;

@@ -38,8 +38,8 @@ typedef struct {
 } Box;
 
 /* Whether camera_frame will look at its box. */
-bool camera_needs_box(const Camera *camera);
+LOCAL bool camera_needs_box(const Camera *camera);
 /* Chooses what was not given, but for the levels, so that all of the box is in the picture. */
-Status camera_frame(Camera *camera, const Box *box);
+LOCAL Status camera_frame(Camera *camera, const Box *box);
 
-Lens camera_lens(const Camera *camera);
+LOCAL Lens camera_lens(const Camera *camera);

@@ -14,7 +14,7 @@ static double most_cells_along(const double *spans, int dimensions, int64_t popu
 }
 
 CellGrid cells_grid(const RecordLayout *layout, const Search *search, int64_t total) {
-    CellGrid grid = {layout->dimensions};
+    CellGrid grid = {.dimensions = layout->dimensions};
     /* A little over the radius, so that rounding cannot hide a neighbour two spans away. */
     double longest = fmax(search->box[0], fmax(search->box[1], search->box[2])), spans[3];
     double width = search->radius * (1 + 0x1p-20) +
@@ -124,8 +124,11 @@ static Status migrate(Cells *self, FieldSet *set, AgentSort *sort, Search *searc
     TRY(fields_grow(set, sort->count));
     sort->from = set->now;
     LAUNCH(team->device, agents_unpack,
-           (&(AgentUnpack){self->route.received, set->rows.count, *set->layout, self->route.inbox.memory,
-                           set->now}));
+           (&(AgentUnpack){.count = self->route.received,
+                           .first = set->rows.count,
+                           .layout = *set->layout,
+                           .records = self->route.inbox.memory,
+                           .to = set->now}));
     return OK;
 }
 
@@ -144,7 +147,10 @@ static Status sort_by_cell(Cells *self, FieldSet *set, AgentSort *sort) {
     device_fill(team->device, sort->cell_count, 0, cells * sizeof *sort->cell_count);
     LAUNCH(team->device, agents_bin, sort);
     LAUNCH(team->device, order_prefix,
-           (&(OrderPrefix){cells, sort->cell_count, sort->cell_start, self->scratch.memory}));
+           (&(OrderPrefix){.count = cells,
+                           .counts = sort->cell_count,
+                           .sums = sort->cell_start,
+                           .scratch = self->scratch.memory}));
     LAUNCH(team->device, agents_list, sort);
     LAUNCH(team->device, agents_place, sort);
     fields_swap(set);

@@ -22,12 +22,11 @@ typedef struct {
 
 /* The grid follows from the search and the number of rows alone, so neighbours come in one order on any
  * split. */
-CellGrid cells_grid(const RecordLayout *layout, const Search *search, int64_t total);
+LOCAL CellGrid cells_grid(const RecordLayout *layout, const Search *search, int64_t total);
 
 /* Call it for each search, with the rows that a rank is expected to own. It allows for rows that start on any
  * rank, and are spread evenly. Buffers grow later if they must. */
-Status cells_allocate(Cells *self, FieldSet *set, Search *search, int64_t rows);
+LOCAL Status cells_allocate(Cells *self, FieldSet *set, Search *search, int64_t rows);
 
-/* Leaves the rows in `set->now`, and gives their grid and cells, and which of them are this rank's own.
- * Collective. */
-Status cells_sort(Cells *self, FieldSet *set, Search *search, AgentSort *sort, Slice *own);
+/* Leaves the rows in `set->now`, and gives their grid and cells, and which of them are this rank's own. */
+COLLECTIVE Status cells_sort(Cells *self, FieldSet *set, Search *search, AgentSort *sort, Slice *own);

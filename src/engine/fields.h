@@ -39,41 +39,41 @@ static inline void *fields_column(const FieldSet *set, int k) {
     return fields_have(set, k) ? set->now.base + set->offsets[k] * set->now.capacity : NULL;
 }
 /* The index of a field that is present, or −1. */
-int fields_find(const FieldSet *set, const char *name);
+LOCAL int fields_find(const FieldSet *set, const char *name);
 /* It needs only the first group. */
-int fields_row_bytes(const FieldSet *set);
+LOCAL int fields_row_bytes(const FieldSet *set);
 
 /* Makes room for this rank's part of `total` rows. The team's device owns the memory. */
-Status fields_allocate(FieldSet *set, Team *team, int64_t total);
+LOCAL Status fields_allocate(FieldSet *set, Team *team, int64_t total);
 /* Makes room for so many rows in `now`, and keeps those that it has. */
-Status fields_grow(FieldSet *set, int64_t rows);
+LOCAL Status fields_grow(FieldSet *set, int64_t rows);
 /* Makes room for so many rows in `next`, whose contents are lost. */
-Status fields_reserve_next(FieldSet *set, int64_t rows);
-void fields_swap(FieldSet *set);
-Status fields_release_next(FieldSet *set);
+LOCAL Status fields_reserve_next(FieldSet *set, int64_t rows);
+LOCAL void fields_swap(FieldSet *set);
+LOCAL Status fields_release_next(FieldSet *set);
 /* Makes a set on the host hold the given rows of another, which it must have room for. With rising rows, the
  * two may be one. */
-void fields_select(FieldSet *set, const FieldSet *from, const int32_t *rows, int64_t count);
+LOCAL void fields_select(FieldSet *set, const FieldSet *from, const int32_t *rows, int64_t count);
 
 /* These move values between the host and some of this rank's rows, counted from 0. On the host they are
  * [rows, columns]: as they are read for the first, and as they are written for the others. */
-Status fields_put(const FieldSet *set, int k, Slice rows, const void *values);
-Status fields_get(const FieldSet *set, int k, Slice rows, void *values);
+LOCAL Status fields_put(const FieldSet *set, int k, Slice rows, const void *values);
+LOCAL Status fields_get(const FieldSet *set, int k, Slice rows, void *values);
 /* Gives all this rank's rows in new memory of the pool, or else to `use`, a piece at a time. */
-Status fields_download(const FieldSet *set, int k, Pool *pool, void *pointer);
-Status fields_scan(const FieldSet *set, int k, ArrayUse *use, void *context);
+LOCAL Status fields_download(const FieldSet *set, int k, Pool *pool, void *pointer);
+LOCAL Status fields_scan(const FieldSet *set, int k, ArrayUse *use, void *context);
 
 /* Reads some rows of an array into a field's first ones, less an `origin` for each column unless it is NULL.
  */
-Status fields_read(const FieldSet *set, int k, const Array *array, Slice rows, const double *origin);
+LOCAL Status fields_read(const FieldSet *set, int k, const Array *array, Slice rows, const double *origin);
 /* Reads this rank's rows from `arrays`, which runs parallel to the fields or is NULL. One that is not given
  * is 0. */
-Status fields_load(const FieldSet *set, const Array *arrays);
+LOCAL Status fields_load(const FieldSet *set, const Array *arrays);
 
-/* Fills `all`, on the device, with every rank's slice of a field. Collective, like the rest. */
-Status fields_gather(const FieldSet *set, int k, void *all);
+/* Fills `all`, on the device, with every rank's slice of a field. */
+COLLECTIVE Status fields_gather(const FieldSet *set, int k, void *all);
 /* Finds where the rows of a set with ROWS_BY_ID belong in an output. The pool owns the memory. */
-Status fields_order(const FieldSet *set, Pool *pool, IdOrder *order);
+COLLECTIVE Status fields_order(const FieldSet *set, Pool *pool, IdOrder *order);
 /* Writes one field as a dataset, or all of them. The first needs the order if the set has ROWS_BY_ID. */
-Status fields_save_one(const FieldSet *set, int k, const IdOrder *order, Output *output);
-Status fields_save(const FieldSet *set, Output *output);
+COLLECTIVE Status fields_save_one(const FieldSet *set, int k, const IdOrder *order, Output *output);
+COLLECTIVE Status fields_save(const FieldSet *set, Output *output);

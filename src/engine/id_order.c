@@ -53,7 +53,7 @@ static Status send_off(const IdOrder *order, Pool *pool, char **values, size_t b
 }
 
 Status id_order_plan(IdOrder *order, Pool *pool, Comm *comm, const int64_t *ids, int64_t count) {
-    *order = (IdOrder){comm, count, count, {0, count}};
+    *order = (IdOrder){.comm = comm, .count = count, .total = count, .rows = {0, count}};
     TRY(sort_ids(pool, ids, count, &order->leaving));
     order->arrived = order->leaving;
     if (comm->size == 1) return OK;

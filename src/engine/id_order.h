@@ -15,9 +15,9 @@ typedef struct {
     Slice *to, *from;
 } IdOrder;
 
-/* The pool owns the memory. Collective. */
-Status id_order_plan(IdOrder *order, Pool *pool, Comm *comm, const int64_t *ids, int64_t count);
+/* The pool owns the memory. */
+COLLECTIVE Status id_order_plan(IdOrder *order, Pool *pool, Comm *comm, const int64_t *ids, int64_t count);
 
 /* Replaces `*values`, which has an item for each of this rank's rows, by its part of the ordered whole, from
- * the pool. Collective. */
-Status id_order_apply(const IdOrder *order, Pool *pool, char **values, size_t item_bytes);
+ * the pool. */
+COLLECTIVE Status id_order_apply(const IdOrder *order, Pool *pool, char **values, size_t item_bytes);

@@ -30,8 +30,12 @@ Image image_plan(Camera *camera, int64_t points, WeightRange weights, Precision 
     int digit_bits = 61 - ilogb((double)larger(points, 512)),
         top = (int)larger(ilogb(weights.most) + 1, -960);
     int64_t bits = larger(smaller(top - ilogb(weights.least), RANGE_BITS), 1) + (precision == F32 ? 26 : 50);
-    ImageSums sums = {(int)camera->width, (int)camera->height,        (int)divide_up(bits, digit_bits),
-                      digit_bits,         ldexp(1, digit_bits - top), NULL};
+    ImageSums sums = {.width = (int)camera->width,
+                      .height = (int)camera->height,
+                      .digits = (int)divide_up(bits, digit_bits),
+                      .digit_bits = digit_bits,
+                      .scale = ldexp(1, digit_bits - top),
+                      .words = NULL};
     return (Image){.camera = camera, .weights = weights, .sums = sums};
 }
 

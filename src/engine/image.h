@@ -11,8 +11,8 @@ typedef struct {
     double least, most;
 } WeightRange;
 
-/* Reads the whole array, if it is given. Collective. */
-Status image_weight_range(const Array *weight, Comm *comm, WeightRange *range);
+/* Reads the whole array, if it is given. */
+COLLECTIVE Status image_weight_range(const Array *weight, Comm *comm, WeightRange *range);
 
 typedef struct {
     Camera *camera;
@@ -24,25 +24,25 @@ typedef struct {
 } Image;
 
 /* Chooses digits that keep even the lightest of so many weights to the precision. Allocates nothing. */
-Image image_plan(Camera *camera, int64_t points, WeightRange weights, Precision precision);
+LOCAL Image image_plan(Camera *camera, int64_t points, WeightRange weights, Precision precision);
 /* Of device memory. */
-double image_bytes(const Image *image);
+LOCAL double image_bytes(const Image *image);
 
 /* Where it pays for deposits of so many points, and the budget has plenty left, this takes scratch memory for
  * them too. The team owns the memory. */
-Status image_allocate(Image *image, Team *team, int64_t points);
+LOCAL Status image_allocate(Image *image, Team *team, int64_t points);
 /* Call it before the first deposit. */
-void image_clear(const Image *image);
+LOCAL void image_clear(const Image *image);
 /* Plans an empty image again for other points, which must need no more digits than it was created with. */
-void image_rescale(Image *image, int64_t points, WeightRange weights, Precision precision);
+LOCAL void image_rescale(Image *image, int64_t points, WeightRange weights, Precision precision);
 /* Queues a deposit; this fills in its image. */
-void image_deposit(const Image *image, ProjectDeposit deposit);
-/* Adds up all ranks' deposits into `values`, and empties the sums. Collective. */
-Status image_finish(Image *image);
+LOCAL void image_deposit(const Image *image, ProjectDeposit deposit);
+/* Adds up all ranks' deposits into `values`, and empties the sums. */
+COLLECTIVE Status image_finish(Image *image);
 
-/* The sums so far, in a checkpoint. Collective. */
-Status image_remember(const Image *image, Output *checkpoint);
-Status image_recall(const Image *image, const Job *checkpoint);
+/* The sums so far, in a checkpoint. */
+COLLECTIVE Status image_remember(const Image *image, Output *checkpoint);
+LOCAL Status image_recall(const Image *image, const Job *checkpoint);
 
 /* The finished image on the camera's scale, which is chosen now if it has none yet. */
-Picture image_picture(Image *image);
+LOCAL Picture image_picture(Image *image);

@@ -32,8 +32,13 @@ Status octree_allocate(Octree *tree, const FieldSet *set, TreeProblem law) {
     problem->packed = packed;
     problem->cells = cells;
     problem->forces = forces;
-    tree->sorting =
-        (OrderKeys){count, 3 * TREE_DEPTH, problem->keys, NULL, scratch, problem->order, problem->places};
+    tree->sorting = (OrderKeys){.count = count,
+                                .bits = 3 * TREE_DEPTH,
+                                .keys = problem->keys,
+                                .spare = NULL,
+                                .scratch = scratch,
+                                .items = problem->order,
+                                .spare_items = problem->places};
     return DEVICE_ALLOCATE(device, tree->sorting.spare, count);
 }
 

@@ -13,12 +13,11 @@ typedef struct {
 } Octree;
 
 /* The work of a build and a walk, in interactions of the direct sum. */
-double octree_effort(int64_t count);
+LOCAL double octree_effort(int64_t count);
 
 /* `law` has the problem's first group. The team owns the memory. */
-Status octree_allocate(Octree *tree, const FieldSet *set, TreeProblem law);
-/* From the field `position`, and the masses that the caller has gathered into the problem. Collective, like
- * the next. */
-Status octree_build(Octree *tree, int position);
+LOCAL Status octree_allocate(Octree *tree, const FieldSet *set, TreeProblem law);
+/* From the field `position`, and the masses that the caller has gathered into the problem. */
+COLLECTIVE Status octree_build(Octree *tree, int position);
 /* Leaves every body's sums in the problem's `forces`, on all ranks. */
-Status octree_walk(Octree *tree);
+COLLECTIVE Status octree_walk(Octree *tree);

@@ -16,7 +16,7 @@ Status route_reserve(Route *route, int64_t leaving, int64_t arriving) {
 Router route_begin(Route *route) {
     const Comm *comm = route->team->comm;
     device_fill(route->team->device, route->cursor, 0, comm->size * sizeof *route->cursor);
-    return (Router){route->cursor, NULL, comm->rank, comm->size};
+    return (Router){.cursor = route->cursor, .outbox = NULL, .rank = comm->rank, .ranks = comm->size};
 }
 
 Status route_prepare(Route *route, Router *router) {

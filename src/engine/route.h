@@ -20,12 +20,11 @@ typedef struct {
 } Route;
 
 /* The team owns the memory. The route must stay where it is until the team closes. */
-Status route_create(Route *route, Team *team, size_t record_bytes);
+LOCAL Status route_create(Route *route, Team *team, size_t record_bytes);
 
 /* Makes room for so many records, as route_prepare does when it has to. */
-Status route_reserve(Route *route, int64_t leaving, int64_t arriving);
+LOCAL Status route_reserve(Route *route, int64_t leaving, int64_t arriving);
 
-Router route_begin(Route *route);
-/* These two are collective. */
-Status route_prepare(Route *route, Router *router);
-Status route_deliver(Route *route);
+LOCAL Router route_begin(Route *route);
+COLLECTIVE Status route_prepare(Route *route, Router *router);
+COLLECTIVE Status route_deliver(Route *route);

@@ -30,7 +30,7 @@ static inline bool schedule_records(const Schedule *schedule) {
 }
 
 /* How many steps there are until something is recorded or the run ends. */
-int64_t schedule_steps_to_event(const Schedule *schedule);
+LOCAL int64_t schedule_steps_to_event(const Schedule *schedule);
 
 /* Without `steps`, the run ends where it starts. */
-Status schedule_settle(Schedule *schedule);
+LOCAL Status schedule_settle(Schedule *schedule);

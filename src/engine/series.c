@@ -85,7 +85,7 @@ static Status save_column(const Series *series, Output *output, SeriesColumn col
 
 Status series_save(const Series *series, Output *output) {
     TRY(output_group(output, "series"));
-    TRY(save_column(series, output, (SeriesColumn){"step", 1, .integer = true}, 0));
+    TRY(save_column(series, output, (SeriesColumn){.name = "step", .width = 1, .integer = true}, 0));
     int offset = 1;
     for (const SeriesColumn *column = series->columns; column->name; ++column) {
         TRY(save_column(series, output, *column, offset));

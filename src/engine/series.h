@@ -20,11 +20,11 @@ typedef struct {
     double *rows; /* [count, 1 + width]: the step, then the values. Its owner frees it. */
 } Series;
 
-Series series_start(const SeriesColumn *columns, bool keeps);
-Status series_add(Series *series, int64_t step, const double *values);
+LOCAL Series series_start(const SeriesColumn *columns, bool keeps);
+LOCAL Status series_add(Series *series, int64_t step, const double *values);
 /* Drops the last row if it is that step's. */
-void series_forget(Series *series, int64_t step);
+LOCAL void series_forget(Series *series, int64_t step);
 /* Replaces the rows by those before `step` that a file holds, and gives the step of its first. */
-Status series_restore(Series *series, const Job *file, int64_t step, int64_t *first_step);
-/* Writes the group /series. Collective. */
-Status series_save(const Series *series, Output *output);
+LOCAL Status series_restore(Series *series, const Job *file, int64_t step, int64_t *first_step);
+/* Writes the group /series. */
+COLLECTIVE Status series_save(const Series *series, Output *output);

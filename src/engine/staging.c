@@ -5,7 +5,10 @@
 enum { PIECE_BYTES = 1 << 21 }; /* stays in cache from the file to the device */
 
 Status staging_create(Staging *staging, Device *device, Precision precision, int parts) {
-    *staging = (Staging){device, precision, parts, device_allocate(device, PIECE_BYTES, 1, MEMORY_PINNED)};
+    *staging = (Staging){.device = device,
+                         .precision = precision,
+                         .parts = parts,
+                         .buffer = device_allocate(device, PIECE_BYTES, 1, MEMORY_PINNED)};
     return staging->buffer ? OK : FAILED;
 }
 

@@ -12,17 +12,17 @@ typedef struct {
 } Staging;
 
 static inline Runs one_run(int64_t first, int64_t count) {
-    return (Runs){first, count, 0, 1};
+    return (Runs){.first = first, .length = count, .step = 0, .count = 1};
 }
 
 /* The device owns the memory. */
-Status staging_create(Staging *staging, Device *device, Precision precision, int parts);
+LOCAL Status staging_create(Staging *staging, Device *device, Precision precision, int parts);
 
 /* On the device the runs lie end to end. A real array gets imaginary parts of 0 if the courier has two parts.
  */
-Status staging_load(const Staging *staging, const Array *array, Runs runs, void *to);
+LOCAL Status staging_load(const Staging *staging, const Array *array, Runs runs, void *to);
 
 /* A real dataset takes the real parts. The pass that refuses values which overflowed also multiplies by
  * `factor`. */
-Status staging_store(const Staging *staging, const OutputArray *array, Runs runs, const void *from,
-                     double factor);
+LOCAL Status staging_store(const Staging *staging, const OutputArray *array, Runs runs, const void *from,
+                           double factor);

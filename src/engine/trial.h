@@ -15,4 +15,4 @@ typedef struct {
 } Trial;
 
 /* Waits for the last run, and says whether to make another. */
-bool trial_again(Trial *trial);
+LOCAL bool trial_again(Trial *trial);

@@ -57,7 +57,7 @@ Status call_take(Call *call, simgpu_array array, const char *name, simgpu_type t
     if (!(access & WRITES)) return OK;
     Returning *returning = NULL;
     TRY(POOL_ALLOCATE(&call->job->pool, returning, 1));
-    *returning = (Returning){array.data, taken, bytes, call->returning};
+    *returning = (Returning){.to = array.data, .from = taken, .bytes = bytes, .next = call->returning};
     call->returning = returning;
     return OK;
 }

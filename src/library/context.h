@@ -26,13 +26,13 @@ struct simgpu {
 };
 
 /* Makes its card the thread's current one, which the caller may have changed, and sends warnings its way. */
-void context_enter(const simgpu *context);
+LOCAL void context_enter(const simgpu *context);
 /* Takes an allocation off the list, and frees it. */
-void context_release(Allocation **link);
+LOCAL void context_release(Allocation **link);
 /* The card whose memory a pointer is to, or NO_CARD. */
-int context_card_holding(const simgpu *context, const void *pointer);
+LOCAL int context_card_holding(const simgpu *context, const void *pointer);
 /* Refuses memory that is on a card other than the device's. */
-Status context_check_card(const simgpu *context, const Device *device, const void *pointer);
+LOCAL Status context_check_card(const simgpu *context, const Device *device, const void *pointer);
 
 static inline simgpu_status refuse_null(const char *what) {
     return (simgpu_status)FAIL(BAD_INPUT, "%s is NULL", what);

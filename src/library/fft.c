@@ -66,13 +66,21 @@ static Status transform(Call *call, void *given) {
     TRY(fourier_run(fourier, *shape, in, out));
     if (shape->kind == FFT_INVERSE || shape->kind == FFT_REAL_INVERSE)
         LAUNCH(call->device, fft_scale,
-               (&(FftScale){shape->precision, out, arguments->out.count, 1 / points}));
+               (&(FftScale){.precision = shape->precision,
+                            .values = out,
+                            .count = arguments->out.count,
+                            .factor = 1 / points}));
     return OK;
 }
 
 simgpu_status simgpu_fft(simgpu *context, simgpu_transform operation, int dimensions, const int64_t *shape,
                          int64_t batch, simgpu_array in, simgpu_array out) {
-    Arguments arguments = {
-        {(Precision)in.type, (FftKind)operation, dimensions, .count = batch}, shape, in, out};
+    Arguments arguments = {.shape = {.precision = (Precision)in.type,
+                                     .kind = (FftKind)operation,
+                                     .rank = dimensions,
+                                     .count = batch},
+                           .length = shape,
+                           .in = in,
+                           .out = out};
     return call_local(context, REQUEST(transform, &arguments, in, out));
 }

@@ -38,8 +38,10 @@ simgpu_status simgpu_kernel_create(simgpu *context, simgpu_type real, const char
                                    simgpu_function *function, simgpu_kernel **kernel) {
     if (!kernel) return refuse_null("the place for the kernel");
     *kernel = malloc(sizeof **kernel);
-    if (*kernel) **kernel = (simgpu_kernel){context, real, function};
-    simgpu_status status = call_local(context, (Request){create, &(Creating){*kernel, source, entry}});
+    if (*kernel) **kernel = (simgpu_kernel){.context = context, .real = real, .on_host = function};
+    simgpu_status status = call_local(
+        context, (Request){.work = create,
+                           .arguments = &(Creating){.self = *kernel, .source = source, .entry = entry}});
     if (status == SIMGPU_OK) return status;
     simgpu_kernel_destroy(*kernel);
     *kernel = NULL;
@@ -109,8 +111,11 @@ simgpu_status simgpu_kernel_step(simgpu_kernel *kernel, int count, const simgpu_
                         .real_bytes = real_bytes((Precision)kernel->real),
                         .block_size = 256,
                         .steps = steps};
-    return call_local(kernel->context, (Request){step, &(ColumnSteps){kernel, columns, work}, columns,
-                                                 columns && count <= RAW_COLUMN_LIMIT ? count : 0});
+    return call_local(kernel->context,
+                      (Request){.work = step,
+                                .arguments = &(ColumnSteps){.self = kernel, .columns = columns, .work = work},
+                                .arrays = columns,
+                                .array_count = columns && count <= RAW_COLUMN_LIMIT ? count : 0});
 }
 
 void simgpu_kernel_destroy(simgpu_kernel *kernel) {

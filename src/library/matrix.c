@@ -16,7 +16,7 @@ static Status check_extents(const Arguments *arguments) {
 
 static Status solve(Call *call, void *given) {
     const Arguments *arguments = given;
-    MatrixSystem system = {arguments->rows, .columns = arguments->columns};
+    MatrixSystem system = {.order = arguments->rows, .columns = arguments->columns};
     double order = (double)system.order;
     TRY(check_extents(arguments));
     TRY(call_take(call, arguments->matrix, "matrix", SIMGPU_F64, order * order, READS, &system.matrix));
@@ -38,19 +38,23 @@ static Status solve(Call *call, void *given) {
 }
 
 simgpu_status simgpu_solve(simgpu *context, int64_t order, simgpu_array matrix, simgpu_array sides) {
-    Arguments arguments = {order, order, order > 0 ? sides.count / order : 0, matrix, .out = sides};
+    Arguments arguments = {.rows = order,
+                           .inner = order,
+                           .columns = order > 0 ? sides.count / order : 0,
+                           .matrix = matrix,
+                           .out = sides};
     return call_local(context, REQUEST(solve, &arguments, matrix, sides));
 }
 
 static Status multiply(Call *call, void *given) {
     const Arguments *arguments = given;
-    MatrixProduct product = {arguments->columns,
-                             arguments->rows,
-                             arguments->inner,
-                             {.rows = arguments->columns},
-                             {.rows = arguments->inner},
-                             1,
-                             0};
+    MatrixProduct product = {.rows = arguments->columns,
+                             .columns = arguments->rows,
+                             .inner = arguments->inner,
+                             .left = {.rows = arguments->columns},
+                             .right = {.rows = arguments->inner},
+                             .scale = 1,
+                             .kept = 0};
     double rows = (double)arguments->rows, inner = (double)arguments->inner,
            columns = (double)arguments->columns;
     TRY(check_extents(arguments));
@@ -67,6 +71,7 @@ static Status multiply(Call *call, void *given) {
 
 simgpu_status simgpu_multiply(simgpu *context, int64_t rows, int64_t centres, int64_t columns,
                               simgpu_array matrix, simgpu_array weights, simgpu_array out) {
-    Arguments arguments = {rows, centres, columns, matrix, weights, out};
+    Arguments arguments = {
+        .rows = rows, .inner = centres, .columns = columns, .matrix = matrix, .weights = weights, .out = out};
     return call_local(context, REQUEST(multiply, &arguments, matrix, weights, out));
 }

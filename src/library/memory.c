@@ -23,12 +23,14 @@ static Status allocate(simgpu *context, simgpu_type type, int64_t count, simgpu_
     TRY(check_size(type, count));
     TRY(device_status(device));
     size_t bytes = count * real_bytes((Precision)type);
-    *array = (simgpu_array){device->backend->allocate(device->stream, bytes ? bytes : 1, MEMORY_DEVICE),
-                            count, type};
+    *array =
+        (simgpu_array){.data = device->backend->allocate(device->stream, bytes ? bytes : 1, MEMORY_DEVICE),
+                       .count = count,
+                       .type = type};
     TRY(device_status(device));
     if (!array->data)
         return FAIL(FAILED, "%s has no room for %s more", device->name.text, label_bytes((double)bytes).text);
-    return track(context, (Allocation){array->data, NULL, device});
+    return track(context, (Allocation){.memory = array->data, .import = NULL, .device = device});
 }
 
 simgpu_status simgpu_allocate(simgpu *context, simgpu_type type, int64_t count, simgpu_array *array) {
@@ -52,7 +54,8 @@ static Status import(simgpu *context, int descriptor, int64_t bytes, bool dedica
                     "the memory cannot be imported: %s; it must be an opaque descriptor from the same card, "
                     "with its allocation's size",
                     error);
-    *array = (simgpu_array){allocation.memory, bytes / real_bytes((Precision)type), type};
+    *array =
+        (simgpu_array){.data = allocation.memory, .count = bytes / real_bytes((Precision)type), .type = type};
     return track(context, allocation);
 }
 
@@ -87,5 +90,5 @@ static Status copy(Call *call, void *arguments) {
 
 simgpu_status simgpu_copy(simgpu *context, simgpu_array to, simgpu_array from) {
     simgpu_array both[] = {to, from};
-    return call_local(context, (Request){copy, both, both, 2});
+    return call_local(context, (Request){.work = copy, .arguments = both, .arrays = both, .array_count = 2});
 }

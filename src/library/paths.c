@@ -78,6 +78,6 @@ static Status draw(Call *call, void *given) {
 
 simgpu_status simgpu_paths(simgpu *context, const char *settings, simgpu_array xi, int64_t first,
                            int64_t count, simgpu_array paths) {
-    Arguments arguments = {settings, xi, {first, count}, paths};
+    Arguments arguments = {.settings = settings, .xi = xi, .wanted = {first, count}, .paths = paths};
     return call_local(context, REQUEST(draw, &arguments, xi, paths));
 }

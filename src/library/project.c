@@ -30,7 +30,7 @@ static Status settle_camera(Call *call, const Arguments *arguments, Camera *came
 }
 
 static Status create_image(Call *call, const Arguments *arguments, Camera *camera, Image *image) {
-    static const Field spec = {"weight", 1};
+    static const Field spec = {FIELD("weight", 1)};
     Array weight = {0};
     WeightRange range;
     if (arguments->weight.count) {
@@ -68,7 +68,7 @@ static Status project(Call *call, void *given) {
     TRY(call_start_clock(call));
     if (work.screen) LAUNCH(call->device, project_points, &work);
     if (!draws) return OK;
-    image_deposit(&image, (ProjectDeposit){work.view, weight});
+    image_deposit(&image, (ProjectDeposit){.view = work.view, .weight = weight});
     TRY(image_finish(&image));
     device_copy(call->device, pixels, image.values, arguments->image.count * sizeof *pixels);
     return OK;
@@ -76,6 +76,7 @@ static Status project(Call *call, void *given) {
 
 simgpu_status simgpu_project(simgpu *context, const char *settings, simgpu_array points, simgpu_array weight,
                              simgpu_array screen, simgpu_array image) {
-    Arguments arguments = {settings, points, weight, screen, image};
+    Arguments arguments = {
+        .settings = settings, .points = points, .weight = weight, .screen = screen, .image = image};
     return call_local(context, REQUEST(project, &arguments, points, weight, screen, image));
 }

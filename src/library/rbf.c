@@ -172,7 +172,7 @@ static Status evaluate(Call *call, void *given) {
 simgpu_status simgpu_rbf_evaluate(simgpu_rbf *fit, simgpu_array queries, simgpu_array estimate,
                                   simgpu_array variance) {
     if (!fit) return (simgpu_status)FAIL(BAD_INPUT, "the fit is NULL; make one with simgpu_rbf_fit");
-    Evaluating evaluating = {fit, queries, estimate, variance};
+    Evaluating evaluating = {.self = fit, .queries = queries, .estimate = estimate, .variance = variance};
     return call_local(fit->context, REQUEST(evaluate, &evaluating, queries, estimate, variance));
 }
 

@@ -2,4 +2,4 @@
 #pragma once
 #include "simulation/simulation.h"
 
-Status announce_plan(const Simulation *simulation);
+LOCAL Status announce_plan(const Simulation *simulation);

@@ -3,7 +3,7 @@
 #pragma once
 #include "simulation/simulation.h"
 
-Status link_choose(Simulation *simulation);
+COLLECTIVE Status link_choose(Simulation *simulation);
 /* Gives the team the link, if one was chosen. Under TRANSPORT_AUTO, a team that cannot join goes on with MPI.
  */
-Status link_join(Simulation *simulation);
+COLLECTIVE Status link_join(Simulation *simulation);

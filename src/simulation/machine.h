@@ -43,20 +43,20 @@ typedef struct {
     uint64_t linked_ranks; /* a checksum of those that last tried to join; 0 for none */
 } Machine;
 
-/* Binds each rank to a GPU or to its cores. Close it even if this fails. Both are collective. */
-Status machine_open(Machine *machine, const Settings *settings, MPI_Comm ranks);
-void machine_close(Machine *machine);
+/* Binds each rank to a GPU or to its cores. Close it even if this fails. */
+COLLECTIVE Status machine_open(Machine *machine, const Settings *settings, MPI_Comm ranks);
+COLLECTIVE void machine_close(Machine *machine);
 
 /* A view of the device that this rank now uses, or of its first one. */
-Device machine_device(const Machine *machine, bool first);
+LOCAL Device machine_device(const Machine *machine, bool first);
 /* Sets such a device's budget from the memory that is free now, unless `max_memory` gives it. */
-void machine_set_budget(const Machine *machine, Device *device, size_t max_memory);
-RankInfo machine_describe(const Machine *machine, const Device *device);
+LOCAL void machine_set_budget(const Machine *machine, Device *device, size_t max_memory);
+LOCAL RankInfo machine_describe(const Machine *machine, const Device *device);
 /* From now on, this rank leaves its GPU alone. */
-Status machine_fall_back(Machine *machine, const char *why);
-/* With `abandon`, queued exchanges are cancelled. Collective. */
-void machine_leave_link(Machine *machine, bool abandon);
+LOCAL Status machine_fall_back(Machine *machine, const char *why);
+/* With `abandon`, queued exchanges are cancelled. */
+COLLECTIVE void machine_leave_link(Machine *machine, bool abandon);
 
 /* NCCL refuses two ranks on one GPU, unless NCCL_HOSTID makes them look like two hosts, as tests do. Under
  * --comm auto, the id must say that it pretends. */
-bool machine_pretends_hosts(Transport transport);
+LOCAL bool machine_pretends_hosts(Transport transport);

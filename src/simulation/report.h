@@ -3,5 +3,5 @@
 #include "simulation/simulation.h"
 
 /* Adds the ranks, times, rate, memory and traffic to /run. */
-Status report_run(const Simulation *simulation, Output *output);
-Status report_table(const Simulation *simulation);
+COLLECTIVE Status report_run(const Simulation *simulation, Output *output);
+COLLECTIVE Status report_table(const Simulation *simulation);

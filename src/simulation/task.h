@@ -22,19 +22,19 @@ typedef struct {
 } JobSource;
 
 /* Opens the input and finds the workload. Close the job even if this fails. */
-Status task_open(Task *task, const JobSource *source);
+LOCAL Status task_open(Task *task, const JobSource *source);
 /* Adds what the job's own code declares to the workload's tables. */
-Status task_extend(Task *task, Device *device);
+LOCAL Status task_extend(Task *task, Device *device);
 /* Does that, and reads the job against the tables. */
-Status task_resolve(Task *task, Device *device);
+LOCAL Status task_resolve(Task *task, Device *device);
 
 /* The parameter that gives the time to end at, if the job has that in place of a step; or NULL. */
-const Parameter *task_timed_end(const Task *task);
+LOCAL const Parameter *task_timed_end(const Task *task);
 
 /* Reads every value of every array, to refuse what a run would. Each rank takes an equal part. */
-Status task_validate(const Task *task, const Comm *comm);
+LOCAL Status task_validate(const Task *task, const Comm *comm);
 
-/* Writes the workload's name, the parameters as they now stand, and /run's versions. Collective. */
-Status task_describe(const Task *task, Output *output);
-/* Writes a self-contained input. Collective. */
-Status task_save_input(const Task *task, Comm *comm, const char *path);
+/* Writes the workload's name, the parameters as they now stand, and /run's versions. */
+COLLECTIVE Status task_describe(const Task *task, Output *output);
+/* Writes a self-contained input. */
+COLLECTIVE Status task_save_input(const Task *task, Comm *comm, const char *path);

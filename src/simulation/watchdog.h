@@ -1,5 +1,6 @@
 /* A way out of clean-up that can hang after a GPU's fault. */
 #pragma once
+#include "base/status.h"
 
 /* Ends the process, with this message, unless it is called with NULL within a minute. */
-void watchdog_set(const char *message);
+LOCAL void watchdog_set(const char *message);

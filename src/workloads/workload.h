@@ -121,12 +121,12 @@ typedef struct Workload {
 /* Ends with NULL. */
 extern const Workload *const workloads[];
 
-Status workload_find(const char *name, const Workload **workload);
+LOCAL Status workload_find(const char *name, const Workload **workload);
 
 /* For `recall`: reads how many of so many items a checkpoint has done, and takes them off the plan's work. */
-Status plan_recall(Plan *plan, Job *checkpoint, int64_t items, int64_t *done);
+LOCAL Status plan_recall(Plan *plan, Job *checkpoint, int64_t items, int64_t *done);
 
 /* These refuse what cannot fit however it is split: the items, of so many bytes each, in so much memory; and
  * the result on the disk. A workload calls them before it reads a whole array. */
-Status plan_check_memory(const Plan *plan, const char *origin, double item_bytes, double memory);
-Status plan_check_disk(const Plan *plan, double disk);
+LOCAL Status plan_check_memory(const Plan *plan, const char *origin, double item_bytes, double memory);
+LOCAL Status plan_check_disk(const Plan *plan, double disk);

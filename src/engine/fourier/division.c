@@ -31,7 +31,7 @@ static double bytes_of(const Division *division, const Part *part, int slots) {
 
 /* `unit` is one of the `units` that this rank takes part in. */
 static Course size_batches(const Division *division, Part unit, int64_t units, double budget) {
-    Course course = {division, unit, .capacity = 1, .slots = 1};
+    Course course = {.division = division, .largest = unit, .capacity = 1, .slots = 1};
     if (unit.cut != CUT_NONE) return course;
     bool overlaps = division->streams && units > 1 && bytes_of(division, &unit, SLOT_LIMIT) <= budget;
     course.largest.outer.count = division->blocks > 1 ? 1 : larger(units, 1);
@@ -92,7 +92,10 @@ static bool fit_block(Division *division, Cut cut, int64_t block, int64_t least,
 }
 
 Status division_plan(Division *division, const Problem *problem, bool streams, Comm *comm, Device *device) {
-    *division = (Division){problem, streams, CUT_NONE, problem->rank == 1 ? fold_of(problem->points) : 1,
+    *division = (Division){.problem = problem,
+                           .streams = streams,
+                           .cut = CUT_NONE,
+                           .fold = problem->rank == 1 ? fold_of(problem->points) : 1,
                            .ranks = comm->size};
     double budget = (double)device->budget,
            item = 2.0 * real_bytes(problem->precision) * (double)problem->points;
@@ -164,7 +167,11 @@ Status course_plan(Course *course, const Division *division, Team *team) {
     if (unit.cut != CUT_NONE) {
         unit.rows = team_slice(team, unit.height);
         unit.columns = team_slice(team, unit.width);
-        *course = (Course){division, unit, 1, batches_unshared(division->units, 1), 1};
+        *course = (Course){.division = division,
+                           .largest = unit,
+                           .capacity = 1,
+                           .units = batches_unshared(division->units, 1),
+                           .slots = 1};
         return OK;
     }
     int64_t units = team_slice(team, division->units).count;

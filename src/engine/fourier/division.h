@@ -14,8 +14,8 @@ typedef struct {
     double work_ratio[2]; /* the library's work area over a slab, for whole items and for cut ones */
 } Division;
 
-/* Collective. */
-Status division_plan(Division *division, const Problem *problem, bool streams, Comm *comm, Device *device);
+COLLECTIVE Status division_plan(Division *division, const Problem *problem, bool streams, Comm *comm,
+                                Device *device);
 
 /* One rank's rounds. */
 typedef struct {
@@ -28,8 +28,7 @@ typedef struct {
 
 enum { SLOT_LIMIT = 3 };
 
-/* Collective. */
-Status course_plan(Course *course, const Division *division, Team *team);
-Part course_part(const Course *course, int64_t round);
+COLLECTIVE Status course_plan(Course *course, const Division *division, Team *team);
+LOCAL Part course_part(const Course *course, int64_t round);
 /* Plans all its transforms, and gives the largest work area. For data too large to plan, that is a guess. */
-double course_work_bytes(const Course *course, Device *device);
+LOCAL double course_work_bytes(const Course *course, Device *device);

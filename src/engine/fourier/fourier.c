@@ -25,7 +25,8 @@ Status fourier_run(Fourier *fourier, FftShape shape, void *in, void *out) {
                     device->name.text, shape.count, shape.length[shape.rank - 1]);
     }
     TRY(fourier_reserve(fourier, bytes));
-    LAUNCH(device, fft_transform, (&(FftCall){shape, in, out, fourier->work.memory}));
+    LAUNCH(device, fft_transform,
+           (&(FftCall){.shape = shape, .in = in, .out = out, .work = fourier->work.memory}));
     return OK;
 }
 
@@ -34,7 +35,7 @@ Status fourier_on_host(FftShape shape, void *in, void *out) {
     Device host;
     TRY(module_cpu_level(&level));
     TRY(device_open(&host, level.backend, 0, 1, "the host"));
-    LAUNCH(&host, fft_transform, (&(FftCall){shape, in, out}));
+    LAUNCH(&host, fft_transform, (&(FftCall){.shape = shape, .in = in, .out = out}));
     Status status = device_status(&host);
     device_close(&host);
     return status;

@@ -10,13 +10,13 @@ typedef struct {
 } Fourier;
 
 /* The size of the library's work area; infinite if it can make no plan. */
-double fourier_work_bytes(Device *device, FftShape shape);
+LOCAL double fourier_work_bytes(Device *device, FftShape shape);
 
 /* Grows the work area ahead of need, since that must not happen during a trade. */
-Status fourier_reserve(Fourier *fourier, double work_bytes);
+LOCAL Status fourier_reserve(Fourier *fourier, double work_bytes);
 
 /* Queues fft_transform; see api/fft.h. */
-Status fourier_run(Fourier *fourier, FftShape shape, void *in, void *out);
+LOCAL Status fourier_run(Fourier *fourier, FftShape shape, void *in, void *out);
 
 /* The same at once, on one core of the host, for tables that are made only once. */
-Status fourier_on_host(FftShape shape, void *in, void *out);
+LOCAL Status fourier_on_host(FftShape shape, void *in, void *out);

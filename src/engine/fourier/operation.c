@@ -30,12 +30,12 @@ static int value_bytes(const Work *work, int parts) {
 /* Of each outer index's [rows, columns]. */
 static void transpose(Work *work, int64_t rows, int64_t columns, int parts) {
     if (work->part->inner.count == 1) return;
-    FftCopy copy = {work->now,
-                    work->idle,
-                    value_bytes(work, parts),
-                    {work->part->outer.count, columns, rows},
-                    {rows * columns, 1, columns},
-                    {rows * columns, rows}};
+    FftCopy copy = {.from = work->now,
+                    .to = work->idle,
+                    .value_bytes = value_bytes(work, parts),
+                    .count = {work->part->outer.count, columns, rows},
+                    .from_step = {rows * columns, 1, columns},
+                    .to_step = {rows * columns, rows}};
     LAUNCH(work->team->device, fft_copy, &copy);
     swap_slabs(work);
 }
@@ -48,8 +48,12 @@ static void fit_modes(Work *work) {
     if (given == kept) return;
     int64_t lines = part_items(work->part) * work->part->rows.count * work->part->width / kept;
     if (given < kept) device_fill(work->team->device, work->idle, 0, lines * kept * value_bytes(work, 2));
-    FftCopy copy = {work->now,     work->idle, value_bytes(work, 2), {1, lines, smaller(given, kept)},
-                    {0, given, 1}, {0, kept}};
+    FftCopy copy = {.from = work->now,
+                    .to = work->idle,
+                    .value_bytes = value_bytes(work, 2),
+                    .count = {1, lines, smaller(given, kept)},
+                    .from_step = {0, given, 1},
+                    .to_step = {0, kept}};
     LAUNCH(work->team->device, fft_copy, &copy);
     swap_slabs(work);
 }
@@ -57,8 +61,10 @@ static void fit_modes(Work *work) {
 static void halve_mode(const Work *work, Slice held, int64_t mode) {
     if (mode < held.first || mode >= held.first + held.count) return;
     int64_t inner = work->part->inner.count;
-    FftScale scale = {work->problem->precision,
-                      work->now + (mode - held.first) * inner * value_bytes(work, 2), 2 * inner, 0.5};
+    FftScale scale = {.precision = work->problem->precision,
+                      .values = work->now + (mode - held.first) * inner * value_bytes(work, 2),
+                      .count = 2 * inner,
+                      .factor = 0.5};
     LAUNCH(work->team->device, fft_scale, &scale);
 }
 
@@ -70,13 +76,13 @@ static Status put_back(void *context, Slice piece, const void *totals) {
 
 static Status subtract_means(Work *work, Holding held) {
     Team *team = work->team;
-    FftMeans means = {work->problem->precision,
-                      work->now,
-                      part_items(work->part),
-                      held.values.count,
-                      work->problem->points,
-                      held.parts,
-                      work->means};
+    FftMeans means = {.precision = work->problem->precision,
+                      .values = work->now,
+                      .items = part_items(work->part),
+                      .count = held.values.count,
+                      .total = work->problem->points,
+                      .parts = held.parts,
+                      .sums = work->means};
     size_t bytes = means.items * means.parts * sizeof *means.sums;
     device_fill(team->device, means.sums, 0, bytes);
     LAUNCH(team->device, fft_sum, &means);
@@ -91,15 +97,15 @@ static Modes modes_of(const Work *work, void *values, int64_t items, Slice rows,
     const Part *part = work->part;
     int64_t middle = problem->rank > 2 ? problem->length[1] : 1;
     bool folded = part->cut == CUT_LINE;
-    return (Modes){problem->precision,
-                   values,
-                   items,
-                   rows,
-                   columns,
-                   {part->height, middle, folded ? part->width : problem_last_length(problem)},
-                   part->width / middle,
-                   folded,
-                   {problem->wave[0], problem->wave[1], problem->wave[problem->rank - 1]}};
+    return (Modes){.precision = problem->precision,
+                   .values = values,
+                   .items = items,
+                   .rows = rows,
+                   .columns = columns,
+                   .length = {part->height, middle, folded ? part->width : problem_last_length(problem)},
+                   .kept = part->width / middle,
+                   .folded = folded,
+                   .wave = {problem->wave[0], problem->wave[1], problem->wave[problem->rank - 1]}};
 }
 
 static Modes modes_in_rows(const Work *work) {
@@ -124,7 +130,10 @@ static void clear_shells(const Work *work) {
 static void add_to_shells(const Work *work, Modes modes, Slice window) {
     double *counts = work->item ? NULL : work->shells + part_items(work->part) * window.count;
     LAUNCH(work->team->device, fft_bin,
-           (&(FftBin){modes, window, work->shells + work->item * window.count, counts}));
+           (&(FftBin){.modes = modes,
+                      .shells = window,
+                      .power = work->shells + work->item * window.count,
+                      .counts = counts}));
 }
 
 typedef struct {
@@ -212,12 +221,12 @@ static Status unfold_line(void *context, void *chunk, Slice columns) {
     const Work *work = context;
     const Part *part = work->part;
     int64_t line = work->item * part->columns.count + columns.first - part->columns.first;
-    FftCopy copy = {chunk,
-                    work->idle + line * part->height * value_bytes(work, 2),
-                    value_bytes(work, 2),
-                    {1, columns.count, part->height},
-                    {0, 1, columns.count},
-                    {0, part->height}};
+    FftCopy copy = {.from = chunk,
+                    .to = work->idle + line * part->height * value_bytes(work, 2),
+                    .value_bytes = value_bytes(work, 2),
+                    .count = {1, columns.count, part->height},
+                    .from_step = {0, 1, columns.count},
+                    .to_step = {0, part->height}};
     LAUNCH(work->team->device, fft_copy, &copy);
     return OK;
 }
@@ -264,10 +273,10 @@ Status operation_allocate(Tools *tools, const Part *largest, Team *team) {
 Status operation_run(Tools *tools, const Part *part, char *memory, const void **result) {
     const Problem *problem = part->problem;
     Arena arena = tools->arena;
-    Work work = {tools,
-                 part,
-                 problem,
-                 tools->fourier.team,
+    Work work = {.tools = tools,
+                 .part = part,
+                 .problem = problem,
+                 .team = tools->fourier.team,
                  .now = memory,
                  .gap = memory + (size_t)arena.slab,
                  .forward = problem_is_forward(problem)};

@@ -15,8 +15,8 @@ typedef struct {
 } Tools;
 
 /* For parts up to the largest. The team owns the memory. */
-Status operation_allocate(Tools *tools, const Part *largest, Team *team);
+LOCAL Status operation_allocate(Tools *tools, const Part *largest, Team *team);
 
 /* Takes the part from the start of `memory`, an arena, laid out as in the file. `*result` is then laid out as
  * in the result, but not normalised; or it is a spectrum's sums. Collective where items are cut. */
-Status operation_run(Tools *tools, const Part *part, char *memory, const void **result);
+COLLECTIVE Status operation_run(Tools *tools, const Part *part, char *memory, const void **result);

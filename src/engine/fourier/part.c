@@ -4,11 +4,11 @@
 #include "math/fft.h"
 
 Part part_of_one_item(const Problem *problem, Cut cut, int64_t fold) {
-    Part part = {problem,
-                 cut,
-                 cut == CUT_LINE     ? fold
-                 : problem->rank > 1 ? problem->length[0]
-                                     : 1,
+    Part part = {.problem = problem,
+                 .cut = cut,
+                 .height = cut == CUT_LINE     ? fold
+                           : problem->rank > 1 ? problem->length[0]
+                                               : 1,
                  .ranks = 1,
                  .outer = {0, 1},
                  .inner = {0, 1}};
@@ -43,15 +43,17 @@ Runs part_runs(const Part *part, Slice values, int64_t limit, int64_t each) {
     int64_t inner = part->problem->inner,
             first = (part->outer.first * each + values.first) * inner + part->inner.first;
     int64_t lines = part->outer.count * larger(smaller(values.count, limit - values.first), 0);
-    return part->inner.count == inner ? (Runs){first, lines * inner, 0, 1}
-                                      : (Runs){first, part->inner.count, inner, lines};
+    return part->inner.count == inner
+               ? (Runs){.first = first, .length = lines * inner, .step = 0, .count = 1}
+               : (Runs){.first = first, .length = part->inner.count, .step = inner, .count = lines};
 }
 
 FftShape part_row_shape(const Part *part, bool forward) {
     const Problem *problem = part->problem;
     FftKind kind = part_is_real(part) ? (forward ? FFT_REAL_FORWARD : FFT_REAL_INVERSE)
                                       : (forward ? FFT_FORWARD : FFT_INVERSE);
-    FftShape shape = {problem->precision, kind,
+    FftShape shape = {.precision = problem->precision,
+                      .kind = kind,
                       .count = part_items(part) * (part->cut == CUT_NONE ? 1 : part->rows.count)};
     for (int axis = part->cut == CUT_SLABS; axis < problem->rank; ++axis)
         shape.length[shape.rank++] = part->cut == CUT_LINE ? part->width : problem->length[axis];
@@ -59,8 +61,12 @@ FftShape part_row_shape(const Part *part, bool forward) {
 }
 
 FftShape part_column_shape(const Part *part, bool forward, int64_t columns) {
-    return (FftShape){
-        part->problem->precision, forward ? FFT_FORWARD : FFT_INVERSE, 1, {part->height}, columns, true};
+    return (FftShape){.precision = part->problem->precision,
+                      .kind = forward ? FFT_FORWARD : FFT_INVERSE,
+                      .rank = 1,
+                      .length = {part->height},
+                      .count = columns,
+                      .interleaved = true};
 }
 
 /* A line has a shell for every other point, so no rank could hold them all. */

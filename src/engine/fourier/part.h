@@ -20,7 +20,7 @@ typedef struct {
 } Part;
 
 /* All of one item. A line is folded into `fold` rows. */
-Part part_of_one_item(const Problem *problem, Cut cut, int64_t fold);
+LOCAL Part part_of_one_item(const Problem *problem, Cut cut, int64_t fold);
 
 static inline int64_t part_items(const Part *part) {
     return part->outer.count * part->inner.count;
@@ -40,17 +40,17 @@ typedef struct {
     int parts;
 } Holding;
 
-Holding part_input(const Part *part);
-Holding part_output(const Part *part);
+LOCAL Holding part_input(const Part *part);
+LOCAL Holding part_output(const Part *part);
 /* Where the first `limit` values of each item lie in an array that has `each` of them. */
-Runs part_runs(const Part *part, Slice values, int64_t limit, int64_t each);
+LOCAL Runs part_runs(const Part *part, Slice values, int64_t limit, int64_t each);
 
 /* The transform along all axes that the part holds whole, and that of a chunk of columns. */
-FftShape part_row_shape(const Part *part, bool forward);
-FftShape part_column_shape(const Part *part, bool forward, int64_t columns);
+LOCAL FftShape part_row_shape(const Part *part, bool forward);
+LOCAL FftShape part_column_shape(const Part *part, bool forward, int64_t columns);
 
 /* How many shells are summed at once. */
-int64_t part_shell_window(const Part *part);
+LOCAL int64_t part_shell_window(const Part *part);
 
 /* One block of device memory, in bytes: [slab, gap, spare, means, shells]. Steps that cannot work in place go
  * back and forth between the slab and the spare one. Whichever is idle adjoins the gap, and with it is the
@@ -59,13 +59,13 @@ typedef struct {
     double slab, gap, spare, means, shells;
 } Arena;
 
-Arena part_arena(const Part *part);
+LOCAL Arena part_arena(const Part *part);
 static inline double arena_bytes(Arena arena) {
     return arena.slab + arena.gap + arena.spare + arena.means + arena.shells;
 }
 
 /* Plans the part's transforms, and gives the largest work area. */
-double part_work_bytes(const Part *part, Device *device);
+LOCAL double part_work_bytes(const Part *part, Device *device);
 
 static inline bool part_inverts_half_line(const Part *part) {
     return part->cut == CUT_LINE && part->problem->operation == REAL_INVERSE;

@@ -6,7 +6,8 @@ enum { STAGES = 3 }; /* a chunk arrives, is worked on, and leaves */
 Status slabs_create(Slabs *slabs, Team *team, int value_bytes, int64_t height, int64_t width,
                     int64_t chunks) {
     int ranks = team->comm->size;
-    *slabs = (Slabs){team, value_bytes, height, width, chunks};
+    *slabs =
+        (Slabs){.team = team, .value_bytes = value_bytes, .height = height, .width = width, .chunks = chunks};
     TRY(POOL_ALLOCATE(&team->pool, slabs->rows, ranks));
     TRY(POOL_ALLOCATE(&team->pool, slabs->columns, ranks));
     TRY(POOL_ALLOCATE(&team->pool, slabs->in_box, ranks));
@@ -75,12 +76,12 @@ static void move_box(const Visit *visit, int64_t round, bool packing) {
     for (int r = 0; r < slabs->team->comm->size && visit->rows.count; ++r) {
         Slice columns = chunk_columns(slabs, r, round);
         char *place = visit->slab + columns.first * slabs->value_bytes;
-        FftCopy copy = {packing ? place : box,
-                        packing ? box : place,
-                        slabs->value_bytes,
-                        {1, visit->rows.count, columns.count},
-                        {0, packing ? slabs->width : columns.count, 1},
-                        {0, packing ? columns.count : slabs->width}};
+        FftCopy copy = {.from = packing ? place : box,
+                        .to = packing ? box : place,
+                        .value_bytes = slabs->value_bytes,
+                        .count = {1, visit->rows.count, columns.count},
+                        .from_step = {0, packing ? slabs->width : columns.count, 1},
+                        .to_step = {0, packing ? columns.count : slabs->width}};
         LAUNCH(slabs->team->device, fft_copy, &copy);
         box += visit->rows.count * columns.count * slabs->value_bytes;
     }
@@ -118,7 +119,7 @@ static Status take_round(const Visit *visit, int64_t round, bool returns, Column
 Status slabs_visit_columns(const Slabs *slabs, void *slab, void *scratch, bool returns, ColumnWork *work,
                            void *context) {
     const Comm *comm = slabs->team->comm;
-    Visit visit = {slabs, slab, scratch, .rows = slabs->rows[comm->rank]};
+    Visit visit = {.slabs = slabs, .slab = slab, .chunks = scratch, .rows = slabs->rows[comm->rank]};
     visit.inbox = visit.outbox =
         visit.chunks +
         chunk_values(slabs->height, slabs->chunks, slabs->columns[comm->rank].count) * slabs->value_bytes;

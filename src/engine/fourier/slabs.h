@@ -14,15 +14,17 @@ typedef struct {
 } Slabs;
 
 /* The team owns the memory. */
-Status slabs_create(Slabs *slabs, Team *team, int value_bytes, int64_t height, int64_t width, int64_t chunks);
+LOCAL Status slabs_create(Slabs *slabs, Team *team, int value_bytes, int64_t height, int64_t width,
+                          int64_t chunks);
 
 /* The values of scratch that a rank with so many rows and columns needs. */
-double slabs_scratch(int64_t height, int64_t width, int64_t chunks, int ranks, int64_t rows, int64_t columns);
+LOCAL double slabs_scratch(int64_t height, int64_t width, int64_t chunks, int ranks, int64_t rows,
+                           int64_t columns);
 
 /* `chunk` is [height, columns.count], on the device. */
 typedef Status ColumnWork(void *context, void *chunk, Slice columns);
 
 /* Hands `work` each chunk of this rank's columns. If it `returns`, what it leaves replaces them in the slabs.
- * Collective. */
-Status slabs_visit_columns(const Slabs *slabs, void *slab, void *scratch, bool returns, ColumnWork *work,
-                           void *context);
+ */
+COLLECTIVE Status slabs_visit_columns(const Slabs *slabs, void *slab, void *scratch, bool returns,
+                                      ColumnWork *work, void *context);

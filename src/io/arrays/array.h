@@ -62,25 +62,25 @@ static inline int array_parts(const Array *array) {
 
 /* Finds the rows, taking [n,1] and [1,n] for [n], and [k,n] for [n,k]. A [k,k] is taken as it lies, unless
  * its axes are known to be reversed. */
-Status array_conform(Array *array, const Field *spec);
+LOCAL Status array_conform(Array *array, const Field *spec);
 /* Requires as many rows as `other` has, and refuses a [k,k] whose axes the other's shape puts in doubt. */
-Status array_match(Array *array, const Array *other);
+LOCAL Status array_match(Array *array, const Array *other);
 
 /* Reads rows as the spec's element, and refuses the first value that the spec does not allow. */
-Status array_read(const Array *array, Slice rows, void *values);
+LOCAL Status array_read(const Array *array, Slice rows, void *values);
 
 /* The same for reals that have no range, as f32. */
-Status array_read_single(const Array *array, Slice rows, float *values);
+LOCAL Status array_read_single(const Array *array, Slice rows, float *values);
 
 /* Reads rows a piece at a time, in little memory, and hands each piece to `use` if there is one. */
 typedef Status ArrayUse(void *context, Slice rows, const void *values);
-Status array_scan(const Array *array, Slice rows, ArrayUse *use, void *context);
+LOCAL Status array_scan(const Array *array, Slice rows, ArrayUse *use, void *context);
 
 /* Makes an array of values that the caller keeps, in row-major order. Set its rank and shape afterwards. */
-Array array_of_values(const char *origin, double *values);
+LOCAL Array array_of_values(const char *origin, double *values);
 
-Array array_of_matrix(const char *origin, double *values, int64_t rows, int64_t columns);
+LOCAL Array array_of_matrix(const char *origin, double *values, int64_t rows, int64_t columns);
 
-Label array_shape_label(const Array *array);
+LOCAL Label array_shape_label(const Array *array);
 /* "in row 3", or "at [1,0]" in a flat array. */
-Label array_place(const Array *array, int64_t row);
+LOCAL Label array_place(const Array *array, int64_t row);

@@ -11,7 +11,7 @@ typedef struct {
 } Decoder;
 
 Coding coding_plain(const char *authority) {
-    return (Coding){1, 0, {-INFINITY, INFINITY}, .authority = authority};
+    return (Coding){.scale = 1, .offset = 0, .valid = {-INFINITY, INFINITY}, .authority = authority};
 }
 
 /* It may have been stored in single precision, or if it is huge, printed with fewer digits. */
@@ -144,7 +144,7 @@ static Status decode_single(const Array *array, Slice rows, float *values) {
 Status coding_apply(Pool *pool, const Coding *coding, Array *array) {
     Decoder *decoder = NULL;
     TRY(POOL_ALLOCATE(pool, decoder, 1));
-    *decoder = (Decoder){*coding, *array};
+    *decoder = (Decoder){.coding = *coding, .stored = *array};
     decoder->coding.suspicious &= !array->holds_complex;
     bool packed = is_packed(coding);
     array->source = decoder;

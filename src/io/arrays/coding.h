@@ -15,10 +15,10 @@ typedef struct Coding {
     bool suspicious;       /* of the usual markers, where they lie far outside the other values */
 } Coding;
 
-Coding coding_plain(const char *authority);
+LOCAL Coding coding_plain(const char *authority);
 
 /* Makes the array give values. A gap is NaN if its spec allows gaps, and else an error. */
-Status coding_apply(Pool *pool, const Coding *coding, Array *array);
+LOCAL Status coding_apply(Pool *pool, const Coding *coding, Array *array);
 
 /* The row for the table of a workload that takes measurements, which resolve_parameters acts on. */
 #define MISSING_PARAMETER(Config)                                                                           \

@@ -41,6 +41,7 @@ typedef struct {
 
     const char *help;
 } Field;
+#define FIELD(label, width) .name = (label), .columns = (width)
 
 static inline int field_number_bytes(const Field *field) {
     return field->narrow ? 4 : 8;

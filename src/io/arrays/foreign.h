@@ -3,4 +3,4 @@
 #include "io/arrays/source.h"
 
 /* Refuses a file of one, by its name and with a command that converts it. */
-Status foreign_refuse(const Source *source);
+LOCAL Status foreign_refuse(const Source *source);

@@ -7,4 +7,4 @@ typedef struct {
 } Sequence;
 
 /* The caller keeps the spec and the sequence. */
-Array array_of_sequence(const Field *spec, int64_t rows, const Sequence *sequence);
+LOCAL Array array_of_sequence(const Field *spec, int64_t rows, const Sequence *sequence);

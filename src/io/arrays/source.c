@@ -25,7 +25,7 @@ Status source_open(Pool *pool, const char *path, const Source **source) {
                     path);
     Source *opened = NULL;
     TRY(POOL_ALLOCATE(pool, opened, 1));
-    *opened = (Source){path, open(path, O_RDONLY | O_CLOEXEC), about.st_size};
+    *opened = (Source){.path = path, .descriptor = open(path, O_RDONLY | O_CLOEXEC), .bytes = about.st_size};
     if (opened->descriptor < 0) return unreadable(path);
     TRY(pool_defer(pool, close_source, opened));
     *source = opened;

@@ -12,10 +12,10 @@ typedef struct {
 } Source;
 
 /* The pool owns it, and `path` must last as long. */
-Status source_open(Pool *pool, const char *path, const Source **source);
+LOCAL Status source_open(Pool *pool, const char *path, const Source **source);
 /* Refuses bytes that the file does not have. Sizes are doubles, so that no stated one can overflow. */
-Status source_require(const Source *source, double end);
-Status source_read(const Source *source, Slice bytes, void *values);
+LOCAL Status source_require(const Source *source, double end);
+LOCAL Status source_read(const Source *source, Slice bytes, void *values);
 
 typedef struct {
     char kind; /* as NumPy has it: f, i, u or b; any other is no number */
@@ -23,8 +23,8 @@ typedef struct {
     bool big_endian;
 } Scalar;
 
-bool scalar_is_number(Scalar type);
-double scalar_value(Scalar type, const void *bytes);
+LOCAL bool scalar_is_number(Scalar type);
+LOCAL double scalar_value(Scalar type, const void *bytes);
 
 /* Numbers of one type, at equal distances. */
 typedef struct {
@@ -33,8 +33,8 @@ typedef struct {
 } BinaryColumn;
 
 /* Gives every `step`-th of the values. */
-Status column_read(const Source *source, BinaryColumn column, Slice items, Element element, void *values,
-                   int64_t step);
+LOCAL Status column_read(const Source *source, BinaryColumn column, Slice items, Element element,
+                         void *values, int64_t step);
 
 /* Reads a run of cells from rows of `width`, a column at a time. A cell has `parts` numbers side by side. */
 typedef BinaryColumn ColumnOf(const void *context, int64_t column);
@@ -45,4 +45,4 @@ typedef struct {
     ColumnOf *column_of;
     const void *context;
 } Columnar;
-Status columnar_read(const Columnar *file, Slice cells, Element element, void *values);
+LOCAL Status columnar_read(const Columnar *file, Slice cells, Element element, void *values);

@@ -7,6 +7,7 @@
 typedef bool FileWriter(FILE *file, const void *context);
 
 /* One of the job's outputs. It is noted in the manifest, and replaces no file but the job's own. */
-Status atomic_file_write(const Folder *folder, const char *name, FileWriter *writer, const void *context);
+LOCAL Status atomic_file_write(const Folder *folder, const char *name, FileWriter *writer,
+                               const void *context);
 /* Any file below that folder. */
-Status atomic_file_place(const Path *folder, const char *path, FileWriter *writer, const void *context);
+LOCAL Status atomic_file_place(const Path *folder, const char *path, FileWriter *writer, const void *context);

@@ -71,7 +71,7 @@ static Status move(Visit *visit, const Path *aside, const Manifest *manifest) {
 }
 
 Status earlier_mend(const Folder *folder) {
-    return visit_all(&(Visit){folder, .act = move, .manifest = MOVING});
+    return visit_all(&(Visit){.folder = folder, .act = move, .manifest = MOVING});
 }
 
 /* What waited for a job that failed now waits for this one. */
@@ -111,7 +111,7 @@ static Status make_aside(const Folder *folder, const char *lines) {
 }
 
 Status earlier_set_aside(const Folder *folder) {
-    TRY(visit_all(&(Visit){folder, .act = hand_over, .manifest = MOVED}));
+    TRY(visit_all(&(Visit){.folder = folder, .act = hand_over, .manifest = MOVED}));
     char *lines = NULL;
     size_t length = 0;
     Listing listing = {.lines = open_memstream(&lines, &length)};
@@ -132,7 +132,7 @@ static Status spare_inputs(Visit *visit, const Path *aside, const Manifest *mani
 }
 
 Status earlier_spare_inputs(const Folder *folder, const Job *job) {
-    return visit_all(&(Visit){folder, job, .act = spare_inputs, .manifest = MOVED});
+    return visit_all(&(Visit){.folder = folder, .job = job, .act = spare_inputs, .manifest = MOVED});
 }
 
 /* It is the user's once a file in it has changed, and a file that was added keeps the folder. */
@@ -153,7 +153,7 @@ static Status remove_if_due(Visit *visit, const Path *aside, const Manifest *man
 }
 
 Status earlier_remove(const Folder *folder) {
-    return visit_all(&(Visit){folder, .act = remove_if_due, .manifest = MOVED});
+    return visit_all(&(Visit){.folder = folder, .act = remove_if_due, .manifest = MOVED});
 }
 
 static Status add_path(Visit *visit, const Path *aside, const Manifest *manifest) {
@@ -164,6 +164,6 @@ static Status add_path(Visit *visit, const Path *aside, const Manifest *manifest
 }
 
 Path earlier_list(const Folder *folder) {
-    Visit visit = {folder, .act = add_path, .manifest = MOVED};
+    Visit visit = {.folder = folder, .act = add_path, .manifest = MOVED};
     return visit_all(&visit) == OK ? visit.list : (Path){""};
 }

@@ -4,12 +4,12 @@
 #include "io/folder/owners.h"
 
 /* Moves there all that this program wrote. */
-Status earlier_set_aside(const Folder *folder);
+LOCAL Status earlier_set_aside(const Folder *folder);
 /* Finishes a move that a kill has cut short. */
-Status earlier_mend(const Folder *folder);
+LOCAL Status earlier_mend(const Folder *folder);
 /* Refuses a job that reads any of it. */
-Status earlier_spare_inputs(const Folder *folder, const Job *job);
+LOCAL Status earlier_spare_inputs(const Folder *folder, const Job *job);
 /* Removes what was set aside for this job. */
-Status earlier_remove(const Folder *folder);
+LOCAL Status earlier_remove(const Folder *folder);
 /* The paths of such folders, with commas between; empty if there are none. */
-Path earlier_list(const Folder *folder);
+LOCAL Path earlier_list(const Folder *folder);

@@ -41,26 +41,26 @@ typedef struct Folder {
 
 /* These two change nothing, and are for one rank only: NFS would make the others remember that the folder is
  * absent. The first refuses a folder that cannot be written. */
-Status folder_check(Folder *folder, const Job *job);
-double folder_free_bytes(const Folder *folder);
+LOCAL Status folder_check(Folder *folder, const Job *job);
+LOCAL double folder_free_bytes(const Folder *folder);
 
-/* Makes the folder if it is not there, locks it, and removes what a killed job left half written. Collective.
+/* Makes the folder if it is not there, locks it, and removes what a killed job left half written.
  */
-Status folder_claim(Folder *folder, Comm *comm);
+COLLECTIVE Status folder_claim(Folder *folder, Comm *comm);
 /* Unlocks it, and removes it if it was made for nothing. Accepts one that was never claimed. */
-void folder_release(Folder *folder);
+LOCAL void folder_release(Folder *folder);
 
 /* Makes this node forget which files it has found absent there. */
-void folder_refresh(const Path *folder);
+LOCAL void folder_refresh(const Path *folder);
 
-Path folder_file(const Path *folder, const char *format, ...) PRINTF_LIKE(2);
+LOCAL Path folder_file(const Path *folder, const char *format, ...) PRINTF_LIKE(2);
 
 /* Visits the names that match a pattern of fnmatch, with its extensions. An absent folder has none. */
 typedef Status FolderVisit(const Path *folder, const char *name, void *context);
-Status folder_each(const Path *folder, const char *pattern, FolderVisit *visit, void *context);
-Status folder_remove(const Path *folder, const char *name);
+LOCAL Status folder_each(const Path *folder, const char *pattern, FolderVisit *visit, void *context);
+LOCAL Status folder_remove(const Path *folder, const char *name);
 
 /* Refuses a file that the job reads. */
-Status folder_spare_input(const char *path, const Job *job);
+LOCAL Status folder_spare_input(const char *path, const Job *job);
 /* Refuses to write one file that cannot be, that the job reads, or that exists unless `overwrite`. */
-Status folder_check_file(const char *path, bool overwrite, const Job *job);
+LOCAL Status folder_check_file(const char *path, bool overwrite, const Job *job);

@@ -20,24 +20,24 @@ typedef struct {
 } Manifest;
 
 /* Of the file at `path`, as it is now. */
-Status proof_of_file(Proof *proof, const char *path, const char *name);
+LOCAL Status proof_of_file(Proof *proof, const char *path, const char *name);
 /* Of a file that will start with this text. */
-Proof proof_of_start(const char *text, const char *name);
-bool proof_holds(const Proof *proof, const char *path);
-void proof_print(FILE *file, const Proof *proof);
+LOCAL Proof proof_of_start(const char *text, const char *name);
+LOCAL bool proof_holds(const Proof *proof, const char *path);
+LOCAL void proof_print(FILE *file, const Proof *proof);
 
 /* Adds the whole lines of a text. */
-Status manifest_add_text(Manifest *manifest, const char *text);
+LOCAL Status manifest_add_text(Manifest *manifest, const char *text);
 /* The same for a file, which may be absent. One that is no manifest is refused. */
-Status manifest_add_file(Manifest *manifest, const char *path);
+LOCAL Status manifest_add_file(Manifest *manifest, const char *path);
 /* The proofs of one name. */
-Slice manifest_find(const Manifest *manifest, const char *name);
-void manifest_close(Manifest *manifest);
+LOCAL Slice manifest_find(const Manifest *manifest, const char *name);
+LOCAL void manifest_close(Manifest *manifest);
 
 /* Adds a line to the end of a file, and syncs it. */
-Status manifest_append(const char *path, const Proof *proof);
+LOCAL Status manifest_append(const char *path, const Proof *proof);
 /* That, for the folder's journal and its job. */
-Status manifest_journal(const Folder *folder, Proof proof);
+LOCAL Status manifest_journal(const Folder *folder, Proof proof);
 
 /* For Folder's `job`. */
-uint64_t manifest_job(const char *identity, const char *chosen);
+LOCAL uint64_t manifest_job(const char *identity, const char *chosen);

@@ -49,10 +49,10 @@ Outputs outputs_of_old_job(Job *file) {
     if (POOL_ALLOCATE(&file->pool, steps, rows + 1) != OK ||
         (rows > 0 && dataset_read_all(file, "series/step", ELEMENT_I64, rows, steps) != OK))
         return (Outputs){0};
-    return (Outputs){true,
-                     job_find(file, "position"),
-                     steps[0],
-                     integer_of(file, "steps"),
-                     integer_of(file, "snapshot_every"),
-                     integer_of(file, "frame_every")};
+    return (Outputs){.steps = true,
+                     .xdmf = job_find(file, "position"),
+                     .first = steps[0],
+                     .last = integer_of(file, "steps"),
+                     .snapshot_every = integer_of(file, "snapshot_every"),
+                     .frame_every = integer_of(file, "frame_every")};
 }

@@ -13,7 +13,7 @@ typedef struct {
     const char *views; /* other pictures and tables, as "first|second"; or NULL */
 } Outputs;
 
-bool outputs_include(const Outputs *outputs, const char *name);
+LOCAL bool outputs_include(const Outputs *outputs, const char *name);
 
 /* Those of the job in a result, a checkpoint or a snapshot of version 0.1.0, which kept no manifest. */
-Outputs outputs_of_old_job(Job *file);
+LOCAL Outputs outputs_of_old_job(Job *file);

@@ -168,7 +168,7 @@ Status owners_adopt(const Owners *owners, const char *name) {
 Status owners_allow(const Folder *folder, const char *name) {
     Path path = folder_file(&folder->path, "%s", name);
     if (owner_by_stamp(path.path) == NOBODY) return OK;
-    Owners owners = {folder};
+    Owners owners = {.folder = folder};
     Status status = is_stamped(name) ? OK : owners_open(&owners, folder);
     if (status == OK && owners_find(&owners, name) != THIS_JOB)
         status =

@@ -17,21 +17,21 @@ typedef struct {
 
 /* Reads what the folder's result or checkpoint holds, and the journal. Close it even if this
  * fails. */
-Status owners_open(Owners *owners, const Folder *folder);
-void owners_close(Owners *owners);
-Owner owners_find(const Owners *owners, const char *name);
+LOCAL Status owners_open(Owners *owners, const Folder *folder);
+LOCAL void owners_close(Owners *owners);
+LOCAL Owner owners_find(const Owners *owners, const char *name);
 
 /* Notes a file of this job's in the journal, if it has only its name to show. */
-Status owners_adopt(const Owners *owners, const char *name);
+LOCAL Status owners_adopt(const Owners *owners, const char *name);
 
 /* These open what they need. The first is for a file that has no place in the manifest. */
-Owner owner_of_stamped(const Folder *folder, const char *name);
+LOCAL Owner owner_of_stamped(const Folder *folder, const char *name);
 /* Refuses to write a name that some other file has taken. */
-Status owners_allow(const Folder *folder, const char *name);
+LOCAL Status owners_allow(const Folder *folder, const char *name);
 /* Removes a file if it is this job's. */
-Status owners_remove(const Owners *owners, const char *name);
+LOCAL Status owners_remove(const Owners *owners, const char *name);
 /* The lines of this job's files. Those of a `finished` one grow no more. */
-Status owners_list(const Folder *folder, bool finished, Pool *pool, const char **text);
+LOCAL Status owners_list(const Folder *folder, bool finished, Pool *pool, const char **text);
 
 /* The head of the file VALUES_NAME, until it becomes the result. The token ties it to its checkpoints. */
 typedef struct {
@@ -40,4 +40,4 @@ typedef struct {
 } ValuesHead;
 #define VALUES_MARK "simgpu values 1"
 /* Whether the folder has this job's, with that token. */
-bool owners_have_values(const Folder *folder, uint64_t token);
+LOCAL bool owners_have_values(const Folder *folder, uint64_t token);

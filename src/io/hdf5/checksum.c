@@ -18,7 +18,7 @@ typedef struct {
 
 /* What cannot be read counts as 0, and so spoils the sum. */
 static Status make_trailer(int descriptor, int64_t bytes, Comm *comm, Trailer *trailer) {
-    *trailer = (Trailer){TRAILER_MARK, bytes};
+    *trailer = (Trailer){.mark = TRAILER_MARK, .bytes = bytes};
     Slice own = slice_even(divide_up(bytes, sizeof(uint64_t)), comm->size, comm->rank);
     for (int64_t done = 0; done < own.count; done += PIECE_WORDS) {
         Slice piece = slice_piece(own, done, PIECE_WORDS);

@@ -300,8 +300,10 @@ Status dataset_open(Pool *pool, hid_t object, const char *origin, Array *array) 
     Dataset *dataset = NULL;
     TRY(POOL_ALLOCATE(pool, dataset, 1));
     array->holds_integers = !array->holds_complex && H5Tget_class(type) != H5T_FLOAT;
-    *dataset =
-        (Dataset){object, real_type, single_type, array->holds_integers && H5Tget_sign(type) == H5T_SGN_NONE};
+    *dataset = (Dataset){.handle = object,
+                         .real_type = real_type,
+                         .single_type = single_type,
+                         .natural = array->holds_integers && H5Tget_sign(type) == H5T_SGN_NONE};
     array->source = dataset;
     array->read = read_rows;
     array->read_single = array->holds_single ? read_single : NULL;

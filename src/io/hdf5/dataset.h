@@ -5,15 +5,15 @@
 
 /* Opens a dataset that is known to exist, with the chunk cache that reading it piecewise needs, and refuses
  * storage that cannot be read. The pool closes it. */
-Status dataset_handle(Pool *pool, hid_t file, const char *path, const char *origin, hid_t *dataset);
+LOCAL Status dataset_handle(Pool *pool, hid_t file, const char *path, const char *origin, hid_t *dataset);
 
 /* Takes a dataset or an attribute, which must stay open as long as the pool lasts. */
-Status dataset_open(Pool *pool, hid_t object, const char *origin, Array *array);
+LOCAL Status dataset_open(Pool *pool, hid_t object, const char *origin, Array *array);
 
 /* Opens the dataset at `path` in `file`; `file_name` is for messages. */
-Status dataset_open_path(Pool *pool, hid_t file, const char *file_name, const char *path, Array *array);
+LOCAL Status dataset_open_path(Pool *pool, hid_t file, const char *file_name, const char *path, Array *array);
 
 /* Reads all of a dataset that this program wrote, which must have `count` values. */
-Status dataset_read_all(const Job *job, const char *path, Element element, int64_t count, void *values);
+LOCAL Status dataset_read_all(const Job *job, const char *path, Element element, int64_t count, void *values);
 /* How many values it has; 0 if there is none. */
-int64_t dataset_count(hid_t file, const char *path);
+LOCAL int64_t dataset_count(hid_t file, const char *path);

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 enum { WORDS = sizeof(Extent) / sizeof(int64_t), PIECE_WORDS = 1 << 14 };
-static const Field spec = {"_written", WORDS, ELEMENT_I64};
+static const Field spec = {FIELD("_written", WORDS), .element = ELEMENT_I64};
 
 static Status reserve(Extents *extents, int64_t count) {
     if (count <= extents->capacity) return OK;
@@ -26,7 +26,7 @@ static Status add(Extents *extents, Slice bytes) {
         return OK;
     }
     TRY(reserve(extents, extents->count + 1));
-    extents->items[extents->count++] = (Extent){bytes.first, bytes.count, .repeats = 1};
+    extents->items[extents->count++] = (Extent){.first = bytes.first, .bytes = bytes.count, .repeats = 1};
     return OK;
 }
 

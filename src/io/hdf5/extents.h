@@ -19,11 +19,12 @@ typedef struct Extents {
 } Extents;
 
 /* Any thread may call this. */
-Status extents_add(Extents *extents, Slice bytes);
-void extents_close(Extents *extents);
+LOCAL Status extents_add(Extents *extents, Slice bytes);
+LOCAL void extents_close(Extents *extents);
 
-/* These are collective. The first reads the new bytes back from the file, which is why a job with no
+/* The first reads the new bytes back from the file, which is why a job with no
  * checkpoint pays nothing for them. */
-Status extents_save(Extents *extents, const char *path, Output *checkpoint);
+COLLECTIVE Status extents_save(Extents *extents, const char *path, Output *checkpoint);
 /* Takes up a checkpoint's, and says whether the file still has those bytes. */
-Status extents_recall(Extents *extents, const char *path, Job *checkpoint, Comm *comm, bool *sound);
+COLLECTIVE Status extents_recall(Extents *extents, const char *path, Job *checkpoint, Comm *comm,
+                                 bool *sound);

@@ -9,7 +9,7 @@
 enum { HEAD_BYTES = 16, STORED_BYTES = 16 };
 
 static double number_at(const char *bytes, int size) {
-    return scalar_value((Scalar){'u', size}, bytes);
+    return scalar_value((Scalar){.kind = 'u', .size = size}, bytes);
 }
 
 /* A conversion that leaves a string as the file has it: its length, its collection's address, and its index.

@@ -71,7 +71,7 @@ static Status read_bounds(const Variable *variable, const char *name, int count,
 
 Status netcdf_decode(Pool *pool, hid_t dataset, Array *array) {
     if (array->holds_complex) return OK;
-    Variable variable = {pool, dataset, array->origin};
+    Variable variable = {.pool = pool, .dataset = dataset, .origin = array->origin};
     Coding coding = coding_plain("its fill value, missing_value or valid range");
     double valid[2] = {-INFINITY, INFINITY};
     int packing = 0, bounds = 0;

@@ -4,4 +4,4 @@
 #include "io/hdf5/hdf5.h"
 
 /* Makes the dataset's array follow them, if it has any. */
-Status netcdf_decode(Pool *pool, hid_t dataset, Array *array);
+LOCAL Status netcdf_decode(Pool *pool, hid_t dataset, Array *array);

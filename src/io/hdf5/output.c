@@ -192,7 +192,7 @@ static Status lay_out(Output *output, const char *path, hid_t type, hid_t space,
 
 Status output_flat(Output *output, const char *path, Element element, bool is_complex, int rank,
                    const int64_t *shape, OutputArray *array) {
-    *array = (OutputArray){output, element, is_complex ? 2 : 1};
+    *array = (OutputArray){.output = output, .element = element, .columns = is_complex ? 2 : 1};
     hsize_t extents[ARRAY_RANK_LIMIT];
     Slice bytes = {0, array->columns * (int64_t)element_bytes(element)};
     for (int axis = 0; axis < rank; ++axis) {

@@ -1,5 +1,4 @@
-/* An HDF5 file that all ranks write together. It has a temporary name until it is whole and on the disk.
- * Every function but output_rows and output_read_rows is collective. */
+/* An HDF5 file that all ranks write together. It has a temporary name until it is whole and on the disk. */
 #pragma once
 #include "base/parameter.h"
 #include "comm/comm.h"
@@ -30,28 +29,28 @@ typedef struct {
 } Output;
 
 /* Call output_close even if this fails. The second goes on with the values in a file that was kept. */
-Status output_open(Output *output, Comm *comm, const char *path);
-Status output_reopen(Output *output, Comm *comm, const char *path, const char *kept);
+COLLECTIVE Status output_open(Output *output, Comm *comm, const char *path);
+COLLECTIVE Status output_reopen(Output *output, Comm *comm, const char *path, const char *kept);
 /* Gives the file its name if every rank passes OK, and else removes it, unless it is kept. Returns the agreed
  * status. */
-Status output_close(Output *output, Status status);
+COLLECTIVE Status output_close(Output *output, Status status);
 /* Closes it as after a failure, with no agreement. */
-void output_discard(Output *output);
+LOCAL void output_discard(Output *output);
 
 /* Makes it unless it is there. */
-Status output_group(Output *output, const char *path);
+COLLECTIVE Status output_group(Output *output, const char *path);
 /* Gives a dataset a second name. */
-Status output_link(Output *output, const char *target, const char *path);
+COLLECTIVE Status output_link(Output *output, const char *target, const char *path);
 
 /* Attributes of the group at `path`. The first rank's values count. A `count` of 0 writes a scalar. */
-Status output_numbers(Output *output, const char *path, const char *name, hid_t type, int count,
-                      const void *values);
-Status output_real(Output *output, const char *path, const char *name, double value);
-Status output_integer(Output *output, const char *path, const char *name, int64_t value);
-Status output_text(Output *output, const char *path, const char *name, const char *value);
-Status output_parameter(Output *output, const Parameter *parameter, const void *config);
+COLLECTIVE Status output_numbers(Output *output, const char *path, const char *name, hid_t type, int count,
+                                 const void *values);
+COLLECTIVE Status output_real(Output *output, const char *path, const char *name, double value);
+COLLECTIVE Status output_integer(Output *output, const char *path, const char *name, int64_t value);
+COLLECTIVE Status output_text(Output *output, const char *path, const char *name, const char *value);
+COLLECTIVE Status output_parameter(Output *output, const Parameter *parameter, const void *config);
 /* Every parameter that has a value and is not transient, at the root. */
-Status output_parameters(Output *output, const Parameter *parameters, const void *config);
+COLLECTIVE Status output_parameters(Output *output, const Parameter *parameters, const void *config);
 
 typedef struct {
     Output *output;
@@ -61,28 +60,29 @@ typedef struct {
 } OutputArray;
 
 /* Makes a dataset [rows] or, with more than one column, [rows, columns]. */
-Status output_array(Output *output, const char *path, Element element, int64_t rows, int columns,
-                    OutputArray *array);
+COLLECTIVE Status output_array(Output *output, const char *path, Element element, int64_t rows, int columns,
+                               OutputArray *array);
 /* The same, but with two axes even if there is one column. */
-Status output_matrix(Output *output, const char *path, Element element, int64_t rows, int columns,
-                     OutputArray *array);
+COLLECTIVE Status output_matrix(Output *output, const char *path, Element element, int64_t rows, int columns,
+                                OutputArray *array);
 /* Makes a field's dataset, which names its unit as the attribute `dimension`. */
-Status output_field(Output *output, const Field *field, int64_t rows, OutputArray *array);
+COLLECTIVE Status output_field(Output *output, const Field *field, int64_t rows, OutputArray *array);
 /* Makes a dataset of any shape, real or complex, in which each value is a row. */
-Status output_flat(Output *output, const char *path, Element element, bool is_complex, int rank,
-                   const int64_t *shape, OutputArray *array);
+COLLECTIVE Status output_flat(Output *output, const char *path, Element element, bool is_complex, int rank,
+                              const int64_t *shape, OutputArray *array);
 /* Writes some rows from host memory. Each rank does so for itself, as often as it likes, and from any thread.
  */
-Status output_rows(const OutputArray *array, Slice rows, const void *values);
+LOCAL Status output_rows(const OutputArray *array, Slice rows, const void *values);
 
 /* The same as an ArrayUse, whose context is the OutputArray. */
-Status output_piece(void *array, Slice rows, const void *values);
+LOCAL Status output_piece(void *array, Slice rows, const void *values);
 
 /* Reads back rows that any rank wrote before the file was last settled. */
-Status output_read_rows(const OutputArray *array, Slice rows, void *values);
+LOCAL Status output_read_rows(const OutputArray *array, Slice rows, void *values);
 
 /* Makes a dataset [count] from host memory that every rank has, each writing an equal part. */
-Status output_shared(Output *output, const char *path, Element element, int64_t count, const void *values);
+COLLECTIVE Status output_shared(Output *output, const char *path, Element element, int64_t count,
+                                const void *values);
 
 /* Makes a dataset from an input array, each rank copying an equal part. */
-Status output_copy(Output *output, const char *path, const Array *array);
+COLLECTIVE Status output_copy(Output *output, const char *path, const Array *array);

@@ -27,7 +27,7 @@ static Status open_present(SharedFile *file, int flags) {
 /* No name is used twice, since a node may remember the file that had it. */
 Status shared_open(SharedFile *file, Pool *pool, Comm *comm, const char *path, const char *kept) {
     static _Atomic unsigned opened;
-    *file = (SharedFile){comm, .folder = -1, .descriptor = -1, .kept = kept};
+    *file = (SharedFile){.comm = comm, .folder = -1, .descriptor = -1, .kept = kept};
     if (!path) {
         file->path = "a result in memory";
         file->descriptor = memfd_create("simgpu", MFD_CLOEXEC);

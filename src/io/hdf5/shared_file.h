@@ -16,22 +16,21 @@ typedef struct {
 } SharedFile;
 
 /* Makes a temporary file beside `path`, or opens the one named `kept` there. With no path, each rank has a
- * sparse file of its own in memory. Close it even if this fails. The pool owns the memory. All of these are
- * collective, but for the two that move bytes. */
-Status shared_open(SharedFile *file, Pool *pool, Comm *comm, const char *path, const char *kept);
+ * sparse file of its own in memory. Close it even if this fails. The pool owns the memory. */
+COLLECTIVE Status shared_open(SharedFile *file, Pool *pool, Comm *comm, const char *path, const char *kept);
 /* Removes a file that has neither been named nor kept. */
-void shared_close(SharedFile *file);
+LOCAL void shared_close(SharedFile *file);
 
 /* Sets disk space aside, where the file system can. */
-Status shared_reserve(const SharedFile *file, Slice bytes);
+COLLECTIVE Status shared_reserve(const SharedFile *file, Slice bytes);
 /* Any thread may call these. */
-Status shared_write(const SharedFile *file, Slice bytes, const void *values);
-Status shared_read(const SharedFile *file, Slice bytes, void *values);
+LOCAL Status shared_write(const SharedFile *file, Slice bytes, const void *values);
+LOCAL Status shared_read(const SharedFile *file, Slice bytes, void *values);
 
 /* Puts what all ranks have written on the disk, where each will see it. */
-Status shared_settle(SharedFile *file);
+COLLECTIVE Status shared_settle(SharedFile *file);
 /* A file that had the name takes the name `previous`, unless that is NULL. */
-Status shared_rename(SharedFile *file, const char *name, const char *previous);
+COLLECTIVE Status shared_rename(SharedFile *file, const char *name, const char *previous);
 
 /* The failure of a system call on it, from errno. */
-Status shared_failure(const SharedFile *file);
+LOCAL Status shared_failure(const SharedFile *file);

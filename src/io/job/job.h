@@ -1,5 +1,5 @@
 /* What the user asked for: the names in the input file and on the command line, before any is understood.
- * Every rank builds its own Job; nothing here is collective. */
+ * Every rank builds its own Job. */
 #pragma once
 #include "io/arrays/array.h"
 #include "io/hdf5/hdf5.h"
@@ -41,39 +41,39 @@ typedef struct {
 } Job;
 
 /* `assignments` are `name=value` texts, which must outlast the job. Close it even if this fails. */
-Status job_open(Job *job, const char *path, char *const *assignments, int count);
-void job_close(Job *job);
+LOCAL Status job_open(Job *job, const char *path, char *const *assignments, int count);
+LOCAL void job_close(Job *job);
 
 /* Adds one more. A zeroed job has none. */
-Status job_assign(Job *job, const char *assignment);
+LOCAL Status job_assign(Job *job, const char *assignment);
 
 /* The same for an array in memory, whose `origin` is its name. */
-Status job_give_array(Job *job, const Array *array);
+LOCAL Status job_give_array(Job *job, const Array *array);
 
 /* The entry that counts for a name, or NULL: the last argument, else the file's. */
-const Entry *job_find(const Job *job, const char *name);
-bool job_has_argument(const Job *job, const char *name);
+LOCAL const Entry *job_find(const Job *job, const char *name);
+LOCAL bool job_has_argument(const Job *job, const char *name);
 
 /* Opens a file's entry; the job closes it. */
-Status job_object(Job *job, const Entry *entry, hid_t *object);
+LOCAL Status job_object(Job *job, const Entry *entry, hid_t *object);
 /* An entry's value as text. */
-Status job_text(Job *job, const Entry *entry, const char **text);
+LOCAL Status job_text(Job *job, const Entry *entry, const char **text);
 /* A number that the job must have. */
-Status job_real(Job *job, const char *name, double *value);
-Status job_integer(Job *job, const char *name, int64_t *value);
+LOCAL Status job_real(Job *job, const char *name, double *value);
+LOCAL Status job_integer(Job *job, const char *name, int64_t *value);
 /* Makes a path that an entry gave usable from here: those in a file start from that file's folder. */
-Status job_path(Job *job, const Entry *entry, const char *written, const char **path);
+LOCAL Status job_path(Job *job, const Entry *entry, const char *written, const char **path);
 
-Status job_note_file(Job *job, const char *path);
+LOCAL Status job_note_file(Job *job, const char *path);
 /* Whether the job reads this file: under any name, or through a link or a virtual dataset that is open. */
-bool job_reads(const Job *job, const char *path);
+LOCAL bool job_reads(const Job *job, const char *path);
 
-Status job_vouch(Job *job, const char *code);
-bool job_vouches(const Job *job, const char *code);
+LOCAL Status job_vouch(Job *job, const char *code);
+LOCAL bool job_vouches(const Job *job, const char *code);
 
-Status job_warn(Job *job, const char *format, ...) PRINTF_LIKE(2);
-void job_print_warnings(const Job *job);
-Status job_remark(Job *job, const char *format, ...) PRINTF_LIKE(2);
+LOCAL Status job_warn(Job *job, const char *format, ...) PRINTF_LIKE(2);
+LOCAL void job_print_warnings(const Job *job);
+LOCAL Status job_remark(Job *job, const char *format, ...) PRINTF_LIKE(2);
 
 /* Reads so many numbers from an attribute of /run, and says whether the input has them. */
-bool job_run_numbers(const Job *job, const char *name, hid_t type, int count, void *values);
+LOCAL bool job_run_numbers(const Job *job, const char *name, hid_t type, int count, void *values);

@@ -53,7 +53,7 @@ Status reference_table(Job *job, const char *path, Table **table) {
     for (*table = job->tables; *table; *table = (*table)->next)
         if (strcmp((*table)->path, path) == 0) return OK;
     TRY(POOL_ALLOCATE(&job->pool, *table, 1));
-    **table = (Table){path, .no_data = NAN, .next = job->tables};
+    **table = (Table){.path = path, .no_data = NAN, .next = job->tables};
     TRY(open_table(job, *table));
     job->tables = *table;
     return (*table)->warning ? job_warn(job, "%s", (*table)->warning) : OK;

@@ -52,7 +52,7 @@ static bool take_shape(const char **at, int *rank, int64_t *shape, double *count
 static bool take_quoted(const char **at, Cell *text) {
     const char *end = **at == '\'' || **at == '"' ? strchr(*at + 1, **at) : NULL;
     if (!end) return false;
-    *text = (Cell){*at + 1, (int)(end - *at - 1)};
+    *text = (Cell){.text = *at + 1, .length = (int)(end - *at - 1)};
     *at = skip(end + 1, ", ");
     return true;
 }
@@ -62,14 +62,16 @@ static bool take_type(const char **at, Scalar *type) {
     if (!take_quoted(at, &text) || text.length < 2) return false;
     long size = strtol(text.text + 2, NULL, 10);
     if (size < 1 || size > 1 << 20) return false;
-    *type = (Scalar){text.text[1], (int)size * (text.text[1] == 'U' ? 4 : 1), text.text[0] == '>'};
+    *type = (Scalar){.kind = text.text[1],
+                     .size = (int)size * (text.text[1] == 'U' ? 4 : 1),
+                     .big_endian = text.text[0] == '>'};
     return true;
 }
 
 static Status read_header(Pool *pool, const Source *source, Npy *npy) {
-    *npy = (Npy){source, .parts = 1};
+    *npy = (Npy){.source = source, .parts = 1};
     int version = source->head[6], width = version == 1 ? 2 : 4;
-    int64_t length = (int64_t)scalar_value((Scalar){'u', width}, source->head + 8);
+    int64_t length = (int64_t)scalar_value((Scalar){.kind = 'u', .size = width}, source->head + 8);
     if (version < 1 || version > 3 || length > HEADER_LIMIT) return damaged(npy);
     npy->start = 8 + width + length;
     char *header = NULL;
@@ -101,12 +103,12 @@ static Status settle_type(Npy *npy) {
     bool known = take_type(&at, &npy->type);
     if (known && npy->type.kind == 'c' && npy->type.size % 2 == 0) {
         npy->parts = 2;
-        npy->type = (Scalar){'f', npy->type.size / 2, npy->type.big_endian};
+        npy->type = (Scalar){.kind = 'f', .size = npy->type.size / 2, .big_endian = npy->type.big_endian};
     }
     if (known && scalar_is_number(npy->type)) return check_size(npy, npy->type.size * npy->parts);
-    return FAIL(BAD_INPUT, "%s holds the type %s, which is not read; save it with .astype(float)",
-                npy->source->path,
-                cell_label((Cell){npy->description, (int)strcspn(npy->description, ",")}).text);
+    return FAIL(
+        BAD_INPUT, "%s holds the type %s, which is not read; save it with .astype(float)", npy->source->path,
+        cell_label((Cell){.text = npy->description, .length = (int)strcspn(npy->description, ",")}).text);
 }
 
 /* A column is a place on the axes after the first, counted in C's order. */
@@ -117,8 +119,10 @@ static BinaryColumn along_first_axis(const void *context, int64_t column) {
         place = (place + rest % npy->shape[axis]) * npy->shape[axis - 1];
         width *= npy->shape[axis];
     }
-    return npy->fortran ? (BinaryColumn){npy->start + place * bytes, bytes, npy->type}
-                        : (BinaryColumn){npy->start + column * bytes, width * bytes, npy->type};
+    return npy->fortran
+               ? (BinaryColumn){.offset = npy->start + place * bytes, .stride = bytes, .type = npy->type}
+               : (BinaryColumn){
+                     .offset = npy->start + column * bytes, .stride = width * bytes, .type = npy->type};
 }
 
 static BinaryColumn along_second_axis(const void *context, int64_t column) {
@@ -132,10 +136,15 @@ static BinaryColumn along_second_axis(const void *context, int64_t column) {
 static Status read_as(const Array *array, Slice rows, Element element, void *values) {
     const Npy *npy = array->source;
     Slice cells = {rows.first * array->columns, rows.count * array->columns};
-    Columnar file = {npy->source, array->columns, npy->parts, along_second_axis, npy};
+    Columnar file = {.source = npy->source,
+                     .width = array->columns,
+                     .parts = npy->parts,
+                     .column_of = along_second_axis,
+                     .context = npy};
     if (array->row_axis == 1) return columnar_read(&file, cells, element, values);
     if (!npy->fortran)
-        return column_read(npy->source, (BinaryColumn){npy->start, npy->type.size, npy->type},
+        return column_read(npy->source,
+                           (BinaryColumn){.offset = npy->start, .stride = npy->type.size, .type = npy->type},
                            (Slice){cells.first * npy->parts, cells.count * npy->parts}, element, values, 1);
     file.column_of = along_first_axis;
     file.width = npy->rank ? (int64_t)npy->count / npy->shape[0] : 1;
@@ -157,8 +166,8 @@ Status npy_array(Pool *pool, const Source *source, Array *array) {
     if (*npy->description == '[') return OK;
     TRY(settle_type(npy));
     bool single = npy->type.kind == 'f' && npy->type.size <= 4;
-    *array = (Array){source->path,
-                     npy->rank,
+    *array = (Array){.origin = source->path,
+                     .rank = npy->rank,
                      .holds_integers = npy->type.kind != 'f',
                      .holds_complex = npy->parts == 2,
                      .holds_single = single,
@@ -203,7 +212,9 @@ Status npy_table(Pool *pool, const Source *source, Table *table) {
                     "%s is no table, which has real numbers in rows and columns, or a row of records",
                     source->path);
     if (named) TRY(check_size(&npy, (double)schema->bytes));
-    if (!named) TRY(schema_add(schema, (Cell){"", 0}, npy.type, npy.rank == 2 ? (double)npy.shape[1] : 1));
+    if (!named)
+        TRY(schema_add(schema, (Cell){.text = "", .length = 0}, npy.type,
+                       npy.rank == 2 ? (double)npy.shape[1] : 1));
     TRY(schema_table(schema, (Slice){npy.start, npy.shape[0]}, table));
     for (int c = 0; !named && c < table->columns; ++c) schema->fields[c] = along_first_axis(&npy, c);
     if (!named) table->header = table->preamble = NULL;

@@ -2,8 +2,8 @@
 #pragma once
 #include "io/tables/table.h"
 
-bool npy_is_file(const Source *source);
+LOCAL bool npy_is_file(const Source *source);
 /* Leaves the array as it is if the file holds records, which are a table. */
-Status npy_array(Pool *pool, const Source *source, Array *array);
+LOCAL Status npy_array(Pool *pool, const Source *source, Array *array);
 /* Of records, or of an array of one or two axes. */
-Status npy_table(Pool *pool, const Source *source, Table *table);
+LOCAL Status npy_table(Pool *pool, const Source *source, Table *table);

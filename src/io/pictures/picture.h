@@ -12,4 +12,4 @@ typedef struct {
     bool linear;          /* rather than logarithmic */
 } Picture;
 
-Status picture_write(const Picture *picture, const struct Folder *folder, const char *name);
+LOCAL Status picture_write(const Picture *picture, const struct Folder *folder, const char *name);

@@ -5,7 +5,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-static const Field vertices = {"xdmf/vertices", 1, ELEMENT_I64};
+static const Field vertices = {FIELD("xdmf/vertices", 1), .element = ELEMENT_I64};
 
 Status xdmf_write_vertices(Output *snapshot, int64_t rows) {
     TRY(output_group(snapshot, "xdmf"));
@@ -46,7 +46,7 @@ static void print_snapshot(FILE *file, const XdmfSnapshot *snapshot, const Xdmf 
             label_number(snapshot->time).text, snapshot->rows);
     print_data(file, snapshot, &vertices);
     Field points = *xdmf->fields;
-    if (points.columns == 1) points = (Field){.name = XDMF_LINE, .columns = 2, .narrow = points.narrow};
+    if (points.columns == 1) points = (Field){FIELD(XDMF_LINE, 2), .narrow = points.narrow};
     fprintf(file, "</Topology>\n    <Geometry GeometryType=\"%s\">", points.columns == 3 ? "XYZ" : "XY");
     print_data(file, snapshot, &points);
     fputs("</Geometry>\n", file);
@@ -75,7 +75,7 @@ Status xdmf_add(Xdmf *xdmf, const Folder *folder, int64_t number, double time, i
     if (!rows) return OK; /* readers fail on an empty grid */
     XdmfSnapshot *snapshot = NULL;
     TRY(POOL_ALLOCATE(&xdmf->pool, snapshot, 1));
-    *snapshot = (XdmfSnapshot){number, rows, time, NULL};
+    *snapshot = (XdmfSnapshot){.number = number, .rows = rows, .time = time, .next = NULL};
     *(xdmf->last ? &xdmf->last->next : &xdmf->first) = snapshot;
     xdmf->last = snapshot;
     return ++xdmf->count > xdmf->listed + xdmf->listed / 100 && folder ? xdmf_finish(xdmf, folder) : OK;

@@ -21,15 +21,15 @@ typedef struct {
     Pool pool;
 } Xdmf;
 
-/* Adds to a snapshot the list of its points, without which ParaView's newer readers draw nothing. Collective.
+/* Adds to a snapshot the list of its points, without which ParaView's newer readers draw nothing.
  */
-Status xdmf_write_vertices(Output *snapshot, int64_t rows);
+COLLECTIVE Status xdmf_write_vertices(Output *snapshot, int64_t rows);
 
 /* 0 if it has no such list. */
-int64_t xdmf_count_vertices(hid_t snapshot);
+LOCAL int64_t xdmf_count_vertices(hid_t snapshot);
 
 /* Notes a snapshot, and rewrites the file in `folder` unless that is NULL. To keep that linear in time, a
  * long list may lag by a hundredth until xdmf_finish. */
-Status xdmf_add(Xdmf *xdmf, const Folder *folder, int64_t number, double time, int64_t rows);
-Status xdmf_finish(Xdmf *xdmf, const Folder *folder);
-void xdmf_close(Xdmf *xdmf);
+LOCAL Status xdmf_add(Xdmf *xdmf, const Folder *folder, int64_t number, double time, int64_t rows);
+LOCAL Status xdmf_finish(Xdmf *xdmf, const Folder *folder);
+LOCAL void xdmf_close(Xdmf *xdmf);

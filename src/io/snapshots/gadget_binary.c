@@ -26,13 +26,15 @@ typedef struct {
 } Walk;
 
 static double number_at(const Walk *walk, char kind, int size, const char *bytes) {
-    return scalar_value((Scalar){kind, size, walk->big_endian}, bytes);
+    return scalar_value((Scalar){.kind = kind, .size = size, .big_endian = walk->big_endian}, bytes);
 }
 
 /* GADGET-4's own header has another length, which the counts of its types set. */
 static bool begin(const Source *source, Walk *walk) {
     for (int big_endian = 0; big_endian < 2; ++big_endian) {
-        *walk = (Walk){source, big_endian, memcmp(source->head + MARK_BYTES, "HEAD", 4) == 0};
+        *walk = (Walk){.source = source,
+                       .big_endian = big_endian,
+                       .labelled = memcmp(source->head + MARK_BYTES, "HEAD", 4) == 0};
         int64_t length = (int64_t)number_at(walk, 'u', 4, source->head);
         if (walk->labelled ? length == LABEL_BYTES
                            : length == HEADER_BYTES ||
@@ -86,12 +88,12 @@ static Status read_header(Walk *walk, GadgetHeader *header) {
     *header = (GadgetHeader){.format = walk->labelled ? "GADGET format 2" : "GADGET format 1",
                              .time = number_at(walk, 'f', 8, bytes + AT_TIME),
                              .files = (int)fmax(number_at(walk, 'i', 4, bytes + AT_FILES), 1)};
-    header->cosmology = (Cosmology){NAN,
-                                    header->time,
-                                    number_at(walk, 'f', 8, bytes + AT_REDSHIFT),
-                                    number_at(walk, 'f', 8, bytes + AT_BOX),
-                                    number_at(walk, 'f', 8, bytes + AT_MATTER),
-                                    number_at(walk, 'f', 8, bytes + AT_LAMBDA)};
+    header->cosmology = (Cosmology){.flag = NAN,
+                                    .scale_factor = header->time,
+                                    .redshift = number_at(walk, 'f', 8, bytes + AT_REDSHIFT),
+                                    .box = number_at(walk, 'f', 8, bytes + AT_BOX),
+                                    .matter = number_at(walk, 'f', 8, bytes + AT_MATTER),
+                                    .lambda = number_at(walk, 'f', 8, bytes + AT_LAMBDA)};
     for (int64_t type = 0; type < BINARY_TYPES; ++type) {
         header->here.of[type] = number_at(walk, 'u', 4, bytes + AT_COUNTS + 4 * type);
         header->total.of[type] = number_at(walk, 'u', 4, bytes + AT_TOTALS + 4 * type);
@@ -133,8 +135,12 @@ static Status take_field(Walk *walk, SnapshotField field, Piece *piece) {
                           " bytes, for %.0f values",
                           walk->source->path, labels[field], bytes.count, count)
                    : OK;
-    Scalar number = {field == SNAPSHOT_ID ? 'u' : 'f', length == 4 * count ? 4 : 8, walk->big_endian};
-    BinaryColumn place = {bytes.first, (int64_t)(field <= SNAPSHOT_VELOCITY ? 3 : 1) * number.size, number};
+    Scalar number = {.kind = field == SNAPSHOT_ID ? 'u' : 'f',
+                     .size = length == 4 * count ? 4 : 8,
+                     .big_endian = walk->big_endian};
+    BinaryColumn place = {.offset = bytes.first,
+                          .stride = (int64_t)(field <= SNAPSHOT_VELOCITY ? 3 : 1) * number.size,
+                          .type = number};
     for (int type = 0; type < BINARY_TYPES; ++type) {
         if (!every_type && header->mass.of[type] != 0) continue;
         piece->fields[type][field] = place;

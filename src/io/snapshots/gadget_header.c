@@ -102,8 +102,9 @@ static double positive_or(double value, double otherwise) {
 
 static GadgetUnits swift_units(Lookup *lookup, const char *group) {
     double length = look_up(lookup, group, "Unit length in cgs (U_L)");
-    return (GadgetUnits){length, look_up(lookup, group, "Unit mass in cgs (U_M)"),
-                         length / look_up(lookup, group, "Unit time in cgs (U_t)")};
+    return (GadgetUnits){.length = length,
+                         .mass = look_up(lookup, group, "Unit mass in cgs (U_M)"),
+                         .speed = length / look_up(lookup, group, "Unit time in cgs (U_t)")};
 }
 
 static GadgetUnits named_units(Lookup *lookup) {
@@ -111,7 +112,9 @@ static GadgetUnits named_units(Lookup *lookup) {
            mass = positive_or(setting(lookup, "UnitMass_in_g"), setting(lookup, "UnitMass_In_CGS")),
            speed = positive_or(setting(lookup, "UnitVelocity_in_cm_per_s"),
                                setting(lookup, "UnitVelocity_In_CGS"));
-    return (GadgetUnits){length, mass, positive_or(speed, length / setting(lookup, "UnitTime_in_s"))};
+    return (GadgetUnits){.length = length,
+                         .mass = mass,
+                         .speed = positive_or(speed, length / setting(lookup, "UnitTime_in_s"))};
 }
 
 /* What one unit of G is in cm³ / (g s²), or NaN. */
@@ -123,12 +126,12 @@ static double unit_of_gravity(GadgetUnits units) {
 /* A G that the run states outranks nature's, since test problems set it to 1 and leave the units as they are.
  */
 Status gadget_units(hid_t file, const char *path, GadgetUnits *units) {
-    Lookup lookup = {file, path, OK};
+    Lookup lookup = {.file = file, .path = path, .status = OK};
     *units = swift_units(&lookup, "Units");
     bool swift = unit_of_gravity(*units) > 0;
     if (!swift) *units = named_units(&lookup);
     double unit = unit_of_gravity(*units);
-    if (!(unit > 0)) *units = (GadgetUnits){NAN, NAN, NAN};
+    if (!(unit > 0)) *units = (GadgetUnits){.length = NAN, .mass = NAN, .speed = NAN};
     units->hubble = positive_or(setting(&lookup, "HubbleParam"), NAN);
     /* SWIFT may write its arrays in other units than it computes in. */
     double rescale = positive_or(unit_of_gravity(swift_units(&lookup, "InternalCodeUnits")) / unit, 1);
@@ -169,16 +172,17 @@ Label cosmology_reason(const Cosmology *cosmology) {
 }
 
 static Status read_cosmology(hid_t file, const char *path, Cosmology *cosmology) {
-    Lookup lookup = {file, path, OK};
+    Lookup lookup = {.file = file, .path = path, .status = OK};
     double comoving = setting(&lookup, "ComovingIntegrationOn"),
            swift = look_up(&lookup, "Cosmology", "Cosmological run");
-    *cosmology = (Cosmology){fmax(comoving, swift),
-                             positive_or(setting(&lookup, "Scale-factor"), setting(&lookup, "Time")),
-                             setting(&lookup, "Redshift"),
-                             setting(&lookup, "BoxSize"),
-                             setting(&lookup, "Omega0"),
-                             setting(&lookup, "OmegaLambda"),
-                             comoving > 0 ? "ComovingIntegrationOn" : "Cosmology/Cosmological run"};
+    *cosmology =
+        (Cosmology){.flag = fmax(comoving, swift),
+                    .scale_factor = positive_or(setting(&lookup, "Scale-factor"), setting(&lookup, "Time")),
+                    .redshift = setting(&lookup, "Redshift"),
+                    .box = setting(&lookup, "BoxSize"),
+                    .matter = setting(&lookup, "Omega0"),
+                    .lambda = setting(&lookup, "OmegaLambda"),
+                    .flag_name = comoving > 0 ? "ComovingIntegrationOn" : "Cosmology/Cosmological run"};
     return lookup.status;
 }
 

@@ -16,7 +16,7 @@ typedef struct {
 } Cosmology;
 
 /* Why they seem to be; or empty. */
-Label cosmology_reason(const Cosmology *cosmology);
+LOCAL Label cosmology_reason(const Cosmology *cosmology);
 
 typedef struct {
     GadgetList here, total, mass;
@@ -29,11 +29,11 @@ typedef struct {
     bool has_group[GADGET_TYPES];
 } GadgetHeader;
 
-bool gadget_is_snapshot(hid_t file);
-Status gadget_read_header(hid_t file, const char *path, GadgetHeader *header);
+LOCAL bool gadget_is_snapshot(hid_t file);
+LOCAL Status gadget_read_header(hid_t file, const char *path, GadgetHeader *header);
 
 /* The first number of an attribute, or NaN if there is no such attribute. */
-Status gadget_number(hid_t file, const char *path, const char *group, const char *name, double *value);
+LOCAL Status gadget_number(hid_t file, const char *path, const char *group, const char *name, double *value);
 
 /* What the file does not tell is NaN. */
 typedef struct {
@@ -48,4 +48,4 @@ typedef struct {
 #define NEWTON_CGS 6.6743e-8
 #define GADGET_NEWTON_CGS 6.6738e-8
 
-Status gadget_units(hid_t file, const char *path, GadgetUnits *units);
+LOCAL Status gadget_units(hid_t file, const char *path, GadgetUnits *units);

@@ -21,8 +21,8 @@ typedef struct {
 } Piece;
 
 /* SnapFormat 1 and 2, in either byte order. */
-bool gadget_binary_is_file(const Source *source);
-Status gadget_binary_read(const Source *source, Piece *piece);
+LOCAL bool gadget_binary_is_file(const Source *source);
+LOCAL Status gadget_binary_read(const Source *source, Piece *piece);
 
-bool tipsy_is_file(const Source *source);
-Status tipsy_read(const Source *source, Piece *piece);
+LOCAL bool tipsy_is_file(const Source *source);
+LOCAL Status tipsy_read(const Source *source, Piece *piece);

@@ -226,7 +226,7 @@ Status snapshot_open(Job *job, const char *path, const Snapshot **snapshot) {
     Status status = open_piece(&scratch, path, &(hid_t){0}, &named);
     pool_clear(&scratch);
     TRY(status);
-    *made = (Snapshot){path, named.header};
+    *made = (Snapshot){.path = path, .header = named.header};
     for (int piece = 0; piece < made->header.files; ++piece) {
         const char *name = NULL;
         TRY(piece_path(job, path, made->header.files, piece, &name));
@@ -391,7 +391,7 @@ Status snapshot_array(Job *job, const Snapshot *snapshot, SnapshotField field, c
                     spec->name);
     Cursor *cursor = NULL;
     TRY(POOL_ALLOCATE(&job->pool, cursor, 1));
-    *cursor = (Cursor){snapshot, field, *spec, snapshot->blocks};
+    *cursor = (Cursor){.snapshot = snapshot, .field = field, .spec = *spec, .block = snapshot->blocks};
     cursor->spec.columns = field <= SNAPSHOT_VELOCITY ? 3 : 1;
     if (field != SNAPSHOT_ID) cursor->spec.element = ELEMENT_F64;
     TRY(pool_defer(&job->pool, close_cursor, cursor));

@@ -10,14 +10,14 @@
 typedef struct Snapshot Snapshot;
 
 /* Whether the file is a snapshot that is not HDF5. */
-bool snapshot_is_binary(const char *path);
+LOCAL bool snapshot_is_binary(const char *path);
 
 /* Lists what all the pieces hold, given any one of them. The job owns the snapshot. */
-Status snapshot_open(Job *job, const char *path, const Snapshot **snapshot);
+LOCAL Status snapshot_open(Job *job, const char *path, const Snapshot **snapshot);
 
-const GadgetHeader *snapshot_header(const Snapshot *snapshot);
-int64_t snapshot_count(const Snapshot *snapshot, int type);
+LOCAL const GadgetHeader *snapshot_header(const Snapshot *snapshot);
+LOCAL int64_t snapshot_count(const Snapshot *snapshot, int type);
 
 /* Leaves the array as it is if no particle has velocities or ids; refuses a field that only some have. */
-Status snapshot_array(Job *job, const Snapshot *snapshot, SnapshotField field, const Field *spec,
-                      Array *array);
+LOCAL Status snapshot_array(Job *job, const Snapshot *snapshot, SnapshotField field, const Field *spec,
+                            Array *array);

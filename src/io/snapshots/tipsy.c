@@ -10,7 +10,7 @@ enum { AT_BODIES = 8, AT_DIMENSIONS = 12, AT_COUNTS = 16, HEADER_BYTES = 28, PAD
 static const int types[FAMILIES] = {0, 1, 4}, further[FAMILIES] = {5, 2, 4};
 
 static double count_at(const Source *source, bool big_endian, int64_t at) {
-    return scalar_value((Scalar){'u', 4, big_endian}, source->head + at);
+    return scalar_value((Scalar){.kind = 'u', .size = 4, .big_endian = big_endian}, source->head + at);
 }
 
 static bool is_in_order(const Source *source, bool big_endian) {
@@ -27,11 +27,12 @@ bool tipsy_is_file(const Source *source) {
 /* Only the file's length tells whether the header is padded, and whether vectors are in double precision. */
 Status tipsy_read(const Source *source, Piece *piece) {
     bool big_endian = is_in_order(source, true);
-    *piece = (Piece){{.format = "Tipsy",
-                      .time = scalar_value((Scalar){'f', 8, big_endian}, source->head),
-                      .files = 1,
-                      .gravity = 1,
-                      .cosmology = {NAN, NAN, NAN}}};
+    *piece = (Piece){
+        {.format = "Tipsy",
+         .time = scalar_value((Scalar){.kind = 'f', .size = 8, .big_endian = big_endian}, source->head),
+         .files = 1,
+         .gravity = 1,
+         .cosmology = {.flag = NAN, .scale_factor = NAN, .redshift = NAN}}};
     double least = HEADER_BYTES, bodies = count_at(source, big_endian, AT_BODIES);
     for (int k = 0; k < FAMILIES; ++k)
         least += 4.0 * (7 + further[k]) *
@@ -45,14 +46,15 @@ Status tipsy_read(const Source *source, Piece *piece) {
                                    "precision, and does not say which; write both alike"
                                  : "%s is a damaged Tipsy file: its length does not go with its counts",
                     source->path);
-    Scalar single = {'f', 4, big_endian}, vector = {'f', doubled ? 8 : 4, big_endian};
+    Scalar single = {.kind = 'f', .size = 4, .big_endian = big_endian},
+           vector = {.kind = 'f', .size = doubled ? 8 : 4, .big_endian = big_endian};
     int64_t at = HEADER_BYTES + (int64_t)padding, part = 3 * (int64_t)vector.size;
     for (int k = 0; k < FAMILIES; ++k) {
         BinaryColumn *fields = piece->fields[types[k]];
         int64_t stride = 4 + 2 * part + 4 * (int64_t)further[k];
-        fields[SNAPSHOT_MASS] = (BinaryColumn){at, stride, single};
-        fields[SNAPSHOT_POSITION] = (BinaryColumn){at + 4, stride, vector};
-        fields[SNAPSHOT_VELOCITY] = (BinaryColumn){at + 4 + part, stride, vector};
+        fields[SNAPSHOT_MASS] = (BinaryColumn){.offset = at, .stride = stride, .type = single};
+        fields[SNAPSHOT_POSITION] = (BinaryColumn){.offset = at + 4, .stride = stride, .type = vector};
+        fields[SNAPSHOT_VELOCITY] = (BinaryColumn){.offset = at + 4 + part, .stride = stride, .type = vector};
         at += stride * (int64_t)piece->header.here.of[types[k]];
     }
     return OK;

@@ -41,7 +41,7 @@ static const char *closing_quote(const char *at, const char *end) {
 static Cell trimmed(const char *text, const char *end, bool quoted) {
     text = skip_padding(text, end, BLANKS);
     while (end > text && is_blank(end[-1])) --end;
-    return (Cell){text, (int)(end - text), quoted};
+    return (Cell){.text = text, .length = (int)(end - text), .quoted = quoted};
 }
 
 /* Returns where the cell ends: at a separator, or at the end of the line. */
@@ -88,8 +88,8 @@ static const char *take_character(const char *at, const char *end, char *plain) 
     *plain = (char)(*at == ' ' || *at == '_' ? '\'' : *at);
     int length = (unsigned char)*at < 0xc2 ? 1 : (unsigned char)*at < 0xe0 ? 2 : 3;
     if (length == 1 || end - at < length) return at + 1;
-    if (cell_is((Cell){at, length}, "\u2212")) *plain = '-';
-    if (cell_is((Cell){at, length}, "\u00a0|\u2009|\u202f|\u2019")) *plain = '\'';
+    if (cell_is((Cell){.text = at, .length = length}, "\u2212")) *plain = '-';
+    if (cell_is((Cell){.text = at, .length = length}, "\u00a0|\u2009|\u202f|\u2019")) *plain = '\'';
     if (memcmp(at, "\xef\xbc", 2) == 0) *plain = (char)(at[2] - 0x60);
     return at + length;
 }
@@ -141,7 +141,7 @@ CellKind cell_parse(Cell cell, Number *number) {
     if (!cell.length) return CELL_EMPTY;
     if (cell.length >= NUMBER_LIMIT) return CELL_TEXT;
     if ((*cell.text == 'T' || *cell.text == 'F') && cell_is(cell, "true|false"))
-        cell = (Cell){*cell.text == 'T' ? "1" : "0", 1};
+        cell = (Cell){.text = *cell.text == 'T' ? "1" : "0", .length = 1};
     char *at = mempcpy(number->text, cell.text, cell.length);
     if (spell_number(number, at)) return CELL_NUMBER;
     at = number->text;
@@ -150,7 +150,7 @@ CellKind cell_parse(Cell cell, Number *number) {
     if (spell_number(number, at)) return CELL_NUMBER;
     if (is_digit(number->text[strspn(number->text, "+-.(")])) return CELL_DIGITS;
     int sign = *cell.text == '-' || *cell.text == '+';
-    Cell word = {cell.text + sign, cell.length - sign};
+    Cell word = {.text = cell.text + sign, .length = cell.length - sign};
     /* Fortran fills a field that overflows with stars. */
     bool gap = cell_is(word, "|na|n/"
                              "a|n.a.|<na>|nd|n.d.|nan|null|none|missing|unknown|nil|inf|infinity|-|--|.|..|.."

@@ -20,11 +20,11 @@ typedef struct {
     int width;   /* less the empty cells at the end */
 } Row;
 
-void row_split(Row *row, const char *text, const char *end, char separator);
+LOCAL void row_split(Row *row, const char *text, const char *end, char separator);
 /* How many cells at the start are numbers. */
-int row_leading_numbers(const Row *row);
+LOCAL int row_leading_numbers(const Row *row);
 /* pandas heads unnamed columns with an empty cell and 0, 1, 2 and so on; papers with (1), (2). */
-bool row_is_numbering(const Row *row);
+LOCAL bool row_is_numbering(const Row *row);
 
 typedef enum {
     CELL_EMPTY,
@@ -44,16 +44,16 @@ typedef struct {
 } Number;
 
 /* Fills `number` for a CELL_NUMBER. */
-CellKind cell_parse(Cell cell, Number *number);
-CellKind cell_kind(Cell cell);
+LOCAL CellKind cell_parse(Cell cell, Number *number);
+LOCAL CellKind cell_kind(Cell cell);
 /* Refuses a fraction, and whatever it cannot give exactly. */
-bool number_integer(const Number *number, int64_t *value);
+LOCAL bool number_integer(const Number *number, int64_t *value);
 
 /* The cell's beginning, fit for a message. */
-Label cell_label(Cell cell);
+LOCAL Label cell_label(Cell cell);
 /* Whether it is one of "first|second", in any letter case. */
-bool cell_is(Cell cell, const char *words);
+LOCAL bool cell_is(Cell cell, const char *words);
 
 /* Whether the text starts with #, %, ! or //, other than as a spreadsheet's failed cell such as #N/A does. */
-bool starts_comment(const char *text);
+LOCAL bool starts_comment(const char *text);
 #define COMMENT_MARKS " \t#%!/"

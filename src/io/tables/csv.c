@@ -29,6 +29,7 @@ static bool write_table(FILE *file, const void *context) {
 Status csv_write(const Csv *table, const Folder *folder, const char *name) {
     Status loading = OK;
     char message[MESSAGE_LIMIT];
-    Status status = atomic_file_write(folder, name, write_table, &(Writing){table, &loading, message});
+    Status status = atomic_file_write(folder, name, write_table,
+                                      &(Writing){.table = table, .loading = &loading, .message = message});
     return loading == OK ? status : FAIL(loading, "%s", message);
 }

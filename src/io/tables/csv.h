@@ -13,4 +13,4 @@ typedef struct {
     Status (*load)(const void *context, int64_t row); /* optional: called before each row's cells */
 } Csv;
 
-Status csv_write(const Csv *table, const struct Folder *folder, const char *name);
+LOCAL Status csv_write(const Csv *table, const struct Folder *folder, const char *name);

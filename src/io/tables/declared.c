@@ -24,7 +24,7 @@ static Status advance(Reader *self) {
 }
 
 static Cell word(const Reader *self, int k) {
-    return k < self->text->row.count ? self->text->row.cells[k] : (Cell){"", 0};
+    return k < self->text->row.count ? self->text->row.cells[k] : (Cell){.text = "", .length = 0};
 }
 
 static bool says(const Reader *self, int k, const char *words) {
@@ -44,9 +44,11 @@ static Status damaged(const Reader *self, const char *format) {
     if (!self->line.text)
         return FAIL(BAD_INPUT, "%s is cut short: it ends before the rows that %s has", self->table->path,
                     format);
-    return FAIL(BAD_INPUT, "%s: line %" PRId64 ", \"%s\", is not as %s has it", self->table->path,
-                self->line.place.number,
-                cell_label((Cell){self->line.text, (int)(self->line.end - self->line.text)}).text, format);
+    return FAIL(
+        BAD_INPUT, "%s: line %" PRId64 ", \"%s\", is not as %s has it", self->table->path,
+        self->line.place.number,
+        cell_label((Cell){.text = self->line.text, .length = (int)(self->line.end - self->line.text)}).text,
+        format);
 }
 
 static Status take_count(Reader *self, int k, const char *format) {
@@ -75,7 +77,8 @@ static Status take_vertices(Reader *self, bool binary) {
     if (binary)
         return schema_table(self->schema, (Slice){self->text->lines.next.offset, layout->count}, self->table);
     bool named = self->schema->header.count;
-    for (int axis = 0; !named && axis < 3; ++axis) TRY(add_name(self, (Cell){&"xyz"[axis], 1}));
+    for (int axis = 0; !named && axis < 3; ++axis)
+        TRY(add_name(self, (Cell){.text = &"xyz"[axis], .length = 1}));
     TRY(scan(self, BLANKS));
     if (!named || !layout->count || layout->typical_width == layout->header->count) return OK;
     return FAIL(BAD_INPUT, "%s declares %s, but line %" PRId64 " has %d", self->table->path,
@@ -87,13 +90,14 @@ static Scalar ply_type(const Reader *self, bool big_endian) {
     static const struct {
         const char *names;
         Scalar type;
-    } types[] = {{"char|int8", {'i', 1}},     {"uchar|uint8", {'u', 1}}, {"short|int16", {'i', 2}},
-                 {"ushort|uint16", {'u', 2}}, {"int|int32", {'i', 4}},   {"uint|uint32", {'u', 4}},
-                 {"int64", {'i', 8}},         {"uint64", {'u', 8}},      {"float|float32", {'f', 4}},
-                 {"double|float64", {'f', 8}}};
+    } types[] = {{"char|int8", {.kind = 'i', .size = 1}},     {"uchar|uint8", {.kind = 'u', .size = 1}},
+                 {"short|int16", {.kind = 'i', .size = 2}},   {"ushort|uint16", {.kind = 'u', .size = 2}},
+                 {"int|int32", {.kind = 'i', .size = 4}},     {"uint|uint32", {.kind = 'u', .size = 4}},
+                 {"int64", {.kind = 'i', .size = 8}},         {"uint64", {.kind = 'u', .size = 8}},
+                 {"float|float32", {.kind = 'f', .size = 4}}, {"double|float64", {.kind = 'f', .size = 8}}};
     for (size_t k = 0; k < sizeof types / sizeof *types; ++k)
         if (says(self, 1, types[k].names))
-            return (Scalar){types[k].type.kind, types[k].type.size, big_endian};
+            return (Scalar){.kind = types[k].type.kind, .size = types[k].type.size, .big_endian = big_endian};
     return (Scalar){0};
 }
 
@@ -160,11 +164,12 @@ static Status read_pcd(Reader *self) {
         return damaged(self, "PCD");
     for (int k = 0; k < fields; ++k) {
         const Label *field = lists[k];
-        Scalar type = {(char)(*field[TYPE].text | 0x20), *field[SIZE].text - '0'};
+        Scalar type = {.kind = (char)(*field[TYPE].text | 0x20), .size = *field[SIZE].text - '0'};
         if (!scalar_is_number(type))
             return FAIL(BAD_INPUT, "%s: the field %s has no SIZE and TYPE as PCD has them", self->table->path,
                         field[FIELDS].text);
-        TRY(schema_add(self->schema, (Cell){field[FIELDS].text, (int)strlen(field[FIELDS].text)}, type,
+        TRY(schema_add(self->schema,
+                       (Cell){.text = field[FIELDS].text, .length = (int)strlen(field[FIELDS].text)}, type,
                        *field[COUNT].text ? strtod(field[COUNT].text, NULL) : 1));
     }
     return take_vertices(self, says(self, 1, "binary"));
@@ -174,7 +179,7 @@ static Status read_pcd(Reader *self) {
 static Status read_off(Reader *self) {
     Cell *first = self->text->row.cells;
     int length = (int)strspn(first->text, "STCNOF");
-    *first = (Cell){first->text + length, first->length - length};
+    *first = (Cell){.text = first->text + length, .length = first->length - length};
     if (!first->length && !word(self, 1).length) TRY(advance(self));
     TRY(take_count(self, !first->length, "OFF"));
     self->text->layout.ends_at_count = true;
@@ -216,10 +221,12 @@ static Status try_gslib(Reader *self) {
     for (int k = 0; k < count; ++k) {
         TRY(advance(self));
         if (cell_kind(word(self, 0)) != CELL_TEXT ||
-            row_leading_numbers(&(Row){self->text->row.cells + 1, .width = self->text->row.count - 1}) > 1)
+            row_leading_numbers(
+                &(Row){.cells = self->text->row.cells + 1, .width = self->text->row.count - 1}) > 1)
             return OK;
         Cell last = word(self, self->text->row.count - 1);
-        TRY(add_name(self, (Cell){word(self, 0).text, (int)(last.text + last.length - word(self, 0).text)}));
+        TRY(add_name(self, (Cell){.text = word(self, 0).text,
+                                  .length = (int)(last.text + last.length - word(self, 0).text)}));
     }
     TRY(advance(self));
     if (self->text->row.count != count) return OK;
@@ -270,10 +277,10 @@ static bool is_obj(const Reader *self) {
 }
 
 Status declared_open(Pool *pool, TextTable *text, Table *table) {
-    Reader reader = {pool, text, table}, *self = &reader;
+    Reader reader = {.pool = pool, .text = text, .table = table}, *self = &reader;
     TRY(schema_begin(pool, text->lines.source, &self->schema));
     TRY(advance(self));
-    Cell first = word(self, 0), keyword = {first.text, (int)strspn(first.text, "STCNOF")};
+    Cell first = word(self, 0), keyword = {.text = first.text, .length = (int)strspn(first.text, "STCNOF")};
     bool lone = text->row.count == 1;
     if (!self->line.text) return OK;
     if (lone && says(self, 0, "ply")) return read_ply(self);

@@ -3,4 +3,4 @@
 #include "io/tables/text.h"
 
 /* Leaves the table without `read` if the file is of none. */
-Status declared_open(Pool *pool, TextTable *text, Table *table);
+LOCAL Status declared_open(Pool *pool, TextTable *text, Table *table);

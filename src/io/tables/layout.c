@@ -116,7 +116,7 @@ static Status take_numbered(Pool *pool, const Layout *layout, Heading *line, Wal
     char *name = NULL;
     long number = strtol(text + strspn(text, " (["), &name, 10), gap = (long)strspn(name, ":.)]=- \t");
     if (!gap || line->names || number > layout->typical_width ||
-        cell_kind((Cell){name + gap, (int)strcspn(name + gap, " \t,;")}) < CELL_GAP)
+        cell_kind((Cell){.text = name + gap, .length = (int)strcspn(name + gap, " \t,;")}) < CELL_GAP)
         return OK;
     Heading **list = &walk->numbered;
     if (!*list || number != (*list)->count + walk->base) {

@@ -22,8 +22,8 @@ typedef struct {
 } Layout;
 
 /* Finds it for a table that does not declare it. `row` is scratch. */
-Status layout_find(Pool *pool, Lines *lines, Row *row, Layout *layout);
-void layout_take_typical(Layout *layout, const Row *row, int64_t line);
+LOCAL Status layout_find(Pool *pool, Lines *lines, Row *row, Layout *layout);
+LOCAL void layout_take_typical(Layout *layout, const Row *row, int64_t line);
 
 /* Where rows start with a label, that may start with % or ! too. */
 static inline bool layout_is_comment(const Layout *layout, const Line *line) {
@@ -33,4 +33,4 @@ static inline bool layout_is_comment(const Layout *layout, const Line *line) {
 
 /* A line is judged by what it has in the columns where the typical row has numbers. */
 typedef enum { WORDS, MIXED, DATA } Role;
-Role layout_role(const Layout *layout, const Row *row);
+LOCAL Role layout_role(const Layout *layout, const Row *row);

@@ -31,7 +31,7 @@ static Status refill(Lines *lines) {
 
 Status lines_open(Pool *pool, const Source *source, Lines *lines) {
     Place top = {memcmp(source->head, "\xef\xbb\xbf", 3) == 0 ? 3 : 0, 1};
-    *lines = (Lines){source, source->path, top, top, .origin = top.offset};
+    *lines = (Lines){.source = source, .path = source->path, .top = top, .next = top, .origin = top.offset};
     TRY(POOL_ALLOCATE(pool, lines->buffer, smaller(BUFFER_BYTES, source->bytes) + 2));
     return refill(lines);
 }
@@ -93,7 +93,8 @@ static Status read_line(Lines *lines, Line *line) {
                         lines->path, lines->next.number, label_bytes(TABLE_LINE_LIMIT).text);
         /* The byte after a carriage return must be in the buffer too. */
         if (stop - end >= 2 || exhausted) {
-            *line = (Line){text < stop ? text : NULL, end, lines->next, comment};
+            *line = (Line){
+                .text = text < stop ? text : NULL, .end = end, .place = lines->next, .comment = comment};
             lines->next.offset += end - text + (end < stop) + (end[0] == '\r' && end[1] == '\n');
             lines->next.number += 1 + extent.breaks;
             return OK;

@@ -23,7 +23,7 @@ typedef struct {
     int64_t origin, filled;
 } Lines;
 
-Status lines_open(Pool *pool, const Source *source, Lines *lines);
-void lines_seek(Lines *lines, Place place);
+LOCAL Status lines_open(Pool *pool, const Source *source, Lines *lines);
+LOCAL void lines_seek(Lines *lines, Place place);
 /* Passes over empty rows: those with nothing but separators, or a rule such as `-----`. */
-Status lines_next(Lines *lines, Line *line);
+LOCAL Status lines_next(Lines *lines, Line *line);

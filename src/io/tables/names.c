@@ -9,7 +9,7 @@
     "nbody"
 
 static bool is_among(const char *words, const char *text, size_t length) {
-    return cell_is((Cell){text, (int)length}, words);
+    return cell_is((Cell){.text = text, .length = (int)length}, words);
 }
 
 bool name_is_unit(const char *text) {

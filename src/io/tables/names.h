@@ -13,9 +13,9 @@ typedef struct Heading {
 } Heading;
 
 /* Whether it is a dash, is in brackets, or has no words but units. */
-bool name_is_unit(const char *text);
+LOCAL bool name_is_unit(const char *text);
 /* Whether it is one of "first|second", once it has lost its number and its unit: `1:x`, `x [pc]`, `x_pc`. */
-bool name_matches(const char *name, const char *wanted);
+LOCAL bool name_matches(const char *name, const char *wanted);
 
 /* The first column from `from` on that is so named, or −1. */
-int heading_find(const Heading *heading, const char *wanted, bool exact, int from);
+LOCAL int heading_find(const Heading *heading, const char *wanted, bool exact, int from);

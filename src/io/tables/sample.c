@@ -49,7 +49,8 @@ static Status find_form(Lines *lines, Row *row, int by, Form *best) {
         Form *form = forms;
         while (form < forms + k && form->votes && (form->width != row->width || form->points != points))
             ++form;
-        if (points && !form->votes++) *form = (Form){row->width, points, 1, line.place};
+        if (points && !form->votes++)
+            *form = (Form){.width = row->width, .points = points, .votes = 1, .first = line.place};
         if (points && (form->votes > best->votes || (form->votes == best->votes && points >= best->points)))
             *best = *form;
     }

@@ -4,4 +4,4 @@
 #include "io/tables/lines.h"
 
 /* Finds the separator, and the first typical row. `row` is scratch. */
-Status sample_study(Lines *lines, Row *row, char *separator, Place *typical);
+LOCAL Status sample_study(Lines *lines, Row *row, char *separator, Place *typical);

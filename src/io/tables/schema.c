@@ -2,7 +2,7 @@
 
 Status schema_begin(Pool *pool, const Source *source, Schema **schema) {
     TRY(POOL_ALLOCATE(pool, *schema, 1));
-    **schema = (Schema){pool, source, {""}};
+    **schema = (Schema){.pool = pool, .source = source, .header = {.text = ""}};
     TRY(POOL_ALLOCATE(pool, (*schema)->fields, TABLE_COLUMN_LIMIT));
     return POOL_ALLOCATE(pool, (*schema)->header.names, TABLE_COLUMN_LIMIT);
 }
@@ -13,7 +13,7 @@ Status schema_add(Schema *schema, Cell name, Scalar type, double count) {
         return FAIL(BAD_INPUT, "%s declares more columns than the limit of %d", schema->source->path,
                     TABLE_COLUMN_LIMIT);
     for (int k = 1; k <= count; ++k, schema->bytes += type.size) {
-        schema->fields[header->count] = (BinaryColumn){schema->bytes, .type = type};
+        schema->fields[header->count] = (BinaryColumn){.offset = schema->bytes, .type = type};
         TRY(pool_print(schema->pool, &header->names[header->count++],
                        count == 3  ? "%.*s_%c"
                        : count > 1 ? "%.*s_%d"
@@ -35,7 +35,11 @@ static Status read_rows(const Array *array, Slice rows, void *values) {
         if (!table->numeric[*column])
             return FAIL(BAD_INPUT, "%s: column %d (%s) holds no real numbers; select others", table->path,
                         *column + 1, table_name(table, *column));
-    Columnar file = {((const Schema *)table->source)->source, selection->count, 1, selected_field, selection};
+    Columnar file = {.source = ((const Schema *)table->source)->source,
+                     .width = selection->count,
+                     .parts = 1,
+                     .column_of = selected_field,
+                     .context = selection};
     return columnar_read(&file, (Slice){rows.first * array->columns, rows.count * array->columns},
                          array_element(array), values);
 }

@@ -10,8 +10,8 @@ typedef struct {
     int64_t bytes; /* of a record */
 } Schema;
 
-Status schema_begin(Pool *pool, const Source *source, Schema **schema);
+LOCAL Status schema_begin(Pool *pool, const Source *source, Schema **schema);
 /* Adds a field of so many columns. Three are NAME_x to NAME_z, and others NAME_1, NAME_2 and so on. */
-Status schema_add(Schema *schema, Cell name, Scalar type, double count);
+LOCAL Status schema_add(Schema *schema, Cell name, Scalar type, double count);
 /* For a count of records from a first byte. */
-Status schema_table(Schema *schema, Slice place, Table *table);
+LOCAL Status schema_table(Schema *schema, Slice place, Table *table);

@@ -40,7 +40,8 @@ Status table_find(Table *table, const char *const *names, int count, int *column
 }
 
 static Label shown_name(const Table *table, int column) {
-    return cell_label((Cell){table_name(table, column), (int)strlen(table_name(table, column))});
+    return cell_label(
+        (Cell){.text = table_name(table, column), .length = (int)strlen(table_name(table, column))});
 }
 
 Status table_lacks(const Table *table, const char *name) {
@@ -69,12 +70,15 @@ Status table_array(Pool *pool, Table *table, const int *columns, int count, Arra
     enum { LISTED = 6 };
     Selection *selection = NULL;
     TRY(POOL_ALLOCATE(pool, selection, 1));
-    *selection = (Selection){table, .count = count};
+    *selection = (Selection){.table = table, .count = count};
     TRY(POOL_ALLOCATE(pool, selection->columns, count));
     memcpy(selection->columns, columns, count * sizeof *columns);
-    *array = (Array){table->path,          2,
-                     {table->rows, count}, .holds_integers = true,
-                     .table = table,       .source = selection,
+    *array = (Array){.origin = table->path,
+                     .rank = 2,
+                     .shape = {table->rows, count},
+                     .holds_integers = true,
+                     .table = table,
+                     .source = selection,
                      .read = table->read};
     char list[MESSAGE_LIMIT / 2] = "";
     for (int k = 0; k < count && k < LISTED; ++k)

@@ -30,14 +30,14 @@ typedef struct {
 } Selection;
 
 /* Makes the line that has most of these names the header, and gives their columns, from 0, or NO_COLUMN. */
-Status table_find(Table *table, const char *const *names, int count, int *columns);
+LOCAL Status table_find(Table *table, const char *const *names, int count, int *columns);
 /* Records that there is no such column, and which there are. */
-Status table_lacks(const Table *table, const char *name);
+LOCAL Status table_lacks(const Table *table, const char *name);
 /* Empty if it has none. */
-const char *table_name(const Table *table, int column);
+LOCAL const char *table_name(const Table *table, int column);
 
 /* An array of shape [rows, count]. The columns are copied. */
-Status table_array(Pool *pool, Table *table, const int *columns, int count, Array *array);
+LOCAL Status table_array(Pool *pool, Table *table, const int *columns, int count, Array *array);
 /* The same for a selector: `x,y`, `3`, `3-5`, any mixture, or nothing for all. It must have as many columns
  * as the spec, as a table is never taken as transposed. */
-Status table_select(Pool *pool, Table *table, const char *selector, const Field *spec, Array *array);
+LOCAL Status table_select(Pool *pool, Table *table, const char *selector, const Field *spec, Array *array);

@@ -25,7 +25,7 @@ static Status next_row(TextTable *text, Line *line) {
         if (!line->text || (!layout_is_comment(&text->layout, line) && !keyword)) return OK;
         line->text += strspn(line->text, " \t");
         int length = (int)strcspn(line->text, " \t\r\n");
-        if (line->comment || !cell_is((Cell){line->text, length}, keyword)) continue;
+        if (line->comment || !cell_is((Cell){.text = line->text, .length = length}, keyword)) continue;
         line->text += length;
         return OK;
     }
@@ -59,9 +59,10 @@ static Labelling labelling(const Row *row) {
     for (const Cell *cell = row->cells; cell < row->cells + row->width; first &= !cell++->length) {
         if (cell->length < 2 || *cell->text <= '9' || cell->text[cell->length - 1] <= '9') continue;
         const char *end = cell->text + cell->length, *last = memrchr(cell->text, ' ', cell->length);
-        Cell word = {cell->text, (int)smaller((int64_t)strcspn(cell->text, " :(.,;\t\r\n"), cell->length)};
+        Cell word = {.text = cell->text,
+                     .length = (int)smaller((int64_t)strcspn(cell->text, " :(.,;\t\r\n"), cell->length)};
         if (cell_is(word, "total|totals|totale|subtotal|sum|summe|gesamt|gesamtergebnis") ||
-            (last && cell_is((Cell){last + 1, (int)(end - last - 1)}, "total")))
+            (last && cell_is((Cell){.text = last + 1, .length = (int)(end - last - 1)}, "total")))
             return first ? SUMMARY : LATE_SUM;
         if (first && cell_is(*cell, "mean|average|avg|median|mittelwert")) return SUMMARY;
         if (first && cell_is(*cell, "all|min|minimum|max|maximum|sd|std|stdev|std dev|count"))
@@ -174,13 +175,14 @@ static const char *read_cell(const TextTable *text, const Array *array, int colu
 static Status refuse_cell(const Table *table, const Line *line, int column, const char *fault) {
     const Row *row = &((const TextTable *)table->source)->row;
     const char *name = table_name(table, column);
-    return FAIL(BAD_INPUT, "%s: line %" PRId64 ", column %d%s: %s%s", table->path, line->place.number,
-                column + 1,
-                *name ? label_print(" (%s)", cell_label((Cell){name, (int)strlen(name)}).text).text : "",
-                column < row->count && row->cells[column].length
-                    ? label_print("\"%s\" ", cell_label(row->cells[column]).text).text
-                    : "",
-                fault);
+    return FAIL(
+        BAD_INPUT, "%s: line %" PRId64 ", column %d%s: %s%s", table->path, line->place.number, column + 1,
+        *name ? label_print(" (%s)", cell_label((Cell){.text = name, .length = (int)strlen(name)}).text).text
+              : "",
+        column < row->count && row->cells[column].length
+            ? label_print("\"%s\" ", cell_label(row->cells[column]).text).text
+            : "",
+        fault);
 }
 
 /* A cell too many or too few shifts the others, unless it is in a remark that follows the selected numbers.

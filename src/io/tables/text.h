@@ -15,6 +15,6 @@ typedef struct {
     int marks;
 } TextTable;
 
-Status text_table_open(Pool *pool, const Source *source, TextTable **text);
+LOCAL Status text_table_open(Pool *pool, const Source *source, TextTable **text);
 /* Once its layout has been declared or found. */
-Status text_table_scan(Pool *pool, TextTable *text, Table *table);
+LOCAL Status text_table_scan(Pool *pool, TextTable *text, Table *table);

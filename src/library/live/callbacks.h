@@ -3,4 +3,4 @@
 #include "simulation/advance.h"
 
 /* A Monitor's `pause`, whose context is the library's. It gives STOPPED if this rank's caller cancels. */
-Status callbacks_pause(void *context, SafePoint point);
+LOCAL Status callbacks_pause(void *context, SafePoint point);

@@ -2,5 +2,5 @@
 #pragma once
 #include "library/live/live.h"
 
-/* As work for live_call, whose context is the simulation: plans and loads it. Collective. */
-Status live_build(Simulation *simulation, void *self);
+/* As work for live_call, whose context is the simulation: plans and loads it. */
+COLLECTIVE Status live_build(Simulation *simulation, void *self);

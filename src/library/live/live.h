@@ -27,14 +27,14 @@ struct simgpu_simulation {
 };
 
 /* Makes a call: the work's context is `arguments`. Collective over the context's ranks, like the rest. */
-simgpu_status live_call(simgpu_simulation *self, SimulationWork *work, void *arguments);
+COLLECTIVE simgpu_status live_call(simgpu_simulation *self, SimulationWork *work, void *arguments);
 /* Refuses a call whose ranks pass different checksums of its arguments. */
-Status live_check_alike(const simgpu_simulation *self, uint64_t checksum, const char *what);
-uint64_t live_text_checksum(const char *text);
+COLLECTIVE Status live_check_alike(const simgpu_simulation *self, uint64_t checksum, const char *what);
+LOCAL uint64_t live_text_checksum(const char *text);
 /* Within a call: renews what follows from fields that were written. */
-Status live_renew(simgpu_simulation *self);
+COLLECTIVE Status live_renew(simgpu_simulation *self);
 /* Within a call: makes `result` that of the present. One of a job that takes steps has the state only if
  * `full`. */
-Status live_make_result(simgpu_simulation *self, bool full);
+COLLECTIVE Status live_make_result(simgpu_simulation *self, bool full);
 /* On the team: adds the parameters and /run to a result, and any series and, if `full`, the state. */
-Status live_write_result(simgpu_simulation *self, Output *output, bool full);
+COLLECTIVE Status live_write_result(simgpu_simulation *self, Output *output, bool full);

@@ -1,4 +1,4 @@
-/* The caller's numbers, of any type and in any memory. Nothing here is collective. */
+/* The caller's numbers, of any type and in any memory. */
 #pragma once
 #include "library/context.h"
 
@@ -19,11 +19,11 @@ typedef struct {
 } Numbers;
 
 /* Checks an array, and waits for the caller's stream, which may be filling it. */
-Status numbers_open(Numbers *numbers, const simgpu *context, const char *name, simgpu_array array);
+LOCAL Status numbers_open(Numbers *numbers, const simgpu *context, const char *name, simgpu_array array);
 /* Makes an array that reads them. Set its rank and shape afterwards. */
-Array numbers_as_array(Numbers *numbers);
+LOCAL Array numbers_as_array(Numbers *numbers);
 /* A checksum of some of them, from both ends and the middle. */
-Status numbers_sample(const Numbers *numbers, uint64_t *checksum);
+LOCAL Status numbers_sample(const Numbers *numbers, uint64_t *checksum);
 /* Replaces them all by values on the host. It refuses an integer that would change, or a real that is none.
  */
-Status numbers_fill(const Numbers *numbers, const void *values, Element element);
+LOCAL Status numbers_fill(const Numbers *numbers, const void *values, Element element);

@@ -25,14 +25,14 @@ typedef struct {
 
 /* Closes an output that was opened with no path, and keeps it unless that fails. Collective over its ranks.
  */
-Status result_take(Result *result, Output *output, Status status);
+COLLECTIVE Status result_take(Result *result, Output *output, Status status);
 /* Lets the world's other ranks take part. The rest are collective over the world, but for closing. */
-Status result_share(Result *result, Comm *world, int leader);
-void result_close(Result *result);
+COLLECTIVE Status result_share(Result *result, Comm *world, int leader);
+LOCAL void result_close(Result *result);
 
-Status result_find(const Result *result, const char *name, ResultItem *item);
+COLLECTIVE Status result_find(const Result *result, const char *name, ResultItem *item);
 /* A text attribute or, with no name, every name that is not the program's own, a line each. */
-Status result_text(const Result *result, const char *name, Pool *pool, const char **text);
+COLLECTIVE Status result_text(const Result *result, const char *name, Pool *pool, const char **text);
 /* Each rank may ask for any bytes. */
-Status result_read(const Result *result, Slice bytes, void *values);
-Status result_save(const Result *result, const char *path);
+COLLECTIVE Status result_read(const Result *result, Slice bytes, void *values);
+COLLECTIVE Status result_save(const Result *result, const char *path);

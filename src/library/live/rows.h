@@ -4,7 +4,8 @@
 #include "library/live/live.h"
 
 /* Gives each rank the rows that it wants of a field, as outputs hold them, in the call's scratch. */
-Status rows_fetch(simgpu_simulation *self, int field, size_t row_bytes, Slice wanted, char **values);
+COLLECTIVE Status rows_fetch(simgpu_simulation *self, int field, size_t row_bytes, Slice wanted,
+                             char **values);
 /* Takes each rank's rows, as inputs are read. `*changed` is whether any value is new. */
-Status rows_deliver(simgpu_simulation *self, int field, size_t row_bytes, Slice given, const char *values,
-                    bool *changed);
+COLLECTIVE Status rows_deliver(simgpu_simulation *self, int field, size_t row_bytes, Slice given,
+                               const char *values, bool *changed);

@@ -1,6 +1,7 @@
 /* Starting MPI for a program that has not. */
 #pragma once
+#include "base/status.h"
 #include <stdbool.h>
 
 /* False once MPI has been finalised. */
-bool library_start_mpi(void);
+COLLECTIVE bool library_start_mpi(void);

@@ -23,8 +23,8 @@ enum { STEPS_BETWEEN_LIMITS = 64 };
 
 /* A model's own come from `describe`. */
 static const Field usual_arrays[] = {
-    {"position", ANY_SHAPE, .help = "[n,DIM]. With it, agents are read and INIT does not run."},
-    {"id", 1,
+    {FIELD("position", ANY_SHAPE), .help = "[n,DIM]. With it, agents are read and INIT does not run."},
+    {FIELD("id", 1),
      .help = "Default: 0 to n-1. A model adds an array for each field and table, and its own parameters."},
     {0},
 };
@@ -125,10 +125,10 @@ static Status widen(void *context, Slice rows, const void *values) {
 static Status check_bounds(const Agents *self, Job *job, Comm *comm) {
     const Array *position = &self->arrays[0];
     const double *box = self->world.call.box;
-    Bounds bounds = {box,
-                     self->model.info.dimensions,
-                     0,
-                     {{-INFINITY, -INFINITY, -INFINITY}, {-INFINITY, -INFINITY, -INFINITY}}};
+    Bounds bounds = {.box = box,
+                     .dimensions = self->model.info.dimensions,
+                     .strays = 0,
+                     .ends = {{-INFINITY, -INFINITY, -INFINITY}, {-INFINITY, -INFINITY, -INFINITY}}};
     if (!bounds.dimensions || !self->world.call.periodic || !array_given(position)) return OK;
     if (job->ours && !job_has_argument(job, "box") && !job_has_argument(job, "position") &&
         !job_has_argument(job, "boundary"))

@@ -100,7 +100,7 @@ Status agents_measure(const void *self, const Plan *plan, Team *alone, double *s
         device_fill(alone->device, memory, 1, 32 * work.count);
         work.records = memory;
         work.to = (RecordColumns){memory + 16 * work.count, work.count};
-        Trial trial = {alone};
+        Trial trial = {.alone = alone};
         while (trial_again(&trial)) LAUNCH(alone->device, agents_unpack, &work);
         TRY(trial.status);
         seconds = trial.seconds;

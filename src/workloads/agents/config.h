@@ -26,11 +26,11 @@ extern const Parameter agents_parameters[];
 
 /* A copy of the table with `extra` empty rows before its end, in which the rows that need `mode` (model or
  * kernel) are in use. Gives the first empty row. */
-Status config_copy_table(Pool *pool, const char *mode, int extra, Parameter **table, Parameter **empty);
+LOCAL Status config_copy_table(Pool *pool, const char *mode, int extra, Parameter **table, Parameter **empty);
 
 /* Finds the source that the parameter `file` names, or else that `held` holds, and checks that it may run.
  * The name is the file's, or else `held`. Leaves the text NULL if there is neither. */
-Status config_source(Job *job, const char *file, const char *held, SourceFile *source);
+LOCAL Status config_source(Job *job, const char *file, const char *held, SourceFile *source);
 
 /* A made-up speed for balancing: records copied a second. */
-Status agents_measure(const void *self, const Plan *plan, Team *alone, double *speed);
+LOCAL Status agents_measure(const void *self, const Plan *plan, Team *alone, double *speed);

@@ -33,13 +33,21 @@ static Status number_births(Events *events, const FieldSet *agents, int64_t *nex
     TRY(team_reserve(team, &events->spare, total * sizeof(int64_t)));
     TRY(team_reserve(team, &events->scratch, order_scratch_bytes(total)));
     int64_t *parents = events->parents.memory;
-    BirthWork work = {
-        own.count, total, *next_id, events->births.memory, parents + own.first, (int64_t *)agents->now.base};
+    BirthWork work = {.count = own.count,
+                      .total = total,
+                      .next_id = *next_id,
+                      .births = events->births.memory,
+                      .parents = parents + own.first,
+                      .ids = (int64_t *)agents->now.base};
     LAUNCH(team->device, births_list, &work);
     TRY(team_gather(team, parents, sizeof *parents, events->birth_slices));
     int bits = 64 - __builtin_clzll((uint64_t)*next_id | 1);
     LAUNCH(team->device, order_keys,
-           (&(OrderKeys){total, bits, parents, events->spare.memory, events->scratch.memory}));
+           (&(OrderKeys){.count = total,
+                         .bits = bits,
+                         .keys = parents,
+                         .spare = events->spare.memory,
+                         .scratch = events->scratch.memory}));
     work.parents = parents;
     LAUNCH(team->device, births_number, &work);
     *next_id += total;
@@ -49,7 +57,8 @@ static Status number_births(Events *events, const FieldSet *agents, int64_t *nex
 static Status judge_claims(Events *events, const FieldSet *agents, int64_t count) {
     Team *team = agents->team;
     bool shared = team->comm->size > 1;
-    ClaimWork work = {count, .claims = events->claims.memory,
+    ClaimWork work = {.count = count,
+                      .claims = events->claims.memory,
                       .won = (int32_t *)agent_column(
                           agents->now, agents->layout->member[agents->layout->members - 1].offset)};
     if (shared) {

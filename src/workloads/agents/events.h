@@ -14,8 +14,9 @@ typedef struct {
 
 /* With room for the usual births among so many agents a rank, and for so many claims of each. Buffers grow
  * later if they must. */
-Status events_allocate(Events *events, Team *team, int64_t agents, int slots);
+LOCAL Status events_allocate(Events *events, Team *team, int64_t agents, int slots);
 /* Gives the call room for so many. */
-Status events_reserve(Events *events, Team *team, int64_t births, int64_t claims, ModelCall *call);
-/* Acts on herd->now, and raises `*next_id` by the births on all ranks. Collective. */
-Status events_settle(Events *events, const FieldSet *agents, const PhaseCounts *counts, int64_t *next_id);
+LOCAL Status events_reserve(Events *events, Team *team, int64_t births, int64_t claims, ModelCall *call);
+/* Acts on herd->now, and raises `*next_id` by the births on all ranks. */
+COLLECTIVE Status events_settle(Events *events, const FieldSet *agents, const PhaseCounts *counts,
+                                int64_t *next_id);

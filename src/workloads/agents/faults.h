@@ -10,5 +10,6 @@ static inline bool faults_found(const ModelFaults *faults) {
 /* Where a fault can arise: in agents that were read, in INIT or OBSERVE, in a step, or after one. */
 typedef enum { IN_INPUT, AT_START, IN_STEP, AFTER_STEP } Occasion;
 
-/* Call it if any rank has a fault. It fails for the agent with the lowest id. Collective. */
-Status faults_explain(const AgentModel *model, Team *team, const ModelCall *call, Occasion occasion);
+/* Call it if any rank has a fault. It fails for the agent with the lowest id. */
+COLLECTIVE Status faults_explain(const AgentModel *model, Team *team, const ModelCall *call,
+                                 Occasion occasion);

@@ -10,8 +10,7 @@ typedef struct {
     Buffer points;
 } AgentFrames;
 
-Status agent_frames_plan(AgentFrames *frames, AgentsConfig *config, const AgentModel *model,
-                         const double box[3]);
-Status agent_frames_allocate(AgentFrames *frames, const FieldSet *agents);
-/* Collective. */
-Status agent_frames_draw(AgentFrames *frames, const FieldSet *agents, Picture *frame);
+LOCAL Status agent_frames_plan(AgentFrames *frames, AgentsConfig *config, const AgentModel *model,
+                               const double box[3]);
+LOCAL Status agent_frames_allocate(AgentFrames *frames, const FieldSet *agents);
+COLLECTIVE Status agent_frames_draw(AgentFrames *frames, const FieldSet *agents, Picture *frame);

@@ -29,7 +29,9 @@ static Status compile(AgentModel *model, const AgentsConfig *config, Job *job, c
     if (model->built_in && !on_gpu)
         return code_load_built(&job->pool, device, label_print("%s-%s", model->source.name, real).text,
                                &model->code);
-    CodeSource source = {model->source.name, model->source.text, .after = "#include <model/entries.h>",
+    CodeSource source = {.name = model->source.name,
+                         .text = model->source.text,
+                         .after = "#include <model/entries.h>",
                          .fast_math = config->fast_math};
     TRY(pool_print(
         &job->pool, &source.before, "#define SIMGPU_REAL %s\n#define SIMGPU_DYNAMIC %d\n%s%s", real,
@@ -41,7 +43,12 @@ static Status compile(AgentModel *model, const AgentsConfig *config, Job *job, c
 
 void model_launch(Device *device, void *function, const ModelCall *call, bool in_place) {
     int64_t blocks = divide_up(call->own.count, (int64_t)MODEL_BLOCK * (in_place ? MODEL_IN_PLACE_EACH : 1));
-    LAUNCH(device, code_launch, (&(CodeLaunch){function, call, call->own.count, blocks, MODEL_BLOCK}));
+    LAUNCH(device, code_launch,
+           (&(CodeLaunch){.function = function,
+                          .argument = call,
+                          .items = call->own.count,
+                          .blocks = blocks,
+                          .block_size = MODEL_BLOCK}));
 }
 
 /* It runs before there is a team, so it waits and frees for itself. */
@@ -50,7 +57,12 @@ static Status ask(AgentModel *model, const Device *shared, ModelCall call) {
     call.info = device_allocate(device, 1, sizeof *call.info, MEMORY_PINNED);
     if (!call.info) return FAILED;
     memset(call.info, 0, sizeof *call.info);
-    LAUNCH(device, code_launch, (&(CodeLaunch){code_find(&model->code, "simgpu_describe"), &call, 1, 1, 1}));
+    LAUNCH(device, code_launch,
+           (&(CodeLaunch){.function = code_find(&model->code, "simgpu_describe"),
+                          .argument = &call,
+                          .items = 1,
+                          .blocks = 1,
+                          .block_size = 1}));
     while (!device_idle(device)) continue;
     memcpy(&model->info, call.info, sizeof model->info);
     device_release_all(device);
@@ -130,8 +142,7 @@ static void list_arrays(AgentModel *model, Precision precision, bool ours) {
     const ModelInfo *info = &model->info;
     Field *field = model->arrays;
     if (info->dimensions)
-        *field++ = (Field){.name = "position",
-                           .columns = info->dimensions,
+        *field++ = (Field){FIELD("position", info->dimensions),
                            .role = ROLE_STATE,
                            .unit = "length",
                            .matrix = true,
@@ -140,16 +151,11 @@ static void list_arrays(AgentModel *model, Precision precision, bool ours) {
                            .offset = RECORD_POSITION,
                            .help = "With it, INIT does not run."};
     model->id_array = (int)(field - model->arrays);
-    *field++ = (Field){.name = "id",
-                       .columns = 1,
-                       .element = ELEMENT_I64,
-                       .range = "[0, 4611686018427387904]",
-                       .offset = RECORD_ID,
-                       .help = "Default: 0 to n-1."};
+    *field++ = (Field){FIELD("id", 1), .element = ELEMENT_I64, .range = "[0, 4611686018427387904]",
+                       .offset = RECORD_ID, .help = "Default: 0 to n-1."};
     for (int k = 0; k < info->count[MODEL_FIELDS]; ++k) {
         const ModelItem *item = &info->items[MODEL_FIELDS][k];
-        *field++ = (Field){.name = item->name,
-                           .columns = 1,
+        *field++ = (Field){FIELD(item->name, 1),
                            .element = item->integer ? ELEMENT_I64 : ELEMENT_F64,
                            .role = ROLE_STATE,
                            .range = range_of(item),
@@ -161,13 +167,11 @@ static void list_arrays(AgentModel *model, Precision precision, bool ours) {
     }
     model->state_arrays = (int)(field - model->arrays);
     for (int k = 0; k < info->count[MODEL_TABLES]; ++k)
-        *field++ = (Field){.name = info->items[MODEL_TABLES][k].name,
-                           .columns = ANY_SHAPE,
-                           .unchecked = true,
+        *field++ = (Field){FIELD(info->items[MODEL_TABLES][k].name, ANY_SHAPE), .unchecked = true,
                            .help = "A table."};
-    model->series[0] = (SeriesColumn){"count", 1, .integer = true};
+    model->series[0] = (SeriesColumn){.name = "count", .width = 1, .integer = true};
     for (int k = 0; k < info->count[MODEL_TALLIES]; ++k)
-        model->series[k + 1] = (SeriesColumn){info->items[MODEL_TALLIES][k].name, 1};
+        model->series[k + 1] = (SeriesColumn){.name = info->items[MODEL_TALLIES][k].name, .width = 1};
 }
 
 static Status list_parameters(const AgentModel *model, Pool *pool, Workload *workload) {

@@ -27,10 +27,10 @@ static inline int model_real_bytes(const AgentModel *model) {
 }
 
 /* Compiles or loads the job's model, and gives the workload its tables. The job owns the code. */
-Status model_open(AgentModel *model, const AgentsConfig *config, Job *job, Device *device,
-                  Workload *workload);
+LOCAL Status model_open(AgentModel *model, const AgentsConfig *config, Job *job, Device *device,
+                        Workload *workload);
 
 /* Asks the model again, now that the call has its parameters and box, and checks each phase's radius. */
-Status model_settle_radii(AgentModel *model, Device *device, const ModelCall *call);
+LOCAL Status model_settle_radii(AgentModel *model, Device *device, const ModelCall *call);
 
-void model_launch(Device *device, void *function, const ModelCall *call, bool in_place);
+LOCAL void model_launch(Device *device, void *function, const ModelCall *call, bool in_place);

@@ -4,12 +4,12 @@
 #include "workloads/agents/model.h"
 
 /* Sets the call's limits, given one length each of the moves and the radii, which may be infinite. */
-void precision_set_limits(ModelCall *call, Precision precision, double move, double radius);
+LOCAL void precision_set_limits(ModelCall *call, Precision precision, double move, double radius);
 
 /* A move that is rounded away leaves no trace. So this runs each phase on copies of a few agents that stand
  * at the origin, with no neighbours, and gives the root mean square of their moves along an axis; infinite if
- * they make none. It spoils the call's counts and faults. Collective. */
-Status precision_rehearse(const AgentModel *model, const FieldSet *agents, ModelCall call, char *stage,
-                          double *move);
+ * they make none. It spoils the call's counts and faults. */
+COLLECTIVE Status precision_rehearse(const AgentModel *model, const FieldSet *agents, ModelCall call,
+                                     char *stage, double *move);
 /* Its memory on the device. */
-Status precision_allocate(const FieldSet *agents, char **stage);
+LOCAL Status precision_allocate(const FieldSet *agents, char **stage);

@@ -5,7 +5,7 @@
 
 enum { WINDOW_MOST_BYTES = 1 << 26 };
 
-static const SeriesColumn series[] = {{"count", 1, .integer = true}, {0}};
+static const SeriesColumn series[] = {{.name = "count", .width = 1, .integer = true}, {0}};
 
 Status raw_build(Pool *pool, const Device *device, const SourceFile *file, const char *entry,
                  Precision precision, bool fast_math, Code *code, void **function) {
@@ -13,7 +13,14 @@ Status raw_build(Pool *pool, const Device *device, const SourceFile *file, const
                                           : "#include <stddef.h>\n#include <stdint.h>\ntypedef double real;";
     bool ptx = device_runs_cuda(device) && strstr(file->text, ".address_size") &&
                strstr(file->text, ".entry") && !strstr(file->text, "__global__");
-    TRY(code_build(pool, device, &(CodeSource){file->name, file->text, before, "", fast_math, ptx}, code));
+    TRY(code_build(pool, device,
+                   &(CodeSource){.name = file->name,
+                                 .text = file->text,
+                                 .before = before,
+                                 .after = "",
+                                 .fast_math = fast_math,
+                                 .ready = ptx},
+                   code));
     *function = code_find(code, entry);
     return *function ? OK : FAIL(BAD_INPUT, "%s has no function %s; check entry", file->name, entry);
 }
@@ -134,7 +141,7 @@ static Status list_columns(Raw *self, Job *job) {
                 "columns has \"%s\"; each must be a root dataset, named once, and not like a parameter",
                 name);
         specs[self->work.column_count++] =
-            (Field){name, 1, .role = ROLE_STATE, .unchecked = job->ours, .help = "A column."};
+            (Field){FIELD(name, 1), .role = ROLE_STATE, .unchecked = job->ours, .help = "A column."};
         text += length;
         if (!*text) return OK;
     }

@@ -14,10 +14,10 @@ typedef struct {
 } Raw;
 
 /* Turns the workload into one that runs the job's raw kernel. */
-Status raw_describe(Raw *self, Job *job, Device *device, Workload *workload);
+LOCAL Status raw_describe(Raw *self, Job *job, Device *device, Workload *workload);
 
 enum { RAW_COLUMN_LIMIT = 500 }; /* a GPU kernel's arguments stop at 4 KiB */
 
 /* Compiles a raw kernel for the device, and finds its entry. The pool unloads the code. */
-Status raw_build(Pool *pool, const Device *device, const SourceFile *file, const char *entry,
-                 Precision precision, bool fast_math, Code *code, void **function);
+LOCAL Status raw_build(Pool *pool, const Device *device, const SourceFile *file, const char *entry,
+                       Precision precision, bool fast_math, Code *code, void **function);

@@ -6,11 +6,11 @@
 #define NAME_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
 
 /* The text with blanks for its comments and strings. The pool owns it. */
-Status source_strip(Pool *pool, const char *text, const char **code);
+LOCAL Status source_strip(Pool *pool, const char *text, const char **code);
 
 /* These take stripped text. The first is for spawn, die and claim. */
-bool source_calls_events(const char *code);
-bool source_reads_total(const char *code, const char *tally);
+LOCAL bool source_calls_events(const char *code);
+LOCAL bool source_reads_total(const char *code, const char *tally);
 
 /* Puts a failed build's message in the model's terms, where the compiler's would point into our headers. */
-Status source_explain(Status status, const char *name, const char *code);
+LOCAL Status source_explain(Status status, const char *name, const char *code);

@@ -3,14 +3,14 @@
 #include "engine/fields.h"
 #include "workloads/agents/model.h"
 
-/* Refuses an id that repeats, and raises `*next_id` above them all. Collective. */
-Status state_check_ids(const FieldSet *agents, const char *origin, int64_t *next_id);
-/* Adds positions on a line once more, as XDMF_LINE. Collective. */
-Status state_save_line(const FieldSet *agents, Output *output);
+/* Refuses an id that repeats, and raises `*next_id` above them all. */
+COLLECTIVE Status state_check_ids(const FieldSet *agents, const char *origin, int64_t *next_id);
+/* Adds positions on a line once more, as XDMF_LINE. */
+COLLECTIVE Status state_save_line(const FieldSet *agents, Output *output);
 
 /* Of the values as an output holds them, in any order of agents or fields. A field that is 0 throughout does
- * not count. Collective. */
-Status state_checksum(const FieldSet *agents, uint64_t *checksum);
+ * not count. */
+COLLECTIVE Status state_checksum(const FieldSet *agents, uint64_t *checksum);
 
 typedef struct {
     int count;
@@ -18,5 +18,5 @@ typedef struct {
 } Tables;
 
 /* `arrays` are the tables' own. The second points them at copies on the host. The team owns the memory. */
-Status tables_allocate(Tables *tables, Team *team, const Array *arrays, int count);
-Status tables_load(const Tables *tables, Team *team, Array *arrays);
+LOCAL Status tables_allocate(Tables *tables, Team *team, const Array *arrays, int count);
+LOCAL Status tables_load(const Tables *tables, Team *team, Array *arrays);

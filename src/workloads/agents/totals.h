@@ -8,9 +8,10 @@ typedef struct {
 } FirstTotals;
 
 /* Sets the world's totals. They come from INIT if it `made` the agents, or are `saved` ones if the agents are
- * as they were, and else from OBSERVE. Refuses a model that would read one that is unknown. Collective. */
-Status totals_settle(FirstTotals *self, World *world, bool made, const char *saved, const Job *job);
+ * as they were, and else from OBSERVE. Refuses a model that would read one that is unknown. */
+COLLECTIVE Status totals_settle(FirstTotals *self, World *world, bool made, const char *saved,
+                                const Job *job);
 /* Refuses such a model before its agents are changed. */
-Status totals_check_renewable(const AgentModel *model);
+LOCAL Status totals_check_renewable(const AgentModel *model);
 /* Puts them in the config, and a checksum of the agents in the output. */
-Status totals_save(FirstTotals *self, const World *world, AgentsConfig *config, Output *output);
+COLLECTIVE Status totals_save(FirstTotals *self, const World *world, AgentsConfig *config, Output *output);

@@ -19,21 +19,21 @@ typedef struct {
 
 /* For so many agents, which are `made` by INIT or else read. The model, the call and next_id are set
  * beforehand. */
-Status world_allocate(World *world, Team *team, int64_t count, bool made);
+LOCAL Status world_allocate(World *world, Team *team, int64_t count, bool made);
 /* Forgets any counts and faults. Call it before the rest. */
-void world_reset(World *world);
-Search world_search(const World *world, int phase);
+LOCAL void world_reset(World *world);
+LOCAL Search world_search(const World *world, int phase);
 
-/* These are collective. The first makes the agents by INIT, and the second takes over those in the set.
+/* The first makes the agents by INIT, and the second takes over those in the set.
  */
-Status world_populate(World *world);
-Status world_adopt(World *world, Occasion occasion);
+COLLECTIVE Status world_populate(World *world);
+COLLECTIVE Status world_adopt(World *world, Occasion occasion);
 /* Gives the tallies of OBSERVE. */
-Status world_observe(World *world, double *totals);
+COLLECTIVE Status world_observe(World *world, double *totals);
 /* From now on, refuses positions that are too large for the precision. Call it again now and then, as a model
  * may begin to move only later. */
-Status world_limit(World *world, Occasion occasion);
+COLLECTIVE Status world_limit(World *world, Occasion occasion);
 /* Sorts the agents once for each phase that has a radius, so that memory and connections are ready. */
-Status world_warm_up(World *world);
+COLLECTIVE Status world_warm_up(World *world);
 /* From call.step to the next. */
-Status world_step(World *world);
+COLLECTIVE Status world_step(World *world);

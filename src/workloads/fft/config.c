@@ -31,15 +31,17 @@ const Parameter fft_parameters[] = {
 };
 
 const Field fft_arrays[] = {
-    [FFT_FIELD] = {"field", FLAT, .allows_complex = true, .surveyed = true,
+    [FFT_FIELD] = {FIELD("field", FLAT), .allows_complex = true, .surveyed = true,
                    .help = "Real or complex, of any shape."},
-    [FFT_TRANSFORM] = {"transform", .role = ROLE_DERIVED, .help = "As NumPy's fftn, ifftn, rfftn or irfftn."},
-    [FFT_K] = {"k", .role = ROLE_DERIVED,
+    [FFT_TRANSFORM] = {FIELD("transform", ANY_SHAPE), .role = ROLE_DERIVED,
+                       .help = "As NumPy's fftn, ifftn, rfftn or irfftn."},
+    [FFT_K] = {FIELD("k", ANY_SHAPE), .role = ROLE_DERIVED,
                .help = "[shells]: the wave number in the middle of each shell of a spectrum."},
-    [FFT_MODES] = {"modes", .role = ROLE_DERIVED, .help = "[shells]: how many modes it holds."},
-    [FFT_POWER] = {"power", .role = ROLE_DERIVED,
+    [FFT_MODES] = {FIELD("modes", ANY_SHAPE), .role = ROLE_DERIVED,
+                   .help = "[shells]: how many modes it holds."},
+    [FFT_POWER] = {FIELD("power", ANY_SHAPE), .role = ROLE_DERIVED,
                    .help = "[batch..., shells]: their mean power. Also as spectrum.csv."},
-    [FFT_POTENTIAL] = {"potential", .role = ROLE_DERIVED,
+    [FFT_POTENTIAL] = {FIELD("potential", ANY_SHAPE), .role = ROLE_DERIVED,
                        .help = "Its Laplacian is the field less its mean."},
     {0},
 };
@@ -52,7 +54,8 @@ static Status imagine_noise(const FftConfig *config, Array *field) {
     if (shape->count > ARRAY_RANK_LIMIT || values > 0x1p48)
         return FAIL(BAD_INPUT, "shape has %d axes and %.3g values; the limits are %d and 2^48", shape->count,
                     values, ARRAY_RANK_LIMIT);
-    *field = (Array){"the noise", shape->count, .holds_complex = config->operation != REAL_FORWARD};
+    *field = (Array){
+        .origin = "the noise", .rank = shape->count, .holds_complex = config->operation != REAL_FORWARD};
     for (int axis = 0; axis < shape->count; ++axis) field->shape[axis] = (int64_t)shape->values[axis];
     return OK;
 }
@@ -188,7 +191,12 @@ Status problem_settle(Problem *problem, FftConfig *config, Job *job, const Array
     if (config->precision == NO_CHOICE) config->precision = field.holds_single ? F32 : F64;
     Operation operation = (Operation)config->operation;
     bool real = operation >= SPECTRUM ? !field.holds_complex : operation >= REAL_FORWARD;
-    *problem = (Problem){operation, (Precision)config->precision, real, .outer = 1, .inner = 1, .points = 1,
+    *problem = (Problem){.operation = operation,
+                         .precision = (Precision)config->precision,
+                         .real = real,
+                         .outer = 1,
+                         .inner = 1,
+                         .points = 1,
                          .given = 1};
     int first = (int)config->axes.values[0];
     for (int axis = 0; axis < field.rank; ++axis) {

@@ -15,4 +15,4 @@ extern const Parameter fft_parameters[];
 extern const Field fft_arrays[];
 
 /* Also settles the parameters that have no fixed default. */
-Status problem_settle(Problem *problem, FftConfig *config, Job *job, const Array *given);
+LOCAL Status problem_settle(Problem *problem, FftConfig *config, Job *job, const Array *given);

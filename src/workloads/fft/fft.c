@@ -68,9 +68,13 @@ static Status measure(const void *state, const Plan *plan, Team *alone, double *
     char *values = NULL;
     TRY(DEVICE_ALLOCATE(alone->device, values, bytes));
     device_fill(alone->device, values, 0, bytes);
-    Trial trial = {alone};
+    Trial trial = {.alone = alone};
     while (trial_again(&trial))
-        TRY(fourier_run(fourier, (FftShape){precision, FFT_FORWARD, 1, {LENGTH}, count}, values, values));
+        TRY(fourier_run(
+            fourier,
+            (FftShape){
+                .precision = precision, .kind = FFT_FORWARD, .rank = 1, .length = {LENGTH}, .count = count},
+            values, values));
     *speed = effort_of((double)count, LENGTH) / trial.seconds;
     return trial.status;
 }
@@ -135,8 +139,12 @@ static Status load(void *state, int64_t round) {
     }
     Runs runs = part_runs(&part, held.values, limit, problem->given);
     if (array_given(self->field)) return staging_load(&self->loader, self->field, runs, arena);
-    FftNoise noise = {problem->precision,          arena, held.parts, problem->operation == REAL_FORWARD,
-                      (uint64_t)self->config.seed, runs};
+    FftNoise noise = {.precision = problem->precision,
+                      .values = arena,
+                      .parts = held.parts,
+                      .real = problem->operation == REAL_FORWARD,
+                      .seed = (uint64_t)self->config.seed,
+                      .runs = runs};
     LAUNCH(self->team->device, fft_noise, &noise);
     return team_wait(self->team);
 }

@@ -21,7 +21,7 @@ Status spectrum_announce(const Problem *problem, Job *job, const char **views) {
 Status spectrum_begin(Spectrum *spectrum, Output *output) {
     const Problem *problem = spectrum->problem;
     Sequence multiples = {0, problem->shell_width};
-    Array k = array_of_sequence(&(Field){fft_arrays[FFT_K].name, 1}, problem->shells, &multiples);
+    Array k = array_of_sequence(&(Field){FIELD(fft_arrays[FFT_K].name, 1)}, problem->shells, &multiples);
     TRY(output_copy(output, k.spec->name, &k));
     TRY(output_array(output, fft_arrays[FFT_MODES].name, ELEMENT_I64, problem->shells, 1, &spectrum->modes));
     return output_flat(output, fft_arrays[FFT_POWER].name, ELEMENT_F64, false, problem->result_rank,

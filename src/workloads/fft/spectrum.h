@@ -15,10 +15,9 @@ typedef struct {
 } Spectrum;
 
 /* Names the CSV file as the plan's view, or warns that it would be too large. */
-Status spectrum_announce(const Problem *problem, Job *job, const char **views);
-/* Collective. */
-Status spectrum_begin(Spectrum *spectrum, Output *output);
+LOCAL Status spectrum_announce(const Problem *problem, Job *job, const char **views);
+COLLECTIVE Status spectrum_begin(Spectrum *spectrum, Output *output);
 /* Any thread may call it. */
-Status spectrum_store(Spectrum *spectrum, const Part *part, const double *device_sums);
+LOCAL Status spectrum_store(Spectrum *spectrum, const Part *part, const double *device_sums);
 /* From the values in the result. */
-Status spectrum_table(Spectrum *spectrum, Csv *table);
+LOCAL Status spectrum_table(Spectrum *spectrum, Csv *table);

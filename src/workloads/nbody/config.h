@@ -50,6 +50,6 @@ static inline bool nbody_moves(const NbodyConfig *config) {
 }
 
 /* Settles `steps` and the epoch: from the job, or from the config's `t_end` and `steps` as they are. */
-Status nbody_settle_time(NbodyConfig *config, Job *job);
-Status nbody_settle_end(NbodyConfig *config);
-double nbody_time_at(const NbodyConfig *config, int64_t step);
+LOCAL Status nbody_settle_time(NbodyConfig *config, Job *job);
+LOCAL Status nbody_settle_end(NbodyConfig *config);
+LOCAL double nbody_time_at(const NbodyConfig *config, int64_t step);

@@ -3,4 +3,4 @@
 #include "workloads/workload.h"
 
 /* As a workload's `measure`, in interactions of the direct sum. */
-Status nbody_measure(const void *state, const Plan *plan, Team *alone, double *speed);
+LOCAL Status nbody_measure(const void *state, const Plan *plan, Team *alone, double *speed);

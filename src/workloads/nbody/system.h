@@ -114,24 +114,22 @@ static inline BodyColumns system_columns(const FieldSet *set) {
 }
 
 /* Finds the forces that the config asks for. */
-void system_choose_forces(BodySystem *system);
+LOCAL void system_choose_forces(BodySystem *system);
 /* Adds a piece of the masses to the context, a Masses that starts as {.least = INFINITY}; and adds those up
- * over the ranks, which is collective. */
-Status masses_add(void *context, Slice rows, const void *values);
-Status masses_combine(Masses *masses, Comm *comm);
+ * over the ranks. */
+LOCAL Status masses_add(void *context, Slice rows, const void *values);
+COLLECTIVE Status masses_combine(Masses *masses, Comm *comm);
 
-/* These call each force's hook. Collective. */
-Status forces_allocate(BodySystem *system);
-Status forces_load(BodySystem *system);
-Status forces_warm_up(BodySystem *system);
-Status forces_evaluate(BodySystem *system, unsigned wanted);
-/* Reads and resets the system's fault. It waits for the device. Call it at least once in 2²² evaluations.
- * Collective. */
-Status forces_take_fault(BodySystem *system, Fault *fault);
+/* These call each force's hook. */
+COLLECTIVE Status forces_allocate(BodySystem *system);
+COLLECTIVE Status forces_load(BodySystem *system);
+COLLECTIVE Status forces_warm_up(BodySystem *system);
+COLLECTIVE Status forces_evaluate(BodySystem *system, unsigned wanted);
+/* Reads and resets the system's fault. It waits for the device. Call it at least once in 2²² evaluations. */
+COLLECTIVE Status forces_take_fault(BodySystem *system, Fault *fault);
 
-/* The binary exponent of a field's largest value, or of `least` if that is more; 0 where that is 0.
- * Collective. */
-Status system_exponent(const BodySystem *system, int field, double least, int *exponent);
+/* The binary exponent of a field's largest value, or of `least` if that is more; 0 where that is 0. */
+COLLECTIVE Status system_exponent(const BodySystem *system, int field, double least, int *exponent);
 
 /* Orders doubles, for qsort. */
 static inline int ascending(const void *a, const void *b) {

@@ -38,22 +38,27 @@ const Parameter paths_parameters[] = {
 };
 
 const Field paths_arrays[] = {
-    [PATHS_XI] = {"xi", FLAT, .range = "[0, inf)",
+    [PATHS_XI] = {FIELD("xi", FLAT), .range = "[0, inf)",
                   .help =
                       "rbergomi's forward variance: one value, one a step, or rows of time and variance."},
-    [PATHS_PATHS] = {"paths", .role = ROLE_DERIVED, .help = "[keep, steps] for fgn, else [keep, steps+1]."},
-    [PATHS_TIME] = {"time", .role = ROLE_DERIVED, .help = "Of each column; for fgn, where its step ends."},
-    [PATHS_MEAN] = {"mean", .role = ROLE_DERIVED, .help = "Of each column, over all paths."},
-    [PATHS_VARIANCE] = {"variance", .role = ROLE_DERIVED, .help = "Likewise, divided by count."},
-    [PATHS_SURVIVAL] = {"survival", .role = ROLE_DERIVED,
+    [PATHS_PATHS] = {FIELD("paths", ANY_SHAPE), .role = ROLE_DERIVED,
+                     .help = "[keep, steps] for fgn, else [keep, steps+1]."},
+    [PATHS_TIME] = {FIELD("time", ANY_SHAPE), .role = ROLE_DERIVED,
+                    .help = "Of each column; for fgn, where its step ends."},
+    [PATHS_MEAN] = {FIELD("mean", ANY_SHAPE), .role = ROLE_DERIVED,
+                    .help = "Of each column, over all paths."},
+    [PATHS_VARIANCE] = {FIELD("variance", ANY_SHAPE), .role = ROLE_DERIVED,
+                        .help = "Likewise, divided by count."},
+    [PATHS_SURVIVAL] = {FIELD("survival", ANY_SHAPE), .role = ROLE_DERIVED,
                         .help = "[barrier, steps+1]: the share that has not yet reached it."},
-    [PATHS_MEAN_MAXIMUM] = {"mean_maximum", .role = ROLE_DERIVED,
+    [PATHS_MEAN_MAXIMUM] = {FIELD("mean_maximum", ANY_SHAPE), .role = ROLE_DERIVED,
                             .help = "With barrier: the mean of the highest value so far."},
-    [PATHS_PRICE] = {"price", .role = ROLE_DERIVED,
+    [PATHS_PRICE] = {FIELD("price", ANY_SHAPE), .role = ROLE_DERIVED,
                      .help = "[maturity, strike]: of the calls. Also in smile.csv, like the next two."},
-    [PATHS_PRICE_ERROR] = {"price_error", .role = ROLE_DERIVED, .help = "Its standard error."},
+    [PATHS_PRICE_ERROR] = {FIELD("price_error", ANY_SHAPE), .role = ROLE_DERIVED,
+                           .help = "Its standard error."},
     [PATHS_IMPLIED_VOL] =
-        {"implied_vol", .role = ROLE_DERIVED,
+        {FIELD("implied_vol", ANY_SHAPE), .role = ROLE_DERIVED,
          .help = "Black and Scholes' volatility for that price, or NaN if the paths cannot tell."},
     {0},
 };

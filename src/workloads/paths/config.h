@@ -31,7 +31,7 @@ extern const Field paths_arrays[];
 
 /* Checks them as a whole, gives the defaults that depend on others, and empties the lists that are not used.
  */
-Status paths_settle(PathsConfig *config, Job *job, Array *xi);
+LOCAL Status paths_settle(PathsConfig *config, Job *job, Array *xi);
 
 static inline double paths_time(const PathsConfig *config, int64_t step) {
     return config->t_end * ((double)step / (double)config->steps);

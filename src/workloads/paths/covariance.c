@@ -16,7 +16,7 @@ static void add_mass(Noise *noise, long double v, long double mass) {
  * is gone. */
 Noise noise_of(double hurst, double decay) {
     enum { NODES = 256, NODES_A_UNIT = 64 };
-    Noise noise = {hurst};
+    Noise noise = {.hurst = hurst};
     long double a = decay, end = fminl(1, 50 / a);
     add_mass(&noise, 1, expl(-a));
     for (int node = -NODES; decay > 0 && node <= NODES; ++node) {

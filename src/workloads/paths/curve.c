@@ -2,7 +2,8 @@
 #include <inttypes.h>
 #include <math.h>
 
-static const Field values_spec = {"xi", 1, .range = "[0, inf)"}, table_spec = {"xi", 2, .range = "[0, inf)"};
+static const Field values_spec = {FIELD("xi", 1), .range = "[0, inf)"},
+                   table_spec = {FIELD("xi", 2), .range = "[0, inf)"};
 
 static bool is_table(const PathsConfig *config, const Array *xi) {
     if (xi->rank != 2 || xi->shape[1] == 1) return false;
@@ -56,10 +57,15 @@ typedef struct {
 /* The pieces follow each other from time 0 on, and the last has no end. */
 static Piece piece_at(const PathsConfig *config, const Array *xi, const double *values, int64_t k) {
     if (xi->columns == 1)
-        return (Piece){paths_time(config, k), k + 1 < xi->rows ? paths_time(config, k + 1) : INFINITY,
-                       values[k], values[k]};
+        return (Piece){.start = paths_time(config, k),
+                       .end = k + 1 < xi->rows ? paths_time(config, k + 1) : INFINITY,
+                       .first = values[k],
+                       .last = values[k]};
     const double *before = values + 2 * (k ? k - 1 : 0), *after = values + 2 * (k < xi->rows ? k : k - 1);
-    return (Piece){k ? before[0] : 0, k < xi->rows ? after[0] : INFINITY, before[1], after[1]};
+    return (Piece){.start = k ? before[0] : 0,
+                   .end = k < xi->rows ? after[0] : INFINITY,
+                   .first = before[1],
+                   .last = after[1]};
 }
 
 Status curve_means(const PathsConfig *config, const Array *xi, double end, int64_t steps, double *means) {

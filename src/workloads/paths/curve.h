@@ -4,7 +4,8 @@
 #include "workloads/paths/config.h"
 
 /* Tells these apart, and reads every value to check it. */
-Status curve_settle(const PathsConfig *config, Array *xi);
+LOCAL Status curve_settle(const PathsConfig *config, Array *xi);
 
 /* Its mean over each of so many steps up to `end`. */
-Status curve_means(const PathsConfig *config, const Array *xi, double end, int64_t steps, double *means);
+LOCAL Status curve_means(const PathsConfig *config, const Array *xi, double end, int64_t steps,
+                         double *means);

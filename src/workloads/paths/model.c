@@ -65,12 +65,12 @@ Status model_settle(PathModel *model, const PathsConfig *config) {
     PathKind kind = config->process == FGN        ? PATH_NOISE
                     : config->process == RBERGOMI ? PATH_BERGOMI
                                                   : PATH_SUM;
-    *model = (PathModel){(Precision)config->precision,
-                         kind,
-                         PATH_LEAST_RING_BITS,
-                         1,
-                         config->steps,
-                         config->count,
+    *model = (PathModel){.precision = (Precision)config->precision,
+                         .kind = kind,
+                         .ring_bits = PATH_LEAST_RING_BITS,
+                         .ring_parts = 1,
+                         .steps = config->steps,
+                         .count = config->count,
                          .seed = (uint64_t)config->seed,
                          .barriers = config->barrier.count,
                          .maturities = config->maturity.count,
@@ -102,7 +102,9 @@ static Status find_amplitudes(const PathModel *model, double hurst, double *row,
     Noise noise = noise_of(hurst, model->decay);
     for (int64_t lag = 0; lag <= half; ++lag)
         row[lag] = row[(ring - lag) % ring] = noise_correlation(&noise, lag);
-    TRY(fourier_on_host((FftShape){F64, FFT_REAL_FORWARD, 1, {ring}, 1}, row, modes));
+    TRY(fourier_on_host(
+        (FftShape){.precision = F64, .kind = FFT_REAL_FORWARD, .rank = 1, .length = {ring}, .count = 1}, row,
+        modes));
     for (int64_t k = 0; k < 2 * half; ++k) {
         double share = modes[2 * smaller(k, ring - k)] / (double)ring;
         if (!(share > -1e-14))
@@ -122,7 +124,9 @@ static Status find_weights(const PathModel *model, const PathsConfig *config, do
                                                 (double)ring;
     for (int64_t k = 1; k < config->steps; ++k)
         weights[2 * k] = -scale * pow((double)k, power) * expm1(power * log1p(-1 / (double)k));
-    return fourier_on_host((FftShape){F64, FFT_FORWARD, 1, {ring}, 1}, weights, weights);
+    return fourier_on_host(
+        (FftShape){.precision = F64, .kind = FFT_FORWARD, .rank = 1, .length = {ring}, .count = 1}, weights,
+        weights);
 }
 
 /* Each step's volatility times √dt, but for its random factor, on a grid that runs to `end`. */

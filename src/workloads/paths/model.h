@@ -5,10 +5,10 @@
 
 /* All but the tables. The ring and the chunks follow from `steps` alone, as paths and sums must not depend on
  * anything else. */
-Status model_settle(PathModel *model, const PathsConfig *config);
+LOCAL Status model_settle(PathModel *model, const PathsConfig *config);
 
-Status model_allocate_tables(PathModel *model, Device *device);
-Status model_upload_tables(PathModel *model, const PathsConfig *config, const Array *xi, Team *team);
+LOCAL Status model_allocate_tables(PathModel *model, Device *device);
+LOCAL Status model_upload_tables(PathModel *model, const PathsConfig *config, const Array *xi, Team *team);
 
 /* The exact mean of all paths after so many steps. */
-double model_mean(const PathsConfig *config, int64_t steps);
+LOCAL double model_mean(const PathsConfig *config, int64_t steps);

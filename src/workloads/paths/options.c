@@ -33,9 +33,10 @@ static bool hides_its_mean(const PathsConfig *config, double time, double varian
 static Forward find_forward(const PathBatch *totals, int maturity, bool hides) {
     double means[PRICE_SUMS], count = (double)totals->model.count;
     for (int k = 0; k < PRICE_SUMS; ++k) means[k] = mean_of(totals, maturity, totals->model.strikes, k);
-    Forward f = {means[FORWARD_SUM],
-                 fmax(means[FORWARD_SQUARES] - means[FORWARD_SUM] * means[FORWARD_SUM], 0), means[TILT_SUM],
-                 means[TILT_BY_FORWARD] - means[TILT_SUM] * means[FORWARD_SUM]};
+    Forward f = {.mean = means[FORWARD_SUM],
+                 .variance = fmax(means[FORWARD_SQUARES] - means[FORWARD_SUM] * means[FORWARD_SUM], 0),
+                 .tilt = means[TILT_SUM],
+                 .covariance = means[TILT_BY_FORWARD] - means[TILT_SUM] * means[FORWARD_SUM]};
     double lever = fabs(f.mean) * (fmin(pow(means[TILT_EIGHTHS] * count, 0.125), 1) + fabs(f.tilt));
     if (!hides && count >= TELLING_PATHS && f.covariance > 0)
         f.trust = lever > f.covariance ? f.covariance / lever : 1;
@@ -77,6 +78,7 @@ Quote option_quote(const PathBatch *totals, const PathsConfig *config, int matur
            doubt = fmin(TELLING_PATHS / paths, 1);
     /* Paths rarer than those drawn may pay some standard deviations of the price. */
     error += doubt * (error + doubt * fmin(strike, 1) * fmin(3 * sqrt(variance * time), 1) / count);
-    return (Quote){value + fmax(1 - strike, 0), exact && count > 1 ? 0 : error,
-                   exact || doubt < 1 ? implied_spread(value, strike) / sqrt(time) : NAN};
+    return (Quote){.price = value + fmax(1 - strike, 0),
+                   .error = exact && count > 1 ? 0 : error,
+                   .volatility = exact || doubt < 1 ? implied_spread(value, strike) / sqrt(time) : NAN};
 }

@@ -8,5 +8,5 @@ typedef struct {
 } Quote;
 
 /* `totals` points at the sums of all ranks, on the host. `variance` is the mean of xi up to the maturity. */
-Quote option_quote(const PathBatch *totals, const PathsConfig *config, int maturity, int strike,
-                   double variance);
+LOCAL Quote option_quote(const PathBatch *totals, const PathsConfig *config, int maturity, int strike,
+                         double variance);

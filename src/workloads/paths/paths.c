@@ -98,12 +98,16 @@ static Status draw(Paths *self, Slice chunks) {
 
 static Status measure(const void *state, const Plan *plan, Team *alone, double *speed) {
     (void)plan;
-    Paths sample = {{FGN, ((const Paths *)state)->config.precision, .hurst = 0.7, .t_end = 1, .steps = 1024}};
+    Paths sample = {.config = {.process = FGN,
+                               .precision = ((const Paths *)state)->config.precision,
+                               .hurst = 0.7,
+                               .t_end = 1,
+                               .steps = 1024}};
     sample.config.count = (int64_t)(pace_of(alone->device) / 64) / sample.config.steps;
     TRY(model_settle(&sample.batch.model, &sample.config));
     TRY(allocate_batch(&sample, alone));
     TRY(load(&sample));
-    Trial trial = {alone};
+    Trial trial = {.alone = alone};
     while (trial_again(&trial))
         TRY(draw(&sample, (Slice){0, chunks_holding(&sample.batch.model, sample.config.count)}));
     *speed = (double)(sample.config.count * path_ring(&sample.batch.model)) / trial.seconds;

@@ -24,7 +24,7 @@ RoundSizes round_sizes(const PathModel *model, int64_t keep, PathNeeds needs, do
      * paths. */
     double third = fmax(budget - (double)needs.fixed_bytes - slot - stored - integrals, 0) / 3;
 
-    RoundSizes sizes = {as_many_as_fit(slot + third, slot, smaller(needs.slots, own))};
+    RoundSizes sizes = {.slots = as_many_as_fit(slot + third, slot, smaller(needs.slots, own))};
     int64_t timely = larger((int64_t)(pace / (double)(paths * model->steps)) / sizes.slots, 1) * sizes.slots;
     sizes.summing =
         as_many_as_fit(fmin(integrals + third, MOST_INTEGRAL_BYTES), integrals, smaller(timely, own));

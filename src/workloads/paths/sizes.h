@@ -1,6 +1,7 @@
 /* How a rank's memory is divided among a round's work, integrals and stored paths. */
 #pragma once
 #include "api/paths.h"
+#include "base/status.h"
 
 typedef struct {
     int64_t slots;            /* see PathNeeds */
@@ -9,8 +10,8 @@ typedef struct {
     int64_t work_bytes, buffer_bytes, integral_bytes;
 } RoundSizes;
 
-int64_t chunks_holding(const PathModel *model, int64_t paths);
+LOCAL int64_t chunks_holding(const PathModel *model, int64_t paths);
 
 /* `pace` is how many samples a round should have at most. */
-RoundSizes round_sizes(const PathModel *model, int64_t keep, PathNeeds needs, double pace, double share,
-                       double budget);
+LOCAL RoundSizes round_sizes(const PathModel *model, int64_t keep, PathNeeds needs, double pace, double share,
+                             double budget);

@@ -6,18 +6,18 @@
 #include "workloads/paths/options.h"
 
 /* How many words hold them all. */
-int64_t sums_words(const PathModel *model);
+LOCAL int64_t sums_words(const PathModel *model);
 /* Points a batch's sums at such words, on the device or on the host. */
-Status sums_allocate(PathBatch *batch, Device *device, MemoryKind kind);
-void sums_clear(const PathBatch *batch, Device *device);
+LOCAL Status sums_allocate(PathBatch *batch, Device *device, MemoryKind kind);
+LOCAL void sums_clear(const PathBatch *batch, Device *device);
 
-/* `totals` points at the sums of all ranks, on the host. It fills `quotes`. Collective. */
-Status sums_save(const PathBatch *totals, const PathsConfig *config, const Array *xi, Quote *quotes,
-                 Output *output);
+/* `totals` points at the sums of all ranks, on the host. It fills `quotes`. */
+COLLECTIVE Status sums_save(const PathBatch *totals, const PathsConfig *config, const Array *xi,
+                            Quote *quotes, Output *output);
 
 typedef struct {
     Quote *quotes; /* [maturities, strikes] */
     const PathsConfig *config;
 } Smile;
 
-Csv sums_smile(const Smile *smile);
+LOCAL Csv sums_smile(const Smile *smile);

@@ -25,12 +25,13 @@ static const Parameter parameters[] = {
 
 enum { POINTS, WEIGHT, SCREEN, IMAGE };
 static const Field fields[] = {
-    [POINTS] = {"points", 3,
+    [POINTS] = {FIELD("points", 3),
                 .help = "What to project. A snapshot gives its positions, and a mesh its vertices."},
-    [WEIGHT] = {"weight", 1, .one_for_all = true, .help = "What each point adds to the image. Default: 1."},
-    [SCREEN] = {"screen", 3, .role = ROLE_DERIVED,
+    [WEIGHT] = {FIELD("weight", 1), .one_for_all = true,
+                .help = "What each point adds to the image. Default: 1."},
+    [SCREEN] = {FIELD("screen", 3), .role = ROLE_DERIVED,
                 .help = "x and y in pixels, NaN if not ahead of the camera; and depth."},
-    [IMAGE] = {"image", .role = ROLE_DERIVED,
+    [IMAGE] = {FIELD("image", ANY_SHAPE), .role = ROLE_DERIVED,
                .help = "[height,width]: the weight in each pixel. Also as image.png."},
     {0},
 };

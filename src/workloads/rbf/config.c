@@ -37,20 +37,23 @@ const Parameter rbf_parameters[] = {
 };
 
 const Field rbf_arrays[] = {
-    [RBF_POINTS] = {"points", FLAT, .matrix = true, .allows_gaps = true, .surveyed = true,
+    [RBF_POINTS] = {FIELD("points", FLAT), .matrix = true, .allows_gaps = true, .surveyed = true,
                     .range = "[-1e100, 1e100]", .help = "[n,d]: where the values were measured."},
-    [RBF_VALUES] = {"values", FLAT, .planar = true, .allows_gaps = true, .surveyed = true,
+    [RBF_VALUES] = {FIELD("values", FLAT), .planar = true, .allows_gaps = true, .surveyed = true,
                     .range = "[-1e100, 1e100]", .help = "[n] or [n,k]."},
-    [RBF_SMOOTHING] = {"smoothing", 1, .allows_gaps = true, .range = "[0, inf)", .one_for_all = true,
+    [RBF_SMOOTHING] = {FIELD("smoothing", 1), .allows_gaps = true, .range = "[0, inf)", .one_for_all = true,
                        .help = "One value, or one a point. Default: 0, which meets every value."},
-    [RBF_QUERIES] = {"queries", FLAT, .surveyed = true, .range = "[-1e100, 1e100]",
+    [RBF_QUERIES] = {FIELD("queries", FLAT), .surveyed = true, .range = "[-1e100, 1e100]",
                      .help = "[m,d]: where to estimate."},
-    [RBF_ESTIMATE] = {"estimate", .role = ROLE_DERIVED,
+    [RBF_ESTIMATE] = {FIELD("estimate", ANY_SHAPE), .role = ROLE_DERIVED,
                       .help = "[m] or [m,k]; on a grid, its shape with the last coordinate slowest."},
-    [RBF_AXIS] = {"axis_N", .role = ROLE_DERIVED, .help = "On a grid: the nodes along coordinate N, from 1."},
-    [RBF_VARIANCE] = {"variance", .role = ROLE_DERIVED, .help = "In the kernel's units, without the nugget."},
-    [RBF_WEIGHTS] = {"weights", FLAT, .role = ROLE_DERIVED, .help = "[n] or [n,k], of a global fit."},
-    [RBF_POLYNOMIAL] = {"polynomial", FLAT, .role = ROLE_DERIVED, .help = "Its polynomial's coefficients."},
+    [RBF_AXIS] = {FIELD("axis_N", ANY_SHAPE), .role = ROLE_DERIVED,
+                  .help = "On a grid: the nodes along coordinate N, from 1."},
+    [RBF_VARIANCE] = {FIELD("variance", ANY_SHAPE), .role = ROLE_DERIVED,
+                      .help = "In the kernel's units, without the nugget."},
+    [RBF_WEIGHTS] = {FIELD("weights", FLAT), .role = ROLE_DERIVED, .help = "[n] or [n,k], of a global fit."},
+    [RBF_POLYNOMIAL] = {FIELD("polynomial", FLAT), .role = ROLE_DERIVED,
+                        .help = "Its polynomial's coefficients."},
     {0},
 };
 

@@ -35,10 +35,10 @@ extern const Parameter rbf_parameters[];
 extern const Field rbf_arrays[];
 
 /* Below this degree the system need not be definite. */
-int radial_least_degree(Radial radial);
+LOCAL int radial_least_degree(Radial radial);
 
 /* Gives epsilon and degree the kernel's defaults. */
-Status rbf_settle_kernel(RbfConfig *config, Job *job);
+LOCAL Status rbf_settle_kernel(RbfConfig *config, Job *job);
 
 static inline bool rbf_is_local(const RbfConfig *config) {
     return config->neighbors != NO_INTEGER;

@@ -52,7 +52,14 @@ static Status project_matrix(Dense *dense) {
     double *matrix = dense->factored.matrix, *middle = dense->thin + count * monomials,
            *host = dense->host_thin;
     LAUNCH(team->device, matrix_multiply,
-           (&(MatrixProduct){count, monomials, count, {matrix, count}, {dense->thin, count}, 1, 0, middle}));
+           (&(MatrixProduct){.rows = count,
+                             .columns = monomials,
+                             .inner = count,
+                             .left = {.values = matrix, .rows = count},
+                             .right = {.values = dense->thin, .rows = count},
+                             .scale = 1,
+                             .kept = 0,
+                             .out = middle}));
     TRY(team_copy(team, host, middle, count * monomials * sizeof *host));
     for (int64_t k = 0; k < monomials * monomials; ++k)
         dense->corner[k] = dot_product(trend_column(&system->trend, (int)(k % monomials)),
@@ -66,8 +73,14 @@ static Status project_matrix(Dense *dense) {
     }
     TRY(team_copy(team, middle, host, count * monomials * sizeof *host));
     LAUNCH(team->device, matrix_multiply,
-           (&(MatrixProduct){
-               count, count, 2 * monomials, {dense->thin, count}, {middle, count, true}, -1, 1, matrix}));
+           (&(MatrixProduct){.rows = count,
+                             .columns = count,
+                             .inner = 2 * monomials,
+                             .left = {.values = dense->thin, .rows = count},
+                             .right = {.values = middle, .rows = count, .transposed = true},
+                             .scale = -1,
+                             .kept = 1,
+                             .out = matrix}));
     return OK;
 }
 
@@ -75,7 +88,10 @@ Status dense_factor(Dense *dense, bool pivoting, bool *sound) {
     const System *system = dense->system;
     Team *team = system->team;
     LAUNCH(team->device, radial_matrix,
-           (&(RadialMatrix){system->centres, system_points(system), true, dense->factored.matrix}));
+           (&(RadialMatrix){.centres = system->centres,
+                            .queries = system_points(system),
+                            .smooths = true,
+                            .out = dense->factored.matrix}));
     TRY(project_matrix(dense));
     dense->factored.pivots = pivoting ? dense->pivots : NULL;
     LAUNCH(team->device, matrix_factor, &dense->factored);
@@ -96,18 +112,33 @@ Status dense_warm_up(const Dense *dense) {
     Device *device = system->team->device;
     if (!device_is_gpu(device)) return OK;
     Dense few = *dense;
-    RadialMatrix kernel = {system->centres, system_points(system), true, few.factored.matrix};
+    RadialMatrix kernel = {.centres = system->centres,
+                           .queries = system_points(system),
+                           .smooths = true,
+                           .out = few.factored.matrix};
     int64_t count = few.factored.order = kernel.centres.count = kernel.queries.count =
                 smaller(system->samples.count, 2048),
             monomials = system->centres.monomials;
     double *spare = dense->thin + system->samples.count * monomials;
     LAUNCH(device, radial_matrix, &kernel);
-    LAUNCH(
-        device, matrix_multiply,
-        (&(MatrixProduct){count, monomials, count, {kernel.out, count}, {dense->thin, count}, 1, 0, spare}));
     LAUNCH(device, matrix_multiply,
-           (&(MatrixProduct){
-               count, count, monomials, {dense->thin, count}, {dense->thin, count, true}, 1, 1, kernel.out}));
+           (&(MatrixProduct){.rows = count,
+                             .columns = monomials,
+                             .inner = count,
+                             .left = {.values = kernel.out, .rows = count},
+                             .right = {.values = dense->thin, .rows = count},
+                             .scale = 1,
+                             .kept = 0,
+                             .out = spare}));
+    LAUNCH(device, matrix_multiply,
+           (&(MatrixProduct){.rows = count,
+                             .columns = count,
+                             .inner = monomials,
+                             .left = {.values = dense->thin, .rows = count},
+                             .right = {.values = dense->thin, .rows = count, .transposed = true},
+                             .scale = 1,
+                             .kept = 1,
+                             .out = kernel.out}));
     LAUNCH(device, matrix_factor, &few.factored);
     solve_sides(&few, 1);
     return team_wait(system->team);
@@ -183,13 +214,20 @@ static Status variance_of_some(const Dense *dense, Queries queries, const double
     int64_t count = system->samples.count, monomials = system->centres.monomials, width = queries.count;
     double *sides = dense->factored.sides, *copy = sides + count * width, *overlaps = dense->host_thin,
            *factors = dense->host_small;
-    RadialMatrix kernel = {system->centres, system_points(system), false, sides};
+    RadialMatrix kernel = {
+        .centres = system->centres, .queries = system_points(system), .smooths = false, .out = sides};
     kernel.centres.count = width;
     kernel.centres.points = queries.points;
     LAUNCH(team->device, radial_matrix, &kernel);
     LAUNCH(team->device, matrix_multiply,
-           (&(MatrixProduct){
-               monomials, width, count, {dense->thin, count, true}, {sides, count}, 1, 0, dense->small}));
+           (&(MatrixProduct){.rows = monomials,
+                             .columns = width,
+                             .inner = count,
+                             .left = {.values = dense->thin, .rows = count, .transposed = true},
+                             .right = {.values = sides, .rows = count},
+                             .scale = 1,
+                             .kept = 0,
+                             .out = dense->small}));
     TRY(team_copy(team, overlaps, dense->small, monomials * width * sizeof *overlaps));
     for (int64_t q = 0; q < width; ++q, overlaps += monomials, factors += 2 * monomials) {
         double *t = factors + monomials;
@@ -202,13 +240,20 @@ static Status variance_of_some(const Dense *dense, Queries queries, const double
         }
     }
     TRY(team_copy(team, dense->small, dense->host_small, 2 * monomials * width * sizeof *factors));
-    LAUNCH(
-        team->device, matrix_multiply,
-        (&(MatrixProduct){
-            count, width, 2 * monomials, {dense->thin, count}, {dense->small, 2 * monomials}, -1, 1, sides}));
+    LAUNCH(team->device, matrix_multiply,
+           (&(MatrixProduct){.rows = count,
+                             .columns = width,
+                             .inner = 2 * monomials,
+                             .left = {.values = dense->thin, .rows = count},
+                             .right = {.values = dense->small, .rows = 2 * monomials},
+                             .scale = -1,
+                             .kept = 1,
+                             .out = sides}));
     device_copy(team->device, copy, sides, count * width * sizeof *copy);
     solve_sides(dense, width);
-    LAUNCH(team->device, matrix_dots, (&(MatrixDots){count, width, sides, copy, dense->small}));
+    LAUNCH(team->device, matrix_dots,
+           (&(MatrixDots){
+               .rows = count, .columns = width, .first = sides, .second = copy, .out = dense->small}));
     TRY(team_copy(team, dense->host_small, dense->small, width * sizeof *factors));
     for (int64_t q = 0; q < width; ++q) variance[q] = fmax(variance[q] - dense->host_small[q], 0);
     return OK;

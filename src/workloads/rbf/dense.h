@@ -1,5 +1,5 @@
 /* A system solved by factoring its matrix on one device. K itself is definite for few kernels, but with Π = I
- * − Q Qᵀ, A = Π K Π + σ Q Qᵀ is so for all, and is one update of low rank away. Nothing here is collective.
+ * − Q Qᵀ, A = Π K Π + σ Q Qᵀ is so for all, and is one update of low rank away.
  */
 #pragma once
 #include "workloads/rbf/system.h"
@@ -16,26 +16,26 @@ typedef struct {
 } Dense;
 
 /* With `many`, for the inverse's diagonal or for variances. The team owns the memory. */
-Status dense_allocate(Dense *dense, const System *system, bool many);
+LOCAL Status dense_allocate(Dense *dense, const System *system, bool many);
 /* It follows system_load. */
-Status dense_load(Dense *dense);
+LOCAL Status dense_load(Dense *dense);
 
 /* Has a GPU load the libraries' kernels, which takes longer than most fits. */
-Status dense_warm_up(const Dense *dense);
+LOCAL Status dense_warm_up(const Dense *dense);
 
 /* With the system's present epsilon: by Cholesky's method, or with `pivoting` by LU. */
-Status dense_factor(Dense *dense, bool pivoting, bool *sound);
+LOCAL Status dense_factor(Dense *dense, bool pivoting, bool *sound);
 
 /* Replaces values at the points by their weights, on the host. */
-Status dense_solve(const Dense *dense, int64_t columns, double *vectors);
+LOCAL Status dense_solve(const Dense *dense, int64_t columns, double *vectors);
 
 /* Solves for the samples' values, and refines the weights until that no longer helps. `residual` is scratch.
  */
-Status dense_fit(const Dense *dense, double *weights, double *residual, double *coefficients,
-                 double *relative);
+LOCAL Status dense_fit(const Dense *dense, double *weights, double *residual, double *coefficients,
+                       double *relative);
 
 /* The weight of each of these points in its own cardinal function. */
-Status dense_diagonal(const Dense *dense, const int32_t *rows, int64_t count, double *diagonal);
+LOCAL Status dense_diagonal(const Dense *dense, const int32_t *rows, int64_t count, double *diagonal);
 
 /* The kriging variance. `points` are the queries again, on the host like the result. */
-Status dense_variance(const Dense *dense, Queries queries, const double *points, double *variance);
+LOCAL Status dense_variance(const Dense *dense, Queries queries, const double *points, double *variance);

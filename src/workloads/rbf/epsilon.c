@@ -97,11 +97,11 @@ static Status begin_trial(Trial *trial, double *sizes, int trials) {
 }
 
 Status epsilon_choose(System *systems, Dense *solvers, int count, EpsilonRule rule, double *epsilon) {
-    Trial trials[PATCH_COUNT] = {{systems}};
+    Trial trials[PATCH_COUNT] = {{.system = systems}};
     double *sizes = NULL, low = INFINITY, high = -INFINITY, best = 0, error = 0;
     TRY(POOL_ALLOCATE(&systems->team->pool, sizes, systems->samples.columns));
     for (int t = 0; t < count; ++t) {
-        trials[t] = (Trial){&systems[t], &solvers[t], rule.tolerance};
+        trials[t] = (Trial){.system = &systems[t], .dense = &solvers[t], .tolerance = rule.tolerance};
         TRY(begin_trial(&trials[t], sizes, count));
         widen_range(&trials[t], rule.iterative, &low, &high);
     }

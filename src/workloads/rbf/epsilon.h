@@ -11,10 +11,11 @@ typedef struct {
                          spacing */
 } EpsilonRule;
 
-/* Finds the best for some systems together, each with its solver. The ranks share the candidates. Collective.
+/* Finds the best for some systems together, each with its solver. The ranks share the candidates.
  */
-Status epsilon_choose(System *systems, Dense *solvers, int count, EpsilonRule rule, double *epsilon);
+COLLECTIVE Status epsilon_choose(System *systems, Dense *solvers, int count, EpsilonRule rule,
+                                 double *epsilon);
 
 /* Where a dense fit of all is not made, patches stand for the samples: the nearest to each of
  * PATCH_COUNT points, as many as the patch has room for. */
-Status epsilon_patch(Samples *patch, Pool *pool, const Samples *samples, int which);
+LOCAL Status epsilon_patch(Samples *patch, Pool *pool, const Samples *samples, int which);

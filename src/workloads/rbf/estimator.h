@@ -17,15 +17,15 @@ typedef struct {
 } Estimator;
 
 /* The team owns the memory. */
-Status estimator_allocate(Estimator *self, Fit *fit);
+LOCAL Status estimator_allocate(Estimator *self, Fit *fit);
 /* It follows the fit. */
-Status estimator_take_fit(Estimator *self);
-/* Plans a job's rounds, and makes their datasets. Collective. */
-Status estimator_begin(Estimator *self, const Targets *targets, Output *output);
+LOCAL Status estimator_take_fit(Estimator *self);
+/* Plans a job's rounds, and makes their datasets. */
+COLLECTIVE Status estimator_begin(Estimator *self, const Targets *targets, Output *output);
 
-Status estimator_load(Estimator *self, int64_t round);
-Status estimator_compute(Estimator *self, int64_t round);
-Status estimator_store(Estimator *self, int64_t round);
+LOCAL Status estimator_load(Estimator *self, int64_t round);
+LOCAL Status estimator_compute(Estimator *self, int64_t round);
+LOCAL Status estimator_store(Estimator *self, int64_t round);
 
 /* What estimator_compute does, from `queries` into `estimate`; `rows` numbers them in messages. */
-Status estimator_evaluate(Estimator *self, Slice rows);
+LOCAL Status estimator_evaluate(Estimator *self, Slice rows);

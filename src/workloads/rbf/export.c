@@ -109,8 +109,11 @@ static Status make_table(const Estimator *estimator, Pool *pool, Csv *table) {
 static Status make_picture(const Estimator *estimator, Pool *pool, Picture *made) {
     const int64_t *shape = estimator->targets->shape;
     int64_t columns = estimator->estimate_output.columns;
-    Picture picture = {(int)smaller(shape[1], PICTURE_SIDE), (int)smaller(shape[0], PICTURE_SIDE),
-                       .low = INFINITY, .high = -INFINITY, .linear = true};
+    Picture picture = {.width = (int)smaller(shape[1], PICTURE_SIDE),
+                       .height = (int)smaller(shape[0], PICTURE_SIDE),
+                       .low = INFINITY,
+                       .high = -INFINITY,
+                       .linear = true};
     double *line = NULL, *pixel = NULL;
     TRY(POOL_ALLOCATE(pool, line, shape[1] * columns));
     TRY(POOL_ALLOCATE(pool, pixel, (int64_t)picture.width * picture.height));

@@ -39,19 +39,19 @@ typedef struct {
 } Fit;
 
 /* The team owns the memory. */
-Status fit_allocate(Fit *fit, const Method *method, Allowance allowance, Team *team);
-Status fit_load(Fit *fit);
+LOCAL Status fit_allocate(Fit *fit, const Method *method, Allowance allowance, Team *team);
+LOCAL Status fit_load(Fit *fit);
 /* Does some of the work, and says whether that was all. The weights of a global fit are then on the device.
  */
-Status fit_advance(Fit *fit, bool *done);
+COLLECTIVE Status fit_advance(Fit *fit, bool *done);
 
 /* A checkpoint holds a finished fit, which any method can take up, or an iterative one as far as it has come.
  * The second comes before the first fit_advance. */
-Status fit_remember(Fit *fit, Output *checkpoint);
-Status fit_recall(Fit *fit, Job *checkpoint);
+COLLECTIVE Status fit_remember(Fit *fit, Output *checkpoint);
+COLLECTIVE Status fit_recall(Fit *fit, Job *checkpoint);
 
 /* Fills `scratch` with the weights as results have them: [count, columns], in the input's order. */
-void fit_order_weights(Fit *fit);
+LOCAL void fit_order_weights(Fit *fit);
 
 /* The error for a residual above the tolerance. */
-Status fit_refuse(const Fit *fit, double residual);
+LOCAL Status fit_refuse(const Fit *fit, double residual);

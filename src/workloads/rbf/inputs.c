@@ -24,8 +24,9 @@ static Status read_generated(const Array *array, Slice rows, void *out) {
     int dimensions = (int)source->config->dimensions;
     double *values = out, point[RADIAL_DIMENSION_LIMIT] = {0};
     for (int64_t row = 0; row < rows.count; ++row) {
-        Draws draws = {(uint64_t)source->config->seed, (uint64_t)(rows.first + row),
-                       source->which == RBF_QUERIES ? RADIAL_DIMENSION_LIMIT : 0};
+        Draws draws = {.seed = (uint64_t)source->config->seed,
+                       .item = (uint64_t)(rows.first + row),
+                       .drawn = source->which == RBF_QUERIES ? RADIAL_DIMENSION_LIMIT : 0};
         for (int axis = 0; axis < dimensions; ++axis) point[axis] = draw_uniform(&draws);
         if (source->which == RBF_VALUES)
             values[row] = franke(point, dimensions);
@@ -42,9 +43,12 @@ static Status generate(const RbfConfig *config, Job *job, Array *arrays, int whi
     Generated *source = NULL;
     TRY(POOL_ALLOCATE(&job->pool, source, 1));
     *source = (Generated){config, which};
-    arrays[which] =
-        (Array){"generate=franke", which == RBF_VALUES ? 1 : 2, {rows, config->dimensions}, .generated = true,
-                .source = source,  .read = read_generated};
+    arrays[which] = (Array){.origin = "generate=franke",
+                            .rank = which == RBF_VALUES ? 1 : 2,
+                            .shape = {rows, config->dimensions},
+                            .generated = true,
+                            .source = source,
+                            .read = read_generated};
     return OK;
 }
 
@@ -139,7 +143,7 @@ static Status conform_samples(Inputs *inputs) {
 }
 
 Status inputs_open(Inputs *inputs, RbfConfig *config, Job *job, Array *arrays) {
-    *inputs = (Inputs){arrays};
+    *inputs = (Inputs){.arrays = arrays};
     memcpy(inputs->specs, rbf_arrays, sizeof inputs->specs);
     if (config->generate != NO_CHOICE) TRY(generate_all(config, job, arrays));
     if (config->fit) TRY(take_earlier_fit(inputs, config, job));

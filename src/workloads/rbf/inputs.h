@@ -10,7 +10,7 @@ typedef struct {
 } Inputs;
 
 /* With `fit`, this also takes over the earlier job's kernel. Reads no values. */
-Status inputs_open(Inputs *inputs, RbfConfig *config, Job *job, Array *arrays);
+LOCAL Status inputs_open(Inputs *inputs, RbfConfig *config, Job *job, Array *arrays);
 
 /* Whether an earlier fit's weights serve as they are. */
 static inline bool inputs_have_weights(const Inputs *inputs, const RbfConfig *config) {

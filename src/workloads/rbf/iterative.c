@@ -82,10 +82,10 @@ enum { KEPT = 4 };
 
 static void list_kept(const Iterative *self, Kept kept[KEPT]) {
     const System *system = self->preconditioner.system;
-    kept[0] = (Kept){"_weights", self->weights, system_length(system)};
-    kept[1] = (Kept){"_residual", self->residual, system_length(system)};
-    kept[2] = (Kept){"_direction", self->direction, system_length(system)};
-    kept[3] = (Kept){"_energies", self->energies, system->samples.columns};
+    kept[0] = (Kept){.name = "_weights", .values = self->weights, .count = system_length(system)};
+    kept[1] = (Kept){.name = "_residual", .values = self->residual, .count = system_length(system)};
+    kept[2] = (Kept){.name = "_direction", .values = self->direction, .count = system_length(system)};
+    kept[3] = (Kept){.name = "_energies", .values = self->energies, .count = system->samples.columns};
 }
 
 Status iterative_remember(const Iterative *self, Output *checkpoint) {

@@ -13,16 +13,15 @@ typedef struct {
 } Iterative;
 
 /* `weights` are the caller's, and start at 0. The team owns the rest. */
-Status iterative_allocate(Iterative *self, const System *system, double *weights, double scratch_bytes);
-Status iterative_begin(Iterative *self, const Tree *tree, const RbfConfig *config);
-/* Collective. */
-Status iterative_step(Iterative *self);
+LOCAL Status iterative_allocate(Iterative *self, const System *system, double *weights, double scratch_bytes);
+LOCAL Status iterative_begin(Iterative *self, const Tree *tree, const RbfConfig *config);
+COLLECTIVE Status iterative_step(Iterative *self);
 /* Call it once `residual` has been replaced by the true one. */
-void iterative_restart(Iterative *self);
+LOCAL void iterative_restart(Iterative *self);
 
-/* Its whole state, in a checkpoint. The first is collective. */
-Status iterative_remember(const Iterative *self, Output *checkpoint);
-Status iterative_recall(Iterative *self, Job *checkpoint);
+/* Its whole state, in a checkpoint. */
+COLLECTIVE Status iterative_remember(const Iterative *self, Output *checkpoint);
+LOCAL Status iterative_recall(Iterative *self, Job *checkpoint);
 
 static inline bool iterative_is_stuck(const Iterative *self) {
     return self->iterations - self->last_gain > 60 || !(self->estimate < 1e30);

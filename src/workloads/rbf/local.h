@@ -11,9 +11,10 @@ typedef struct {
 } LocalSizes;
 
 /* As many slots as the device can use, or as fit in `scratch_bytes` bytes. */
-int64_t local_slots(const Centres *centres, LocalSizes sizes, const Device *device, double scratch_bytes);
+LOCAL int64_t local_slots(const Centres *centres, LocalSizes sizes, const Device *device,
+                          double scratch_bytes);
 
 /* The team owns the memory. */
-Status local_allocate(RadialLocal *work, const System *system, LocalSizes sizes);
-Status local_load(RadialLocal *work, const System *system, const Tree *tree);
-void local_run(RadialLocal *work, const System *system, Queries queries, int64_t first);
+LOCAL Status local_allocate(RadialLocal *work, const System *system, LocalSizes sizes);
+LOCAL Status local_load(RadialLocal *work, const System *system, const Tree *tree);
+LOCAL void local_run(RadialLocal *work, const System *system, Queries queries, int64_t first);

@@ -2,10 +2,10 @@
 #pragma once
 #include "workloads/rbf/estimator.h"
 
-/* Settles `solver`. Collective. */
-Status method_choose(Method *method, RbfConfig *config, const Inputs *inputs, const Samples *samples,
-                     int64_t queries);
-const char *method_name(const Method *method);
+/* Settles `solver`. */
+COLLECTIVE Status method_choose(Method *method, RbfConfig *config, const Inputs *inputs,
+                                const Samples *samples, int64_t queries);
+LOCAL const char *method_name(const Method *method);
 
 /* Allocates a fit and its estimator within the budget. The team owns the memory. */
-Status method_allocate(const Method *method, Fit *fit, Estimator *estimator, Team *team);
+LOCAL Status method_allocate(const Method *method, Fit *fit, Estimator *estimator, Team *team);

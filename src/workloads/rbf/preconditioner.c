@@ -8,7 +8,8 @@ static LocalSizes sizes_for(const Centres *centres, double scratch_bytes) {
                            3 * (int64_t)centres->monomials),
         pitch = size + 1 + centres->monomials;
     return (LocalSizes){
-        size, pitch,
+        .size = size,
+        .pitch = pitch,
         .capacity = (int64_t)fmax(
             fmin(scratch_bytes / 2 / 12 / pitch, (double)smaller(CAPACITY_LIMIT, centres->count)), 1),
         .slots = 1};

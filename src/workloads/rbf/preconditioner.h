@@ -20,7 +20,6 @@ typedef struct {
 } Preconditioner;
 
 /* `scratch_bytes` may go to the local solves. The team owns the memory. */
-Status preconditioner_allocate(Preconditioner *self, const System *system, double scratch_bytes);
-Status preconditioner_build(Preconditioner *self, const Tree *tree, const RbfConfig *config);
-/* Collective. */
-Status preconditioner_apply(const Preconditioner *self, const double *residual, double *out);
+LOCAL Status preconditioner_allocate(Preconditioner *self, const System *system, double scratch_bytes);
+LOCAL Status preconditioner_build(Preconditioner *self, const Tree *tree, const RbfConfig *config);
+COLLECTIVE Status preconditioner_apply(const Preconditioner *self, const double *residual, double *out);

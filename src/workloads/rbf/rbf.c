@@ -93,16 +93,17 @@ static Status measure(const void *state, const Plan *plan, Team *alone, double *
     TRY(POOL_ALLOCATE(&alone->pool, host, values));
     Draws draws = {0};
     for (int64_t k = 0; k < values; ++k) host[k] = draw_uniform(&draws);
-    RadialSum sum = {{(Radial)self->config.kernel, 1, 2, .count = count},
-                     {queries},
-                     .out_step = 1,
-                     .work_values = 32 * queries};
+    RadialSum sum = {
+        .centres = {.radial = (Radial)self->config.kernel, .epsilon = 1, .dimensions = 2, .count = count},
+        .queries = {queries},
+        .out_step = 1,
+        .work_values = 32 * queries};
     TRY(DEVICE_ALLOCATE(alone->device, sum.weights, values));
     TRY(TEAM_UPLOAD(alone, sum.weights, host, values));
     TRY(DEVICE_ALLOCATE(alone->device, sum.out, queries));
     TRY(DEVICE_ALLOCATE(alone->device, sum.work, sum.work_values));
     sum.centres.points = sum.queries.points = sum.weights;
-    Trial trial = {alone};
+    Trial trial = {.alone = alone};
     while (trial_again(&trial)) LAUNCH(alone->device, radial_sum, &sum);
     *speed = (double)(count * queries) / trial.seconds;
     return trial.status;

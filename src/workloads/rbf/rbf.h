@@ -3,4 +3,4 @@
 #include "workloads/rbf/estimator.h"
 
 /* The estimator in the workload's `self`. */
-Estimator *rbf_estimator(void *state);
+LOCAL Estimator *rbf_estimator(void *state);

@@ -13,14 +13,14 @@ typedef struct {
 } Samples;
 
 /* `fields` are the job's, with their true columns. */
-Status samples_allocate(Samples *samples, Team *team, const Field *fields, int64_t count);
+LOCAL Status samples_allocate(Samples *samples, Team *team, const Field *fields, int64_t count);
 /* Allocates and reads them. Rows with a gap are counted and left out, and points at one place become one. */
-Status samples_read(Samples *samples, Team *team, const Inputs *inputs, const RbfConfig *config,
-                    int64_t *gaps);
-void samples_select(Samples *chosen, const Samples *samples, const int32_t *rows, int64_t count);
+LOCAL Status samples_read(Samples *samples, Team *team, const Inputs *inputs, const RbfConfig *config,
+                          int64_t *gaps);
+LOCAL void samples_select(Samples *chosen, const Samples *samples, const int32_t *rows, int64_t count);
 
 /* Fills [dimensions, 2] with the least and the greatest coordinates. */
-void samples_bounds(const Samples *samples, double *bounds);
+LOCAL void samples_bounds(const Samples *samples, double *bounds);
 
 /* `to` is [columns, rows] where `from` is [rows, columns]. */
 static inline void transpose(const double *from, int64_t rows, int64_t columns, double *to) {

@@ -69,22 +69,23 @@ static void sum_by_tiles(const System *system, Queries queries, double *out) {
             across = smaller(count, (int64_t)sqrt((double)values)), down = values / across;
     for (int64_t first = 0; first < queries.count; first += down)
         for (int64_t centre = 0; centre < count; centre += across) {
-            RadialMatrix tile = {
-                system->centres,
-                {smaller(down, queries.count - first), queries.points + first * system->centres.dimensions},
-                false,
-                system->tile};
+            RadialMatrix tile = {.centres = system->centres,
+                                 .queries = {smaller(down, queries.count - first),
+                                             queries.points + first * system->centres.dimensions},
+                                 .smooths = false,
+                                 .out = system->tile};
             tile.centres.points = centre_at(&system->centres, centre);
             tile.centres.count = smaller(across, count - centre);
             LAUNCH(device, radial_matrix, &tile);
-            MatrixProduct product = {columns,
-                                     tile.queries.count,
-                                     tile.centres.count,
-                                     {system->weights + centre, count, true},
-                                     {system->tile, tile.queries.count, true},
-                                     1,
-                                     centre > 0,
-                                     out + first * columns};
+            MatrixProduct product = {
+                .rows = columns,
+                .columns = tile.queries.count,
+                .inner = tile.centres.count,
+                .left = {.values = system->weights + centre, .rows = count, .transposed = true},
+                .right = {.values = system->tile, .rows = tile.queries.count, .transposed = true},
+                .scale = 1,
+                .kept = centre > 0,
+                .out = out + first * columns};
             LAUNCH(device, matrix_multiply, &product);
         }
 }
@@ -97,13 +98,13 @@ void system_sum(const System *system, Queries queries, double *out) {
         return;
     }
     for (int c = 0; c < columns; ++c) {
-        RadialSum sum = {system->centres,
-                         queries,
-                         system->weights + c * system->centres.count,
-                         out + c,
-                         columns,
-                         system->tile,
-                         system->tile_values};
+        RadialSum sum = {.centres = system->centres,
+                         .queries = queries,
+                         .weights = system->weights + c * system->centres.count,
+                         .out = out + c,
+                         .out_step = columns,
+                         .work = system->tile,
+                         .work_values = system->tile_values};
         LAUNCH(device, radial_sum, &sum);
     }
 }

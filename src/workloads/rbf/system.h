@@ -19,9 +19,9 @@ typedef struct {
 
 /* For the samples as they are or, unless `count` is 0, for up to so many that are selected into its own. The
  * team owns the memory. */
-Status system_allocate(System *system, Team *team, const Samples *samples, int64_t count, int degree,
-                       int64_t tile_values);
-Status system_load(System *system, const RbfConfig *config);
+LOCAL Status system_allocate(System *system, Team *team, const Samples *samples, int64_t count, int degree,
+                             int64_t tile_values);
+LOCAL Status system_load(System *system, const RbfConfig *config);
 
 static inline Queries system_points(const System *system) {
     return (Queries){system->centres.count, system->centres.points};
@@ -31,13 +31,13 @@ static inline int64_t system_length(const System *system) {
 }
 
 /* Queues the radial part at some queries, into [queries, columns] on the device. */
-void system_sum(const System *system, Queries queries, double *out);
+LOCAL void system_sum(const System *system, Queries queries, double *out);
 
 /* (K + smoothing) × weights. If it is `shared`, each rank computes its slice of the rows, and the call is
  * collective. */
-Status system_multiply(const System *system, const double *weights, bool shared, double *out);
+COLLECTIVE Status system_multiply(const System *system, const double *weights, bool shared, double *out);
 
 /* What the weights miss at the points once the best polynomial is added, which is given too unless
  * `coefficients` is NULL. `relative` is the worst column's norm over its size. */
-Status system_residual(const System *system, const double *weights, bool shared, double *residual,
-                       double *coefficients, double *relative);
+COLLECTIVE Status system_residual(const System *system, const double *weights, bool shared, double *residual,
+                                  double *coefficients, double *relative);

@@ -49,7 +49,7 @@ Status targets_open(Targets *targets, RbfConfig *config, Job *job, Inputs *input
         if (typed) *queries = (Array){0};
         if (!typed) config->grid.count = config->bounds.count = 0;
     }
-    *targets = (Targets){*queries, 1, {queries->rows}};
+    *targets = (Targets){.places = *queries, .rank = 1, .shape = {queries->rows}};
     if (!config->grid.count) return OK;
     TRY(check_grid(config, dimensions));
     double nodes = 1;
@@ -60,8 +60,11 @@ Status targets_open(Targets *targets, RbfConfig *config, Job *job, Inputs *input
     if (nodes > 0x1p46) return FAIL(BAD_INPUT, "grid has %.3g nodes; the limit is 2^46", nodes);
     targets->rank = dimensions;
     targets->grid = config;
-    targets->places =
-        (Array){"the grid", 2, {(int64_t)nodes, dimensions}, .source = config, .read = read_nodes};
+    targets->places = (Array){.origin = "the grid",
+                              .rank = 2,
+                              .shape = {(int64_t)nodes, dimensions},
+                              .source = config,
+                              .read = read_nodes};
     inputs->specs[RBF_QUERIES].columns = dimensions;
     return array_conform(&targets->places, &inputs->specs[RBF_QUERIES]);
 }

@@ -10,7 +10,7 @@ typedef struct {
 } Targets;
 
 /* Finds their number. A grid's nodes can be read only after targets_bound. */
-Status targets_open(Targets *targets, RbfConfig *config, Job *job, Inputs *inputs);
-void targets_bound(RbfConfig *config, const Samples *samples);
+LOCAL Status targets_open(Targets *targets, RbfConfig *config, Job *job, Inputs *inputs);
+LOCAL void targets_bound(RbfConfig *config, const Samples *samples);
 
-double grid_node(const RbfConfig *config, int axis, int64_t node);
+LOCAL double grid_node(const RbfConfig *config, int axis, int64_t node);

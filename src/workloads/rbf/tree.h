@@ -10,5 +10,5 @@ typedef struct {
 } Tree;
 
 /* All of it is host memory. */
-Status tree_allocate(Tree *tree, Device *device, int64_t count);
-void tree_build(const Tree *tree, const Samples *samples, int threads);
+LOCAL Status tree_allocate(Tree *tree, Device *device, int64_t count);
+LOCAL void tree_build(const Tree *tree, const Samples *samples, int threads);

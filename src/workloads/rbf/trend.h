@@ -15,14 +15,14 @@ typedef struct {
     bool determined; /* by the points; if not, the basis is of no use */
 } Trend;
 
-double trend_monomials(int dimensions, int64_t degree);
+LOCAL double trend_monomials(int dimensions, int64_t degree);
 
 /* For up to as many points as the samples have. */
-Status trend_allocate(Trend *trend, Device *device, const Samples *samples, int degree);
-void trend_load(Trend *trend, const Samples *samples);
+LOCAL Status trend_allocate(Trend *trend, Device *device, const Samples *samples, int degree);
+LOCAL void trend_load(Trend *trend, const Samples *samples);
 
 /* Refuses samples that do not determine the polynomial. */
-Status trend_check(const Samples *samples, int degree, const char *origin);
+LOCAL Status trend_check(const Samples *samples, int degree, const char *origin);
 
 static inline const double *trend_column(const Trend *trend, int monomial) {
     return trend->basis + monomial * (trend->count + trend->terms.monomials);
@@ -30,10 +30,10 @@ static inline const double *trend_column(const Trend *trend, int monomial) {
 
 /* Takes the best polynomial out of each column of `vectors`. `coefficients`, [monomials, columns] or NULL,
  * gets them. */
-void trend_remove(const Trend *trend, int64_t columns, double *vectors, double *coefficients);
+LOCAL void trend_remove(const Trend *trend, int64_t columns, double *vectors, double *coefficients);
 
 /* The values at a point of the polynomials that make Q. */
-void trend_at(const Trend *trend, const double *point, double *values);
+LOCAL void trend_at(const Trend *trend, const double *point, double *values);
 
 /* As many rows as there are monomials, which determine the polynomial well. */
-Status trend_anchors(const Trend *trend, int32_t *rows);
+LOCAL Status trend_anchors(const Trend *trend, int32_t *rows);

@@ -3,5 +3,5 @@
 #include "workloads/nbody/system.h"
 
 /* Finds the source nearest to the body, and fails with a message that names both. `origin` names the
- * positions if they are as the user gave them, and is else NULL. Collective. */
-Status encounter_explain(const BodySystem *bodies, Fault encounter, const char *origin);
+ * positions if they are as the user gave them, and is else NULL. */
+COLLECTIVE Status encounter_explain(const BodySystem *bodies, Fault encounter, const char *origin);

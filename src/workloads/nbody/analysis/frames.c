@@ -76,9 +76,14 @@ Status frames_plan(Frames *frames, NbodyConfig *config, const Array *arrays, Com
 }
 
 Status frames_draw(Frames *frames, const BodySystem *bodies, Picture *frame) {
-    View view = {camera_lens(frames->image.camera), F64, bodies->set.rows.count, bodies->columns.position};
-    image_deposit(&frames->image, (ProjectDeposit){view, bodies->columns.mass,
-                                                   fields_column(&bodies->set, TYPE), frames->types});
+    View view = {.lens = camera_lens(frames->image.camera),
+                 .precision = F64,
+                 .count = bodies->set.rows.count,
+                 .points = bodies->columns.position};
+    image_deposit(&frames->image, (ProjectDeposit){.view = view,
+                                                   .weight = bodies->columns.mass,
+                                                   .type = fields_column(&bodies->set, TYPE),
+                                                   .types = frames->types});
     TRY(image_finish(&frames->image));
     *frame = image_picture(&frames->image);
     return OK;

@@ -8,7 +8,6 @@ typedef struct {
     uint64_t types; /* a bit for each that is drawn */
 } Frames;
 
-/* Settles the camera from the input. Collective. */
-Status frames_plan(Frames *frames, NbodyConfig *config, const Array *arrays, Comm *comm);
-/* Collective. */
-Status frames_draw(Frames *frames, const BodySystem *bodies, Picture *frame);
+/* Settles the camera from the input. */
+COLLECTIVE Status frames_plan(Frames *frames, NbodyConfig *config, const Array *arrays, Comm *comm);
+COLLECTIVE Status frames_draw(Frames *frames, const BodySystem *bodies, Picture *frame);

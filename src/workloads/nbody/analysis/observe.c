@@ -3,16 +3,16 @@
 #include "math/exact.h"
 #include <inttypes.h>
 
-const SeriesColumn nbody_series[] = {{"time", 1},
-                                     {"kinetic", 1},
-                                     {"potential", 1},
-                                     {"energy", 1},
-                                     {"momentum", 3},
-                                     {"angular_momentum", 3},
-                                     {"virial_ratio", 1},
-                                     {"lagrangian_radius_10", 1},
-                                     {"lagrangian_radius_50", 1},
-                                     {"lagrangian_radius_90", 1},
+const SeriesColumn nbody_series[] = {{.name = "time", .width = 1},
+                                     {.name = "kinetic", .width = 1},
+                                     {.name = "potential", .width = 1},
+                                     {.name = "energy", .width = 1},
+                                     {.name = "momentum", .width = 3},
+                                     {.name = "angular_momentum", .width = 3},
+                                     {.name = "virial_ratio", .width = 1},
+                                     {.name = "lagrangian_radius_10", .width = 1},
+                                     {.name = "lagrangian_radius_50", .width = 1},
+                                     {.name = "lagrangian_radius_90", .width = 1},
                                      {0}};
 enum {
     ROW_TIME,
@@ -55,7 +55,7 @@ static Status find_totals(Observer *self, double totals[TOTALS]) {
     Team *team = self->bodies->team;
     ExactSum sums[TOTALS];
     device_fill(team->device, self->totals, 0, sizeof sums);
-    BodiesTotals work = {self->bodies->columns, self->totals};
+    BodiesTotals work = {.bodies = self->bodies->columns, .totals = self->totals};
     memcpy(work.drift, self->first + FIRST_DRIFT, sizeof work.drift);
     LAUNCH(team->device, bodies_totals, &work);
     TRY(team_total(team, sums, self->totals, TOTALS * EXACT_WORDS, MPI_INT64_T, MPI_SUM));
@@ -68,7 +68,8 @@ static Status find_totals(Observer *self, double totals[TOTALS]) {
 static Status find_radii(const Observer *self, const double totals[TOTALS], double radii[RADII]) {
     static const int tenths[RADII] = {1, 5, 9};
     Team *team = self->bodies->team;
-    BodiesShells work = {self->bodies->columns, .weight = 0x1p59 / totals[TOTAL_MASS], .bins = self->shells};
+    BodiesShells work = {
+        .bodies = self->bodies->columns, .weight = 0x1p59 / totals[TOTAL_MASS], .bins = self->shells};
     for (int c = 0; c < 3; ++c) work.centre[c] = totals[TOTAL_MOMENT + c] / totals[TOTAL_MASS];
     int64_t missing[RADII] = {0}, *bins = self->on_host;
     for (int pass = 0; pass < SHELL_PASSES; ++pass) {

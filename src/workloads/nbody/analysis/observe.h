@@ -19,13 +19,13 @@ typedef struct {
     uint64_t checksum;   /* of the bodies and the force law */
 } Observer;
 
-/* The team owns the memory. The rest are collective. */
-Status observer_allocate(Observer *self, const BodySystem *bodies);
+/* The team owns the memory. */
+LOCAL Status observer_allocate(Observer *self, const BodySystem *bodies);
 /* Call it with the first potentials. If `job`, which may be NULL, is an output whose bodies and force law are
  * as they were saved, the run goes on from that one's first state. */
-Status observer_begin(Observer *self, const Job *job);
-Status observer_fill(Observer *self, double *row);
-Status observer_save(const Observer *self, Output *output);
+COLLECTIVE Status observer_begin(Observer *self, const Job *job);
+COLLECTIVE Status observer_fill(Observer *self, double *row);
+COLLECTIVE Status observer_save(const Observer *self, Output *output);
 
 /* If an error is above the tolerance, says so, and what to change. */
-void observer_judge(const Observer *self, char ruin[MESSAGE_LIMIT]);
+LOCAL void observer_judge(const Observer *self, char ruin[MESSAGE_LIMIT]);

@@ -14,8 +14,8 @@ typedef struct {
 } Rounding;
 
 /* It follows the forces' own. The team owns the memory. */
-Status rounding_allocate(Rounding *self, const BodySystem *bodies);
+LOCAL Status rounding_allocate(Rounding *self, const BodySystem *bodies);
 
 /* Call it when the forces are those of the positions. If one is wrong by over 1e-3, `flaw` says so, and else
- * is left as it is. Collective. */
-Status rounding_check(Rounding *self, char flaw[MESSAGE_LIMIT]);
+ * is left as it is. */
+COLLECTIVE Status rounding_check(Rounding *self, char flaw[MESSAGE_LIMIT]);

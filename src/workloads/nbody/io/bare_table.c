@@ -25,9 +25,10 @@ typedef struct {
 
 /* "z = 0" and "total mass" mention no column. */
 static Mentions find_mentions(const char *text, bool list, Mentions mentions) {
-    Cell word = {text, 0};
+    Cell word = {.text = text, .length = 0};
     for (bool qualified = false; *text; text += word.length + !word.length) {
-        for (word = (Cell){text, 0}; isalpha((unsigned char)text[word.length]);) ++word.length;
+        for (word = (Cell){.text = text, .length = 0}; isalpha((unsigned char)text[word.length]);)
+            ++word.length;
         if (!word.length) continue;
         int k = 0;
         while (k < OF_TYPE && !cell_is(word, nouns[k]) && !(list && cell_is(word, symbols[k]))) ++k;
@@ -94,7 +95,7 @@ static Status stop_unless_constant(void *constant, Slice rows, const void *value
 /* Eight columns may as well be the seven and a softening. Ids are beyond doubt if one is negative, or if they
  * differ and the last column is like a velocity. */
 static Status judge_ids(Pool *pool, Table *table, int *columns) {
-    static const Field integer = {"id", 1, ELEMENT_I64}, real = {"vz", 1};
+    static const Field integer = {FIELD("id", 1), .element = ELEMENT_I64}, real = {FIELD("vz", 1)};
     Array first, last;
     int64_t *ids = NULL, count = table->rows, rising = 1;
     TRY(open_column(pool, table, 0, &integer, &first));

@@ -6,4 +6,4 @@
 enum { OF_ID, OF_MASS, OF_X, OF_VX = OF_X + 3, OF_TYPE = OF_VX + 3, QUANTITIES };
 
 /* Gives each quantity its usual column, or NO_COLUMN, unless something speaks against that order. */
-Status bare_table_columns(Pool *pool, Table *table, int columns[QUANTITIES]);
+LOCAL Status bare_table_columns(Pool *pool, Table *table, int columns[QUANTITIES]);

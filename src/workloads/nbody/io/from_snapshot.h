@@ -3,4 +3,4 @@
 #include "workloads/nbody/config.h"
 
 /* Supplies the arrays that the file has and that were not given, and likewise the time. */
-Status from_snapshot(NbodyConfig *config, Job *job, Array *arrays);
+LOCAL Status from_snapshot(NbodyConfig *config, Job *job, Array *arrays);

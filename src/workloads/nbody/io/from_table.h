@@ -3,4 +3,4 @@
 #include "workloads/nbody/config.h"
 
 /* Supplies the arrays that the file has and that were not given. */
-Status from_table(const char *path, Job *job, Array *arrays);
+LOCAL Status from_table(const char *path, Job *job, Array *arrays);

@@ -81,7 +81,7 @@ static Status write_type(const FieldSet *set, const Census *census, int type, Ou
 /* Readers take type 0 for gas, and yt cannot open gas that has no size. It finds one from either of these:
  * the softening, and the density at the middle of a body so softened. */
 static Status size_gas(const BodySystem *bodies, const Census *census, double softening, Output *output) {
-    static const Field size = {"PartType0/SmoothingLength", 1};
+    static const Field size = {FIELD("PartType0/SmoothingLength", 1)};
     Array sizes = array_of_sequence(&size, census->total[0], &(Sequence){softening, 0});
     TRY(output_copy(output, size.name, &sizes));
     double *values = NULL;

@@ -2,5 +2,5 @@
 #pragma once
 #include "workloads/nbody/system.h"
 
-/* Writes /Header and /PartTypeN, after the root datasets. Collective. */
-Status to_gadget(const BodySystem *bodies, Output *output);
+/* Writes /Header and /PartTypeN, after the root datasets. */
+COLLECTIVE Status to_gadget(const BodySystem *bodies, Output *output);

@@ -27,7 +27,7 @@ static Status read_stated(Job *job, const char *path, GadgetUnits *stated, bool 
 }
 
 Status units_settle(NbodyConfig *config, Job *job) {
-    GadgetUnits stated = {NAN, NAN, NAN, NAN, NAN};
+    GadgetUnits stated = {.length = NAN, .mass = NAN, .speed = NAN, .hubble = NAN, .gravity = NAN};
     const char *path = NULL;
     bool snapshot = false;
     /* Our own files have G, and any units that were stated, as parameters. */

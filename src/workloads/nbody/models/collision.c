@@ -8,7 +8,9 @@ typedef struct {
 } Part;
 
 enum { HALO, DISC, BULGE, PARTS };
-static const Part parts[PARTS] = {{1, 3, 0.42, 1.0}, {2, 4, 0.055, 0.25}, {3, 1, 0.025, 0.1}};
+static const Part parts[PARTS] = {{.type = 1, .eighths = 3, .mass = 0.42, .scale = 1.0},
+                                  {.type = 2, .eighths = 4, .mass = 0.055, .scale = 0.25},
+                                  {.type = 3, .eighths = 1, .mass = 0.025, .scale = 0.1}};
 
 static const double separation = 6, pericentre = 1.2, disc_thickness = 0.02, disc_edge = 6;
 static const double tilts[2] = {0.25,

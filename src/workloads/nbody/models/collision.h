@@ -6,4 +6,4 @@
 /* The fewest bodies that give every part one. */
 enum { COLLISION_LEAST = 16 };
 
-void collision_body(int64_t count, int64_t index, Draws *draws, bool with_velocity, ModelBody *body);
+LOCAL void collision_body(int64_t count, int64_t index, Draws *draws, bool with_velocity, ModelBody *body);

@@ -93,7 +93,9 @@ Status generate_arrays(const NbodyConfig *config, Job *job, Comm *comm, Array *a
         return FAIL(BAD_INPUT, "generate=collision needs a count of %d or more", COLLISION_LEAST);
     Sample *sample = NULL;
     TRY(POOL_ALLOCATE(&job->pool, sample, 1));
-    *sample = (Sample){.model = {(ModelKind)config->generate, config->count, (uint64_t)config->seed},
+    *sample = (Sample){.model = {.kind = (ModelKind)config->generate,
+                                 .count = config->count,
+                                 .seed = (uint64_t)config->seed},
                        .scale = {1, 1}};
     TRY(calibrate(sample, comm));
     for (int k = POSITION; k <= TYPE; ++k) {

@@ -2,5 +2,5 @@
 #pragma once
 #include "workloads/nbody/config.h"
 
-/* Supplies whichever of position, velocity, mass and type were not given. Collective. */
-Status generate_arrays(const NbodyConfig *config, Job *job, Comm *comm, Array *arrays);
+/* Supplies whichever of position, velocity, mass and type were not given. */
+COLLECTIVE Status generate_arrays(const NbodyConfig *config, Job *job, Comm *comm, Array *arrays);

@@ -36,7 +36,7 @@ static void hernquist(Draws *draws, bool with_velocity, ModelBody *body) {
 }
 
 ModelBody model_body(const Model *model, int64_t index, bool with_velocity) {
-    Draws draws = {model->seed, (uint64_t)index, 0};
+    Draws draws = {.seed = model->seed, .item = (uint64_t)index, .drawn = 0};
     ModelBody body = {.mass = 1 / (double)model->count, .type = 1};
     switch (model->kind) {
     case PLUMMER: plummer(&draws, with_velocity, &body); break;

@@ -1,5 +1,6 @@
 /* Model systems with G = M = 1. A body is a pure function of the seed, the count and its own index. */
 #pragma once
+#include "base/status.h"
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -18,4 +19,4 @@ typedef struct {
 } ModelBody;
 
 /* Velocities cost the most, so they are drawn only when asked for. */
-ModelBody model_body(const Model *model, int64_t index, bool with_velocity);
+LOCAL ModelBody model_body(const Model *model, int64_t index, bool with_velocity);

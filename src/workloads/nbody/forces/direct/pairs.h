@@ -11,9 +11,9 @@ typedef struct {
     bool adapts;
 } Pairs;
 
-/* As a Force's hooks. Collective. */
-Status pairs_allocate(Pairs *self, BodySystem *system);
-Status pairs_load(Pairs *self, BodySystem *system);
-Status pairs_add(Pairs *self, BodySystem *system, unsigned wanted, bool adds);
+/* As a Force's hooks. */
+COLLECTIVE Status pairs_allocate(Pairs *self, BodySystem *system);
+COLLECTIVE Status pairs_load(Pairs *self, BodySystem *system);
+COLLECTIVE Status pairs_add(Pairs *self, BodySystem *system, unsigned wanted, bool adds);
 /* Runs a sliver of an evaluation. */
-Status pairs_warm_up(const Pairs *self, BodySystem *system);
+COLLECTIVE Status pairs_warm_up(const Pairs *self, BodySystem *system);

@@ -4,7 +4,7 @@
 #include "comm/team.h"
 
 /* The time of an evaluation, in interactions between sources. */
-double gravity_effort(int64_t sources, int64_t tracers);
+LOCAL double gravity_effort(int64_t sources, int64_t tracers);
 
 /* The arrays have an entry for each rank. */
 typedef struct {
@@ -15,8 +15,8 @@ typedef struct {
 } TileShares;
 
 /* The team owns the memory. The caller then fills in `tracers`. */
-Status tile_shares_create(TileShares *self, Team *team, int64_t sources);
-Slice tile_shares_own(const TileShares *self, const Team *team);
+LOCAL Status tile_shares_create(TileShares *self, Team *team, int64_t sources);
+LOCAL Slice tile_shares_own(const TileShares *self, const Team *team);
 
-/* Moves the shares toward the speeds that the ranks just showed, this one by taking `seconds`. Collective. */
-Status tile_shares_follow(TileShares *self, Team *team, double seconds);
+/* Moves the shares toward the speeds that the ranks just showed, this one by taking `seconds`. */
+COLLECTIVE Status tile_shares_follow(TileShares *self, Team *team, double seconds);

@@ -26,17 +26,9 @@ static const Parameter parameters[] = {
 };
 
 static const Field fields[] = {
-    {.name = "jerk",
-     .columns = 3,
-     .role = ROLE_DERIVED,
-     .unit = "length/time^3",
+    {FIELD("jerk", 3), .role = ROLE_DERIVED, .unit = "length/time^3",
      .help = "With integrator=hermite: the acceleration's rate of change."},
-    {.name = "step_size",
-     .columns = 1,
-     .role = ROLE_STATE,
-     .unit = "time",
-     .range = "(0, inf)",
-     .one_for_all = true,
+    {FIELD("step_size", 1), .role = ROLE_STATE, .unit = "time", .range = "(0, inf)", .one_for_all = true,
      .help = "With integrator=hermite: each body's next step, as results hold it. Default: chosen."},
     {0},
 };
