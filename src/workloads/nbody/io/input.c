@@ -49,6 +49,6 @@ Status input_open(NbodyConfig *config, Job *job, Array *arrays, const Resources 
         if (!array_given(&arrays[k]))
             arrays[k] = array_of_sequence(&nbody_arrays[k], position->rows, &defaults[k]);
     }
-    for (int k = NBODY_ARRAYS; nbody_arrays[k].name; ++k) TRY(array_match(&arrays[k], position));
+    for (int k = TYPE + 1; nbody_arrays[k].name; ++k) TRY(array_match(&arrays[k], position));
     return plan_check_memory(plan, position->origin, body_bytes, given->budget);
 }
