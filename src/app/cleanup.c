@@ -1,4 +1,6 @@
-#include "app/cleanup.h"
+/* What a job may do to the files in its folder. It removes or replaces only what this program is proved to
+ * have written, and with --resume only what this job has. */
+#include "app/stages.h"
 #include "io/folder/earlier.h"
 
 typedef struct {

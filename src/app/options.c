@@ -7,164 +7,111 @@
 #include <string.h>
 #include <unistd.h>
 
-enum {
-    OVERWRITE = 256,
-    RESUME,
-    MAX_WALLTIME,
-    CHECKPOINT_EVERY,
-    BACKEND,
-    COMM,
-    BALANCE,
-    THREADS,
-    MAX_MEMORY,
-    ALLOW_CODE,
-    CHECK,
-    SAVE_INPUT,
-    INFO,
-    VERSION
-};
+typedef enum { FLAG, TEXT, TIME, SIZE, THREADS, CHOICE, BALANCE, ACTION, LOG_LEVEL } OptionKind;
 
 typedef struct {
-    int code; /* a letter, if it has a short form */
     const char *name, *argument, *help;
+    char letter; /* of its short form, if it has one */
+    OptionKind kind;
+    size_t offset; /* of what it sets */
+    int value;     /* the action or the log's level */
 } OptionRow;
 
+#define OPTION(text, what, member) .name = (text), .kind = (what), .offset = offsetof(Options, member)
+
 static const OptionRow table[] = {
-    {.code = 'o',
-     .name = "output",
-     .argument = "DIR",
+    {OPTION("output", TEXT, output), .letter = 'o', .argument = "DIR",
      .help = "Default: the first free of STEM.out, STEM.out.2, ..."},
-    {.code = OVERWRITE,
-     .name = "overwrite",
-     .argument = NULL,
+    {OPTION("overwrite", FLAG, overwrite),
      .help = "Replace this program's own files in DIR, once the job has finished."},
-    {.code = RESUME,
-     .name = "resume",
-     .argument = NULL,
+    {OPTION("resume", FLAG, resume),
      .help = "With -o: go on from the newest sound checkpoint in DIR, or start."},
-    {.code = BACKEND,
-     .name = "backend",
-     .argument = "auto|cpu|cuda",
+    {OPTION("backend", CHOICE, settings.backend), .argument = "auto|cpu|cuda",
      .help = "auto: one rank a GPU, the others on CPUs. Also SIMGPU_BACKEND."},
-    {.code = COMM,
-     .name = "comm",
-     .argument = "auto|nccl|mpi",
+    {OPTION("comm", CHOICE, settings.transport), .argument = "auto|nccl|mpi",
      .help = "auto: NCCL when every working rank has a GPU to itself."},
-    {.code = BALANCE,
-     .name = "balance",
-     .argument = "auto|even",
+    {OPTION("balance", BALANCE, settings.even), .argument = "auto|even",
      .help = "auto: by measured speed, and on fewer ranks if that is faster."},
-    {.code = THREADS,
-     .name = "threads",
-     .argument = "T",
+    {OPTION("threads", THREADS, settings.threads), .argument = "T",
      .help = "CPU threads a rank. Default: its share of the cores."},
-    {.code = MAX_MEMORY,
-     .name = "max-memory",
-     .argument = "SIZE",
+    {OPTION("max-memory", SIZE, settings.max_memory), .argument = "SIZE",
      .help = "A rank's budget, such as 512M or 8G. Default: what is free."},
-    {.code = MAX_WALLTIME,
-     .name = "max-walltime",
-     .argument = "TIME",
+    {OPTION("max-walltime", TIME, max_walltime), .argument = "TIME",
      .help = "Stop with a checkpoint before 90s, 10m, 2h or [D-]HH:MM:SS are up."},
-    {.code = CHECKPOINT_EVERY,
-     .name = "checkpoint-every",
-     .argument = "TIME",
+    {OPTION("checkpoint-every", TIME, checkpoint_every), .argument = "TIME",
      .help = "Default: as often as costs under 1% of the run, from 10s to 10m."},
-    {.code = ALLOW_CODE,
-     .name = "allow-code",
-     .argument = NULL,
+    {OPTION("allow-code", FLAG, settings.allow_code),
      .help = "Run model or kernel source that an input file holds or names."},
-    {.code = CHECK, .name = "check", .argument = NULL, .help = "Validate the job, print the plan and stop."},
-    {.code = SAVE_INPUT,
-     .name = "save-input",
-     .argument = "FILE",
+    {OPTION("check", ACTION, action), .value = ACTION_CHECK,
+     .help = "Validate the job, print the plan and stop."},
+    {OPTION("save-input", ACTION, action), .value = ACTION_SAVE_INPUT, .argument = "FILE",
      .help = "Write the job as one self-contained input and stop."},
-    {.code = INFO, .name = "info", .argument = NULL, .help = "Show ranks, devices and libraries."},
-    {.code = 'h',
-     .name = "help",
-     .argument = NULL,
+    {OPTION("info", ACTION, action), .value = ACTION_INFO, .help = "Show ranks, devices and libraries."},
+    {OPTION("help", ACTION, action), .letter = 'h', .value = ACTION_HELP,
      .help = "Show this; with a workload's name, its parameters and arrays."},
-    {.code = VERSION, .name = "version", .argument = NULL, .help = "Show the version."},
-    {.code = 'q', .name = "quiet", .argument = NULL, .help = "Print only warnings and errors."},
-    {.code = 'v', .name = "verbose", .argument = NULL, .help = "Print more."},
+    {OPTION("version", ACTION, action), .value = ACTION_VERSION, .help = "Show the version."},
+    {OPTION("quiet", LOG_LEVEL, log_level), .letter = 'q', .value = LOG_QUIET,
+     .help = "Print only warnings and errors."},
+    {OPTION("verbose", LOG_LEVEL, log_level), .letter = 'v', .value = LOG_VERBOSE, .help = "Print more."},
 };
-enum { OPTIONS = sizeof table / sizeof *table };
+/* getopt knows an option by its letter, or else by its row counted from NO_LETTER. */
+enum { OPTIONS = sizeof table / sizeof *table, NO_LETTER = 256 };
 
 void options_print_help(FILE *out) {
     for (const OptionRow *row = table; row < table + OPTIONS; ++row) {
-        Label usage =
-            label_print("%s--%s %s", row->code < OVERWRITE ? label_print("-%c, ", row->code).text : "",
-                        row->name, row->argument ? row->argument : "");
+        Label usage = label_print("%s--%s %s", row->letter ? label_print("-%c, ", row->letter).text : "",
+                                  row->name, row->argument ? row->argument : "");
         fprintf(out, "  %-26s %s\n", usage.text, row->help);
     }
 }
 
 static Status choose(const char *what, const char *choices, const char *text, int *choice) {
-    *choice = choice_index(choices, text);
+    *choice = choice_index(choices, same_name(text, "gpu") ? "cuda" : text);
     return *choice == NO_CHOICE ? FAIL(BAD_INPUT, "%s %s: it must be one of %s", what, text, choices) : OK;
 }
 
-static Status choose_backend(const char *what, const char *text, BackendChoice *backend) {
-    int choice = BACKEND_CUDA;
-    if (!same_name(text, "gpu")) TRY(choose(what, "auto|cpu|cuda", text, &choice));
-    *backend = (BackendChoice)choice;
+static Status choose_action(Options *options, Action action, const char *text) {
+    if (action != options->action && action < ACTION_INFO &&
+        (options->action == ACTION_CHECK || options->action == ACTION_SAVE_INPUT))
+        return FAIL(BAD_INPUT,
+                    "--check writes nothing, and --save-input checks the job too; give one of them");
+    options->action = action;
+    options->save_input = text;
     return OK;
 }
 
-static Status read_time(const char *what, const char *text, double *seconds) {
-    return text_to_seconds(text, seconds)
-               ? OK
-               : FAIL(BAD_INPUT, "%s %s: it must be a time, such as 90s, 10m, 2h or [D-]HH:MM:SS", what,
-                      text);
-}
-
-static Status apply(Options *options, int code, const char *text) {
+static Status apply(Options *options, const OptionRow *row, const char *text) {
+    Label what = label_print("--%s", row->name);
+    void *member = (char *)options + row->offset;
     int choice = 0;
     int64_t threads = 0;
-    switch (code) {
-    case 'o': options->output = text; break;
-    case ALLOW_CODE: options->settings.allow_code = true; break;
-    case OVERWRITE: options->overwrite = true; break;
-    case RESUME: options->resume = true; break;
-    case MAX_WALLTIME: return read_time("--max-walltime", text, &options->max_walltime);
-    case CHECKPOINT_EVERY: return read_time("--checkpoint-every", text, &options->checkpoint_every);
-    case BACKEND: return choose_backend("--backend", text, &options->settings.backend);
-    case COMM:
-        TRY(choose("--comm", "auto|nccl|mpi", text, &choice));
-        options->settings.transport = (Transport)choice;
-        break;
+    switch (row->kind) {
+    case FLAG: *(bool *)member = true; break;
+    case TEXT: *(const char **)member = text; break;
+    case CHOICE: return choose(what.text, row->argument, text, member);
+    case ACTION: return choose_action(options, (Action)row->value, text);
+    case LOG_LEVEL: options->log_level = (LogLevel)row->value; break;
+    case TIME:
+        if (text_to_seconds(text, member)) break;
+        return FAIL(BAD_INPUT, "%s %s: it must be a time, such as 90s, 10m, 2h or [D-]HH:MM:SS", what.text,
+                    text);
+    case SIZE:
+        if (text_to_bytes(text, member)) break;
+        return FAIL(BAD_INPUT, "%s %s: it must be a size, such as 512M or 8G", what.text, text);
     case BALANCE:
-        TRY(choose("--balance", "auto|even", text, &choice));
+        TRY(choose(what.text, row->argument, text, &choice));
         options->settings.even = choice;
         break;
     case THREADS:
         if (!text_to_integer(text, &threads) || threads < 1 || threads > CPU_SETSIZE)
             return FAIL(BAD_INPUT, "--threads %s: it must be a whole number from 1 to %d", text, CPU_SETSIZE);
         options->settings.threads = (int)threads;
-        break;
-    case MAX_MEMORY:
-        if (!text_to_bytes(text, &options->settings.max_memory))
-            return FAIL(BAD_INPUT, "--max-memory %s: it must be a size, such as 512M or 8G", text);
-        break;
-    case CHECK:
-    case SAVE_INPUT:
-        if (options->action == (code == CHECK ? ACTION_SAVE_INPUT : ACTION_CHECK))
-            return FAIL(BAD_INPUT,
-                        "--check writes nothing, and --save-input checks the job too; give one of them");
-        options->action = code == CHECK ? ACTION_CHECK : ACTION_SAVE_INPUT;
-        options->save_input = text;
-        break;
-    case INFO: options->action = ACTION_INFO; break;
-    case 'h': options->action = ACTION_HELP; break;
-    case VERSION: options->action = ACTION_VERSION; break;
-    case 'q': options->log_level = LOG_QUIET; break;
-    default: options->log_level = LOG_VERBOSE; break;
     }
     return OK;
 }
 
 static Status refuse_option(const char *word) {
-    if (optopt && optopt < OVERWRITE && word[1] != '-')
+    if (optopt && optopt < NO_LETTER && word[1] != '-')
         return FAIL(BAD_INPUT, "unknown option -%c; see --help", optopt);
     Label name = label_print("%.*s", (int)strcspn(word + 2, "="), word + 2);
     if (optopt) return FAIL(BAD_INPUT, "--%s takes no value", name.text);
@@ -205,14 +152,18 @@ Status options_parse(Options *options, int argc, char **argv) {
                          .settings = {.card = NO_CARD}};
     struct option long_options[OPTIONS + 1] = {0};
     for (int k = 0; k < OPTIONS; ++k)
-        long_options[k] = (struct option){table[k].name, table[k].argument != NULL, NULL, table[k].code};
+        long_options[k] = (struct option){.name = table[k].name,
+                                          .has_arg = table[k].argument != NULL,
+                                          .val = table[k].letter ? table[k].letter : NO_LETTER + k};
     bool chosen = false;
     optind = 0; /* the library may parse many times */
     for (int code = 0; (code = getopt_long(argc, argv, ":o:hqv", long_options, NULL)) != -1;) {
         if (code == '?') return refuse_option(argv[optind - 1]);
         if (code == ':') return FAIL(BAD_INPUT, "%s needs a value; see --help", argv[optind - 1]);
-        TRY(apply(options, code, optarg));
-        chosen |= code == BACKEND;
+        int k = 0;
+        while (long_options[k].val != code) ++k;
+        TRY(apply(options, &table[k], optarg));
+        chosen |= table[k].offset == offsetof(Options, settings.backend);
     }
     if (options->resume && !options->output)
         return FAIL(BAD_INPUT, "--resume needs the folder to go on in; give it with -o");
@@ -220,7 +171,7 @@ Status options_parse(Options *options, int argc, char **argv) {
         return FAIL(BAD_INPUT, "--resume goes on with a job, and --overwrite starts again; give one of them");
     const char *choice = getenv("SIMGPU_BACKEND");
     if (!chosen && choice && *choice)
-        TRY(choose_backend("SIMGPU_BACKEND", choice, &options->settings.backend));
+        TRY(choose("SIMGPU_BACKEND", "auto|cpu|cuda", choice, (int *)&options->settings.backend));
     return sort_words(options, argv + optind, argc - optind);
 }
 

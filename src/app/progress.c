@@ -25,8 +25,7 @@ ProgressBar progress_start(int64_t first, int64_t last, const char *noun, const 
                             .noun = noun,
                             .unit = rate_unit,
                             .bar = on_terminal(),
-                            .start = clock_now(),
-                            .next = 0};
+                            .start = clock_now()};
     progress.next = progress.start + (progress.bar ? 0.2 : 2);
     return progress;
 }

@@ -1,4 +1,5 @@
-#include "app/resume.h"
+/* Finding where a job left off in its folder. */
+#include "app/stages.h"
 #include "io/folder/owners.h"
 #include "io/hdf5/checksum.h"
 #include "simulation/setup.h"

@@ -1,7 +1,8 @@
-#include "app/stepped.h"
-#include "app/cleanup.h"
+/* What a job that takes steps leaves in its folder: the series, frames, snapshots, checkpoints and the
+ * result. */
 #include "app/progress.h"
 #include "app/series_csv.h"
+#include "app/stages.h"
 #include "io/folder/owners.h"
 #include "io/hdf5/checksum.h"
 #include "io/pictures/xdmf.h"

@@ -1,6 +1,6 @@
-#include "app/streamed.h"
-#include "app/cleanup.h"
+/* What a job that streams leaves in its folder. A checkpoint keeps the unfinished result beside it. */
 #include "app/progress.h"
+#include "app/stages.h"
 #include "io/folder/owners.h"
 #include "io/hdf5/extents.h"
 #include <string.h>

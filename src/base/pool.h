@@ -23,3 +23,5 @@ LOCAL void pool_rewind(Pool *pool, Pool mark);
 static inline void pool_clear(Pool *pool) {
     pool_rewind(pool, (Pool){0});
 }
+/* Declares a pool that is cleared at the end of its block. */
+#define SCOPED_POOL __attribute__((cleanup(pool_clear))) Pool

@@ -181,12 +181,11 @@ Status comm_post_trade(Comm *comm, const void *outbox, const Slice *to, void *in
 
 Status comm_trade(Comm *comm, const void *outbox, const Slice *to, void *inbox, const Slice *from,
                   size_t item_bytes) {
-    Pool pool = {0};
+    SCOPED_POOL pool = {0};
     int count = 0;
     MPI_Request *requests = pool_allocate(&pool, 2 * (int64_t)comm->size, sizeof(MPI_Request));
     if (!requests) return FAILED;
     Status status = comm_post_trade(comm, outbox, to, inbox, from, item_bytes, requests, &count);
     MPI_Waitall(count, requests, MPI_STATUSES_IGNORE);
-    pool_clear(&pool);
     return status;
 }

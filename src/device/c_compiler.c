@@ -76,7 +76,7 @@ static int remove_entry(const char *path, const struct stat *about, int kind, st
 }
 
 static bool compile(const Build *build, const char *target, const char *path, char *log, size_t log_size) {
-    Pool pool = {0};
+    SCOPED_POOL pool = {0};
     const char *folder = NULL, *log_path = NULL;
     Status status = pool_print(&pool, &folder, "%s.files", path);
     if (status == OK) status = pool_print(&pool, &log_path, "%s/log", folder);
@@ -90,7 +90,6 @@ static bool compile(const Build *build, const char *target, const char *path, ch
         nftw(folder, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
     }
     snprintf(log + length, log_size - length, "\n%s", status_message());
-    pool_clear(&pool);
     return status == OK;
 }
 

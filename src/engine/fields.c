@@ -141,17 +141,16 @@ static Status transfer(const FieldSet *set, int k, Slice rows, char *values, boo
     int planes = planes_of(field), host_bytes = putting ? 8 : (int)element_bytes(field_written_as(field));
     int64_t count = rows.count * field->columns / planes, bytes = count * field_number_bytes(field);
     bool converts = planes > 1 || host_bytes != field_number_bytes(field);
-    Pool pool = {0};
+    SCOPED_POOL pool = {0};
     char *buffer = converts ? pool_allocate(&pool, bytes, 1) : values;
-    Status status = converts && !buffer ? FAILED : OK;
-    for (int p = 0; status == OK && bytes && p < planes; ++p) {
+    if (converts && !buffer) return FAILED;
+    for (int p = 0; bytes && p < planes; ++p) {
         char *plane = plane_at(set, k, p, rows.first);
         if (converts && putting) pack(field, buffer, values + p * host_bytes, count, planes);
-        status = putting ? copy(set, plane, buffer, bytes) : copy(set, buffer, plane, bytes);
+        TRY(putting ? copy(set, plane, buffer, bytes) : copy(set, buffer, plane, bytes));
         if (converts && !putting) unpack(field, buffer, values + p * host_bytes, count, planes);
     }
-    pool_clear(&pool);
-    return status;
+    return OK;
 }
 
 Status fields_put(const FieldSet *set, int k, Slice rows, const void *values) {

@@ -18,16 +18,15 @@ Status fields_download(const FieldSet *set, int k, Pool *pool, void *pointer) {
 static Status scan_rows(const FieldSet *set, int k, Slice rows, ArrayUse *use, void *context) {
     int64_t bytes = (int64_t)written_row_bytes(&set->fields[k]),
             limit = smaller(rows.count, divide_up(PIECE_BYTES, bytes));
-    Pool pool = {0};
+    SCOPED_POOL pool = {0};
     void *values = pool_allocate(&pool, limit, bytes);
-    Status status = values ? OK : FAILED;
-    for (int64_t done = 0; status == OK && done < rows.count; done += limit) {
+    if (!values) return FAILED;
+    for (int64_t done = 0; done < rows.count; done += limit) {
         Slice piece = slice_piece(rows, done, limit);
-        status = fields_get(set, k, piece, values);
-        if (status == OK) status = use(context, (Slice){set->rows.first + piece.first, piece.count}, values);
+        TRY(fields_get(set, k, piece, values));
+        TRY(use(context, (Slice){set->rows.first + piece.first, piece.count}, values));
     }
-    pool_clear(&pool);
-    return status;
+    return OK;
 }
 
 Status fields_scan(const FieldSet *set, int k, ArrayUse *use, void *context) {
@@ -70,14 +69,6 @@ Status fields_order(const FieldSet *set, Pool *pool, IdOrder *order) {
     return id_order_plan(order, pool, set->team->comm, ids, set->rows.count);
 }
 
-static Status save_in_order(const FieldSet *set, int k, const IdOrder *order, Pool *pool,
-                            const OutputArray *array) {
-    char *values = NULL;
-    TRY(fields_download(set, k, pool, &values));
-    TRY(id_order_apply(order, pool, &values, written_row_bytes(&set->fields[k])));
-    return output_rows(array, order->rows, values);
-}
-
 Status fields_save_one(const FieldSet *set, int k, const IdOrder *order, Output *output) {
     OutputArray array;
     TRY(output_field(output, &set->fields[k], set->total, &array));
@@ -86,10 +77,11 @@ Status fields_save_one(const FieldSet *set, int k, const IdOrder *order, Output 
         return scan_rows(set, k, slice_even(set->total, output->comm->size, output->comm->rank), output_piece,
                          &array);
     assert(order->total == set->total);
-    Pool pool = {0};
-    Status status = save_in_order(set, k, order, &pool, &array);
-    pool_clear(&pool);
-    return status;
+    SCOPED_POOL pool = {0};
+    char *values = NULL;
+    TRY(fields_download(set, k, &pool, &values));
+    TRY(id_order_apply(order, &pool, &values, written_row_bytes(&set->fields[k])));
+    return output_rows(&array, order->rows, values);
 }
 
 Status fields_save(const FieldSet *set, Output *output) {

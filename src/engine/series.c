@@ -32,11 +32,13 @@ void series_forget(Series *series, int64_t step) {
     series->last_step = -1;
 }
 
-static Status restore_rows(Series *series, Pool *pool, const Job *file, int64_t step, int64_t *first_step) {
+Status series_restore(Series *series, const Job *file, int64_t step, int64_t *first_step) {
+    SCOPED_POOL pool = {0};
+    series->count = 0;
     int64_t count = dataset_count(file->file, "series/step"), *steps = NULL;
     double *columns = NULL, row[SERIES_WIDTH_LIMIT] = {0};
-    TRY(POOL_ALLOCATE(pool, steps, count + 1));
-    TRY(POOL_ALLOCATE(pool, columns, series->keeps ? count * series->width : 0));
+    TRY(POOL_ALLOCATE(&pool, steps, count + 1));
+    TRY(POOL_ALLOCATE(&pool, columns, series->keeps ? count * series->width : 0));
     TRY(dataset_read_all(file, "series/step", ELEMENT_I64, count, steps));
     *first_step = steps[0];
     double *next = columns;
@@ -52,14 +54,6 @@ static Status restore_rows(Series *series, Pool *pool, const Job *file, int64_t 
         TRY(series_add(series, steps[k], row));
     }
     return OK;
-}
-
-Status series_restore(Series *series, const Job *file, int64_t step, int64_t *first_step) {
-    Pool pool = {0};
-    series->count = 0;
-    Status status = restore_rows(series, &pool, file, step, first_step);
-    pool_clear(&pool);
-    return status;
 }
 
 static Status save_column(const Series *series, Output *output, SeriesColumn column, int offset) {

@@ -1,6 +1,6 @@
 /* The direct sum, as nbody's own force on the caller's columns. */
 #include "library/call.h"
-#include "workloads/nbody/analysis/rounding.h"
+#include "workloads/nbody/analysis/analysis.h"
 #include <inttypes.h>
 #include <math.h>
 

@@ -25,12 +25,11 @@ simgpu_status simgpu_run(simgpu *context, int count, const char *const *words) {
     context->folder.path[0] = 0;
     context->seconds = 0;
     Hdf5Printer printer = hdf5_hush();
-    Pool pool = {0};
+    SCOPED_POOL pool = {0};
     Options options = {0};
     Status status = comm_agree(&context->machine.world, options_from_words(count, words, &pool, &options));
     context->machine.world.verdict = OK;
     if (status == OK) status = run_job(context, &options);
-    pool_clear(&pool);
     hdf5_restore(printer);
     return (simgpu_status)status;
 }

@@ -1,5 +1,6 @@
-#include "simulation/announce.h"
+/* Telling the user what is about to run, and where. */
 #include "base/log.h"
+#include "simulation/division.h"
 #include <inttypes.h>
 #include <string.h>
 
@@ -17,7 +18,7 @@ static void announce_job(const Task *task) {
 
 static Status announce_ranks(const Simulation *self, int *working) {
     const Plan *plan = &self->task.plan;
-    Pool pool = {0};
+    SCOPED_POOL pool = {0};
     int ranks = self->world->size;
     double *shares = NULL;
     TRY(POOL_ALLOCATE(&pool, shares, ranks));
@@ -37,7 +38,6 @@ static Status announce_ranks(const Simulation *self, int *working) {
     }
     if (ranks > LISTED_RANKS && !log_shows(LOG_VERBOSE))
         log_info("  and %d more ranks, which -v lists", ranks - LISTED_RANKS);
-    pool_clear(&pool);
     return OK;
 }
 

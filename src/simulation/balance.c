@@ -1,5 +1,6 @@
-#include "simulation/balance.h"
+/* Each rank's share of a job, and the memory that it takes. */
 #include "math/portable.h"
+#include "simulation/division.h"
 #include <stdlib.h>
 #include <string.h>
 
@@ -87,7 +88,7 @@ static Status choose_ranks(RankInfo *members, Candidate *order, int ranks, Share
 
 Status balance_by_speed(RankInfo *members, int ranks, const Plan *plan, bool may_link, SharesFit *check,
                         void *context) {
-    Pool pool = {0};
+    SCOPED_POOL pool = {0};
     Candidate *order = NULL;
     TRY(POOL_ALLOCATE(&pool, order, ranks));
     const RankInfo *leader = leader_of(members, ranks);
@@ -98,9 +99,7 @@ Status balance_by_speed(RankInfo *members, int ranks, const Plan *plan, bool may
                                .seconds = INFINITY};
     qsort(order, ranks, sizeof *order, better_first);
     time_choices(members, order, ranks, plan, may_link);
-    Status status = choose_ranks(members, order, ranks, check, context);
-    pool_clear(&pool);
-    return status;
+    return choose_ranks(members, order, ranks, check, context);
 }
 
 /* Tells all ranks what this one has noted of itself. */
@@ -134,19 +133,17 @@ static Status count_memory(Simulation *self) {
     RankInfo *own = &self->ranks[self->world->rank];
     own->bytes = 0;
     if (own->share == 0) return OK;
-    Pool pool = {0};
+    SCOPED_POOL pool = {0};
     double *shares = pool_allocate(&pool, self->world->size, sizeof *shares);
     void *copy = pool_allocate(&pool, 1, workload->size);
+    if (!shares || !copy) return FAILED;
     int place = 0, working = 0;
-    for (const RankInfo *rank = self->ranks; shares && rank < self->ranks + self->world->size; ++rank) {
+    for (const RankInfo *rank = self->ranks; rank < self->ranks + self->world->size; ++rank) {
         if (rank == own) place = working;
         if (rank->share > 0) shares[working++] = rank->share;
     }
-    Status status = shares && copy ? team_count(&self->device, place, working, shares, workload->allocate,
-                                                memcpy(copy, self->task.self, workload->size), &own->bytes)
-                                   : FAILED;
-    pool_clear(&pool);
-    return status;
+    return team_count(&self->device, place, working, shares, workload->allocate,
+                      memcpy(copy, self->task.self, workload->size), &own->bytes);
 }
 
 static Status check_fit(void *simulation, bool *fit) {

@@ -1,6 +1,8 @@
-#include "simulation/link.h"
+/* Whether the ranks with a share exchange through NCCL. The machine keeps the link from one simulation to the
+ * next, since joining takes seconds. */
 #include "base/log.h"
 #include "math/digest.h"
+#include "simulation/division.h"
 
 static Status check_linkable(const Simulation *self, Transport transport) {
     int working = 0;

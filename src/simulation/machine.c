@@ -78,15 +78,16 @@ bool machine_pretends_hosts(Transport transport) {
     return id && (transport == TRANSPORT_NCCL || strncmp(id, "pretend", strlen("pretend")) == 0);
 }
 
-static Status bind_on_node(Machine *machine, Comm *node, Pool *pool) {
+static Status bind_on_node(Machine *machine, Comm *node) {
+    SCOPED_POOL pool = {0};
     RankInfo *info = &machine->info;
     RankView *views = NULL, mine = look_around(machine);
     if (mine.insists && mine.chosen >= mine.card_count)
         return FAIL(BAD_INPUT, "there is no card %d; rank %d sees %d", mine.chosen, machine->world.rank,
                     mine.card_count);
     int *cards = NULL;
-    TRY(POOL_ALLOCATE(pool, views, node->size));
-    TRY(POOL_ALLOCATE(pool, cards, node->size));
+    TRY(POOL_ALLOCATE(&pool, views, node->size));
+    TRY(POOL_ALLOCATE(&pool, cards, node->size));
     TRY(comm_gather(node, &mine, views, sizeof mine));
     binding_choose(views, node->size, cards);
     machine->gpu_sharers = binding_sharers(views, node->size, cards, node->rank);
@@ -107,11 +108,9 @@ Status machine_open(Machine *machine, const Settings *settings, MPI_Comm ranks) 
     comm_open(&machine->world, ranks);
     comm_open(&machine->alone, MPI_COMM_SELF);
     Comm node;
-    Pool pool = {0};
     TRY(comm_open_node(&machine->world, &node));
-    Status status = comm_agree(&node, bind_on_node(machine, &node, &pool));
+    Status status = comm_agree(&node, bind_on_node(machine, &node));
     comm_close(&node);
-    pool_clear(&pool);
     return comm_agree(&machine->world, status);
 }
 

@@ -1,8 +1,6 @@
 #include "simulation/setup.h"
 #include "base/log.h"
-#include "simulation/announce.h"
-#include "simulation/balance.h"
-#include "simulation/link.h"
+#include "simulation/division.h"
 #include <math.h>
 
 static Status open_team(Simulation *self, Team *team, Comm *comm, bool by_share) {

@@ -18,10 +18,11 @@ static Status find_workload(Task *task) {
     return FAIL(status, "%s: %s", task->job.path, status_message());
 }
 
-static Status advise(const JobSource *source, Pool *pool) {
+static Status advise(const JobSource *source) {
+    SCOPED_POOL pool = {0};
     const Source *file = NULL;
     const Workload *workload = NULL;
-    TRY(source_open(pool, source->input, &file));
+    TRY(source_open(&pool, source->input, &file));
     TRY(foreign_refuse(file));
     for (int k = 0; k < source->assignment_count; ++k)
         if (strncasecmp(source->assignments[k], "workload=", strlen("workload=")) == 0)
@@ -44,10 +45,7 @@ static Status check_input(const JobSource *source) {
     if (!is_file && workload_find(input, &named) == OK)
         return FAIL(BAD_INPUT, "%s is not an input file; write workload=%s", input, named->name);
     if (!is_file || access(input, R_OK) != 0 || hdf5_is_file(input) || snapshot_is_binary(input)) return OK;
-    Pool pool = {0};
-    Status status = advise(source, &pool);
-    pool_clear(&pool);
-    return status;
+    return advise(source);
 }
 
 Status task_open(Task *task, const JobSource *source) {

@@ -5,8 +5,7 @@
 #include "io/job/resolve.h"
 #include "io/snapshots/snapshot.h"
 #include "math/philox.h"
-#include "workloads/nbody/io/from_snapshot.h"
-#include "workloads/nbody/io/from_table.h"
+#include "workloads/nbody/io/io.h"
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>

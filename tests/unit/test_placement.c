@@ -3,7 +3,7 @@
 #include "engine/batches.h"
 #include "math/philox.h"
 #include "math/tiles.h"
-#include "simulation/balance.h"
+#include "simulation/division.h"
 
 static TEST(slices_cover_everything_in_proportion) {
     Draws draws = {.seed = 1};

@@ -49,20 +49,17 @@ static Status transfer(const Numbers *numbers, Slice part, char *values, Element
     char *own = numbers->data + part.first * own_bytes, *buffer = NULL;
     if (element == numbers->element)
         return filling ? copy(numbers, own, values, part.count) : copy(numbers, values, own, part.count);
-    Pool pool = {0};
+    SCOPED_POOL pool = {0};
     TRY(POOL_ALLOCATE(&pool, buffer, smaller(part.count, PIECE) * own_bytes));
-    Status status = OK;
-    for (int64_t done = 0; status == OK && done < part.count; done += PIECE) {
+    for (int64_t done = 0; done < part.count; done += PIECE) {
         int64_t count = smaller(PIECE, part.count - done);
         char *host = values + done * element_bytes(element);
-        status = filling ? convert(numbers->name, buffer, numbers->element, host, element, count)
-                         : copy(numbers, buffer, own + done * own_bytes, count);
-        if (status == OK)
-            status = filling ? copy(numbers, own + done * own_bytes, buffer, count)
-                             : convert(numbers->name, host, element, buffer, numbers->element, count);
+        TRY(filling ? convert(numbers->name, buffer, numbers->element, host, element, count)
+                    : copy(numbers, buffer, own + done * own_bytes, count));
+        TRY(filling ? copy(numbers, own + done * own_bytes, buffer, count)
+                    : convert(numbers->name, host, element, buffer, numbers->element, count));
     }
-    pool_clear(&pool);
-    return status;
+    return OK;
 }
 
 Status numbers_fill(const Numbers *numbers, const void *values, Element element) {

@@ -141,19 +141,16 @@ static Status read_own(const Result *result, Slice bytes, char *values) {
 
 /* Gives every rank the same bytes, a piece at a time. */
 static Status scan(const Result *result, Slice bytes, ArrayUse *use, void *context) {
-    Pool pool = {0};
+    SCOPED_POOL pool = {0};
     int32_t *words = NULL;
     TRY(POOL_ALLOCATE(&pool, words, smaller(bytes.count, PIECE_BYTES) / 4 + 1));
-    Status status = OK;
-    for (int64_t done = 0; status == OK && done < bytes.count; done += PIECE_BYTES) {
+    for (int64_t done = 0; done < bytes.count; done += PIECE_BYTES) {
         Slice piece = slice_piece(bytes, done, PIECE_BYTES);
-        status = read_own(result, piece, (char *)words);
-        if (status == OK)
-            status = comm_reduce(result->world, words, (int)divide_up(piece.count, 4), MPI_INT32_T, MPI_BOR);
-        if (status == OK) status = use(context, piece, words);
+        TRY(read_own(result, piece, (char *)words));
+        TRY(comm_reduce(result->world, words, (int)divide_up(piece.count, 4), MPI_INT32_T, MPI_BOR));
+        TRY(use(context, piece, words));
     }
-    pool_clear(&pool);
-    return status;
+    return OK;
 }
 
 typedef struct {
@@ -188,13 +185,12 @@ static Status write_piece(void *context, Slice piece, const void *values) {
 }
 
 Status result_save(const Result *result, const char *path) {
-    Pool pool = {0};
+    SCOPED_POOL pool = {0};
     SharedFile file;
     Status status = shared_open(&file, &pool, result->world, path, NULL);
     if (status == OK) status = scan(result, (Slice){0, result->bytes}, write_piece, &file);
     if (status == OK) status = shared_settle(&file);
     status = comm_agree(result->world, status == OK ? shared_rename(&file, file.name, NULL) : status);
     shared_close(&file);
-    pool_clear(&pool);
     return status;
 }

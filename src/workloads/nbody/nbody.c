@@ -1,11 +1,7 @@
 /* The nbody workload: bodies under the forces that the job asks for, stepped by its integrator. */
 #include "base/log.h"
-#include "workloads/nbody/analysis/encounter.h"
-#include "workloads/nbody/analysis/frames.h"
-#include "workloads/nbody/analysis/observe.h"
-#include "workloads/nbody/analysis/rounding.h"
-#include "workloads/nbody/io/input.h"
-#include "workloads/nbody/io/to_gadget.h"
+#include "workloads/nbody/analysis/analysis.h"
+#include "workloads/nbody/io/io.h"
 #include "workloads/nbody/speed.h"
 #include <inttypes.h>
 #include <math.h>

@@ -1,4 +1,5 @@
-#include "workloads/nbody/analysis/encounter.h"
+/* Explaining a force that was not finite. */
+#include "workloads/nbody/analysis/analysis.h"
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>

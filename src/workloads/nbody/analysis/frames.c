@@ -1,5 +1,6 @@
-#include "workloads/nbody/analysis/frames.h"
+/* Pictures of the bodies as a run goes, all with one camera and one colour scale. */
 #include "math/portable.h"
+#include "workloads/nbody/analysis/analysis.h"
 #include <stdlib.h>
 
 enum { SAMPLE_LIMIT = 4096 };

@@ -1,6 +1,8 @@
-#include "workloads/nbody/analysis/observe.h"
+/* The series: conserved quantities and the cluster's shape, with the same bits on any split. And the energy's
+ * error, which tells a ruined run. */
 #include "math/digest.h"
 #include "math/exact.h"
+#include "workloads/nbody/analysis/analysis.h"
 #include <inttypes.h>
 
 const SeriesColumn nbody_series[] = {{.name = "time", .width = 1},

@@ -1,5 +1,8 @@
-#include "workloads/nbody/analysis/rounding.h"
+/* Whether f32 keeps enough of the positions. A pair at distance d, a distance R from the frame's origin, has
+ * a force error of about 1e-7 R / d. So the bodies most at risk get their forces in f64, from both the true
+ * and the rounded positions. */
 #include "math/portable.h"
+#include "workloads/nbody/analysis/analysis.h"
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -94,13 +94,14 @@ static Status stop_unless_constant(void *constant, Slice rows, const void *value
 
 /* Eight columns may as well be the seven and a softening. Ids are beyond doubt if one is negative, or if they
  * differ and the last column is like a velocity. */
-static Status judge_ids(Pool *pool, Table *table, int *columns) {
+static Status judge_ids(Table *table, int *columns) {
     static const Field integer = {FIELD("id", 1), .element = ELEMENT_I64}, real = {FIELD("vz", 1)};
+    SCOPED_POOL pool = {0};
     Array first, last;
     int64_t *ids = NULL, count = table->rows, rising = 1;
-    TRY(open_column(pool, table, 0, &integer, &first));
-    TRY(open_column(pool, table, 7, &real, &last));
-    TRY(POOL_ALLOCATE(pool, ids, count));
+    TRY(open_column(&pool, table, 0, &integer, &first));
+    TRY(open_column(&pool, table, 7, &real, &last));
+    TRY(POOL_ALLOCATE(&pool, ids, count));
     Status status = array_read(&first, (Slice){0, count}, ids);
     if (status != OK)
         return FAIL(status, "%s. The first of 8 columns with no header is an id; add a header if it is not",
@@ -132,8 +133,5 @@ Status bare_table_columns(Pool *pool, Table *table, int columns[QUANTITIES]) {
     TRY(check_preamble(pool, table, mass));
     table->header = NULL;
     for (int k = 0; k < QUANTITIES; ++k) columns[k] = k == OF_TYPE ? NO_COLUMN : mass + k - OF_MASS;
-    Pool scratch = {0};
-    Status status = mass ? judge_ids(&scratch, table, columns) : OK;
-    pool_clear(&scratch);
-    return status;
+    return mass ? judge_ids(table, columns) : OK;
 }

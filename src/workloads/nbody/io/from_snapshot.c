@@ -1,7 +1,8 @@
-#include "workloads/nbody/io/from_snapshot.h"
+/* A snapshot, or one of our own results, as the job's bodies. */
 #include "io/hdf5/dataset.h"
 #include "io/job/reference.h"
 #include "io/snapshots/snapshot.h"
+#include "workloads/nbody/io/io.h"
 #include <math.h>
 
 static Status refuse_cosmological(const NbodyConfig *config, const Job *job, const GadgetHeader *header) {

@@ -1,6 +1,7 @@
-#include "workloads/nbody/io/from_table.h"
+/* A table as the job's arrays. */
 #include "io/job/reference.h"
 #include "workloads/nbody/io/bare_table.h"
+#include "workloads/nbody/io/io.h"
 #include <string.h>
 
 static const int first_of[] = {

@@ -1,9 +1,7 @@
-#include "workloads/nbody/io/input.h"
+/* Where the bodies come from. */
 #include "io/arrays/sequence.h"
 #include "io/snapshots/snapshot.h"
-#include "workloads/nbody/io/from_snapshot.h"
-#include "workloads/nbody/io/from_table.h"
-#include "workloads/nbody/io/units.h"
+#include "workloads/nbody/io/io.h"
 #include "workloads/nbody/models/generate.h"
 
 static const Sequence defaults[NBODY_ARRAYS] = {[ID] = {0, 1}, [TYPE] = {1, 0}};

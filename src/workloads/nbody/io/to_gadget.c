@@ -1,6 +1,6 @@
-#include "workloads/nbody/io/to_gadget.h"
+/* The bodies once more as GADGET writes them, for yt, pynbody and the like. */
 #include "io/arrays/sequence.h"
-#include "workloads/nbody/io/units.h"
+#include "workloads/nbody/io/io.h"
 #include <math.h>
 #include <string.h>
 

@@ -1,5 +1,6 @@
-#include "workloads/nbody/io/units.h"
+/* The units of a job's numbers, and the G that goes with them. */
 #include "io/snapshots/snapshot.h"
+#include "workloads/nbody/io/io.h"
 #include <math.h>
 #include <string.h>
 

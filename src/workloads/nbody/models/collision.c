@@ -1,4 +1,5 @@
-#include "workloads/nbody/models/collision.h"
+/* Two disc galaxies of mass ½ on a parabolic orbit. Each has a halo (type 1), a disc (2) and a bulge (3). */
+#include "workloads/nbody/models/models.h"
 #include "workloads/nbody/models/spherical.h"
 
 typedef struct {

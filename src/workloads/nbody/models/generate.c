@@ -1,6 +1,6 @@
 #include "workloads/nbody/models/generate.h"
 #include "math/exact.h"
-#include "workloads/nbody/models/collision.h"
+#include "workloads/nbody/models/models.h"
 
 /* A sample drifts and is off its model's energy by chance. A body is (drawn − offset) × scale, which undoes
  * that. */

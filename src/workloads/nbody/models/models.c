@@ -1,8 +1,7 @@
 #include "workloads/nbody/models/models.h"
-#include "workloads/nbody/models/collision.h"
 #include "workloads/nbody/models/spherical.h"
 
-/* Speeds are drawn by rejection, as a fraction q of the escape speed. */
+/* Speeds are drawn by rejection, as a fraction q of the escape speed (Aarseth, Hénon and Wielen 1974). */
 static void plummer(Draws *draws, bool with_velocity, ModelBody *body) {
     const double scale = 3 * M_PI / 16; /* gives E = −1/4 */
     double radius = draw_plummer_radius(draws, 0.999);

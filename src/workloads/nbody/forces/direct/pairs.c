@@ -90,14 +90,17 @@ Status pairs_allocate(Pairs *self, BodySystem *system) {
     return OK;
 }
 
-static Status find_sources(Pairs *self, Team *team, Pool *temporary) {
+Status pairs_load(Pairs *self, BodySystem *system) {
+    SCOPED_POOL pool = {0};
+    Team *team = system->team;
     GravityProblem *problem = &self->problem;
+    problem->fault = system->fault;
     int64_t count = problem->bodies.count, *order = NULL;
     double *mass = NULL;
     Census *ranks = NULL;
-    TRY(POOL_ALLOCATE(temporary, order, count));
-    TRY(POOL_ALLOCATE(temporary, mass, count));
-    TRY(POOL_ALLOCATE(temporary, ranks, team->comm->size));
+    TRY(POOL_ALLOCATE(&pool, order, count));
+    TRY(POOL_ALLOCATE(&pool, mass, count));
+    TRY(POOL_ALLOCATE(&pool, ranks, team->comm->size));
     TRY(team_copy(team, mass, problem->bodies.mass, count * sizeof *mass));
     Census mine = sort_out(mass, count, order);
     TRY(comm_gather(team->comm, &mine, ranks, sizeof mine));
@@ -109,14 +112,6 @@ static Status find_sources(Pairs *self, Team *team, Pool *temporary) {
     TRY(TEAM_UPLOAD(team, problem->order, order, count));
     TRY(TEAM_UPLOAD(team, problem->source_mass + problem->own_sources.first, mass, mine.sources));
     return team_gather(team, problem->source_mass, sizeof *mass, self->sources);
-}
-
-Status pairs_load(Pairs *self, BodySystem *system) {
-    Pool temporary = {0};
-    self->problem.fault = system->fault;
-    Status status = find_sources(self, system->team, &temporary);
-    pool_clear(&temporary);
-    return status;
 }
 
 Status pairs_add(Pairs *self, BodySystem *system, unsigned wanted, bool adds) {

@@ -92,13 +92,14 @@ static int32_t rank_in_charge(const Team *team, int64_t body) {
 }
 
 /* A step size of 0 is one that has yet to be chosen. */
-static Status upload_states(Hermite *self, Pool *pool) {
+static Status upload_states(Hermite *self) {
+    SCOPED_POOL pool = {0};
     Team *team = self->all.team;
     HermiteBody *states = NULL;
     double *mass = NULL, *sizes = NULL;
-    TRY(POOL_ALLOCATE(pool, states, self->all.total));
-    TRY(fields_download(&self->all, MASS, pool, &mass));
-    if (self->step_size >= 0) TRY(fields_download(&self->all, self->step_size, pool, &sizes));
+    TRY(POOL_ALLOCATE(&pool, states, self->all.total));
+    TRY(fields_download(&self->all, MASS, &pool, &mass));
+    if (self->step_size >= 0) TRY(fields_download(&self->all, self->step_size, &pool, &sizes));
     memset(self->tally, 0, self->tally_bytes);
     memset(self->charges, 0, team->comm->size * sizeof *self->charges);
     for (int32_t i = 0, sources = 0; i < self->all.total; ++i) {
@@ -128,10 +129,7 @@ static Status load(void *state, BodySystem *system) {
     for (int k = 0; k < self->all.field_count; ++k)
         if (fields_have(&self->all, k) && self->all.fields[k].role == ROLE_STATE)
             TRY(fields_gather(&system->set, k, fields_column(&self->all, k)));
-    Pool pool = {0};
-    Status status = upload_states(self, &pool);
-    pool_clear(&pool);
-    return status;
+    return upload_states(self);
 }
 
 /* The counts of bodies at each level tell the host how many are active on each rank, before the device finds

@@ -1,5 +1,4 @@
-/* What a job may do to the files in its folder. It removes or replaces only what this program is proved to
- * have written, and with --resume only what this job has. */
+/* The stages that the driver takes a run through in its folder. */
 #pragma once
 #include "app/run.h"
 
@@ -15,3 +14,14 @@ COLLECTIVE Status cleanup_before_writing(Run *run);
 LOCAL Status cleanup_finish(const Folder *folder);
 /* Removes the job's frames and snapshots that come after its present step. */
 LOCAL Status cleanup_later_steps(const Run *run);
+
+/* Sets the run's `origin` to the newest sound checkpoint, if there is one, or sets `*finished`.
+ */
+COLLECTIVE Status resume_find(Run *run, bool *finished);
+/* If one was found, makes the task go on from it. A task that takes steps is replaced by the one which that
+ * file is. */
+COLLECTIVE Status resume_take_up(Run *run, bool *finished);
+
+/* These run a loaded job to its end. They are collective over the team. */
+COLLECTIVE Status run_steps(Run *run);
+COLLECTIVE Status run_batches(Run *run);

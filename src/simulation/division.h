@@ -1,4 +1,4 @@
-/* Each rank's share of a job, and the memory that it takes. */
+/* Dividing a planned job among the ranks: their shares, their link, and what the user is told of both. */
 #pragma once
 #include "simulation/simulation.h"
 
@@ -12,3 +12,10 @@ typedef Status SharesFit(void *context, bool *fit);
  * first. */
 LOCAL Status balance_by_speed(RankInfo *members, int ranks, const Plan *plan, bool may_link, SharesFit *check,
                               void *context);
+
+COLLECTIVE Status link_choose(Simulation *simulation);
+/* Gives the team the link, if one was chosen. Under TRANSPORT_AUTO, a team that cannot join goes on with MPI.
+ */
+COLLECTIVE Status link_join(Simulation *simulation);
+
+LOCAL Status announce_plan(const Simulation *simulation);

@@ -1,6 +1,6 @@
-/* The series: conserved quantities and the cluster's shape, with the same bits on any split. And the energy's
- * error, which tells a ruined run. */
+/* What is measured of the bodies, drawn or explained as a run goes. */
 #pragma once
+#include "engine/image.h"
 #include "workloads/nbody/system.h"
 
 extern const SeriesColumn nbody_series[];
@@ -29,3 +29,32 @@ COLLECTIVE Status observer_save(const Observer *self, Output *output);
 
 /* If an error is above the tolerance, says so, and what to change. */
 LOCAL void observer_judge(const Observer *self, char ruin[MESSAGE_LIMIT]);
+
+enum { ROUNDING_BUCKETS = 2048, ROUNDING_BATCH = 64 };
+
+typedef struct {
+    Team *team;
+    BodiesRounding work;
+    int64_t total; /* bodies */
+    int64_t *rows; /* [2 ROUNDING_BUCKETS], on the host */
+} Rounding;
+
+/* It follows the forces' own. The team owns the memory. */
+LOCAL Status rounding_allocate(Rounding *self, const BodySystem *bodies);
+
+/* Call it when the forces are those of the positions. If one is wrong by over 1e-3, `flaw` says so, and else
+ * is left as it is. */
+COLLECTIVE Status rounding_check(Rounding *self, char flaw[MESSAGE_LIMIT]);
+
+typedef struct {
+    Image image;
+    uint64_t types; /* a bit for each that is drawn */
+} Frames;
+
+/* Settles the camera from the input. */
+COLLECTIVE Status frames_plan(Frames *frames, NbodyConfig *config, const Array *arrays, Comm *comm);
+COLLECTIVE Status frames_draw(Frames *frames, const BodySystem *bodies, Picture *frame);
+
+/* Finds the source nearest to the body, and fails with a message that names both. `origin` names the
+ * positions if they are as the user gave them, and is else NULL. */
+COLLECTIVE Status encounter_explain(const BodySystem *bodies, Fault encounter, const char *origin);
