@@ -37,7 +37,8 @@ const char *simgpu_version(void);
 typedef struct simgpu simgpu;
 
 /* Under SIMGPU_AUTO, a call on host arrays whose GPU fails runs again on the CPU, where that rank's later
- * such calls run too. A call with any device array runs on the GPU or fails. */
+ * such calls run too. A call with any device array runs on the GPU or fails, and so does a live simulation
+ * once it takes steps. */
 typedef enum { SIMGPU_AUTO, SIMGPU_CPU, SIMGPU_CUDA } simgpu_backend_choice;
 /* Or a CUDA device's number, which each call makes the thread's current one. */
 enum { SIMGPU_ANY_CARD = -1 };
@@ -46,6 +47,8 @@ enum { SIMGPU_ANY_CARD = -1 };
  * has not been started, this starts it, and it ends with the process. Collective, like closing, which accepts
  * NULL and must follow the destroying of the context's simulations, fits and kernels. */
 simgpu_status simgpu_open_world(simgpu_backend_choice backend, int card, simgpu **context);
+/* For this process by itself, whatever started it. It makes no call of MPI. */
+simgpu_status simgpu_open_alone(simgpu_backend_choice backend, int card, simgpu **context);
 #ifdef SIMGPU_NO_MPI
 #define SIMGPU_WORLD
 #define simgpu_open(world, backend, card, context) simgpu_open_world(backend, card, context)
@@ -68,7 +71,8 @@ simgpu_status simgpu_set_stream(simgpu *context, void *stream);
 
 /* Each is optional, is called on the caller's thread, and must not call the library. */
 typedef struct {
-    /* Between bursts of steps, or batches, on each rank that works. `total` is 0 while it is not known. */
+    /* Between bursts of steps, batches or iterations, on each rank that works. `total` is 0 while it is not
+     * known. */
     void (*progress)(void *data, int64_t done, int64_t total);
     /* At the same places. If any such rank gives other than 0, the call ends on all with SIMGPU_STOPPED. */
     int (*cancel)(void *data);
@@ -193,7 +197,7 @@ simgpu_status simgpu_write(simgpu_simulation *simulation, const char *name, int6
 /* These texts last until the simulation's next call. The second has every name, a line each. */
 simgpu_status simgpu_read_text(simgpu_simulation *simulation, const char *name, const char **text);
 simgpu_status simgpu_list_names(simgpu_simulation *simulation, const char **names);
-/* Writes such a result, which simgpu_create and the program take as an input. */
+/* Writes such a result. simgpu_create and the program go on from one of a job that takes steps. */
 simgpu_status simgpu_save(simgpu_simulation *simulation, const char *path, int overwrite);
 
 /* Workloads, as the program's --help lists them */
@@ -220,6 +224,7 @@ typedef struct {
     const char *name, *help;
     const char *role; /* input, state or derived; only the state can be written */
     const char *unit, *range;
+    const char *rows_of; /* of a derived field with a row for each item: the input that has them, or "" */
     simgpu_type type;
     int width; /* of a row; 0 where that depends on the job */
 } simgpu_field_info;

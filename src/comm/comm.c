@@ -15,7 +15,8 @@ void comm_allow_abort(void) {
 }
 
 void comm_open(Comm *comm, MPI_Comm ranks) {
-    *comm = (Comm){0};
+    *comm = (Comm){.data = ranks, .control = ranks, .size = 1};
+    if (ranks == MPI_COMM_SELF) return;
     MPI_Comm_dup(ranks, &comm->data);
     MPI_Comm_dup(ranks, &comm->control);
     MPI_Comm_rank(ranks, &comm->rank);
@@ -26,7 +27,7 @@ static void adopt(Comm *comm, MPI_Comm ranks) {
     *comm = (Comm){0};
     if (ranks == MPI_COMM_NULL) return;
     comm_open(comm, ranks);
-    MPI_Comm_free(&ranks);
+    if (ranks != MPI_COMM_SELF) MPI_Comm_free(&ranks);
 }
 
 Status comm_open_part(Comm *comm, bool member, Comm *part) {
@@ -39,16 +40,18 @@ Status comm_open_part(Comm *comm, bool member, Comm *part) {
 
 Status comm_open_node(Comm *comm, Comm *node) {
     TRY(comm_agree(comm, OK));
-    MPI_Comm ranks = MPI_COMM_NULL;
-    MPI_Comm_split_type(comm->data, MPI_COMM_TYPE_SHARED, comm->rank, MPI_INFO_NULL, &ranks);
+    MPI_Comm ranks = MPI_COMM_SELF;
+    if (comm->size > 1)
+        MPI_Comm_split_type(comm->data, MPI_COMM_TYPE_SHARED, comm->rank, MPI_INFO_NULL, &ranks);
     adopt(node, ranks);
     return OK;
 }
 
 void comm_close(Comm *comm) {
-    if (!comm->size) return;
-    MPI_Comm_free(&comm->data);
-    MPI_Comm_free(&comm->control);
+    if (comm->size && comm->data != MPI_COMM_SELF) {
+        MPI_Comm_free(&comm->data);
+        MPI_Comm_free(&comm->control);
+    }
     comm->size = 0;
 }
 
@@ -107,9 +110,7 @@ Status comm_agree(Comm *comm, Status status) {
 Status comm_reduce(Comm *comm, void *values, int count, MPI_Datatype type, MPI_Op operation) {
     TRY(comm_agree(comm, OK));
     if (comm->size == 1 || comm->modelled) return OK;
-    int bytes = 0;
-    MPI_Type_size(type, &bytes);
-    comm->sent += (double)count * bytes;
+    comm->sent += (double)count * comm_type_bytes(type);
     MPI_Allreduce(MPI_IN_PLACE, values, count, type, operation, comm->data);
     return OK;
 }
@@ -123,24 +124,25 @@ Status comm_add_checksum(Comm *comm, uint64_t *sum) {
 
 Status comm_broadcast(Comm *comm, void *data, size_t bytes, int root) {
     TRY(comm_agree(comm, OK));
-    if (comm->rank == root && comm->size > 1) comm->sent += (double)bytes;
+    if (comm->size == 1) return OK;
+    if (comm->rank == root) comm->sent += (double)bytes;
     MPI_Bcast(data, (int)bytes, MPI_BYTE, root, comm->data);
     return OK;
 }
 
 Status comm_gather(Comm *comm, const void *mine, void *all, size_t bytes_each) {
     TRY(comm_agree(comm, OK));
-    for (int r = 0; comm->modelled && r < comm->size; ++r)
-        memcpy((char *)all + r * bytes_each, mine, bytes_each);
+    bool alike = comm->modelled || comm->size == 1;
+    for (int r = 0; alike && r < comm->size; ++r) memcpy((char *)all + r * bytes_each, mine, bytes_each);
     comm->sent += (double)bytes_each * (comm->size - 1);
-    if (!comm->modelled)
-        MPI_Allgather(mine, (int)bytes_each, MPI_BYTE, all, (int)bytes_each, MPI_BYTE, comm->data);
+    if (!alike) MPI_Allgather(mine, (int)bytes_each, MPI_BYTE, all, (int)bytes_each, MPI_BYTE, comm->data);
     return OK;
 }
 
 Status comm_offsets(Comm *comm, int64_t *counts, int64_t *before, int length) {
     TRY(comm_agree(comm, OK));
-    MPI_Scan(counts, before, length, MPI_INT64_T, MPI_SUM, comm->data);
+    memcpy(before, counts, length * sizeof *counts);
+    if (comm->size > 1) MPI_Scan(MPI_IN_PLACE, before, length, MPI_INT64_T, MPI_SUM, comm->data);
     for (int k = 0; k < length; ++k) before[k] -= counts[k];
     return comm_reduce(comm, counts, length, MPI_INT64_T, MPI_SUM);
 }
@@ -152,7 +154,7 @@ static void lay_end_to_end(const int64_t *counts, int ranks, Slice *slices) {
 Status comm_plan_trade(Comm *comm, int64_t *counts, Slice *to, Slice *from) {
     TRY(comm_agree(comm, OK));
     lay_end_to_end(counts, comm->size, to);
-    MPI_Alltoall(MPI_IN_PLACE, 1, MPI_INT64_T, counts, 1, MPI_INT64_T, comm->data);
+    if (comm->size > 1) MPI_Alltoall(MPI_IN_PLACE, 1, MPI_INT64_T, counts, 1, MPI_INT64_T, comm->data);
     lay_end_to_end(counts, comm->size, from);
     return OK;
 }
@@ -163,6 +165,10 @@ Status comm_post_trade(Comm *comm, const void *outbox, const Slice *to, void *in
     if (slices_end(to, comm->size) > INT32_MAX || slices_end(from, comm->size) > INT32_MAX)
         return FAIL(FAILED, "rank %d would exchange more than 2^31 items; use more ranks", comm->rank);
     TRY(comm_agree(comm, OK));
+    if (comm->size == 1 && to->count)
+        memcpy((char *)inbox + from->first * item_bytes, (const char *)outbox + to->first * item_bytes,
+               to->count * item_bytes);
+    if (comm->size == 1) return OK;
     MPI_Datatype item = MPI_DATATYPE_NULL;
     MPI_Type_contiguous((int)item_bytes, MPI_BYTE, &item);
     MPI_Type_commit(&item);
@@ -186,6 +192,6 @@ Status comm_trade(Comm *comm, const void *outbox, const Slice *to, void *inbox, 
     MPI_Request *requests = pool_allocate(&pool, 2 * (int64_t)comm->size, sizeof(MPI_Request));
     if (!requests) return FAILED;
     Status status = comm_post_trade(comm, outbox, to, inbox, from, item_bytes, requests, &count);
-    MPI_Waitall(count, requests, MPI_STATUSES_IGNORE);
+    if (count) MPI_Waitall(count, requests, MPI_STATUSES_IGNORE);
     return status;
 }

@@ -23,7 +23,7 @@ typedef struct {
 enum { COMM_PATIENCE = 60 };
 LOCAL void comm_allow_abort(void);
 
-/* `ranks` is duplicated. */
+/* `ranks` is duplicated. One opened on MPI_COMM_SELF never calls MPI, which then need not have started. */
 COLLECTIVE void comm_open(Comm *comm, MPI_Comm ranks);
 /* Opens `part` on the ranks with `member` set, or on those of this node. */
 COLLECTIVE Status comm_open_part(Comm *comm, bool member, Comm *part);
@@ -35,6 +35,11 @@ COLLECTIVE void comm_close(Comm *comm);
 COLLECTIVE Status comm_agree(Comm *comm, Status status);
 /* Whether another rank is waiting in comm_agree with a failure. For loops that wait on something else. */
 LOCAL bool comm_alarmed(const Comm *comm);
+
+/* Of the types that are reduced. */
+static inline size_t comm_type_bytes(MPI_Datatype type) {
+    return type == MPI_C_BOOL ? 1 : type == MPI_INT || type == MPI_INT32_T ? 4 : 8;
+}
 
 /* These leave the result on every rank. */
 COLLECTIVE Status comm_reduce(Comm *comm, void *values, int count, MPI_Datatype type, MPI_Op operation);

@@ -142,9 +142,7 @@ Status team_plan_trade(Team *team, int64_t *counts, Slice *to, Slice *from) {
 
 Status team_total(Team *team, void *totals, const void *values, int count, MPI_Datatype type,
                   MPI_Op operation) {
-    int bytes = 0;
-    MPI_Type_size(type, &bytes);
-    TRY(team_copy(team, totals, values, (size_t)count * bytes));
+    TRY(team_copy(team, totals, values, count * comm_type_bytes(type)));
     return team_reduce(team, totals, count, type, operation);
 }
 
@@ -288,7 +286,7 @@ Status team_end_trades(Team *team) {
         return count_queued(team, trades);
     }
     double start = clock_now();
-    MPI_Waitall(team->request_count, team->requests, MPI_STATUSES_IGNORE);
+    if (team->request_count) MPI_Waitall(team->request_count, team->requests, MPI_STATUSES_IGNORE);
     team->request_count = 0;
     for (const StagedTrade *trade = team->trades; trade < team->trades + trades; ++trade)
         if (trade->inbox) TRY(team_copy(team, trade->inbox, trade->staging.memory, trade->bytes));

@@ -56,9 +56,10 @@ Status image_allocate(Image *image, Team *team, int64_t points) {
     Device *device = team->device;
     image->team = team;
     TRY(DEVICE_ALLOCATE(device, image->sums.words, word_count(image)));
-    TRY(POOL_ALLOCATE(&team->pool, image->values, image_pixels(&image->sums)));
-    image->words = device_allocate(device, image_pixels(&image->sums), sizeof(int64_t), MEMORY_PINNED);
-    if (!image->words) return FAILED;
+    image->values = device_allocate(device, image_pixels(&image->sums), sizeof(double), MEMORY_HOST);
+    image->words = device_allocate(device, image_pixels(&image->sums), sizeof(int64_t),
+                                   device_is_gpu(device) ? MEMORY_PINNED : MEMORY_HOST);
+    if (!image->values || !image->words) return FAILED;
     int64_t words = image->sums.digits * image_quad_words(&image->sums);
     bool pays = device_is_gpu(device) && points >= POINTS_A_WORD * words &&
                 (double)words * sizeof(int64_t) <= fmin(MOST_BYTES, device_spare_bytes(device) / BUDGET_PART);

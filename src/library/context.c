@@ -56,7 +56,7 @@ static Status open_context(simgpu *context, MPI_Comm ranks, simgpu_backend_choic
 simgpu_status simgpu_open(MPI_Comm ranks, simgpu_backend_choice backend, int card, simgpu **context) {
     if (!context) return refuse_null("the place for the context");
     *context = NULL;
-    if (ranks == MPI_COMM_NULL || !library_start_mpi())
+    if (ranks == MPI_COMM_NULL || (ranks != MPI_COMM_SELF && !library_start_mpi()))
         return (simgpu_status)FAIL(BAD_INPUT,
                                    "simgpu_open needs a communicator, and cannot follow MPI_Finalize");
     simgpu *made = calloc(1, sizeof *made);

@@ -19,6 +19,7 @@ struct simgpu {
     Team keeper; /* of the transforms' work area */
     Fourier fourier;
     Allocation *allocations;
+    int64_t simulations; /* that it has created */
 
     const char *used;
     double seconds;

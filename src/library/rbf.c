@@ -1,6 +1,7 @@
 /* An interpolant is a job of rbf that stays open, with copies of the caller's samples as its arrays. */
 #include "workloads/rbf/rbf.h"
 #include "library/call.h"
+#include "library/live/callbacks.h"
 #include "simulation/setup.h"
 #include <inttypes.h>
 #include <math.h>
@@ -61,11 +62,16 @@ static Status take_samples(Call *call, void *given) {
     return OK;
 }
 
+static Status pause_at(void *given, SafePoint point) {
+    const simgpu_rbf *self = given;
+    return callbacks_agree(self->context, self->simulation.team.comm, point);
+}
+
 static Status solve(Simulation *simulation, void *given) {
     simgpu_rbf *self = given;
     Estimator *estimator = rbf_estimator(simulation->task.self);
     TRY(simulation_load(simulation));
-    TRY(simulation_solve(simulation, &(Monitor){0}));
+    TRY(simulation_solve(simulation, &(Monitor){.context = self, .pause = pause_at}));
     TRY(estimator_take_fit(estimator));
     simulation->team.link = NULL; /* evaluating is not collective */
     self->estimator = estimator;

@@ -26,6 +26,7 @@ typedef struct {
     FieldRole role;
     const char *unit;        /* in terms of length, mass and time; or NULL */
     const char *gadget_name; /* in a snapshot's PartType groups, or NULL */
+    const char *rows_of;     /* of a result with a row for each item: the input that has them, or "" */
     const char *range;       /* see range.h */
     bool one_for_all;        /* a single value serves every row */
     bool allows_complex;     /* with ELEMENT_F64; see the array's `holds_complex` */

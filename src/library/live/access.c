@@ -49,7 +49,7 @@ static Status refuse_unknown(Request *request) {
     simgpu_simulation *self = request->self;
     const Workload *workload = self->simulation.task.workload;
     if (workload->streaming && !self->now.finished)
-        return FAIL(BAD_INPUT, "there is no %s yet; a job of %s has its results after simgpu_finish",
+        return FAIL(BAD_INPUT, "there is no %s yet; a job of %s has its results once it has finished",
                     request->name, workload->name);
     const char *names = NULL;
     char *rest = NULL;
@@ -59,7 +59,7 @@ static Status refuse_unknown(Request *request) {
         nearest_offer(&nearest, name);
     bool close = nearest_is_close(&nearest);
     return FAIL(BAD_INPUT, "the simulation has no %s; %s%s%s", request->name,
-                close ? "did you mean " : "simgpu_list_names lists what it has", close ? nearest.best : "",
+                close ? "did you mean " : "list its names to see what it has", close ? nearest.best : "",
                 close ? "?" : "");
 }
 
@@ -100,7 +100,8 @@ static Status describe(Simulation *simulation, void *given) {
 }
 
 simgpu_status simgpu_describe(simgpu_simulation *simulation, const char *name, simgpu_layout *layout) {
-    return live_call(simulation, describe, &(Request){.self = simulation, .name = name, .layout = layout});
+    return live_call(__func__, simulation, describe,
+                     &(Request){.self = simulation, .name = name, .layout = layout});
 }
 
 /* Sets `rows` to those of the caller's array. */
@@ -160,15 +161,16 @@ static Status read_rows(Simulation *simulation, void *given) {
 }
 
 /* Copies of rows are not kept for as long as texts are. */
-static simgpu_status move_rows(Request request, SimulationWork *work) {
-    simgpu_status status = live_call(request.self, work, &request);
+static simgpu_status move_rows(const char *name, Request request, SimulationWork *work) {
+    simgpu_status status = live_call(name, request.self, work, &request);
     if (request.self) pool_clear(&request.self->scratch);
     return status;
 }
 
 simgpu_status simgpu_read(simgpu_simulation *simulation, const char *name, int64_t first,
                           simgpu_array values) {
-    return move_rows((Request){.self = simulation, .name = name, .first = first, .array = values}, read_rows);
+    return move_rows(__func__, (Request){.self = simulation, .name = name, .first = first, .array = values},
+                     read_rows);
 }
 
 static Status write_rows(Simulation *simulation, void *given) {
@@ -202,7 +204,7 @@ static Status write_rows(Simulation *simulation, void *given) {
 
 simgpu_status simgpu_write(simgpu_simulation *simulation, const char *name, int64_t first,
                            simgpu_array values) {
-    return move_rows((Request){.self = simulation, .name = name, .first = first, .array = values},
+    return move_rows(__func__, (Request){.self = simulation, .name = name, .first = first, .array = values},
                      write_rows);
 }
 
@@ -217,7 +219,8 @@ static Status read_text(Simulation *simulation, void *given) {
 }
 
 simgpu_status simgpu_read_text(simgpu_simulation *simulation, const char *name, const char **text) {
-    return live_call(simulation, read_text, &(Request){.self = simulation, .name = name, .text = text});
+    return live_call(__func__, simulation, read_text,
+                     &(Request){.self = simulation, .name = name, .text = text});
 }
 
 static Status list_names(Simulation *simulation, void *given) {
@@ -229,7 +232,7 @@ static Status list_names(Simulation *simulation, void *given) {
 }
 
 simgpu_status simgpu_list_names(simgpu_simulation *simulation, const char **names) {
-    return live_call(simulation, list_names, &(Request){.self = simulation, .text = names});
+    return live_call(__func__, simulation, list_names, &(Request){.self = simulation, .text = names});
 }
 
 static Status check_path(const char *path, bool overwrite) {
@@ -260,12 +263,13 @@ static Status save(Simulation *simulation, void *given) {
                    simulation->world->rank == 0 ? check_path(request->name, request->overwrite) : OK));
     if (self->now.finished) return result_save(&self->result, request->name);
     if (simulation->task.workload->streaming)
-        return FAIL(BAD_INPUT, "a job of %s can be saved after simgpu_finish",
+        return FAIL(BAD_INPUT, "a job of %s can be saved once it has finished",
                     simulation->task.workload->name);
     TRY(live_renew(self));
     return simulation_on_team(simulation, save_state, given);
 }
 
 simgpu_status simgpu_save(simgpu_simulation *simulation, const char *path, int overwrite) {
-    return live_call(simulation, save, &(Request){.self = simulation, .name = path, .overwrite = overwrite});
+    return live_call(__func__, simulation, save,
+                     &(Request){.self = simulation, .name = path, .overwrite = overwrite});
 }

@@ -16,9 +16,7 @@ typedef struct {
 
 static Status pause_at(void *context, SafePoint point) {
     const simgpu_simulation *self = context;
-    bool stop = callbacks_pause(self->context, point) == STOPPED;
-    TRY(comm_reduce(self->simulation.team.comm, &stop, 1, MPI_C_BOOL, MPI_LOR));
-    return stop ? FAIL(STOPPED, "the caller has cancelled; the simulation can go on") : OK;
+    return callbacks_agree(self->context, self->simulation.team.comm, point);
 }
 
 static void report_end(const simgpu_simulation *self, int64_t done) {
@@ -65,8 +63,7 @@ static Status reach(Simulation *simulation, void *given) {
     Goal *goal = given;
     simgpu_simulation *self = goal->self;
     const Workload *workload = simulation->task.workload;
-    if (!workload->stepping)
-        return FAIL(BAD_INPUT, "%s takes no steps; run it with simgpu_finish", workload->name);
+    if (!workload->stepping) return FAIL(BAD_INPUT, "%s takes no steps; finish it instead", workload->name);
     if (goal->by_time && !isfinite(goal->time))
         return FAIL(BAD_INPUT, "the time to advance to must be finite");
     if (goal->by_time && !simulation->task.plan.time) {
@@ -86,7 +83,7 @@ static Status reach(Simulation *simulation, void *given) {
 }
 
 simgpu_status simgpu_advance_to_step(simgpu_simulation *simulation, int64_t step) {
-    return live_call(simulation, reach, &(Goal){.self = simulation, .step = step, .time = NAN});
+    return live_call(__func__, simulation, reach, &(Goal){.self = simulation, .step = step, .time = NAN});
 }
 
 simgpu_status simgpu_advance(simgpu_simulation *simulation, int64_t steps) {
@@ -95,7 +92,7 @@ simgpu_status simgpu_advance(simgpu_simulation *simulation, int64_t steps) {
 
 simgpu_status simgpu_advance_to_time(simgpu_simulation *simulation, double time) {
     return live_call(
-        simulation, reach,
+        __func__, simulation, reach,
         &(Goal){.self = simulation, .step = simgpu_step(simulation), .time = time, .by_time = true});
 }
 
@@ -136,7 +133,7 @@ simgpu_status simgpu_finish(simgpu_simulation *self) {
         return isnan(self->end_time) ? simgpu_advance_to_step(self, larger(self->end_step, self->now.step))
                                      : simgpu_advance_to_time(self, fmax(self->end_time, self->now.time));
     self->simulation.placement.pinned = self->inputs_on_card;
-    simgpu_status status = live_call(self, finish_streaming, self);
+    simgpu_status status = live_call(__func__, self, finish_streaming, self);
     self->simulation.placement.pinned = true;
     self->now.broken = status != SIMGPU_OK && status != SIMGPU_STOPPED;
     return status;

@@ -12,3 +12,9 @@ Status callbacks_pause(void *context, SafePoint point) {
     if (callbacks->progress) callbacks->progress(callbacks->data, point.done, point.total);
     return callbacks->cancel && callbacks->cancel(callbacks->data) ? STOPPED : OK;
 }
+
+Status callbacks_agree(void *context, Comm *comm, SafePoint point) {
+    bool stop = callbacks_pause(context, point) == STOPPED;
+    TRY(comm_reduce(comm, &stop, 1, MPI_C_BOOL, MPI_LOR));
+    return stop ? FAIL(STOPPED, "the caller has cancelled") : OK;
+}

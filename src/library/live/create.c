@@ -97,10 +97,9 @@ static Status note_end(simgpu_simulation *self) {
     schedule->steps = schedule->step;
     if (task->workload->stepping->set_end) TRY(task->workload->stepping->set_end(task->self, NAN));
     if (!schedule->snapshot_every && !schedule->frame_every) return OK;
-    return task->job.ours
-               ? OK
-               : job_warn(&task->job,
-                          "a live simulation writes no snapshots or frames; use simgpu_save, or simgpu_run");
+    return task->job.ours ? OK
+                          : job_warn(&task->job, "a live simulation writes no snapshots or frames; save it "
+                                                 "as it goes, or run it as a job with a folder");
 }
 
 Status live_build(Simulation *simulation, void *given) {
@@ -108,6 +107,11 @@ Status live_build(Simulation *simulation, void *given) {
     TRY(simulation_open_job(simulation, &self->options.job));
     simulation->resources.open_ended = simulation->task.workload->stepping;
     TRY(simulation_plan(simulation));
+    const Plan *plan = &simulation->task.plan;
+    if (plan->result_bytes > simulation->resources.host_memory)
+        return FAIL(
+            BAD_INPUT, "the result needs %s, but the hosts have %s of memory; run it as a job with a folder",
+            label_bytes(plan->result_bytes).text, label_bytes(simulation->resources.host_memory).text);
     TRY(simulation_divide(simulation));
     if (simulation->task.workload->stepping) TRY(note_end(self));
     job_print_warnings(&simulation->task.job);
@@ -122,11 +126,12 @@ simgpu_status simgpu_create(simgpu *context, const simgpu_job *job, simgpu_simul
     if (self)
         *self = (simgpu_simulation){
             .context = context,
+            .number = ++context->simulations,
             .simulation = {.placement = {.machine = &context->machine, .start = clock_now()}}};
     simgpu_status status = (simgpu_status)comm_agree(world, self ? read_job(self, job)
                                                                  : FAIL(FAILED, "the host is out of memory"));
     world->verdict = OK;
-    if (status == SIMGPU_OK) status = live_call(self, live_build, self);
+    if (status == SIMGPU_OK) status = live_call(__func__, self, live_build, self);
     /* Only simgpu_finish can make a job again, and only one that streams, whose inputs are still there. */
     if (self) self->simulation.placement.pinned = true;
     if (status == SIMGPU_OK) return status;

@@ -7,11 +7,14 @@ typedef struct {
     simgpu_simulation *self;
     SimulationWork *work;
     void *arguments;
+    const char *name;
 } LiveCall;
 
 static Status perform(Simulation *simulation, void *given) {
     const LiveCall *call = given;
     call->self->context->used = simulation->device.backend->name;
+    TRY(live_check_alike(call->self, digest_word(live_text_checksum(call->name), call->self->number),
+                         "simulation to the same call"));
     if (call->self->now.broken)
         return FAIL(FAILED,
                     "this simulation failed in an earlier call, and its state is lost; create another");
@@ -19,14 +22,14 @@ static Status perform(Simulation *simulation, void *given) {
 }
 
 /* A failed attempt can close the simulation, and ranks that sit the job out do not follow it. */
-simgpu_status live_call(simgpu_simulation *self, SimulationWork *work, void *arguments) {
+simgpu_status live_call(const char *name, simgpu_simulation *self, SimulationWork *work, void *arguments) {
     if (!self) return refuse_null("the simulation");
     Simulation *simulation = &self->simulation;
     context_enter(self->context);
     pool_clear(&self->scratch);
     Hdf5Printer printer = hdf5_hush();
-    Status status = simulation_attempt(simulation, perform,
-                                       &(LiveCall){.self = self, .work = work, .arguments = arguments});
+    Status status = simulation_attempt(
+        simulation, perform, &(LiveCall){.self = self, .work = work, .arguments = arguments, .name = name});
     hdf5_restore(printer);
     const Plan *plan = &simulation->task.plan;
     if (plan->schedule) {

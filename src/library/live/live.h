@@ -6,8 +6,9 @@
 
 struct simgpu_simulation {
     simgpu *context;
-    Pool pool;    /* of the job's words and arrays */
-    Pool scratch; /* of one call */
+    int64_t number; /* among those of its context */
+    Pool pool;      /* of the job's words and arrays */
+    Pool scratch;   /* of one call */
     Options options;
     Simulation simulation;
     bool inputs_on_card; /* so that it cannot be made again on a CPU */
@@ -26,8 +27,10 @@ struct simgpu_simulation {
     bool result_is_full; /* it has the state too */
 };
 
-/* Makes a call: the work's context is `arguments`. Collective over the context's ranks, like the rest. */
-COLLECTIVE simgpu_status live_call(simgpu_simulation *self, SimulationWork *work, void *arguments);
+/* Makes a call, once all ranks are seen to make the one of that name. The work's context is `arguments`.
+ * Collective over the context's ranks, like the rest. */
+COLLECTIVE simgpu_status live_call(const char *name, simgpu_simulation *self, SimulationWork *work,
+                                   void *arguments);
 /* Refuses a call whose ranks pass different checksums of its arguments. */
 COLLECTIVE Status live_check_alike(const simgpu_simulation *self, uint64_t checksum, const char *what);
 LOCAL uint64_t live_text_checksum(const char *text);

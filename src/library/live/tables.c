@@ -49,6 +49,7 @@ simgpu_field_info simgpu_field_at(const simgpu_workload *workload, int index) {
                                        .role = roles[field->role],
                                        .unit = field->unit,
                                        .range = field->range,
+                                       .rows_of = field->rows_of,
                                        .type = type_of_element(field_written_as(field)),
                                        .width = (int)larger(field->columns, 0)};
     return (simgpu_field_info){0};

@@ -5,6 +5,10 @@ simgpu_status simgpu_open_world(simgpu_backend_choice backend, int card, simgpu 
     return simgpu_open(MPI_COMM_WORLD, backend, card, context);
 }
 
+simgpu_status simgpu_open_alone(simgpu_backend_choice backend, int card, simgpu **context) {
+    return simgpu_open(MPI_COMM_SELF, backend, card, context);
+}
+
 int simgpu_rank(const simgpu *context) {
     return context ? context->machine.world.rank : 0;
 }
