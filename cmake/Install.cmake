@@ -35,7 +35,7 @@ install(DIRECTORY examples TYPE DOC PATTERN CMakeLists.txt EXCLUDE)
 
 # The data folder is laid out as a built checkout is, so that the manual's commands and the scripts work in it.
 # The scripts that test and benchmark need the sources, and stay behind.
-install(DIRECTORY inputs job_scripts DESTINATION ${data_folder} USE_SOURCE_PERMISSIONS
+install(DIRECTORY inputs job_scripts python DESTINATION ${data_folder} USE_SOURCE_PERMISSIONS
         REGEX "/(__pycache__|[^/]*[.]out([.][0-9]+)?|benchmark[.]sh|test[.]sh|common[.]sh)$" EXCLUDE)
 install(FILES cmake/installed_common.sh DESTINATION ${data_folder}/job_scripts RENAME common.sh)
 file(CREATE_LINK ${data_to_bin} ${generated}/build SYMBOLIC)

@@ -17,7 +17,7 @@ install_peers() {
     if /usr/bin/python3 -m venv "$build/peers" && "$build/peers/bin/pip" install -q -r "$root/tests/peers.txt"; then
         cp "$root/tests/peers.txt" "$build/peers/installed.txt"
     else
-        echo "Could not install them, so the test jobs_peers is left out." >&2
+        echo "Could not install them, so the tests that need them are left out." >&2
     fi
 }
 

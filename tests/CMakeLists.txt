@@ -1,4 +1,4 @@
-# Labels: unit (C, no launcher), jobs (whole runs, checked from Python), gpu (skipped where there is no card),
+# Labels: unit (C, no launcher), jobs (whole runs, checked from Python), python (the package), gpu (skipped where there is no card),
 # cluster (several hosts and Slurm in network namespaces; skipped where those cannot be had), install (a moved
 # prefix), mpich (a second build, with that MPI), package (fresh clones, packages and Debian roots).
 find_library(CMOCKA_LIBRARY cmocka)
@@ -75,6 +75,10 @@ endif()
 if(EXISTS ${PROJECT_BINARY_DIR}/peers/installed.txt)
   add_labelled_test(jobs_peers jobs ${PROJECT_BINARY_DIR}/peers/bin/python -B -m pytest ${CMAKE_CURRENT_SOURCE_DIR}/jobs -q
                     -p no:cacheprovider --build ${PROJECT_BINARY_DIR} -m peers)
+  set(python_tests ${PROJECT_BINARY_DIR}/peers/bin/python -B -m pytest ${CMAKE_CURRENT_SOURCE_DIR}/python -q -n auto
+      --maxprocesses 6 -p no:cacheprovider --build=${PROJECT_BINARY_DIR})
+  add_labelled_test(python_cpu python ${python_tests} -m "not gpu")
+  add_labelled_test(python_gpu gpu ${python_tests} -m gpu)
 endif()
 add_labelled_test(mpich mpich ${CMAKE_CURRENT_SOURCE_DIR}/mpich.sh ${PROJECT_BINARY_DIR} ${SIMGPU_PYTHON})
 add_labelled_test(jobs_gpu gpu ${pytest} -m gpu)
@@ -88,6 +92,7 @@ if(NOT SIMGPU_SANITIZE)
   add_labelled_test(moved_prefix install ${scripts}/moved_prefix.sh ${PROJECT_BINARY_DIR})
   add_labelled_test(package_archive package ${scripts}/archive.sh ${PROJECT_BINARY_DIR})
   add_labelled_test(package_deb package ${scripts}/debian.sh deb ${PROJECT_BINARY_DIR})
+  add_labelled_test(package_pip package ${scripts}/pip.sh)
   foreach(compiler gcc clang)
     add_labelled_test(package_clone_${compiler} package ${scripts}/clone.sh ${compiler})
   endforeach()

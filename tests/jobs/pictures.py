@@ -59,8 +59,7 @@ def assert_drawn(folder, name, *options):
 def panels(path, name):
     """The axes that plot.py draws."""
     script = runpy.run_path(str(ROOT / "job_scripts" / "plot.py"))
-    kind, arrays = script["read"](path, [kind for kind in script["KINDS"] if kind.name == name])
-    return kind.draw(arrays).axes
+    return script["plots"].plot(path, name).axes
 
 
 def curves(axes):

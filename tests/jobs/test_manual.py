@@ -66,7 +66,9 @@ def test_reference_follows_the_tables(cpu, shell, tmp_path):
 
 def test_readme_commands_run(shell, tmp_path):
     readme = ROOT / "README.md"
-    assert not re.search(r"^(    \S|```(?!sh)\w)", readme.read_text(), re.MULTILINE), "put commands in ```sh"
+    assert not re.search(r"^(    \S|```(?!sh|python)\w)", readme.read_text(), re.MULTILINE), (
+        "put commands in ```sh"
+    )
     for command in commands(readme):
         shell(f"{command} {SHORTENED.get(command, '')}")
     assert (tmp_path / "colliding_galaxies.out" / "frame_0001.png").exists()

@@ -1,0 +1,96 @@
+"""Plots of results, as matplotlib figures."""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from .kinds import KINDS, Kind
+from .picture import draw_surface, draw_weights
+from .sources import Arrays, Source, in_memory, on_host, open_file, read_table
+
+__all__ = ["KINDS", "file_in", "image", "kinds_named", "plot", "read"]
+
+if TYPE_CHECKING:
+    from ..simulation import Result, Simulation
+
+
+def kinds_named(name: str | None) -> list[Kind]:
+    kinds = [kind for kind in KINDS if name in (None, kind.name)]
+    if not kinds:
+        raise ValueError(f"kind is {name}; it must be one of {', '.join(kind.name for kind in KINDS)}")
+    return kinds
+
+
+def lacking(kinds: list[Kind]) -> ValueError:
+    return ValueError(
+        f"it has no {' or '.join(kind.name for kind in kinds)}; project draws its own image.png"
+    )
+
+
+def read_result(result: Source, kinds: list[Kind]) -> tuple[Kind, Arrays]:
+    workload = result["workload"] if "workload" in result else None
+    members = {f"{workload}/{name}" for name in result}
+    for kind in kinds:
+        if members.intersection(kind.members):
+            return kind, kind.of_result(result)
+    raise lacking(kinds)
+
+
+def read(path: Path, kinds: list[Kind]) -> tuple[Kind, Arrays]:
+    if path.suffix != ".csv":
+        with open_file(path) as result:
+            return read_result(result, kinds)
+    columns = read_table(path)
+    for kind in kinds:
+        if kind.column in columns:
+            return kind, kind.of_table(columns)
+    raise lacking(kinds)
+
+
+def file_in(path: Path) -> Path:
+    """An output folder stands for its result, or else for its table."""
+    if not path.is_dir():
+        return path
+    for choice in [path / "result.h5", *(path / f"{kind.name}.csv" for kind in KINDS)]:
+        if choice.exists():
+            return choice
+    raise ValueError("it has no results; has the job finished?")
+
+
+def plot(source: "Result | Simulation | str | os.PathLike[str]", kind: str | None = None) -> Figure:
+    """Draws a result, a simulation, an output folder, or its result.h5 or CSV table.
+
+    `kind` is series, orbits, spectrum, field, smile, paths or curve; by default, the first that it has.
+    """
+    if isinstance(source, str | os.PathLike):
+        found, arrays = read(file_in(Path(source)), kinds_named(kind))
+    else:
+        found, arrays = read_result(in_memory(source), kinds_named(kind))
+    return found.draw(arrays)
+
+
+def image(simulation: "Simulation", comm: Any, **camera: Any) -> Figure:
+    from ..calls import project
+
+    workload = simulation.workload
+    if workload.takes_steps:
+        if "position" not in workload.fields:
+            raise ValueError("the simulation has no position to draw")
+        position = on_host(simulation["position"])
+        points = np.zeros((len(position), 3))
+        points[:, : workload.fields["position"].width] = position.reshape(
+            -1, workload.fields["position"].width
+        )
+        return draw_weights(project(points, comm=comm, **camera).image)
+    if camera:
+        raise ValueError(f"only bodies and agents take a camera, so {', '.join(camera)} is of no use here")
+    simulation.finish()
+    result = in_memory(simulation)
+    if "image" in result:
+        return draw_weights(result["image"])
+    if "axis_2" in result and "axis_3" not in result:
+        return draw_surface(result["axis_1"], result["axis_2"], result["estimate"])
+    return plot(simulation)

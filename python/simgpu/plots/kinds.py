@@ -1,0 +1,234 @@
+"""Each kind of plot: what it takes from a result or a table, and how it is drawn."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from .picture import Picture
+from .sources import Arrays, Source, open_file
+
+MOST_CURVES = 10
+SHOWN_PATHS = 5
+MOST_TIMES = 4096
+MOST_VALUES = 2**24
+
+
+def series_of_result(result: Source) -> Arrays:
+    return {name.removeprefix("series/"): result[name][()] for name in result if name.startswith("series/")}
+
+
+def series_of_table(series: Arrays) -> Arrays:
+    for stem in [name[:-2] for name in series if name.endswith("_z")]:
+        if all(f"{stem}_{axis}" in series for axis in "xyz"):
+            series[stem] = np.column_stack([series.pop(f"{stem}_{axis}") for axis in "xyz"])
+    return series
+
+
+def draw_series(series: Arrays) -> Figure:
+    step = series.pop("step")
+    label, along = (
+        ("time", series.pop("time")) if "time" in series and "count" not in series else ("step", step)
+    )
+    if "energy" in series and len(step) and series["energy"][0]:
+        series["energy change / |first energy|"] = (series["energy"] - series["energy"][0]) / abs(
+            series["energy"][0]
+        )
+    columns = min(len(series), 3)
+    rows = math.ceil(len(series) / columns)
+    figure = Picture(figsize=(4.5 * columns, 3 * rows), layout="constrained")
+    for place, (name, values) in enumerate(series.items(), 1):
+        axes = figure.add_subplot(rows, columns, place, xlabel=label)
+        axes.set_title(name, parse_math=False)
+        lines = axes.plot(along, values, marker="." if len(step) < 30 else "")
+        if len(lines) > 1:
+            axes.legend(lines, "xyz")
+    return figure
+
+
+def orbits_of_result(result: Source) -> Arrays:
+    """From the snapshots beside it, which keep the bodies in one order."""
+    places = {result["step"]: result["position"][:MOST_CURVES, :2]}
+    for path in result.path.parent.glob("snapshot_*.h5") if result.path else ():
+        with open_file(path) as snapshot:
+            places[snapshot["step"]] = snapshot["position"][:MOST_CURVES, :2]
+    if len(places) < 2:
+        raise ValueError("orbits are drawn from snapshots; run it with snapshot_every")
+    return {"id": result["id"][:MOST_CURVES], "track": np.stack([places[step] for step in sorted(places)], 1)}
+
+
+def draw_orbits(orbits: Arrays) -> Figure:
+    figure = Picture(figsize=(6, 5), layout="constrained")
+    axes = figure.add_subplot(xlabel="x", ylabel="y")
+    axes.set_aspect("equal", "datalim")
+    for body, track in zip(orbits["id"], orbits["track"], strict=True):
+        axes.plot(*track.T, marker="o", markevery=[-1], linewidth=1, label=str(body))
+    axes.legend(title="id", loc="upper left", bbox_to_anchor=(1, 1))
+    return figure
+
+
+def field_of_result(result: Source) -> Arrays:
+    """The last one or two transformed axes, at index 0 of the others. Thinning would lose its peaks."""
+    name = "potential" if "potential" in result else "transform"
+    data, transformed = result[name], np.ravel(result["axes"]) % result[name].ndim
+    shown = transformed[-2:]
+    if math.prod(data.shape[axis] for axis in shown) > MOST_VALUES:
+        raise ValueError(f"the picture would have more than {MOST_VALUES:,} values")
+    values = data[tuple(slice(None) if axis in shown else 0 for axis in range(data.ndim))]
+    first = np.zeros(len(shown))
+    if result["operation"] in ("forward", "real_forward"):
+        # A real field's last axis has no negative modes.
+        for axis in range(len(shown) - (result["operation"] == "real_forward")):
+            values, first[axis] = np.fft.fftshift(values, axis), -(values.shape[axis] // 2)
+    if np.iscomplexobj(values):
+        name, values = f"|{name}|", abs(values)
+    return {name: values, "axis": shown, "first": first}
+
+
+def draw_field(field: Arrays) -> Figure:
+    labels, first = [f"index on axis {axis}" for axis in field.pop("axis")], field.pop("first")
+    ((name, values),) = field.items()
+    figure = Picture(figsize=(6, 4.5), layout="constrained")
+    axes = figure.add_subplot(xlabel=labels[-1], ylabel=name if values.ndim == 1 else labels[0])
+    if values.ndim == 1:
+        axes.plot(first[0] + np.arange(len(values)), values, marker="." if len(values) < 60 else "")
+    else:
+        (bottom, left), (top, right) = first - 0.5, first + values.shape - 0.5
+        image = axes.imshow(values, origin="lower", extent=(left, right, bottom, top), aspect="auto")
+        figure.colorbar(image, label=name)
+    return figure
+
+
+def spectrum_of_result(result: Source) -> Arrays:
+    return {"k": result["k"][()], "power": result["power"][()].reshape(-1, len(result["k"]))}
+
+
+def spectrum_of_table(columns: Arrays) -> Arrays:
+    power = [values for name, values in columns.items() if name.startswith("power")]
+    return {"k": columns["k"], "power": np.array(power)}
+
+
+def draw_spectrum(spectrum: Arrays) -> Figure:
+    """A curve for each item of a batch, or their mean and range if they are many."""
+    shown = (spectrum["power"] > 0).any(axis=0)
+    if not shown.any():
+        raise ValueError("every shell's power is 0")
+    k, power = spectrum["k"][shown], spectrum["power"][:, shown]
+    figure = Picture(figsize=(6, 4.5), layout="constrained")
+    axes = figure.add_subplot(xlabel="k", ylabel="power", xscale="log")
+    axes.set_yscale("log", nonpositive="mask")
+    marker = "." if len(k) < 60 else ""
+    if len(power) > MOST_CURVES:
+        axes.plot(k, power.mean(axis=0), marker=marker, label=f"mean of {len(power)}")
+        axes.fill_between(k, power.min(axis=0), power.max(axis=0), alpha=0.25, label="range")
+    else:
+        for item, values in enumerate(power):
+            axes.plot(k, values, marker=marker, label=f"item {item}")
+    if len(power) > 1:
+        axes.legend()
+    return figure
+
+
+def smile_of_result(result: Source) -> Arrays:
+    """As the columns of smile.csv."""
+    strike, maturity = np.meshgrid(result["strike"], result["maturity"])
+    return {
+        "maturity": maturity.ravel(),
+        "strike": strike.ravel(),
+        "implied_vol": result["implied_vol"][()].ravel(),
+    }
+
+
+def draw_smile(smile: Arrays) -> Figure:
+    if np.isnan(smile["implied_vol"]).all():
+        raise ValueError("no option has an implied volatility")
+    figure = Picture(figsize=(6, 4.5), layout="constrained")
+    axes = figure.add_subplot(xlabel="strike", ylabel="implied volatility")
+    rising = np.argsort(smile["strike"])
+    for maturity in np.unique(smile["maturity"]):
+        rows = rising[smile["maturity"][rising] == maturity]
+        axes.plot(smile["strike"][rows], smile["implied_vol"][rows], marker=".", label=f"{maturity:g}")
+    axes.legend(title="maturity")
+    return figure
+
+
+def paths_of_result(result: Source) -> Arrays:
+    """Only what is drawn is read, since the paths may fill a disk."""
+    times = slice(None, None, math.ceil((len(result["time"]) - 1) / MOST_TIMES) or 1)
+    arrays = {name: result[name][times] for name in ("time", "mean", "variance")}
+    arrays["paths"] = result["paths"][:SHOWN_PATHS, times]
+    if "survival" in result:
+        arrays.update(survival=result["survival"][:, times], barrier=np.ravel(result["barrier"]))
+    return arrays
+
+
+def draw_paths(arrays: Arrays) -> Figure:
+    time, mean, deviation = arrays["time"], arrays["mean"], np.sqrt(arrays["variance"])
+    columns, marker = 2 if "survival" in arrays else 1, "." if len(time) < 30 else ""
+    figure = Picture(figsize=(6 * columns, 4.5), layout="constrained")
+    axes = figure.add_subplot(1, columns, 1, xlabel="time", ylabel="value")
+    axes.fill_between(time, mean - deviation, mean + deviation, color="0.85", label="± 1 standard deviation")
+    for path in arrays["paths"]:
+        axes.plot(time, path, marker=marker, linewidth=0.7)
+    axes.plot(time, mean, marker=marker, color="black", label="mean")
+    axes.legend()
+    if "survival" in arrays:
+        axes = figure.add_subplot(1, 2, 2, xlabel="time", ylabel="survival", ylim=(-0.02, 1.02))
+        for level, share in zip(arrays["barrier"], arrays["survival"], strict=True):
+            axes.plot(time, share, drawstyle="steps-post", label=f"{level:g}")
+        axes.legend(title="barrier", ncol=math.ceil(len(arrays["barrier"]) / 16))
+    return figure
+
+
+def curve_of_result(result: Source) -> Arrays:
+    if "axis_1" not in result or "axis_2" in result:
+        raise ValueError("a curve needs a 1-D grid; a 2-D grid draws its own estimate.png")
+    curve = {name: result[name][()] for name in ("axis_1", "points", "variance") if name in result}
+    for name in ("estimate", "values"):
+        curve[name] = result[name][()].reshape(len(result[name]), -1)[:, :MOST_CURVES]
+    return curve
+
+
+def draw_curve(curve: Arrays) -> Figure:
+    """The variance is in the kernel's units and not the values', so it has a panel and not a band."""
+    columns = 2 if "variance" in curve else 1
+    figure = Picture(figsize=(6 * columns, 4.5), layout="constrained")
+    axes = figure.add_subplot(1, columns, 1, xlabel="x", ylabel="estimate")
+    for estimate, values in zip(curve["estimate"].T, curve["values"].T, strict=True):
+        (line,) = axes.plot(curve["axis_1"], estimate)
+        axes.plot(curve["points"], values, ".", color=line.get_color())
+    if "variance" in curve:
+        figure.add_subplot(1, 2, 2, xlabel="x", ylabel="variance").plot(curve["axis_1"], curve["variance"])
+    return figure
+
+
+@dataclass(frozen=True)
+class Kind:
+    """A kind of result, known by any of `members` in result.h5, or by a `column` of its table, NAME.csv."""
+
+    name: str
+    members: tuple[str, ...]  # as WORKLOAD/NAME
+    column: str | None
+    of_result: Callable[[Source], Arrays]
+    of_table: Callable[[Arrays], Arrays]
+    draw: Callable[[Arrays], Figure]
+
+
+KINDS = [
+    Kind(
+        "series",
+        ("nbody/series/step", "agents/series/step"),
+        "step",
+        series_of_result,
+        series_of_table,
+        draw_series,
+    ),
+    Kind("orbits", ("nbody/acceleration",), None, orbits_of_result, dict, draw_orbits),
+    Kind("spectrum", ("fft/power",), "modes", spectrum_of_result, spectrum_of_table, draw_spectrum),
+    Kind("field", ("fft/transform", "fft/potential"), None, field_of_result, dict, draw_field),
+    Kind("smile", ("paths/implied_vol",), "implied_vol", smile_of_result, dict, draw_smile),
+    Kind("paths", ("paths/paths",), None, paths_of_result, dict, draw_paths),
+    Kind("curve", ("rbf/estimate",), None, curve_of_result, dict, draw_curve),
+]

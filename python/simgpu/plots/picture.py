@@ -1,0 +1,39 @@
+"""Figures that a notebook shows by itself, and those of images."""
+
+import io
+from typing import Any
+
+import numpy as np
+from matplotlib.colors import LogNorm
+from matplotlib.figure import Figure
+
+DECADES = 5
+
+
+class Picture(Figure):
+    """It needs no pyplot, and so no display."""
+
+    def _repr_png_(self) -> bytes:
+        png = io.BytesIO()
+        self.savefig(png, format="png")
+        return png.getvalue()
+
+
+def draw_weights(image: Any) -> Figure:
+    """A pixel for a pixel, on a logarithmic scale."""
+    lit = image[image > 0]
+    high = lit.max() if lit.size else 1.0
+    low = min(max(np.median(lit) / 32, high / 10**DECADES), high / 2) if lit.size else 0.5
+    figure = Picture(figsize=(image.shape[1] / 100, image.shape[0] / 100), dpi=100)
+    axes = figure.add_axes((0, 0, 1, 1))
+    axes.imshow(np.maximum(image, low), cmap="inferno", norm=LogNorm(low, high), origin="lower")
+    axes.set_axis_off()
+    return figure
+
+
+def draw_surface(x: Any, y: Any, estimate: Any) -> Figure:
+    figure = Picture(figsize=(6, 4.5), layout="constrained")
+    axes = figure.add_subplot(xlabel="x", ylabel="y")
+    values = estimate.reshape(len(y), len(x), -1)[..., 0]
+    figure.colorbar(axes.pcolormesh(x, y, values, shading="nearest"), label="estimate")
+    return figure

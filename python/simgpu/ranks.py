@@ -1,0 +1,49 @@
+"""Arrays whose rows are divided among the ranks of an mpi4py communicator."""
+
+import contextlib
+import itertools
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from .arrays import Array, Kind, storage_type
+
+SHAPE, ROWS, TYPE = range(3)
+
+
+@contextlib.contextmanager
+def agreed(comm: Any) -> Iterator[None]:
+    """If the block raises on one rank, it raises on all, so that none is left waiting."""
+    if comm is not None and not (hasattr(comm, "Is_inter") and comm and not comm.Is_inter()):
+        raise ValueError("comm must be an intracommunicator of mpi4py, such as MPI.COMM_WORLD")
+    failure = None
+    try:
+        yield
+    except (ValueError, TypeError, MemoryError) as error:
+        if comm is None:
+            raise
+        failure = error
+    if comm is not None:
+        for rank, other in enumerate(comm.allgather(failure)):
+            if other is not None:
+                raise failure or type(other)(f"on rank {rank}: {other}")
+
+
+def gather(comm: Any, name: str, kind: Kind, array: Array) -> tuple[Any, range]:
+    """All ranks' rows on the host, and which are this one's. A rank with none has no say in their form."""
+    mine = kind.to_host(array)
+    forms = comm.allgather((mine.shape[1:], len(mine), storage_type(mine)))
+    filled = [form for form in forms if form[ROWS]] or forms[:1]
+    if len({form[SHAPE] for form in filled}) > 1:
+        raise ValueError(f"the rows of {name} must have the same shape on every rank")
+    starts = [0, *itertools.accumulate(form[ROWS] for form in forms)]
+    whole = np.empty((starts[-1], *filled[0][SHAPE]), np.result_type(*(form[TYPE] for form in filled)))
+    own = range(*starts[comm.rank : comm.rank + 2])
+    if own:
+        whole[own.start : own.stop] = mine
+    for rank, (start, stop) in enumerate(itertools.pairwise(starts)):
+        part = whole[start:stop].reshape(-1).view(np.uint8)
+        for done in range(0, len(part), 1 << 30):  # MPI counts in an int
+            comm.Bcast(part[done : done + (1 << 30)], rank)
+    return whole, own
