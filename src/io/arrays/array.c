@@ -37,19 +37,15 @@ static Status take_as_it_lies(Array *array) {
     return OK;
 }
 
-static void flatten(Array *array) {
-    array->rows = array->columns = 1;
-    array->row_axis = 0;
-    for (int axis = 0; axis < array->rank; ++axis) array->rows *= array->shape[axis];
-}
-
 Status array_conform(Array *array, const Field *spec) {
     array->spec = spec;
     if (array->holds_complex && !spec->allows_complex)
         return FAIL(BAD_INPUT, "%s holds complex numbers; it must hold real ones", array->origin);
     if (spec->columns == ANY_SHAPE) return take_as_it_lies(array);
     if (spec->columns == FLAT) {
-        flatten(array);
+        array->rows = array->columns = 1;
+        array->row_axis = 0;
+        for (int axis = 0; axis < array->rank; ++axis) array->rows *= array->shape[axis];
         return OK;
     }
     array->columns = spec->columns;
@@ -65,11 +61,11 @@ static Status check_square(const Array *square, const Array *beside) {
     if (square->axis_order != AXES_UNKNOWN || square->rank != 2 || square->shape[0] != square->shape[1] ||
         square->rows < 2 || beside->axis_order != AXES_UNKNOWN || beside->row_axis != 1)
         return OK;
-    return FAIL(
-        BAD_INPUT,
-        "%s has shape %s, which is ambiguous because %s has its axes reversed, as %s; store both with "
-        "one row an item, as h5dump shows them",
-        square->origin, array_shape_label(square).text, beside->origin, array_shape_label(beside).text);
+    return FAIL(BAD_INPUT,
+                "%s has shape %s, which is ambiguous because %s has its axes reversed, as %s; "
+                "store both with one row an item, as h5dump shows them",
+                square->origin, array_shape_label(square).text, beside->origin,
+                array_shape_label(beside).text);
 }
 
 Status array_match(Array *array, const Array *other) {
@@ -154,22 +150,20 @@ Status array_read(const Array *array, Slice rows, void *values) {
 
 static Status read_and_round(const Array *array, Slice rows, float *values) {
     int64_t width = array->columns * array_parts(array);
-    Pool pool = {0};
+    SCOPED_POOL pool = {0};
     double *wide = NULL;
     TRY(POOL_ALLOCATE(&pool, wide, rows.count * width));
-    Status status = array_read(array, rows, wide);
-    for (int64_t k = 0; status == OK && k < rows.count * width; ++k) {
+    TRY(array_read(array, rows, wide));
+    for (int64_t k = 0; k < rows.count * width; ++k) {
         if (fabs(wide[k]) > FLT_MAX)
-            status = refuse(array, rows.first + k / width, wide[k],
-                            "within the range of f32, or take precision=f64");
-        else
-            values[k] = (float)wide[k];
+            return refuse(array, rows.first + k / width, wide[k],
+                          "within the range of f32, or take precision=f64");
+        values[k] = (float)wide[k];
     }
-    pool_clear(&pool);
-    return status;
+    return OK;
 }
 
-/* The long way round is also what names a bad value. */
+/* Rows with a bad value are read again as doubles, which is what names that value. */
 Status array_read_single(const Array *array, Slice rows, float *values) {
     if (!rows.count || !array->read_single || array->repeated) return read_and_round(array, rows, values);
     TRY(array->read_single(array, rows, values));
@@ -183,17 +177,15 @@ Status array_read_single(const Array *array, Slice rows, float *values) {
 
 Status array_scan(const Array *array, Slice rows, ArrayUse *use, void *context) {
     int64_t limit = smaller(rows.count, divide_up(1 << 20, array->columns));
-    Pool pool = {0};
-    void *values = pool_allocate(&pool, limit * array->columns * array_parts(array),
-                                 element_bytes(array->spec->element));
-    Status status = values ? OK : FAILED;
-    for (int64_t done = 0; status == OK && done < rows.count; done += limit) {
+    SCOPED_POOL pool = {0};
+    double *values = NULL; /* or as many integers */
+    TRY(POOL_ALLOCATE(&pool, values, limit * array->columns * array_parts(array)));
+    for (int64_t done = 0; done < rows.count; done += limit) {
         Slice piece = slice_piece(rows, done, limit);
-        status = array_read(array, piece, values);
-        if (status == OK && use) status = use(context, piece, values);
+        TRY(array_read(array, piece, values));
+        if (use) TRY(use(context, piece, values));
     }
-    pool_clear(&pool);
-    return status;
+    return OK;
 }
 
 static Status read_values(const Array *array, Slice rows, void *values) {

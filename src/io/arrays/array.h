@@ -4,12 +4,15 @@
 #include "base/text.h"
 #include "io/arrays/field.h"
 
+/* A pool that is cleared when its block ends. */
+#define SCOPED_POOL __attribute__((cleanup(pool_clear))) Pool
+
 enum { ARRAY_RANK_LIMIT = 8 };
 
 /* MATLAB, Julia and Fortran store axes in reverse, and only MATLAB's own files say so. */
 typedef enum { AXES_IN_ORDER, AXES_REVERSED, AXES_UNKNOWN } AxisOrder;
 
-/* Of the rows that have been read; see math/digest.h. */
+/* A checksum of the rows that have been read; see math/digest.h. */
 typedef struct {
     uint64_t sum;
     int64_t rows;
@@ -68,7 +71,6 @@ LOCAL Status array_match(Array *array, const Array *other);
 
 /* Reads rows as the spec's element, and refuses the first value that the spec does not allow. */
 LOCAL Status array_read(const Array *array, Slice rows, void *values);
-
 /* The same for reals that have no range, as f32. */
 LOCAL Status array_read_single(const Array *array, Slice rows, float *values);
 
@@ -78,7 +80,6 @@ LOCAL Status array_scan(const Array *array, Slice rows, ArrayUse *use, void *con
 
 /* Makes an array of values that the caller keeps, in row-major order. Set its rank and shape afterwards. */
 LOCAL Array array_of_values(const char *origin, double *values);
-
 LOCAL Array array_of_matrix(const char *origin, double *values, int64_t rows, int64_t columns);
 
 LOCAL Label array_shape_label(const Array *array);

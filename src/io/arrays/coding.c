@@ -14,7 +14,7 @@ Coding coding_plain(const char *authority) {
     return (Coding){.scale = 1, .offset = 0, .valid = {-INFINITY, INFINITY}, .authority = authority};
 }
 
-/* It may have been stored in single precision, or if it is huge, printed with fewer digits. */
+/* A marker may have been stored in single precision or, if it is huge, printed with fewer digits. */
 static bool is_marker(double value, double marker) {
     if (fabs(marker) >= huge) return fabs(value - marker) <= 1e-5 * fabs(marker);
     return value == marker || (value == (float)marker && value != 0);
@@ -34,7 +34,8 @@ static bool is_gap(const Coding *coding, double value) {
     return unwrapped(coding, value) < coding->valid.low || unwrapped(coding, value) > coding->valid.high;
 }
 
-/* The bit of its kind, or 0. They are -999, -9999.9 and their like, the ends of 16 bits, and huge numbers. */
+/* A bit for each kind of usual marker: -999, -9999.9 and the like, the ends of 16 bits, huge numbers; or 0.
+ */
 static inline uint64_t usual_marker(const Field *spec, double value) {
     static const int integers[] = {-999, -9999, -99999, -999999, -9999999, -32767, -32768};
     static const double fractions[] = {0, 0.25, 0.9, 0.99, 0.999, 0.9999};
@@ -62,40 +63,32 @@ static bool is_far(double marker, Range rest) {
            (marker < 0 && rest.low >= 0);
 }
 
-/* Whichever rank meets the marker reads the array from its start, so that all judge alike. */
-static Status find_rest(const Array *array, Pool *pool, double marker, Range *rest) {
-    const Coding *coding = &((const Decoder *)array->source)->coding;
+/* Refuses a usual marker that lies far from the other values. Whichever rank meets it reads the array from
+ * its start, so that all judge alike. */
+static Status check_marker(const Array *array, int64_t row, double marker, uint64_t bit) {
+    Decoder *decoder = array->source;
     Array stored = stored_of(array);
     int64_t rows = array->repeated ? 1 : array->rows,
             limit = smaller(rows, divide_up(1 << 16, array->columns));
+    Range rest = {INFINITY, -INFINITY};
+    SCOPED_POOL pool = {0};
     double *values = NULL;
-    TRY(POOL_ALLOCATE(pool, values, limit * array->columns));
-    for (int64_t done = 0; done < rows && is_far(marker, *rest); done += limit) {
+    TRY(POOL_ALLOCATE(&pool, values, limit * array->columns));
+    for (int64_t done = 0; done < rows && is_far(marker, rest); done += limit) {
         Slice piece = slice_piece((Slice){0, rows}, done, limit);
         TRY(stored.read(&stored, piece, values));
         for (const double *value = values; value < values + piece.count * array->columns; ++value)
-            if (!is_gap(coding, *value) && fabs(*value) != fabs(marker) &&
+            if (!is_gap(&decoder->coding, *value) && fabs(*value) != fabs(marker) &&
                 (fabs(marker) >= huge || !usual_marker(array->spec, *value)))
-                *rest = (Range){fmin(rest->low, *value), fmax(rest->high, *value)};
+                rest = (Range){fmin(rest.low, *value), fmax(rest.high, *value)};
     }
-    return OK;
-}
-
-static Status judge(const Array *array, int64_t row, double value, uint64_t bit) {
-    Range rest = {INFINITY, -INFINITY};
-    Pool pool = {0};
-    Status status = find_rest(array, &pool, value, &rest);
-    pool_clear(&pool);
-    TRY(status);
-    Label marker = array->holds_single ? label_single(value) : label_number(value);
-    if (rest.low <= rest.high && is_far(value, rest))
+    Label shown = array->holds_single ? label_single(marker) : label_number(marker);
+    if (rest.low <= rest.high && is_far(marker, rest))
         return FAIL(BAD_INPUT,
-                    "%s has %s %s (counted from 0), far outside its other values, from %g to %g. That is "
-                    "ambiguous: give "
-                    "missing=%s if it marks a gap, or missing=none if it is a value",
-                    array->origin, marker.text, array_place(array, row).text, rest.low, rest.high,
-                    marker.text);
-    ((Decoder *)array->source)->cleared |= bit;
+                    "%s has %s %s (counted from 0), far outside its other values, from %g to %g. "
+                    "That is ambiguous: give missing=%s if it marks a gap, or missing=none if it is a value",
+                    array->origin, shown.text, array_place(array, row).text, rest.low, rest.high, shown.text);
+    decoder->cleared |= bit;
     return OK;
 }
 
@@ -114,7 +107,7 @@ static Status decode(const Array *array, Slice rows, void *values) {
         double value = integer ? (double)((const int64_t *)values)[k] : reals[k];
         if (!is_gap(coding, value)) {
             uint64_t bit = marker_like(decoder, array, value);
-            if (bit) TRY(judge(array, rows.first + k / width, value, bit));
+            if (bit) TRY(check_marker(array, rows.first + k / width, value, bit));
             if (packed) reals[k] = unwrapped(coding, value) * coding->scale + coding->offset;
         } else if (array->spec->allows_gaps) {
             reals[k] = NAN;

@@ -12,7 +12,7 @@ typedef struct Coding {
     int marker_count;
     double wrap;           /* added to a negative number, where a signed type stands for an unsigned one */
     const char *authority; /* that declares them, for messages */
-    bool suspicious;       /* of the usual markers, where they lie far outside the other values */
+    bool suspicious;       /* refuses a usual marker, such as -999, that lies far from the other values */
 } Coding;
 
 LOCAL Coding coding_plain(const char *authority);

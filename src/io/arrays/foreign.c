@@ -5,10 +5,10 @@
 #define PYTHON(modules, code) "python3 -c \"import sys, " modules "; f = sys.argv[1]; " code "\" FILE"
 #define SHEET \
     PYTHON("pandas", "pandas.read_excel(f, header=None).to_csv(f + '.csv', header=False, index=False)")
+#define UNZIP "python3 -m zipfile -e FILE FILE.unpacked"
 #define MESH PYTHON("numpy, meshio", "numpy.save(f + '.npy', meshio.read(f).points)")
 
-/* The first that fits is taken. What a command writes is named after its file, so that it replaces no other.
- */
+/* The first that fits is taken. A command names its output after the file, so that it replaces no other. */
 static const struct {
     const char *name, *command, *mark;
     size_t length, offset;
@@ -18,13 +18,10 @@ static const struct {
     {.name = "compressed with bzip2", .command = "bzip2 -dc FILE > FILE.unpacked", MARK("1AY&SY"), 4},
     {.name = "compressed with xz", .command = "xz -dc FILE > FILE.unpacked", MARK("\3757zXZ")},
     {.name = "compressed with zstd", .command = "zstd -dc FILE > FILE.unpacked", MARK("\x28\xb5\x2f\xfd")},
-    {.name = "a NumPy .npz archive, of .npy files",
-     .command = "python3 -m zipfile -e FILE FILE.unpacked",
-     MARK("PK\3\4"),
-     .ending = ".npz"},
+    {.name = "a NumPy .npz archive, of .npy files", .command = UNZIP, MARK("PK\3\4"), .ending = ".npz"},
     {.name = "an xlsx spreadsheet", .command = SHEET, MARK("PK\3\4"), .ending = ".xlsx"},
     {.name = "an ods spreadsheet", .command = SHEET, MARK("PK\3\4"), .ending = ".ods"},
-    {.name = "a zip archive", .command = "python3 -m zipfile -e FILE FILE.unpacked", MARK("PK\3\4")},
+    {.name = "a zip archive", .command = UNZIP, MARK("PK\3\4")},
     {.name = "a tar archive", .command = "tar -xf FILE --one-top-level=FILE.unpacked", MARK("ustar"), 257},
     {.name = "an xls spreadsheet", .command = SHEET, MARK("\xd0\xcf\x11\xe0")},
     {.name = "netCDF-3", .command = "nccopy -k nc4 FILE FILE.nc", MARK("CDF\1")},
@@ -55,17 +52,14 @@ static const struct {
 };
 
 static bool ends_with(const char *text, const char *ending) {
-    return !ending ||
-           (strlen(text) >= strlen(ending) && same_name(text + strlen(text) - strlen(ending), ending));
+    return strlen(text) >= strlen(ending) && same_name(text + strlen(text) - strlen(ending), ending);
 }
 
 Status foreign_refuse(const Source *source) {
-    for (size_t k = 0; k < sizeof formats / sizeof *formats; ++k) {
-        if (memcmp(source->head + formats[k].offset, formats[k].mark, formats[k].length) != 0 ||
-            !ends_with(source->path, formats[k].ending))
-            continue;
-        return FAIL(BAD_INPUT, "%s is %s, which is not read; convert it with: %s", source->path,
-                    formats[k].name, command_for(formats[k].command, source->path).text);
-    }
+    for (size_t k = 0; k < sizeof formats / sizeof *formats; ++k)
+        if (memcmp(source->head + formats[k].offset, formats[k].mark, formats[k].length) == 0 &&
+            (!formats[k].ending || ends_with(source->path, formats[k].ending)))
+            return FAIL(BAD_INPUT, "%s is %s, which is not read; convert it with: %s", source->path,
+                        formats[k].name, command_for(formats[k].command, source->path).text);
     return OK;
 }

@@ -97,20 +97,17 @@ static bool integer_value(Scalar type, const void *bytes, int64_t *value) {
 
 Status column_read(const Source *source, BinaryColumn column, Slice items, Element element, void *values,
                    int64_t step) {
+    int64_t start = column.offset + items.first * column.stride;
     if (step == 1 && column.type.kind == 'f' && element != ELEMENT_I64 &&
         column.type.big_endian == (BYTE_ORDER == BIG_ENDIAN) && column.stride == column.type.size &&
         column.stride == (int64_t)element_bytes(element))
-        return source_read(source,
-                           (Slice){column.offset + items.first * column.stride, items.count * column.stride},
-                           values);
+        return source_read(source, (Slice){start, items.count * column.stride}, values);
     char bytes[1 << 16];
     int64_t limit = ((int64_t)sizeof bytes - column.type.size) / column.stride + 1;
     for (int64_t done = 0; done < items.count; done += limit) {
         Slice piece = slice_piece(items, done, limit);
-        TRY(source_read(source,
-                        (Slice){column.offset + piece.first * column.stride,
-                                (piece.count - 1) * column.stride + column.type.size},
-                        bytes));
+        Slice span = {start + done * column.stride, (piece.count - 1) * column.stride + column.type.size};
+        TRY(source_read(source, span, bytes));
         for (int64_t k = 0, at = done * step; k < piece.count; ++k, at += step) {
             const char *stored = bytes + k * column.stride;
             if (element == ELEMENT_F64)

@@ -32,17 +32,16 @@ typedef struct {
     Scalar type;
 } BinaryColumn;
 
-/* Gives every `step`-th of the values. */
+/* Reads some of its items into every `step`-th place of `values`. */
 LOCAL Status column_read(const Source *source, BinaryColumn column, Slice items, Element element,
                          void *values, int64_t step);
 
 /* Reads a run of cells from rows of `width`, a column at a time. A cell has `parts` numbers side by side. */
-typedef BinaryColumn ColumnOf(const void *context, int64_t column);
 typedef struct {
     const Source *source;
     int64_t width;
     int parts;
-    ColumnOf *column_of;
+    BinaryColumn (*column_of)(const void *context, int64_t column);
     const void *context;
 } Columnar;
 LOCAL Status columnar_read(const Columnar *file, Slice cells, Element element, void *values);

@@ -15,10 +15,11 @@ static Status cannot_write(const char *path) {
 
 static Status fill(const Path *temporary, const char *path, FileWriter *writer, const void *context) {
     FILE *file = fopen(temporary->path, "we");
-    bool written =
-        file && writer(file, context) && fflush(file) == 0 && !ferror(file) && fsync(fileno(file)) == 0;
-    Status status = written ? OK : cannot_write(path);
-    if (file) fclose(file);
+    if (!file) return cannot_write(path);
+    Status status = writer(file, context);
+    if (status == OK && (fflush(file) != 0 || ferror(file) || fsync(fileno(file)) != 0))
+        status = cannot_write(path);
+    fclose(file);
     return status;
 }
 

@@ -3,8 +3,8 @@
 #include "io/folder/folder.h"
 #include <stdio.h>
 
-/* Returns false on a failure that the stream's error flag would not show. */
-typedef bool FileWriter(FILE *file, const void *context);
+/* It need not report what the stream's error flag shows. */
+typedef Status FileWriter(FILE *file, const void *context);
 
 /* One of the job's outputs. It is noted in the manifest, and replaces no file but the job's own. */
 LOCAL Status atomic_file_write(const Folder *folder, const char *name, FileWriter *writer,

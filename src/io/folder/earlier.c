@@ -1,6 +1,6 @@
-/* Such a folder has a manifest of its own. Its lines name the job that the files wait for, and in place of a
- * checksum have the time of their last change, since the files were proved as they were moved. The manifest
- * has the name MOVING until all are there. */
+/* A folder of earlier files has a manifest of its own, named MOVING until all are there. Its lines name the
+ * job that they wait for. They were proved as they were moved, so a time of last change stands for the
+ * checksum. */
 #include "io/folder/earlier.h"
 #include "base/log.h"
 #include "io/folder/atomic_file.h"
@@ -28,22 +28,20 @@ static bool is_there(const Path *folder, const Proof *proof) {
     return measure(folder, &found) && found.bytes == proof->bytes && found.sum == proof->sum;
 }
 
+/* Something to do in each folder of earlier files that has a manifest of this name. */
 typedef struct Visit {
     const Folder *folder;
-    const Job *job;
-    Path list;
-    Status (*act)(struct Visit *visit, const Path *aside, const Manifest *manifest);
     const char *manifest;
+    Status (*act)(const struct Visit *visit, const Path *aside, const Manifest *manifest);
+    void *context;
 } Visit;
 
 static Status visit_one(const Path *folder, const char *name, void *context) {
-    Visit *visit = context;
-    Path aside = folder_file(folder, "%s", name);
+    const Visit *visit = context;
+    Path aside = folder_file(folder, "%s", name), path = folder_file(&aside, "%s", visit->manifest);
     Manifest manifest = {0};
-    Status status =
-        manifest_add_file(&manifest, folder_file(&aside, "%s", visit->manifest).path) == OK && manifest.count
-            ? visit->act(visit, &aside, &manifest)
-            : OK;
+    bool found = manifest_add_file(&manifest, path.path) == OK && manifest.count;
+    Status status = found ? visit->act(visit, &aside, &manifest) : OK;
     manifest_close(&manifest);
     return status;
 }
@@ -53,7 +51,7 @@ static Status visit_all(Visit *visit) {
 }
 
 /* Every file gets its second name before any loses its first, so one folder or the other is always whole. */
-static Status move(Visit *visit, const Path *aside, const Manifest *manifest) {
+static Status move(const Visit *visit, const Path *aside, const Manifest *manifest) {
     const Path *folder = &visit->folder->path;
     for (const Proof *proof = manifest->proofs; proof < manifest->proofs + manifest->count; ++proof) {
         Path from = folder_file(folder, "%s", proof->name), to = folder_file(aside, "%s", proof->name);
@@ -75,7 +73,7 @@ Status earlier_mend(const Folder *folder) {
 }
 
 /* What waited for a job that failed now waits for this one. */
-static Status hand_over(Visit *visit, const Path *aside, const Manifest *manifest) {
+static Status hand_over(const Visit *visit, const Path *aside, const Manifest *manifest) {
     Proof proof = manifest->proofs[0];
     proof.job = visit->folder->job;
     return manifest_append(folder_file(aside, MOVED).path, &proof);
@@ -95,8 +93,9 @@ static Status list_if_ours(const Path *folder, const char *name, void *context) 
     return OK;
 }
 
-static bool write_text(FILE *file, const void *text) {
-    return fputs(text, file) >= 0;
+static Status write_text(FILE *file, const void *text) {
+    fputs(text, file);
+    return OK;
 }
 
 static Status make_aside(const Folder *folder, const char *lines) {
@@ -125,28 +124,28 @@ Status earlier_set_aside(const Folder *folder) {
     return status == OK ? earlier_mend(folder) : status;
 }
 
-static Status spare_inputs(Visit *visit, const Path *aside, const Manifest *manifest) {
+static Status spare_inputs(const Visit *visit, const Path *aside, const Manifest *manifest) {
     for (const Proof *proof = manifest->proofs; proof < manifest->proofs + manifest->count; ++proof)
-        TRY(folder_spare_input(folder_file(aside, "%s", proof->name).path, visit->job));
+        TRY(folder_spare_input(folder_file(aside, "%s", proof->name).path, visit->context));
     return OK;
 }
 
 Status earlier_spare_inputs(const Folder *folder, const Job *job) {
-    return visit_all(&(Visit){.folder = folder, .job = job, .act = spare_inputs, .manifest = MOVED});
+    return visit_all(
+        &(Visit){.folder = folder, .context = (void *)job, .act = spare_inputs, .manifest = MOVED});
 }
 
 /* It is the user's once a file in it has changed, and a file that was added keeps the folder. */
-static Status remove_if_due(Visit *visit, const Path *aside, const Manifest *manifest) {
-    bool due = false;
-    for (int64_t k = 0; k < manifest->count; ++k) due |= manifest->proofs[k].job == visit->folder->job;
-    if (!due) return OK;
-    bool changed = false;
-    for (const Proof *proof = manifest->proofs; proof < manifest->proofs + manifest->count; ++proof)
+static Status remove_if_due(const Visit *visit, const Path *aside, const Manifest *manifest) {
+    bool due = false, changed = false;
+    for (const Proof *proof = manifest->proofs; proof < manifest->proofs + manifest->count; ++proof) {
+        due |= proof->job == visit->folder->job;
         changed |= !is_there(aside, proof) && measure(aside, (Proof[]){*proof});
+    }
+    if (!due) return OK;
     if (changed) log_warning("%s has changed since it was set aside, so it is kept", aside->path);
-    for (const Proof *proof = manifest->proofs; !changed && proof < manifest->proofs + manifest->count;
-         ++proof)
-        TRY(folder_remove(aside, proof->name));
+    for (int64_t k = 0; !changed && k < manifest->count; ++k)
+        TRY(folder_remove(aside, manifest->proofs[k].name));
     TRY(folder_remove(aside, MOVED));
     rmdir(aside->path);
     return OK;
@@ -156,14 +155,15 @@ Status earlier_remove(const Folder *folder) {
     return visit_all(&(Visit){.folder = folder, .act = remove_if_due, .manifest = MOVED});
 }
 
-static Status add_path(Visit *visit, const Path *aside, const Manifest *manifest) {
+static Status add_path(const Visit *visit, const Path *aside, const Manifest *manifest) {
     (void)manifest;
-    Path *list = &visit->list;
+    Path *list = visit->context;
     text_append(list->path, sizeof list->path, "%s%s", *list->path ? ", " : "", aside->path);
     return OK;
 }
 
 Path earlier_list(const Folder *folder) {
-    Visit visit = {.folder = folder, .act = add_path, .manifest = MOVED};
-    return visit_all(&visit) == OK ? visit.list : (Path){""};
+    Path list = {""};
+    Visit visit = {.folder = folder, .context = &list, .act = add_path, .manifest = MOVED};
+    return visit_all(&visit) == OK ? list : (Path){""};
 }

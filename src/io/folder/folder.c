@@ -65,9 +65,8 @@ static Status spare_input(const Path *folder, const char *name, void *job) {
 
 Status folder_remove(const Path *folder, const char *name) {
     Path file = folder_file(folder, "%s", name);
-    return unlink(file.path) == 0 || errno == ENOENT
-               ? OK
-               : FAIL(BAD_INPUT, "cannot replace %s: %s", file.path, strerror(errno));
+    if (unlink(file.path) == 0 || errno == ENOENT) return OK;
+    return FAIL(BAD_INPUT, "cannot replace %s: %s", file.path, strerror(errno));
 }
 
 static Status remove_temporary(const Path *folder, const char *name, void *context) {
@@ -90,14 +89,13 @@ static Status add_size(const Path *folder, const char *name, void *total) {
     return OK;
 }
 
-/* What a killed job left half written is about to be removed, and a stopped one's values will be filled in.
+/* What a killed job left half written counts as free, and so do the values that a stopped one goes on with.
  */
 double folder_free_bytes(const Folder *folder) {
     double left = 0;
     Path path = path_of(folder->given ? folder->given : "");
-    if (folder_each(&path, folder->overwrite ? TEMPORARIES : "@(" TEMPORARIES "|" VALUES_NAME ")", add_size,
-                    &left) != OK)
-        left = 0;
+    const char *reused = folder->overwrite ? TEMPORARIES : "@(" TEMPORARIES "|" VALUES_NAME ")";
+    if (folder_each(&path, reused, add_size, &left) != OK) left = 0;
     struct statvfs disk;
     bool known =
         statvfs(nearest_existing(folder->given ? folder->given : ".").path, &disk) == 0 && disk.f_blocks;
@@ -149,8 +147,7 @@ static bool is_still_named(int descriptor, const char *path) {
     return fstat(descriptor, &held) == 0 && stat(path, &named) == 0 && held.st_ino == named.st_ino;
 }
 
-/* The system drops the lock with its process. That may outlive a killed launcher by a moment, hence the
- * tries. */
+/* The lock goes with its process, which may outlive a killed launcher by a moment; hence the tries. */
 static Status lock(Folder *folder) {
     enum { TRIES = 30, PAUSE_MICROSECONDS = 100000 };
     Path path = folder_file(&folder->path, LOCK_NAME);
@@ -180,8 +177,7 @@ static Status take(Folder *folder) {
     return folder_each(&folder->path, TEMPORARIES, remove_temporary, NULL);
 }
 
-/* NFS asks its server about a folder that is opened. Each level may have been absent when this node last
- * looked. */
+/* Opening a folder makes NFS ask its server. Any level may have been absent when this node last looked. */
 void folder_refresh(const Path *folder) {
     Path path = folder_file(folder, "%s", "");
     for (char *slash = path.path; slash; slash = strchr(slash + 1, '/')) {
@@ -205,7 +201,7 @@ Status folder_claim(Folder *folder, Comm *comm) {
                 comm->rank, folder->path.path, strerror(errno));
 }
 
-/* A file of that name with something in it is the user's. */
+/* A lock file that is not empty is the user's. */
 void folder_release(Folder *folder) {
     if (!folder->locked) return;
     if (lseek(folder->lock, 0, SEEK_END) == 0) unlink(folder_file(&folder->path, LOCK_NAME).path);

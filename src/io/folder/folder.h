@@ -44,8 +44,7 @@ typedef struct Folder {
 LOCAL Status folder_check(Folder *folder, const Job *job);
 LOCAL double folder_free_bytes(const Folder *folder);
 
-/* Makes the folder if it is not there, locks it, and removes what a killed job left half written.
- */
+/* Makes the folder if it is not there, locks it, and removes what a killed job left half written. */
 COLLECTIVE Status folder_claim(Folder *folder, Comm *comm);
 /* Unlocks it, and removes it if it was made for nothing. Accepts one that was never claimed. */
 LOCAL void folder_release(Folder *folder);

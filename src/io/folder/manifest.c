@@ -16,17 +16,15 @@ static uint64_t add_bytes(uint64_t sum, const char *bytes, int64_t count, int64_
     return sum;
 }
 
-/* Of its first `limit` bytes. */
+/* Adds the first `limit` bytes of a file to a proof of none. */
 static bool measure(Proof *proof, const char *path, int64_t limit) {
     FILE *file = fopen(path, "re");
     if (!file) return false;
     char bytes[1 << 16];
-    proof->sum = 0;
-    proof->bytes = 0;
-    for (int64_t count = 0;
-         (count = (int64_t)fread(bytes, 1, smaller(sizeof bytes, limit - proof->bytes), file)) > 0;
-         proof->bytes += count)
+    for (int64_t count = 1; count > 0; proof->bytes += count) {
+        count = (int64_t)fread(bytes, 1, smaller(sizeof bytes, limit - proof->bytes), file);
         proof->sum = add_bytes(proof->sum, bytes, count, proof->bytes);
+    }
     bool failed = ferror(file);
     fclose(file);
     return !failed;
@@ -47,7 +45,7 @@ Status proof_of_file(Proof *proof, const char *path, const char *name) {
 
 /* A growing file is empty for a moment when it is new. */
 bool proof_holds(const Proof *proof, const char *path) {
-    Proof found;
+    Proof found = {0};
     if (!measure(&found, path, proof->bytes + !proof->growing)) return false;
     return (found.bytes == proof->bytes && found.sum == proof->sum) || (proof->growing && !found.bytes);
 }
@@ -86,8 +84,7 @@ Status manifest_add_text(Manifest *manifest, const char *text) {
     manifest->proofs = proofs;
     while ((text = strstr(text, LINE_START))) {
         Proof *proof = &proofs[manifest->count];
-        if (!parse(text += strlen(LINE_START), proof)) continue;
-        proof->order = manifest->count++;
+        if (parse(text += strlen(LINE_START), proof)) proof->order = manifest->count++;
     }
     qsort(proofs, manifest->count, sizeof *proofs, by_name_and_order);
     return OK;
@@ -99,16 +96,14 @@ Status manifest_add_file(Manifest *manifest, const char *path) {
     char *text = NULL;
     ssize_t length = getdelim(&text, &(size_t){0}, 0, file);
     fclose(file);
-    Status status = OK;
-    if (length > 0 && *text)
-        status = strncmp(text, LINE_START, smaller(length, strlen(LINE_START))) == 0
-                     ? manifest_add_text(manifest, text)
-                     : FAIL(BAD_INPUT,
-                            "%s is in the way, and this program did not write it; move it, or choose another "
-                            "folder",
-                            path);
+    bool empty = length <= 0 || !*text,
+         foreign = !empty && strncmp(text, LINE_START, smaller(length, strlen(LINE_START))) != 0;
+    Status status = empty || foreign ? OK : manifest_add_text(manifest, text);
     free(text);
-    return status;
+    if (!foreign) return status;
+    return FAIL(BAD_INPUT,
+                "%s is in the way, and this program did not write it; move it, or choose another folder",
+                path);
 }
 
 Slice manifest_find(const Manifest *manifest, const char *name) {

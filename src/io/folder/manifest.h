@@ -19,9 +19,9 @@ typedef struct {
     int64_t count;
 } Manifest;
 
-/* Of the file at `path`, as it is now. */
+/* The proof of the file at `path`, as it is now. */
 LOCAL Status proof_of_file(Proof *proof, const char *path, const char *name);
-/* Of a file that will start with this text. */
+/* The proof of a file that will start with this text. */
 LOCAL Proof proof_of_start(const char *text, const char *name);
 LOCAL bool proof_holds(const Proof *proof, const char *path);
 LOCAL void proof_print(FILE *file, const Proof *proof);
@@ -36,8 +36,8 @@ LOCAL void manifest_close(Manifest *manifest);
 
 /* Adds a line to the end of a file, and syncs it. */
 LOCAL Status manifest_append(const char *path, const Proof *proof);
-/* That, for the folder's journal and its job. */
+/* Adds a line for the folder's job to its journal. */
 LOCAL Status manifest_journal(const Folder *folder, Proof proof);
 
-/* For Folder's `job`. */
+/* The checksum that Folder holds as `job`. */
 LOCAL uint64_t manifest_job(const char *identity, const char *chosen);

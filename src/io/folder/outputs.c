@@ -17,8 +17,8 @@ bool outputs_include(const Outputs *outputs, const char *name) {
     if (strcmp(name, SERIES_NAME) == 0) return outputs->steps;
     if (strcmp(name, XDMF_NAME) == 0) return outputs->xdmf && outputs->snapshot_every;
     if (strcmp(name, VALUES_NAME) == 0) return !outputs->steps;
-    return choice_index(RESULT_NAME "|" CHECKPOINT_NAME "|" PREVIOUS_NAME "|" DAMAGED_NAME, name) !=
-               NO_CHOICE ||
+    const char *always = RESULT_NAME "|" CHECKPOINT_NAME "|" PREVIOUS_NAME "|" DAMAGED_NAME;
+    return choice_index(always, name) != NO_CHOICE ||
            (outputs->views && choice_index(outputs->views, name) != NO_CHOICE);
 }
 

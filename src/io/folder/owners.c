@@ -4,10 +4,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-static bool starts_with(const char *text, const char *start) {
-    return strncmp(text, start, strlen(start)) == 0;
-}
-
+/* Whether a file of this name says which job wrote it. */
 static bool is_stamped(const char *name) {
     return strcmp(strrchr(name, '.'), ".h5") == 0 || strcmp(name, VALUES_NAME) == 0;
 }
@@ -29,13 +26,11 @@ static const char *run_text(Job *file, const char *name) {
 /* Close the file in any case. */
 static Owner open_stamped(const Folder *folder, const char *path, Job *file) {
     const char *identity = job_open(file, path, NULL, 0) == OK && file->ours ? run_text(file, "job") : NULL;
-    return !identity                                               ? STRANGER
-           : manifest_job(identity, folder->chosen) == folder->job ? THIS_JOB
-                                                                   : OTHER_JOB;
+    if (!identity) return STRANGER;
+    return manifest_job(identity, folder->chosen) == folder->job ? THIS_JOB : OTHER_JOB;
 }
 
-/* A checkpoint that is cut short has lost both its checksum and its words, so another must stand beside it.
- */
+/* A checkpoint that is cut short has lost its checksum and its stamp, so another must stand beside it. */
 static bool is_damaged_checkpoint(const Folder *folder, const char *path, bool opens) {
     static const char signature[] = "\211HDF\r\n\032\n";
     char head[sizeof signature - 1];
@@ -45,14 +40,15 @@ static bool is_damaged_checkpoint(const Folder *folder, const char *path, bool o
             checksum_is_there(folder_file(&folder->path, PREVIOUS_NAME).path));
 }
 
-static Owner owner_by_stamp(const char *path) {
+/* As far as the kind of file tells: only a regular one may be this job's. */
+static Owner owner_by_kind(const char *path) {
     struct stat about;
     return lstat(path, &about) != 0 ? NOBODY : S_ISREG(about.st_mode) ? THIS_JOB : STRANGER;
 }
 
 Owner owner_of_stamped(const Folder *folder, const char *name) {
     Path path = folder_file(&folder->path, "%s", name);
-    Owner owner = owner_by_stamp(path.path);
+    Owner owner = owner_by_kind(path.path);
     if (owner != THIS_JOB) return owner;
     ValuesHead head = {0};
     read_head(path.path, &head, sizeof head);
@@ -63,10 +59,8 @@ Owner owner_of_stamped(const Folder *folder, const char *name) {
     owner = open_stamped(folder, path.path, &file);
     bool opens = file.file >= 0;
     job_close(&file);
-    return owner == STRANGER && starts_with(name, "checkpoint") &&
-                   is_damaged_checkpoint(folder, path.path, opens)
-               ? THIS_JOB
-               : owner;
+    if (owner != STRANGER || strncmp(name, "checkpoint", strlen("checkpoint")) != 0) return owner;
+    return is_damaged_checkpoint(folder, path.path, opens) ? THIS_JOB : STRANGER;
 }
 
 /* One that was about to become the result has lost its head, but has every value. */
@@ -77,39 +71,32 @@ bool owners_have_values(const Folder *folder, uint64_t token) {
            (head.token == token || memcmp(head.mark, VALUES_MARK, sizeof head.mark) != 0);
 }
 
-static Status read_stamped(Owners *owners, const char *name, bool *found) {
-    const Folder *folder = owners->folder;
-    Path path = folder_file(&folder->path, "%s", name);
-    if (owner_by_stamp(path.path) != THIS_JOB) return OK;
+/* Takes the manifest from a file that this program wrote, and then returns STOPPED to end the search. */
+static Status read_stamped(const Path *folder, const char *name, void *context) {
+    Owners *owners = context;
+    Path path = folder_file(folder, "%s", name);
+    if (owner_by_kind(path.path) != THIS_JOB) return OK;
     Job file;
-    Owner owner = open_stamped(folder, path.path, &file);
-    *found = owner != STRANGER;
-    const char *lines = *found ? run_text(&file, "files") : NULL;
-    if (*found && !lines) {
+    Owner owner = open_stamped(owners->folder, path.path, &file);
+    const char *lines = owner != STRANGER ? run_text(&file, "files") : NULL;
+    if (owner != STRANGER && !lines) {
         owners->old = outputs_of_old_job(&file);
         owners->old_owner = owner;
     }
     Status status = lines ? manifest_add_text(&owners->manifest, lines) : OK;
     if (owner == THIS_JOB && owners->manifest.count) owners->alias = owners->manifest.proofs->job;
     job_close(&file);
-    return status;
-}
-
-static Status read_snapshot(const Path *folder, const char *name, void *owners) {
-    (void)folder;
-    bool found = false;
-    TRY(read_stamped(owners, name, &found));
-    return found ? STOPPED : OK;
+    return status == OK && owner != STRANGER ? STOPPED : status;
 }
 
 /* A job of version 0.1.0 that was killed early has only its snapshots to show. */
 Status owners_open(Owners *owners, const Folder *folder) {
     static const char *const names[] = {RESULT_NAME, CHECKPOINT_NAME, PREVIOUS_NAME, DAMAGED_NAME};
     *owners = (Owners){.folder = folder, .alias = folder->job};
-    bool found = false;
-    for (size_t k = 0; k < sizeof names / sizeof *names && !found; ++k)
-        TRY(read_stamped(owners, names[k], &found));
-    Status status = found ? OK : folder_each(&folder->path, "snapshot_+([0-9]).h5", read_snapshot, owners);
+    Status status = OK;
+    for (size_t k = 0; status == OK && k < sizeof names / sizeof *names; ++k)
+        status = read_stamped(&folder->path, names[k], owners);
+    if (status == OK) status = folder_each(&folder->path, "snapshot_+([0-9]).h5", read_stamped, owners);
     if (status != STOPPED) TRY(status);
     TRY(manifest_add_file(&owners->manifest, folder_file(&folder->path, JOURNAL_NAME).path));
     for (int64_t k = 0; k < owners->manifest.count; ++k)
@@ -135,8 +122,7 @@ static Owner owner_in_manifest(const Owners *owners, const char *name, const cha
     return owner;
 }
 
-/* An old result does not tell whether its queries were a table, so their estimates must also look like ours.
- */
+/* An old result does not tell whether its queries were a table, so estimate.csv must also look like ours. */
 static bool is_old(const Owners *owners, const char *name, const char *path) {
     if (owners->old_owner == NOBODY || !outputs_include(&owners->old, name)) return false;
     char head[1 << 13] = "";
@@ -148,11 +134,10 @@ static bool is_old(const Owners *owners, const char *name, const char *path) {
 Owner owners_find(const Owners *owners, const char *name) {
     if (is_stamped(name)) return owner_of_stamped(owners->folder, name);
     Path path = folder_file(&owners->folder->path, "%s", name);
-    Owner owner = owner_by_stamp(path.path);
-    if (owner == THIS_JOB) owner = owner_in_manifest(owners, name, path.path);
-    return owner == STRANGER && owner_by_stamp(path.path) == THIS_JOB && is_old(owners, name, path.path)
-               ? owners->old_owner
-               : owner;
+    Owner owner = owner_by_kind(path.path);
+    if (owner != THIS_JOB) return owner;
+    owner = owner_in_manifest(owners, name, path.path);
+    return owner == STRANGER && is_old(owners, name, path.path) ? owners->old_owner : owner;
 }
 
 Status owners_adopt(const Owners *owners, const char *name) {
@@ -167,15 +152,14 @@ Status owners_adopt(const Owners *owners, const char *name) {
 
 Status owners_allow(const Folder *folder, const char *name) {
     Path path = folder_file(&folder->path, "%s", name);
-    if (owner_by_stamp(path.path) == NOBODY) return OK;
+    if (owner_by_kind(path.path) == NOBODY) return OK;
     Owners owners = {.folder = folder};
     Status status = is_stamped(name) ? OK : owners_open(&owners, folder);
-    if (status == OK && owners_find(&owners, name) != THIS_JOB)
-        status =
-            FAIL(FAILED, "%s is in the way, and this job did not write it; move it, and go on with --resume",
-                 path.path);
+    bool taken = status == OK && owners_find(&owners, name) != THIS_JOB;
     owners_close(&owners);
-    return status;
+    if (!taken) return status;
+    return FAIL(FAILED, "%s is in the way, and this job did not write it; move it, and go on with --resume",
+                path.path);
 }
 
 Status owners_remove(const Owners *owners, const char *name) {

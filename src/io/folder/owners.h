@@ -9,14 +9,12 @@ typedef enum { NOBODY /* there is no such file */, STRANGER, OTHER_JOB, THIS_JOB
 typedef struct {
     const Folder *folder;
     Manifest manifest;
-    uint64_t
-        alias;   /* the job's checksum in an earlier run, which may have named what this one leaves chosen */
-    Outputs old; /* that a job of version 0.1.0 would have written */
+    uint64_t alias; /* the job's checksum in an earlier run, which may have named what is now chosen */
+    Outputs old;    /* that a job of version 0.1.0 would have written */
     Owner old_owner;
 } Owners;
 
-/* Reads what the folder's result or checkpoint holds, and the journal. Close it even if this
- * fails. */
+/* Reads what the folder's result or checkpoint holds, and the journal. Close it even if this fails. */
 LOCAL Status owners_open(Owners *owners, const Folder *folder);
 LOCAL void owners_close(Owners *owners);
 LOCAL Owner owners_find(const Owners *owners, const char *name);

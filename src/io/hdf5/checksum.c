@@ -12,12 +12,13 @@ enum { PIECE_WORDS = 1 << 14 };
 
 typedef struct {
     char mark[8];
-    int64_t bytes; /* before the seal */
+    int64_t bytes; /* before the trailer */
     uint64_t sum;
 } Trailer;
 
-/* What cannot be read counts as 0, and so spoils the sum. */
+/* The first rank's `bytes` count. What cannot be read counts as 0, and so spoils the sum. */
 static Status make_trailer(int descriptor, int64_t bytes, Comm *comm, Trailer *trailer) {
+    TRY(comm_broadcast(comm, &bytes, sizeof bytes, 0));
     *trailer = (Trailer){.mark = TRAILER_MARK, .bytes = bytes};
     Slice own = slice_even(divide_up(bytes, sizeof(uint64_t)), comm->size, comm->rank);
     for (int64_t done = 0; done < own.count; done += PIECE_WORDS) {
@@ -31,15 +32,9 @@ static Status make_trailer(int descriptor, int64_t bytes, Comm *comm, Trailer *t
     return comm_add_checksum(comm, &trailer->sum);
 }
 
-static Status find_size(int descriptor, Comm *comm, int64_t *bytes) {
-    *bytes = lseek(descriptor, 0, SEEK_END);
-    return comm_broadcast(comm, bytes, sizeof *bytes, 0);
-}
-
 Status checksum_append(int descriptor, Comm *comm) {
-    int64_t bytes = 0;
+    int64_t bytes = lseek(descriptor, 0, SEEK_END);
     Trailer trailer;
-    TRY(find_size(descriptor, comm, &bytes));
     TRY(make_trailer(descriptor, bytes, comm, &trailer));
     errno = ENOSPC; /* for a short write */
     if (comm->rank != 0 ||
@@ -62,13 +57,11 @@ bool checksum_is_there(const char *path) {
 Status checksum_verify(const char *path, Comm *comm, bool *sound) {
     int descriptor = open(path, O_RDONLY | O_CLOEXEC);
     if (descriptor < 0) return FAIL(FAILED, "cannot read %s: %s", path, strerror(errno));
-    int64_t bytes = 0;
     Trailer held = {0}, made = {0};
-    Status status = find_size(descriptor, comm, &bytes);
-    bytes = larger(bytes - (int64_t)sizeof held, 0);
-    if (status == OK) status = make_trailer(descriptor, bytes, comm, &made);
-    *sound =
-        pread(descriptor, &held, sizeof held, bytes) == sizeof held && memcmp(&held, &made, sizeof held) == 0;
+    int64_t bytes = larger(lseek(descriptor, 0, SEEK_END) - (off_t)sizeof held, 0);
+    Status status = make_trailer(descriptor, bytes, comm, &made);
+    *sound = pread(descriptor, &held, sizeof held, made.bytes) == sizeof held &&
+             memcmp(&held, &made, sizeof held) == 0;
     close(descriptor);
     return status == OK ? comm_reduce(comm, sound, 1, MPI_C_BOOL, MPI_LAND) : status;
 }

@@ -6,5 +6,5 @@
 /* `descriptor` is open for reading and writing. A failure leaves its cause in the message. */
 COLLECTIVE Status checksum_append(int descriptor, Comm *comm);
 COLLECTIVE Status checksum_verify(const char *path, Comm *comm, bool *sound);
-/* Whether the file ends in a seal, right or wrong. For one rank. */
+/* Whether the file ends in a checksum, right or wrong. For one rank. */
 LOCAL bool checksum_is_there(const char *path);

@@ -1,5 +1,4 @@
 #include "io/hdf5/dataset.h"
-#include "io/hdf5/netcdf.h"
 #include "math/portable.h"
 #include <inttypes.h>
 #include <math.h>
@@ -56,22 +55,19 @@ static Status read_block(const Array *array, hid_t type, Slice rows, void *value
     return read_box(array, type, first, shape, values);
 }
 
-static Status read_transposed(const Array *array, hid_t type, Slice rows, char *values) {
-    int64_t columns = array->columns;
-    size_t bytes = H5Tget_size(type);
-    Pool pool = {0};
-    char *block = pool_allocate(&pool, rows.count * columns, bytes);
-    Status status = block ? read_block(array, type, rows, block) : FAILED;
-    for (int64_t i = 0; status == OK && i < rows.count; ++i)
-        for (int64_t c = 0; c < columns; ++c)
-            memcpy(values + (i * columns + c) * bytes, block + (c * rows.count + i) * bytes, bytes);
-    pool_clear(&pool);
-    return status;
-}
-
+/* Transposes what lies in the file as [columns, rows]. */
 static Status read_as(const Array *array, hid_t type, Slice rows, void *values) {
-    return array->row_axis == 1 && array->columns > 1 ? read_transposed(array, type, rows, values)
-                                                      : read_block(array, type, rows, values);
+    int64_t columns = array->columns;
+    if (array->row_axis != 1 || columns == 1) return read_block(array, type, rows, values);
+    size_t bytes = H5Tget_size(type);
+    SCOPED_POOL pool = {0};
+    char *block = pool_allocate(&pool, rows.count * columns, bytes);
+    if (!block) return FAILED;
+    TRY(read_block(array, type, rows, block));
+    for (int64_t i = 0; i < rows.count; ++i)
+        for (int64_t c = 0; c < columns; ++c)
+            memcpy((char *)values + (i * columns + c) * bytes, block + (c * rows.count + i) * bytes, bytes);
+    return OK;
 }
 
 static Status read_single(const Array *array, Slice rows, float *values) {
@@ -105,18 +101,13 @@ static Status check_filters(hid_t creation) {
     return OK;
 }
 
-static bool fits_in_file(size_t bytes) {
+static bool fits_in_memory(size_t bytes) {
     void *trial = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     return trial != MAP_FAILED && munmap(trial, bytes) == 0;
 }
 
-enum {
-    SMALL_CHUNK = 1 << 26,
-    DEFAULT_CACHE = 1 << 20,
-    CACHE_SLOTS = 10007,
-    SPARE_DESCRIPTORS = 256,
-    FEW_COLUMNS = 16
-};
+enum { SMALL_CHUNK = 1 << 26, DEFAULT_CACHE = 1 << 20 }; /* bytes */
+enum { CACHE_SLOTS = 10007, SPARE_DESCRIPTORS = 256, FEW_COLUMNS = 16 };
 
 /* What reading a dataset takes. */
 typedef struct {
@@ -135,8 +126,8 @@ static Status add_needs(hid_t dataset, const char *file_name, void *context) {
     ++needs->sources;
     TRY(check_filters(creation));
     double declared = (double)H5Sget_simple_extent_npoints(space) * (double)H5Tget_size(type);
-    bool stored_integers = H5Pget_layout(creation) == H5D_COMPACT || H5Dget_offset(dataset) != HADDR_UNDEF;
-    if (stored_integers && declared > hdf5_file_bytes(dataset))
+    bool stored_whole = H5Pget_layout(creation) == H5D_COMPACT || H5Dget_offset(dataset) != HADDR_UNDEF;
+    if (stored_whole && declared > hdf5_file_bytes(dataset))
         return FAIL(BAD_INPUT, "is damaged: it declares %s, which is more than its file has",
                     label_bytes(declared).text);
     hsize_t shape[H5S_MAX_RANK] = {0}, chunk[H5S_MAX_RANK] = {0};
@@ -152,7 +143,7 @@ static Status add_needs(hid_t dataset, const char *file_name, void *context) {
     }
     if (chunk_bytes > SMALL_CHUNK && H5Pget_nfilters(creation) <= 0) return OK; /* it is read in parts */
     if (chunk_bytes > SMALL_CHUNK &&
-        (chunk_bytes > fmin(4 * bytes, 0x1p32) || !fits_in_file((size_t)(2 * chunk_bytes))))
+        (chunk_bytes > fmin(4 * bytes, 0x1p32) || !fits_in_memory((size_t)(2 * chunk_bytes))))
         return FAIL(BAD_INPUT, "declares compressed chunks of %s, too large %s; write it with smaller chunks",
                     label_bytes(chunk_bytes).text,
                     chunk_bytes > 4 * bytes ? "for its values" : "for the memory");
@@ -214,6 +205,14 @@ static Status read_shape(hid_t object, Array *array) {
     return OK;
 }
 
+/* HDF5 has a complex type of its own from version 2. */
+#if H5_VERS_MAJOR >= 2
+#define IS_OWN_COMPLEX(type) (H5Tget_class(type) == H5T_COMPLEX)
+#else
+#define IS_OWN_COMPLEX(type) false
+#define H5Tcomplex_create(part) H5I_INVALID_HID
+#endif
+
 static bool has_number(hid_t compound, const char *name) {
     int member = H5Tget_member_index(compound, name);
     H5T_class_t kind = member < 0 ? H5T_NO_CLASS : H5Tget_member_class(compound, member);
@@ -223,6 +222,7 @@ static bool has_number(hid_t compound, const char *name) {
 /* HDF5 matches members by name, and fills nothing, in silence, for a name that the file lacks. */
 static Status make_complex_type(Pool *pool, hid_t stored, const char *origin, hid_t part_type, hid_t *type) {
     static const char *const spellings[][2] = {{"r", "i"}, {"real", "imag"}, {"Real", "Imaginary"}};
+    if (IS_OWN_COMPLEX(stored)) return hdf5_keep(pool, *type = H5Tcomplex_create(part_type));
     for (size_t k = 0; H5Tget_nmembers(stored) == 2 && k < sizeof spellings / sizeof *spellings; ++k) {
         if (!has_number(stored, spellings[k][0]) || !has_number(stored, spellings[k][1])) continue;
         *type = hdf5_complex_type(part_type, spellings[k][0], spellings[k][1]);
@@ -234,11 +234,10 @@ static Status make_complex_type(Pool *pool, hid_t stored, const char *origin, hi
         text_append(members.text, sizeof members.text, "%s%s", k ? "," : "", name ? name : "");
         H5free_memory(name);
     }
-    return FAIL(
-        BAD_INPUT,
-        "%s is a compound of {%s}; it must hold plain numbers, or complex ones as {r,i}, {real,imag} or "
-        "{Real,Imaginary}",
-        origin, members.text);
+    return FAIL(BAD_INPUT,
+                "%s is a compound of {%s}; it must hold plain numbers, "
+                "or complex ones as {r,i}, {real,imag} or {Real,Imaginary}",
+                origin, members.text);
 }
 
 enum { ATTRIBUTE_LIMIT = 1 << 24 };
@@ -255,55 +254,38 @@ static Status load_attribute(Pool *pool, hid_t attribute, hid_t type, Array *arr
     TRY(POOL_ALLOCATE(pool, values, count * array_parts(array)));
     if (H5Aread(attribute, type, values) < 0)
         return FAIL(BAD_INPUT, "%s is damaged: %s", array->origin, hdf5_cause());
-    Array loaded = array_of_values(array->origin, values);
-    array->source = loaded.source;
-    array->read = loaded.read;
+    array->source = values;
+    array->read = array_of_values(array->origin, values).read;
     return OK;
 }
 
-#if H5_VERS_MAJOR >= 2
-static bool is_own_complex(hid_t type) {
-    return H5Tget_class(type) == H5T_COMPLEX;
-}
-#define OWN_COMPLEX(part) H5Tcomplex_create(part)
-#else
-#define is_own_complex(type) false
-#define OWN_COMPLEX(part) H5I_INVALID_HID
-#endif
-
 static bool is_single(hid_t type) {
     SCOPED_HID part = H5Tget_class(type) == H5T_COMPOUND ? H5Tget_member_type(type, 0)
-                      : is_own_complex(type)             ? H5Tget_super(type)
+                      : IS_OWN_COMPLEX(type)             ? H5Tget_super(type)
                                                          : H5Tcopy(type);
     return H5Tget_class(part) == H5T_FLOAT && H5Tget_size(part) <= sizeof(float);
 }
 
 Status dataset_open(Pool *pool, hid_t object, const char *origin, Array *array) {
     SCOPED_HID type = hdf5_type(object);
-    hid_t real_type = H5T_NATIVE_DOUBLE, single_type = H5T_NATIVE_FLOAT;
+    Dataset *dataset = NULL;
+    TRY(POOL_ALLOCATE(pool, dataset, 1));
+    *dataset = (Dataset){.handle = object, .real_type = H5T_NATIVE_DOUBLE, .single_type = H5T_NATIVE_FLOAT};
     *array = (Array){.origin = origin,
                      .about = origin,
-                     .holds_complex = H5Tget_class(type) == H5T_COMPOUND || is_own_complex(type),
+                     .holds_complex = H5Tget_class(type) == H5T_COMPOUND || IS_OWN_COMPLEX(type),
                      .holds_single = is_single(type),
                      .axis_order = *hdf5_matlab_class(object).text ? AXES_REVERSED : AXES_UNKNOWN};
-    if (is_own_complex(type)) {
-        TRY(hdf5_keep(pool, real_type = OWN_COMPLEX(H5T_NATIVE_DOUBLE)));
-        TRY(hdf5_keep(pool, single_type = OWN_COMPLEX(H5T_NATIVE_FLOAT)));
-    } else if (array->holds_complex) {
-        TRY(make_complex_type(pool, type, origin, H5T_NATIVE_DOUBLE, &real_type));
-        TRY(make_complex_type(pool, type, origin, H5T_NATIVE_FLOAT, &single_type));
+    if (array->holds_complex) {
+        TRY(make_complex_type(pool, type, origin, H5T_NATIVE_DOUBLE, &dataset->real_type));
+        TRY(make_complex_type(pool, type, origin, H5T_NATIVE_FLOAT, &dataset->single_type));
     } else if (!hdf5_holds_numbers(object)) {
         return FAIL(BAD_INPUT, "%s must hold plain real or whole numbers", origin);
     }
     TRY(read_shape(object, array));
-    if (H5Iget_type(object) == H5I_ATTR) return load_attribute(pool, object, real_type, array);
-    Dataset *dataset = NULL;
-    TRY(POOL_ALLOCATE(pool, dataset, 1));
+    if (H5Iget_type(object) == H5I_ATTR) return load_attribute(pool, object, dataset->real_type, array);
     array->holds_integers = !array->holds_complex && H5Tget_class(type) != H5T_FLOAT;
-    *dataset = (Dataset){.handle = object,
-                         .real_type = real_type,
-                         .single_type = single_type,
-                         .natural = array->holds_integers && H5Tget_sign(type) == H5T_SGN_NONE};
+    dataset->natural = array->holds_integers && H5Tget_sign(type) == H5T_SGN_NONE;
     array->source = dataset;
     array->read = read_rows;
     array->read_single = array->holds_single ? read_single : NULL;

@@ -13,6 +13,10 @@ LOCAL Status dataset_open(Pool *pool, hid_t object, const char *origin, Array *a
 /* Opens the dataset at `path` in `file`; `file_name` is for messages. */
 LOCAL Status dataset_open_path(Pool *pool, hid_t file, const char *file_name, const char *path, Array *array);
 
+/* Makes a dataset's array follow the attributes by which netCDF packs values and marks gaps, if it has any.
+ */
+LOCAL Status netcdf_decode(Pool *pool, hid_t dataset, Array *array);
+
 /* Reads all of a dataset that this program wrote, which must have `count` values. */
 LOCAL Status dataset_read_all(const Job *job, const char *path, Element element, int64_t count, void *values);
 /* How many values it has; 0 if there is none. */

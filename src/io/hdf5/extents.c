@@ -59,17 +59,13 @@ static Status find_sum(const Source *file, const Extent *extent, uint64_t *sum) 
 
 Status extents_save(Extents *extents, const char *path, Output *checkpoint) {
     const Source *file = NULL;
-    Comm *comm = checkpoint->comm;
     if (source_open(&checkpoint->pool, path, &file) != OK) return FAILED;
-    for (Extent *extent = NULL; extents->summed < extents->count; ++extents->summed) {
-        extent = &extents->items[extents->summed];
+    for (; extents->summed < extents->count; ++extents->summed) {
+        Extent *extent = &extents->items[extents->summed];
         if (find_sum(file, extent, &extent->sum) != OK) return FAILED;
     }
-    int64_t *counts = NULL, total = 0, first = 0;
-    TRY(POOL_ALLOCATE(&checkpoint->pool, counts, comm->size));
-    TRY(comm_gather(comm, &extents->count, counts, sizeof *counts));
-    for (int r = 0; r < comm->size; total += counts[r++])
-        if (r == comm->rank) first = total;
+    int64_t total = extents->count, first = 0;
+    TRY(comm_offsets(checkpoint->comm, &total, &first, 1));
     OutputArray array;
     TRY(output_matrix(checkpoint, spec.name, ELEMENT_I64, total, WORDS, &array));
     return output_rows(&array, (Slice){first, extents->count}, extents->items);

@@ -5,7 +5,7 @@
 #include "io/job/job.h"
 #include <pthread.h>
 
-/* Of so many stretches of one length, at equal distances. */
+/* Runs of bytes of one length, at equal distances, and their checksum. */
 typedef struct {
     int64_t first, bytes, stride, repeats;
     uint64_t sum;
@@ -22,8 +22,7 @@ typedef struct Extents {
 LOCAL Status extents_add(Extents *extents, Slice bytes);
 LOCAL void extents_close(Extents *extents);
 
-/* The first reads the new bytes back from the file, which is why a job with no
- * checkpoint pays nothing for them. */
+/* Reads the new bytes back from the file to sum them, so a job with no checkpoint pays nothing. */
 COLLECTIVE Status extents_save(Extents *extents, const char *path, Output *checkpoint);
 /* Takes up a checkpoint's, and says whether the file still has those bytes. */
 COLLECTIVE Status extents_recall(Extents *extents, const char *path, Job *checkpoint, Comm *comm,

@@ -17,9 +17,8 @@ static bool locking_is_off(void) {
     return setting && (strcmp(setting, "FALSE") == 0 || strcmp(setting, "0") == 0);
 }
 
-/* HDF5 takes any failure of flock for another program's lock, and reads a virtual dataset's source that it
- * cannot lock as zeros. Only this variable reaches the files that it opens itself. hdf5_open locks in its
- * place. */
+/* HDF5 takes any failure of flock for another program's lock, and reads zeros for a virtual dataset's source
+ * that it cannot lock. Only this variable reaches the files that it opens itself. hdf5_open locks instead. */
 void hdf5_start(void) {
     we_ended_locking = !locking_is_off();
     setenv(LOCKING, "FALSE", true);
@@ -50,17 +49,12 @@ void hdf5_close_at(const hid_t *handle) {
 }
 
 static void close_kept(void *handle) {
-    hdf5_close_at(handle);
+    hdf5_close((hid_t)(intptr_t)handle);
 }
 
 Status hdf5_keep(Pool *pool, hid_t handle) {
-    hid_t *kept = NULL;
-    if (POOL_ALLOCATE(pool, kept, 1) != OK) {
-        hdf5_close(handle);
-        return FAILED;
-    }
-    *kept = handle;
-    return pool_defer(pool, close_kept, kept);
+    _Static_assert(sizeof(void *) >= sizeof handle, "the pointer carries the handle");
+    return pool_defer(pool, close_kept, (void *)(intptr_t)handle);
 }
 
 bool hdf5_is_file(const char *path) {
@@ -83,19 +77,16 @@ static int take_lock(Pool *pool, const char *path) {
     return refusal;
 }
 
-static hid_t open_unlocked(const char *path) {
+/* `refusal` is take_lock's. Where the file system has no locks, HDF5 must not ask for one. */
+static hid_t open_file(const char *path, int refusal) {
+    if (refusal == EWOULDBLOCK) return H5I_INVALID_HID;
+    if (!refusal) return H5Fopen(path, H5F_ACC_RDONLY, H5P_DEFAULT);
     hid_t access = H5Pcreate(H5P_FILE_ACCESS);
     H5Pset_file_locking(access, false, true);
     hid_t file = H5Fopen(path, H5F_ACC_RDONLY, access), errors = H5Eget_current_stack();
     H5Pclose(access);
     H5Eset_current_stack(errors);
     return file;
-}
-
-static hid_t open_file(const char *path, int refusal) {
-    return refusal == EWOULDBLOCK ? H5I_INVALID_HID
-           : refusal              ? open_unlocked(path)
-                                  : H5Fopen(path, H5F_ACC_RDONLY, H5P_DEFAULT);
 }
 
 /* Only in a program that calls the library, whose environment is its own. */

@@ -28,8 +28,7 @@ LOCAL void hdf5_close_at(const hid_t *handle);
 LOCAL Status hdf5_keep(Pool *pool, hid_t handle);
 
 LOCAL bool hdf5_is_file(const char *path);
-/* The pool closes
- * it. */
+/* Opens it for reading. The pool closes it. */
 LOCAL Status hdf5_open(Pool *pool, const char *path, hid_t *file);
 /* Whether `path` leads to an object of this kind, through any links. */
 LOCAL bool hdf5_has(hid_t location, const char *path, H5I_type_t kind);
@@ -52,7 +51,7 @@ LOCAL bool hdf5_holds_numbers(hid_t object);
 LOCAL Label hdf5_matlab_class(hid_t object);
 LOCAL herr_t hdf5_read_all(hid_t object, hid_t memory_type, void *values);
 
-/* Of the file that holds it. */
+/* The size of the file that holds it. */
 LOCAL double hdf5_file_bytes(hid_t object);
 
 /* A compound of two parts with these names. The caller closes it. */
@@ -61,5 +60,5 @@ LOCAL hid_t hdf5_complex_type(hid_t part, const char *real, const char *imaginar
 /* A small attribute or dataset, as one would write it on the command line. `origin` names it in messages. */
 LOCAL Status hdf5_text(Pool *pool, hid_t object, const char *origin, const char **text);
 
-/* Refuses variable strings that HDF5 could not read safely. The pool is for scratch. */
-LOCAL Status hdf5_check_strings(Pool *pool, hid_t object, const char *origin, int64_t count);
+/* Refuses variable strings that HDF5 could not read safely. */
+LOCAL Status hdf5_check_strings(hid_t object, const char *origin, int64_t count);

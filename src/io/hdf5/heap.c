@@ -1,5 +1,5 @@
 /* HDF5 trusts what a file states of a variable string: it would allocate any length, and follow any index
- * into the global heap. So each is first looked up there, as the format's specification lays the heap out. */
+ * into the global heap. So each is first looked up there, by the HDF5 File Format Specification, III.E. */
 #include "io/arrays/source.h"
 #include "io/hdf5/hdf5.h"
 #include <limits.h>
@@ -12,7 +12,7 @@ static double number_at(const char *bytes, int size) {
     return scalar_value((Scalar){.kind = 'u', .size = size}, bytes);
 }
 
-/* A conversion that leaves a string as the file has it: its length, its collection's address, and its index.
+/* A conversion that leaves a string as the file has it: its length, its collection's address and its index.
  */
 static herr_t leave_as_stored(hid_t from, hid_t to, H5T_cdata_t *state, size_t count, size_t stride,
                               size_t other_stride, void *values, void *background, hid_t transfer) {
@@ -20,8 +20,8 @@ static herr_t leave_as_stored(hid_t from, hid_t to, H5T_cdata_t *state, size_t c
     return state->command != H5T_CONV_INIT || H5Tget_size(from) == H5Tget_size(to) ? 0 : -1;
 }
 
-/* A collection has a head with its size. So has each object in it, with its index; the free space has index
- * 0. */
+/* A collection has a head with its size. So has each object in it, with its index, which is 0 for free space.
+ */
 static bool is_in_heap(const Source *file, double start, double index, double length) {
     char head[HEAD_BYTES];
     if (source_require(file, start) != OK ||
@@ -38,10 +38,10 @@ static bool is_in_heap(const Source *file, double start, double index, double le
     return at <= end && found == length;
 }
 
-Status hdf5_check_strings(Pool *pool, hid_t object, const char *origin, int64_t count) {
-    char(*stored)[STORED_BYTES] = NULL, *path = NULL;
-    TRY(POOL_ALLOCATE(pool, stored, count));
-    TRY(POOL_ALLOCATE(pool, path, PATH_MAX));
+Status hdf5_check_strings(hid_t object, const char *origin, int64_t count) {
+    char(*stored)[STORED_BYTES] = NULL, path[PATH_MAX] = "";
+    SCOPED_POOL pool = {0};
+    TRY(POOL_ALLOCATE(&pool, stored, count));
     SCOPED_HID type = hdf5_type(object);
     SCOPED_HID character = H5Tget_super(type);
     SCOPED_HID opaque = H5Tcreate(H5T_OPAQUE, STORED_BYTES);
@@ -56,7 +56,7 @@ Status hdf5_check_strings(Pool *pool, hid_t object, const char *origin, int64_t 
     H5Pget_userblock(creation, &base);
     H5Pget_sizes(creation, &address_bytes, &length_bytes);
     H5Fget_name(file, path, PATH_MAX);
-    TRY(source_open(pool, path, &source));
+    TRY(source_open(&pool, path, &source));
     bool sound = H5Tget_size(character) == 1;
     for (int64_t k = 0; sound && read >= 0 && length_bytes == 8 && k < count; ++k) {
         double address = number_at(stored[k] + 4, 8);

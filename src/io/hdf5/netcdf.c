@@ -1,5 +1,6 @@
-#include "io/hdf5/netcdf.h"
+/* Missing and packed data, as in sections 2.5.1 and 8.1 of the CF Conventions. */
 #include "io/arrays/coding.h"
+#include "io/hdf5/dataset.h"
 #include <math.h>
 
 typedef struct {
@@ -27,7 +28,7 @@ static Status read_numbers(const Variable *variable, const char *name, int least
     return OK;
 }
 
-/* Of values that were never written. Bytes have none. */
+/* netCDF's marker for values that were never written, or NaN. Bytes have none. */
 static double default_fill(hid_t dataset) {
     SCOPED_HID type = H5Dget_type(dataset);
     SCOPED_HID creation = H5Dget_create_plist(dataset);
@@ -58,15 +59,13 @@ static Status find_wrap(const Variable *variable, double *wrap) {
 /* A packed variable's range should have the stored type. Where it has another, its meaning is in doubt. */
 static Status read_bounds(const Variable *variable, const char *name, int count, bool packed, double *values,
                           int *found) {
-    SCOPED_HID attribute = H5Aexists(variable->dataset, name) > 0
-                               ? H5Aopen(variable->dataset, name, H5P_DEFAULT)
-                               : H5I_INVALID_HID;
+    if (H5Aexists(variable->dataset, name) <= 0) return OK;
+    SCOPED_HID attribute = H5Aopen(variable->dataset, name, H5P_DEFAULT);
     if (attribute < 0) return OK;
     SCOPED_HID type = H5Aget_type(attribute);
     SCOPED_HID stored = H5Dget_type(variable->dataset);
-    return packed && H5Tget_class(type) != H5Tget_class(stored)
-               ? OK
-               : read_numbers(variable, name, count, count, values, found);
+    if (packed && H5Tget_class(type) != H5Tget_class(stored)) return OK;
+    return read_numbers(variable, name, count, count, values, found);
 }
 
 Status netcdf_decode(Pool *pool, hid_t dataset, Array *array) {

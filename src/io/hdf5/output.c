@@ -44,7 +44,7 @@ Status output_open(Output *output, Comm *comm, const char *path) {
     return output_reopen(output, comm, path, NULL);
 }
 
-static Status copy_bones(Output *output, int64_t from, int64_t to) {
+static Status copy_bytes(Output *output, int64_t from, int64_t to) {
     for (char bytes[COPY_BYTES]; from < to; from += COPY_BYTES) {
         Slice piece = {from, smaller(to - from, COPY_BYTES)};
         if (pread(output->skeleton, bytes, piece.count, from) != piece.count)
@@ -64,13 +64,12 @@ static Status copy_skeleton(Output *output) {
         return shared_failure(&output->shared);
     int64_t place = OUTPUT_HEAD_BYTES;
     for (const Stretch *extent = output->extents; extent; extent = extent->next) {
-        TRY(copy_bones(output, place, extent->bytes.first));
+        TRY(copy_bytes(output, place, extent->bytes.first));
         place = extent->bytes.first + extent->bytes.count;
     }
-    TRY(copy_bones(output, place, about.st_size));
-    if (output->shared.kept)
-        TRY(fsync(output->shared.descriptor) == 0 ? OK : shared_failure(&output->shared));
-    return copy_bones(output, 0, OUTPUT_HEAD_BYTES);
+    TRY(copy_bytes(output, place, about.st_size));
+    if (output->shared.kept && fsync(output->shared.descriptor) != 0) return shared_failure(&output->shared);
+    return copy_bytes(output, 0, OUTPUT_HEAD_BYTES);
 }
 
 static Status finish(Output *output) {
@@ -166,12 +165,6 @@ Status output_parameters(Output *output, const Parameter *parameters, const void
     return OK;
 }
 
-static hid_t type_of(Element element) {
-    return element == ELEMENT_F64   ? H5T_NATIVE_DOUBLE
-           : element == ELEMENT_F32 ? H5T_NATIVE_FLOAT
-                                    : H5T_NATIVE_INT64;
-}
-
 static Status lay_out(Output *output, const char *path, hid_t type, hid_t space, Slice *bytes) {
     SCOPED_HID creation = H5Pcreate(H5P_DATASET_CREATE);
     H5Pset_alloc_time(creation, H5D_ALLOC_TIME_EARLY);
@@ -199,7 +192,10 @@ Status output_flat(Output *output, const char *path, Element element, bool is_co
         extents[axis] = shape[axis];
         bytes.count *= shape[axis];
     }
-    SCOPED_HID type = is_complex ? hdf5_complex_type(type_of(element), "r", "i") : H5Tcopy(type_of(element));
+    hid_t number = element == ELEMENT_F64   ? H5T_NATIVE_DOUBLE
+                   : element == ELEMENT_F32 ? H5T_NATIVE_FLOAT
+                                            : H5T_NATIVE_INT64;
+    SCOPED_HID type = is_complex ? hdf5_complex_type(number, "r", "i") : H5Tcopy(number);
     SCOPED_HID space = H5Screate_simple(rank, extents, NULL);
     if (output->comm->rank == 0) TRY(lay_out(output, path, type, space, &bytes));
     TRY(comm_broadcast(output->comm, &bytes, sizeof bytes, 0));

@@ -18,7 +18,7 @@ typedef struct {
     Comm *comm;
     Pool pool;
     SharedFile shared;
-    const char *previous; /* set it for a checkpoint, which is sealed, and whose forerunner gets this name */
+    const char *previous;    /* for a checkpoint, which gets a checksum: the name that the last one takes */
     struct Extents *written; /* that note what is written, or NULL */
     uint64_t layout;         /* a checksum of where its datasets lie */
 
@@ -70,10 +70,8 @@ COLLECTIVE Status output_field(Output *output, const Field *field, int64_t rows,
 /* Makes a dataset of any shape, real or complex, in which each value is a row. */
 COLLECTIVE Status output_flat(Output *output, const char *path, Element element, bool is_complex, int rank,
                               const int64_t *shape, OutputArray *array);
-/* Writes some rows from host memory. Each rank does so for itself, as often as it likes, and from any thread.
- */
+/* Writes some rows from host memory. Each rank does so for itself, at any time and from any thread. */
 LOCAL Status output_rows(const OutputArray *array, Slice rows, const void *values);
-
 /* The same as an ArrayUse, whose context is the OutputArray. */
 LOCAL Status output_piece(void *array, Slice rows, const void *values);
 

@@ -95,8 +95,7 @@ Status shared_read(const SharedFile *file, Slice bytes, void *values) {
     return transfer(file, bytes, values, false);
 }
 
-/* A network file system promises fresh bytes only to those who open a file after its writers have closed it.
- */
+/* A network file system promises fresh bytes only to those who open a file after its writers close it. */
 Status shared_settle(SharedFile *file) {
     if (file->folder < 0) return OK;
     TRY(check(file, fsync(file->descriptor) == 0));

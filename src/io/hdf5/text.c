@@ -16,10 +16,7 @@ static Status print_strings(Pool *pool, hid_t object, const char *origin, int64_
     size_t size = variable ? sizeof(char *) : H5Tget_size(type);
     if (size * count > TEXT_LIMIT)
         return FAIL(BAD_INPUT, "%s is longer than %s", origin, label_bytes(TEXT_LIMIT).text);
-    Pool scratch = {0};
-    Status status = variable ? hdf5_check_strings(&scratch, object, origin, count) : OK;
-    pool_clear(&scratch);
-    TRY(status);
+    if (variable) TRY(hdf5_check_strings(object, origin, count));
     char *bytes = pool_allocate(pool, count, size), **strings = (char **)bytes;
     if (!bytes) return FAILED;
     if (hdf5_read_all(object, type, bytes) < 0) return unreadable(origin);
@@ -58,12 +55,8 @@ static Status print_numbers(Pool *pool, hid_t object, const char *origin, int64_
         uint64_t natural;
     } *values = NULL;
     TRY(POOL_ALLOCATE(pool, values, count));
-    if (hdf5_read_all(object,
-                      real      ? H5T_NATIVE_DOUBLE
-                      : natural ? H5T_NATIVE_UINT64
-                                : H5T_NATIVE_INT64,
-                      values) < 0)
-        return unreadable(origin);
+    hid_t memory_type = real ? H5T_NATIVE_DOUBLE : natural ? H5T_NATIVE_UINT64 : H5T_NATIVE_INT64;
+    if (hdf5_read_all(object, memory_type, values) < 0) return unreadable(origin);
     for (int64_t k = 0; k < count; ++k) {
         if (k) fputc(',', text);
         if (real)
@@ -86,8 +79,7 @@ Status hdf5_text(Pool *pool, hid_t object, const char *origin, const char **text
         return FAIL(BAD_INPUT, "%s is neither text nor real numbers%s", origin,
                     *hdf5_matlab_class(object).text ? "; in MATLAB, write text in single quotes" : "");
     char *printed = NULL;
-    size_t length = 0;
-    FILE *stream = open_memstream(&printed, &length);
+    FILE *stream = open_memstream(&printed, &(size_t){0});
     if (!stream) return FAIL(FAILED, "the host is out of memory");
     Status status = !count                          ? OK
                     : hdf5_holds_characters(object) ? print_characters(pool, object, origin, count, stream)

@@ -14,7 +14,7 @@ static Status add_entry(Job *job, const char *name, size_t length, Provenance pr
     TRY(pool_print(&job->pool, &entry->name, "%.*s", (int)length, name));
     if (provenance != FROM_ARGUMENT) TRY(pool_print(&job->pool, &entry->prefix, "%s: ", job->path));
     job->entries = entry;
-    return OK;
+    return pool_print(&job->pool, &entry->origin, "%s%s", entry->prefix, entry->name);
 }
 
 static herr_t add_attribute(hid_t root, const char *name, const H5A_info_t *about, void *job) {
@@ -35,14 +35,6 @@ bool job_run_numbers(const Job *job, const char *name, hid_t type, int count, vo
     return attribute >= 0 && hdf5_count(attribute) == count && H5Aread(attribute, type, values) >= 0;
 }
 
-static Status check_format(Job *job) {
-    int version = 0;
-    job->ours = job_run_numbers(job, "format_version", H5T_NATIVE_INT, 1, &version);
-    if (version <= FORMAT_VERSION) return OK;
-    return FAIL(BAD_INPUT, "%s has format %d, and this simgpu-mpi reads up to %d; use a newer one", job->path,
-                version, FORMAT_VERSION);
-}
-
 static Status list_input(Job *job) {
     TRY(hdf5_open(&job->pool, job->path, &job->file));
     TRY(job_note_file(job, job->path));
@@ -53,16 +45,20 @@ static Status list_input(Job *job) {
         return FAIL(BAD_INPUT, "%s is damaged: %s", job->path, hdf5_cause());
     job->plain = !job_find(job, "workload");
     if (job->plain) job->entries = datasets;
-    return check_format(job);
+    int version = 0;
+    job->ours = job_run_numbers(job, "format_version", H5T_NATIVE_INT, 1, &version);
+    if (version <= FORMAT_VERSION) return OK;
+    return FAIL(BAD_INPUT, "%s has format %d, and this simgpu-mpi reads up to %d; use a newer one", job->path,
+                version, FORMAT_VERSION);
 }
 
 /* A snapshot is data for nbody, unless the command line wants it for something else. */
 static Status imply_bodies(Job *job, const char *path) {
     if (!job_find(job, "workload")) TRY(job_assign(job, "workload=nbody"));
-    const char *workload = job_find(job, "workload")->text, *name = same_name(workload, "nbody") ? "bodies"
-                                                                    : same_name(workload, "project")
-                                                                        ? "points"
-                                                                        : NULL;
+    const char *workload = job_find(job, "workload")->text;
+    const char *name = same_name(workload, "nbody")     ? "bodies"
+                       : same_name(workload, "project") ? "points"
+                                                        : NULL;
     return name && !job_find(job, name) ? add_entry(job, name, strlen(name), FROM_ARGUMENT, path) : OK;
 }
 
@@ -106,15 +102,12 @@ bool job_has_argument(const Job *job, const char *name) {
 Status job_object(Job *job, const Entry *entry, hid_t *object) {
     for (const Entry *other = entry->next; other; other = other->next)
         if (same_name(other->name, entry->name))
-            return FAIL(BAD_INPUT, "%s%s is given twice, also as the %s %s; keep one", entry->prefix,
-                        entry->name, other->provenance == FROM_DATASET ? "dataset" : "attribute",
-                        other->name);
-    const char *origin = NULL;
-    TRY(pool_print(&job->pool, &origin, "%s%s", entry->prefix, entry->name));
+            return FAIL(BAD_INPUT, "%s is given twice, also as the %s %s; keep one", entry->origin,
+                        other->provenance == FROM_DATASET ? "dataset" : "attribute", other->name);
     if (entry->provenance == FROM_DATASET)
-        return dataset_handle(&job->pool, job->file, entry->name, origin, object);
+        return dataset_handle(&job->pool, job->file, entry->name, entry->origin, object);
     *object = H5Aopen(job->file, entry->name, H5P_DEFAULT);
-    if (*object < 0) return FAIL(BAD_INPUT, "%s is damaged: %s", origin, hdf5_cause());
+    if (*object < 0) return FAIL(BAD_INPUT, "%s is damaged: %s", entry->origin, hdf5_cause());
     return hdf5_keep(&job->pool, *object);
 }
 
@@ -124,10 +117,8 @@ Status job_text(Job *job, const Entry *entry, const char **text) {
         return FAIL(BAD_INPUT, "%s is a parameter, and no array; give it as a setting", entry->name);
     if (entry->provenance == FROM_ARGUMENT) return OK;
     hid_t object = H5I_INVALID_HID;
-    const char *origin = NULL;
     TRY(job_object(job, entry, &object));
-    TRY(pool_print(&job->pool, &origin, "%s%s", entry->prefix, entry->name));
-    return hdf5_text(&job->pool, object, origin, text);
+    return hdf5_text(&job->pool, object, entry->origin, text);
 }
 
 Status job_real(Job *job, const char *name, double *value) {
@@ -166,39 +157,32 @@ Status job_note_file(Job *job, const char *path) {
     return OK;
 }
 
-typedef struct {
-    struct stat target;
-    bool found;
-} Search;
-
+/* Returns STOPPED if the path leads to the target. */
 static Status compare_file(hid_t dataset, const char *path, void *context) {
     (void)dataset;
-    Search *search = context;
-    struct stat read;
-    search->found |= stat(path, &read) == 0 && read.st_dev == search->target.st_dev &&
-                     read.st_ino == search->target.st_ino;
-    return OK;
+    const struct stat *target = context;
+    struct stat about;
+    bool same = stat(path, &about) == 0 && about.st_dev == target->st_dev && about.st_ino == target->st_ino;
+    return same ? STOPPED : OK;
 }
 
-static Status search_files(const Job *job, Pool *pool, Search *search) {
+static Status search_files(const Job *job, struct stat *target) {
     for (const Text *file = job->files; file; file = file->next)
-        TRY(compare_file(H5I_INVALID_HID, file->text, search));
-    hid_t *open = NULL;
+        TRY(compare_file(H5I_INVALID_HID, file->text, target));
     ssize_t count = H5Fget_obj_count(H5F_OBJ_ALL, H5F_OBJ_DATASET);
     if (count <= 0) return OK;
-    TRY(POOL_ALLOCATE(pool, open, count));
+    SCOPED_POOL pool = {0};
+    hid_t *open = NULL;
+    TRY(POOL_ALLOCATE(&pool, open, count));
     count = H5Fget_obj_ids(H5F_OBJ_ALL, H5F_OBJ_DATASET, count, open);
-    for (ssize_t k = 0; k < count; ++k) TRY(hdf5_each_source(open[k], compare_file, search));
+    for (ssize_t k = 0; k < count; ++k) TRY(hdf5_each_source(open[k], compare_file, target));
     return OK;
 }
 
+/* A search that fails counts as a find, so that in doubt the file is spared. */
 bool job_reads(const Job *job, const char *path) {
-    Search search = {0};
-    if (stat(path, &search.target) != 0) return false;
-    Pool pool = {0};
-    Status status = search_files(job, &pool, &search);
-    pool_clear(&pool);
-    return search.found || status != OK; /* in doubt, the file is spared */
+    struct stat target;
+    return stat(path, &target) == 0 && search_files(job, &target) != OK;
 }
 
 Status job_vouch(Job *job, const char *code) {

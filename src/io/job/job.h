@@ -15,6 +15,7 @@ typedef struct Entry {
     const char *text;   /* of an argument */
     const Array *array; /* of one that is in memory */
     const char *prefix; /* for messages: "input.h5: ", or empty */
+    const char *origin; /* the prefix and the name */
     struct Entry *next;
 } Entry;
 

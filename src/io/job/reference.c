@@ -5,7 +5,7 @@
 #include "io/hdf5/dataset.h"
 #include "io/npy/npy.h"
 #include "io/snapshots/snapshot.h"
-#include "io/tables/declared.h"
+#include "io/tables/text.h"
 #include <math.h>
 #include <string.h>
 #include <unistd.h>
@@ -23,8 +23,7 @@ static Status open_list(Job *job, const char *origin, const char *text, Array *a
     return OK;
 }
 
-/* Both halves may hold colons, so the file is the longest beginning that exists. Without one, it ends at the
- * last. */
+/* Both halves may hold colons, so the file is the longest beginning that exists, or else ends at the last. */
 static Status split(Job *job, const char *reference, const char **path, const char **selector) {
     const char *last = strrchr(reference, ':'), *end = reference + strlen(reference);
     for (; end; end = memrchr(reference, ':', end - reference)) {
@@ -104,15 +103,14 @@ static Status open_in_file(Job *job, const Entry *entry, const char *text, const
 }
 
 Status reference_open(Job *job, const Entry *entry, const Field *spec, Array *array) {
-    const char *origin = NULL, *text = NULL;
+    const char *origin = entry->origin, *text = NULL;
     if (entry->array) {
         *array = *entry->array;
         /* A plain run of numbers is rows of the field's width. */
-        if (array->rank != 1 || spec->columns < 2 || array->shape[0] % spec->columns) return OK;
-        array->shape[0] /= array->shape[array->rank++] = spec->columns;
+        if (array->rank == 1 && spec->columns > 1 && array->shape[0] % spec->columns == 0)
+            array->shape[0] /= array->shape[array->rank++] = spec->columns;
         return OK;
     }
-    TRY(pool_print(&job->pool, &origin, "%s%s", entry->prefix, entry->name));
     if (entry->provenance != FROM_ARGUMENT) {
         hid_t object = H5I_INVALID_HID;
         TRY(job_object(job, entry, &object));

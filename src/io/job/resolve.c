@@ -50,13 +50,13 @@ static Status check_name(Job *job, const Entry *entry, const Parameter *paramete
         if (specs->role != ROLE_DERIVED) nearest_offer(&nearest, specs->name);
     for (; parameters->name; ++parameters)
         if (parameters->name[0] != '_') nearest_offer(&nearest, parameters->name);
+    bool likely = nearest_is_close(&nearest);
     if (is_array(job, entry))
         return job_warn(job, "%sthe array %s is not used%s", entry->prefix, entry->name,
-                        nearest_is_close(&nearest) ? label_print("; did you mean %s?", nearest.best).text
-                                                   : "");
+                        likely ? label_print("; did you mean %s?", nearest.best).text : "");
     return FAIL(BAD_INPUT, "%sunknown name %s; %s %s%s", entry->prefix, entry->name,
-                nearest_is_close(&nearest) ? "did you mean" : "the nearest is", nearest.best,
-                nearest_is_close(&nearest) ? "?" : ", and --help lists them all");
+                likely ? "did you mean" : "the nearest is", nearest.best,
+                likely ? "?" : ", and --help lists them all");
 }
 
 static const Entry *entry_for(const Job *job, const Parameter *parameter) {
@@ -137,12 +137,9 @@ static Status confirm_shape(const Field *specs, const Array *arrays, const Array
 Status resolve_arrays(Job *job, const Field *specs, Array *arrays) {
     for (int k = 0; specs[k].name; ++k) {
         const Entry *entry = job_find(job, specs[k].name);
-        if (!entry) continue;
-        if (specs[k].role == ROLE_DERIVED) {
-            if (entry->provenance == FROM_ARGUMENT)
-                TRY(job_warn(job, "%s is ignored; it is a result", entry->name));
-            continue;
-        }
+        if (specs[k].role == ROLE_DERIVED && job_has_argument(job, specs[k].name))
+            TRY(job_warn(job, "%s is ignored; it is a result", entry->name));
+        if (!entry || specs[k].role == ROLE_DERIVED) continue;
         TRY(reference_open(job, entry, &specs[k], &arrays[k]));
         TRY(reference_accept(job, &specs[k], &arrays[k]));
     }
@@ -152,13 +149,14 @@ Status resolve_arrays(Job *job, const Field *specs, Array *arrays) {
 
 Status resolve_missing(const Job *job, const Field *spec, const char *remedy) {
     Nearest nearest = {.given = spec->name};
-    for (const Entry *entry = job->entries; entry; entry = entry->next) nearest_offer(&nearest, entry->name);
-    Label held = label_print("%s", "");
+    Label held = {""};
     int datasets = 0;
-    for (const Entry *entry = job->entries; entry; entry = entry->next)
+    for (const Entry *entry = job->entries; entry; entry = entry->next) {
+        nearest_offer(&nearest, entry->name);
         if (is_array(job, entry) && datasets++ < 5)
             text_append(held.text, sizeof held.text, "%s%.20s", datasets > 1 ? ", " : " (it has ",
                         entry->name);
+    }
     if (datasets) text_append(held.text, sizeof held.text, datasets > 5 ? ", ...)" : ")");
     const char *place = job->path ? job->path : "the job";
     if (nearest_is_close(&nearest))

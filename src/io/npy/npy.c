@@ -52,7 +52,7 @@ static bool take_shape(const char **at, int *rank, int64_t *shape, double *count
 static bool take_quoted(const char **at, Cell *text) {
     const char *end = **at == '\'' || **at == '"' ? strchr(*at + 1, **at) : NULL;
     if (!end) return false;
-    *text = (Cell){.text = *at + 1, .length = (int)(end - *at - 1)};
+    *text = cell_of(*at + 1, end - *at - 1);
     *at = skip(end + 1, ", ");
     return true;
 }
@@ -106,9 +106,9 @@ static Status settle_type(Npy *npy) {
         npy->type = (Scalar){.kind = 'f', .size = npy->type.size / 2, .big_endian = npy->type.big_endian};
     }
     if (known && scalar_is_number(npy->type)) return check_size(npy, npy->type.size * npy->parts);
-    return FAIL(
-        BAD_INPUT, "%s holds the type %s, which is not read; save it with .astype(float)", npy->source->path,
-        cell_label((Cell){.text = npy->description, .length = (int)strcspn(npy->description, ",")}).text);
+    return FAIL(BAD_INPUT, "%s holds the type %s, which is not read; save it with .astype(float)",
+                npy->source->path,
+                cell_label(cell_of(npy->description, strcspn(npy->description, ","))).text);
 }
 
 /* A column is a place on the axes after the first, counted in C's order. */
@@ -119,10 +119,9 @@ static BinaryColumn along_first_axis(const void *context, int64_t column) {
         place = (place + rest % npy->shape[axis]) * npy->shape[axis - 1];
         width *= npy->shape[axis];
     }
-    return npy->fortran
-               ? (BinaryColumn){.offset = npy->start + place * bytes, .stride = bytes, .type = npy->type}
-               : (BinaryColumn){
-                     .offset = npy->start + column * bytes, .stride = width * bytes, .type = npy->type};
+    return (BinaryColumn){.offset = npy->start + (npy->fortran ? place : column) * bytes,
+                          .stride = npy->fortran ? bytes : width * bytes,
+                          .type = npy->type};
 }
 
 static BinaryColumn along_second_axis(const void *context, int64_t column) {
@@ -211,10 +210,9 @@ Status npy_table(Pool *pool, const Source *source, Table *table) {
         return FAIL(BAD_INPUT,
                     "%s is no table, which has real numbers in rows and columns, or a row of records",
                     source->path);
-    if (named) TRY(check_size(&npy, (double)schema->bytes));
-    if (!named)
-        TRY(schema_add(schema, (Cell){.text = "", .length = 0}, npy.type,
-                       npy.rank == 2 ? (double)npy.shape[1] : 1));
+    double columns = npy.rank == 2 ? (double)npy.shape[1] : 1;
+    TRY(named ? check_size(&npy, (double)schema->bytes)
+              : schema_add(schema, cell_of("", 0), npy.type, columns));
     TRY(schema_table(schema, (Slice){npy.start, npy.shape[0]}, table));
     for (int c = 0; !named && c < table->columns; ++c) schema->fields[c] = along_first_axis(&npy, c);
     if (!named) table->header = table->preamble = NULL;

@@ -1,6 +1,7 @@
 #include "io/pictures/picture.h"
 #include "base/pool.h"
 #include "io/folder/atomic_file.h"
+#include <errno.h>
 #include <math.h>
 #include <png.h>
 #include <string.h>
@@ -13,7 +14,7 @@ static png_byte encode_srgb(double linear) {
                             (linear <= 0.0031308 ? 12.92 * linear : 1.055 * pow(linear, 1 / 2.4) - 0.055));
 }
 
-/* A path through Ottosson's Oklab space: CIE lightness follows `level`, while the hue turns from blue through
+/* A path through Oklab (Ottosson 2020): CIE lightness follows `level`, while the hue turns from blue through
  * rose to a pale gold. The chroma stays inside what sRGB can show. */
 static void shade(double level, png_byte colour[3]) {
     double lightness = level > 0.08 ? 0.138 + 0.85 * level : cbrt(level / 9.15);
@@ -27,41 +28,40 @@ static void shade(double level, png_byte colour[3]) {
     colour[2] = encode_srgb(-0.0041960863 * l - 0.7034186147 * m + 1.7076147010 * s);
 }
 
-typedef struct {
-    const Picture *picture;
-    png_byte *colours;
-} Painting;
-
-static bool write_png(FILE *file, const void *context) {
-    const Painting *painting = context;
-    png_image image = {.version = PNG_IMAGE_VERSION,
-                       .width = painting->picture->width,
-                       .height = painting->picture->height,
-                       .format = PNG_FORMAT_RGB,
-                       .flags = PNG_IMAGE_FLAG_FAST};
-    /* A negative stride puts the first row at the bottom. */
-    return png_image_write_to_stdio(&image, file, 0, painting->colours, -3 * painting->picture->width, NULL);
-}
-
 static double on_scale(const Picture *picture, double value) {
     return picture->linear ? value : log(value);
 }
 
-Status picture_write(const Picture *picture, const Folder *folder, const char *name) {
-    png_byte palette[SHADES][3];
+typedef struct {
+    const Picture *picture;
+    Path path; /* for messages */
+} Painting;
+
+static Status write_png(FILE *file, const void *context) {
+    const Painting *painting = context;
+    const Picture *picture = painting->picture;
+    png_byte palette[SHADES][3], *colours = NULL;
     for (int k = 0; k < SHADES; ++k) shade((double)k / (SHADES - 1), palette[k]);
-    Pool pool = {0};
-    Painting painting = {picture, NULL};
+    SCOPED_POOL pool = {0};
     int64_t pixels = (int64_t)picture->width * picture->height;
-    TRY(POOL_ALLOCATE(&pool, painting.colours, 3 * pixels));
+    TRY(POOL_ALLOCATE(&pool, colours, 3 * pixels));
     double bottom = on_scale(picture, picture->low), span = on_scale(picture, picture->high) - bottom;
     for (int64_t k = 0; k < pixels; ++k) {
-        double level = picture->values[k] > picture->low
-                           ? fmin((on_scale(picture, picture->values[k]) - bottom) / span, 1)
-                           : 0;
-        memcpy(painting.colours + 3 * k, palette[lround(level * (SHADES - 1))], 3);
+        double value = picture->values[k];
+        double level = value > picture->low ? fmin((on_scale(picture, value) - bottom) / span, 1) : 0;
+        memcpy(colours + 3 * k, palette[lround(level * (SHADES - 1))], 3);
     }
-    Status status = atomic_file_write(folder, name, write_png, &painting);
-    pool_clear(&pool);
-    return status;
+    png_image image = {.version = PNG_IMAGE_VERSION,
+                       .width = picture->width,
+                       .height = picture->height,
+                       .format = PNG_FORMAT_RGB,
+                       .flags = PNG_IMAGE_FLAG_FAST};
+    /* A negative stride puts the first row at the bottom. */
+    if (png_image_write_to_stdio(&image, file, 0, colours, -3 * picture->width, NULL)) return OK;
+    return FAIL(FAILED, "cannot write %s: %s", painting->path.path, strerror(errno));
+}
+
+Status picture_write(const Picture *picture, const Folder *folder, const char *name) {
+    Painting painting = {picture, folder_file(&folder->path, "%s", name)};
+    return atomic_file_write(folder, name, write_png, &painting);
 }

@@ -60,7 +60,7 @@ static void print_snapshot(FILE *file, const XdmfSnapshot *snapshot, const Xdmf 
     fputs("   </Grid>\n", file);
 }
 
-static bool print_all(FILE *file, const void *context) {
+static Status print_all(FILE *file, const void *context) {
     const Xdmf *xdmf = context;
     fputs("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<Xdmf Version=\"2.0\">\n <Domain>\n"
           "  <Grid Name=\"snapshots\" GridType=\"Collection\" CollectionType=\"Temporal\">\n",
@@ -68,7 +68,7 @@ static bool print_all(FILE *file, const void *context) {
     for (const XdmfSnapshot *snapshot = xdmf->first; snapshot; snapshot = snapshot->next)
         print_snapshot(file, snapshot, xdmf);
     fputs("  </Grid>\n </Domain>\n</Xdmf>\n", file);
-    return true;
+    return OK;
 }
 
 Status xdmf_add(Xdmf *xdmf, const Folder *folder, int64_t number, double time, int64_t rows) {

@@ -1,4 +1,4 @@
-/* snapshots.xdmf, which shows a run's snapshots to ParaView as one series in time. */
+/* snapshots.xdmf, which shows a run's snapshots to ParaView as one series in time, in XDMF 2. */
 #pragma once
 #include "io/folder/folder.h"
 #include "io/hdf5/output.h"
@@ -21,8 +21,7 @@ typedef struct {
     Pool pool;
 } Xdmf;
 
-/* Adds to a snapshot the list of its points, without which ParaView's newer readers draw nothing.
- */
+/* Adds to a snapshot the list of its points, without which ParaView's newer readers draw nothing. */
 COLLECTIVE Status xdmf_write_vertices(Output *snapshot, int64_t rows);
 
 /* 0 if it has no such list. */

@@ -1,23 +1,15 @@
-/* The file is Fortran's records: each has its length before and after it. The first is a header of 256 bytes.
- * Positions, velocities, ids and masses follow, each in order of type. In format 2, a record of 8 bytes names
- * each of them, and they may come in any order. */
+/* The format of section 6 of the GADGET-2 user guide (Springel 2005). Each record has its length before and
+ * after it. A header of 256 bytes comes first, and then positions, velocities, ids and masses, each in order
+ * of type. In format 2, a record of 8 bytes names each of them, and they may come in any order. */
 #include "io/snapshots/piece.h"
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
 enum { HEADER_BYTES = 256, LABEL_BYTES = 8, MARK_BYTES = 4 };
-enum {
-    AT_COUNTS = 0,
-    AT_MASSES = 24,
-    AT_TIME = 72,
-    AT_REDSHIFT = 80,
-    AT_TOTALS = 96,
-    AT_FILES = 124,
-    AT_BOX = 128,
-    AT_MATTER = 136,
-    AT_LAMBDA = 144
-};
+/* Places in the header: of the lists by type, and of single numbers. */
+enum { AT_COUNTS = 0, AT_MASSES = 24, AT_TOTALS = 96 };
+enum { AT_TIME = 72, AT_REDSHIFT = 80, AT_FILES = 124, AT_BOX = 128, AT_MATTER = 136, AT_LAMBDA = 144 };
 
 typedef struct {
     const Source *source;
@@ -80,9 +72,8 @@ static Status read_header(Walk *walk, GadgetHeader *header) {
     TRY(take_record(walk, 0, &place));
     if (place.count != HEADER_BYTES)
         return FAIL(BAD_INPUT,
-                    "%s has a header of %" PRId64
-                    " bytes, as in GADGET-4's own binary format, which is not read; "
-                    "write it as HDF5, or with GADGET2_HEADER",
+                    "%s has a header of %" PRId64 " bytes, as in GADGET-4's own binary format, "
+                    "which is not read; write it as HDF5, or with GADGET2_HEADER",
                     walk->source->path, place.count);
     TRY(source_read(walk->source, place, bytes));
     *header = (GadgetHeader){.format = walk->labelled ? "GADGET format 2" : "GADGET format 1",
@@ -128,13 +119,12 @@ static Status take_field(Walk *walk, SnapshotField field, Piece *piece) {
     if (length == size * all && length != size * count) every_type = true;
     if (!every_type && length != 4 * count && length != 8 * count) every_type = true;
     count = count_values(header, field, every_type);
-    if (length != 4 * count && length != 8 * count)
-        return bytes.count || !walk->labelled
-                   ? FAIL(BAD_INPUT,
-                          "%s is a damaged GADGET file: its block %.4s has %" PRId64
-                          " bytes, for %.0f values",
-                          walk->source->path, labels[field], bytes.count, count)
-                   : OK;
+    if (length != 4 * count && length != 8 * count) {
+        if (walk->labelled && !bytes.count) return OK;
+        return FAIL(BAD_INPUT,
+                    "%s is a damaged GADGET file: its block %.4s has %" PRId64 " bytes, for %.0f values",
+                    walk->source->path, labels[field], bytes.count, count);
+    }
     Scalar number = {.kind = field == SNAPSHOT_ID ? 'u' : 'f',
                      .size = length == 4 * count ? 4 : 8,
                      .big_endian = walk->big_endian};

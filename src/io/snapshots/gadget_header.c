@@ -1,4 +1,5 @@
 #include "io/snapshots/gadget_header.h"
+#include "io/arrays/array.h"
 #include <inttypes.h>
 #include <limits.h>
 #include <math.h>
@@ -7,16 +8,17 @@
 
 enum { ENTRY_LIMIT = 65536 };
 
-static Status read_entries(Pool *pool, hid_t attribute, const char *origin, GadgetList *list) {
+static Status read_entries(hid_t attribute, const char *origin, GadgetList *list) {
     int64_t count = hdf5_count(attribute);
     if (count < 0 || count > ENTRY_LIMIT)
         return FAIL(BAD_INPUT, "%s declares %" PRId64 " values; the limit is %d", origin, count, ENTRY_LIMIT);
     if (!count) return OK;
+    SCOPED_POOL pool = {0};
     double *values = NULL;
-    TRY(POOL_ALLOCATE(pool, values, count));
+    TRY(POOL_ALLOCATE(&pool, values, count));
     if (hdf5_holds_text(attribute)) {
         const char *text = NULL;
-        TRY(hdf5_text(pool, attribute, origin, &text));
+        TRY(hdf5_text(&pool, attribute, origin, &text));
         if (text_to_list(text, values, count) != count)
             return FAIL(BAD_INPUT, "%s is \"%.80s\"; it must be a number", origin, text);
     } else if (!hdf5_holds_numbers(attribute) || H5Aread(attribute, H5T_NATIVE_DOUBLE, values) < 0)
@@ -30,9 +32,7 @@ static Status read_list(hid_t file, const char *path, const char *group, const c
     if (H5Aexists_by_name(file, group, name, H5P_DEFAULT) <= 0) return OK;
     SCOPED_HID attribute = H5Aopen_by_name(file, group, name, H5P_DEFAULT, H5P_DEFAULT);
     if (attribute < 0) return FAIL(BAD_INPUT, "%s: %s/%s is damaged: %s", path, group, name, hdf5_cause());
-    Pool pool = {0};
-    Status status = read_entries(&pool, attribute, label_print("%s/%s", group, name).text, list);
-    pool_clear(&pool);
+    Status status = read_entries(attribute, label_print("%s/%s", group, name).text, list);
     return status == OK ? OK : FAIL(status, "%s: %s", path, status_message());
 }
 
@@ -123,8 +123,7 @@ static double unit_of_gravity(GadgetUnits units) {
     return units.length > 0 && units.mass > 0 && units.speed > 0 && isfinite(unit) ? unit : NAN;
 }
 
-/* A G that the run states outranks nature's, since test problems set it to 1 and leave the units as they are.
- */
+/* A stated G outranks nature's, since test problems set it to 1 and leave the units as they are. */
 Status gadget_units(hid_t file, const char *path, GadgetUnits *units) {
     Lookup lookup = {.file = file, .path = path, .status = OK};
     *units = swift_units(&lookup, "Units");

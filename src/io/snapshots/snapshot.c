@@ -74,13 +74,11 @@ static Status survey_block(Job *job, Pool *scratch, hid_t file, Block *block) {
         }
         if (!block->dataset[SNAPSHOT_POSITION]) return OK;
         if (!block->dataset[field]) continue;
-        SCOPED_HID dataset =
-            H5Dopen2(file, dataset_path(block->type, block->dataset[field]).text, H5P_DEFAULT);
+        Label name = dataset_path(block->type, block->dataset[field]);
+        SCOPED_HID dataset = H5Dopen2(file, name.text, H5P_DEFAULT);
         Status status =
             dataset < 0 ? OK : hdf5_each_source(dataset, note_source, &(Noting){job, block->path});
-        if (status != OK)
-            return FAIL(status, "%s: %s %s", block->path,
-                        dataset_path(block->type, block->dataset[field]).text, status_message());
+        if (status != OK) return FAIL(status, "%s: %s %s", block->path, name.text, status_message());
     }
     static const Field vectors = {.columns = 3};
     Array position;
@@ -119,11 +117,12 @@ static Status open_piece(Pool *pool, const char *path, hid_t *file, Piece *piece
     return gadget_read_header(*file, path, &piece->header);
 }
 
-static Status survey_piece(Job *job, Pool *scratch, Snapshot *snapshot, const char *path) {
+static Status survey_piece(Job *job, Snapshot *snapshot, const char *path) {
     const GadgetHeader *named = &snapshot->header;
+    SCOPED_POOL scratch = {0};
     hid_t file = H5I_INVALID_HID;
     Piece piece;
-    Status status = open_piece(scratch, path, &file, &piece);
+    Status status = open_piece(&scratch, path, &file, &piece);
     if (status != OK)
         return FAIL(status, "%s is one of a snapshot's %d files, and all are needed: %s", snapshot->path,
                     named->files, status_message());
@@ -139,7 +138,7 @@ static Status survey_piece(Job *job, Pool *scratch, Snapshot *snapshot, const ch
             memcpy(block.fields, piece.fields[type], sizeof block.fields);
             block.rows.count = (int64_t)header.here.of[type];
         }
-        if (header.has_group[type]) TRY(survey_block(job, scratch, file, &block));
+        if (header.has_group[type]) TRY(survey_block(job, &scratch, file, &block));
         if (header.has_group[type] && !block.dataset[SNAPSHOT_POSITION] &&
             has_dataset(file, type, "ParentID")) {
             snapshot->has_markers[type] = true; /* AREPO's, which ride on other particles */
@@ -181,9 +180,9 @@ static Status piece_path(Job *job, const char *named, int files, int piece, cons
     return pool_print(&job->pool, path, "%.*s%d%s", (int)(start - named), named, piece, end);
 }
 
-/* A file that stands alone may be a cutting that kept its parent's header. Some scripts leave the totals 0.
- */
-static Status check_totals(Job *job, const Snapshot *snapshot, const GadgetHeader *header) {
+/* A file that stands alone may be a cutout that kept its parent's header. Some scripts leave the totals 0. */
+static Status check_totals(Job *job, const Snapshot *snapshot) {
+    const GadgetHeader *header = &snapshot->header;
     for (int type = 0; type < GADGET_TYPES; ++type) {
         double stated = header->total.of[type];
         if (snapshot->has_markers[type])
@@ -210,33 +209,27 @@ static void join_blocks(Snapshot *snapshot) {
 }
 
 bool snapshot_is_binary(const char *path) {
-    Pool pool = {0};
+    SCOPED_POOL pool = {0};
     const Source *source = NULL;
-    bool is =
-        source_open(&pool, path, &source) == OK && (gadget_binary_is_file(source) || tipsy_is_file(source));
-    pool_clear(&pool);
-    return is;
+    return source_open(&pool, path, &source) == OK &&
+           (gadget_binary_is_file(source) || tipsy_is_file(source));
 }
 
 Status snapshot_open(Job *job, const char *path, const Snapshot **snapshot) {
     Snapshot *made = NULL;
     Piece named;
-    Pool scratch = {0};
+    SCOPED_POOL scratch = {0};
     TRY(POOL_ALLOCATE(&job->pool, made, 1));
-    Status status = open_piece(&scratch, path, &(hid_t){0}, &named);
-    pool_clear(&scratch);
-    TRY(status);
+    TRY(open_piece(&scratch, path, &(hid_t){0}, &named));
     *made = (Snapshot){.path = path, .header = named.header};
     for (int piece = 0; piece < made->header.files; ++piece) {
         const char *name = NULL;
         TRY(piece_path(job, path, made->header.files, piece, &name));
-        status = survey_piece(job, &scratch, made, name);
-        pool_clear(&scratch);
-        TRY(status);
+        TRY(survey_piece(job, made, name));
     }
     join_blocks(made);
     *snapshot = made;
-    return check_totals(job, made, &made->header);
+    return check_totals(job, made);
 }
 
 const GadgetHeader *snapshot_header(const Snapshot *snapshot) {
@@ -321,13 +314,12 @@ static Status read_rows(const Array *array, Slice rows, void *values) {
     int64_t width = cursor->spec.columns;
     if (array->columns == width) return read_particles(cursor, rows, values);
     Slice all = {rows.first / width, divide_up(rows.first % width + rows.count, width)};
-    Pool pool = {0};
+    SCOPED_POOL pool = {0};
     double *vectors = NULL;
     TRY(POOL_ALLOCATE(&pool, vectors, all.count * width));
-    Status status = read_particles(cursor, all, vectors);
+    TRY(read_particles(cursor, all, vectors));
     memcpy(values, vectors + rows.first % width, rows.count * sizeof *vectors);
-    pool_clear(&pool);
-    return status;
+    return OK;
 }
 
 /* The stored masses are the more particular, so they win. Some of each type are compared. */

@@ -1,6 +1,6 @@
-/* A header has the time, the counts of bodies and dimensions, and those of gas, dark and star particles. Each
- * particle is then a record that starts with its mass, position and velocity. The standard form is
- * big-endian. */
+/* The N-Body Shop's Tipsy format, which is big-endian as a rule. A header has the time, and the counts of
+ * bodies, dimensions, and gas, dark and star particles. Each record then starts with mass, position and
+ * velocity. */
 #include "io/snapshots/piece.h"
 #include <math.h>
 
@@ -27,12 +27,9 @@ bool tipsy_is_file(const Source *source) {
 /* Only the file's length tells whether the header is padded, and whether vectors are in double precision. */
 Status tipsy_read(const Source *source, Piece *piece) {
     bool big_endian = is_in_order(source, true);
-    *piece = (Piece){
-        {.format = "Tipsy",
-         .time = scalar_value((Scalar){.kind = 'f', .size = 8, .big_endian = big_endian}, source->head),
-         .files = 1,
-         .gravity = 1,
-         .cosmology = {.flag = NAN, .scale_factor = NAN, .redshift = NAN}}};
+    Scalar real = {.kind = 'f', .size = 8, .big_endian = big_endian};
+    *piece = (Piece){{.format = "Tipsy", .time = scalar_value(real, source->head), .files = 1, .gravity = 1}};
+    piece->header.cosmology = (Cosmology){.flag = NAN, .scale_factor = NAN, .redshift = NAN};
     double least = HEADER_BYTES, bodies = count_at(source, big_endian, AT_BODIES);
     for (int k = 0; k < FAMILIES; ++k)
         least += 4.0 * (7 + further[k]) *
@@ -46,8 +43,7 @@ Status tipsy_read(const Source *source, Piece *piece) {
                                    "precision, and does not say which; write both alike"
                                  : "%s is a damaged Tipsy file: its length does not go with its counts",
                     source->path);
-    Scalar single = {.kind = 'f', .size = 4, .big_endian = big_endian},
-           vector = {.kind = 'f', .size = doubled ? 8 : 4, .big_endian = big_endian};
+    Scalar single = {.kind = 'f', .size = 4, .big_endian = big_endian}, vector = doubled ? real : single;
     int64_t at = HEADER_BYTES + (int64_t)padding, part = 3 * (int64_t)vector.size;
     for (int k = 0; k < FAMILIES; ++k) {
         BinaryColumn *fields = piece->fields[types[k]];

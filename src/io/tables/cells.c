@@ -88,8 +88,8 @@ static const char *take_character(const char *at, const char *end, char *plain) 
     *plain = (char)(*at == ' ' || *at == '_' ? '\'' : *at);
     int length = (unsigned char)*at < 0xc2 ? 1 : (unsigned char)*at < 0xe0 ? 2 : 3;
     if (length == 1 || end - at < length) return at + 1;
-    if (cell_is((Cell){.text = at, .length = length}, "\u2212")) *plain = '-';
-    if (cell_is((Cell){.text = at, .length = length}, "\u00a0|\u2009|\u202f|\u2019")) *plain = '\'';
+    if (cell_is(cell_of(at, length), "\u2212")) *plain = '-';
+    if (cell_is(cell_of(at, length), "\u00a0|\u2009|\u202f|\u2019")) *plain = '\'';
     if (memcmp(at, "\xef\xbc", 2) == 0) *plain = (char)(at[2] - 0x60);
     return at + length;
 }
@@ -113,7 +113,7 @@ static char *join_groups(char *digits, Number *number) {
     return first;
 }
 
-/* Of the text that it has, which ends at `at`. */
+/* Respells the number's text, which ends at `at`, as C would, and says whether it is a number. */
 static bool spell_number(Number *number, char *at) {
     char *text = number->text;
     *at = '\0';
@@ -141,7 +141,7 @@ CellKind cell_parse(Cell cell, Number *number) {
     if (!cell.length) return CELL_EMPTY;
     if (cell.length >= NUMBER_LIMIT) return CELL_TEXT;
     if ((*cell.text == 'T' || *cell.text == 'F') && cell_is(cell, "true|false"))
-        cell = (Cell){.text = *cell.text == 'T' ? "1" : "0", .length = 1};
+        cell = cell_of(*cell.text == 'T' ? "1" : "0", 1);
     char *at = mempcpy(number->text, cell.text, cell.length);
     if (spell_number(number, at)) return CELL_NUMBER;
     at = number->text;
@@ -150,11 +150,10 @@ CellKind cell_parse(Cell cell, Number *number) {
     if (spell_number(number, at)) return CELL_NUMBER;
     if (is_digit(number->text[strspn(number->text, "+-.(")])) return CELL_DIGITS;
     int sign = *cell.text == '-' || *cell.text == '+';
-    Cell word = {.text = cell.text + sign, .length = cell.length - sign};
+    Cell word = cell_of(cell.text + sign, cell.length - sign);
     /* Fortran fills a field that overflows with stars. */
-    bool gap = cell_is(word, "|na|n/"
-                             "a|n.a.|<na>|nd|n.d.|nan|null|none|missing|unknown|nil|inf|infinity|-|--|.|..|.."
-                             ".|?|\u2013|\u2014") ||
+    bool gap = cell_is(word, "|na|n/a|n.a.|<na>|nd|n.d.|nan|null|none|missing|unknown|nil|inf|infinity"
+                             "|-|--|.|..|...|?|\u2013|\u2014") ||
                (*word.text == '#' && word.length > 1 && !starts_comment(word.text)) ||
                (*word.text == '*' && word.text[word.length - 1] == '*');
     return gap ? CELL_GAP : CELL_TEXT;
@@ -175,6 +174,11 @@ bool number_integer(const Number *number, int64_t *value) {
     if (real != floor(real) || fabs(real) >= 0x1p53) return false;
     *value = (int64_t)real;
     return true;
+}
+
+bool cell_integer(Cell cell, int64_t *value) {
+    Number number;
+    return cell_parse(cell, &number) == CELL_NUMBER && number_integer(&number, value);
 }
 
 bool row_is_numbering(const Row *row) {

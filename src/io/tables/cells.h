@@ -7,12 +7,16 @@ enum { TABLE_COLUMN_LIMIT = 1 << 16, NUMBER_LIMIT = 400 /* characters: %f of the
 /* As a separator it stands for any run of spaces and tabs. */
 enum { BLANKS = ' ' };
 
-/* Without its quotes and the blanks around it. */
+/* A cell's text, without its quotes and the blanks around it. */
 typedef struct {
     const char *text;
     int length;
     bool quoted;
 } Cell;
+
+static inline Cell cell_of(const char *text, size_t length) {
+    return (Cell){.text = text, .length = (int)length};
+}
 
 typedef struct {
     Cell *cells; /* room for TABLE_COLUMN_LIMIT + 1 */
@@ -48,6 +52,7 @@ LOCAL CellKind cell_parse(Cell cell, Number *number);
 LOCAL CellKind cell_kind(Cell cell);
 /* Refuses a fraction, and whatever it cannot give exactly. */
 LOCAL bool number_integer(const Number *number, int64_t *value);
+LOCAL bool cell_integer(Cell cell, int64_t *value);
 
 /* The cell's beginning, fit for a message. */
 LOCAL Label cell_label(Cell cell);

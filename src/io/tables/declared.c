@@ -1,5 +1,7 @@
-#include "io/tables/declared.h"
+/* Formats that declare their rows: PLY (Turk 1994), the Point Cloud Library's PCD, Geomview's OFF,
+ * Wavefront's OBJ, ESRI's ASCII grids, GSLIB (Deutsch and Journel 1998) and JPL Horizons. */
 #include "io/tables/schema.h"
+#include "io/tables/text.h"
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
@@ -24,31 +26,26 @@ static Status advance(Reader *self) {
 }
 
 static Cell word(const Reader *self, int k) {
-    return k < self->text->row.count ? self->text->row.cells[k] : (Cell){.text = "", .length = 0};
+    return k < self->text->row.count ? self->text->row.cells[k] : cell_of("", 0);
 }
 
 static bool says(const Reader *self, int k, const char *words) {
     return cell_is(word(self, k), words);
 }
 
-/* Or −1. */
+/* The count that word k gives, or −1. */
 static int64_t count_at(const Reader *self, int k) {
-    Number number;
     int64_t count = -1;
-    return cell_parse(word(self, k), &number) == CELL_NUMBER && number_integer(&number, &count) && count >= 0
-               ? count
-               : -1;
+    return cell_integer(word(self, k), &count) && count >= 0 ? count : -1;
 }
 
 static Status damaged(const Reader *self, const char *format) {
     if (!self->line.text)
         return FAIL(BAD_INPUT, "%s is cut short: it ends before the rows that %s has", self->table->path,
                     format);
-    return FAIL(
-        BAD_INPUT, "%s: line %" PRId64 ", \"%s\", is not as %s has it", self->table->path,
-        self->line.place.number,
-        cell_label((Cell){.text = self->line.text, .length = (int)(self->line.end - self->line.text)}).text,
-        format);
+    return FAIL(BAD_INPUT, "%s: line %" PRId64 ", \"%s\", is not as %s has it", self->table->path,
+                self->line.place.number,
+                cell_label(cell_of(self->line.text, self->line.end - self->line.text)).text, format);
 }
 
 static Status take_count(Reader *self, int k, const char *format) {
@@ -77,8 +74,7 @@ static Status take_vertices(Reader *self, bool binary) {
     if (binary)
         return schema_table(self->schema, (Slice){self->text->lines.next.offset, layout->count}, self->table);
     bool named = self->schema->header.count;
-    for (int axis = 0; !named && axis < 3; ++axis)
-        TRY(add_name(self, (Cell){.text = &"xyz"[axis], .length = 1}));
+    for (int axis = 0; !named && axis < 3; ++axis) TRY(add_name(self, cell_of(&"xyz"[axis], 1)));
     TRY(scan(self, BLANKS));
     if (!named || !layout->count || layout->typical_width == layout->header->count) return OK;
     return FAIL(BAD_INPUT, "%s declares %s, but line %" PRId64 " has %d", self->table->path,
@@ -168,8 +164,7 @@ static Status read_pcd(Reader *self) {
         if (!scalar_is_number(type))
             return FAIL(BAD_INPUT, "%s: the field %s has no SIZE and TYPE as PCD has them", self->table->path,
                         field[FIELDS].text);
-        TRY(schema_add(self->schema,
-                       (Cell){.text = field[FIELDS].text, .length = (int)strlen(field[FIELDS].text)}, type,
+        TRY(schema_add(self->schema, cell_of(field[FIELDS].text, strlen(field[FIELDS].text)), type,
                        *field[COUNT].text ? strtod(field[COUNT].text, NULL) : 1));
     }
     return take_vertices(self, says(self, 1, "binary"));
@@ -179,7 +174,7 @@ static Status read_pcd(Reader *self) {
 static Status read_off(Reader *self) {
     Cell *first = self->text->row.cells;
     int length = (int)strspn(first->text, "STCNOF");
-    *first = (Cell){.text = first->text + length, .length = first->length - length};
+    *first = cell_of(first->text + length, first->length - length);
     if (!first->length && !word(self, 1).length) TRY(advance(self));
     TRY(take_count(self, !first->length, "OFF"));
     self->text->layout.ends_at_count = true;
@@ -215,21 +210,20 @@ static Status read_esri(Reader *self) {
 
 /* A title, a count, so many names, and rows of so many cells. Nothing else tells it from another table. */
 static Status try_gslib(Reader *self) {
+    const Row *row = &self->text->row;
     if (self->line.place.number == 1) TRY(advance(self));
     int64_t count = count_at(self, 0);
     if (self->line.place.number != 2 || count < 1 || count > TABLE_COLUMN_LIMIT) return OK;
     for (int k = 0; k < count; ++k) {
         TRY(advance(self));
-        if (cell_kind(word(self, 0)) != CELL_TEXT ||
-            row_leading_numbers(
-                &(Row){.cells = self->text->row.cells + 1, .width = self->text->row.count - 1}) > 1)
-            return OK;
-        Cell last = word(self, self->text->row.count - 1);
-        TRY(add_name(self, (Cell){.text = word(self, 0).text,
-                                  .length = (int)(last.text + last.length - word(self, 0).text)}));
+        Cell first = word(self, 0);
+        if (cell_kind(first) != CELL_TEXT) return OK;
+        if (row_leading_numbers(&(Row){.cells = row->cells + 1, .width = row->count - 1}) > 1) return OK;
+        Cell last = word(self, row->count - 1);
+        TRY(add_name(self, cell_of(first.text, last.text + last.length - first.text)));
     }
     TRY(advance(self));
-    if (self->text->row.count != count) return OK;
+    if (row->count != count) return OK;
     lines_seek(&self->text->lines, self->line.place);
     return scan(self, BLANKS);
 }
@@ -280,7 +274,7 @@ Status declared_open(Pool *pool, TextTable *text, Table *table) {
     Reader reader = {.pool = pool, .text = text, .table = table}, *self = &reader;
     TRY(schema_begin(pool, text->lines.source, &self->schema));
     TRY(advance(self));
-    Cell first = word(self, 0), keyword = {.text = first.text, .length = (int)strspn(first.text, "STCNOF")};
+    Cell first = word(self, 0), keyword = cell_of(first.text, strspn(first.text, "STCNOF"));
     bool lone = text->row.count == 1;
     if (!self->line.text) return OK;
     if (lone && says(self, 0, "ply")) return read_ply(self);

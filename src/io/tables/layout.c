@@ -1,7 +1,5 @@
-/* The lines above the first typical row are judged against it, and any of them
- * that has a word for each column may be the header. */
+/* Lines above the first typical row are judged against it. One with a word a column may be the header. */
 #include "io/tables/layout.h"
-#include "io/tables/sample.h"
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -61,14 +59,11 @@ static bool omits_first_name(const Layout *layout, const Row *row) {
            row->cells[0].quoted && row->cells[0].length;
 }
 
-/* Leaves the names in `row`. numpy.savetxt writes them as a comment, with whatever separator its caller
- * typed. */
+/* Leaves the names in `row`. numpy.savetxt writes them as a comment, with any separator. */
 static bool has_names(const Layout *layout, const Heading *line, Row *row) {
     size_t label = strcspn(line->text, ": \t,"); /* as "Columns:" */
-    const char *text = line->text +
-                       (line->commented && strncmp(line->text + label, ": ", 2) == 0 && *line->text > '9'
-                            ? label + 1
-                            : 0),
+    bool labelled = line->commented && strncmp(line->text + label, ": ", 2) == 0 && *line->text > '9';
+    const char *text = line->text + (labelled ? label + 1 : 0),
                separators[] = {layout->separator, ',', BLANKS};
     for (int k = 0; line->commented && k < 3; ++k) {
         split_names(row, text, separators[k]);
@@ -116,7 +111,7 @@ static Status take_numbered(Pool *pool, const Layout *layout, Heading *line, Wal
     char *name = NULL;
     long number = strtol(text + strspn(text, " (["), &name, 10), gap = (long)strspn(name, ":.)]=- \t");
     if (!gap || line->names || number > layout->typical_width ||
-        cell_kind((Cell){.text = name + gap, .length = (int)strcspn(name + gap, " \t,;")}) < CELL_GAP)
+        cell_kind(cell_of(name + gap, strcspn(name + gap, " \t,;"))) < CELL_GAP)
         return OK;
     Heading **list = &walk->numbered;
     if (!*list || number != (*list)->count + walk->base) {
@@ -133,20 +128,15 @@ static bool takes_count(Layout *layout, const Row *row, int64_t line) {
     if (row_leading_numbers(row) < row->count ||
         (2 * row->count >= layout->typical_width && (row->count > 1 || layout->typical_width == 1)))
         return false;
-    Number number;
-    if (!layout->count_line &&
-        (cell_parse(row->cells[0], &number) != CELL_NUMBER || !number_integer(&number, &layout->count)))
-        return false;
-    if (!layout->count_line) layout->count_line = line;
-    return true;
+    if (!layout->count_line && cell_integer(row->cells[0], &layout->count)) layout->count_line = line;
+    return layout->count_line;
 }
 
 static Status ambiguous(const Lines *lines, const Layout *layout, int64_t line) {
-    return FAIL(BAD_INPUT,
-                "%s: line %" PRId64
-                " is ambiguous: it may be a title, a header or a damaged row; put # before a title, "
-                "or make it like line %" PRId64,
-                lines->path, line, layout->typical_line);
+    return FAIL_AT_LINE(lines->path, line,
+                        "is ambiguous: it may be a title, a header or a damaged row; "
+                        "put # before a title, or make it like line %" PRId64,
+                        layout->typical_line);
 }
 
 static Status study_line(Pool *pool, const Lines *lines, const Line *line, Row *row, Layout *layout,

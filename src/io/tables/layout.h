@@ -21,7 +21,9 @@ typedef struct {
     bool row_names; /* the first cell is quoted, as by R, which leaves that column out of the header */
 } Layout;
 
-/* Finds it for a table that does not declare it. `row` is scratch. */
+/* Finds the separator and the first typical row from a table's first lines. `row` is scratch. */
+LOCAL Status sample_study(Lines *lines, Row *row, char *separator, Place *typical);
+/* Finds the whole layout, for a table that does not declare it. */
 LOCAL Status layout_find(Pool *pool, Lines *lines, Row *row, Layout *layout);
 LOCAL void layout_take_typical(Layout *layout, const Row *row, int64_t line);
 

@@ -48,12 +48,12 @@ typedef struct {
     const char *end; /* a line end or a NUL */
     int64_t breaks;  /* line ends inside quotes */
     bool in_quotes;
-} Extent;
+} LineEnd;
 
 /* A quote opens a cell only at the cell's start, so that 5" is plain text. Only spreadsheets put line ends in
  * cells, and they put no space before the quote. */
-static Extent find_end(const char *text, bool comment) {
-    Extent extent = {.end = text};
+static LineEnd find_end(const char *text, bool comment) {
+    LineEnd extent = {.end = text};
     for (bool quoted = false;; ++extent.end) {
         const char *at = extent.end += strcspn(extent.end, comment ? "\r\n" : "\r\n\"");
         if (*at != '"') {
@@ -73,7 +73,7 @@ static Status read_line(Lines *lines, Line *line) {
         const char *text = lines->buffer + (lines->next.offset - lines->origin),
                    *stop = lines->buffer + lines->filled;
         bool comment = starts_comment(text + strspn(text, " \t"));
-        Extent extent = find_end(text, comment);
+        LineEnd extent = find_end(text, comment);
         const char *end = extent.end;
         if (end < stop && !*end)
             return FAIL(BAD_INPUT,
@@ -83,14 +83,12 @@ static Status read_line(Lines *lines, Line *line) {
         bool exhausted = lines->origin + lines->filled == lines->source->bytes,
              too_long = end - text > TABLE_LINE_LIMIT;
         if (extent.in_quotes && (too_long || exhausted))
-            return FAIL(BAD_INPUT,
-                        "%s: line %" PRId64 " opens a quote that is not closed; close or remove it",
-                        lines->path, lines->next.number);
+            return FAIL_AT_LINE(lines->path, lines->next.number,
+                                "opens a quote that is not closed; close or remove it");
         if (too_long)
-            return FAIL(BAD_INPUT,
-                        "%s: line %" PRId64
-                        " is longer than the limit of %s; put each row on a line, or use HDF5",
-                        lines->path, lines->next.number, label_bytes(TABLE_LINE_LIMIT).text);
+            return FAIL_AT_LINE(lines->path, lines->next.number,
+                                "is longer than the limit of %s; put each row on a line, or use HDF5",
+                                label_bytes(TABLE_LINE_LIMIT).text);
         /* The byte after a carriage return must be in the buffer too. */
         if (stop - end >= 2 || exhausted) {
             *line = (Line){

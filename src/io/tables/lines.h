@@ -1,6 +1,7 @@
 /* A text file as lines, in bounded memory, from any place that was passed before. */
 #pragma once
 #include "io/arrays/source.h"
+#include <inttypes.h>
 
 enum { TABLE_LINE_LIMIT = 4 << 20 };
 
@@ -22,6 +23,10 @@ typedef struct {
     char *buffer; /* holds `filled` bytes of the file from `origin`, then a NUL */
     int64_t origin, filled;
 } Lines;
+
+/* Refuses a table, with a message that goes on from "PATH: line N ". */
+#define FAIL_AT_LINE(path, line, ...) \
+    (status_record(__VA_ARGS__), FAIL(BAD_INPUT, "%s: line %" PRId64 " %s", path, line, status_message()))
 
 LOCAL Status lines_open(Pool *pool, const Source *source, Lines *lines);
 LOCAL void lines_seek(Lines *lines, Place place);

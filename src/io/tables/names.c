@@ -2,22 +2,18 @@
 #include <ctype.h>
 #include <string.h>
 
-#define UNITS                                                                                             \
-    "in|per|m|km|cm|mm|ft|meter|meters|metre|metres|feet|pc|kpc|mpc|au|ly|s|sec|d|day|yr|myr|gyr|kms|ms|" \
-    "mps|kg|mg|"                                                                                          \
-    "msun|msol|mo|sun|sol|solar|earth|mearth|mjup|deg|degrees|rad|ppm|ppb|pa|hpa|nt|mgal|si|cgs|code|"    \
+#define UNITS                                                                                                \
+    "in|per|m|km|cm|mm|ft|meter|meters|metre|metres|feet|pc|kpc|mpc|au|ly|s|sec|d|day|yr|myr|gyr|kms|ms|"    \
+    "mps|"                                                                                                   \
+    "kg|mg|msun|msol|mo|sun|sol|solar|earth|mearth|mjup|deg|degrees|rad|ppm|ppb|pa|hpa|nt|mgal|si|cgs|code|" \
     "nbody"
-
-static bool is_among(const char *words, const char *text, size_t length) {
-    return cell_is((Cell){.text = text, .length = (int)length}, words);
-}
 
 bool name_is_unit(const char *text) {
     bool some = *text && strchr("([-%", *text) && !isdigit((unsigned char)text[1]);
     if (some) return true;
     for (size_t length = 0; *text; text += length + !length) {
         for (length = 0; isalpha((unsigned char)text[length]);) ++length;
-        if (length && !is_among(UNITS, text, length)) return false;
+        if (length && !cell_is(cell_of(text, length), UNITS)) return false;
         some |= length > 0;
     }
     return some;
@@ -31,14 +27,15 @@ bool name_matches(const char *name, const char *wanted) {
         if (!strchr("_ .-", name[length - 1])) bare[kept++] = name[length - 1];
         const char *after = name + length, *unit = after + strspn(after, "_ .,/");
         bool ends = !*after || *unit == '(' || *unit == '[' || (unit > after && name_is_unit(unit));
-        if (ends && (is_among(wanted, name, length) || is_among(wanted, bare, kept))) return true;
+        if (ends && (cell_is(cell_of(name, length), wanted) || cell_is(cell_of(bare, kept), wanted)))
+            return true;
     }
     return false;
 }
 
 int heading_find(const Heading *heading, const char *wanted, bool exact, int from) {
     for (int c = from; c < heading->count; ++c)
-        if (is_among(wanted, heading->names[c], strlen(heading->names[c])) ||
+        if (cell_is(cell_of(heading->names[c], strlen(heading->names[c])), wanted) ||
             (!exact && name_matches(heading->names[c], wanted)))
             return c;
     return -1;

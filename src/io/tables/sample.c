@@ -1,6 +1,6 @@
 /* Each separator splits the lines, and their commonest form is its typical row. The one whose typical rows
  * have most numbers wins. */
-#include "io/tables/sample.h"
+#include "io/tables/layout.h"
 #include <inttypes.h>
 #include <string.h>
 
@@ -17,8 +17,7 @@ static bool holds(Cell cell, char c) {
     return memchr(cell.text, c, cell.length) != NULL;
 }
 
-/* Two points a number; but one in all if another cell looks like those of another separator, stuck together.
- */
+/* Two points for each number; but one in all if some cell looks like another separator's cells, joined. */
 static int score(const Line *line, Row *row, int by) {
     row_split(row, line->text, line->end, candidates[by]);
     if ((row->count < 2 && by != BY_BLANKS) || row_is_numbering(row)) return 0;
@@ -76,11 +75,9 @@ static Status ask_header(Lines *lines, Row *row, const Form *forms, int *by) {
                                                                              : CANDIDATES;
     }
     if (*by < CANDIDATES) return OK;
-    return FAIL(BAD_INPUT,
-                "%s: line %" PRId64
-                " is ambiguous: its comma may separate columns or be a decimal comma or a thousands "
-                "separator; add a header line that names each column, such as x,y or x",
-                lines->path, forms[BY_COMMA].first.number);
+    return FAIL_AT_LINE(lines->path, forms[BY_COMMA].first.number,
+                        "is ambiguous: its comma may separate columns or be a decimal comma or a thousands "
+                        "separator; add a header line that names each column, such as x,y or x");
 }
 
 Status sample_study(Lines *lines, Row *row, char *separator, Place *typical) {

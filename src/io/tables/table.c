@@ -39,9 +39,8 @@ Status table_find(Table *table, const char *const *names, int count, int *column
     return OK;
 }
 
-static Label shown_name(const Table *table, int column) {
-    return cell_label(
-        (Cell){.text = table_name(table, column), .length = (int)strlen(table_name(table, column))});
+Label table_label(const Table *table, int column) {
+    return cell_label(cell_of(table_name(table, column), strlen(table_name(table, column))));
 }
 
 Status table_lacks(const Table *table, const char *name) {
@@ -58,7 +57,7 @@ Status table_lacks(const Table *table, const char *name) {
         nearest_offer(&nearest, table_name(table, c));
         if (c <= LISTED)
             text_append(list, sizeof list, "%s%s", *list ? ", " : "",
-                        c == LISTED ? "..." : shown_name(table, c).text);
+                        c == LISTED ? "..." : table_label(table, c).text);
     }
     /* The shortest names are all a slip away from each other. */
     bool hint = strlen(name) > 2 && nearest_is_close(&nearest);
@@ -83,7 +82,7 @@ Status table_array(Pool *pool, Table *table, const int *columns, int count, Arra
     char list[MESSAGE_LIMIT / 2] = "";
     for (int k = 0; k < count && k < LISTED; ++k)
         text_append(list, sizeof list, *table_name(table, columns[k]) ? "%s %d (%s)" : "%s %d%s",
-                    k ? "," : "", columns[k] + 1, shown_name(table, columns[k]).text);
+                    k ? "," : "", columns[k] + 1, table_label(table, columns[k]).text);
     return pool_print(pool, &array->about, "column%s%s%s of %s%s", count > 1 ? "s" : "", list,
                       count > LISTED ? label_print(" and %d more", count - LISTED).text : "", table->path,
                       table->lines.text);

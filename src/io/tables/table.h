@@ -10,14 +10,14 @@ typedef struct Table {
     const char *path;
     int64_t rows;
     int columns;
-    const bool *numeric; /* by column, in a typical row */
-    const Heading *preamble,
-        *header;         /* the nearest line above the rows; and the one that names them, or NULL */
-    Label lines;         /* that hold the rows, if it is text */
-    const char *warning; /* of what was left out, or NULL */
-    bool mesh;           /* the rows are vertices */
-    int64_t grid[2];     /* the shape, if the cells are one field */
-    double no_data;      /* the number that marks its gaps, or NaN */
+    const bool *numeric;     /* by column, in a typical row */
+    const Heading *preamble; /* the nearest line above the rows, or NULL */
+    const Heading *header;   /* the line that names the columns, or NULL */
+    Label lines;             /* that hold the rows, if it is text */
+    const char *warning;     /* of what was left out, or NULL */
+    bool mesh;               /* the rows are vertices */
+    int64_t grid[2];         /* the shape, if the cells are one field */
+    double no_data;          /* the number that marks its gaps, or NaN */
     struct Table *next;
     void *source;
     Status (*read)(const Array *array, Slice rows, void *values);
@@ -35,6 +35,8 @@ LOCAL Status table_find(Table *table, const char *const *names, int count, int *
 LOCAL Status table_lacks(const Table *table, const char *name);
 /* Empty if it has none. */
 LOCAL const char *table_name(const Table *table, int column);
+/* The same, fit for a message. */
+LOCAL Label table_label(const Table *table, int column);
 
 /* An array of shape [rows, count]. The columns are copied. */
 LOCAL Status table_array(Pool *pool, Table *table, const int *columns, int count, Array *array);

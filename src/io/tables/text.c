@@ -5,14 +5,9 @@
 
 enum { INDEX_STRIDE = 256 };
 
-static void free_index(void *text) {
-    free(((TextTable *)text)->index);
-}
-
 Status text_table_open(Pool *pool, const Source *source, TextTable **text) {
     int64_t columns = smaller(TABLE_COLUMN_LIMIT, source->bytes) + 1;
     TRY(POOL_ALLOCATE(pool, *text, 1));
-    TRY(pool_defer(pool, free_index, *text));
     TRY(POOL_ALLOCATE(pool, (*text)->row.cells, columns));
     TRY(POOL_ALLOCATE(pool, (*text)->column_marks, TABLE_COLUMN_LIMIT + 1));
     TRY(POOL_ALLOCATE(pool, (*text)->layout.numeric, TABLE_COLUMN_LIMIT + 1));
@@ -25,17 +20,17 @@ static Status next_row(TextTable *text, Line *line) {
         if (!line->text || (!layout_is_comment(&text->layout, line) && !keyword)) return OK;
         line->text += strspn(line->text, " \t");
         int length = (int)strcspn(line->text, " \t\r\n");
-        if (line->comment || !cell_is((Cell){.text = line->text, .length = length}, keyword)) continue;
+        if (line->comment || !cell_is(cell_of(line->text, length), keyword)) continue;
         line->text += length;
         return OK;
     }
 }
 
-static Status index_row(TextTable *text, int64_t slot, Place place) {
+static Status index_row(Pool *pool, TextTable *text, int64_t slot, Place place) {
     if (slot == text->index_capacity) {
-        Place *grown = reallocarray(text->index, text->index_capacity = 2 * slot + 64, sizeof *grown);
-        if (!grown) return FAIL(FAILED, "the host is out of memory");
-        text->index = grown;
+        const Place *old = text->index;
+        TRY(POOL_ALLOCATE(pool, text->index, text->index_capacity = 2 * slot + 64));
+        if (old) memcpy(text->index, old, slot * sizeof *old);
     }
     text->index[slot] = place;
     return OK;
@@ -50,8 +45,7 @@ static void note_marks(TextTable *text, const Line *line) {
             text->marks |= text->column_marks[c] |= number.marks;
 }
 
-/* A sum may have its label anywhere. The others must start the row, and the weak ones may as well be names.
- */
+/* A sum may have its label anywhere. Other labels must start the row, and weak ones may as well be names. */
 typedef enum { NO_LABEL, WEAK_LABEL, LATE_SUM, SUMMARY } Labelling;
 
 static Labelling labelling(const Row *row) {
@@ -59,10 +53,9 @@ static Labelling labelling(const Row *row) {
     for (const Cell *cell = row->cells; cell < row->cells + row->width; first &= !cell++->length) {
         if (cell->length < 2 || *cell->text <= '9' || cell->text[cell->length - 1] <= '9') continue;
         const char *end = cell->text + cell->length, *last = memrchr(cell->text, ' ', cell->length);
-        Cell word = {.text = cell->text,
-                     .length = (int)smaller((int64_t)strcspn(cell->text, " :(.,;\t\r\n"), cell->length)};
+        Cell word = cell_of(cell->text, smaller((int64_t)strcspn(cell->text, " :(.,;\t\r\n"), cell->length));
         if (cell_is(word, "total|totals|totale|subtotal|sum|summe|gesamt|gesamtergebnis") ||
-            (last && cell_is((Cell){.text = last + 1, .length = (int)(end - last - 1)}, "total")))
+            (last && cell_is(cell_of(last + 1, end - last - 1), "total")))
             return first ? SUMMARY : LATE_SUM;
         if (first && cell_is(*cell, "mean|average|avg|median|mittelwert")) return SUMMARY;
         if (first && cell_is(*cell, "all|min|minimum|max|maximum|sd|std|stdev|std dev|count"))
@@ -81,15 +74,12 @@ static bool is_note(const Layout *layout, const Row *row) {
 }
 
 static Status doubtful_sum(const Table *table, int64_t line) {
-    return FAIL(
-        BAD_INPUT,
-        "%s: line %" PRId64
-        " is ambiguous: it may be a row, or sum up others; put # before such lines, or change its label",
-        table->path, line);
+    return FAIL_AT_LINE(table->path, line,
+                        "is ambiguous: it may be a row, or sum up others; "
+                        "put # before such lines, or change its label");
 }
 
-/* Notes and sums at the end are no rows. Where rows above have such labels too, they mark nothing.
- */
+/* Notes and sums at the end are no rows. Where rows above have such labels too, they mark nothing. */
 static Status scan(Pool *pool, TextTable *text, Table *table) {
     const Layout *layout = &text->layout;
     const Row *row = &text->row;
@@ -101,13 +91,12 @@ static Status scan(Pool *pool, TextTable *text, Table *table) {
         Line line;
         TRY(next_row(text, &line));
         if (!line.text) break;
-        if (seen % INDEX_STRIDE == 0) TRY(index_row(text, seen / INDEX_STRIDE, line.place));
+        if (seen % INDEX_STRIDE == 0) TRY(index_row(pool, text, seen / INDEX_STRIDE, line.place));
         row_split(&text->row, line.text, line.end, layout->separator);
         if (row->count > TABLE_COLUMN_LIMIT)
-            return FAIL(BAD_INPUT,
-                        "%s: line %" PRId64
-                        " has more columns than the limit of %d; put each row on a line, or use HDF5",
-                        table->path, line.place.number, TABLE_COLUMN_LIMIT);
+            return FAIL_AT_LINE(table->path, line.place.number,
+                                "has more columns than the limit of %d; put each row on a line, or use HDF5",
+                                TABLE_COLUMN_LIMIT);
         if (!layout->typical_line) layout_take_typical(&text->layout, row, line.place.number);
         Labelling label = labels_are_data ? NO_LABEL : labelling(row);
         if (seen && !layout->keyword && (label || is_note(layout, row))) {
@@ -128,14 +117,12 @@ static Status scan(Pool *pool, TextTable *text, Table *table) {
     }
     if (strongest == WEAK_LABEL) return doubtful_sum(table, trailer);
     table->lines = label_print(", lines %" PRId64 " to %" PRId64, layout->data.number, last);
-    return trailer ? pool_print(pool, &table->warning,
-                                "%s: from line %" PRId64 " on it has %s, which are left out", table->path,
-                                trailer, strongest ? "sums or notes" : "notes")
-                   : OK;
+    if (!trailer) return OK;
+    return pool_print(pool, &table->warning, "%s: from line %" PRId64 " on it has %s, which are left out",
+                      table->path, trailer, strongest ? "sums or notes" : "notes");
 }
 
-/* Settles whether 1,234 or 1.234 is a little over one. The point is decimal, unless there are decimal commas.
- */
+/* Settles whether 1,234 or 1.234 is a little over one. A point is decimal unless there are decimal commas. */
 static bool settle_mark(const TextTable *text, int column, Number *number) {
     int shown = (text->column_marks[column] ? text->column_marks[column] : text->marks) & ~MARK_GROUPS;
     if (shown == number->marks || (!shown && number->marks == MARK_POINT)) return true;
@@ -174,19 +161,14 @@ static const char *read_cell(const TextTable *text, const Array *array, int colu
 
 static Status refuse_cell(const Table *table, const Line *line, int column, const char *fault) {
     const Row *row = &((const TextTable *)table->source)->row;
-    const char *name = table_name(table, column);
-    return FAIL(
-        BAD_INPUT, "%s: line %" PRId64 ", column %d%s: %s%s", table->path, line->place.number, column + 1,
-        *name ? label_print(" (%s)", cell_label((Cell){.text = name, .length = (int)strlen(name)}).text).text
-              : "",
-        column < row->count && row->cells[column].length
-            ? label_print("\"%s\" ", cell_label(row->cells[column]).text).text
-            : "",
-        fault);
+    Label name = table_label(table, column),
+          cell = column < row->count ? cell_label(row->cells[column]) : (Label){""};
+    return FAIL(BAD_INPUT, "%s: line %" PRId64 ", column %d%s: %s%s", table->path, line->place.number,
+                column + 1, *name.text ? label_print(" (%s)", name.text).text : "",
+                *cell.text ? label_print("\"%s\" ", cell.text).text : "", fault);
 }
 
-/* A cell too many or too few shifts the others, unless it is in a remark that follows the selected numbers.
- */
+/* A cell too many or too few shifts the others, unless it is in a remark after the selected numbers. */
 static Status check_width(const Selection *selection, const Line *line) {
     const Table *table = selection->table;
     const Layout *layout = &((const TextTable *)table->source)->layout;
@@ -196,13 +178,11 @@ static Status check_width(const Selection *selection, const Line *line) {
         return OK;
     bool remark = row_leading_numbers(row) == layout->leading_numbers;
     for (int k = 0; k < selection->count; ++k) remark &= selection->columns[k] < layout->leading_numbers;
-    return remark ? OK
-                  : FAIL(BAD_INPUT,
-                         "%s: line %" PRId64 " has %s, but line %" PRId64
-                         " has %d, so its columns are ambiguous; give every row "
-                         "the same cells, and quote text that holds a separator",
-                         table->path, line->place.number, label_count(row->width, "cell").text,
-                         layout->typical_line, layout->typical_width);
+    if (remark) return OK;
+    return FAIL_AT_LINE(table->path, line->place.number,
+                        "has %s, but line %" PRId64 " has %d, so its columns are ambiguous; "
+                        "give every row the same cells, and quote text that holds a separator",
+                        label_count(row->width, "cell").text, layout->typical_line, layout->typical_width);
 }
 
 static Status read_rows(const Array *array, Slice rows, void *values) {
@@ -239,8 +219,8 @@ Status text_table_scan(Pool *pool, TextTable *text, Table *table) {
     table->columns = (int)larger(larger(table->columns, layout->typical_width),
                                  layout->header ? layout->header->count : 0);
     if (!layout->count_line || layout->count == table->rows) return OK;
-    return FAIL(BAD_INPUT,
-                "%s: line %" PRId64 " seems to give the number of rows as %" PRId64 ", but there are %" PRId64
-                "; mend the one or the other, or put # before that line",
-                table->path, layout->count_line, layout->count, table->rows);
+    return FAIL_AT_LINE(table->path, layout->count_line,
+                        "seems to give the number of rows as %" PRId64 ", but there are %" PRId64
+                        "; mend the one or the other, or put # before that line",
+                        layout->count, table->rows);
 }

@@ -16,5 +16,7 @@ typedef struct {
 } TextTable;
 
 LOCAL Status text_table_open(Pool *pool, const Source *source, TextTable **text);
-/* Once its layout has been declared or found. */
+/* Scans a file of a format that declares its rows. Leaves the table without `read` if the file is of none. */
+LOCAL Status declared_open(Pool *pool, TextTable *text, Table *table);
+/* Counts and indexes the rows, once the layout has been declared or found. */
 LOCAL Status text_table_scan(Pool *pool, TextTable *text, Table *table);
