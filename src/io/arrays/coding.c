@@ -34,8 +34,7 @@ static bool is_gap(const Coding *coding, double value) {
     return unwrapped(coding, value) < coding->valid.low || unwrapped(coding, value) > coding->valid.high;
 }
 
-/* A bit for each kind of usual marker: -999, -9999.9 and the like, the ends of 16 bits, huge numbers; or 0.
- */
+/* The bit of a usual marker, or 0. They are -999, -9999.9 and the like, 16-bit limits and huge numbers. */
 static inline uint64_t usual_marker(const Field *spec, double value) {
     static const int integers[] = {-999, -9999, -99999, -999999, -9999999, -32767, -32768};
     static const double fractions[] = {0, 0.25, 0.9, 0.99, 0.999, 0.9999};

@@ -53,7 +53,7 @@ bool scalar_is_number(Scalar type) {
            (type.size == 8 || type.size == 4 || type.size == 2 || (type.size == 1 && type.kind != 'f'));
 }
 
-/* Signed ones keep their sign. */
+/* Widens a number's bits to 64, with the sign of a signed integer. */
 static inline uint64_t load(Scalar type, const void *bytes) {
     uint64_t word = 0;
     if (type.size == 8)
@@ -76,16 +76,13 @@ static double half_value(uint64_t word) {
 }
 
 double scalar_value(Scalar type, const void *bytes) {
-    union {
-        uint64_t word;
-        double real;
-    } wide = {load(type, bytes)};
-    union {
-        uint32_t word;
-        float real;
-    } narrow = {(uint32_t)wide.word};
-    if (type.kind != 'f') return type.kind == 'i' ? (double)(int64_t)wide.word : (double)wide.word;
-    return type.size == 8 ? wide.real : type.size == 4 ? narrow.real : half_value(wide.word);
+    uint64_t word = load(type, bytes);
+    if (type.kind != 'f') return type.kind == 'i' ? (double)(int64_t)word : (double)word;
+    double wide = 0;
+    float narrow = 0;
+    memcpy(&wide, &word, sizeof wide);
+    memcpy(&narrow, &(uint32_t){(uint32_t)word}, sizeof narrow);
+    return type.size == 8 ? wide : type.size == 4 ? narrow : half_value(word);
 }
 
 static bool integer_value(Scalar type, const void *bytes, int64_t *value) {

@@ -1,6 +1,5 @@
 #include "io/folder/folder.h"
 #include "base/log.h"
-#include "base/text.h"
 #include "io/hdf5/shared_file.h"
 #include <dirent.h>
 #include <errno.h>
@@ -89,8 +88,7 @@ static Status add_size(const Path *folder, const char *name, void *total) {
     return OK;
 }
 
-/* What a killed job left half written counts as free, and so do the values that a stopped one goes on with.
- */
+/* A killed job's half-written files count as free, and so do the values that a stopped one will fill in. */
 double folder_free_bytes(const Folder *folder) {
     double left = 0;
     Path path = path_of(folder->given ? folder->given : "");

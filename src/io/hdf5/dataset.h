@@ -1,6 +1,5 @@
 /* HDF5 datasets and attributes as arrays. */
 #pragma once
-#include "io/arrays/array.h"
 #include "io/job/job.h"
 
 /* Opens a dataset that is known to exist, with the chunk cache that reading it piecewise needs, and refuses
@@ -13,8 +12,7 @@ LOCAL Status dataset_open(Pool *pool, hid_t object, const char *origin, Array *a
 /* Opens the dataset at `path` in `file`; `file_name` is for messages. */
 LOCAL Status dataset_open_path(Pool *pool, hid_t file, const char *file_name, const char *path, Array *array);
 
-/* Makes a dataset's array follow the attributes by which netCDF packs values and marks gaps, if it has any.
- */
+/* Makes a dataset's array follow netCDF's attributes for packed values and gaps, if it has any. */
 LOCAL Status netcdf_decode(Pool *pool, hid_t dataset, Array *array);
 
 /* Reads all of a dataset that this program wrote, which must have `count` values. */

@@ -1,7 +1,6 @@
 #include "io/hdf5/hdf5.h"
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -185,9 +184,14 @@ hid_t hdf5_space(hid_t object) {
     return is_attribute(object) ? H5Aget_space(object) : H5Dget_space(object);
 }
 
+/* MATLAB stores an empty array as the list of its sizes, and an object as a list of handles. */
+static bool is_marked(hid_t object, const char *mark) {
+    return !is_attribute(object) && H5Aexists(object, mark) > 0;
+}
+
 Label hdf5_matlab_class(hid_t object) {
     Label name = {""};
-    if (is_attribute(object) || H5Aexists(object, "MATLAB_class") <= 0) return name;
+    if (!is_marked(object, "MATLAB_class")) return name;
     SCOPED_HID attribute = H5Aopen(object, "MATLAB_class", H5P_DEFAULT);
     SCOPED_HID type = H5Aget_type(attribute);
     SCOPED_HID space = H5Aget_space(attribute);
@@ -204,11 +208,6 @@ Label hdf5_matlab_class(hid_t object) {
 
 bool hdf5_holds_characters(hid_t object) {
     return strcmp(hdf5_matlab_class(object).text, "char") == 0;
-}
-
-/* MATLAB stores an empty array as the list of its sizes, and an object as a list of handles. */
-static bool is_marked(hid_t object, const char *mark) {
-    return !is_attribute(object) && H5Aexists(object, mark) > 0;
 }
 
 int64_t hdf5_stored_count(hid_t object) {

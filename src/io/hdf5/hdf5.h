@@ -3,7 +3,6 @@
 #include "base/pool.h"
 #include "base/text.h"
 #include <hdf5.h>
-#include <stdbool.h>
 
 /* Stops HDF5 from printing, and from closing files at exit, which crashes after a failed write. */
 LOCAL void hdf5_start(void);
@@ -33,16 +32,14 @@ LOCAL Status hdf5_open(Pool *pool, const char *path, hid_t *file);
 /* Whether `path` leads to an object of this kind, through any links. */
 LOCAL bool hdf5_has(hid_t location, const char *path, H5I_type_t kind);
 
-/* Visits a dataset and, if it is virtual, each that it draws on. A source that is missing is refused, as HDF5
- * would read zeros for it. */
+/* Visits a dataset and, if it is virtual, its sources. Refuses a missing one, which HDF5 reads as zeros. */
 typedef Status Hdf5Visit(hid_t dataset, const char *file_name, void *context);
 LOCAL Status hdf5_each_source(hid_t dataset, Hdf5Visit *visit, void *context);
 
-/* These take an attribute or a dataset. The caller closes the handles. A row of MATLAB's characters counts as
- * one text. */
+/* These take an attribute or a dataset. The caller closes the handles. */
 LOCAL hid_t hdf5_type(hid_t object);
 LOCAL hid_t hdf5_space(hid_t object);
-LOCAL int64_t hdf5_count(hid_t object);
+LOCAL int64_t hdf5_count(hid_t object);        /* in which a row of MATLAB's characters is one text */
 LOCAL int64_t hdf5_stored_count(hid_t object); /* in which each such character counts */
 LOCAL bool hdf5_holds_characters(hid_t object);
 LOCAL bool hdf5_holds_text(hid_t object);

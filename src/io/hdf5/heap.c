@@ -12,16 +12,14 @@ static double number_at(const char *bytes, int size) {
     return scalar_value((Scalar){.kind = 'u', .size = size}, bytes);
 }
 
-/* A conversion that leaves a string as the file has it: its length, its collection's address and its index.
- */
+/* A conversion that leaves a string as stored: its length, its collection's address and its index. */
 static herr_t leave_as_stored(hid_t from, hid_t to, H5T_cdata_t *state, size_t count, size_t stride,
                               size_t other_stride, void *values, void *background, hid_t transfer) {
     (void)count, (void)stride, (void)other_stride, (void)values, (void)background, (void)transfer;
     return state->command != H5T_CONV_INIT || H5Tget_size(from) == H5Tget_size(to) ? 0 : -1;
 }
 
-/* A collection has a head with its size. So has each object in it, with its index, which is 0 for free space.
- */
+/* A collection's head has its size. Each object's has its size and its index, which is 0 for free space. */
 static bool is_in_heap(const Source *file, double start, double index, double length) {
     char head[HEAD_BYTES];
     if (source_require(file, start) != OK ||

@@ -1,7 +1,6 @@
 /* An HDF5 file that all ranks write together. It has a temporary name until it is whole and on the disk. */
 #pragma once
 #include "base/parameter.h"
-#include "comm/comm.h"
 #include "io/arrays/array.h"
 #include "io/hdf5/hdf5.h"
 #include "io/hdf5/shared_file.h"
@@ -31,8 +30,7 @@ typedef struct {
 /* Call output_close even if this fails. The second goes on with the values in a file that was kept. */
 COLLECTIVE Status output_open(Output *output, Comm *comm, const char *path);
 COLLECTIVE Status output_reopen(Output *output, Comm *comm, const char *path, const char *kept);
-/* Gives the file its name if every rank passes OK, and else removes it, unless it is kept. Returns the agreed
- * status. */
+/* Names the file if every rank passes OK, and else removes it unless it is kept. The status is agreed. */
 COLLECTIVE Status output_close(Output *output, Status status);
 /* Closes it as after a failure, with no agreement. */
 LOCAL void output_discard(Output *output);

@@ -1,6 +1,5 @@
 #include "io/job/job.h"
 #include "base/log.h"
-#include "base/text.h"
 #include "io/hdf5/dataset.h"
 #include "io/snapshots/snapshot.h"
 #include <stdarg.h>

@@ -1,7 +1,6 @@
 /* Reading a job's names against a workload's tables. */
 #pragma once
 #include "base/parameter.h"
-#include "io/arrays/array.h"
 #include "io/job/job.h"
 
 /* The names that every job may have beside its workload's. */

@@ -1,6 +1,5 @@
 #include "io/npy/npy.h"
 #include "io/tables/schema.h"
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 

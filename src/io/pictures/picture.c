@@ -1,5 +1,4 @@
 #include "io/pictures/picture.h"
-#include "base/pool.h"
 #include "io/folder/atomic_file.h"
 #include <errno.h>
 #include <math.h>

@@ -2,7 +2,6 @@
 #include "io/arrays/sequence.h"
 #include "io/folder/atomic_file.h"
 #include "io/hdf5/dataset.h"
-#include <inttypes.h>
 #include <string.h>
 
 static const Field vertices = {FIELD("xdmf/vertices", 1), .element = ELEMENT_I64};

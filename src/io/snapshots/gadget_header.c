@@ -170,19 +170,16 @@ Label cosmology_reason(const Cosmology *cosmology) {
     return (Label){""};
 }
 
-static Status read_cosmology(hid_t file, const char *path, Cosmology *cosmology) {
-    Lookup lookup = {.file = file, .path = path, .status = OK};
-    double comoving = setting(&lookup, "ComovingIntegrationOn"),
-           swift = look_up(&lookup, "Cosmology", "Cosmological run");
-    *cosmology =
-        (Cosmology){.flag = fmax(comoving, swift),
-                    .scale_factor = positive_or(setting(&lookup, "Scale-factor"), setting(&lookup, "Time")),
-                    .redshift = setting(&lookup, "Redshift"),
-                    .box = setting(&lookup, "BoxSize"),
-                    .matter = setting(&lookup, "Omega0"),
-                    .lambda = setting(&lookup, "OmegaLambda"),
-                    .flag_name = comoving > 0 ? "ComovingIntegrationOn" : "Cosmology/Cosmological run"};
-    return lookup.status;
+static Cosmology read_cosmology(Lookup *lookup) {
+    double comoving = setting(lookup, "ComovingIntegrationOn"),
+           swift = look_up(lookup, "Cosmology", "Cosmological run");
+    return (Cosmology){.flag = fmax(comoving, swift),
+                       .scale_factor = positive_or(setting(lookup, "Scale-factor"), setting(lookup, "Time")),
+                       .redshift = setting(lookup, "Redshift"),
+                       .box = setting(lookup, "BoxSize"),
+                       .matter = setting(lookup, "Omega0"),
+                       .lambda = setting(lookup, "OmegaLambda"),
+                       .flag_name = comoving > 0 ? "ComovingIntegrationOn" : "Cosmology/Cosmological run"};
 }
 
 Status gadget_read_header(hid_t file, const char *path, GadgetHeader *header) {
@@ -194,13 +191,14 @@ Status gadget_read_header(hid_t file, const char *path, GadgetHeader *header) {
     TRY(read_list(file, path, "Header", "NumPart_ThisFile", &header->here));
     TRY(read_list(file, path, "Header", "NumPart_Total", &header->total));
     TRY(read_list(file, path, "Header", "MassTable", &header->mass));
-    TRY(gadget_number(file, path, "Header", "Time", &header->time));
-    double files = NAN;
-    TRY(gadget_number(file, path, "Header", "NumFilesPerSnapshot", &files));
+    Lookup lookup = {.file = file, .path = path, .status = OK};
+    header->time = look_up(&lookup, "Header", "Time");
+    double files = look_up(&lookup, "Header", "NumFilesPerSnapshot");
     if (isnan(files) || files == 0) files = 1;
     if (!real_is_integer(files) || files < 1 || files > INT_MAX)
         return FAIL(BAD_INPUT, "%s: Header/NumFilesPerSnapshot is %s; it must be a number of files", path,
                     label_number(files).text);
     header->files = (int)files;
-    return read_cosmology(file, path, &header->cosmology);
+    header->cosmology = read_cosmology(&lookup);
+    return lookup.status;
 }

@@ -1,6 +1,5 @@
-/* The N-Body Shop's Tipsy format, which is big-endian as a rule. A header has the time, and the counts of
- * bodies, dimensions, and gas, dark and star particles. Each record then starts with mass, position and
- * velocity. */
+/* The N-Body Shop's Tipsy format, big-endian as a rule. A header has the time and the counts of bodies,
+ * dimensions, and gas, dark and star particles. Each record starts with mass, position and velocity. */
 #include "io/snapshots/piece.h"
 #include <math.h>
 

@@ -2,8 +2,6 @@
  * Wavefront's OBJ, ESRI's ASCII grids, GSLIB (Deutsch and Journel 1998) and JPL Horizons. */
 #include "io/tables/schema.h"
 #include "io/tables/text.h"
-#include <inttypes.h>
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -82,7 +80,7 @@ static Status take_vertices(Reader *self, bool binary) {
                 layout->typical_width);
 }
 
-static Scalar ply_type(const Reader *self, bool big_endian) {
+static Scalar ply_type(const Reader *self) {
     static const struct {
         const char *names;
         Scalar type;
@@ -92,8 +90,7 @@ static Scalar ply_type(const Reader *self, bool big_endian) {
                  {"int64", {.kind = 'i', .size = 8}},         {"uint64", {.kind = 'u', .size = 8}},
                  {"float|float32", {.kind = 'f', .size = 4}}, {"double|float64", {.kind = 'f', .size = 8}}};
     for (size_t k = 0; k < sizeof types / sizeof *types; ++k)
-        if (says(self, 1, types[k].names))
-            return (Scalar){.kind = types[k].type.kind, .size = types[k].type.size, .big_endian = big_endian};
+        if (says(self, 1, types[k].names)) return types[k].type;
     return (Scalar){0};
 }
 
@@ -104,6 +101,8 @@ static Status read_ply(Reader *self) {
     double count = 0, rows_before = 0, bytes_before = 0;
     while (!says(self, 0, "end_header")) {
         TRY(advance(self));
+        Scalar type = ply_type(self);
+        type.big_endian = big_endian;
         if (says(self, 0, "format")) {
             big_endian = says(self, 1, "binary_big_endian");
             binary = big_endian || says(self, 1, "binary_little_endian");
@@ -112,8 +111,7 @@ static Status read_ply(Reader *self) {
             past = layout->count_line;
             if (!past && says(self, 1, "vertex")) TRY(take_count(self, 2, "PLY"));
             if (!layout->count_line) rows_before += count;
-        } else if (says(self, 0, "property") && (ply_type(self, big_endian).size || says(self, 1, "list"))) {
-            Scalar type = ply_type(self, big_endian);
+        } else if (says(self, 0, "property") && (type.size || says(self, 1, "list"))) {
             if (!past && !type.size && count && (binary || layout->count_line))
                 return FAIL(BAD_INPUT,
                             "%s has a list in or before its vertices, which is not read; save the vertices "

@@ -1,8 +1,6 @@
-/* Lines above the first typical row are judged against it. One with a word a column may be the header. */
+/* Lines above the first typical row are judged against it. Any that names each column may be the header. */
 #include "io/tables/layout.h"
-#include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
 
 enum { PREAMBLE_LINES = 1000 };
 

@@ -2,7 +2,6 @@
 #include "io/tables/cells.h"
 #include "math/portable.h"
 #include <ctype.h>
-#include <inttypes.h>
 #include <string.h>
 
 enum { READ_BYTES = 1 << 18, BUFFER_BYTES = TABLE_LINE_LIMIT + 2 };
@@ -53,17 +52,17 @@ typedef struct {
 /* A quote opens a cell only at the cell's start, so that 5" is plain text. Only spreadsheets put line ends in
  * cells, and they put no space before the quote. */
 static LineEnd find_end(const char *text, bool comment) {
-    LineEnd extent = {.end = text};
-    for (bool quoted = false;; ++extent.end) {
-        const char *at = extent.end += strcspn(extent.end, comment ? "\r\n" : "\r\n\"");
+    LineEnd found = {.end = text};
+    for (bool quoted = false;; ++found.end) {
+        const char *at = found.end += strcspn(found.end, comment ? "\r\n" : "\r\n\"");
         if (*at != '"') {
-            if (!*at || !extent.in_quotes) return extent;
-            extent.breaks += *at == '\n' || at[1] != '\n';
+            if (!*at || !found.in_quotes) return found;
+            found.breaks += *at == '\n' || at[1] != '\n';
         } else if (quoted && at[1] == '"') {
-            ++extent.end;
+            ++found.end;
         } else {
             quoted = !quoted && (at == text || strchr(",;\t ", at[-1]));
-            extent.in_quotes = quoted && (at == text || at[-1] != ' ');
+            found.in_quotes = quoted && (at == text || at[-1] != ' ');
         }
     }
 }
@@ -73,16 +72,16 @@ static Status read_line(Lines *lines, Line *line) {
         const char *text = lines->buffer + (lines->next.offset - lines->origin),
                    *stop = lines->buffer + lines->filled;
         bool comment = starts_comment(text + strspn(text, " \t"));
-        LineEnd extent = find_end(text, comment);
-        const char *end = extent.end;
+        LineEnd found = find_end(text, comment);
+        const char *end = found.end;
         if (end < stop && !*end)
             return FAIL(BAD_INPUT,
                         "%s is no text, and in no other format that is read: line %" PRId64
                         " has a zero byte; save it as HDF5, .npy or UTF-8 text",
-                        lines->path, lines->next.number + extent.breaks);
+                        lines->path, lines->next.number + found.breaks);
         bool exhausted = lines->origin + lines->filled == lines->source->bytes,
              too_long = end - text > TABLE_LINE_LIMIT;
-        if (extent.in_quotes && (too_long || exhausted))
+        if (found.in_quotes && (too_long || exhausted))
             return FAIL_AT_LINE(lines->path, lines->next.number,
                                 "opens a quote that is not closed; close or remove it");
         if (too_long)
@@ -94,7 +93,7 @@ static Status read_line(Lines *lines, Line *line) {
             *line = (Line){
                 .text = text < stop ? text : NULL, .end = end, .place = lines->next, .comment = comment};
             lines->next.offset += end - text + (end < stop) + (end[0] == '\r' && end[1] == '\n');
-            lines->next.number += 1 + extent.breaks;
+            lines->next.number += 1 + found.breaks;
             return OK;
         }
         TRY(refill(lines));

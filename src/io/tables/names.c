@@ -2,15 +2,14 @@
 #include <ctype.h>
 #include <string.h>
 
-#define UNITS                                                                                                \
-    "in|per|m|km|cm|mm|ft|meter|meters|metre|metres|feet|pc|kpc|mpc|au|ly|s|sec|d|day|yr|myr|gyr|kms|ms|"    \
-    "mps|"                                                                                                   \
-    "kg|mg|msun|msol|mo|sun|sol|solar|earth|mearth|mjup|deg|degrees|rad|ppm|ppb|pa|hpa|nt|mgal|si|cgs|code|" \
-    "nbody"
+#define UNITS                                                                               \
+    "in|per|m|km|cm|mm|ft|meter|meters|metre|metres|feet|pc|kpc|mpc|au|ly|"                 \
+    "s|sec|d|day|yr|myr|gyr|kms|ms|mps|kg|mg|msun|msol|mo|sun|sol|solar|earth|mearth|mjup|" \
+    "deg|degrees|rad|ppm|ppb|pa|hpa|nt|mgal|si|cgs|code|nbody"
 
 bool name_is_unit(const char *text) {
-    bool some = *text && strchr("([-%", *text) && !isdigit((unsigned char)text[1]);
-    if (some) return true;
+    if (*text && strchr("([-%", *text) && !isdigit((unsigned char)text[1])) return true;
+    bool some = false;
     for (size_t length = 0; *text; text += length + !length) {
         for (length = 0; isalpha((unsigned char)text[length]);) ++length;
         if (length && !cell_is(cell_of(text, length), UNITS)) return false;

@@ -1,7 +1,5 @@
-/* Each separator splits the lines, and their commonest form is its typical row. The one whose typical rows
- * have most numbers wins. */
+/* Under each separator, the commonest form of line is the typical row. The one with most numbers wins. */
 #include "io/tables/layout.h"
-#include <inttypes.h>
 #include <string.h>
 
 /* Each is less likely than the next to be a part of a cell, so the earlier wins a tie. */

@@ -1,6 +1,5 @@
 #include "io/tables/text.h"
 #include "math/portable.h"
-#include <inttypes.h>
 #include <stdlib.h>
 
 enum { INDEX_STRIDE = 256 };
