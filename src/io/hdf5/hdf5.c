@@ -48,12 +48,17 @@ void hdf5_close_at(const hid_t *handle) {
 }
 
 static void close_kept(void *handle) {
-    hdf5_close((hid_t)(intptr_t)handle);
+    hdf5_close_at(handle);
 }
 
 Status hdf5_keep(Pool *pool, hid_t handle) {
-    _Static_assert(sizeof(void *) >= sizeof handle, "the pointer carries the handle");
-    return pool_defer(pool, close_kept, (void *)(intptr_t)handle);
+    hid_t *kept = NULL;
+    if (POOL_ALLOCATE(pool, kept, 1) != OK) {
+        hdf5_close(handle);
+        return FAILED;
+    }
+    *kept = handle;
+    return pool_defer(pool, close_kept, kept);
 }
 
 bool hdf5_is_file(const char *path) {
