@@ -53,7 +53,7 @@ bool scalar_is_number(Scalar type) {
            (type.size == 8 || type.size == 4 || type.size == 2 || (type.size == 1 && type.kind != 'f'));
 }
 
-/* Signed ones keep their sign. */
+/* Widens a number's bits to 64, with the sign of a signed integer. */
 static inline uint64_t load(Scalar type, const void *bytes) {
     uint64_t word = 0;
     if (type.size == 8)
@@ -76,16 +76,13 @@ static double half_value(uint64_t word) {
 }
 
 double scalar_value(Scalar type, const void *bytes) {
-    union {
-        uint64_t word;
-        double real;
-    } wide = {load(type, bytes)};
-    union {
-        uint32_t word;
-        float real;
-    } narrow = {(uint32_t)wide.word};
-    if (type.kind != 'f') return type.kind == 'i' ? (double)(int64_t)wide.word : (double)wide.word;
-    return type.size == 8 ? wide.real : type.size == 4 ? narrow.real : half_value(wide.word);
+    uint64_t word = load(type, bytes);
+    if (type.kind != 'f') return type.kind == 'i' ? (double)(int64_t)word : (double)word;
+    double wide = 0;
+    float narrow = 0;
+    memcpy(&wide, &word, sizeof wide);
+    memcpy(&narrow, &(uint32_t){(uint32_t)word}, sizeof narrow);
+    return type.size == 8 ? wide : type.size == 4 ? narrow : half_value(word);
 }
 
 static bool integer_value(Scalar type, const void *bytes, int64_t *value) {
@@ -97,20 +94,17 @@ static bool integer_value(Scalar type, const void *bytes, int64_t *value) {
 
 Status column_read(const Source *source, BinaryColumn column, Slice items, Element element, void *values,
                    int64_t step) {
+    int64_t start = column.offset + items.first * column.stride;
     if (step == 1 && column.type.kind == 'f' && element != ELEMENT_I64 &&
         column.type.big_endian == (BYTE_ORDER == BIG_ENDIAN) && column.stride == column.type.size &&
         column.stride == (int64_t)element_bytes(element))
-        return source_read(source,
-                           (Slice){column.offset + items.first * column.stride, items.count * column.stride},
-                           values);
+        return source_read(source, (Slice){start, items.count * column.stride}, values);
     char bytes[1 << 16];
     int64_t limit = ((int64_t)sizeof bytes - column.type.size) / column.stride + 1;
     for (int64_t done = 0; done < items.count; done += limit) {
         Slice piece = slice_piece(items, done, limit);
-        TRY(source_read(source,
-                        (Slice){column.offset + piece.first * column.stride,
-                                (piece.count - 1) * column.stride + column.type.size},
-                        bytes));
+        Slice span = {start + done * column.stride, (piece.count - 1) * column.stride + column.type.size};
+        TRY(source_read(source, span, bytes));
         for (int64_t k = 0, at = done * step; k < piece.count; ++k, at += step) {
             const char *stored = bytes + k * column.stride;
             if (element == ELEMENT_F64)

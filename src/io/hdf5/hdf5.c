@@ -1,7 +1,6 @@
 #include "io/hdf5/hdf5.h"
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -17,9 +16,8 @@ static bool locking_is_off(void) {
     return setting && (strcmp(setting, "FALSE") == 0 || strcmp(setting, "0") == 0);
 }
 
-/* HDF5 takes any failure of flock for another program's lock, and reads a virtual dataset's source that it
- * cannot lock as zeros. Only this variable reaches the files that it opens itself. hdf5_open locks in its
- * place. */
+/* HDF5 takes any failure of flock for another program's lock, and reads zeros for a virtual dataset's source
+ * that it cannot lock. Only this variable reaches the files that it opens itself. hdf5_open locks instead. */
 void hdf5_start(void) {
     we_ended_locking = !locking_is_off();
     setenv(LOCKING, "FALSE", true);
@@ -83,19 +81,16 @@ static int take_lock(Pool *pool, const char *path) {
     return refusal;
 }
 
-static hid_t open_unlocked(const char *path) {
+/* `refusal` is take_lock's. Where the file system has no locks, HDF5 must not ask for one. */
+static hid_t open_file(const char *path, int refusal) {
+    if (refusal == EWOULDBLOCK) return H5I_INVALID_HID;
+    if (!refusal) return H5Fopen(path, H5F_ACC_RDONLY, H5P_DEFAULT);
     hid_t access = H5Pcreate(H5P_FILE_ACCESS);
     H5Pset_file_locking(access, false, true);
     hid_t file = H5Fopen(path, H5F_ACC_RDONLY, access), errors = H5Eget_current_stack();
     H5Pclose(access);
     H5Eset_current_stack(errors);
     return file;
-}
-
-static hid_t open_file(const char *path, int refusal) {
-    return refusal == EWOULDBLOCK ? H5I_INVALID_HID
-           : refusal              ? open_unlocked(path)
-                                  : H5Fopen(path, H5F_ACC_RDONLY, H5P_DEFAULT);
 }
 
 /* Only in a program that calls the library, whose environment is its own. */
@@ -194,9 +189,14 @@ hid_t hdf5_space(hid_t object) {
     return is_attribute(object) ? H5Aget_space(object) : H5Dget_space(object);
 }
 
+/* MATLAB stores an empty array as the list of its sizes, and an object as a list of handles. */
+static bool is_marked(hid_t object, const char *mark) {
+    return !is_attribute(object) && H5Aexists(object, mark) > 0;
+}
+
 Label hdf5_matlab_class(hid_t object) {
     Label name = {""};
-    if (is_attribute(object) || H5Aexists(object, "MATLAB_class") <= 0) return name;
+    if (!is_marked(object, "MATLAB_class")) return name;
     SCOPED_HID attribute = H5Aopen(object, "MATLAB_class", H5P_DEFAULT);
     SCOPED_HID type = H5Aget_type(attribute);
     SCOPED_HID space = H5Aget_space(attribute);
@@ -213,11 +213,6 @@ Label hdf5_matlab_class(hid_t object) {
 
 bool hdf5_holds_characters(hid_t object) {
     return strcmp(hdf5_matlab_class(object).text, "char") == 0;
-}
-
-/* MATLAB stores an empty array as the list of its sizes, and an object as a list of handles. */
-static bool is_marked(hid_t object, const char *mark) {
-    return !is_attribute(object) && H5Aexists(object, mark) > 0;
 }
 
 int64_t hdf5_stored_count(hid_t object) {

@@ -1,7 +1,6 @@
 /* An HDF5 file that all ranks write together. It has a temporary name until it is whole and on the disk. */
 #pragma once
 #include "base/parameter.h"
-#include "comm/comm.h"
 #include "io/arrays/array.h"
 #include "io/hdf5/hdf5.h"
 #include "io/hdf5/shared_file.h"
@@ -18,7 +17,7 @@ typedef struct {
     Comm *comm;
     Pool pool;
     SharedFile shared;
-    const char *previous; /* set it for a checkpoint, which is sealed, and whose forerunner gets this name */
+    const char *previous;    /* for a checkpoint, which gets a checksum: the name that the last one takes */
     struct Extents *written; /* that note what is written, or NULL */
     uint64_t layout;         /* a checksum of where its datasets lie */
 
@@ -31,8 +30,7 @@ typedef struct {
 /* Call output_close even if this fails. The second goes on with the values in a file that was kept. */
 COLLECTIVE Status output_open(Output *output, Comm *comm, const char *path);
 COLLECTIVE Status output_reopen(Output *output, Comm *comm, const char *path, const char *kept);
-/* Gives the file its name if every rank passes OK, and else removes it, unless it is kept. Returns the agreed
- * status. */
+/* Names the file if every rank passes OK, and else removes it unless it is kept. The status is agreed. */
 COLLECTIVE Status output_close(Output *output, Status status);
 /* Closes it as after a failure, with no agreement. */
 LOCAL void output_discard(Output *output);
@@ -70,10 +68,8 @@ COLLECTIVE Status output_field(Output *output, const Field *field, int64_t rows,
 /* Makes a dataset of any shape, real or complex, in which each value is a row. */
 COLLECTIVE Status output_flat(Output *output, const char *path, Element element, bool is_complex, int rank,
                               const int64_t *shape, OutputArray *array);
-/* Writes some rows from host memory. Each rank does so for itself, as often as it likes, and from any thread.
- */
+/* Writes some rows from host memory. Each rank does so for itself, at any time and from any thread. */
 LOCAL Status output_rows(const OutputArray *array, Slice rows, const void *values);
-
 /* The same as an ArrayUse, whose context is the OutputArray. */
 LOCAL Status output_piece(void *array, Slice rows, const void *values);
 

@@ -2,7 +2,6 @@
 #include "io/tables/cells.h"
 #include "math/portable.h"
 #include <ctype.h>
-#include <inttypes.h>
 #include <string.h>
 
 enum { READ_BYTES = 1 << 18, BUFFER_BYTES = TABLE_LINE_LIMIT + 2 };
@@ -48,22 +47,22 @@ typedef struct {
     const char *end; /* a line end or a NUL */
     int64_t breaks;  /* line ends inside quotes */
     bool in_quotes;
-} Extent;
+} LineEnd;
 
 /* A quote opens a cell only at the cell's start, so that 5" is plain text. Only spreadsheets put line ends in
  * cells, and they put no space before the quote. */
-static Extent find_end(const char *text, bool comment) {
-    Extent extent = {.end = text};
-    for (bool quoted = false;; ++extent.end) {
-        const char *at = extent.end += strcspn(extent.end, comment ? "\r\n" : "\r\n\"");
+static LineEnd find_end(const char *text, bool comment) {
+    LineEnd found = {.end = text};
+    for (bool quoted = false;; ++found.end) {
+        const char *at = found.end += strcspn(found.end, comment ? "\r\n" : "\r\n\"");
         if (*at != '"') {
-            if (!*at || !extent.in_quotes) return extent;
-            extent.breaks += *at == '\n' || at[1] != '\n';
+            if (!*at || !found.in_quotes) return found;
+            found.breaks += *at == '\n' || at[1] != '\n';
         } else if (quoted && at[1] == '"') {
-            ++extent.end;
+            ++found.end;
         } else {
             quoted = !quoted && (at == text || strchr(",;\t ", at[-1]));
-            extent.in_quotes = quoted && (at == text || at[-1] != ' ');
+            found.in_quotes = quoted && (at == text || at[-1] != ' ');
         }
     }
 }
@@ -73,30 +72,28 @@ static Status read_line(Lines *lines, Line *line) {
         const char *text = lines->buffer + (lines->next.offset - lines->origin),
                    *stop = lines->buffer + lines->filled;
         bool comment = starts_comment(text + strspn(text, " \t"));
-        Extent extent = find_end(text, comment);
-        const char *end = extent.end;
+        LineEnd found = find_end(text, comment);
+        const char *end = found.end;
         if (end < stop && !*end)
             return FAIL(BAD_INPUT,
                         "%s is no text, and in no other format that is read: line %" PRId64
                         " has a zero byte; save it as HDF5, .npy or UTF-8 text",
-                        lines->path, lines->next.number + extent.breaks);
+                        lines->path, lines->next.number + found.breaks);
         bool exhausted = lines->origin + lines->filled == lines->source->bytes,
              too_long = end - text > TABLE_LINE_LIMIT;
-        if (extent.in_quotes && (too_long || exhausted))
-            return FAIL(BAD_INPUT,
-                        "%s: line %" PRId64 " opens a quote that is not closed; close or remove it",
-                        lines->path, lines->next.number);
+        if (found.in_quotes && (too_long || exhausted))
+            return FAIL_AT_LINE(lines->path, lines->next.number,
+                                "opens a quote that is not closed; close or remove it");
         if (too_long)
-            return FAIL(BAD_INPUT,
-                        "%s: line %" PRId64
-                        " is longer than the limit of %s; put each row on a line, or use HDF5",
-                        lines->path, lines->next.number, label_bytes(TABLE_LINE_LIMIT).text);
+            return FAIL_AT_LINE(lines->path, lines->next.number,
+                                "is longer than the limit of %s; put each row on a line, or use HDF5",
+                                label_bytes(TABLE_LINE_LIMIT).text);
         /* The byte after a carriage return must be in the buffer too. */
         if (stop - end >= 2 || exhausted) {
             *line = (Line){
                 .text = text < stop ? text : NULL, .end = end, .place = lines->next, .comment = comment};
             lines->next.offset += end - text + (end < stop) + (end[0] == '\r' && end[1] == '\n');
-            lines->next.number += 1 + extent.breaks;
+            lines->next.number += 1 + found.breaks;
             return OK;
         }
         TRY(refill(lines));
