@@ -1,12 +1,12 @@
-/* A line of h × w points is folded into h rows. Its transform is that of the columns, a twiddle factor, and
- * that of the rows, after which mode r + h c stands in row r and column c. Only a transform that is written
- * out needs them unfolded. A real line goes as a complex one: its inverse is twice the real part of that of
- * its given modes, once the first and the Nyquist mode are halved. */
+/* A line of h × w points is folded into h rows for the four-step FFT (Bailey 1990): the transform of the
+ * columns, a twiddle factor, and that of the rows. Mode r + h c then stands in row r and column c, and is put
+ * in order only if it is written out. A real line goes as a complex one: its inverse is twice the real part
+ * of that of its given modes, once the first and the Nyquist mode are halved. */
 #include "engine/fourier/operation.h"
 #include "math/fft.h"
 
 typedef struct {
-    Tools *tools;
+    Workspace *workspace;
     const Part *part;
     const Problem *problem;
     Team *team;
@@ -15,6 +15,7 @@ typedef struct {
     double *means, *shells;
     bool forward;
     int64_t item; /* whose columns are being visited */
+    Slice window; /* of the shells that are being summed */
 } Work;
 
 static void swap_slabs(Work *work) {
@@ -58,30 +59,30 @@ static void fit_modes(Work *work) {
     swap_slabs(work);
 }
 
-static void halve_mode(const Work *work, Slice held, int64_t mode) {
-    if (mode < held.first || mode >= held.first + held.count) return;
+static void halve_mode(const Work *work, Slice extent, int64_t mode) {
+    if (mode < extent.first || mode >= extent.first + extent.count) return;
     int64_t inner = work->part->inner.count;
     FftScale scale = {.precision = work->problem->precision,
-                      .values = work->now + (mode - held.first) * inner * value_bytes(work, 2),
+                      .values = work->now + (mode - extent.first) * inner * value_bytes(work, 2),
                       .count = 2 * inner,
                       .factor = 0.5};
     LAUNCH(work->team->device, fft_scale, &scale);
 }
 
-/* In f32, the rounding of a large mean's mode would drown all the others. */
 static Status put_back(void *context, Slice piece, const void *totals) {
     const Work *work = context;
     return team_copy(work->team, work->means + piece.first, totals, piece.count * sizeof *work->means);
 }
 
-static Status subtract_means(Work *work, Holding held) {
+/* In f32, the rounding of a large mean's mode would drown all the others. */
+static Status subtract_means(Work *work, Extent extent) {
     Team *team = work->team;
     FftMeans means = {.precision = work->problem->precision,
                       .values = work->now,
                       .items = part_items(work->part),
-                      .count = held.values.count,
+                      .count = extent.values.count,
                       .total = work->problem->points,
-                      .parts = held.parts,
+                      .parts = extent.parts,
                       .sums = work->means};
     size_t bytes = means.items * means.parts * sizeof *means.sums;
     device_fill(team->device, means.sums, 0, bytes);
@@ -122,54 +123,48 @@ static void divide_by_laplacian(const Work *work, Modes modes) {
            (&(FftDivide){modes, -1 / (width * width * (double)work->problem->points)}));
 }
 
-static void clear_shells(const Work *work) {
+static void begin_shells(Work *work, Slice window) {
+    work->window = window;
     device_fill(work->team->device, work->shells, 0,
                 (part_items(work->part) + 1) * part_shell_window(work->part) * sizeof *work->shells);
 }
 
-static void add_to_shells(const Work *work, Modes modes, Slice window) {
-    double *counts = work->item ? NULL : work->shells + part_items(work->part) * window.count;
-    LAUNCH(work->team->device, fft_bin,
-           (&(FftBin){.modes = modes,
-                      .shells = window,
-                      .power = work->shells + work->item * window.count,
-                      .counts = counts}));
+static void add_to_shells(const Work *work, Modes modes) {
+    FftBin bin = {
+        .modes = modes, .shells = work->window, .power = work->shells + work->item * work->window.count};
+    if (work->item == 0) bin.counts = work->shells + part_items(work->part) * work->window.count;
+    LAUNCH(work->team->device, fft_bin, &bin);
 }
 
-typedef struct {
-    const Tools *tools;
-    Slice window;
-} Combining;
-
 static Status keep_own_shells(void *context, Slice piece, const void *totals) {
-    const Combining *self = context;
-    Slice own = self->tools->own_shells, window = self->window;
+    const Work *work = context;
+    Slice own = work->workspace->own_shells, window = work->window;
     for (int64_t k = 0; k < piece.count; ++k) {
         int64_t item = (piece.first + k) / window.count,
                 shell = window.first + (piece.first + k) % window.count - own.first;
         if (shell >= 0 && shell < own.count)
-            self->tools->shell_sums[item * own.count + shell] = ((const double *)totals)[k];
+            work->workspace->shell_sums[item * own.count + shell] = ((const double *)totals)[k];
     }
     return OK;
 }
 
-/* Adds up the ranks' sums for a window of shells, where items are cut. */
-static Status combine_shells(const Work *work, Slice window) {
-    return team_sum_pieces(work->team, work->shells, (part_items(work->part) + 1) * window.count, MPI_DOUBLE,
-                           keep_own_shells, &(Combining){.tools = work->tools, .window = window});
+/* Adds up the ranks' sums, where items are cut. */
+static Status combine_shells(Work *work) {
+    int64_t count = (part_items(work->part) + 1) * work->window.count;
+    return team_sum_pieces(work->team, work->shells, count, MPI_DOUBLE, keep_own_shells, work);
 }
 
 static Status transform_rows(Work *work, bool forward) {
     bool apart = part_is_real(work->part);
-    TRY(fourier_run(&work->tools->fourier, part_row_shape(work->part, forward), work->now,
+    TRY(fourier_run(&work->workspace->fourier, part_row_shape(work->part, forward), work->now,
                     apart ? work->idle : work->now));
     if (apart) swap_slabs(work);
     return OK;
 }
 
 static Status transform_chunk(const Work *work, void *chunk, Slice columns, bool forward) {
-    return fourier_run(&work->tools->fourier, part_column_shape(work->part, forward, columns.count), chunk,
-                       chunk);
+    return fourier_run(&work->workspace->fourier, part_column_shape(work->part, forward, columns.count),
+                       chunk, chunk);
 }
 
 static Status visit_columns(Work *work, bool returns, ColumnWork *visit) {
@@ -177,7 +172,7 @@ static Status visit_columns(Work *work, bool returns, ColumnWork *visit) {
     char *scratch = part_unfolds(part) || work->now < work->idle ? work->gap : work->idle;
     for (work->item = 0; work->item < part_items(part); ++work->item) {
         char *slab = work->now + work->item * part->rows.count * part->width * value_bytes(work, 2);
-        TRY(slabs_visit_columns(&work->tools->slabs, slab, scratch, returns, visit, work));
+        TRY(slabs_visit_columns(&work->workspace->slabs, slab, scratch, returns, visit, work));
     }
     work->item = 0;
     return OK;
@@ -187,8 +182,7 @@ static Status visit_columns(Work *work, bool returns, ColumnWork *visit) {
 static Status finish_columns(void *context, void *chunk, Slice columns) {
     const Work *work = context;
     TRY(transform_chunk(work, chunk, columns, work->forward));
-    if (work->problem->operation == SPECTRUM)
-        add_to_shells(work, modes_in_columns(work, chunk, columns), (Slice){0, work->problem->shells});
+    if (work->problem->operation == SPECTRUM) add_to_shells(work, modes_in_columns(work, chunk, columns));
     if (work->problem->operation != POISSON) return OK;
     divide_by_laplacian(work, modes_in_columns(work, chunk, columns));
     return transform_chunk(work, chunk, columns, false);
@@ -197,9 +191,9 @@ static Status finish_columns(void *context, void *chunk, Slice columns) {
 static Status run_on_slabs(Work *work) {
     Operation operation = work->problem->operation;
     if (work->forward) TRY(transform_rows(work, true));
-    if (operation == SPECTRUM) clear_shells(work);
+    if (operation == SPECTRUM) begin_shells(work, (Slice){0, work->problem->shells});
     TRY(visit_columns(work, operation != SPECTRUM, finish_columns));
-    if (operation == SPECTRUM) return combine_shells(work, (Slice){0, work->problem->shells});
+    if (operation == SPECTRUM) return combine_shells(work);
     return !work->forward || operation == POISSON ? transform_rows(work, false) : OK;
 }
 
@@ -234,10 +228,9 @@ static Status unfold_line(void *context, void *chunk, Slice columns) {
 /* Where rows hold finished modes: of whole items, or of a line. */
 static Status bin_rows(Work *work) {
     for (int r = 0; r < work->part->ranks; ++r) {
-        Slice window = slice_even(work->problem->shells, work->part->ranks, r);
-        clear_shells(work);
-        add_to_shells(work, modes_in_rows(work), window);
-        if (work->part->cut == CUT_LINE) TRY(combine_shells(work, window));
+        begin_shells(work, slice_even(work->problem->shells, work->part->ranks, r));
+        add_to_shells(work, modes_in_rows(work));
+        if (work->part->cut == CUT_LINE) TRY(combine_shells(work));
     }
     return OK;
 }
@@ -258,25 +251,26 @@ static Status run_on_rows(Work *work) {
     return OK;
 }
 
-Status operation_allocate(Tools *tools, const Part *largest, Team *team) {
+Status operation_allocate(Workspace *workspace, const Part *largest, Team *team) {
     const Problem *problem = largest->problem;
-    tools->fourier.team = team;
-    tools->arena = part_arena(largest);
-    tools->own_shells =
+    workspace->fourier.team = team;
+    workspace->arena = part_arena(largest);
+    workspace->own_shells =
         slice_even(problem->shells, largest->ranks, largest->cut == CUT_NONE ? 0 : team->comm->rank);
-    TRY(HOST_ALLOCATE(team->device, tools->shell_sums, (part_items(largest) + 1) * tools->own_shells.count));
+    TRY(HOST_ALLOCATE(team->device, workspace->shell_sums,
+                      (part_items(largest) + 1) * workspace->own_shells.count));
     if (largest->cut == CUT_NONE) return OK;
-    return slabs_create(&tools->slabs, team, 2 * real_bytes(problem->precision), largest->height,
+    return slabs_create(&workspace->slabs, team, 2 * real_bytes(problem->precision), largest->height,
                         largest->width, largest->chunks);
 }
 
-Status operation_run(Tools *tools, const Part *part, char *memory, const void **result) {
+Status operation_run(Workspace *workspace, const Part *part, char *memory, const void **result) {
     const Problem *problem = part->problem;
-    Arena arena = tools->arena;
-    Work work = {.tools = tools,
+    Arena arena = workspace->arena;
+    Work work = {.workspace = workspace,
                  .part = part,
                  .problem = problem,
-                 .team = tools->fourier.team,
+                 .team = workspace->fourier.team,
                  .now = memory,
                  .gap = memory + (size_t)arena.slab,
                  .forward = problem_is_forward(problem)};
@@ -284,7 +278,7 @@ Status operation_run(Tools *tools, const Part *part, char *memory, const void **
     work.means = (double *)(work.idle + (size_t)arena.spare);
     work.shells = work.means + (size_t)arena.means / sizeof(double);
 
-    Holding in = part_input(part), out = part_output(part);
+    Extent in = part_input(part), out = part_output(part);
     if (part_inverts_half_line(part)) {
         halve_mode(&work, in.values, 0);
         if (problem->points % 2 == 0) halve_mode(&work, in.values, problem->points / 2);

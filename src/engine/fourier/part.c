@@ -24,28 +24,26 @@ static Slice times(Slice slice, int64_t factor) {
     return (Slice){slice.first * factor, slice.count * factor};
 }
 
-Holding part_input(const Part *part) {
+Extent part_input(const Part *part) {
     const Problem *problem = part->problem;
     int64_t row = part->cut == CUT_LINE ? part->width : problem->given / part->height;
-    return (Holding){times(part->rows, row),
-                     part_is_real(part) && problem->operation != REAL_INVERSE ? 1 : 2};
+    return (Extent){times(part->rows, row), part_is_real(part) && problem->operation != REAL_INVERSE ? 1 : 2};
 }
 
-Holding part_output(const Part *part) {
+Extent part_output(const Part *part) {
     const Problem *problem = part->problem;
-    if (part_unfolds(part)) return (Holding){times(part->columns, part->height), 2};
+    if (part_unfolds(part)) return (Extent){times(part->columns, part->height), 2};
     if (problem->operation == REAL_FORWARD || !part_is_real(part))
-        return (Holding){times(part->rows, part->width), 2};
-    return (Holding){times(part->rows, problem->points / part->height), 1};
+        return (Extent){times(part->rows, part->width), 2};
+    return (Extent){times(part->rows, problem->points / part->height), 1};
 }
 
 Runs part_runs(const Part *part, Slice values, int64_t limit, int64_t each) {
     int64_t inner = part->problem->inner,
             first = (part->outer.first * each + values.first) * inner + part->inner.first;
     int64_t lines = part->outer.count * larger(smaller(values.count, limit - values.first), 0);
-    return part->inner.count == inner
-               ? (Runs){.first = first, .length = lines * inner, .step = 0, .count = 1}
-               : (Runs){.first = first, .length = part->inner.count, .step = inner, .count = lines};
+    if (part->inner.count == inner) return (Runs){.first = first, .length = lines * inner, .count = 1};
+    return (Runs){.first = first, .length = part->inner.count, .step = inner, .count = lines};
 }
 
 FftShape part_row_shape(const Part *part, bool forward) {
@@ -80,7 +78,7 @@ static double aligned(double bytes) {
 
 Arena part_arena(const Part *part) {
     const Problem *problem = part->problem;
-    Holding in = part_input(part), out = part_output(part);
+    Extent in = part_input(part), out = part_output(part);
     double items = (double)part_items(part), real = real_bytes(problem->precision), scratch = 0;
     int64_t reals = larger(larger(in.values.count * in.parts, out.values.count * out.parts),
                            2 * part->rows.count * part->width);

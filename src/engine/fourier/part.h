@@ -34,14 +34,15 @@ static inline bool part_unfolds(const Part *part) {
     return part->cut == CUT_LINE && part->problem->operation < SPECTRUM;
 }
 
-/* The values of each item that the device starts and ends with, and how many reals make each. */
+/* Some values of each item, and how many reals make a value. */
 typedef struct {
     Slice values;
     int parts;
-} Holding;
+} Extent;
 
-LOCAL Holding part_input(const Part *part);
-LOCAL Holding part_output(const Part *part);
+/* Those that the device starts with, and ends with. */
+LOCAL Extent part_input(const Part *part);
+LOCAL Extent part_output(const Part *part);
 /* Where the first `limit` values of each item lie in an array that has `each` of them. */
 LOCAL Runs part_runs(const Part *part, Slice values, int64_t limit, int64_t each);
 

@@ -23,7 +23,6 @@ typedef struct {
 
     int result_rank;
     int64_t result_shape[ARRAY_RANK_LIMIT];
-    char summary[192];
 } Problem;
 
 static inline int64_t problem_last_length(const Problem *problem) {

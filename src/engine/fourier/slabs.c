@@ -30,8 +30,7 @@ static int64_t box_values(int64_t width, int64_t chunks, int ranks, int64_t rows
     return rows * smaller(width, width / chunks + ranks);
 }
 
-/* A second box takes chunks back while others still leave, unless columns are so few that it would be large.
- */
+/* A second box takes chunks back while others still leave, unless few columns would make it large. */
 static bool has_two_boxes(int64_t width, int ranks) {
     return width >= 4 * (int64_t)ranks;
 }
@@ -47,86 +46,75 @@ static Slice chunk_columns(const Slabs *slabs, int rank, int64_t round) {
     return slice_piece(slabs->columns[rank], round * size, size);
 }
 
-typedef struct {
-    const Slabs *slabs;
-    char *slab, *chunks, *outbox, *inbox;
-    Slice rows;
-} Visit;
-
-static char *chunk_at(const Visit *visit, int64_t round) {
-    const Slabs *slabs = visit->slabs;
-    return visit->chunks + round % STAGES * slabs->height *
+static char *chunk_at(const Slabs *slabs, int64_t round) {
+    return slabs->stages + round % STAGES * slabs->height *
                                chunk_columns(slabs, slabs->team->comm->rank, 0).count * slabs->value_bytes;
 }
 
-static void lay_out_trade(const Visit *visit, int64_t round) {
-    const Slabs *slabs = visit->slabs;
+static void lay_out_trade(const Slabs *slabs, int64_t round) {
     const Comm *comm = slabs->team->comm;
     int64_t own = chunk_columns(slabs, comm->rank, round).count;
     for (int r = 0; r < comm->size; ++r) {
         slabs->in_box[r] = (Slice){r ? slices_end(slabs->in_box, r) : 0,
-                                   visit->rows.count * chunk_columns(slabs, r, round).count};
+                                   slabs->rows[comm->rank].count * chunk_columns(slabs, r, round).count};
         slabs->in_chunk[r] = (Slice){slabs->rows[r].first * own, slabs->rows[r].count * own};
     }
 }
 
-static void move_box(const Visit *visit, int64_t round, bool packing) {
-    const Slabs *slabs = visit->slabs;
-    char *box = packing ? visit->outbox : visit->inbox;
-    for (int r = 0; r < slabs->team->comm->size && visit->rows.count; ++r) {
+static void move_box(const Slabs *slabs, int64_t round, bool packing) {
+    int64_t rows = slabs->rows[slabs->team->comm->rank].count;
+    char *box = packing ? slabs->outbox : slabs->inbox;
+    for (int r = 0; r < slabs->team->comm->size && rows; ++r) {
         Slice columns = chunk_columns(slabs, r, round);
-        char *place = visit->slab + columns.first * slabs->value_bytes;
+        char *place = slabs->slab + columns.first * slabs->value_bytes;
         FftCopy copy = {.from = packing ? place : box,
                         .to = packing ? box : place,
                         .value_bytes = slabs->value_bytes,
-                        .count = {1, visit->rows.count, columns.count},
+                        .count = {1, rows, columns.count},
                         .from_step = {0, packing ? slabs->width : columns.count, 1},
                         .to_step = {0, packing ? columns.count : slabs->width}};
         LAUNCH(slabs->team->device, fft_copy, &copy);
-        box += visit->rows.count * columns.count * slabs->value_bytes;
+        box += rows * columns.count * slabs->value_bytes;
     }
 }
 
-static Status begin_fetching(const Visit *visit, int64_t round) {
-    const Slabs *slabs = visit->slabs;
-    move_box(visit, round, true);
-    lay_out_trade(visit, round);
-    return team_begin_trade(slabs->team, visit->outbox, slabs->in_box, chunk_at(visit, round),
+static Status begin_fetching(const Slabs *slabs, int64_t round) {
+    move_box(slabs, round, true);
+    lay_out_trade(slabs, round);
+    return team_begin_trade(slabs->team, slabs->outbox, slabs->in_box, chunk_at(slabs, round),
                             slabs->in_chunk, slabs->value_bytes);
 }
 
-static Status begin_returning(const Visit *visit, int64_t round) {
-    const Slabs *slabs = visit->slabs;
-    lay_out_trade(visit, round);
-    return team_begin_trade(slabs->team, chunk_at(visit, round), slabs->in_chunk, visit->inbox, slabs->in_box,
+static Status begin_returning(const Slabs *slabs, int64_t round) {
+    lay_out_trade(slabs, round);
+    return team_begin_trade(slabs->team, chunk_at(slabs, round), slabs->in_chunk, slabs->inbox, slabs->in_box,
                             slabs->value_bytes);
 }
 
-static Status take_round(const Visit *visit, int64_t round, bool returns, ColumnWork *work, void *context) {
-    const Slabs *slabs = visit->slabs;
+static Status take_round(const Slabs *slabs, int64_t round, bool returns, ColumnWork *work, void *context) {
     bool fetching = round + 1 < slabs->rounds, returning = returns && round > 0;
-    if (fetching) TRY(begin_fetching(visit, round + 1));
+    if (fetching) TRY(begin_fetching(slabs, round + 1));
     if (fetching && returning && !has_two_boxes(slabs->width, slabs->team->comm->size))
         TRY(team_end_trades(slabs->team));
-    if (returning) TRY(begin_returning(visit, round - 1));
+    if (returning) TRY(begin_returning(slabs, round - 1));
     Slice columns = round < 0 ? (Slice){0, 0} : chunk_columns(slabs, slabs->team->comm->rank, round);
-    if (columns.count) TRY(work(context, chunk_at(visit, round), columns));
+    if (columns.count) TRY(work(context, chunk_at(slabs, round), columns));
     TRY(team_end_trades(slabs->team));
-    if (returning) move_box(visit, round - 1, false);
+    if (returning) move_box(slabs, round - 1, false);
     return OK;
 }
 
-Status slabs_visit_columns(const Slabs *slabs, void *slab, void *scratch, bool returns, ColumnWork *work,
+Status slabs_visit_columns(Slabs *slabs, void *slab, void *scratch, bool returns, ColumnWork *work,
                            void *context) {
     const Comm *comm = slabs->team->comm;
-    Visit visit = {.slabs = slabs, .slab = slab, .chunks = scratch, .rows = slabs->rows[comm->rank]};
-    visit.inbox = visit.outbox =
-        visit.chunks +
-        chunk_values(slabs->height, slabs->chunks, slabs->columns[comm->rank].count) * slabs->value_bytes;
+    int64_t rows = slabs->rows[comm->rank].count, columns = slabs->columns[comm->rank].count;
+    slabs->slab = slab;
+    slabs->stages = scratch;
+    slabs->inbox = slabs->outbox =
+        slabs->stages + chunk_values(slabs->height, slabs->chunks, columns) * slabs->value_bytes;
     if (has_two_boxes(slabs->width, comm->size))
-        visit.inbox +=
-            box_values(slabs->width, slabs->chunks, comm->size, visit.rows.count) * slabs->value_bytes;
+        slabs->inbox += box_values(slabs->width, slabs->chunks, comm->size, rows) * slabs->value_bytes;
     for (int64_t round = -1; round <= slabs->rounds; ++round)
-        TRY(take_round(&visit, round, returns, work, context));
+        TRY(take_round(slabs, round, returns, work, context));
     return OK;
 }

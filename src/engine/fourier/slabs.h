@@ -8,9 +8,10 @@ typedef struct {
     Team *team;
     int value_bytes;
     int64_t height, width;
-    int64_t chunks, rounds;   /* that each rank's columns are cut into at most, and in fact */
-    Slice *rows, *columns;    /* [ranks] */
-    Slice *in_box, *in_chunk; /* [ranks], for one trade */
+    int64_t chunks, rounds;               /* that each rank's columns are cut into at most, and in fact */
+    Slice *rows, *columns;                /* [ranks] */
+    Slice *in_box, *in_chunk;             /* [ranks], for one trade */
+    char *slab, *stages, *outbox, *inbox; /* during a visit: the rows, and the parts of the scratch */
 } Slabs;
 
 /* The team owns the memory. */
@@ -24,7 +25,6 @@ LOCAL double slabs_scratch(int64_t height, int64_t width, int64_t chunks, int ra
 /* `chunk` is [height, columns.count], on the device. */
 typedef Status ColumnWork(void *context, void *chunk, Slice columns);
 
-/* Hands `work` each chunk of this rank's columns. If it `returns`, what it leaves replaces them in the slabs.
- */
-COLLECTIVE Status slabs_visit_columns(const Slabs *slabs, void *slab, void *scratch, bool returns,
-                                      ColumnWork *work, void *context);
+/* Hands `work` each chunk of this rank's columns. If it `returns`, the results replace them in the slabs. */
+COLLECTIVE Status slabs_visit_columns(Slabs *slabs, void *slab, void *scratch, bool returns, ColumnWork *work,
+                                      void *context);

@@ -70,7 +70,7 @@ static Status fill_call(Agents *self, Job *job) {
     return model_settle_radii(&self->model, self->device, call);
 }
 
-static Status count_agents(Agents *self, Job *job, int64_t *count) {
+static Status count_agents(Agents *self, Job *job) {
     static const Sequence numbers = {0, 1};
     const AgentModel *model = &self->model;
     Array *arrays = self->arrays, *longest = NULL;
@@ -79,14 +79,13 @@ static Status count_agents(Agents *self, Job *job, int64_t *count) {
     for (int k = 0; k < model->state_arrays; ++k)
         if (array_given(&arrays[k]) && (!longest || (longest->rows == 1 && longest->spec->one_for_all)))
             longest = &arrays[k];
-    *count = longest ? longest->rows : self->config.count;
+    self->count = longest ? longest->rows : self->config.count;
     if (longest && self->config.count != NO_INTEGER)
         return FAIL(BAD_INPUT, "count and %s both give the agents; keep one", longest->origin);
-    if (!longest)
-        return *count != NO_INTEGER
-                   ? OK
-                   : FAIL(BAD_INPUT, "the job has no agents; give count, or datasets such as %s",
-                          model->arrays[0].name);
+    if (!longest && self->count == NO_INTEGER)
+        return FAIL(BAD_INPUT, "the job has no agents; give count, or datasets such as %s",
+                    model->arrays[0].name);
+    if (!longest) return OK;
     if (model->info.dimensions && !array_given(&arrays[0]))
         return resolve_missing(job, &model->arrays[0], "");
     for (int k = 0; k < model->state_arrays; ++k) TRY(array_match(&arrays[k], longest));
@@ -94,7 +93,7 @@ static Status count_agents(Agents *self, Job *job, int64_t *count) {
         if (!array_given(&arrays[k]))
             TRY(job_remark(job, "The field %s is not given, and starts at 0.", model->arrays[k].name));
     if (!array_given(&arrays[model->id_array]))
-        arrays[model->id_array] = array_of_sequence(&model->arrays[model->id_array], *count, &numbers);
+        arrays[model->id_array] = array_of_sequence(&model->arrays[model->id_array], self->count, &numbers);
     return OK;
 }
 
@@ -120,14 +119,12 @@ static Status widen(void *context, Slice rows, const void *values) {
     return OK;
 }
 
-/* Wrapping only shifts agents that are centred on 0, but it would fold those in other units onto each other.
- */
+/* Wrapping only shifts agents that are centred on 0, but it would pile up those in other units. */
 static Status check_bounds(const Agents *self, Job *job, Comm *comm) {
     const Array *position = &self->arrays[0];
     const double *box = self->world.call.box;
     Bounds bounds = {.box = box,
                      .dimensions = self->model.info.dimensions,
-                     .strays = 0,
                      .ends = {{-INFINITY, -INFINITY, -INFINITY}, {-INFINITY, -INFINITY, -INFINITY}}};
     if (!bounds.dimensions || !self->world.call.periodic || !array_given(position)) return OK;
     if (job->ours && !job_has_argument(job, "box") && !job_has_argument(job, "position") &&
@@ -177,7 +174,7 @@ static Status plan_job(void *state, Job *job, Array *arrays, const Resources *gi
     settle_source(config, &self->model);
     TRY(schedule_settle(&config->schedule));
     TRY(fill_call(self, job));
-    TRY(count_agents(self, job, &self->count));
+    TRY(count_agents(self, job));
     plan->items = self->count;
     TRY(check_bounds(self, job, comm));
     if (config->schedule.frame_every)
@@ -191,7 +188,7 @@ static Status plan_job(void *state, Job *job, Array *arrays, const Resources *gi
     plan->state = &self->world.agents;
     plan->shown = self->model.info.dimensions ? self->model.state_arrays : 0;
     snprintf(plan->summary, sizeof plan->summary, "%s of %s in f%d", label_count(plan->items, "agent").text,
-             self->model.source.name, 8 * model_real_bytes(&self->model));
+             self->model.source.name, 8 * real_bytes(self->model.layout.precision));
     return plan_check_memory(plan, "the job", self->model.layout.record_bytes, given->budget);
 }
 

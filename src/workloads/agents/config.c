@@ -1,8 +1,6 @@
 #include "workloads/agents/config.h"
 #include "engine/trial.h"
 #include <errno.h>
-#include <math.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -46,12 +44,13 @@ const Parameter agents_parameters[] = {
     {0},
 };
 
-Status config_copy_table(Pool *pool, const char *mode, int extra, Parameter **table, Parameter **empty) {
+Status config_copy_table(Pool *pool, const char *mode, int extra, Workload *workload, Parameter **empty) {
     enum { ROWS = sizeof agents_parameters / sizeof *agents_parameters - 1 };
-    TRY(POOL_ALLOCATE(pool, *table, ROWS + extra + 1));
-    memcpy(*table, agents_parameters, ROWS * sizeof **table);
-    *empty = *table + ROWS;
-    for (Parameter *row = *table; row < *empty; ++row)
+    Parameter *table = NULL;
+    TRY(POOL_ALLOCATE(pool, table, ROWS + extra + 1));
+    workload->parameters = memcpy(table, agents_parameters, ROWS * sizeof *table);
+    *empty = table + ROWS;
+    for (Parameter *row = table; row < *empty; ++row)
         if (row->needs && same_name(row->needs, mode)) row->needs = NULL;
     return OK;
 }

@@ -24,9 +24,10 @@ typedef struct {
 
 extern const Parameter agents_parameters[];
 
-/* A copy of the table with `extra` empty rows before its end, in which the rows that need `mode` (model or
- * kernel) are in use. Gives the first empty row. */
-LOCAL Status config_copy_table(Pool *pool, const char *mode, int extra, Parameter **table, Parameter **empty);
+/* Gives the workload a copy of the table, in which the rows that need `mode` (model or kernel) are in use. It
+ * ends with `extra` more rows, from `*empty` on. */
+LOCAL Status config_copy_table(Pool *pool, const char *mode, int extra, Workload *workload,
+                               Parameter **empty);
 
 /* Finds the source that the parameter `file` names, or else that `held` holds, and checks that it may run.
  * The name is the file's, or else `held`. Leaves the text NULL if there is neither. */

@@ -2,8 +2,7 @@
 #include <math.h>
 #include <string.h>
 
-/* The weights and the population change, so the image is planned for the most digits that any frame can need.
- */
+/* Weights and population change, so the image is planned for the most digits that a frame can need. */
 static const double weight_span = 0x1p20;
 
 Status agent_frames_plan(AgentFrames *frames, AgentsConfig *config, const AgentModel *model,
@@ -12,11 +11,10 @@ Status agent_frames_plan(AgentFrames *frames, AgentsConfig *config, const AgentM
     frames->export = (AgentExport){.layout = model->layout};
     for (int k = 0; config->frame_weight && k < model_count(model, MODEL_FIELDS); ++k) {
         const ModelItem *field = &model->info.items[MODEL_FIELDS][k];
-        if (same_name(field->name, config->frame_weight))
-            frames->export = (AgentExport){.layout = model->layout,
-                                           .weight_offset = field->offset,
-                                           .weight_bytes = field->bytes,
-                                           .weight_is_integer = field->integer};
+        if (!same_name(field->name, config->frame_weight)) continue;
+        frames->export.weight_offset = field->offset;
+        frames->export.weight_bytes = field->bytes;
+        frames->export.weight_is_integer = field->integer;
     }
     if (config->frame_weight && !frames->export.weight_bytes)
         return FAIL(BAD_INPUT, "frame_weight=%s: %s has no such field", config->frame_weight,
@@ -53,11 +51,11 @@ Status agent_frames_draw(AgentFrames *frames, const FieldSet *agents, Picture *f
     if (range[0]) memcpy(&weights, (int64_t[]){INT64_MAX - range[1], range[0]}, sizeof weights);
     weights.least = fmax(weights.least, weights.most / weight_span);
     image_rescale(&frames->image, agents->total, weights, F32);
-    image_deposit(&frames->image, (ProjectDeposit){.view = {.lens = camera_lens(frames->image.camera),
-                                                            .precision = F64,
-                                                            .count = work.count,
-                                                            .points = work.points},
-                                                   .weight = work.weight});
+    View view = {.lens = camera_lens(frames->image.camera),
+                 .precision = F64,
+                 .count = work.count,
+                 .points = work.points};
+    image_deposit(&frames->image, (ProjectDeposit){.view = view, .weight = work.weight});
     TRY(image_finish(&frames->image));
     *frame = image_picture(&frames->image);
     return OK;

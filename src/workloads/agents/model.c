@@ -87,16 +87,15 @@ static Status check_name(const AgentModel *model, int list, int k) {
         return FAIL(BAD_INPUT, "%s: the name %s clashes with one of the job's own; choose another", file,
                     name);
     for (int other = 0; other <= list; ++other)
-        for (int j = 0; j < (other == list ? k : info->count[other]); ++j)
-            if (same_name(name, info->items[other][j].name) &&
-                !(list == MODEL_TALLIES && other == MODEL_FIELDS))
-                return strcmp(name, info->items[other][j].name) == 0
-                           ? FAIL(BAD_INPUT,
-                                  "%s: the name %s is in %s and again in %s; choose another for one", file,
-                                  name, lists[other], lists[list])
-                           : FAIL(BAD_INPUT,
-                                  "%s: the names %s and %s clash, as letter case is ignored; choose another",
-                                  file, info->items[other][j].name, name);
+        for (int j = 0; j < (other == list ? k : info->count[other]); ++j) {
+            const char *earlier = info->items[other][j].name;
+            if (!same_name(name, earlier) || (list == MODEL_TALLIES && other == MODEL_FIELDS)) continue;
+            if (strcmp(name, earlier) == 0)
+                return FAIL(BAD_INPUT, "%s: the name %s is in %s and again in %s; choose another for one",
+                            file, name, lists[other], lists[list]);
+            return FAIL(BAD_INPUT, "%s: the names %s and %s clash, as letter case is ignored; choose another",
+                        file, earlier, name);
+        }
     return OK;
 }
 
@@ -175,8 +174,8 @@ static void list_arrays(AgentModel *model, Precision precision, bool ours) {
 }
 
 static Status list_parameters(const AgentModel *model, Pool *pool, Workload *workload) {
-    Parameter *table = NULL, *row = NULL;
-    TRY(config_copy_table(pool, "model", model_count(model, MODEL_PARAMS), &table, &row));
+    Parameter *row = NULL;
+    TRY(config_copy_table(pool, "model", model_count(model, MODEL_PARAMS), workload, &row));
     for (int k = 0; k < model_count(model, MODEL_PARAMS); ++k, ++row) {
         const ModelItem *item = &model->info.items[MODEL_PARAMS][k];
         *row = (Parameter){.name = item->name,
@@ -185,12 +184,10 @@ static Status list_parameters(const AgentModel *model, Pool *pool, Workload *wor
                            .range = range_of(item),
                            .help = item->help};
         if (!item->integer && isinf(item->value.number)) row->range = "[-inf, inf]";
-        TRY(pool_print(
-            pool, &row->fallback, "%s",
-            (item->integer ? label_print("%" PRId64, item->value.integer) : label_number(item->value.number))
-                .text));
+        Label fallback =
+            item->integer ? label_print("%" PRId64, item->value.integer) : label_number(item->value.number);
+        TRY(pool_print(pool, &row->fallback, "%s", fallback.text));
     }
-    workload->parameters = table;
     return OK;
 }
 

@@ -22,9 +22,6 @@ typedef struct {
 static inline int model_count(const AgentModel *model, int list) {
     return model->info.count[list];
 }
-static inline int model_real_bytes(const AgentModel *model) {
-    return real_bytes(model->layout.precision);
-}
 
 /* Compiles or loads the job's model, and gives the workload its tables. The job owns the code. */
 LOCAL Status model_open(AgentModel *model, const AgentsConfig *config, Job *job, Device *device,

@@ -1,7 +1,7 @@
 #include "workloads/agents/precision.h"
 #include "math/cells.h"
 
-enum { CAST = 128, ROWS = 2 * CAST + 64 }; /* with room for their children */
+enum { SAMPLE_AGENTS = 128, ROWS = 2 * SAMPLE_AGENTS + 64 }; /* with room for their children */
 
 /* At the limit, numbers are 1/256 of the length apart, so that rounding is about 1e-3 of it. */
 void precision_set_limits(ModelCall *call, Precision precision, double move, double radius) {
@@ -38,22 +38,22 @@ static Status add_moves(const FieldSet *agents, RecordColumns moved, double sums
     return OK;
 }
 
-Status precision_allocate(const FieldSet *agents, char **stage) {
-    return DEVICE_ALLOCATE(agents->team->device, *stage, 2 * (int64_t)ROWS * agents->record_bytes);
+Status precision_allocate(const FieldSet *agents, char **scratch) {
+    return DEVICE_ALLOCATE(agents->team->device, *scratch, 2 * (int64_t)ROWS * agents->record_bytes);
 }
 
-Status precision_rehearse(const AgentModel *model, const FieldSet *agents, ModelCall call, char *stage,
-                          double *move) {
+Status precision_measure_moves(const AgentModel *model, const FieldSet *agents, ModelCall call, char *scratch,
+                               double *move) {
     Team *team = agents->team;
     size_t bytes = (size_t)ROWS * agents->layout->record_bytes;
-    call.from = (RecordColumns){stage, ROWS};
-    call.to = (RecordColumns){stage + bytes, ROWS};
-    call.own = (Slice){0, smaller(agents->rows.count, CAST)};
+    call.from = (RecordColumns){scratch, ROWS};
+    call.to = (RecordColumns){scratch + bytes, ROWS};
+    call.own = (Slice){0, smaller(agents->rows.count, SAMPLE_AGENTS)};
     call.rehearsal = true;
     double sums[2] = {0};
     for (int k = 0; k < model_count(model, MODEL_PHASES); ++k) {
         bool in_place = model->info.items[MODEL_PHASES][k].in_place;
-        device_fill(team->device, stage, 0, 2 * bytes);
+        device_fill(team->device, scratch, 0, 2 * bytes);
         device_fill(team->device, call.counts, 0, offsetof(PhaseCounts, tallies));
         place_at_origin(agents, call.from, call.own.count);
         model_launch(team->device, model->phases[k], &call, in_place);

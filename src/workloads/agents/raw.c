@@ -13,14 +13,13 @@ Status raw_build(Pool *pool, const Device *device, const SourceFile *file, const
                                           : "#include <stddef.h>\n#include <stdint.h>\ntypedef double real;";
     bool ptx = device_runs_cuda(device) && strstr(file->text, ".address_size") &&
                strstr(file->text, ".entry") && !strstr(file->text, "__global__");
-    TRY(code_build(pool, device,
-                   &(CodeSource){.name = file->name,
-                                 .text = file->text,
-                                 .before = before,
-                                 .after = "",
-                                 .fast_math = fast_math,
-                                 .ready = ptx},
-                   code));
+    CodeSource source = {.name = file->name,
+                         .text = file->text,
+                         .before = before,
+                         .after = "",
+                         .fast_math = fast_math,
+                         .ready = ptx};
+    TRY(code_build(pool, device, &source, code));
     *function = code_find(code, entry);
     return *function ? OK : FAIL(BAD_INPUT, "%s has no function %s; check entry", file->name, entry);
 }
@@ -122,9 +121,7 @@ static Status save(void *state, Output *output) {
 }
 
 static Status list_columns(Raw *self, Job *job) {
-    Field *specs = NULL;
-    TRY(POOL_ALLOCATE(&job->pool, specs, RAW_COLUMN_LIMIT + 1));
-    self->fields = specs;
+    TRY(POOL_ALLOCATE(&job->pool, self->fields, RAW_COLUMN_LIMIT + 1));
     for (const char *text = self->config.columns;; ++text) {
         if (self->work.column_count == RAW_COLUMN_LIMIT)
             return FAIL(BAD_INPUT, "columns names more than %d", RAW_COLUMN_LIMIT);
@@ -134,13 +131,13 @@ static Status list_columns(Raw *self, Job *job) {
         TRY(pool_print(&job->pool, &name, "%.*s", length, text));
         bool taken = parameter_find(agents_parameters, name) ||
                      choice_index(JOB_TEXTS "|run|series|.", name) != NO_CHOICE;
-        for (const Field *spec = specs; spec->name; ++spec) taken |= same_name(spec->name, name);
+        for (const Field *spec = self->fields; spec->name; ++spec) taken |= same_name(spec->name, name);
         if (taken || !length || strchr(name, '/'))
-            return FAIL(
-                BAD_INPUT,
-                "columns has \"%s\"; each must be a root dataset, named once, and not like a parameter",
-                name);
-        specs[self->work.column_count++] =
+            return FAIL(BAD_INPUT,
+                        "columns has \"%s\"; each must be a root dataset, named once, and "
+                        "not like a parameter",
+                        name);
+        self->fields[self->work.column_count++] =
             (Field){FIELD(name, 1), .role = ROLE_STATE, .unchecked = job->ours, .help = "A column."};
         text += length;
         if (!*text) return OK;
@@ -157,10 +154,9 @@ Status raw_describe(Raw *self, Job *job, Device *device, Workload *workload) {
     TRY(config_source(job, "kernel", "kernel_source", &self->gpu_source));
     TRY(config_source(job, "cpu_kernel", "cpu_kernel_source", &self->cpu_source));
     TRY(list_columns(self, job));
-    Parameter *table = NULL, *end = NULL;
-    TRY(config_copy_table(&job->pool, "kernel", 0, &table, &end));
+    Parameter *end = NULL;
+    TRY(config_copy_table(&job->pool, "kernel", 0, workload, &end));
     static const Stepping stepping = {.advance = advance};
-    workload->parameters = table;
     workload->fields = self->fields;
     workload->plan = plan_job;
     workload->allocate = allocate;

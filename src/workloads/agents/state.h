@@ -8,10 +8,6 @@ COLLECTIVE Status state_check_ids(const FieldSet *agents, const char *origin, in
 /* Adds positions on a line once more, as XDMF_LINE. */
 COLLECTIVE Status state_save_line(const FieldSet *agents, Output *output);
 
-/* Of the values as an output holds them, in any order of agents or fields. A field that is 0 throughout does
- * not count. */
-COLLECTIVE Status state_checksum(const FieldSet *agents, uint64_t *checksum);
-
 typedef struct {
     int count;
     ModelTable host[MODEL_LIST_LIMIT], *device;

@@ -1,9 +1,44 @@
 #include "workloads/agents/totals.h"
 #include "math/digest.h"
 #include "workloads/agents/source_text.h"
-#include "workloads/agents/state.h"
 #include <stdlib.h>
 #include <string.h>
+
+typedef struct {
+    const FieldSet *agents;
+    int field;
+    int64_t *ids;
+    uint64_t sum;
+} Checksum;
+
+static Status add_to_checksum(void *context, Slice rows, const void *values) {
+    Checksum *self = context;
+    const Field *field = &self->agents->fields[self->field];
+    const int64_t *ids = self->ids + rows.first - self->agents->rows.first;
+    uint64_t key = 0;
+    for (int c = 0; field->name[c]; ++c) key += digest_word((unsigned char)field->name[c], c);
+    for (int64_t n = 0; n < rows.count * field->columns; ++n) {
+        uint64_t word = field->element == ELEMENT_I64
+                            ? ((const uint64_t *)values)[n]
+                            : bits_of(real_at(field->narrow ? F32 : F64, values, n));
+        if (word || self->field == self->agents->id)
+            self->sum += digest_word(digest_word(word + key, n % field->columns), ids[n / field->columns]);
+    }
+    return OK;
+}
+
+/* Of the values as outputs hold them, in any order of agents or fields. A field of zeros does not count. */
+static Status state_checksum(const FieldSet *agents, uint64_t *checksum) {
+    Pool pool = {0};
+    Checksum self = {.agents = agents};
+    Status status = fields_download(agents, agents->id, &pool, &self.ids);
+    for (; status == OK && self.field < agents->field_count; ++self.field)
+        status = fields_scan(agents, self.field, add_to_checksum, &self);
+    pool_clear(&pool);
+    TRY(status);
+    *checksum = self.sum;
+    return comm_add_checksum(agents->team->comm, checksum);
+}
 
 /* What OBSERVE may count by, beside the agents. */
 static uint64_t settings_checksum(const World *world) {

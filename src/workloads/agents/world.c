@@ -1,6 +1,7 @@
 #include "workloads/agents/world.h"
 #include "math/exact.h"
 #include "workloads/agents/precision.h"
+#include <inttypes.h>
 
 static size_t counts_bytes(const World *world) {
     return offsetof(PhaseCounts, tallies) + model_count(world->model, MODEL_TALLIES) * sizeof(ExactSum);
@@ -13,10 +14,9 @@ Search world_search(const World *world, int phase) {
 }
 
 static bool is_in_place(const AgentModel *model) {
-    bool in_place = true;
     for (int k = 0; k < model_count(model, MODEL_PHASES); ++k)
-        in_place &= model->info.items[MODEL_PHASES][k].in_place;
-    return in_place;
+        if (!model->info.items[MODEL_PHASES][k].in_place) return false;
+    return true;
 }
 
 Status world_allocate(World *world, Team *team, int64_t count, bool made) {
@@ -39,7 +39,7 @@ Status world_allocate(World *world, Team *team, int64_t count, bool made) {
     if (!made || model->info.dimensions || !is_in_place(model)) TRY(fields_reserve_next(agents, rows));
     if (model->info.dynamic)
         TRY(events_allocate(&world->events, team, rows, (int)smaller(model->info.claims, 2)));
-    if (model->info.dimensions) TRY(precision_allocate(agents, &world->stage));
+    if (model->info.dimensions) TRY(precision_allocate(agents, &world->scratch));
     world->counts = device_allocate(team->device, 1, sizeof *world->counts, MEMORY_PINNED);
     /* Faults are rare, so a model writes them straight to the host. */
     call->faults = device_allocate(team->device, 1, sizeof *call->faults, MEMORY_PINNED);
@@ -101,18 +101,52 @@ static Status run(World *world, void *function, ModelCall *call, bool in_place) 
     return OK;
 }
 
+/* Every rank calls it if any has a fault. It fails for the agent with the lowest id. */
+static Status explain_faults(const World *world, FaultSite site) {
+    const AgentModel *model = world->model;
+    const ModelCall *call = &world->call;
+    Team *team = world->agents.team;
+    ModelFaults faults = *call->faults;
+    int64_t worst[3] = {faults.lost, faults.coarse, faults.halted};
+    TRY(team_reduce(team, worst, 3, MPI_INT64_T, MPI_MAX));
+    int root = faults.halted == worst[2] ? team->comm->rank : 0;
+    TRY(team_reduce(team, &root, 1, MPI_INT, MPI_MAX));
+    TRY(comm_broadcast(team->comm, &faults, sizeof faults, root));
+    faults.lost = worst[0];
+    faults.coarse = worst[1];
+    if (faults.halted)
+        return FAIL(faults.misuse || site != IN_STEP ? BAD_INPUT : FAILED,
+                    "%s%s: %s (agent %" PRId64 ", step %" PRId64 ")", model->source.name,
+                    faults.line ? label_print(":%d", faults.line).text : "", faults.message,
+                    INT64_MAX - faults.halted, call->step);
+    int64_t reached = call->step + (site == IN_STEP);
+    if (faults.lost)
+        return FAIL(site == IN_INPUT ? BAD_INPUT : FAILED,
+                    "the position of agent %" PRId64 " is NaN or infinite at step %" PRId64 "; %s",
+                    INT64_MAX - faults.lost, reached,
+                    site == IN_INPUT ? "use precision=f64" : "look in the model for a division by zero");
+    bool single = model->layout.precision == F32;
+    return FAIL(site >= IN_STEP ? FAILED : BAD_INPUT,
+                "agent %" PRId64 " is beyond %.3g at step %" PRId64
+                ", where positions in %s have too few digits for the model's %s; %skeep agents nearer the "
+                "origin, as in a smaller box",
+                INT64_MAX - faults.coarse, call->limit, reached, single ? "f32" : "f64",
+                call->limit < call->move_limit ? "radius" : "moves", single ? "use precision=f64, or " : "");
+}
+
 /* Adds up what has run since the last call over the ranks, into the population and any `totals`. */
-static Status sum_up(World *world, Occasion occasion, double *totals) {
+static Status sum_up(World *world, FaultSite site, double *totals) {
     Team *team = world->agents.team;
     PhaseCounts *sum = &world->sum;
+    const ModelFaults *faults = world->call.faults;
     if (!world->model->info.dynamic) {
         TRY(fetch_counts(world));
         keep_counts(world);
     }
-    sum->faulty = faults_found(world->call.faults);
+    sum->faulty = faults->lost || faults->coarse || faults->halted;
     sum->agents = world->agents.rows.count;
     TRY(team_reduce(team, sum, (int)(counts_bytes(world) / sizeof(int64_t)), MPI_INT64_T, MPI_SUM));
-    if (sum->faulty) return faults_explain(world->model, team, &world->call, occasion);
+    if (sum->faulty) return explain_faults(world, site);
     world->agents.total = world->call.population = sum->agents;
     for (int t = 0; totals && t < model_count(world->model, MODEL_TALLIES); ++t)
         totals[t] = exact_value(&sum->tallies[t]);
@@ -130,11 +164,11 @@ Status world_populate(World *world) {
     return sum_up(world, AT_START, world->call.totals);
 }
 
-Status world_adopt(World *world, Occasion occasion) {
+Status world_adopt(World *world, FaultSite site) {
     ModelCall call = world->call;
     call.own.count = world->agents.rows.count;
     TRY(run(world, world->model->settle, &call, false));
-    return sum_up(world, occasion, NULL);
+    return sum_up(world, site, NULL);
 }
 
 Status world_observe(World *world, double *totals) {
@@ -147,23 +181,22 @@ Status world_observe(World *world, double *totals) {
     return sum_up(world, AT_START, totals);
 }
 
-/* In f64 only a vast box is worth a rehearsal, in which a model's printf would be heard. */
-Status world_limit(World *world, Occasion occasion) {
+/* In f64 only a vast box is worth a dry run, in which a model's printf would be heard. */
+Status world_limit(World *world, FaultSite site) {
     const AgentModel *model = world->model;
     ModelCall *call = &world->call;
     double move = INFINITY, radius = INFINITY;
     if (!model->info.dimensions || isfinite(call->move_limit)) return OK;
     for (int k = 0; k < model_count(model, MODEL_PHASES); ++k)
-        if (model->info.items[MODEL_PHASES][k].value.number > 0)
-            radius = fmin(radius, model->info.items[MODEL_PHASES][k].value.number);
+        if (world->searches[k].radius > 0) radius = fmin(radius, world->searches[k].radius);
     if (model->layout.precision == F32 || fmax(fmax(call->box[0], call->box[1]), call->box[2]) > 0x1p32) {
-        TRY(precision_rehearse(model, &world->agents, *call, world->stage, &move));
+        TRY(precision_measure_moves(model, &world->agents, *call, world->scratch, &move));
         TRY(fetch_counts(world));
         memset(call->faults, 0, sizeof *call->faults);
     }
     double limit = call->limit;
     precision_set_limits(call, model->layout.precision, move, radius);
-    return call->limit < limit || isfinite(move) ? world_adopt(world, occasion) : OK;
+    return call->limit < limit || isfinite(move) ? world_adopt(world, site) : OK;
 }
 
 /* Gets the agents ready for a phase, and runs `function` on them. */

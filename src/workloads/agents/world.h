@@ -2,7 +2,10 @@
 #pragma once
 #include "engine/cells.h"
 #include "workloads/agents/events.h"
-#include "workloads/agents/faults.h"
+#include "workloads/agents/model.h"
+
+/* When a fault arises: in agents that were read, in INIT or OBSERVE, in a step, or after one. */
+typedef enum { IN_INPUT, AT_START, IN_STEP, AFTER_STEP } FaultSite;
 
 typedef struct {
     const AgentModel *model;
@@ -14,25 +17,23 @@ typedef struct {
     Events events;
     PhaseCounts *counts; /* pinned */
     PhaseCounts sum;     /* over this step's phases */
-    char *stage;         /* of rehearsals */
+    char *scratch;       /* for precision_measure_moves */
 } World;
 
-/* For so many agents, which are `made` by INIT or else read. The model, the call and next_id are set
- * beforehand. */
+/* For so many agents, which are `made` by INIT or else read. Set the model, the call and next_id first. */
 LOCAL Status world_allocate(World *world, Team *team, int64_t count, bool made);
 /* Forgets any counts and faults. Call it before the rest. */
 LOCAL void world_reset(World *world);
 LOCAL Search world_search(const World *world, int phase);
 
-/* The first makes the agents by INIT, and the second takes over those in the set.
- */
+/* The first makes the agents by INIT, and the second takes over those in the set. */
 COLLECTIVE Status world_populate(World *world);
-COLLECTIVE Status world_adopt(World *world, Occasion occasion);
+COLLECTIVE Status world_adopt(World *world, FaultSite site);
 /* Gives the tallies of OBSERVE. */
 COLLECTIVE Status world_observe(World *world, double *totals);
 /* From now on, refuses positions that are too large for the precision. Call it again now and then, as a model
  * may begin to move only later. */
-COLLECTIVE Status world_limit(World *world, Occasion occasion);
+COLLECTIVE Status world_limit(World *world, FaultSite site);
 /* Sorts the agents once for each phase that has a radius, so that memory and connections are ready. */
 COLLECTIVE Status world_warm_up(World *world);
 /* From call.step to the next. */

@@ -46,7 +46,7 @@ const Field fft_arrays[] = {
     {0},
 };
 
-static Status imagine_noise(const FftConfig *config, Array *field) {
+static Status describe_noise(const FftConfig *config, Array *field) {
     const List *shape = &config->shape;
     if (!shape->count) return FAIL(BAD_INPUT, "generate=noise needs a shape, such as shape=256,256");
     double values = 1;
@@ -64,7 +64,7 @@ static Status find_field(const FftConfig *config, Job *job, Array *field) {
     if (config->generate != NO_CHOICE)
         return array_given(field)
                    ? FAIL(BAD_INPUT, "generate and %s both give the field; keep one", field->origin)
-                   : imagine_noise(config, field);
+                   : describe_noise(config, field);
     if (!array_given(field)) return resolve_missing(job, &fft_arrays[FFT_FIELD], ", or generate=noise");
     if (!field->rank || !field->rows)
         return FAIL(BAD_INPUT, "%s has shape %s; it must have at least one axis and one value", field->origin,
@@ -156,9 +156,8 @@ static void shape_result(Problem *problem, const Array *field, int first) {
     problem->made = problem->operation == SPECTRUM ? problem->shells : problem->points / length * kept;
 }
 
-static void summarise(Problem *problem) {
-    char *text = problem->summary;
-    size_t size = sizeof problem->summary;
+static void summarise(const Problem *problem, char *text, size_t size) {
+    *text = 0;
     text_append(text, size, "%s, ", choice_name(OPERATIONS, problem->operation).text);
     if (problem_items(problem) > 1) text_append(text, size, "%" PRId64 " times ", problem_items(problem));
     for (int axis = 0; axis < problem->rank; ++axis)
@@ -184,7 +183,7 @@ static double normalising_factor(const Problem *problem, int norm) {
     return problem_is_forward(problem) == (norm == NORM_FORWARD) ? 1 / (double)problem->points : 1;
 }
 
-Status problem_settle(Problem *problem, FftConfig *config, Job *job, const Array *given) {
+Status problem_settle(Problem *problem, FftConfig *config, Job *job, const Array *given, Plan *plan) {
     Array field = *given;
     TRY(find_field(config, job, &field));
     TRY(settle_axes(&config->axes, &field));
@@ -213,7 +212,7 @@ Status problem_settle(Problem *problem, FftConfig *config, Job *job, const Array
     if (operation == SPECTRUM) TRY(count_shells(problem));
     problem->factor = normalising_factor(problem, config->norm);
     shape_result(problem, &field, first);
-    summarise(problem);
+    summarise(problem, plan->summary, sizeof plan->summary);
     drop_trivial_axes(problem);
     return OK;
 }

@@ -1,7 +1,7 @@
 /* The fft workload: transforms, power spectra and Poisson's equation, of fields of any size. */
 #include "math/fft.h"
-#include "engine/fourier/division.h"
 #include "engine/fourier/operation.h"
+#include "engine/fourier/partition.h"
 #include "engine/staging.h"
 #include "engine/trial.h"
 #include "workloads/fft/spectrum.h"
@@ -11,10 +11,10 @@ typedef struct {
     FftConfig config;
     const Array *field;
     Problem problem;
-    Division division;
-    Course course;
+    Partition partition;
+    Pipeline pipeline;
     Team *team;
-    Tools tools;
+    Workspace workspace;
     Spectrum spectrum;
     Staging loader, storer;
     OutputArray output;
@@ -30,11 +30,11 @@ static Status plan_job(void *state, Job *job, Array *arrays, const Resources *gi
     Comm *comm = given->team->comm;
     Fft *self = state;
     const Problem *problem = &self->problem;
-    const Division *division = &self->division;
+    const Partition *partition = &self->partition;
     self->field = &arrays[FFT_FIELD];
-    TRY(problem_settle(&self->problem, &self->config, job, self->field));
+    TRY(problem_settle(&self->problem, &self->config, job, self->field, plan));
     if (problem->operation == SPECTRUM) TRY(spectrum_announce(problem, job, &plan->views));
-    TRY(division_plan(&self->division, problem, array_given(self->field), comm, given->team->device));
+    TRY(partition_plan(&self->partition, problem, array_given(self->field), comm, given->team->device));
 
     double items = (double)problem_items(problem), real = real_bytes(problem->precision);
     plan->result_bytes = items * (double)problem->made *
@@ -43,16 +43,14 @@ static Status plan_job(void *state, Job *job, Array *arrays, const Resources *gi
                                                                : real);
     plan->work = items * (double)problem->points;
     plan->effort = effort_of(items, (double)problem->points);
-    plan->items = division->units;
-    plan->item_name = division->units > 1 ? "parts" : "part";
-    if (division->cut != CUT_NONE) {
-        plan->items = part_of_one_item(problem, division->cut, division->fold).height;
+    plan->items = partition->units;
+    plan->item_name = partition->units > 1 ? "parts" : "part";
+    if (partition->cut != CUT_NONE) {
+        plan->items = part_of_one_item(problem, partition->cut, partition->fold).height;
         plan->item_name = problem->rank > 2 ? "planes" : "rows";
-        /* Each transposition hides in part behind the transforms, and more ranks also read and write faster.
-         */
+        /* The transforms hide part of each transposition, and more ranks also read and write faster. */
         plan->exchange_bytes = real * plan->work / comm->size / 2;
     }
-    snprintf(plan->summary, sizeof plan->summary, "%s", problem->summary);
     return OK;
 }
 
@@ -68,13 +66,10 @@ static Status measure(const void *state, const Plan *plan, Team *alone, double *
     char *values = NULL;
     TRY(DEVICE_ALLOCATE(alone->device, values, bytes));
     device_fill(alone->device, values, 0, bytes);
+    FftShape shape = {
+        .precision = precision, .kind = FFT_FORWARD, .rank = 1, .length = {LENGTH}, .count = count};
     Trial trial = {.alone = alone};
-    while (trial_again(&trial))
-        TRY(fourier_run(
-            fourier,
-            (FftShape){
-                .precision = precision, .kind = FFT_FORWARD, .rank = 1, .length = {LENGTH}, .count = count},
-            values, values));
+    while (trial_again(&trial)) TRY(fourier_run(fourier, shape, values, values));
     *speed = effort_of((double)count, LENGTH) / trial.seconds;
     return trial.status;
 }
@@ -82,42 +77,43 @@ static Status measure(const void *state, const Plan *plan, Team *alone, double *
 static Status allocate(void *state, Team *team) {
     Fft *self = state;
     Precision precision = self->problem.precision;
-    const Part *largest = &self->course.largest;
+    const Part *largest = &self->pipeline.largest;
     self->team = team;
-    self->spectrum = (Spectrum){.problem = &self->problem, .tools = &self->tools};
-    TRY(course_plan(&self->course, &self->division, team));
-    TRY(operation_allocate(&self->tools, largest, team));
-    for (int slot = 0; slot < self->course.slots; ++slot)
-        TRY(DEVICE_ALLOCATE(team->device, self->arenas[slot], (int64_t)arena_bytes(self->tools.arena)));
-    TRY(fourier_reserve(&self->tools.fourier, course_work_bytes(&self->course, team->device)));
+    self->spectrum = (Spectrum){.problem = &self->problem, .workspace = &self->workspace};
+    TRY(pipeline_plan(&self->pipeline, &self->partition, team));
+    TRY(operation_allocate(&self->workspace, largest, team));
+    for (int slot = 0; slot < self->pipeline.slots; ++slot)
+        TRY(DEVICE_ALLOCATE(team->device, self->arenas[slot], (int64_t)arena_bytes(self->workspace.arena)));
+    TRY(fourier_reserve(&self->workspace.fourier, pipeline_work_bytes(&self->pipeline, team->device)));
     TRY(staging_create(&self->loader, team->device, precision, part_input(largest).parts));
     return staging_create(&self->storer, team->device, precision, part_output(largest).parts);
 }
 
 static Status compute(void *state, int64_t round) {
     Fft *self = state;
-    Part part = course_part(&self->course, round);
-    int64_t slot = round % self->course.slots;
-    if (part_items(&part)) TRY(operation_run(&self->tools, &part, self->arenas[slot], &self->results[slot]));
+    Part part = pipeline_part(&self->pipeline, round);
+    int64_t slot = round % self->pipeline.slots;
+    if (part_items(&part))
+        TRY(operation_run(&self->workspace, &part, self->arenas[slot], &self->results[slot]));
     return team_wait(self->team);
 }
 
-/* A CPU has no first-use cost but mapping its pages, and a rehearsal would double its work. */
+/* A CPU has no first-use cost but mapping its pages, and a warm-up would double its work. */
 static Status prepare(void *state) {
     Fft *self = state;
     Device *device = self->team->device;
-    for (int slot = 0; slot < self->course.slots; ++slot)
-        device_fill(device, self->arenas[slot], 0, (size_t)arena_bytes(self->tools.arena));
-    int rehearse = device_is_gpu(device);
-    if (self->course.largest.cut != CUT_NONE)
-        TRY(comm_reduce(self->team->comm, &rehearse, 1, MPI_INT, MPI_MIN));
-    return rehearse ? compute(self, 0) : team_wait(self->team);
+    for (int slot = 0; slot < self->pipeline.slots; ++slot)
+        device_fill(device, self->arenas[slot], 0, (size_t)arena_bytes(self->workspace.arena));
+    int warm_up = device_is_gpu(device);
+    if (self->pipeline.largest.cut != CUT_NONE)
+        TRY(comm_reduce(self->team->comm, &warm_up, 1, MPI_INT, MPI_MIN));
+    return warm_up ? compute(self, 0) : team_wait(self->team);
 }
 
 static Status begin(void *state, Output *output, Rounds *rounds) {
     Fft *self = state;
     const Problem *problem = &self->problem;
-    *rounds = (Rounds){self->course.units.rounds, self->course.slots > 1};
+    *rounds = (Rounds){self->pipeline.units.rounds, self->pipeline.slots > 1};
     if (problem->operation == SPECTRUM) return spectrum_begin(&self->spectrum, output);
     return output_flat(output, fft_arrays[problem->operation == POISSON ? FFT_POTENTIAL : FFT_TRANSFORM].name,
                        element_of(problem->precision), problem_result_is_complex(problem),
@@ -128,20 +124,20 @@ static Status begin(void *state, Output *output, Rounds *rounds) {
 static Status load(void *state, int64_t round) {
     Fft *self = state;
     const Problem *problem = &self->problem;
-    Part part = course_part(&self->course, round);
-    char *arena = self->arenas[round % self->course.slots];
-    Holding held = part_input(&part);
+    Part part = pipeline_part(&self->pipeline, round);
+    char *arena = self->arenas[round % self->pipeline.slots];
+    Extent extent = part_input(&part);
     int64_t limit = problem->given;
     if (part_inverts_half_line(&part)) {
         limit = smaller(limit, problem->points / 2 + 1);
-        device_fill(self->team->device, arena, 0, (size_t)self->tools.arena.slab);
+        device_fill(self->team->device, arena, 0, (size_t)self->workspace.arena.slab);
         TRY(team_wait(self->team));
     }
-    Runs runs = part_runs(&part, held.values, limit, problem->given);
+    Runs runs = part_runs(&part, extent.values, limit, problem->given);
     if (array_given(self->field)) return staging_load(&self->loader, self->field, runs, arena);
     FftNoise noise = {.precision = problem->precision,
                       .values = arena,
-                      .parts = held.parts,
+                      .parts = extent.parts,
                       .real = problem->operation == REAL_FORWARD,
                       .seed = (uint64_t)self->config.seed,
                       .runs = runs};
@@ -152,8 +148,8 @@ static Status load(void *state, int64_t round) {
 static Status store(void *state, int64_t round) {
     Fft *self = state;
     const Problem *problem = &self->problem;
-    Part part = course_part(&self->course, round);
-    const void *result = self->results[round % self->course.slots];
+    Part part = pipeline_part(&self->pipeline, round);
+    const void *result = self->results[round % self->pipeline.slots];
     if (!part_items(&part)) return OK;
     if (problem->operation == SPECTRUM) return spectrum_store(&self->spectrum, &part, result);
     Runs runs = part_runs(&part, part_output(&part).values, problem->made, problem->made);
@@ -164,19 +160,19 @@ static Status store(void *state, int64_t round) {
 /* Blocks depend on the ranks and the budget, so it counts items. */
 static Status remember(void *state, Output *checkpoint, int64_t rounds) {
     const Fft *self = state;
-    const Division *division = &self->division;
-    int64_t units = batches_end(&self->course.units, rounds);
+    const Partition *partition = &self->partition;
+    int64_t units = batches_end(&self->pipeline.units, rounds);
     return output_integer(checkpoint, "/", "_done",
-                          units / division->blocks * self->problem.inner +
-                              units % division->blocks * division->block);
+                          units / partition->blocks * self->problem.inner +
+                              units % partition->blocks * partition->block);
 }
 
 static Status recall(void *state, Job *checkpoint, Plan *plan) {
     Fft *self = state;
     int64_t done = 0, inner = self->problem.inner;
     TRY(plan_recall(plan, checkpoint, problem_items(&self->problem), &done));
-    batches_skip(&self->course.units,
-                 done / inner * self->division.blocks + done % inner / self->division.block);
+    batches_skip(&self->pipeline.units,
+                 done / inner * self->partition.blocks + done % inner / self->partition.block);
     return OK;
 }
 

@@ -4,18 +4,15 @@
 
 enum { CSV_CELL_LIMIT = 1 << 22, CSV_COLUMN_LIMIT = 16000 };
 
-static bool has_table(const Problem *problem) {
-    return problem_items(problem) + 2 <= CSV_COLUMN_LIMIT &&
-           (problem_items(problem) + 2) * problem->shells <= CSV_CELL_LIMIT;
-}
-
 Status spectrum_announce(const Problem *problem, Job *job, const char **views) {
-    *views = has_table(problem) ? "spectrum.csv" : NULL;
+    int64_t columns = problem_items(problem) + 2;
+    *views =
+        columns <= CSV_COLUMN_LIMIT && columns * problem->shells <= CSV_CELL_LIMIT ? "spectrum.csv" : NULL;
     if (*views) return OK;
-    return job_warn(
-        job,
-        "there will be no spectrum.csv, which takes up to %d columns and 2^22 cells; result.h5 has it all",
-        CSV_COLUMN_LIMIT);
+    return job_warn(job,
+                    "there will be no spectrum.csv, which takes up to %d columns and 2^22 cells; "
+                    "result.h5 has it all",
+                    CSV_COLUMN_LIMIT);
 }
 
 Status spectrum_begin(Spectrum *spectrum, Output *output) {
@@ -28,22 +25,15 @@ Status spectrum_begin(Spectrum *spectrum, Output *output) {
                        problem->result_shape, &spectrum->power);
 }
 
-static Status store_modes(const Spectrum *spectrum, double *counts) {
-    for (int64_t shell = 0; shell < spectrum->tools->own_shells.count; ++shell) {
-        int64_t count = (int64_t)counts[shell];
-        memcpy(counts + shell, &count, sizeof count);
-    }
-    return output_rows(&spectrum->modes, spectrum->tools->own_shells, counts);
-}
-
 Status spectrum_store(Spectrum *spectrum, const Part *part, const double *device_sums) {
     const Problem *problem = spectrum->problem;
+    Slice own = spectrum->workspace->own_shells;
     int64_t items = part_items(part), first = part->outer.first * problem->inner + part->inner.first,
-            shells = spectrum->tools->own_shells.count;
-    double *power = spectrum->tools->shell_sums, *counts = power + items * shells,
+            shells = own.count;
+    double *power = spectrum->workspace->shell_sums, *counts = power + items * shells,
            points = (double)problem->points;
     if (part->cut == CUT_NONE)
-        TRY(device_copy_aside(spectrum->tools->fourier.team->device, power, device_sums,
+        TRY(device_copy_aside(spectrum->workspace->fourier.team->device, power, device_sums,
                               (items + 1) * shells * sizeof *power));
     for (int64_t item = 0; item < items; ++item, power += shells) {
         for (int64_t shell = 0; shell < shells; ++shell) {
@@ -53,15 +43,18 @@ Status spectrum_store(Spectrum *spectrum, const Part *part, const double *device
                             problem->precision == F32 ? "use precision=f64" : "choose other units");
         }
         if (part->cut != CUT_NONE)
-            TRY(output_rows(
-                &spectrum->power,
-                (Slice){(first + item) * problem->shells + spectrum->tools->own_shells.first, shells},
-                power));
+            TRY(output_rows(&spectrum->power, (Slice){(first + item) * problem->shells + own.first, shells},
+                            power));
     }
     if (part->cut == CUT_NONE)
         TRY(output_rows(&spectrum->power, (Slice){first * shells, items * shells},
-                        spectrum->tools->shell_sums));
-    return first == 0 ? store_modes(spectrum, counts) : OK;
+                        spectrum->workspace->shell_sums));
+    if (first != 0) return OK;
+    for (int64_t shell = 0; shell < shells; ++shell) { /* to integers, in place */
+        int64_t count = (int64_t)counts[shell];
+        memcpy(counts + shell, &count, sizeof count);
+    }
+    return output_rows(&spectrum->modes, own, counts);
 }
 
 static Label column_name(const void *context, int column) {

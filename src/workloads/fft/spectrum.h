@@ -8,7 +8,7 @@
 /* Start it with the first two. */
 typedef struct {
     const Problem *problem;
-    const Tools *tools;
+    const Workspace *workspace;
     OutputArray power, modes;
     int64_t *table_modes;
     double *table_power; /* [items, shells] */

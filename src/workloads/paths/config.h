@@ -29,9 +29,13 @@ enum {
 extern const Parameter paths_parameters[];
 extern const Field paths_arrays[];
 
-/* Checks them as a whole, gives the defaults that depend on others, and empties the lists that are not used.
- */
+/* Checks them as a whole, gives the defaults that depend on others, and empties unused lists. */
 LOCAL Status paths_settle(PathsConfig *config, Job *job, Array *xi);
+
+/* The forward variance xi is one value, one for each step up to t_end, or a table of times and values. This
+ * gives its mean over each of so many steps up to `end`. */
+LOCAL Status curve_means(const PathsConfig *config, const Array *xi, double end, int64_t steps,
+                         double *means);
 
 static inline double paths_time(const PathsConfig *config, int64_t step) {
     return config->t_end * ((double)step / (double)config->steps);

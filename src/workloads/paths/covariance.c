@@ -12,8 +12,7 @@ static void add_mass(Noise *noise, long double v, long double mass) {
     for (int k = 0; k < NOISE_ORDERS; ++k) noise->moments[k] += (double)(moment *= v * v);
 }
 
-/* Takahasi and Mori's double exponential rule takes the singular ends in its stride. Past 50 / a the density
- * is gone. */
+/* Tanh-sinh quadrature (Takahasi and Mori 1974) handles the singular ends. The density ends near 50 / a. */
 Noise noise_of(double hurst, double decay) {
     enum { NODES = 256, NODES_A_UNIT = 64 };
     Noise noise = {.hurst = hurst};

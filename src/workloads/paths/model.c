@@ -2,7 +2,6 @@
 #include "engine/fourier/fourier.h"
 #include "math/paths.h"
 #include "workloads/paths/covariance.h"
-#include "workloads/paths/curve.h"
 #include <inttypes.h>
 
 /* A chunk has enough points to hide the cost of its exact sums, and enough pairs too unless that takes much
@@ -95,16 +94,15 @@ Status model_settle(PathModel *model, const PathsConfig *config) {
     return check_range(model, config);
 }
 
-/* Davies and Harte: the covariances, wrapped round a ring, are a circulant matrix whose eigenvalues are their
- * transform. */
+/* Circulant embedding (Davies and Harte 1987): the covariances, wrapped round a ring, make a circulant matrix
+ * whose eigenvalues are their transform. */
 static Status find_amplitudes(const PathModel *model, double hurst, double *row, double *modes) {
     int64_t ring = path_ring(model), half = ring / 2;
     Noise noise = noise_of(hurst, model->decay);
     for (int64_t lag = 0; lag <= half; ++lag)
         row[lag] = row[(ring - lag) % ring] = noise_correlation(&noise, lag);
-    TRY(fourier_on_host(
-        (FftShape){.precision = F64, .kind = FFT_REAL_FORWARD, .rank = 1, .length = {ring}, .count = 1}, row,
-        modes));
+    FftShape shape = {.precision = F64, .kind = FFT_REAL_FORWARD, .rank = 1, .length = {ring}, .count = 1};
+    TRY(fourier_on_host(shape, row, modes));
     for (int64_t k = 0; k < 2 * half; ++k) {
         double share = modes[2 * smaller(k, ring - k)] / (double)ring;
         if (!(share > -1e-14))
@@ -116,17 +114,16 @@ static Status find_amplitudes(const PathModel *model, double hurst, double *row,
     return OK;
 }
 
-/* The hybrid scheme: each earlier step's dW weighs the kernel's mean over that step. This gives eta Y / 2. */
+/* The hybrid scheme (Bennedsen, Lunde and Pakkanen 2017): each earlier step's dW is weighted by the kernel's
+ * mean over that step. This gives eta Y / 2. */
 static Status find_weights(const PathModel *model, const PathsConfig *config, double *weights) {
     int64_t ring = path_ring(model);
-    double power = config->hurst + 0.5, scale = config->eta / 2 * sqrt(2 * config->hurst) *
-                                                pow(paths_time(config, 1), config->hurst) / power /
-                                                (double)ring;
+    double hurst = config->hurst, power = hurst + 0.5, dt = paths_time(config, 1);
+    double scale = config->eta / 2 * sqrt(2 * hurst) * pow(dt, hurst) / power / (double)ring;
     for (int64_t k = 1; k < config->steps; ++k)
         weights[2 * k] = -scale * pow((double)k, power) * expm1(power * log1p(-1 / (double)k));
-    return fourier_on_host(
-        (FftShape){.precision = F64, .kind = FFT_FORWARD, .rank = 1, .length = {ring}, .count = 1}, weights,
-        weights);
+    FftShape shape = {.precision = F64, .kind = FFT_FORWARD, .rank = 1, .length = {ring}, .count = 1};
+    return fourier_on_host(shape, weights, weights);
 }
 
 /* Each step's volatility times √dt, but for its random factor, on a grid that runs to `end`. */
@@ -140,27 +137,19 @@ static Status find_levels(const PathsConfig *config, const Array *xi, double end
     return OK;
 }
 
-static Status find_base(const PathModel *model, const PathsConfig *config, const Array *xi, double *base) {
-    for (int64_t step = 0; model->kind == PATH_SUM && step < config->steps; ++step)
-        base[step] = model_mean(config, step + 1);
-    for (int m = 0; model->kind == PATH_BERGOMI && m <= model->maturities; ++m)
-        TRY(find_levels(config, xi, m ? config->maturity.values[m - 1] : config->t_end,
-                        base + m * path_base_reals(model)));
-    return OK;
-}
-
 static int64_t spectrum_reals(const PathModel *model) {
     return path_ring(model) * (model->kind == PATH_BERGOMI ? 2 : 1);
 }
 
-static int64_t base_reals(const PathModel *model) {
-    return model->kind == PATH_NOISE ? 0 : (1 + model->maturities) * path_base_reals(model);
+/* The spectrum, and then the base. */
+static int64_t table_reals(const PathModel *model) {
+    int bases = model->kind == PATH_NOISE ? 0 : 1 + model->maturities;
+    return spectrum_reals(model) + bases * path_base_reals(model);
 }
 
 Status model_allocate_tables(PathModel *model, Device *device) {
     char *tables = NULL;
-    TRY(DEVICE_ALLOCATE(device, tables,
-                        (spectrum_reals(model) + base_reals(model)) * real_bytes(model->precision)));
+    TRY(DEVICE_ALLOCATE(device, tables, table_reals(model) * real_bytes(model->precision)));
     model->spectrum = tables;
     model->base = tables + spectrum_reals(model) * real_bytes(model->precision);
     return OK;
@@ -168,7 +157,7 @@ Status model_allocate_tables(PathModel *model, Device *device) {
 
 static Status upload_tables(PathModel *model, const PathsConfig *config, const Array *xi, Team *team,
                             Pool *pool) {
-    int64_t count = spectrum_reals(model) + base_reals(model);
+    int64_t count = table_reals(model);
     double *exact = NULL, *modes = NULL;
     TRY(POOL_ALLOCATE(pool, exact, count));
     TRY(POOL_ALLOCATE(pool, modes, larger(path_ring(model) + 2, count)));
@@ -178,7 +167,12 @@ static Status upload_tables(PathModel *model, const PathsConfig *config, const A
         TRY(curve_means(config, xi, config->maturity.values[m], 1, &model->width[m]));
         model->width[m] = fmax(fmin(2 * sqrt(model->width[m] * config->maturity.values[m]), 1), 1e-100);
     }
-    TRY(find_base(model, config, xi, exact + spectrum_reals(model)));
+    double *base = exact + spectrum_reals(model);
+    for (int64_t step = 0; model->kind == PATH_SUM && step < config->steps; ++step)
+        base[step] = model_mean(config, step + 1);
+    for (int m = 0; model->kind == PATH_BERGOMI && m <= model->maturities; ++m)
+        TRY(find_levels(config, xi, m ? config->maturity.values[m - 1] : config->t_end,
+                        base + m * path_base_reals(model)));
     for (int64_t k = 0; k < count; ++k) set_real(model->precision, modes, k, exact[k]);
     return team_copy(team, (void *)model->spectrum, modes, count * real_bytes(model->precision));
 }

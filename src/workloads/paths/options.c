@@ -8,7 +8,7 @@
 #include "math/paths.h"
 
 /* With fewer paths than this behind it, an estimate is mostly too low, and so is its standard error. */
-enum { TELLING_PATHS = 32 };
+enum { ENOUGH_PATHS = 32 };
 
 typedef struct {
     double mean, variance;   /* of f */
@@ -38,7 +38,7 @@ static Forward find_forward(const PathBatch *totals, int maturity, bool hides) {
                  .tilt = means[TILT_SUM],
                  .covariance = means[TILT_BY_FORWARD] - means[TILT_SUM] * means[FORWARD_SUM]};
     double lever = fabs(f.mean) * (fmin(pow(means[TILT_EIGHTHS] * count, 0.125), 1) + fabs(f.tilt));
-    if (!hides && count >= TELLING_PATHS && f.covariance > 0)
+    if (!hides && count >= ENOUGH_PATHS && f.covariance > 0)
         f.trust = lever > f.covariance ? f.covariance / lever : 1;
     return f;
 }
@@ -53,9 +53,10 @@ static double implied_spread(double price, double strike) {
     return low;
 }
 
-/* e is the put below strike 1 and else the call, which is the put plus f, but for a constant. */
-Quote option_quote(const PathBatch *totals, const PathsConfig *config, int maturity, int which,
-                   double variance) {
+/* The option that is summed is the put below strike 1, and else the call, which is the put plus f but for a
+ * constant. `variance` is the mean of xi up to the maturity. */
+static void find_quote(const PathBatch *totals, const PathsConfig *config, int maturity, int which,
+                       double variance, double quote[QUOTE_VALUES]) {
     double count = (double)totals->model.count, strike = config->strike.values[which],
            time = config->maturity.values[maturity];
     Forward f = find_forward(totals, maturity, hides_its_mean(config, time, variance));
@@ -71,14 +72,52 @@ Quote option_quote(const PathBatch *totals, const PathsConfig *config, int matur
            error = count > 1 ? sqrt(scatter / (count - 1 - f.trust)) : NAN;
 
     bool exact = config->eta == 0 || variance == 0, as_put = strike >= 1 && f.trust == 0;
-    double paths = fmin(fmin(count, value > 0 ? value * value / (error * error) : 0),
-                        as_put       ? count
-                        : square > 0 ? count * mean * mean / square
-                                     : 0),
-           doubt = fmin(TELLING_PATHS / paths, 1);
+    double precise = value > 0 ? value * value / (error * error) : 0,
+           paying = square > 0 ? count * mean * mean / square : 0;
+    double paths = fmin(fmin(count, precise), as_put ? count : paying), doubt = fmin(ENOUGH_PATHS / paths, 1);
     /* Paths rarer than those drawn may pay some standard deviations of the price. */
     error += doubt * (error + doubt * fmin(strike, 1) * fmin(3 * sqrt(variance * time), 1) / count);
-    return (Quote){.price = value + fmax(1 - strike, 0),
-                   .error = exact && count > 1 ? 0 : error,
-                   .volatility = exact || doubt < 1 ? implied_spread(value, strike) / sqrt(time) : NAN};
+    quote[QUOTE_PRICE] = value + fmax(1 - strike, 0);
+    quote[QUOTE_ERROR] = exact && count > 1 ? 0 : error;
+    quote[QUOTE_VOLATILITY] = exact || doubt < 1 ? implied_spread(value, strike) / sqrt(time) : NAN;
+}
+
+Status smile_save(const Smile *smile, const PathBatch *totals, const Array *xi, Output *output) {
+    int maturities = totals->model.maturities, strikes = totals->model.strikes;
+    for (int m = 0; m < maturities; ++m) {
+        double variance = 0;
+        TRY(curve_means(smile->config, xi, smile->config->maturity.values[m], 1, &variance));
+        for (int k = 0; k < strikes; ++k)
+            find_quote(totals, smile->config, m, k, variance, smile->quotes[m * strikes + k]);
+    }
+    for (int q = 0; strikes && q < QUOTE_VALUES; ++q) {
+        OutputArray array;
+        TRY(output_matrix(output, paths_arrays[PATHS_PRICE + q].name, ELEMENT_F64, maturities, strikes,
+                          &array));
+        for (int m = output->comm->rank; m < maturities; m += output->comm->size) {
+            double row[PATH_LIST_LIMIT];
+            for (int k = 0; k < strikes; ++k) row[k] = smile->quotes[m * strikes + k][q];
+            TRY(output_rows(&array, (Slice){m, 1}, row));
+        }
+    }
+    return OK;
+}
+
+static Label column_name(const void *context, int column) {
+    (void)context;
+    if (column < 2) return label_print("%s", column ? "strike" : "maturity");
+    return label_print("%s", paths_arrays[PATHS_PRICE + column - 2].name);
+}
+
+static double cell(const void *context, int64_t option, int column) {
+    const Smile *smile = context;
+    const List *strike = &smile->config->strike;
+    if (column == 0) return smile->config->maturity.values[option / strike->count];
+    return column == 1 ? strike->values[option % strike->count] : smile->quotes[option][column - 2];
+}
+
+Csv smile_table(const Smile *smile) {
+    int options = smile->config->maturity.count * smile->config->strike.count;
+    return (Csv){
+        .rows = options, .columns = 2 + QUOTE_VALUES, .name = column_name, .cell = cell, .context = smile};
 }

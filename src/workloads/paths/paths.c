@@ -6,6 +6,7 @@
 #include "engine/trial.h"
 #include "io/hdf5/dataset.h"
 #include "workloads/paths/model.h"
+#include "workloads/paths/options.h"
 #include "workloads/paths/sizes.h"
 #include "workloads/paths/sums.h"
 #include "workloads/workload.h"
@@ -43,11 +44,11 @@ static Status plan_job(void *state, Job *job, Array *arrays, const Resources *gi
     plan->result_bytes = (double)path_columns(model) *
                          ((double)config->keep * real_bytes(model->precision) + 8.0 * (4 + model->barriers));
     if (plan->result_bytes > given->disk && config->keep)
-        return FAIL(
-            BAD_INPUT,
-            "%s to store need %s, but the disk has %s free; lower keep, or choose another disk with -o",
-            label_count(config->keep, "path").text, label_bytes(plan->result_bytes).text,
-            label_bytes(given->disk).text);
+        return FAIL(BAD_INPUT,
+                    "%s to store need %s, but the disk has %s free; lower keep, or choose "
+                    "another disk with -o",
+                    label_count(config->keep, "path").text, label_bytes(plan->result_bytes).text,
+                    label_bytes(given->disk).text);
 
     plan->items = config->count;
     plan->item_name = "paths";
@@ -75,8 +76,8 @@ static Status allocate_batch(Paths *self, Team *team) {
                               team->shares[team->comm->rank], device_spare_bytes(device));
     batch->slots = self->sizes.slots;
     batch->work = device_allocate(device, self->sizes.work_bytes, 1, MEMORY_DEVICE);
-    batch->integrals =
-        batch->work ? device_allocate(device, self->sizes.integral_bytes, 1, MEMORY_DEVICE) : NULL;
+    if (!batch->work) return FAILED;
+    batch->integrals = device_allocate(device, self->sizes.integral_bytes, 1, MEMORY_DEVICE);
     if (!batch->integrals) return FAILED;
     for (int k = 0; k < self->sizes.buffers; ++k)
         TRY(DEVICE_ALLOCATE(device, self->buffers[k], self->sizes.buffer_bytes));
@@ -220,8 +221,9 @@ static Status store(void *state, int64_t round) {
 
 static Status save(void *state, Output *output) {
     const Paths *self = state;
-    TRY(sums_save(&self->totals, &self->config, self->xi, self->smile.quotes, output));
+    TRY(sums_save(&self->totals, &self->config, output));
     if (self->config.process != RBERGOMI) return OK;
+    TRY(smile_save(&self->smile, &self->totals, self->xi, output));
     if (self->xi->rows * self->xi->columns > 1)
         return output_copy(output, paths_arrays[PATHS_XI].name, self->xi);
     double xi = 0;
@@ -230,9 +232,8 @@ static Status save(void *state, Output *output) {
 }
 
 static Status view(void *state, Csv *table, Picture *picture) {
-    Paths *self = state;
     (void)picture;
-    *table = sums_smile(&self->smile);
+    *table = smile_table(&((Paths *)state)->smile);
     return OK;
 }
 

@@ -20,8 +20,7 @@ RoundSizes round_sizes(const PathModel *model, int64_t keep, PathNeeds needs, do
     double stored = (double)(smaller(paths, keep) * path_columns(model) * real),
            integrals = (double)(paths * model->maturities * 4 * real);
     double slot = (double)needs.slot_bytes;
-    /* What is left after one of everything goes in thirds to more slots, more integrals and more stored
-     * paths. */
+    /* What is left after one of each goes in thirds to more slots, integrals and stored paths. */
     double third = fmax(budget - (double)needs.fixed_bytes - slot - stored - integrals, 0) / 3;
 
     RoundSizes sizes = {.slots = as_many_as_fit(slot + third, slot, smaller(needs.slots, own))};

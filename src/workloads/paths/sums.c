@@ -1,6 +1,5 @@
 #include "workloads/paths/sums.h"
 #include "math/paths.h"
-#include "workloads/paths/curve.h"
 #include "workloads/paths/model.h"
 
 static int64_t moment_words(const PathModel *model) {
@@ -78,34 +77,6 @@ static Status save_survival(const PathBatch *totals, Output *output, double *val
     return OK;
 }
 
-static Status find_quotes(const PathBatch *totals, const PathsConfig *config, const Array *xi,
-                          Quote *quotes) {
-    for (int m = 0; m < config->maturity.count; ++m) {
-        double variance = 0;
-        TRY(curve_means(config, xi, config->maturity.values[m], 1, &variance));
-        for (int k = 0; k < config->strike.count; ++k)
-            *quotes++ = option_quote(totals, config, m, k, variance);
-    }
-    return OK;
-}
-
-static double quote_value(Quote quote, int result) {
-    return result == PATHS_PRICE ? quote.price : result == PATHS_PRICE_ERROR ? quote.error : quote.volatility;
-}
-
-static Status save_options(const PathModel *model, const Quote *quotes, int result, Output *output) {
-    OutputArray array;
-    TRY(output_matrix(output, paths_arrays[result].name, ELEMENT_F64, model->maturities, model->strikes,
-                      &array));
-    for (int m = output->comm->rank; m < model->maturities; m += output->comm->size) {
-        double values[PATH_LIST_LIMIT];
-        for (int k = 0; k < model->strikes; ++k)
-            values[k] = quote_value(quotes[m * model->strikes + k], result);
-        TRY(output_rows(&array, (Slice){m, 1}, values));
-    }
-    return OK;
-}
-
 static bool overflowed(const PathBatch *totals) {
     for (int m = 0; m < totals->model.maturities; ++m)
         for (int k = 0; k < totals->model.strikes; ++k)
@@ -113,44 +84,14 @@ static bool overflowed(const PathBatch *totals) {
     return *totals->overflows;
 }
 
-Status sums_save(const PathBatch *totals, const PathsConfig *config, const Array *xi, Quote *quotes,
-                 Output *output) {
+Status sums_save(const PathBatch *totals, const PathsConfig *config, Output *output) {
     if (overflowed(totals))
         return FAIL(FAILED, "a path's price or variance overflowed; lower eta, xi or t_end");
     double *values = NULL;
     TRY(POOL_ALLOCATE(&output->pool, values, config->steps + 1));
     for (int result = PATHS_TIME; result <= PATHS_VARIANCE; ++result)
         TRY(save_columns(totals, config, result, output, values));
-    if (totals->model.barriers) {
-        TRY(save_survival(totals, output, values));
-        TRY(save_columns(totals, config, PATHS_MEAN_MAXIMUM, output, values));
-    }
-    TRY(find_quotes(totals, config, xi, quotes));
-    for (int result = PATHS_PRICE; totals->model.strikes && result <= PATHS_IMPLIED_VOL; ++result)
-        TRY(save_options(&totals->model, quotes, result, output));
-    return OK;
-}
-
-static Label smile_name(const void *context, int column) {
-    (void)context;
-    return label_print("%s", column == 0   ? "maturity"
-                             : column == 1 ? "strike"
-                                           : paths_arrays[PATHS_PRICE + column - 2].name);
-}
-
-static double smile_cell(const void *context, int64_t option, int column) {
-    const Smile *smile = context;
-    const PathsConfig *config = smile->config;
-    if (column < 2)
-        return column ? config->strike.values[option % config->strike.count]
-                      : config->maturity.values[option / config->strike.count];
-    return quote_value(smile->quotes[option], PATHS_PRICE + column - 2);
-}
-
-Csv sums_smile(const Smile *smile) {
-    return (Csv){.rows = (int64_t)smile->config->maturity.count * smile->config->strike.count,
-                 .columns = 5,
-                 .name = smile_name,
-                 .cell = smile_cell,
-                 .context = smile};
+    if (!totals->model.barriers) return OK;
+    TRY(save_survival(totals, output, values));
+    return save_columns(totals, config, PATHS_MEAN_MAXIMUM, output, values);
 }

@@ -2,8 +2,7 @@
 #pragma once
 #include "comm/team.h"
 #include "io/hdf5/output.h"
-#include "io/tables/csv.h"
-#include "workloads/paths/options.h"
+#include "workloads/paths/config.h"
 
 /* How many words hold them all. */
 LOCAL int64_t sums_words(const PathModel *model);
@@ -11,13 +10,5 @@ LOCAL int64_t sums_words(const PathModel *model);
 LOCAL Status sums_allocate(PathBatch *batch, Device *device, MemoryKind kind);
 LOCAL void sums_clear(const PathBatch *batch, Device *device);
 
-/* `totals` points at the sums of all ranks, on the host. It fills `quotes`. */
-COLLECTIVE Status sums_save(const PathBatch *totals, const PathsConfig *config, const Array *xi,
-                            Quote *quotes, Output *output);
-
-typedef struct {
-    Quote *quotes; /* [maturities, strikes] */
-    const PathsConfig *config;
-} Smile;
-
-LOCAL Csv sums_smile(const Smile *smile);
+/* Writes the results over time. `totals` points at the sums of all ranks, on the host. */
+COLLECTIVE Status sums_save(const PathBatch *totals, const PathsConfig *config, Output *output);

@@ -3,15 +3,38 @@
 
 enum { REFINEMENT_LIMIT = 3 };
 
-static int64_t width_for(int64_t count, int columns, bool many) {
-    int64_t good = smaller(larger(count / 32, 64), 1024);
-    return many ? good : smaller(columns, good);
+/* As in BLAS: c ← alpha a b + beta c, where a is m × k and b is k × n. A T in `form` transposes that one. */
+static void gemm(const Dense *dense, const char form[2], int64_t m, int64_t n, int64_t k, double alpha,
+                 const double *a, const double *b, double beta, double *c) {
+    MatrixFactor left = {.values = a, .rows = form[0] == 'T' ? k : m, .transposed = form[0] == 'T'};
+    MatrixFactor right = {.values = b, .rows = form[1] == 'T' ? n : k, .transposed = form[1] == 'T'};
+    MatrixProduct product = {.rows = m,
+                             .columns = n,
+                             .inner = k,
+                             .left = left,
+                             .right = right,
+                             .scale = alpha,
+                             .kept = beta,
+                             .out = c};
+    LAUNCH(dense->system->team->device, matrix_multiply, &product);
+}
+
+/* Fills the matrix with K + smoothing, among the first so many points. */
+static void fill_matrix(const Dense *dense, int64_t count) {
+    const Centres *centres = &dense->system->centres;
+    RadialMatrix kernel = {.centres = *centres,
+                           .queries = {count, centres->points},
+                           .smooths = true,
+                           .out = dense->factored.matrix};
+    kernel.centres.count = count;
+    LAUNCH(dense->system->team->device, radial_matrix, &kernel);
 }
 
 Status dense_allocate(Dense *dense, const System *system, bool many) {
     Team *team = system->team;
-    int64_t count = system->samples.count, monomials = system->centres.monomials,
-            width = width_for(count, system->samples.columns, many);
+    int64_t count = system->samples.count, monomials = system->centres.monomials;
+    int64_t width = smaller(larger(count / 32, 64), 1024);
+    if (!many) width = smaller(system->samples.columns, width);
     *dense = (Dense){.system = system, .width = width};
     TRY(DEVICE_ALLOCATE(team->device, dense->factored.matrix, count * count));
     TRY(DEVICE_ALLOCATE(team->device, dense->factored.breakdown, 1));
@@ -51,15 +74,7 @@ static Status project_matrix(Dense *dense) {
     int64_t count = system->samples.count, monomials = system->centres.monomials;
     double *matrix = dense->factored.matrix, *middle = dense->thin + count * monomials,
            *host = dense->host_thin;
-    LAUNCH(team->device, matrix_multiply,
-           (&(MatrixProduct){.rows = count,
-                             .columns = monomials,
-                             .inner = count,
-                             .left = {.values = matrix, .rows = count},
-                             .right = {.values = dense->thin, .rows = count},
-                             .scale = 1,
-                             .kept = 0,
-                             .out = middle}));
+    gemm(dense, "NN", count, monomials, count, 1, matrix, dense->thin, 0, middle);
     TRY(team_copy(team, host, middle, count * monomials * sizeof *host));
     for (int64_t k = 0; k < monomials * monomials; ++k)
         dense->corner[k] = dot_product(trend_column(&system->trend, (int)(k % monomials)),
@@ -72,26 +87,13 @@ static Status project_matrix(Dense *dense) {
         for (int64_t i = 0; i < count; ++i) to[i] -= half * column[i];
     }
     TRY(team_copy(team, middle, host, count * monomials * sizeof *host));
-    LAUNCH(team->device, matrix_multiply,
-           (&(MatrixProduct){.rows = count,
-                             .columns = count,
-                             .inner = 2 * monomials,
-                             .left = {.values = dense->thin, .rows = count},
-                             .right = {.values = middle, .rows = count, .transposed = true},
-                             .scale = -1,
-                             .kept = 1,
-                             .out = matrix}));
+    gemm(dense, "NT", count, count, 2 * monomials, -1, dense->thin, middle, 1, matrix);
     return OK;
 }
 
 Status dense_factor(Dense *dense, bool pivoting, bool *sound) {
-    const System *system = dense->system;
-    Team *team = system->team;
-    LAUNCH(team->device, radial_matrix,
-           (&(RadialMatrix){.centres = system->centres,
-                            .queries = system_points(system),
-                            .smooths = true,
-                            .out = dense->factored.matrix}));
+    Team *team = dense->system->team;
+    fill_matrix(dense, dense->system->centres.count);
     TRY(project_matrix(dense));
     dense->factored.pivots = pivoting ? dense->pivots : NULL;
     LAUNCH(team->device, matrix_factor, &dense->factored);
@@ -111,34 +113,13 @@ Status dense_warm_up(const Dense *dense) {
     const System *system = dense->system;
     Device *device = system->team->device;
     if (!device_is_gpu(device)) return OK;
+    int64_t count = smaller(system->samples.count, 2048), monomials = system->centres.monomials;
+    double *matrix = dense->factored.matrix, *spare = dense->thin + system->samples.count * monomials;
     Dense few = *dense;
-    RadialMatrix kernel = {.centres = system->centres,
-                           .queries = system_points(system),
-                           .smooths = true,
-                           .out = few.factored.matrix};
-    int64_t count = few.factored.order = kernel.centres.count = kernel.queries.count =
-                smaller(system->samples.count, 2048),
-            monomials = system->centres.monomials;
-    double *spare = dense->thin + system->samples.count * monomials;
-    LAUNCH(device, radial_matrix, &kernel);
-    LAUNCH(device, matrix_multiply,
-           (&(MatrixProduct){.rows = count,
-                             .columns = monomials,
-                             .inner = count,
-                             .left = {.values = kernel.out, .rows = count},
-                             .right = {.values = dense->thin, .rows = count},
-                             .scale = 1,
-                             .kept = 0,
-                             .out = spare}));
-    LAUNCH(device, matrix_multiply,
-           (&(MatrixProduct){.rows = count,
-                             .columns = count,
-                             .inner = monomials,
-                             .left = {.values = dense->thin, .rows = count},
-                             .right = {.values = dense->thin, .rows = count, .transposed = true},
-                             .scale = 1,
-                             .kept = 1,
-                             .out = kernel.out}));
+    few.factored.order = count;
+    fill_matrix(dense, count);
+    gemm(dense, "NN", count, monomials, count, 1, matrix, dense->thin, 0, spare);
+    gemm(dense, "NT", count, count, monomials, 1, dense->thin, dense->thin, 1, matrix);
     LAUNCH(device, matrix_factor, &few.factored);
     solve_sides(&few, 1);
     return team_wait(system->team);
@@ -164,12 +145,10 @@ Status dense_solve(const Dense *dense, int64_t columns, double *vectors) {
 static Status refine(const Dense *dense, Pool *pool, double *weights, double *residual, double *coefficients,
                      double *relative) {
     const System *system = dense->system;
-    int64_t length = system_length(system),
-            terms = (int64_t)system->centres.monomials * system->samples.columns;
+    int64_t length = system_length(system), terms = system_coefficients(system);
     double *tried = NULL, better = 0;
     TRY(POOL_ALLOCATE(pool, tried, length + terms));
-    for (int turn = 0; turn < REFINEMENT_LIMIT; ++turn) {
-        if (!(*relative > 1e-11)) break;
+    for (int turn = 0; turn<REFINEMENT_LIMIT && * relative> 1e-11; ++turn) {
         TRY(dense_solve(dense, system->samples.columns, residual));
         for (int64_t k = 0; k < length; ++k) tried[k] = weights[k] + residual[k];
         TRY(system_residual(system, tried, false, residual, tried + length, &better));
@@ -205,9 +184,9 @@ Status dense_diagonal(const Dense *dense, const int32_t *rows, int64_t count, do
     return OK;
 }
 
-/* With k the kernel at a query, Q t the least weights that reproduce polynomials there, and C = Qᵀ K Q, the
- * variance is φ(0) − 2 tᵀ Qᵀ k + tᵀ C t − gᵀ A⁻¹ g. There g = Π (k − K Q t) = k − Q (Qᵀ k − (C − σ) t / 2) −
- * V t. */
+/* Let k be the kernel at a query, Q t the least weights that reproduce polynomials there, and C = Qᵀ K Q.
+ * The variance is φ(0) − 2 tᵀ Qᵀ k + tᵀ C t − gᵀ A⁻¹ g,
+ * where g = Π (k − K Q t) = k − Q (Qᵀ k − (C − σ) t / 2) − V t. */
 static Status variance_of_some(const Dense *dense, Queries queries, const double *points, double *variance) {
     const System *system = dense->system;
     Team *team = system->team;
@@ -215,19 +194,11 @@ static Status variance_of_some(const Dense *dense, Queries queries, const double
     double *sides = dense->factored.sides, *copy = sides + count * width, *overlaps = dense->host_thin,
            *factors = dense->host_small;
     RadialMatrix kernel = {
-        .centres = system->centres, .queries = system_points(system), .smooths = false, .out = sides};
+        .centres = system->centres, .queries = {count, system->centres.points}, .out = sides};
     kernel.centres.count = width;
     kernel.centres.points = queries.points;
     LAUNCH(team->device, radial_matrix, &kernel);
-    LAUNCH(team->device, matrix_multiply,
-           (&(MatrixProduct){.rows = monomials,
-                             .columns = width,
-                             .inner = count,
-                             .left = {.values = dense->thin, .rows = count, .transposed = true},
-                             .right = {.values = sides, .rows = count},
-                             .scale = 1,
-                             .kept = 0,
-                             .out = dense->small}));
+    gemm(dense, "TN", monomials, width, count, 1, dense->thin, sides, 0, dense->small);
     TRY(team_copy(team, overlaps, dense->small, monomials * width * sizeof *overlaps));
     for (int64_t q = 0; q < width; ++q, overlaps += monomials, factors += 2 * monomials) {
         double *t = factors + monomials;
@@ -240,20 +211,11 @@ static Status variance_of_some(const Dense *dense, Queries queries, const double
         }
     }
     TRY(team_copy(team, dense->small, dense->host_small, 2 * monomials * width * sizeof *factors));
-    LAUNCH(team->device, matrix_multiply,
-           (&(MatrixProduct){.rows = count,
-                             .columns = width,
-                             .inner = 2 * monomials,
-                             .left = {.values = dense->thin, .rows = count},
-                             .right = {.values = dense->small, .rows = 2 * monomials},
-                             .scale = -1,
-                             .kept = 1,
-                             .out = sides}));
+    gemm(dense, "NN", count, width, 2 * monomials, -1, dense->thin, dense->small, 1, sides);
     device_copy(team->device, copy, sides, count * width * sizeof *copy);
     solve_sides(dense, width);
-    LAUNCH(team->device, matrix_dots,
-           (&(MatrixDots){
-               .rows = count, .columns = width, .first = sides, .second = copy, .out = dense->small}));
+    MatrixDots dots = {.rows = count, .columns = width, .first = sides, .second = copy, .out = dense->small};
+    LAUNCH(team->device, matrix_dots, &dots);
     TRY(team_copy(team, dense->host_small, dense->small, width * sizeof *factors));
     for (int64_t q = 0; q < width; ++q) variance[q] = fmax(variance[q] - dense->host_small[q], 0);
     return OK;
@@ -261,10 +223,9 @@ static Status variance_of_some(const Dense *dense, Queries queries, const double
 
 Status dense_variance(const Dense *dense, Queries queries, const double *points, double *variance) {
     int64_t dimensions = dense->system->samples.dimensions;
-    for (int64_t first = 0; first < queries.count; first += dense->width)
-        TRY(variance_of_some(
-            dense,
-            (Queries){smaller(dense->width, queries.count - first), queries.points + first * dimensions},
-            points + first * dimensions, variance + first));
+    for (int64_t first = 0; first < queries.count; first += dense->width) {
+        Queries some = {smaller(dense->width, queries.count - first), queries.points + first * dimensions};
+        TRY(variance_of_some(dense, some, points + first * dimensions, variance + first));
+    }
     return OK;
 }

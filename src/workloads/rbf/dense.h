@@ -1,6 +1,5 @@
-/* A system solved by factoring its matrix on one device. K itself is definite for few kernels, but with Π = I
- * − Q Qᵀ, A = Π K Π + σ Q Qᵀ is so for all, and is one update of low rank away.
- */
+/* A system solved by factoring its matrix on one device. K itself is definite for few kernels. But with
+ * Π = I − Q Qᵀ, the matrix A = Π K Π + σ Q Qᵀ is definite for all, and differs from K by a low rank. */
 #pragma once
 #include "workloads/rbf/system.h"
 
@@ -29,8 +28,7 @@ LOCAL Status dense_factor(Dense *dense, bool pivoting, bool *sound);
 /* Replaces values at the points by their weights, on the host. */
 LOCAL Status dense_solve(const Dense *dense, int64_t columns, double *vectors);
 
-/* Solves for the samples' values, and refines the weights until that no longer helps. `residual` is scratch.
- */
+/* Solves for the samples' values, with iterative refinement. `residual` is scratch. */
 LOCAL Status dense_fit(const Dense *dense, double *weights, double *residual, double *coefficients,
                        double *relative);
 

@@ -7,43 +7,44 @@ enum { CANDIDATES = 16, PROBE_LIMIT = 1024 };
 typedef struct {
     System *system;
     Dense *dense;
-    double tolerance;
-    int64_t probes; /* points that are left out in turn */
+    double tolerance; /* of a candidate's residual */
+    int64_t probes;   /* points that are left out in turn */
     int32_t rows[PROBE_LIMIT];
     double *weights, *residual;
-    const double *sizes; /* each column's mean square, over all trials */
-} Trial;
+    const double *sizes; /* each column's mean square, over all tests */
+} Validation;
 
 /* The mean square error, each column's relative to `sizes`. */
-static Status score(Trial *trial, double epsilon, double *error) {
-    const Samples *samples = &trial->system->samples;
+static Status score(Validation *test, double epsilon, double *error) {
+    const Samples *samples = &test->system->samples;
     double relative = 0, diagonal[PROBE_LIMIT];
     bool sound = false;
     *error = INFINITY;
-    trial->system->centres.epsilon = epsilon;
-    TRY(dense_factor(trial->dense, false, &sound));
-    if (sound) TRY(dense_fit(trial->dense, trial->weights, trial->residual, NULL, &relative));
-    if (!sound || !(relative < trial->tolerance / 10)) return OK;
-    TRY(dense_diagonal(trial->dense, trial->rows, trial->probes, diagonal));
+    test->system->centres.epsilon = epsilon;
+    TRY(dense_factor(test->dense, false, &sound));
+    if (sound) TRY(dense_fit(test->dense, test->weights, test->residual, NULL, &relative));
+    if (!sound || !(relative < test->tolerance / 10)) return OK;
+    TRY(dense_diagonal(test->dense, test->rows, test->probes, diagonal));
     double sum = 0;
-    for (int64_t first = 0; first < system_length(trial->system); first += samples->count) {
-        double size = trial->sizes[first / samples->count];
-        for (int64_t k = 0; k < trial->probes && size > 0; ++k)
-            if (diagonal[k] > 0) sum += pow(trial->weights[first + trial->rows[k]] / diagonal[k], 2) / size;
+    for (int64_t first = 0; first < system_length(test->system); first += samples->count) {
+        double size = test->sizes[first / samples->count];
+        for (int64_t k = 0; k < test->probes && size > 0; ++k)
+            if (diagonal[k] > 0) sum += pow(test->weights[first + test->rows[k]] / diagonal[k], 2) / size;
     }
-    if (!isnan(sum)) *error = sum / (double)(trial->probes * samples->columns);
+    if (!isnan(sum)) *error = sum / (double)(test->probes * samples->columns);
     return OK;
 }
 
 /* Narrows the range, which is in logarithms, to the two sides of its best candidate. */
-static Status narrow(Trial *trials, int count, double *low, double *high, double *best_place, double *least) {
-    Team *team = trials->system->team;
+static Status narrow(Validation *tests, int count, double *low, double *high, double *best_place,
+                     double *least) {
+    Team *team = tests->system->team;
     double errors[CANDIDATES + 1] = {0}, first = *low, step = (*high - *low) / CANDIDATES;
     Slice own = team_slice(team, CANDIDATES + 1);
     for (int64_t k = own.first; k < own.first + own.count; ++k)
         for (int t = 0; t < count && isfinite(errors[k]); ++t) {
             double error = 0;
-            TRY(score(&trials[t], exp(first + (double)k * step), &error));
+            TRY(score(&tests[t], exp(first + (double)k * step), &error));
             errors[k] += error / count;
         }
     TRY(comm_reduce(team->comm, errors, CANDIDATES + 1, MPI_DOUBLE, MPI_MAX));
@@ -67,46 +68,46 @@ static double nearest_distance(const Samples *samples, int64_t row) {
 }
 
 /* Widens a range to widths from thirty times the cloud's to a tenth of the points' usual spacing. */
-static void widen_range(const Trial *trial, bool iterative, double *low, double *high) {
-    const Samples *samples = &trial->system->samples;
+static void widen_range(const Validation *test, bool iterative, double *low, double *high) {
+    const Samples *samples = &test->system->samples;
     double extent2 = 0, log_spacing = 0, bounds[RADIAL_DIMENSION_LIMIT][2];
     samples_bounds(samples, *bounds);
     for (int axis = 0; axis < samples->dimensions; ++axis)
         extent2 += pow(bounds[axis][1] - bounds[axis][0], 2);
     if (extent2 == 0) return;
-    for (int64_t k = 0; k < trial->probes; ++k)
-        log_spacing += log(nearest_distance(samples, trial->rows[k])) / (double)trial->probes;
-    bool bounded =
-        iterative && trial->system->centres.radial < RADIAL_SPHERICAL && samples->smoothing[0] == 0;
+    for (int64_t k = 0; k < test->probes; ++k)
+        log_spacing += log(nearest_distance(samples, test->rows[k])) / (double)test->probes;
+    bool bounded = iterative && test->system->centres.radial < RADIAL_SPHERICAL && samples->smoothing[0] == 0;
     *low = fmin(*low, bounded ? log(0.3) - log_spacing : -log(30 * sqrt(extent2)));
     *high = fmax(*high, log(10) - log_spacing);
 }
 
-static Status begin_trial(Trial *trial, double *sizes, int trials) {
-    const System *system = trial->system;
+static Status begin_test(Validation *test, double *sizes, int tests) {
+    const System *system = test->system;
     int64_t count = system->samples.count;
     if (count <= system->centres.monomials || count < 2)
         return FAIL(BAD_INPUT, "epsilon=auto has no point to spare for leaving out; give epsilon");
-    trial->probes = smaller(count, PROBE_LIMIT);
-    trial->sizes = sizes;
-    for (int64_t k = 0; k < trial->probes; ++k) trial->rows[k] = (int32_t)(k * count / trial->probes);
+    test->probes = smaller(count, PROBE_LIMIT);
+    test->sizes = sizes;
+    for (int64_t k = 0; k < test->probes; ++k) test->rows[k] = (int32_t)(k * count / test->probes);
     for (int c = 0; c < system->samples.columns; ++c)
-        sizes[c] += pow(system->sizes[c], 2) / (double)(count * trials);
-    TRY(POOL_ALLOCATE(&system->team->pool, trial->weights, system_length(system)));
-    return POOL_ALLOCATE(&system->team->pool, trial->residual, system_length(system));
+        sizes[c] += pow(system->sizes[c], 2) / (double)(count * tests);
+    TRY(POOL_ALLOCATE(&system->team->pool, test->weights, system_length(system)));
+    return POOL_ALLOCATE(&system->team->pool, test->residual, system_length(system));
 }
 
-Status epsilon_choose(System *systems, Dense *solvers, int count, EpsilonRule rule, double *epsilon) {
-    Trial trials[PATCH_COUNT] = {{.system = systems}};
+Status epsilon_choose(System *systems, Dense *solvers, int count, double tolerance, bool iterative,
+                      double *epsilon) {
+    Validation tests[PATCH_COUNT] = {{.system = systems}};
     double *sizes = NULL, low = INFINITY, high = -INFINITY, best = 0, error = 0;
     TRY(POOL_ALLOCATE(&systems->team->pool, sizes, systems->samples.columns));
     for (int t = 0; t < count; ++t) {
-        trials[t] = (Trial){.system = &systems[t], .dense = &solvers[t], .tolerance = rule.tolerance};
-        TRY(begin_trial(&trials[t], sizes, count));
-        widen_range(&trials[t], rule.iterative, &low, &high);
+        tests[t] = (Validation){.system = &systems[t], .dense = &solvers[t], .tolerance = tolerance};
+        TRY(begin_test(&tests[t], sizes, count));
+        widen_range(&tests[t], iterative, &low, &high);
     }
     if (low > high) low = high = 0; /* all points are at one place */
-    for (int round = 0; round < 2; ++round) TRY(narrow(trials, count, &low, &high, &best, &error));
+    for (int round = 0; round < 2; ++round) TRY(narrow(tests, count, &low, &high, &best, &error));
     if (isinf(error))
         return FAIL(FAILED, "the system is ill-conditioned for every epsilon tried; set smoothing above 0, "
                             "or use kernel=thin_plate_spline");
@@ -116,8 +117,8 @@ Status epsilon_choose(System *systems, Dense *solvers, int count, EpsilonRule ru
     return OK;
 }
 
-/* The samples are in the tree's order, whose fourth level holds the middles of eight equal parts. The nearest
- * so far are kept in order, and few later points are nearer. */
+/* The samples are in the tree's order, whose fourth level holds the middles of eight equal parts. An
+ * insertion sort is enough, as few later points are nearer. */
 Status epsilon_patch(Samples *patch, Pool *pool, const Samples *samples, int which) {
     int64_t count = patch->count;
     const double *middle = samples->points + (PATCH_COUNT - 1 + which) % samples->count * samples->dimensions;

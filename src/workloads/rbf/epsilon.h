@@ -1,19 +1,13 @@
-/* Choosing epsilon by Rippa's rule: leaving a point out misses it by its weight over its cardinal function's
- * own. */
+/* Choosing epsilon by leave-one-out error. At a point, that error is the point's weight over its weight in
+ * its own cardinal function (Rippa 1999). */
 #pragma once
 #include "workloads/rbf/dense.h"
 
 enum { PATCH_COUNT = 8 };
 
-typedef struct {
-    double tolerance; /* of a candidate's residual */
-    bool iterative;   /* the fit will be, and so cannot take a kernel that is much wider than the points'
-                         spacing */
-} EpsilonRule;
-
-/* Finds the best for some systems together, each with its solver. The ranks share the candidates.
- */
-COLLECTIVE Status epsilon_choose(System *systems, Dense *solvers, int count, EpsilonRule rule,
+/* Finds the best for some systems together, each with its solver. The ranks share the candidates. A fit that
+ * will be `iterative` cannot take a kernel that is much wider than the points' spacing. */
+COLLECTIVE Status epsilon_choose(System *systems, Dense *solvers, int count, double tolerance, bool iterative,
                                  double *epsilon);
 
 /* Where a dense fit of all is not made, patches stand for the samples: the nearest to each of

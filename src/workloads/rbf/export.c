@@ -3,6 +3,21 @@
 
 enum { PIECE_ROWS = 1024, PICTURE_SIDE = 8192 };
 
+Status export_begin(Results *results, const Method *method, Output *output) {
+    const List *grid = &method->config->grid;
+    int rank = grid->count ? grid->count : 1;
+    int64_t shape[ARRAY_RANK_LIMIT] = {method->inputs->targets.rows};
+    for (int axis = 0; axis < grid->count; ++axis) shape[rank - 1 - axis] = (int64_t)grid->values[axis];
+    shape[rank] = method->samples->columns;
+    results->method = method;
+    TRY(output_flat(output, rbf_arrays[RBF_ESTIMATE].name, ELEMENT_F64, false,
+                    rank + method->inputs->specs[RBF_VALUES].matrix, shape, &results->estimate));
+    results->estimate.columns = method->samples->columns;
+    if (!method->with_variance) return OK;
+    return output_flat(output, rbf_arrays[RBF_VARIANCE].name, ELEMENT_F64, false, rank, shape,
+                       &results->variance);
+}
+
 /* Every rank has all the rows, and writes its share. */
 static Status write_rows(Output *output, const char *name, int64_t rows, int columns, bool two_axes,
                          const double *values) {
@@ -25,14 +40,13 @@ static Status write_axes(Output *output, const RbfConfig *config) {
         double *nodes = NULL;
         TRY(POOL_ALLOCATE(&output->pool, nodes, count));
         for (int64_t node = 0; node < count; ++node) nodes[node] = grid_node(config, axis, node);
-        TRY(write_rows(output, label_print("axis_%d", axis + 1).text, count, 1, false, nodes));
+        TRY(output_shared(output, label_print("axis_%d", axis + 1).text, ELEMENT_F64, count, nodes));
     }
     return OK;
 }
 
-Status export_fit(Fit *fit, const Targets *targets, Output *output) {
+Status export_fit(Fit *fit, Output *output) {
     const Samples *samples = fit->method->samples;
-    int64_t count = samples->count;
     int columns = samples->columns;
     bool matrix = samples->set.fields[RBF_VALUES].matrix;
     TRY(fields_save_one(&samples->set, RBF_POINTS, NULL, output));
@@ -40,11 +54,11 @@ Status export_fit(Fit *fit, const Targets *targets, Output *output) {
     TRY(write_smoothing(output, samples));
     if (fit->method->kind != FIT_LOCAL) {
         fit_order_weights(fit);
-        TRY(write_rows(output, rbf_arrays[RBF_WEIGHTS].name, count, columns, matrix, fit->scratch));
-        TRY(write_rows(output, rbf_arrays[RBF_POLYNOMIAL].name, fit->method->shape.monomials, columns, matrix,
-                       fit->coefficients));
+        TRY(write_rows(output, rbf_arrays[RBF_WEIGHTS].name, samples->count, columns, matrix, fit->scratch));
+        TRY(write_rows(output, rbf_arrays[RBF_POLYNOMIAL].name, fit->system.centres.monomials, columns,
+                       matrix, fit->coefficients));
     }
-    if (targets->grid) TRY(write_axes(output, targets->grid));
+    TRY(write_axes(output, fit->config));
     double figures[] = {fit->residual, fit->seconds};
     TRY(comm_reduce(output->comm, figures, 2, MPI_DOUBLE, MPI_MAX));
     TRY(output_group(output, "run"));
@@ -53,95 +67,77 @@ Status export_fit(Fit *fit, const Targets *targets, Output *output) {
     return output_integer(output, "run", "iterations", fit->iterative.iterations);
 }
 
-typedef struct {
-    const Estimator *estimator;
-    int dimensions, columns;
-    double *places, *estimate, *variance; /* PIECE_ROWS of each */
-} Sheet;
-
 static Label column_name(const void *context, int column) {
-    const Sheet *sheet = context;
-    if (column < sheet->dimensions)
-        return sheet->dimensions > 3 ? label_print("x%d", column + 1) : label_print("%c", 'x' + column);
-    column -= sheet->dimensions;
-    return column == sheet->columns ? label_print("variance")
-           : sheet->columns > 1     ? label_print("estimate_%d", column + 1)
-                                    : label_print("estimate");
+    const Samples *samples = ((const Results *)context)->method->samples;
+    if (column < samples->dimensions)
+        return samples->dimensions > 3 ? label_print("x%d", column + 1) : label_print("%c", 'x' + column);
+    column -= samples->dimensions;
+    if (column == samples->columns) return label_print("variance");
+    return samples->columns > 1 ? label_print("estimate_%d", column + 1) : label_print("estimate");
 }
 
 static Status load_rows(const void *context, int64_t row) {
-    const Sheet *sheet = context;
-    const Estimator *estimator = sheet->estimator;
+    const Results *results = context;
+    const Array *targets = &results->method->inputs->targets;
     if (row % PIECE_ROWS) return OK;
-    Slice rows = slice_piece((Slice){0, estimator->targets->places.rows}, row, PIECE_ROWS);
-    TRY(array_read(&estimator->targets->places, rows, sheet->places));
-    if (estimator->fit->method->with_variance)
-        TRY(output_read_rows(&estimator->variance_output, rows, sheet->variance));
-    return output_read_rows(&estimator->estimate_output, rows, sheet->estimate);
+    Slice rows = slice_piece((Slice){0, targets->rows}, row, PIECE_ROWS);
+    TRY(array_read(targets, rows, results->csv_places));
+    if (results->method->with_variance)
+        TRY(output_read_rows(&results->variance, rows, results->csv_variance));
+    return output_read_rows(&results->estimate, rows, results->csv_estimate);
 }
 
 static double cell(const void *context, int64_t row, int column) {
-    const Sheet *sheet = context;
+    const Results *results = context;
+    int dimensions = results->method->samples->dimensions, columns = results->method->samples->columns;
     row %= PIECE_ROWS;
-    if (column < sheet->dimensions) return sheet->places[row * sheet->dimensions + column];
-    column -= sheet->dimensions;
-    return column < sheet->columns ? sheet->estimate[row * sheet->columns + column] : sheet->variance[row];
+    if (column < dimensions) return results->csv_places[row * dimensions + column];
+    column -= dimensions;
+    return column < columns ? results->csv_estimate[row * columns + column] : results->csv_variance[row];
 }
 
-static Status make_table(const Estimator *estimator, Pool *pool, Csv *table) {
-    const Method *method = estimator->fit->method;
-    Sheet *sheet = NULL;
-    TRY(POOL_ALLOCATE(pool, sheet, 1));
-    *sheet =
-        (Sheet){.estimator = estimator, .dimensions = method->shape.dimensions, .columns = method->columns};
-    *table = (Csv){.rows = estimator->targets->places.rows,
-                   .columns = sheet->dimensions + sheet->columns + method->with_variance,
-                   .name = column_name,
-                   .cell = cell,
-                   .context = sheet,
-                   .load = load_rows};
-    TRY(POOL_ALLOCATE(pool, sheet->places, (int64_t)PIECE_ROWS * sheet->dimensions));
-    TRY(POOL_ALLOCATE(pool, sheet->estimate, (int64_t)PIECE_ROWS * sheet->columns));
-    return POOL_ALLOCATE(pool, sheet->variance, PIECE_ROWS);
-}
-
-/* A pixel a node of the first column, unless that would be huge. */
-static Status make_picture(const Estimator *estimator, Pool *pool, Picture *made) {
-    const int64_t *shape = estimator->targets->shape;
-    int64_t columns = estimator->estimate_output.columns;
-    Picture picture = {.width = (int)smaller(shape[1], PICTURE_SIDE),
-                       .height = (int)smaller(shape[0], PICTURE_SIDE),
-                       .low = INFINITY,
-                       .high = -INFINITY,
-                       .linear = true};
+/* It shows the first column, with a pixel for each node unless that would be huge. */
+static Status make_picture(const Results *results, Pool *pool, Picture *picture) {
+    const double *grid = results->method->config->grid.values;
+    int64_t across = (int64_t)grid[0], down = (int64_t)grid[1], columns = results->estimate.columns;
+    *picture = (Picture){.width = (int)smaller(across, PICTURE_SIDE),
+                         .height = (int)smaller(down, PICTURE_SIDE),
+                         .low = INFINITY,
+                         .high = -INFINITY,
+                         .linear = true};
     double *line = NULL, *pixel = NULL;
-    TRY(POOL_ALLOCATE(pool, line, shape[1] * columns));
-    TRY(POOL_ALLOCATE(pool, pixel, (int64_t)picture.width * picture.height));
-    picture.values = pixel;
-    for (int y = 0; y < picture.height; ++y) {
-        TRY(output_read_rows(&estimator->estimate_output,
-                             (Slice){y * shape[0] / picture.height * shape[1], shape[1]}, line));
-        for (int x = 0; x < picture.width; ++x, ++pixel) {
-            *pixel = line[x * shape[1] / picture.width * columns];
-            picture.low = fmin(picture.low, *pixel);
-            picture.high = fmax(picture.high, *pixel);
+    TRY(POOL_ALLOCATE(pool, line, across * columns));
+    TRY(POOL_ALLOCATE(pool, pixel, (int64_t)picture->width * picture->height));
+    picture->values = pixel;
+    for (int y = 0; y < picture->height; ++y) {
+        TRY(output_read_rows(&results->estimate, (Slice){y * down / picture->height * across, across}, line));
+        for (int x = 0; x < picture->width; ++x, ++pixel) {
+            *pixel = line[x * across / picture->width * columns];
+            picture->low = fmin(picture->low, *pixel);
+            picture->high = fmax(picture->high, *pixel);
         }
     }
-    *made = picture;
     return OK;
 }
 
-static bool has_picture(const Targets *targets) {
-    return targets->grid && targets->rank == 2;
+const char *export_names(const Method *method) {
+    int axes = method->config->grid.count;
+    if (axes == 2) return "estimate.csv|estimate.png";
+    return axes == 1 || method->inputs->targets.table ? "estimate.csv" : NULL;
 }
 
-const char *export_names(const Targets *targets) {
-    if (has_picture(targets)) return "estimate.csv|estimate.png";
-    return (targets->grid ? targets->rank == 1 : targets->places.table != NULL) ? "estimate.csv" : NULL;
-}
-
-Status export_views(const Estimator *estimator, Csv *table, Picture *picture) {
-    Pool *pool = &estimator->estimate_output.output->pool;
-    TRY(make_table(estimator, pool, table));
-    return has_picture(estimator->targets) ? make_picture(estimator, pool, picture) : OK;
+Status export_views(Results *results, Csv *table, Picture *picture) {
+    const Method *method = results->method;
+    const Samples *samples = method->samples;
+    Pool *pool = &results->estimate.output->pool;
+    *table = (Csv){.rows = method->inputs->targets.rows,
+                   .columns = samples->dimensions + samples->columns + method->with_variance,
+                   .name = column_name,
+                   .cell = cell,
+                   .context = results,
+                   .load = load_rows};
+    TRY(POOL_ALLOCATE(pool, results->csv_places, (int64_t)PIECE_ROWS * samples->dimensions));
+    TRY(POOL_ALLOCATE(pool, results->csv_estimate, (int64_t)PIECE_ROWS * samples->columns));
+    TRY(POOL_ALLOCATE(pool, results->csv_variance, PIECE_ROWS));
+    return method->config->grid.count == 2 ? make_picture(results, pool, picture) : OK;
 }

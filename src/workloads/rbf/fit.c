@@ -20,8 +20,7 @@ static bool factors_here(const Fit *fit) {
 static Status read_earlier(Fit *fit, const Inputs *inputs) {
     const Array *weights = &inputs->arrays[RBF_WEIGHTS], *polynomial = &inputs->arrays[RBF_POLYNOMIAL];
     const Samples *samples = &fit->system.samples;
-    if (weights->rows != system_length(&fit->system) ||
-        polynomial->rows != (int64_t)fit->system.centres.monomials * samples->columns)
+    if (weights->rows != system_length(&fit->system) || polynomial->rows != system_coefficients(&fit->system))
         return FAIL(BAD_INPUT, "fit: %s is damaged: its weights or its polynomial do not match its points",
                     fit->config->fit);
     TRY(array_read(weights, (Slice){0, weights->rows}, fit->scratch));
@@ -31,27 +30,27 @@ static Status read_earlier(Fit *fit, const Inputs *inputs) {
 }
 
 static int patch_count(const Method *method) {
-    return method->patch < method->shape.count ? PATCH_COUNT * (method->patch > 0) : 1;
+    return method->patch < method->samples->count ? PATCH_COUNT * (method->patch > 0) : 1;
 }
 
-Status fit_allocate(Fit *fit, const Method *method, Allowance allowance, Team *team) {
-    *fit = (Fit){.method = method, .config = method->config, .allowance = allowance};
+Status fit_allocate(Fit *fit, const Method *method, FitSizes sizes, Team *team) {
+    *fit = (Fit){.method = method, .config = method->config, .allowance = sizes};
     const Samples *samples = method->samples;
     bool ordered = method->kind == FIT_ITERATIVE || method->kind == FIT_LOCAL;
     if (ordered) TRY(tree_allocate(&fit->tree, team->device, samples->count));
-    TRY(system_allocate(&fit->system, team, samples, ordered ? samples->count : 0, method->shape.degree,
-                        allowance.tile_values));
+    TRY(system_allocate(&fit->system, team, samples, ordered ? samples->count : 0, method->degree,
+                        sizes.tile_values));
     TRY(HOST_ALLOCATE(team->device, fit->weights, system_length(&fit->system)));
     TRY(HOST_ALLOCATE(team->device, fit->scratch, system_length(&fit->system)));
-    TRY(HOST_ALLOCATE(team->device, fit->coefficients, (int64_t)method->shape.monomials * method->columns));
+    TRY(HOST_ALLOCATE(team->device, fit->coefficients, system_coefficients(&fit->system)));
     TRY(POOL_ALLOCATE(&team->pool, fit->patches, patch_count(method)));
     TRY(POOL_ALLOCATE(&team->pool, fit->patch_solvers, patch_count(method)));
     for (int k = 0; k < patch_count(method); ++k) {
-        TRY(system_allocate(&fit->patches[k], team, samples, method->patch, method->shape.degree, 0));
+        TRY(system_allocate(&fit->patches[k], team, samples, method->patch, method->degree, 0));
         TRY(dense_allocate(&fit->patch_solvers[k], &fit->patches[k], true));
     }
     if (method->kind == FIT_ITERATIVE)
-        return iterative_allocate(&fit->iterative, &fit->system, fit->weights, allowance.scratch_bytes);
+        return iterative_allocate(&fit->iterative, &fit->system, fit->weights, sizes.scratch_bytes);
     if (method->kind != FIT_DENSE || !(factors_here(fit) || method->chooses_epsilon)) return OK;
     return dense_allocate(&fit->dense, &fit->system, method->with_variance || method->chooses_epsilon);
 }
@@ -73,9 +72,9 @@ Status fit_load(Fit *fit) {
 static Status choose_epsilon(Fit *fit) {
     Team *team = fit->system.team;
     const Method *method = fit->method;
-    EpsilonRule rule = {fit->config->tolerance, method->kind == FIT_ITERATIVE};
+    double tolerance = fit->config->tolerance, *epsilon = &fit->system.centres.epsilon;
     if (method->kind == FIT_DENSE)
-        return epsilon_choose(&fit->system, &fit->dense, 1, rule, &fit->system.centres.epsilon);
+        return epsilon_choose(&fit->system, &fit->dense, 1, tolerance, false, epsilon);
     int count = 0;
     for (int k = 0; k < patch_count(method); ++k) {
         TRY(epsilon_patch(&fit->patches[count].samples, &team->pool, &fit->system.samples, k));
@@ -83,10 +82,10 @@ static Status choose_epsilon(Fit *fit) {
         if (fit->patches[count].trend.determined) TRY(dense_load(&fit->patch_solvers[count++]));
     }
     if (!count)
-        return FAIL(
-            BAD_INPUT,
-            "epsilon=auto tries patches of the points, and none determines the polynomial; give epsilon");
-    return epsilon_choose(fit->patches, fit->patch_solvers, count, rule, &fit->system.centres.epsilon);
+        return FAIL(BAD_INPUT, "epsilon=auto tries patches of the points, and none determines the "
+                               "polynomial; give epsilon");
+    return epsilon_choose(fit->patches, fit->patch_solvers, count, tolerance, method->kind == FIT_ITERATIVE,
+                          epsilon);
 }
 
 Status fit_refuse(const Fit *fit, double residual) {
@@ -124,8 +123,7 @@ static Status fit_densely(Fit *fit) {
     bool pivoted = fit->dense.factored.pivots;
     TRY(comm_broadcast(comm, &pivoted, sizeof pivoted, leader));
     TRY(comm_broadcast(comm, &fit->residual, sizeof fit->residual, leader));
-    TRY(comm_broadcast(comm, fit->coefficients,
-                       (size_t)system->centres.monomials * system->samples.columns * sizeof(double), leader));
+    TRY(comm_broadcast(comm, fit->coefficients, system_coefficients(system) * sizeof(double), leader));
     for (int64_t first = 0; first < system_length(system); first += system->samples.count)
         TRY(comm_broadcast(comm, fit->weights + first, system->samples.count * sizeof(double), leader));
     if (pivoted)
@@ -169,10 +167,6 @@ void fit_order_weights(Fit *fit) {
         fit->scratch[ordered_place(fit, k)] = fit->weights[k];
 }
 
-static int64_t coefficient_count(const Fit *fit) {
-    return (int64_t)fit->method->shape.monomials * fit->method->columns;
-}
-
 Status fit_remember(Fit *fit, Output *checkpoint) {
     if (!fit->finished) return iterative_remember(&fit->iterative, checkpoint);
     double residual = fit->residual; /* of local fits, each rank knows only its own */
@@ -181,7 +175,7 @@ Status fit_remember(Fit *fit, Output *checkpoint) {
     TRY(output_integer(checkpoint, "/", "_iterations", fit->iterative.iterations));
     fit_order_weights(fit);
     TRY(output_shared(checkpoint, "_fit_weights", ELEMENT_F64, system_length(&fit->system), fit->scratch));
-    return output_shared(checkpoint, "_fit_polynomial", ELEMENT_F64, coefficient_count(fit),
+    return output_shared(checkpoint, "_fit_polynomial", ELEMENT_F64, system_coefficients(&fit->system),
                          fit->coefficients);
 }
 
@@ -196,7 +190,7 @@ static Status recall_finished(Fit *fit, Job *checkpoint) {
     const Entry *entry = job_find(checkpoint, "solver");
     if (entry) TRY(job_text(checkpoint, entry, &solver));
     if (entry) TRY(parameter_parse(parameter_find(rbf_parameters, "solver"), solver, fit->config));
-    return dataset_read_all(checkpoint, "_fit_polynomial", ELEMENT_F64, coefficient_count(fit),
+    return dataset_read_all(checkpoint, "_fit_polynomial", ELEMENT_F64, system_coefficients(&fit->system),
                             fit->coefficients);
 }
 

@@ -9,8 +9,7 @@ typedef struct {
     RbfConfig *config;
     const Inputs *inputs;
     const Samples *samples; /* in the input's order */
-    Centres shape;          /* its counts only */
-    int columns, neighbors;
+    int degree, neighbors;
     int64_t queries;
     bool with_variance, chooses_epsilon;
     int64_t patch; /* points on which epsilon is chosen, unless a dense fit uses all */
@@ -20,12 +19,12 @@ typedef struct {
 typedef struct {
     int64_t tile_values, batch; /* queries */
     double scratch_bytes;       /* for local solves */
-} Allowance;
+} FitSizes;
 
 typedef struct {
     const Method *method;
     RbfConfig *config;
-    Allowance allowance;
+    FitSizes allowance;
     Tree tree; /* if the method needs one; the system is then in its order */
     System system;
     Dense dense;
@@ -35,14 +34,13 @@ typedef struct {
     double *weights, *scratch; /* [columns, count] */
     double *coefficients;      /* [monomials, columns] */
     double residual, seconds;
-    bool begun, finished, recalled; /* the last, whole from a checkpoint */
+    bool begun, finished, recalled; /* the last: a checkpoint held the finished fit */
 } Fit;
 
 /* The team owns the memory. */
-LOCAL Status fit_allocate(Fit *fit, const Method *method, Allowance allowance, Team *team);
+LOCAL Status fit_allocate(Fit *fit, const Method *method, FitSizes sizes, Team *team);
 LOCAL Status fit_load(Fit *fit);
-/* Does some of the work, and says whether that was all. The weights of a global fit are then on the device.
- */
+/* Does some of the work, and says whether that was all. A global fit's weights are then on the device. */
 COLLECTIVE Status fit_advance(Fit *fit, bool *done);
 
 /* A checkpoint holds a finished fit, which any method can take up, or an iterative one as far as it has come.

@@ -2,19 +2,8 @@
 #include "io/hdf5/dataset.h"
 #include "math/radial_local.h"
 
-static double norm(const double *vector, int64_t count) {
-    return sqrt(dot_product(vector, vector, count));
-}
-
 static void estimate_residual(Iterative *self) {
-    const System *system = self->preconditioner.system;
-    const Samples *samples = &system->samples;
-    self->estimate = 0;
-    for (int c = 0; c < samples->columns; ++c) {
-        double miss = norm(self->residual + c * samples->count, samples->count);
-        if (miss != 0)
-            self->estimate = isnan(miss) ? INFINITY : fmax(self->estimate, miss / system->sizes[c]);
-    }
+    self->estimate = system_relative_norm(self->preconditioner.system, self->residual);
     if (!(self->estimate < self->best / 2)) return;
     self->best = self->estimate;
     self->last_gain = self->iterations;
@@ -72,39 +61,25 @@ Status iterative_step(Iterative *self) {
     return OK;
 }
 
-typedef struct {
-    const char *name;
-    double *values;
-    int64_t count;
-} Kept;
-
-enum { KEPT = 4 };
-
-static void list_kept(const Iterative *self, Kept kept[KEPT]) {
-    const System *system = self->preconditioner.system;
-    kept[0] = (Kept){.name = "_weights", .values = self->weights, .count = system_length(system)};
-    kept[1] = (Kept){.name = "_residual", .values = self->residual, .count = system_length(system)};
-    kept[2] = (Kept){.name = "_direction", .values = self->direction, .count = system_length(system)};
-    kept[3] = (Kept){.name = "_energies", .values = self->energies, .count = system->samples.columns};
-}
-
 Status iterative_remember(const Iterative *self, Output *checkpoint) {
-    Kept kept[KEPT];
-    list_kept(self, kept);
-    for (int k = 0; k < KEPT; ++k)
-        TRY(output_shared(checkpoint, kept[k].name, ELEMENT_F64, kept[k].count, kept[k].values));
+    const System *system = self->preconditioner.system;
+    TRY(output_shared(checkpoint, "_weights", ELEMENT_F64, system_length(system), self->weights));
+    TRY(output_shared(checkpoint, "_residual", ELEMENT_F64, system_length(system), self->residual));
+    TRY(output_shared(checkpoint, "_direction", ELEMENT_F64, system_length(system), self->direction));
+    TRY(output_shared(checkpoint, "_energies", ELEMENT_F64, system->samples.columns, self->energies));
     TRY(output_integer(checkpoint, "/", "_iterations", self->iterations));
     TRY(output_integer(checkpoint, "/", "_last_gain", self->last_gain));
     return output_real(checkpoint, "/", "_best", self->best);
 }
 
 Status iterative_recall(Iterative *self, Job *checkpoint) {
-    Kept kept[KEPT];
-    list_kept(self, kept);
-    /* Version 0.1.0 kept repeated points apart, and the fit of the merged ones starts afresh. */
-    if (dataset_count(checkpoint->file, kept[0].name) > kept[0].count) return OK;
-    for (int k = 0; k < KEPT; ++k)
-        TRY(dataset_read_all(checkpoint, kept[k].name, ELEMENT_F64, kept[k].count, kept[k].values));
+    const System *system = self->preconditioner.system;
+    /* A checkpoint of version 0.1.0 may have more points, as it keeps repeats apart. Then start afresh. */
+    if (dataset_count(checkpoint->file, "_weights") > system_length(system)) return OK;
+    TRY(dataset_read_all(checkpoint, "_weights", ELEMENT_F64, system_length(system), self->weights));
+    TRY(dataset_read_all(checkpoint, "_residual", ELEMENT_F64, system_length(system), self->residual));
+    TRY(dataset_read_all(checkpoint, "_direction", ELEMENT_F64, system_length(system), self->direction));
+    TRY(dataset_read_all(checkpoint, "_energies", ELEMENT_F64, system->samples.columns, self->energies));
     TRY(job_integer(checkpoint, "_iterations", &self->iterations));
     TRY(job_integer(checkpoint, "_last_gain", &self->last_gain));
     TRY(job_real(checkpoint, "_best", &self->best));

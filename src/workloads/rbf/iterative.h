@@ -1,5 +1,5 @@
-/* Preconditioned conjugate gradients among the weights that Pᵀ w = 0 allows, for all columns at once. Every
- * rank holds the same vectors, and computes its own rows of each product. */
+/* Preconditioned conjugate gradients (Hestenes and Stiefel 1952) among the weights with Pᵀ w = 0, for all
+ * columns at once. Every rank holds the same vectors, and computes its own rows of each product. */
 #pragma once
 #include "io/hdf5/output.h"
 #include "workloads/rbf/preconditioner.h"

@@ -3,20 +3,16 @@
 
 enum { GPU_SLOTS = 4096 };
 
-int64_t local_slots(const Centres *centres, LocalSizes sizes, const Device *device, double scratch_bytes) {
-    double each = (double)local_work_values(centres, sizes.pitch, sizes.columns) * sizeof(double);
-    return (int64_t)fmax(fmin(scratch_bytes / each, device_scale(device, 1, GPU_SLOTS)), 1);
-}
-
-Status local_allocate(RadialLocal *work, const System *system, LocalSizes sizes) {
+Status local_allocate(RadialLocal *work, const System *system, LocalSizes sizes, double scratch_bytes) {
     Device *device = system->team->device;
-    *work = (RadialLocal){
-        .search = {.size = sizes.size, .pitch = sizes.pitch}, .slots = sizes.slots, .columns = sizes.columns};
+    int64_t slot_values = local_work_values(&system->centres, sizes.pitch, sizes.columns);
+    double fit = scratch_bytes / ((double)slot_values * sizeof(double));
+    *work = (RadialLocal){.search = {.size = sizes.size, .pitch = sizes.pitch}, .columns = sizes.columns};
+    work->slots = (int64_t)fmax(fmin(fit, device_scale(device, 1, GPU_SLOTS)), 1);
     TRY(DEVICE_ALLOCATE(device, work->search.planes, system->samples.count));
     TRY(DEVICE_ALLOCATE(device, work->search.sets, sizes.capacity * sizes.pitch));
     TRY(DEVICE_ALLOCATE(device, work->search.distances, sizes.capacity * sizes.pitch));
-    TRY(DEVICE_ALLOCATE(device, work->work,
-                        sizes.slots * local_work_values(&system->centres, sizes.pitch, sizes.columns)));
+    TRY(DEVICE_ALLOCATE(device, work->work, work->slots * slot_values));
     if (!sizes.columns) return DEVICE_ALLOCATE(device, work->anchors, system->centres.monomials);
     TRY(DEVICE_ALLOCATE(device, work->sizes, sizes.columns));
     return DEVICE_ALLOCATE(device, work->faults, 1);

@@ -1,7 +1,7 @@
 #include "workloads/rbf/method.h"
-#include "math/radial_local.h"
 #include "workloads/rbf/epsilon.h"
 #include <inttypes.h>
+#include <math.h>
 
 enum {
     LEAST_TILE = 1 << 10,
@@ -12,74 +12,67 @@ enum {
     NEIGHBOR_LIMIT = 1 << 14
 };
 
-const char *method_name(const Method *method) {
-    static const char *const names[] = {"a dense fit", "an iterative fit", "local fits", "an earlier fit"};
-    return names[method->kind];
-}
-
-static Status allocate(const Method *method, Allowance allowance, Fit *fit, Estimator *estimator,
-                       Team *team) {
-    TRY(fit_allocate(fit, method, allowance, team));
+static Status allocate(const Method *method, FitSizes sizes, Fit *fit, Estimator *estimator, Team *team) {
+    TRY(fit_allocate(fit, method, sizes, team));
     return estimator_allocate(estimator, fit);
 }
 
 static Status allocate_least(void *method, Team *team) {
-    return allocate(method, (Allowance){.tile_values = LEAST_TILE, .batch = 1}, &(Fit){0}, &(Estimator){0},
+    return allocate(method, (FitSizes){.tile_values = LEAST_TILE, .batch = 1}, &(Fit){0}, &(Estimator){0},
                     team);
 }
 
 /* What is left after the least of everything goes in quarters to the tile, to local solves, and to queries on
  * the device and on the host. */
 Status method_allocate(const Method *method, Fit *fit, Estimator *estimator, Team *team) {
+    const Samples *samples = method->samples;
     const Comm *comm = team->comm;
     double least = 0;
     TRY(team_count(team->device, comm->rank, comm->size, team->shares, allocate_least, (void *)method,
                    &least));
-    double query =
-        (method->shape.dimensions + method->columns + 1.0) * sizeof(double) + 12.0 * method->neighbors;
+    double query = (samples->dimensions + samples->columns + 1.0) * sizeof(double) + 12.0 * method->neighbors;
     double quarter = fmax((double)team->device->budget - least, 0) / 4,
            own = ceil(team->shares[comm->rank] * (double)method->queries);
-    double most = fmax((double)method->shape.count, own), pairs = most * (double)method->shape.count;
-    Allowance allowance = {
-        .tile_values = (int64_t)fmax(
-            fmin(fmin(quarter / 8, MOST_TILE), method->columns > 1 ? pairs : pairs / 1024), LEAST_TILE),
-        .batch = (int64_t)fmax(fmin(fmin(quarter / query, MOST_BATCH), own), 1),
-        .scratch_bytes = fmin(fmin(quarter, MOST_SCRATCH), most * 4096)};
-    return allocate(method, allowance, fit, estimator, team);
+    double most = fmax((double)samples->count, own), pairs = most * (double)samples->count;
+    double tile = fmin(fmin(quarter / 8, MOST_TILE), samples->columns > 1 ? pairs : pairs / 1024);
+    FitSizes sizes = {.tile_values = (int64_t)fmax(tile, LEAST_TILE),
+                      .batch = (int64_t)fmax(fmin(fmin(quarter / query, MOST_BATCH), own), 1),
+                      .scratch_bytes = fmin(fmin(quarter, MOST_SCRATCH), most * 4096)};
+    return allocate(method, sizes, fit, estimator, team);
 }
 
 /* Of the weakest device that counts. */
 typedef struct {
     double budget, flops, pairs; /* the last two in a second */
     double dense_bytes;
-} Strength;
+} Limits;
 
 /* Round figures. Where there is a GPU, it is what counts. */
-static Status find_strength(const Method *dense, Strength *strength) {
+static Status find_limits(const Method *dense, Limits *limits) {
     const Team *team = dense->samples->set.team;
     const Device *device = team->device;
     int gpus = device_is_gpu(device);
     TRY(comm_reduce(team->comm, &gpus, 1, MPI_INT, MPI_SUM));
-    *strength = (Strength){.budget = INFINITY, .flops = INFINITY, .pairs = INFINITY};
+    *limits = (Limits){.budget = INFINITY, .flops = INFINITY, .pairs = INFINITY};
     if (!gpus || device_is_gpu(device)) {
-        *strength = (Strength){.budget = (double)device->budget,
-                               .flops = device_scale(device, 3e10, 3e13),
-                               .pairs = device_scale(device, 5e8, 6e11)};
-        if (team_count(device, 0, 1, (double[]){1}, allocate_least, (void *)dense, &strength->dense_bytes) !=
+        *limits = (Limits){.budget = (double)device->budget,
+                           .flops = device_scale(device, 3e10, 3e13),
+                           .pairs = device_scale(device, 5e8, 6e11)};
+        if (team_count(device, 0, 1, (double[]){1}, allocate_least, (void *)dense, &limits->dense_bytes) !=
             OK)
-            strength->dense_bytes = INFINITY;
+            limits->dense_bytes = INFINITY;
     }
-    TRY(comm_reduce(team->comm, strength, 3, MPI_DOUBLE, MPI_MIN));
-    strength->pairs *= gpus ? gpus : team->comm->size;
-    return comm_reduce(team->comm, &strength->dense_bytes, 1, MPI_DOUBLE, MPI_MAX);
+    TRY(comm_reduce(team->comm, limits, 3, MPI_DOUBLE, MPI_MIN));
+    limits->pairs *= gpus ? gpus : team->comm->size;
+    return comm_reduce(team->comm, &limits->dense_bytes, 1, MPI_DOUBLE, MPI_MAX);
 }
 
 /* A dense fit is more exact, and the only sure one for smooth kernels, so it is kept unless it is slow. */
-static bool prefers_dense(const Method *method, const RbfConfig *config, Strength strength) {
-    double count = (double)method->shape.count, dense = count * count * count / 3 / strength.flops,
-           iterative = 25 * count * count * method->columns / strength.pairs;
-    bool rough = config->kernel <= RADIAL_CUBIC || config->kernel >= RADIAL_SPHERICAL;
-    return strength.dense_bytes <= strength.budget && (!rough || dense < fmax(iterative, 5));
+static bool prefers_dense(const Method *method, Limits limits) {
+    double count = (double)method->samples->count, dense = count * count * count / 3 / limits.flops,
+           iterative = 25 * count * count * method->samples->columns / limits.pairs;
+    bool rough = method->config->kernel <= RADIAL_CUBIC || method->config->kernel >= RADIAL_SPHERICAL;
+    return limits.dense_bytes <= limits.budget && (!rough || dense < fmax(iterative, 5));
 }
 
 static Status check_counts(const RbfConfig *config, int64_t count, double monomials) {
@@ -106,16 +99,12 @@ Status method_choose(Method *method, RbfConfig *config, const Inputs *inputs, co
                        .config = config,
                        .inputs = inputs,
                        .samples = samples,
-                       .shape = {.dimensions = inputs->dimensions,
-                                 .degree = (int)config->degree,
-                                 .monomials = (int)monomials,
-                                 .count = count},
-                       .columns = inputs->columns,
+                       .degree = (int)config->degree,
                        .queries = queries,
                        .with_variance = config->with_variance,
                        .chooses_epsilon = config->epsilon == 0};
-    Strength strength;
-    TRY(find_strength(method, &strength));
+    Limits limits;
+    TRY(find_limits(method, &limits));
     if (rbf_is_local(config)) {
         method->kind = FIT_LOCAL;
         method->neighbors = (int)smaller(config->neighbors, count);
@@ -125,17 +114,16 @@ Status method_choose(Method *method, RbfConfig *config, const Inputs *inputs, co
         bool only_dense =
             config->with_variance || config->degree < radial_least_degree((Radial)config->kernel);
         if (config->solver == SOLVER_AUTO)
-            config->solver =
-                only_dense || prefers_dense(method, config, strength) ? SOLVER_DENSE : SOLVER_ITERATIVE;
+            config->solver = only_dense || prefers_dense(method, limits) ? SOLVER_DENSE : SOLVER_ITERATIVE;
         method->kind = config->solver == SOLVER_DENSE ? FIT_DENSE : FIT_ITERATIVE;
     }
     if (method->kind != FIT_DENSE && method->chooses_epsilon)
         method->patch =
-            smaller(count, larger(smaller(PATCH_LIMIT, (int64_t)sqrt(strength.budget / 48 / PATCH_COUNT)),
+            smaller(count, larger(smaller(PATCH_LIMIT, (int64_t)sqrt(limits.budget / 48 / PATCH_COUNT)),
                                   4 * (int64_t)monomials + 16));
-    if (method->kind != FIT_DENSE || strength.dense_bytes <= strength.budget) return OK;
+    if (method->kind != FIT_DENSE || limits.dense_bytes <= limits.budget) return OK;
     return FAIL(BAD_INPUT, "a dense fit of %" PRId64 " points needs %s, but the budget is %s; %s", count,
-                label_bytes(strength.dense_bytes).text, label_bytes(strength.budget).text,
+                label_bytes(limits.dense_bytes).text, label_bytes(limits.budget).text,
                 config->with_variance ? "a variance needs one, unless neighbors is given"
                                       : "use solver=iterative, or neighbors");
 }

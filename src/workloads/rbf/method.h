@@ -5,7 +5,6 @@
 /* Settles `solver`. */
 COLLECTIVE Status method_choose(Method *method, RbfConfig *config, const Inputs *inputs,
                                 const Samples *samples, int64_t queries);
-LOCAL const char *method_name(const Method *method);
 
 /* Allocates a fit and its estimator within the budget. The team owns the memory. */
 LOCAL Status method_allocate(const Method *method, Fit *fit, Estimator *estimator, Team *team);

@@ -3,34 +3,23 @@
 
 enum { COARSE_POINTS = 256, PLANE_NEIGHBOURS = 30, SPACE_NEIGHBOURS = 50, CAPACITY_LIMIT = 1 << 17 };
 
-static LocalSizes sizes_for(const Centres *centres, double scratch_bytes) {
-    int size = (int)larger(centres->dimensions > 2 ? SPACE_NEIGHBOURS : PLANE_NEIGHBOURS,
-                           3 * (int64_t)centres->monomials),
-        pitch = size + 1 + centres->monomials;
-    return (LocalSizes){
-        .size = size,
-        .pitch = pitch,
-        .capacity = (int64_t)fmax(
-            fmin(scratch_bytes / 2 / 12 / pitch, (double)smaller(CAPACITY_LIMIT, centres->count)), 1),
-        .slots = 1};
-}
-
-static int64_t first_later(const Centres *centres, LocalSizes sizes) {
-    return smaller(centres->count, larger(COARSE_POINTS, 2 * (int64_t)sizes.size));
-}
-
 Status preconditioner_allocate(Preconditioner *self, const System *system, double scratch_bytes) {
     Team *team = system->team;
     const Centres *centres = &system->centres;
-    LocalSizes sizes = sizes_for(centres, scratch_bytes);
-    sizes.slots = local_slots(centres, sizes, team->device, scratch_bytes / 2);
-    int64_t first = first_later(centres, sizes), coarse = first + centres->monomials;
-    *self =
-        (Preconditioner){.system = system, .sizes = sizes, .rows = team_slice(team, centres->count - first)};
+    int size = (int)larger(centres->dimensions > 2 ? SPACE_NEIGHBOURS : PLANE_NEIGHBOURS,
+                           3 * (int64_t)centres->monomials);
+    int pitch = size + 1 + centres->monomials;
+    double capacity = fmin(scratch_bytes / 2 / 12 / pitch, (double)smaller(CAPACITY_LIMIT, centres->count));
+    int64_t first = smaller(centres->count, larger(COARSE_POINTS, 2 * (int64_t)size));
+    int64_t coarse = first + centres->monomials;
+    *self = (Preconditioner){.system = system,
+                             .sizes = {.size = size, .pitch = pitch, .capacity = (int64_t)fmax(capacity, 1)},
+                             .first_later = first,
+                             .rows = team_slice(team, centres->count - first)};
     self->rows.first += first;
-    TRY(local_allocate(&self->local, system, sizes));
-    TRY(HOST_ALLOCATE(team->device, self->sets, self->rows.count * sizes.pitch));
-    TRY(HOST_ALLOCATE(team->device, self->weights, self->rows.count * sizes.pitch));
+    TRY(local_allocate(&self->local, system, self->sizes, scratch_bytes / 2));
+    TRY(HOST_ALLOCATE(team->device, self->sets, self->rows.count * pitch));
+    TRY(HOST_ALLOCATE(team->device, self->weights, self->rows.count * pitch));
     if (team->comm->rank != 0) return OK;
     TRY(POOL_ALLOCATE(&team->pool, self->coarse_rows, coarse));
     TRY(HOST_ALLOCATE(team->device, self->coarse_vectors, coarse * system->samples.columns));
@@ -41,7 +30,7 @@ Status preconditioner_allocate(Preconditioner *self, const System *system, doubl
 /* The anchors join the first points, so that these determine the polynomial. */
 static Status build_coarse(Preconditioner *self, const RbfConfig *config, const int32_t *anchors) {
     const System *system = self->system;
-    int64_t count = 0, first = first_later(&system->centres, self->sizes);
+    int64_t count = 0, first = self->first_later;
     for (; count < first; ++count) self->coarse_rows[count] = (int32_t)count;
     for (int m = 0; m < system->centres.monomials; ++m)
         if (anchors[m] >= first) self->coarse_rows[count++] = anchors[m];

@@ -1,7 +1,6 @@
-/* An approximate inverse of a system that is in the tree's order. The true one is a sum over the points of u
- * uᵀ, where u is a point's cardinal function among those before it, over the root of its own weight. Here the
- * first few hundred terms are an exact solve, and each later u is taken on the nearest earlier points alone.
- */
+/* An approximate inverse of a system in the tree's order (Faul, Goodsell and Powell 2005). The true one is
+ * Σ u uᵀ, where u is a point's cardinal function among the points before it, over the root of its own weight.
+ * Here the first few hundred terms are an exact solve, and each later u uses only the nearest such points. */
 #pragma once
 #include "workloads/rbf/dense.h"
 #include "workloads/rbf/local.h"
@@ -10,8 +9,9 @@ typedef struct {
     const System *system;
     LocalSizes sizes;
     RadialLocal local;
-    Slice rows;    /* this rank's later points */
-    int32_t *sets; /* [rows.count, pitch], on the host like the weights */
+    int64_t first_later; /* the points before it are solved exactly */
+    Slice rows;          /* this rank's later points */
+    int32_t *sets;       /* [rows.count, pitch], on the host like the weights */
     double *weights;
     int32_t *coarse_rows;
     System coarse;

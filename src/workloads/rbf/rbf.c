@@ -1,5 +1,6 @@
 /* The rbf workload: a surface through scattered measurements. */
 #include "workloads/rbf/rbf.h"
+#include "engine/batches.h"
 #include "engine/trial.h"
 #include "math/philox.h"
 #include "workloads/rbf/export.h"
@@ -9,16 +10,19 @@
 typedef struct {
     RbfConfig config;
     Inputs inputs;
-    Targets targets;
     Method method;
     Samples samples;
     Fit fit;
     Estimator estimator;
+    Batches batches;
+    Results results;
     int64_t skipped; /* queries that an earlier run has stored */
 } Rbf;
 
 /* Of a rank, in a job whose queries come later. */
 enum { LATER_QUERIES = 1 << 18 };
+
+static const char *const fit_names[] = {"a dense fit", "an iterative fit", "local fits", "an earlier fit"};
 
 Estimator *rbf_estimator(void *state) {
     return &((Rbf *)state)->estimator;
@@ -26,7 +30,7 @@ Estimator *rbf_estimator(void *state) {
 
 /* In kernel values, of the work that ranks share. */
 static double effort_of(const Method *method) {
-    double count = (double)method->shape.count, queries = (double)method->queries,
+    double count = (double)method->samples->count, queries = (double)method->queries,
            trials = method->chooses_epsilon ? 34 : 0;
     if (method->kind == FIT_LOCAL) return queries * pow(method->neighbors, 2) * (4 + method->neighbors / 8.0);
     if (method->kind == FIT_ITERATIVE) queries += 20 * count;
@@ -40,9 +44,9 @@ static Status plan_job(void *state, Job *job, Array *arrays, const Resources *re
     const Method *method = &self->method;
     TRY(inputs_open(&self->inputs, config, job, arrays));
     TRY(rbf_settle_kernel(config, job));
-    TRY(targets_open(&self->targets, config, job, &self->inputs));
+    TRY(inputs_find_targets(&self->inputs, config, job));
     int64_t given = arrays[RBF_POINTS].rows, gaps = 0;
-    double queries = (double)self->targets.places.rows,
+    double queries = (double)self->inputs.targets.rows,
            row = 8.0 * (self->inputs.dimensions + 2 * self->inputs.columns + 1);
     plan->result_bytes = (double)given * row + queries * 8 * (self->inputs.columns + config->with_variance);
     plan->items = given;
@@ -63,22 +67,25 @@ static Status plan_job(void *state, Job *job, Array *arrays, const Resources *re
                        label_count(plan->items, "point").text));
     TRY(method_choose(&self->method, config, &self->inputs, &self->samples,
                       resources->open_ended && !queries ? (int64_t)LATER_QUERIES * resources->team->comm->size
-                                                        : self->targets.places.rows));
+                                                        : self->inputs.targets.rows));
     double count = (double)plan->items;
     TRY(trend_check(&self->samples, (int)config->degree, arrays[RBF_POINTS].origin));
-    targets_bound(config, &self->samples);
+    if (config->grid.count && !config->bounds.count) {
+        config->bounds.count = 2 * self->samples.dimensions;
+        samples_bounds(&self->samples, config->bounds.values);
+    }
 
-    plan->views = export_names(&self->targets);
+    plan->views = export_names(method);
     if (method->kind != FIT_ITERATIVE) {
         plan->items = method->queries;
         plan->item_name = "queries";
     }
     plan->work = queries * (method->neighbors ? method->neighbors : count);
     plan->effort = effort_of(method);
-    plan->exchange_bytes = count * 8 * method->columns * (method->kind == FIT_ITERATIVE ? 60 : 1);
+    plan->exchange_bytes = count * 8 * method->samples->columns * (method->kind == FIT_ITERATIVE ? 60 : 1);
     snprintf(plan->summary, sizeof plan->summary, "%s of %s in %d-D, %s of degree %d, for %.0f %s",
-             method_name(method), label_count(method->shape.count, "point").text, method->shape.dimensions,
-             choice_name(RADIALS, config->kernel).text, method->shape.degree, queries,
+             fit_names[method->kind], label_count(method->samples->count, "point").text,
+             method->samples->dimensions, choice_name(RADIALS, config->kernel).text, method->degree, queries,
              queries == 1 ? "query" : "queries");
     return OK;
 }
@@ -136,7 +143,7 @@ static Status solve(void *state, bool *done, bool *gained) {
 static Status remember(void *state, Output *checkpoint, int64_t rounds) {
     Rbf *self = state;
     TRY(output_integer(checkpoint, "/", "_done",
-                       rounds ? batches_end(&self->estimator.batches, rounds) : self->skipped));
+                       rounds ? batches_end(&self->batches, rounds) : self->skipped));
     return fit_remember(&self->fit, checkpoint);
 }
 
@@ -146,34 +153,64 @@ static Status recall(void *state, Job *checkpoint, Plan *plan) {
     return fit_recall(&self->fit, checkpoint);
 }
 
+/* As many queries as fit, and take a second or so. */
+static int64_t batch_capacity(const Fit *fit) {
+    double count = (double)fit->method->samples->count,
+           pace = device_scale(fit->system.team->device, 1e9, 1e12);
+    double each = fit->method->with_variance ? count * count / 32 : count;
+    if (fit->method->neighbors) each = pow(fit->method->neighbors, 3) / 8;
+    return (int64_t)fmin((double)fit->allowance.batch, fmax(pace / each, 1024));
+}
+
 static Status begin(void *state, Output *output, Rounds *rounds) {
     Rbf *self = state;
     TRY(estimator_take_fit(&self->estimator));
-    TRY(estimator_begin(&self->estimator, &self->targets, output));
-    batches_skip(&self->estimator.batches, self->skipped);
-    rounds->count = self->estimator.batches.rounds;
+    Slice all = {0, self->inputs.targets.rows};
+    TRY(batches_plan(&self->batches, self->fit.system.team, all, batch_capacity(&self->fit)));
+    TRY(export_begin(&self->results, &self->method, output));
+    batches_skip(&self->batches, self->skipped);
+    rounds->count = self->batches.rounds;
     return OK;
 }
 
 static Status load_queries(void *state, int64_t round) {
-    return estimator_load(&((Rbf *)state)->estimator, round);
+    Rbf *self = state;
+    Slice rows = batches_own(&self->batches, round);
+    TRY(array_read(&self->inputs.targets, rows, self->estimator.host_queries));
+    return team_copy(self->fit.system.team, self->estimator.queries, self->estimator.host_queries,
+                     rows.count * self->samples.dimensions * sizeof(double));
 }
 
 static Status compute(void *state, int64_t round) {
-    return estimator_compute(&((Rbf *)state)->estimator, round);
+    Rbf *self = state;
+    return estimator_evaluate(&self->estimator, batches_own(&self->batches, round));
 }
 
 static Status store(void *state, int64_t round) {
-    return estimator_store(&((Rbf *)state)->estimator, round);
+    Rbf *self = state;
+    const Estimator *estimator = &self->estimator;
+    Team *team = self->fit.system.team;
+    Slice rows = batches_own(&self->batches, round);
+    int64_t values = rows.count * self->samples.columns;
+    TRY(team_copy(team, estimator->host_estimate, estimator->estimate, values * sizeof(double)));
+    for (int64_t k = 0; k < values; ++k)
+        if (!isfinite(estimator->host_estimate[k]))
+            return FAIL(FAILED, "the estimate overflows at %s; it is too far from the points",
+                        estimator_query_label(estimator, rows, k / self->samples.columns).text);
+    TRY(output_rows(&self->results.estimate, rows, estimator->host_estimate));
+    if (!self->method.with_variance) return OK;
+    if (estimator->local.variance)
+        TRY(team_copy(team, estimator->host_variance, estimator->local.variance,
+                      rows.count * sizeof(double)));
+    return output_rows(&self->results.variance, rows, estimator->host_variance);
 }
 
 static Status save(void *state, Output *output) {
-    Rbf *self = state;
-    return export_fit(&self->fit, &self->targets, output);
+    return export_fit(&((Rbf *)state)->fit, output);
 }
 
 static Status view(void *state, Csv *table, Picture *picture) {
-    return export_views(&((Rbf *)state)->estimator, table, picture);
+    return export_views(&((Rbf *)state)->results, table, picture);
 }
 
 const Workload rbf_workload = {

@@ -72,7 +72,6 @@ static void sum_by_tiles(const System *system, Queries queries, double *out) {
             RadialMatrix tile = {.centres = system->centres,
                                  .queries = {smaller(down, queries.count - first),
                                              queries.points + first * system->centres.dimensions},
-                                 .smooths = false,
                                  .out = system->tile};
             tile.centres.points = centre_at(&system->centres, centre);
             tile.centres.count = smaller(across, count - centre);
@@ -126,18 +125,21 @@ Status system_multiply(const System *system, const double *weights, bool shared,
     return OK;
 }
 
+double system_relative_norm(const System *system, const double *residual) {
+    double worst = 0;
+    for (int c = 0; c < system->samples.columns; ++c, residual += system->samples.count) {
+        double norm = sqrt(dot_product(residual, residual, system->samples.count));
+        if (norm != 0) worst = isnan(norm) ? INFINITY : fmax(worst, norm / system->sizes[c]);
+    }
+    return worst;
+}
+
 Status system_residual(const System *system, const double *weights, bool shared, double *residual,
                        double *coefficients, double *relative) {
     const Samples *samples = &system->samples;
     TRY(system_multiply(system, weights, shared, residual));
     for (int64_t k = 0; k < system_length(system); ++k) residual[k] = samples->values[k] - residual[k];
     trend_remove(&system->trend, samples->columns, residual, coefficients);
-    *relative = 0;
-    for (int64_t first = 0; first < system_length(system); first += samples->count) {
-        double miss = dot_product(residual + first, residual + first, samples->count);
-        if (miss != 0)
-            *relative =
-                isnan(miss) ? INFINITY : fmax(*relative, sqrt(miss) / system->sizes[first / samples->count]);
-    }
+    *relative = system_relative_norm(system, residual);
     return OK;
 }

@@ -23,8 +23,8 @@ LOCAL Status system_allocate(System *system, Team *team, const Samples *samples,
                              int64_t tile_values);
 LOCAL Status system_load(System *system, const RbfConfig *config);
 
-static inline Queries system_points(const System *system) {
-    return (Queries){system->centres.count, system->centres.points};
+static inline int64_t system_coefficients(const System *system) {
+    return (int64_t)system->centres.monomials * system->samples.columns;
 }
 static inline int64_t system_length(const System *system) {
     return system->samples.count * system->samples.columns;
@@ -37,7 +37,10 @@ LOCAL void system_sum(const System *system, Queries queries, double *out);
  * collective. */
 COLLECTIVE Status system_multiply(const System *system, const double *weights, bool shared, double *out);
 
-/* What the weights miss at the points once the best polynomial is added, which is given too unless
- * `coefficients` is NULL. `relative` is the worst column's norm over its size. */
+/* The worst column's norm over its size. */
+LOCAL double system_relative_norm(const System *system, const double *residual);
+
+/* What the weights miss at the points once the best polynomial is added, and its relative norm. It also gives
+ * that polynomial, unless `coefficients` is NULL. */
 COLLECTIVE Status system_residual(const System *system, const double *weights, bool shared, double *residual,
                                   double *coefficients, double *relative);

@@ -13,8 +13,7 @@ static void swap(int32_t *a, int32_t *b) {
     *b = was;
 }
 
-/* Hoare's selection: puts rows[place] where sorting would, with none greater before it and none less after.
- */
+/* Quickselect (Hoare 1961): leaves no greater row before rows[place], and no lesser one after it. */
 static void select_place(const Samples *samples, int32_t *rows, int64_t count, int64_t axis, int64_t place) {
     for (int64_t low = 0, high = count - 1, turn = 1; low < high; ++turn) {
         double pivot = coordinate(

@@ -1,5 +1,5 @@
-/* A k-d tree that is also an order of the points from coarse to fine: each node holds the point nearest the
- * middle of its cell, and nodes are numbered level by level. See TreePlane. */
+/* A k-d tree (Bentley 1975) that also orders the points from coarse to fine: each node holds the point
+ * nearest the middle of its cell, and nodes are numbered level by level. See TreePlane. */
 #pragma once
 #include "workloads/rbf/samples.h"
 

@@ -1,5 +1,4 @@
-/* The polynomial part, on the host. Its monomials are in the order of SciPy's, of coordinates scaled to [−1,
- * 1]. */
+/* The polynomial part, on the host. Its monomials are in SciPy's order, on coordinates scaled to [−1, 1]. */
 #pragma once
 #include "workloads/rbf/samples.h"
 
@@ -9,8 +8,7 @@ typedef struct {
     Centres terms; /* only its dimensions, degree, monomials and factors */
     double *frame; /* see RadialTrend */
     int64_t count;
-    /* [monomials, count + monomials]. With P = Q R the monomials at the points, a column of Q and then of
-     * R⁻¹. */
+    /* [monomials, count + monomials]: a column of Q, then of R⁻¹. P = Q R is the monomials at the points. */
     double *basis;
     bool determined; /* by the points; if not, the basis is of no use */
 } Trend;
@@ -28,8 +26,7 @@ static inline const double *trend_column(const Trend *trend, int monomial) {
     return trend->basis + monomial * (trend->count + trend->terms.monomials);
 }
 
-/* Takes the best polynomial out of each column of `vectors`. `coefficients`, [monomials, columns] or NULL,
- * gets them. */
+/* Subtracts the best polynomial from each column, and gives its [monomials, columns] unless that is NULL. */
 LOCAL void trend_remove(const Trend *trend, int64_t columns, double *vectors, double *coefficients);
 
 /* The values at a point of the polynomials that make Q. */

@@ -12,23 +12,23 @@ typedef struct {
     int ranks;
     int64_t block, blocks, units;
     double work_ratio[2]; /* the library's work area over a slab, for whole items and for cut ones */
-} Division;
+} Partition;
 
-COLLECTIVE Status division_plan(Division *division, const Problem *problem, bool streams, Comm *comm,
-                                Device *device);
+COLLECTIVE Status partition_plan(Partition *partition, const Problem *problem, bool streams, Comm *comm,
+                                 Device *device);
 
 /* One rank's rounds. */
 typedef struct {
-    const Division *division;
+    const Partition *partition;
     Part largest;
     int64_t capacity; /* for units at once */
     Batches units;
     int slots; /* arenas: 3 if loading and storing overlap the transforms, else 1 */
-} Course;
+} Pipeline;
 
 enum { SLOT_LIMIT = 3 };
 
-COLLECTIVE Status course_plan(Course *course, const Division *division, Team *team);
-LOCAL Part course_part(const Course *course, int64_t round);
+COLLECTIVE Status pipeline_plan(Pipeline *pipeline, const Partition *partition, Team *team);
+LOCAL Part pipeline_part(const Pipeline *pipeline, int64_t round);
 /* Plans all its transforms, and gives the largest work area. For data too large to plan, that is a guess. */
-LOCAL double course_work_bytes(const Course *course, Device *device);
+LOCAL double pipeline_work_bytes(const Pipeline *pipeline, Device *device);
