@@ -59,11 +59,11 @@ static void fit_modes(Work *work) {
     swap_slabs(work);
 }
 
-static void halve_mode(const Work *work, Slice extent, int64_t mode) {
-    if (mode < extent.first || mode >= extent.first + extent.count) return;
+static void halve_mode(const Work *work, Slice own, int64_t mode) {
+    if (mode < own.first || mode >= own.first + own.count) return;
     int64_t inner = work->part->inner.count;
     FftScale scale = {.precision = work->problem->precision,
-                      .values = work->now + (mode - extent.first) * inner * value_bytes(work, 2),
+                      .values = work->now + (mode - own.first) * inner * value_bytes(work, 2),
                       .count = 2 * inner,
                       .factor = 0.5};
     LAUNCH(work->team->device, fft_scale, &scale);

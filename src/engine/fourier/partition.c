@@ -1,8 +1,7 @@
 #include "engine/fourier/partition.h"
 #include "math/fft.h"
 
-/* Values in a run of the file: shorter ones are so slow that they are a last resort, and longer ones gain
- * little. */
+/* Values in a run of the file. Shorter runs are a slow last resort, and longer ones gain little. */
 enum { LEAST_BLOCK = 32, GOOD_BLOCK = 512 };
 /* A stream needs many batches for its stages to overlap, and large ones for its transforms to be fast. */
 enum { GOOD_ROUNDS = 16, LEAST_BATCH_BYTES = 1 << 24, MOST_BATCH_BYTES = 1 << 29 };
@@ -11,11 +10,13 @@ static const double most_resident_bytes = 0x1p32;
 /* A chunk of columns stays in a core's cache, or fills a GPU, and makes messages that are worth sending. */
 enum { LEAST_CHUNKS = 8, THREAD_CHUNK_BYTES = 1 << 18, GPU_CHUNK_BYTES = 1 << 25, MESSAGE_BYTES = 1 << 15 };
 
-static Part part_with_share(const Partition *partition, double share) {
-    Part part = part_of_one_item(partition->problem, share < 1 ? partition->cut : CUT_NONE, partition->fold);
+/* A rank's part of one unit, among so many ranks with equal shares. */
+static Part unit_part(const Partition *partition, int ranks) {
+    Part part = part_of_one_item(partition->problem, ranks > 1 ? partition->cut : CUT_NONE, partition->fold);
     part.inner.count = partition->block;
     if (part.cut == CUT_NONE) return part;
-    part.ranks = (int)fmin(fmax(round(1 / share), 2), partition->ranks);
+    double share = 1.0 / ranks;
+    part.ranks = (int)smaller(ranks, partition->ranks);
     part.chunks = partition->chunks;
     part.rows.count = (int64_t)ceil(share * (double)part.height);
     part.columns.count = (int64_t)ceil(share * (double)part.width);
@@ -64,11 +65,10 @@ static int64_t fold_of(int64_t length) {
 /* Asks the library about a rank's transforms, unless even their data is too large. What it cannot plan gets a
  * ratio that no memory holds. */
 static Status find_work_ratio(Partition *partition, Comm *comm, Device *device) {
-    double share = 1.0 / comm->size;
-    Part unit = part_with_share(partition, share);
+    Part unit = unit_part(partition, comm->size);
     double *ratio = &partition->work_ratio[unit.cut != CUT_NONE];
     *ratio = 0;
-    int64_t units = (int64_t)ceil(share * (double)partition->units);
+    int64_t units = (int64_t)ceil(1.0 / comm->size * (double)partition->units);
     Pipeline pipeline = size_batches(partition, unit, units, (double)device->budget);
     if (bytes_of(partition, &pipeline.largest, 1) <= device_free_bytes(device))
         *ratio = part_work_bytes(&pipeline.largest, device) / part_arena(&pipeline.largest).slab;
@@ -81,7 +81,7 @@ static Status find_work_ratio(Partition *partition, Comm *comm, Device *device) 
 static bool fit_block(Partition *partition, Cut cut, int64_t block, int64_t least, double budget) {
     partition->cut = cut;
     for (set_block(partition, block);; set_block(partition, larger(partition->block / 2, least))) {
-        Part unit = part_with_share(partition, 1.0 / partition->ranks);
+        Part unit = unit_part(partition, partition->ranks);
         bool fits = bytes_of(partition, &unit, 1) <= budget;
         bool overlaps = cut != CUT_NONE || partition->block < 2 * GOOD_BLOCK ||
                         bytes_of(partition, &unit, SLOT_LIMIT) <= budget;
@@ -160,19 +160,12 @@ static Status plan_batches(Pipeline *pipeline, Team *team, double budget) {
 }
 
 Status pipeline_plan(Pipeline *pipeline, const Partition *partition, Team *team) {
-    Part unit = part_with_share(partition, 1.0 / team->comm->size);
-    if (unit.cut != CUT_NONE) {
-        unit.rows = team_slice(team, unit.height);
-        unit.columns = team_slice(team, unit.width);
-        *pipeline = (Pipeline){.partition = partition,
-                               .largest = unit,
-                               .capacity = 1,
-                               .units = batches_unshared(partition->units, 1),
-                               .slots = 1};
-        return OK;
-    }
-    int64_t units = team_slice(team, partition->units).count;
+    Part unit = unit_part(partition, team->comm->size);
     double budget = device_spare_bytes(team->device);
-    *pipeline = size_batches(partition, unit, units, budget);
-    return plan_batches(pipeline, team, budget);
+    *pipeline = size_batches(partition, unit, team_slice(team, partition->units).count, budget);
+    if (unit.cut == CUT_NONE) return plan_batches(pipeline, team, budget);
+    pipeline->largest.rows = team_slice(team, unit.height);
+    pipeline->largest.columns = team_slice(team, unit.width);
+    pipeline->units = batches_unshared(partition->units, 1);
+    return OK;
 }

@@ -1,7 +1,6 @@
 /* What agents and tables need beside their FieldSet's own inputs and outputs. */
 #pragma once
 #include "engine/fields.h"
-#include "workloads/agents/model.h"
 
 /* Refuses an id that repeats, and raises `*next_id` above them all. */
 COLLECTIVE Status state_check_ids(const FieldSet *agents, const char *origin, int64_t *next_id);

@@ -49,7 +49,7 @@ static uint64_t settings_checksum(const World *world) {
     return sum;
 }
 
-/* Outputs of version 0.1.0 have no checksums, so only their arguments can tell. */
+/* If the input has no checksums, only the job's arguments can tell, and the answer is not `sure`. */
 static Status is_unchanged(const World *world, const Job *job, bool *unchanged, bool *sure) {
     const AgentModel *model = world->model;
     uint64_t saved[2] = {0}, found = 0;

@@ -47,9 +47,13 @@ static Forward find_forward(const PathBatch *totals, int maturity, bool hides) {
 static double implied_spread(double price, double strike) {
     if (!(price > 0 && price < fmin(strike, 1))) return NAN;
     double low = 0, high = 64;
-    for (int turn = 0; turn < 80; ++turn)
-        *(outer_option(1, 0, (low + high) / 2, strike, log(strike)) < price ? &low : &high) =
-            (low + high) / 2;
+    for (int turn = 0; turn < 80; ++turn) {
+        double middle = (low + high) / 2;
+        if (outer_option(1, 0, middle, strike, log(strike)) < price)
+            low = middle;
+        else
+            high = middle;
+    }
     return low;
 }
 
@@ -63,9 +67,8 @@ static void find_quote(const PathBatch *totals, const PathsConfig *config, int m
     double mean = mean_of(totals, maturity, which, OPTION_SUM),
            square = mean_of(totals, maturity, which, OPTION_SQUARES),
            covariance = mean_of(totals, maturity, which, OPTION_BY_FORWARD) - mean * f.mean,
-           slope = f.trust > 0
-                       ? (mean_of(totals, maturity, which, OPTION_BY_TILT) - mean * f.tilt) / f.covariance
-                       : 0,
+           with_tilt = mean_of(totals, maturity, which, OPTION_BY_TILT) - mean * f.tilt;
+    double slope = f.trust > 0 ? with_tilt / f.covariance : 0,
            taken = f.trust * slope + (1 - f.trust) * (strike >= 1);
     double value = fmax(mean - taken * f.mean, 0),
            scatter = fmax(square - mean * mean + taken * (taken * f.variance - 2 * covariance), 0),

@@ -25,8 +25,8 @@ typedef struct {
     Smile smile;
 } Paths;
 
-/* A checkpoint's sums serve only the method that made them. Those of version 0.1.0 name none, and had others
- * for fou and for prices. */
+/* A checkpoint's sums serve only the method that made them. One that names no method has other sums for fou
+ * and for prices. */
 enum { METHOD = 2 };
 
 /* Samples that take some tenths of a second. */

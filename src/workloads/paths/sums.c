@@ -42,9 +42,8 @@ static double column_value(const PathBatch *totals, const PathsConfig *config, i
     case PATHS_TIME: return paths_time(config, steps);
     case PATHS_MEAN: return model_mean(config, steps) + model->gain * first;
     case PATHS_VARIANCE:
-        return model->count > 1 ? model->gain * model->gain *
-                                      fmax(mean_moment(totals, MOMENT_SECOND, steps) - first * first, 0)
-                                : 0;
+        if (model->count <= 1) return 0;
+        return model->gain * model->gain * fmax(mean_moment(totals, MOMENT_SECOND, steps) - first * first, 0);
     default: return model->start + model->peak_unit * mean_moment(totals, MOMENT_PEAK, steps);
     }
 }

@@ -61,8 +61,7 @@ static Status widen(void *context, Slice rows, const void *values) {
     return OK;
 }
 
-/* Results stream out as points stream in, so this pass is also what refuses a bad point before anything is
- * written. */
+/* Results stream out as points stream in, so only this pass can refuse a point before any is written. */
 static Status find_box(const Array *points, Comm *comm, Box *box) {
     *box = points->rows ? (Box){{INFINITY, INFINITY, INFINITY}, {-INFINITY, -INFINITY, -INFINITY}} : (Box){0};
     TRY(array_scan(points, slice_even(points->rows, comm->size, comm->rank), widen, box));

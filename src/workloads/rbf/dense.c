@@ -50,7 +50,7 @@ Status dense_allocate(Dense *dense, const System *system, bool many) {
 Status dense_load(Dense *dense) {
     const System *system = dense->system;
     int64_t count = dense->factored.order = system->samples.count, monomials = system->centres.monomials;
-    for (int m = 0; m < 2 * monomials; ++m)
+    for (int m = 0; m < 2 * monomials; ++m) /* Q, on both sides of V */
         TRY(team_copy(system->team, dense->thin + (m < monomials ? m : m + monomials) * count,
                       trend_column(&system->trend, (int)(m % monomials)), count * sizeof(double)));
     return OK;

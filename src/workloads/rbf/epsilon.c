@@ -60,8 +60,8 @@ static Status narrow(Validation *tests, int count, double *low, double *high, do
 static double nearest_distance(const Samples *samples, int64_t row) {
     double nearest = INFINITY;
     for (int64_t k = 0; k < samples->count; ++k) {
-        double distance = squared_distance(samples->dimensions, samples->points + row * samples->dimensions,
-                                           samples->points + k * samples->dimensions);
+        double distance =
+            squared_distance(samples->dimensions, samples_point(samples, row), samples_point(samples, k));
         if (distance > 0 && distance < nearest) nearest = distance;
     }
     return sqrt(nearest);
@@ -121,14 +121,13 @@ Status epsilon_choose(System *systems, Dense *solvers, int count, double toleran
  * insertion sort is enough, as few later points are nearer. */
 Status epsilon_patch(Samples *patch, Pool *pool, const Samples *samples, int which) {
     int64_t count = patch->count;
-    const double *middle = samples->points + (PATCH_COUNT - 1 + which) % samples->count * samples->dimensions;
+    const double *middle = samples_point(samples, (PATCH_COUNT - 1 + which) % samples->count);
     int32_t *rows = NULL;
     double *distances = NULL;
     TRY(POOL_ALLOCATE(pool, rows, count + 1));
     TRY(POOL_ALLOCATE(pool, distances, count + 1));
     for (int32_t row = 0; row < samples->count; ++row) {
-        double distance = squared_distance(samples->dimensions, middle,
-                                           samples->points + (int64_t)row * samples->dimensions);
+        double distance = squared_distance(samples->dimensions, middle, samples_point(samples, row));
         int64_t place = smaller(row, count);
         for (; place && distance < distances[place - 1]; --place) {
             rows[place] = rows[place - 1];

@@ -12,7 +12,7 @@ typedef struct {
 
 /* The team owns the memory. */
 LOCAL Status estimator_allocate(Estimator *self, Fit *fit);
-/* It follows the fit. */
+/* Call it once the fit is finished. */
 LOCAL Status estimator_take_fit(Estimator *self);
 
 /* From `queries` into `estimate`; `rows` numbers them in messages. */

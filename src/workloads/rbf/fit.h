@@ -17,7 +17,7 @@ typedef struct {
 
 /* How one rank spends what is left of its budget. */
 typedef struct {
-    int64_t tile_values, batch; /* queries */
+    int64_t tile_values, batch; /* the second in queries */
     double scratch_bytes;       /* for local solves */
 } FitSizes;
 

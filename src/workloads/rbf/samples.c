@@ -2,7 +2,6 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 static void find_columns(Samples *samples) {
     samples->count = samples->set.total;
@@ -29,8 +28,7 @@ void samples_select(Samples *chosen, const Samples *samples, const int32_t *rows
 }
 
 static int compare_places(const Samples *samples, int64_t a, int64_t b) {
-    const double *first = samples->points + a * samples->dimensions,
-                 *second = samples->points + b * samples->dimensions;
+    const double *first = samples_point(samples, a), *second = samples_point(samples, b);
     for (int axis = 0; axis < samples->dimensions; ++axis)
         if (first[axis] != second[axis]) return first[axis] < second[axis] ? -1 : 1;
     return 0;
@@ -91,7 +89,7 @@ static Status mark_gaps(Samples *samples, const Array *arrays, int64_t *gaps) {
     for (int64_t row = 0; row < samples->count; ++row) {
         bool gap = false;
         for (int axis = 0; axis < samples->dimensions; ++axis)
-            gap |= isnan(samples->points[row * samples->dimensions + axis]);
+            gap |= isnan(samples_point(samples, row)[axis]);
         for (int c = 0; c < samples->columns; ++c) gap |= isnan(samples->values[c * samples->count + row]);
         if (!gap && isnan(samples->smoothing[row]))
             return FAIL(BAD_INPUT,

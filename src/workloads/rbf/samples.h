@@ -12,6 +12,10 @@ typedef struct {
     double *values;    /* [columns, count], like every vector over the points */
 } Samples;
 
+static inline const double *samples_point(const Samples *samples, int64_t row) {
+    return samples->points + row * samples->dimensions;
+}
+
 /* `fields` are the job's, with their true columns. */
 LOCAL Status samples_allocate(Samples *samples, Team *team, const Field *fields, int64_t count);
 /* Allocates and reads them. Rows with a gap are counted and left out, and points at one place become one. */

@@ -3,10 +3,6 @@
 
 enum { TASK_GRAIN = 1 << 13 };
 
-static double coordinate(const Samples *samples, int64_t row, int64_t axis) {
-    return samples->points[row * samples->dimensions + axis];
-}
-
 static void swap(int32_t *a, int32_t *b) {
     int32_t was = *a;
     *a = *b;
@@ -16,13 +12,12 @@ static void swap(int32_t *a, int32_t *b) {
 /* Quickselect (Hoare 1961): leaves no greater row before rows[place], and no lesser one after it. */
 static void select_place(const Samples *samples, int32_t *rows, int64_t count, int64_t axis, int64_t place) {
     for (int64_t low = 0, high = count - 1, turn = 1; low < high; ++turn) {
-        double pivot = coordinate(
-            samples, rows[low + (int64_t)(turn * UINT64_C(0x9E3779B97F4A7C15) >> 1) % (high - low + 1)],
-            axis);
+        int64_t random = (int64_t)(turn * UINT64_C(0x9E3779B97F4A7C15) >> 1);
+        double pivot = samples_point(samples, rows[low + random % (high - low + 1)])[axis];
         int64_t i = low, j = high;
         while (i <= j) {
-            while (coordinate(samples, rows[i], axis) < pivot) ++i;
-            while (coordinate(samples, rows[j], axis) > pivot) --j;
+            while (samples_point(samples, rows[i])[axis] < pivot) ++i;
+            while (samples_point(samples, rows[j])[axis] > pivot) --j;
             if (i <= j) swap(&rows[i++], &rows[j--]);
         }
         if (j < place) low = i;
@@ -37,7 +32,7 @@ static int64_t choose_node(const Samples *samples, int32_t *rows, int64_t count)
     for (int axis = 0; axis < samples->dimensions; ++axis) {
         double low = INFINITY, high = -INFINITY;
         for (int64_t k = 0; k < count; ++k) {
-            double x = coordinate(samples, rows[k], axis);
+            double x = samples_point(samples, rows[k])[axis];
             low = x < low ? x : low;
             high = x > high ? x : high;
         }
@@ -46,8 +41,7 @@ static int64_t choose_node(const Samples *samples, int32_t *rows, int64_t count)
         widest = fmax(widest, high - low);
     }
     for (int64_t k = 0; k < count; ++k) {
-        double distance = squared_distance(samples->dimensions, middle,
-                                           samples->points + (int64_t)rows[k] * samples->dimensions);
+        double distance = squared_distance(samples->dimensions, middle, samples_point(samples, rows[k]));
         if (distance < nearest) chosen = k;
         nearest = distance < nearest ? distance : nearest;
     }
@@ -69,7 +63,7 @@ static void build(const Tree *tree, const Samples *samples, int64_t node, int32_
     tree->rows[node] = *rows++;
     if (!below) return;
     select_place(samples, rows, count - 1, axis, below - 1);
-    tree->planes[node] = (TreePlane){coordinate(samples, rows[below - 1], axis), axis};
+    tree->planes[node] = (TreePlane){samples_point(samples, rows[below - 1])[axis], axis};
     if (count > TASK_GRAIN) {
 #pragma omp task
         build(tree, samples, 2 * node + 1, rows, below);
