@@ -1,16 +1,11 @@
 /* What agents and tables need beside their FieldSet's own inputs and outputs. */
 #pragma once
 #include "engine/fields.h"
-#include "workloads/agents/model.h"
 
 /* Refuses an id that repeats, and raises `*next_id` above them all. */
 COLLECTIVE Status state_check_ids(const FieldSet *agents, const char *origin, int64_t *next_id);
 /* Adds positions on a line once more, as XDMF_LINE. */
 COLLECTIVE Status state_save_line(const FieldSet *agents, Output *output);
-
-/* Of the values as an output holds them, in any order of agents or fields. A field that is 0 throughout does
- * not count. */
-COLLECTIVE Status state_checksum(const FieldSet *agents, uint64_t *checksum);
 
 typedef struct {
     int count;
