@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from . import native, tables
-from .arrays import NONE, NUMPY, Array, Dense, Kind, leading, require_shape, take, take_reals
+from .arrays import NONE, NUMPY, Array, Dense, Kind, leading, require_shape, storage_type, take, take_reals
 from .context import call, context_for, pieces
 from .native import library
 from .ranks import agreed
@@ -77,7 +77,9 @@ def project(points: Array, weight: Array = None, *, comm: Any = None, **camera: 
 
     With `comm`, each rank gives its own points, and gets their positions and the image of all.
     """
-    if comm is not None:
+    # A job subtracts the target before it rounds to f32, so that map coordinates keep their detail.
+    rounds = camera.get("precision") == "f32" and storage_type(take(points, "points")[1]) != "float32"
+    if comm is not None or rounds:
         with Simulation("project", comm=comm, points=points, weight=weight, **camera) as job:
             job.finish()
             return Projection(job["screen"], job["image"])

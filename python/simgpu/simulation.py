@@ -222,7 +222,7 @@ class Simulation:
     def _own_rows(self, name: str, layout: native.Layout) -> range:
         """Those that this rank gave, while there are as many. What is not a row for each item comes whole."""
         field = self.workload.fields.get(name) if self._comm is not None else None
-        if not field or not (self._takes_steps or field.rows_of):
+        if not field or not (self._takes_steps or field.rows_of is not None):
             return range(layout.shape[0])
         for given, (rows, total) in self._given_rows.items():
             if total == layout.shape[0] and (self._takes_steps or given == field.rows_of):

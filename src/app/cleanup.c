@@ -73,8 +73,7 @@ Status cleanup_check(Run *run) {
     return earlier_spare_inputs(folder, &run->task->job);
 }
 
-static Status remove_own(const Path *folder, const char *name, void *context) {
-    (void)folder;
+static Status remove_own(UNUSED const Path *folder, const char *name, void *context) {
     return owners_remove(&((const Cleanup *)context)->owners, name);
 }
 

@@ -9,8 +9,7 @@
 #include <signal.h>
 #include <stdlib.h>
 
-static Status show_info(Simulation *simulation, void *options) {
-    (void)options;
+static Status show_info(Simulation *simulation, UNUSED void *options) {
     TRY(simulation_survey(simulation, true));
     if (simulation->world->rank == 0) help_info(simulation);
     return OK;

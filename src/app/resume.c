@@ -4,7 +4,6 @@
 #include "io/hdf5/checksum.h"
 #include "simulation/setup.h"
 #include <inttypes.h>
-#include <string.h>
 #include <unistd.h>
 
 static Status exists(const Path *path, Comm *world, bool *there) {

@@ -3,7 +3,6 @@
 #include "app/stages.h"
 #include "io/folder/owners.h"
 #include "io/hdf5/extents.h"
-#include <string.h>
 #include <sys/random.h>
 
 enum { TOKEN, LAYOUT, MARKS };

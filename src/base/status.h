@@ -6,6 +6,7 @@
 #else
 #define MUST_USE [[nodiscard]]
 #endif
+#define UNUSED __attribute__((unused))
 #define PRINTF_LIKE(position) __attribute__((format(printf, position, (position) + 1)))
 
 /* Each function that a header declares has one of these marks; inline ones are all local. Every rank of the

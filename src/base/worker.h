@@ -1,4 +1,4 @@
-/* A call that runs on a thread of its own. A zeroed Errand has nothing to do. */
+/* A call that runs on a thread of its own. A zeroed Worker has nothing to do. */
 #pragma once
 #include "base/status.h"
 #include <pthread.h>
@@ -19,5 +19,5 @@ typedef struct {
 
 /* If no thread can be had, the work is done before this returns. */
 LOCAL void worker_start(Worker *worker, WorkerCall *work, void *context, int64_t number);
-/* Waits for it. Returns `earlier` if that is a failure, and else the errand's own status. */
+/* Waits for it. Returns `earlier` if that is a failure, and else the work's own status. */
 LOCAL Status worker_join(Worker *worker, Status earlier);

@@ -1,5 +1,4 @@
 #include "comm/slice.h"
-#include "math/portable.h"
 
 Slice slice_even(int64_t total, int ranks, int rank) {
     int64_t each = total / ranks, extra = total % ranks;

@@ -70,8 +70,8 @@ static Status compile_in(Pool *pool, const char *folder, const Build *build, con
     return run(words, log_path);
 }
 
-static int remove_entry(const char *path, const struct stat *about, int kind, struct FTW *place) {
-    (void)about, (void)kind, (void)place;
+static int remove_entry(const char *path, UNUSED const struct stat *about, UNUSED int kind,
+                        UNUSED struct FTW *place) {
     return remove(path);
 }
 

@@ -96,8 +96,8 @@ static Status join_text(Pool *pool, const CodeSource *source, const char **text)
                       source->after);
 }
 
-static bool save_text(const Build *build, const char *target, const char *path, char *log, size_t log_size) {
-    (void)target;
+static bool save_text(const Build *build, UNUSED const char *target, const char *path, char *log,
+                      size_t log_size) {
     FILE *file = fopen(path, "we");
     bool written = file && fputs(build->text, file) >= 0;
     written = file && fclose(file) == 0 && written;

@@ -1,7 +1,6 @@
 #include "engine/series.h"
 #include "io/hdf5/dataset.h"
 #include <assert.h>
-#include <stdlib.h>
 #include <string.h>
 
 Series series_start(const SeriesColumn *columns, bool keeps) {

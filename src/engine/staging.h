@@ -1,4 +1,4 @@
-/* Moving values of a flat array between a file and the device, beside the device's queued work. A courier may
+/* Moving values of a flat array between a file and the device, beside the device's queued work. A Staging may
  * work on any thread, but on one job at a time. */
 #pragma once
 #include "device/device.h"
@@ -18,7 +18,7 @@ static inline Runs one_run(int64_t first, int64_t count) {
 /* The device owns the memory. */
 LOCAL Status staging_create(Staging *staging, Device *device, Precision precision, int parts);
 
-/* On the device the runs lie end to end. A real array gets imaginary parts of 0 if the courier has two parts.
+/* On the device the runs lie end to end. A real array gets imaginary parts of 0 if the staging has two parts.
  */
 LOCAL Status staging_load(const Staging *staging, const Array *array, Runs runs, void *to);
 

@@ -169,8 +169,8 @@ static Status evaluate(Call *call, void *given) {
         return FAIL(BAD_INPUT, "variance needs a fit of some points with the setting with_variance=true");
     if (empty) device_fill(call->device, estimate, 0, evaluating->estimate.count * sizeof *estimate);
     TRY(call_start_clock(call));
-    for (int64_t done = 0; !empty && done < all.count; done += self->estimator->fit->allowance.batch)
-        TRY(evaluate_some(call, self, slice_piece(all, done, self->estimator->fit->allowance.batch), queries,
+    for (int64_t done = 0; !empty && done < all.count; done += self->estimator->fit->sizes.batch)
+        TRY(evaluate_some(call, self, slice_piece(all, done, self->estimator->fit->sizes.batch), queries,
                           estimate, variance));
     return OK;
 }

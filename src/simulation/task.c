@@ -1,6 +1,6 @@
 #include "simulation/task.h"
 #include "io/arrays/foreign.h"
-#include "io/snapshots/snapshot.h"
+#include "io/snapshots/piece.h"
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>

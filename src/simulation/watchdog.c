@@ -7,8 +7,7 @@
 
 static char last_words[MESSAGE_LIMIT + 128];
 
-static void give_up(int number) {
-    (void)number;
+static void give_up(UNUSED int number) {
     ssize_t written = write(STDERR_FILENO, last_words, strlen(last_words));
     (void)written;
     _exit(FAILED);

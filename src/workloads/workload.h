@@ -53,10 +53,10 @@ typedef struct {
     Status (*draw)(void *self, Picture *frame);
 
     /* For a live simulation, and optional. The first ends the schedule at a time or, if that is NaN, accepts
-     * its new `steps`. The second refuses a state that may not be changed. The third renews what follows from
+     * its new `steps`. The second precedes a write, and may refuse it. The third renews what follows from
      * the fields that have been written, which have a bit each. */
     Status (*set_end)(void *self, double time);
-    Status (*check_writable)(const void *self);
+    Status (*before_write)(void *self);
     Status (*renew)(void *self, uint64_t written);
 } Stepping;
 

@@ -62,13 +62,14 @@ half = comm.Split(comm.rank // 2)
 assert len(simgpu.paths(comm=half, **job)) == [5, 6, 11][comm.rank]
 half.Free()
 
-last = comm.rank == 2
+last, other = comm.rank == 2, simgpu.Simulation.load("run.h5", comm=comm)
 for mistake in (
     lambda: simgpu.gravity(x[own, : 2 if last else 3], 1, comm=comm),
     lambda: simgpu.gravity(x[own], 1, G=1 + last, comm=comm),
     lambda: simgpu.run("fft", comm=comm, field=x[own, : 2 if last else 3]),
     lambda: simgpu.run("fft", comm=comm, field=None if last else x),
     lambda: ours.__setitem__("velocity", v if last else v[own]),
+    lambda: (ours if last else other).advance(),
     lambda: ours.keys() if last else ours.advance(),
 ):
     with pytest.raises(ValueError):

@@ -89,6 +89,26 @@ def test_a_model_from_source_has_its_own_parameters_and_fields(device):
     assert simgpu.Simulation.load("flock.h5", allow_code=True).step == 2
 
 
+def test_a_write_keeps_the_steps_events_and_counts_states_again(device):
+    job = {"model": "predator_prey", "count": 600, "box": 20}
+    sim = simgpu.Simulation("agents", **job)
+    sim.advance(3)
+    eaten = sim.series["eaten"]
+    sim["position"] += 1e-9
+    assert eaten[-1] > 0
+    assert_array_equal(sim.series["eaten"], eaten)
+    town = simgpu.Simulation("agents", model="sir", count=600, box=20)
+    town.advance(3)
+    assert town.series["ill"][-1] > 0
+    town["state"] = 0
+    assert town.series["ill"][-1] == 0
+
+
+def test_f32_projection_keeps_the_detail_of_map_coordinates(device):
+    near, far = (simgpu.project(X + shift, precision="f32").screen for shift in (0, 1e7))
+    assert_allclose(far, near, atol=1e-2)
+
+
 def test_paths_are_the_jobs_however_they_are_cut(device):
     job = {"hurst": 0.1, "steps": 252, "seed": 3, "precision": "f32"}
     whole = simgpu.run("paths", process="fbm", count=20001, **job)["paths"]

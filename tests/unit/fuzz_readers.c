@@ -3,7 +3,7 @@
  * damaged.ENDING in the current folder. */
 #include "io/job/reference.h"
 #include "io/job/resolve.h"
-#include "io/snapshots/snapshot.h"
+#include "io/snapshots/piece.h"
 #include "math/philox.h"
 #include "workloads/nbody/io/io.h"
 #include <stdio.h>

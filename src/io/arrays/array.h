@@ -4,9 +4,6 @@
 #include "base/text.h"
 #include "io/arrays/field.h"
 
-/* A pool that is cleared when its block ends. */
-#define SCOPED_POOL __attribute__((cleanup(pool_clear))) Pool
-
 enum { ARRAY_RANK_LIMIT = 8 };
 
 /* MATLAB, Julia and Fortran store axes in reverse, and only MATLAB's own files say so. */

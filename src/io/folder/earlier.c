@@ -155,8 +155,7 @@ Status earlier_remove(const Folder *folder) {
     return visit_all(&(Visit){.folder = folder, .act = remove_if_due, .manifest = MOVED});
 }
 
-static Status add_path(const Visit *visit, const Path *aside, const Manifest *manifest) {
-    (void)manifest;
+static Status add_path(const Visit *visit, const Path *aside, UNUSED const Manifest *manifest) {
     Path *list = visit->context;
     text_append(list->path, sizeof list->path, "%s%s", *list->path ? ", " : "", aside->path);
     return OK;

@@ -68,8 +68,7 @@ Status folder_remove(const Path *folder, const char *name) {
     return FAIL(BAD_INPUT, "cannot replace %s: %s", file.path, strerror(errno));
 }
 
-static Status remove_temporary(const Path *folder, const char *name, void *context) {
-    (void)context;
+static Status remove_temporary(const Path *folder, const char *name, UNUSED void *context) {
     return folder_remove(folder, name);
 }
 

@@ -117,8 +117,7 @@ typedef struct {
 
 /* A chunk is read, and unpacked, whole. Unless the cache holds all those that one row crosses, each piece of
  * rows reads them again. */
-static Status add_needs(hid_t dataset, const char *file_name, void *context) {
-    (void)file_name;
+static Status add_needs(hid_t dataset, UNUSED const char *file_name, void *context) {
     Needs *needs = context;
     SCOPED_HID creation = H5Dget_create_plist(dataset);
     SCOPED_HID space = H5Dget_space(dataset);

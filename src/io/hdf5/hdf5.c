@@ -204,7 +204,8 @@ Label hdf5_matlab_class(hid_t object) {
     char *text = NULL;
     if (H5Tis_variable_str(type) <= 0) {
         if (H5Tget_size(type) < sizeof name.text) H5Aread(attribute, type, name.text);
-    } else if (H5Aread(attribute, type, &text) >= 0 && text) {
+    } else if (hdf5_check_strings(attribute, "MATLAB_class", 1) == OK &&
+               H5Aread(attribute, type, &text) >= 0 && text) {
         name = label_print("%s", text);
         H5free_memory(text);
     }

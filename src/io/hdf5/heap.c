@@ -13,9 +13,9 @@ static double number_at(const char *bytes, int size) {
 }
 
 /* A conversion that leaves a string as stored: its length, its collection's address and its index. */
-static herr_t leave_as_stored(hid_t from, hid_t to, H5T_cdata_t *state, size_t count, size_t stride,
-                              size_t other_stride, void *values, void *background, hid_t transfer) {
-    (void)count, (void)stride, (void)other_stride, (void)values, (void)background, (void)transfer;
+static herr_t leave_as_stored(hid_t from, hid_t to, H5T_cdata_t *state, UNUSED size_t count,
+                              UNUSED size_t stride, UNUSED size_t other_stride, UNUSED void *values,
+                              UNUSED void *background, UNUSED hid_t transfer) {
     return state->command != H5T_CONV_INIT || H5Tget_size(from) == H5Tget_size(to) ? 0 : -1;
 }
 

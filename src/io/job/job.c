@@ -1,7 +1,7 @@
 #include "io/job/job.h"
 #include "base/log.h"
 #include "io/hdf5/dataset.h"
-#include "io/snapshots/snapshot.h"
+#include "io/snapshots/piece.h"
 #include <stdarg.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -16,14 +16,12 @@ static Status add_entry(Job *job, const char *name, size_t length, Provenance pr
     return pool_print(&job->pool, &entry->origin, "%s%s", entry->prefix, entry->name);
 }
 
-static herr_t add_attribute(hid_t root, const char *name, const H5A_info_t *about, void *job) {
-    (void)root, (void)about;
+static herr_t add_attribute(UNUSED hid_t root, const char *name, UNUSED const H5A_info_t *about, void *job) {
     return add_entry(job, name, strlen(name), FROM_ATTRIBUTE, NULL) == OK ? 0 : -1;
 }
 
 /* A link that leads nowhere is listed too, so that using it gets an error rather than a default. */
-static herr_t add_dataset(hid_t root, const char *name, const H5L_info_t *about, void *job) {
-    (void)about;
+static herr_t add_dataset(hid_t root, const char *name, UNUSED const H5L_info_t *about, void *job) {
     if (hdf5_has(root, name, H5I_GROUP) || hdf5_has(root, name, H5I_DATATYPE)) return 0;
     return add_entry(job, name, strlen(name), FROM_DATASET, NULL) == OK ? 0 : -1;
 }
@@ -157,8 +155,7 @@ Status job_note_file(Job *job, const char *path) {
 }
 
 /* Returns STOPPED if the path leads to the target. */
-static Status compare_file(hid_t dataset, const char *path, void *context) {
-    (void)dataset;
+static Status compare_file(UNUSED hid_t dataset, const char *path, void *context) {
     const struct stat *target = context;
     struct stat about;
     bool same = stat(path, &about) == 0 && about.st_dev == target->st_dev && about.st_ino == target->st_ino;

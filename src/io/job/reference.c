@@ -4,6 +4,7 @@
 #include "io/arrays/foreign.h"
 #include "io/hdf5/dataset.h"
 #include "io/npy/npy.h"
+#include "io/snapshots/piece.h"
 #include "io/snapshots/snapshot.h"
 #include "io/tables/text.h"
 #include <math.h>

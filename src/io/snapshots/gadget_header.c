@@ -50,14 +50,14 @@ static long type_of(const char *name) {
     return *digits && !digits[strspn(digits, "0123456789")] ? strtol(digits, NULL, 10) : -1;
 }
 
-static herr_t stop_at_type(hid_t root, const char *name, const H5L_info_t *about, void *context) {
-    (void)root, (void)about, (void)context;
+static herr_t stop_at_type(UNUSED hid_t root, const char *name, UNUSED const H5L_info_t *about,
+                           UNUSED void *context) {
     return type_of(name) >= 0;
 }
 
 /* Stops, with 1, at a type beyond the limit. */
-static herr_t mark_type(hid_t root, const char *name, const H5L_info_t *about, void *has_group) {
-    (void)root, (void)about;
+static herr_t mark_type(UNUSED hid_t root, const char *name, UNUSED const H5L_info_t *about,
+                        void *has_group) {
     long type = type_of(name);
     if (type >= 0 && type < GADGET_TYPES) ((bool *)has_group)[type] = true;
     return type >= GADGET_TYPES;

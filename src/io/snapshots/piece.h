@@ -26,3 +26,11 @@ LOCAL Status gadget_binary_read(const Source *source, Piece *piece);
 
 LOCAL bool tipsy_is_file(const Source *source);
 LOCAL Status tipsy_read(const Source *source, Piece *piece);
+
+/* Whether the file is either. */
+static inline bool snapshot_is_binary(const char *path) {
+    SCOPED_POOL pool = {0};
+    const Source *source = NULL;
+    return source_open(&pool, path, &source) == OK &&
+           (gadget_binary_is_file(source) || tipsy_is_file(source));
+}

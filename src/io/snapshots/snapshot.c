@@ -56,8 +56,7 @@ typedef struct {
     const char *piece;
 } Noting;
 
-static Status note_source(hid_t dataset, const char *file_name, void *context) {
-    (void)dataset;
+static Status note_source(UNUSED hid_t dataset, const char *file_name, void *context) {
     const Noting *noting = context;
     return strcmp(file_name, noting->piece) == 0 ? OK : job_note_file(noting->job, file_name);
 }
@@ -206,13 +205,6 @@ static void join_blocks(Snapshot *snapshot) {
             (*end)->rows.first = row;
             row += (*end)->rows.count;
         }
-}
-
-bool snapshot_is_binary(const char *path) {
-    SCOPED_POOL pool = {0};
-    const Source *source = NULL;
-    return source_open(&pool, path, &source) == OK &&
-           (gadget_binary_is_file(source) || tipsy_is_file(source));
 }
 
 Status snapshot_open(Job *job, const char *path, const Snapshot **snapshot) {

@@ -9,9 +9,6 @@
 
 typedef struct Snapshot Snapshot;
 
-/* Whether the file is a snapshot that is not HDF5. */
-LOCAL bool snapshot_is_binary(const char *path);
-
 /* Lists what all the pieces hold, given any one of them. The job owns the snapshot. */
 LOCAL Status snapshot_open(Job *job, const char *path, const Snapshot **snapshot);
 

@@ -82,10 +82,9 @@ static Status find(Request *request) {
     return item->found ? OK : refuse_unknown(request);
 }
 
-static Status describe(Simulation *simulation, void *given) {
+static Status describe(UNUSED Simulation *simulation, void *given) {
     Request *request = given;
     const ResultItem *item = &request->item;
-    (void)simulation;
     if (!request->layout) return (Status)refuse_null("the place for the layout");
     TRY(find(request));
     *request->layout = (simgpu_layout){.type = type_of_element(item->element),
@@ -141,11 +140,10 @@ static Status read_field(Request *request, const Numbers *numbers, size_t row_by
     return numbers_fill(numbers, values, request->item.element);
 }
 
-static Status read_rows(Simulation *simulation, void *given) {
+static Status read_rows(UNUSED Simulation *simulation, void *given) {
     Request *request = given;
     const ResultItem *item = &request->item;
     Numbers numbers;
-    (void)simulation;
     TRY(find(request));
     TRY(take_rows(request, &numbers));
     int64_t row_bytes = request->row_numbers * (int64_t)element_bytes(item->element);
@@ -173,6 +171,10 @@ simgpu_status simgpu_read(simgpu_simulation *simulation, const char *name, int64
                      read_rows);
 }
 
+static Status before_write(Simulation *simulation, UNUSED void *given) {
+    return simulation->task.workload->stepping->before_write(simulation->task.self);
+}
+
 static Status write_rows(Simulation *simulation, void *given) {
     Request *request = given;
     simgpu_simulation *self = request->self;
@@ -181,7 +183,8 @@ static Status write_rows(Simulation *simulation, void *given) {
     if (request->field < 0 || workload->fields[request->field].role != ROLE_STATE)
         return FAIL(BAD_INPUT, "%s cannot be written, as it is no field of the state that steps change",
                     request->name);
-    if (workload->stepping->check_writable) TRY(workload->stepping->check_writable(simulation->task.self));
+    if (workload->stepping->before_write && !self->written)
+        TRY(simulation_on_team(simulation, before_write, NULL));
     Numbers numbers;
     TRY(take_rows(request, &numbers));
     numbers.first_row = request->rows.first;
@@ -208,9 +211,8 @@ simgpu_status simgpu_write(simgpu_simulation *simulation, const char *name, int6
                      write_rows);
 }
 
-static Status read_text(Simulation *simulation, void *given) {
+static Status read_text(UNUSED Simulation *simulation, void *given) {
     Request *request = given;
-    (void)simulation;
     if (!request->text) return (Status)refuse_null("the place for the text");
     TRY(find(request));
     if (!request->item.is_text)
@@ -223,9 +225,8 @@ simgpu_status simgpu_read_text(simgpu_simulation *simulation, const char *name, 
                      &(Request){.self = simulation, .name = name, .text = text});
 }
 
-static Status list_names(Simulation *simulation, void *given) {
+static Status list_names(UNUSED Simulation *simulation, void *given) {
     const Request *request = given;
-    (void)simulation;
     if (!request->text) return (Status)refuse_null("the place for the names");
     TRY(live_make_result(request->self, true));
     return result_text(&request->self->result, NULL, &request->self->scratch, request->text);

@@ -81,8 +81,7 @@ static Status read_job(simgpu_simulation *self, const simgpu_job *job) {
     return live_check_alike(self, checksum, "settings and inputs, each input whole");
 }
 
-static Status load(Simulation *simulation, void *unused) {
-    (void)unused;
+static Status load(Simulation *simulation, UNUSED void *unused) {
     TRY(simulation_load(simulation));
     return simulation->task.workload->stepping ? simulation_examine(simulation) : OK;
 }

@@ -85,14 +85,13 @@ typedef struct {
     const char *group; /* with its slash, or empty */
 } Listing;
 
-static herr_t list_attribute(hid_t group, const char *name, const H5A_info_t *about, void *context) {
+static herr_t list_attribute(UNUSED hid_t group, const char *name, UNUSED const H5A_info_t *about,
+                             void *context) {
     const Listing *listing = context;
-    (void)group, (void)about;
     return *name != '_' && fprintf(listing->lines, "%s%s\n", listing->group, name) < 0 ? -1 : 0;
 }
 
-static herr_t list_link(hid_t root, const char *name, const H5L_info_t *about, void *lines) {
-    (void)about;
+static herr_t list_link(hid_t root, const char *name, UNUSED const H5L_info_t *about, void *lines) {
     if (!hdf5_has(root, name, H5I_GROUP))
         return list_attribute(root, name, NULL, &(Listing){.lines = lines, .group = ""});
     Label group = label_print("%s/", name);

@@ -3,9 +3,8 @@
 #include <stdlib.h>
 
 /* A rank that fails alone must not wait for the others; the launcher then ends them. */
-static void finish_mpi(int status, void *unused) {
+static void finish_mpi(int status, UNUSED void *unused) {
     int ended = 0;
-    (void)unused;
     MPI_Finalized(&ended);
     if (!ended && !status) MPI_Finalize();
 }

@@ -23,8 +23,9 @@ enum { STEPS_BETWEEN_LIMITS = 64 };
 
 /* A model's own come from `describe`. */
 static const Field usual_arrays[] = {
-    {FIELD("position", ANY_SHAPE), .help = "[n,DIM]. With it, agents are read and INIT does not run."},
-    {FIELD("id", 1),
+    {FIELD("position", ANY_SHAPE), .role = ROLE_STATE,
+     .help = "[n,DIM]. With it, agents are read and INIT does not run."},
+    {FIELD("id", 1), .element = ELEMENT_I64,
      .help = "Default: 0 to n-1. A model adds an array for each field and table, and its own parameters."},
     {0},
 };
@@ -215,27 +216,27 @@ static Status load(void *state) {
     return state_check_ids(agents, self->arrays[agents->id].origin, &self->config.next_id);
 }
 
-static Status take_over(Agents *self, bool made, const char *saved_totals) {
-    world_reset(&self->world);
-    TRY(made ? world_populate(&self->world) : world_adopt(&self->world, IN_INPUT));
-    TRY(totals_settle(&self->totals, &self->world, made, saved_totals, self->job));
-    return world_limit(&self->world, IN_INPUT);
-}
-
 static Status prepare(void *state) {
     Agents *self = state;
     if (self->frames.image.team) image_clear(&self->frames.image);
-    TRY(take_over(self, is_made(self), self->config.totals));
+    world_reset(&self->world);
+    TRY(is_made(self) ? world_populate(&self->world) : world_adopt(&self->world, IN_INPUT));
+    TRY(totals_settle(&self->totals, &self->world, is_made(self), self->config.totals, self->job));
+    TRY(world_limit(&self->world, IN_INPUT));
     return world_warm_up(&self->world);
 }
 
-static Status check_writable(const void *state) {
-    return totals_check_renewable(&((const Agents *)state)->model);
+static Status before_write(void *state) {
+    Agents *self = state;
+    return totals_before_write(&self->totals, &self->world);
 }
 
-static Status renew(void *state, uint64_t written) {
-    (void)written;
-    return take_over(state, false, NULL);
+static Status renew(void *state, UNUSED uint64_t written) {
+    Agents *self = state;
+    world_reset(&self->world);
+    TRY(world_adopt(&self->world, IN_INPUT));
+    TRY(totals_renew(&self->totals, &self->world));
+    return world_limit(&self->world, IN_INPUT);
 }
 
 static Status advance(void *state, int64_t steps, double *row, double *work) {
@@ -290,5 +291,5 @@ const Workload agents_workload = {
     .prepare = prepare,
     .save = save,
     .stepping =
-        &(const Stepping){.advance = advance, .draw = draw, .check_writable = check_writable, .renew = renew},
+        &(const Stepping){.advance = advance, .draw = draw, .before_write = before_write, .renew = renew},
 };

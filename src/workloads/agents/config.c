@@ -89,8 +89,7 @@ Status config_source(Job *job, const char *file, const char *held, SourceFile *s
     return read_source(job, source);
 }
 
-Status agents_measure(const void *self, const Plan *plan, Team *alone, double *speed) {
-    (void)self, (void)plan;
+Status agents_measure(UNUSED const void *self, UNUSED const Plan *plan, Team *alone, double *speed) {
     AgentUnpack work = {.layout = {.record_bytes = 16, .members = 2, .member = {{0, 8}, {8, 8}}}};
     double seconds = 0;
     for (work.count = 1 << 16; seconds < 1e-3 && work.count <= 1 << 24; work.count *= 4) {

@@ -107,9 +107,8 @@ static Status load(void *state) {
     return fields_load(&self->set, self->arrays);
 }
 
-static Status advance(void *state, int64_t steps, double *row, double *work) {
+static Status advance(void *state, int64_t steps, double *row, UNUSED double *work) {
     Raw *self = state;
-    (void)work;
     self->work.steps = steps;
     if (steps) LAUNCH(self->set.team->device, code_step_columns, &self->work);
     if (row) row[0] = (double)self->set.total;

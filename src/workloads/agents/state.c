@@ -4,18 +4,15 @@
 #include <inttypes.h>
 
 Status state_check_ids(const FieldSet *agents, const char *origin, int64_t *next_id) {
-    Pool pool = {0};
+    SCOPED_POOL pool = {0};
     IdOrder order;
-    Status status = fields_order(agents, &pool, &order);
-    for (int64_t k = 0; status == OK && k < order.rows.count; ++k) {
+    TRY(fields_order(agents, &pool, &order));
+    for (int64_t k = 0; k < order.rows.count; ++k) {
         int64_t id = order.arrived[k].id;
         if (k && id == order.arrived[k - 1].id)
-            status =
-                FAIL(BAD_INPUT, "%s has %" PRId64 " twice; each agent needs an id of its own", origin, id);
+            return FAIL(BAD_INPUT, "%s has %" PRId64 " twice; each agent needs an id of its own", origin, id);
         *next_id = larger(*next_id, id + 1);
     }
-    pool_clear(&pool);
-    TRY(status);
     return comm_reduce(agents->team->comm, next_id, 1, MPI_INT64_T, MPI_MAX);
 }
 

@@ -29,13 +29,11 @@ static Status add_to_checksum(void *context, Slice rows, const void *values) {
 
 /* Of the values as outputs hold them, in any order of agents or fields. A field of zeros does not count. */
 static Status state_checksum(const FieldSet *agents, uint64_t *checksum) {
-    Pool pool = {0};
+    SCOPED_POOL pool = {0};
     Checksum self = {.agents = agents};
-    Status status = fields_download(agents, agents->id, &pool, &self.ids);
-    for (; status == OK && self.field < agents->field_count; ++self.field)
-        status = fields_scan(agents, self.field, add_to_checksum, &self);
-    pool_clear(&pool);
-    TRY(status);
+    TRY(fields_download(agents, agents->id, &pool, &self.ids));
+    for (; self.field < agents->field_count; ++self.field)
+        TRY(fields_scan(agents, self.field, add_to_checksum, &self));
     *checksum = self.sum;
     return comm_add_checksum(agents->team->comm, checksum);
 }
@@ -81,8 +79,16 @@ static Status check_known(const AgentModel *model, int tally) {
                 model->source.name, name, name);
 }
 
-Status totals_check_renewable(const AgentModel *model) {
-    for (int t = 0; t < model_count(model, MODEL_TALLIES); ++t) TRY(check_known(model, t));
+Status totals_before_write(FirstTotals *self, World *world) {
+    for (int t = 0; t < model_count(world->model, MODEL_TALLIES); ++t) TRY(check_known(world->model, t));
+    return world->model->info.observes ? world_observe(world, self->before) : OK;
+}
+
+Status totals_renew(const FirstTotals *self, World *world) {
+    double observed[MODEL_LIST_LIMIT] = {0};
+    if (world->model->info.observes) TRY(world_observe(world, observed));
+    for (int t = 0; t < model_count(world->model, MODEL_TALLIES); ++t)
+        if (observed[t] != 0 || self->before[t] != 0) world->call.totals[t] = observed[t];
     return OK;
 }
 

@@ -4,6 +4,7 @@
 
 typedef struct {
     bool unknown[MODEL_LIST_LIMIT];                        /* of the first state */
+    double before[MODEL_LIST_LIMIT];                       /* as OBSERVE counted them, before a change */
     char text[MODEL_LIST_LIMIT * (MODEL_NAME_LIMIT + 28)]; /* " a=1 b=2", which can hold NaN */
 } FirstTotals;
 
@@ -11,7 +12,9 @@ typedef struct {
  * as they were, and else from OBSERVE. Refuses a model that would read one that is unknown. */
 COLLECTIVE Status totals_settle(FirstTotals *self, World *world, bool made, const char *saved,
                                 const Job *job);
-/* Refuses such a model before its agents are changed. */
-LOCAL Status totals_check_renewable(const AgentModel *model);
+/* Around a change to live agents. The first refuses such a model. The second counts again what OBSERVE
+ * counts, and leaves the rest, such as the last step's events. */
+COLLECTIVE Status totals_before_write(FirstTotals *self, World *world);
+COLLECTIVE Status totals_renew(const FirstTotals *self, World *world);
 /* Puts them in the config, and a checksum of the agents in the output. */
 COLLECTIVE Status totals_save(FirstTotals *self, const World *world, AgentsConfig *config, Output *output);

@@ -33,7 +33,7 @@ const Parameter fft_parameters[] = {
 const Field fft_arrays[] = {
     [FFT_FIELD] = {FIELD("field", FLAT), .allows_complex = true, .surveyed = true,
                    .help = "Real or complex, of any shape."},
-    [FFT_TRANSFORM] = {FIELD("transform", ANY_SHAPE), .role = ROLE_DERIVED,
+    [FFT_TRANSFORM] = {FIELD("transform", ANY_SHAPE), .role = ROLE_DERIVED, .rows_of = "field",
                        .help = "As NumPy's fftn, ifftn, rfftn or irfftn."},
     [FFT_K] = {FIELD("k", ANY_SHAPE), .role = ROLE_DERIVED,
                .help = "[shells]: the wave number in the middle of each shell of a spectrum."},
@@ -41,7 +41,7 @@ const Field fft_arrays[] = {
                    .help = "[shells]: how many modes it holds."},
     [FFT_POWER] = {FIELD("power", ANY_SHAPE), .role = ROLE_DERIVED,
                    .help = "[batch..., shells]: their mean power. Also as spectrum.csv."},
-    [FFT_POTENTIAL] = {FIELD("potential", ANY_SHAPE), .role = ROLE_DERIVED,
+    [FFT_POTENTIAL] = {FIELD("potential", ANY_SHAPE), .role = ROLE_DERIVED, .rows_of = "field",
                        .help = "Its Laplacian is the field less its mean."},
     {0},
 };

@@ -54,9 +54,8 @@ static Status plan_job(void *state, Job *job, Array *arrays, const Resources *gi
     return OK;
 }
 
-static Status measure(const void *state, const Plan *plan, Team *alone, double *speed) {
+static Status measure(const void *state, UNUSED const Plan *plan, Team *alone, double *speed) {
     enum { LENGTH = 1024 };
-    (void)plan;
     Precision precision = ((const Fft *)state)->problem.precision;
     int64_t count = (int64_t)device_scale(alone->device, 256, 8192);
     Fourier *fourier = NULL;
@@ -176,8 +175,7 @@ static Status recall(void *state, Job *checkpoint, Plan *plan) {
     return OK;
 }
 
-static Status view(void *state, Csv *table, Picture *picture) {
-    (void)picture;
+static Status view(void *state, Csv *table, UNUSED Picture *picture) {
     return spectrum_table(&((Fft *)state)->spectrum, table);
 }
 

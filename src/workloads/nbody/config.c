@@ -2,7 +2,6 @@
 #include "io/arrays/coding.h"
 #include "workloads/nbody/models/models.h"
 #include <inttypes.h>
-#include <math.h>
 
 const Parameter nbody_own_parameters[] = {
     {PARAMETER(NbodyConfig, bodies), .path = true, .transient = true,

@@ -1,6 +1,5 @@
 /* The lists of forces and integrators, and the job's tables with their rows added. */
 #include "workloads/nbody/system.h"
-#include <string.h>
 
 /* Each is NAME_force or NAME_integrator, in the folder NAME. */
 // clang-format off
@@ -25,14 +24,13 @@ enum { PARAMETER_LIMIT = 128, FIELD_LIMIT = 32 };
 Parameter nbody_parameters[PARAMETER_LIMIT];
 Field nbody_arrays[FIELD_LIMIT];
 
-static Parameter *add_rows(Parameter *row, const Parameter *rows, size_t offset, size_t size) {
+static Parameter *add_rows(Parameter *row, const Parameter *rows, size_t offset, UNUSED size_t size) {
     assert(size <= sizeof(PartState));
     for (; rows && rows->name; ++rows, ++row) {
         assert(row + 1 < nbody_parameters + PARAMETER_LIMIT);
         *row = *rows;
         row->offset += offset;
     }
-    (void)size;
     return row;
 }
 

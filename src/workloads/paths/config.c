@@ -40,7 +40,7 @@ const Field paths_arrays[] = {
     [PATHS_XI] = {FIELD("xi", FLAT), .range = "[0, inf)",
                   .help =
                       "rbergomi's forward variance: one value, one a step, or rows of time and variance."},
-    [PATHS_PATHS] = {FIELD("paths", ANY_SHAPE), .role = ROLE_DERIVED,
+    [PATHS_PATHS] = {FIELD("paths", ANY_SHAPE), .role = ROLE_DERIVED, .rows_of = "",
                      .help = "[keep, steps] for fgn, else [keep, steps+1]."},
     [PATHS_TIME] = {FIELD("time", ANY_SHAPE), .role = ROLE_DERIVED,
                     .help = "Of each column; for fgn, where its step ends."},
@@ -130,11 +130,11 @@ static Piece piece_at(const PathsConfig *config, const Array *xi, const double *
 }
 
 Status curve_means(const PathsConfig *config, const Array *xi, double end, int64_t steps, double *means) {
-    Pool pool = {0};
+    SCOPED_POOL pool = {0};
     double *values = NULL;
     TRY(POOL_ALLOCATE(&pool, values, xi->rows * xi->columns));
-    Status status = array_read(xi, (Slice){0, xi->rows}, values);
-    for (int64_t step = 0, k = 0; status == OK && step < steps; ++step) {
+    TRY(array_read(xi, (Slice){0, xi->rows}, values));
+    for (int64_t step = 0, k = 0; step < steps; ++step) {
         double from = end * ((double)step / (double)steps), to = end * ((double)(step + 1) / (double)steps);
         for (means[step] = 0;; ++k) {
             Piece piece = piece_at(config, xi, values, k);
@@ -146,8 +146,7 @@ Status curve_means(const PathsConfig *config, const Array *xi, double end, int64
             if (piece.end >= to) break;
         }
     }
-    pool_clear(&pool);
-    return status;
+    return OK;
 }
 
 static Status require(const PathsConfig *config, const char *name, const char *example) {

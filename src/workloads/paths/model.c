@@ -178,8 +178,6 @@ static Status upload_tables(PathModel *model, const PathsConfig *config, const A
 }
 
 Status model_upload_tables(PathModel *model, const PathsConfig *config, const Array *xi, Team *team) {
-    Pool pool = {0};
-    Status status = upload_tables(model, config, xi, team, &pool);
-    pool_clear(&pool);
-    return status;
+    SCOPED_POOL pool = {0};
+    return upload_tables(model, config, xi, team, &pool);
 }

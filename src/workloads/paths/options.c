@@ -106,8 +106,7 @@ Status smile_save(const Smile *smile, const PathBatch *totals, const Array *xi, 
     return OK;
 }
 
-static Label column_name(const void *context, int column) {
-    (void)context;
+static Label column_name(UNUSED const void *context, int column) {
     if (column < 2) return label_print("%s", column ? "strike" : "maturity");
     return label_print("%s", paths_arrays[PATHS_PRICE + column - 2].name);
 }

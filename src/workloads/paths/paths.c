@@ -97,8 +97,7 @@ static Status draw(Paths *self, Slice chunks) {
     return team_wait(self->team);
 }
 
-static Status measure(const void *state, const Plan *plan, Team *alone, double *speed) {
-    (void)plan;
+static Status measure(const void *state, UNUSED const Plan *plan, Team *alone, double *speed) {
     Paths sample = {.config = {.process = FGN,
                                .precision = ((const Paths *)state)->config.precision,
                                .hurst = 0.7,
@@ -231,8 +230,7 @@ static Status save(void *state, Output *output) {
     return output_real(output, "/", paths_arrays[PATHS_XI].name, xi);
 }
 
-static Status view(void *state, Csv *table, Picture *picture) {
-    (void)picture;
+static Status view(void *state, Csv *table, UNUSED Picture *picture) {
     *table = smile_table(&((Paths *)state)->smile);
     return OK;
 }

@@ -29,7 +29,7 @@ static const Field fields[] = {
                 .help = "What to project. A snapshot gives its positions, and a mesh its vertices."},
     [WEIGHT] = {FIELD("weight", 1), .one_for_all = true,
                 .help = "What each point adds to the image. Default: 1."},
-    [SCREEN] = {FIELD("screen", 3), .role = ROLE_DERIVED,
+    [SCREEN] = {FIELD("screen", 3), .role = ROLE_DERIVED, .rows_of = "points",
                 .help = "x and y in pixels, NaN if not ahead of the camera; and depth."},
     [IMAGE] = {FIELD("image", ANY_SHAPE), .role = ROLE_DERIVED,
                .help = "[height,width]: the weight in each pixel. Also as image.png."},
@@ -136,10 +136,9 @@ static Status allocate_for(Project *self, Team *team, int64_t points, bool weigh
     return fields_allocate(&self->batch, team, self->batches.size);
 }
 
-static Status measure(const void *state, const Plan *plan, Team *alone, double *speed) {
+static Status measure(const void *state, UNUSED const Plan *plan, Team *alone, double *speed) {
     enum { COUNT = 1 << 18 };
     const Project *self = state;
-    (void)plan;
     Project sample = {
         .config = {.camera = {.distance = 2, .focal = 256, .width = 256, .height = 256}, .precision = F32}};
     sample.image =
@@ -194,9 +193,8 @@ static Status compute(void *state, int64_t round) {
     return round + 1 < self->batches.rounds ? team_wait(self->team) : image_finish(&self->image);
 }
 
-static Status store(void *state, int64_t round) {
+static Status store(void *state, UNUSED int64_t round) {
     Project *self = state;
-    (void)round;
     return fields_scan(&self->batch, SCREEN, output_piece, &self->screen_output);
 }
 
@@ -223,8 +221,7 @@ static Status save(void *state, Output *output) {
     return output_rows(&image, rows, self->image.values + rows.first * sums->width);
 }
 
-static Status view(void *state, Csv *table, Picture *picture) {
-    (void)table;
+static Status view(void *state, UNUSED Csv *table, Picture *picture) {
     Project *self = state;
     bool lit = self->arrays[POINTS].rows == 0;
     for (int64_t k = 0; !lit && k < image_pixels(&self->image.sums); ++k) lit = self->image.values[k] > 0;

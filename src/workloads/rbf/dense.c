@@ -142,13 +142,14 @@ Status dense_solve(const Dense *dense, int64_t columns, double *vectors) {
 }
 
 /* Each turn solves for the residual again, and is kept if it halves that. */
-static Status refine(const Dense *dense, Pool *pool, double *weights, double *residual, double *coefficients,
+static Status refine(const Dense *dense, double *weights, double *residual, double *coefficients,
                      double *relative) {
+    SCOPED_POOL pool = {0};
     const System *system = dense->system;
     int64_t length = system_length(system), terms = system_coefficients(system);
     double *tried = NULL, better = 0;
-    TRY(POOL_ALLOCATE(pool, tried, length + terms));
-    for (int turn = 0; turn<REFINEMENT_LIMIT && * relative> 1e-11; ++turn) {
+    TRY(POOL_ALLOCATE(&pool, tried, length + terms));
+    for (int turn = 0; *relative > 1e-11 && turn < REFINEMENT_LIMIT; ++turn) {
         TRY(dense_solve(dense, system->samples.columns, residual));
         for (int64_t k = 0; k < length; ++k) tried[k] = weights[k] + residual[k];
         TRY(system_residual(system, tried, false, residual, tried + length, &better));
@@ -166,10 +167,7 @@ Status dense_fit(const Dense *dense, double *weights, double *residual, double *
     size_t bytes = system_length(system) * sizeof *weights;
     TRY(dense_solve(dense, system->samples.columns, memcpy(weights, system->samples.values, bytes)));
     TRY(system_residual(system, weights, false, residual, coefficients, relative));
-    Pool pool = {0};
-    Status status = refine(dense, &pool, weights, residual, coefficients, relative);
-    pool_clear(&pool);
-    return status;
+    return refine(dense, weights, residual, coefficients, relative);
 }
 
 Status dense_diagonal(const Dense *dense, const int32_t *rows, int64_t count, double *diagonal) {

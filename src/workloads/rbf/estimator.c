@@ -5,7 +5,7 @@
 Status estimator_allocate(Estimator *self, Fit *fit) {
     const System *system = &fit->system;
     Device *device = system->team->device;
-    int64_t batch = fit->allowance.batch, dimensions = system->samples.dimensions;
+    int64_t batch = fit->sizes.batch, dimensions = system->samples.dimensions;
     int columns = system->samples.columns;
     *self = (Estimator){.fit = fit, .trend = {.columns = columns}};
     TRY(DEVICE_ALLOCATE(device, self->queries, batch * dimensions));
@@ -21,7 +21,7 @@ Status estimator_allocate(Estimator *self, Fit *fit) {
                         .pitch = fit->method->neighbors,
                         .columns = columns,
                         .capacity = batch};
-    TRY(local_allocate(&self->local, system, sizes, fit->allowance.scratch_bytes));
+    TRY(local_allocate(&self->local, system, sizes, fit->sizes.scratch_bytes));
     return fit->method->with_variance ? DEVICE_ALLOCATE(device, self->local.variance, batch) : OK;
 }
 

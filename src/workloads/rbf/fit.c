@@ -34,7 +34,7 @@ static int patch_count(const Method *method) {
 }
 
 Status fit_allocate(Fit *fit, const Method *method, FitSizes sizes, Team *team) {
-    *fit = (Fit){.method = method, .config = method->config, .allowance = sizes};
+    *fit = (Fit){.method = method, .config = method->config, .sizes = sizes};
     const Samples *samples = method->samples;
     bool ordered = method->kind == FIT_ITERATIVE || method->kind == FIT_LOCAL;
     if (ordered) TRY(tree_allocate(&fit->tree, team->device, samples->count));

@@ -24,7 +24,7 @@ typedef struct {
 typedef struct {
     const Method *method;
     RbfConfig *config;
-    FitSizes allowance;
+    FitSizes sizes;
     Tree tree; /* if the method needs one; the system is then in its order */
     System system;
     Dense dense;

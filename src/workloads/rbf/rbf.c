@@ -90,9 +90,8 @@ static Status plan_job(void *state, Job *job, Array *arrays, const Resources *re
     return OK;
 }
 
-static Status measure(const void *state, const Plan *plan, Team *alone, double *speed) {
+static Status measure(const void *state, UNUSED const Plan *plan, Team *alone, double *speed) {
     const Rbf *self = state;
-    (void)plan;
     int64_t count = device_is_gpu(alone->device) ? 1 << 15 : 1024,
             queries = (int64_t)device_scale(alone->device, 1024, 1 << 15);
     int64_t values = 2 * larger(count, queries);
@@ -159,7 +158,7 @@ static int64_t batch_capacity(const Fit *fit) {
            pace = device_scale(fit->system.team->device, 1e9, 1e12);
     double each = fit->method->with_variance ? count * count / 32 : count;
     if (fit->method->neighbors) each = pow(fit->method->neighbors, 3) / 8;
-    return (int64_t)fmin((double)fit->allowance.batch, fmax(pace / each, 1024));
+    return (int64_t)fmin((double)fit->sizes.batch, fmax(pace / each, 1024));
 }
 
 static Status begin(void *state, Output *output, Rounds *rounds) {

@@ -113,10 +113,8 @@ Status samples_read(Samples *samples, Team *team, const Inputs *inputs, const Rb
     /* An earlier fit has a weight for each of its rows. */
     if (inputs_have_weights(inputs, config))
         return *gaps ? FAIL(BAD_INPUT, "%s is damaged: it has gaps", points->origin) : OK;
-    Pool scratch = {0};
-    Status status = merge_repeats(samples, &scratch, points->origin);
-    pool_clear(&scratch);
-    return status;
+    SCOPED_POOL scratch = {0};
+    return merge_repeats(samples, &scratch, points->origin);
 }
 
 void samples_bounds(const Samples *samples, double *bounds) {

@@ -90,7 +90,7 @@ void trend_at(const Trend *trend, const double *point, double *values) {
 
 /* The pivots of an elimination on Q. */
 Status trend_anchors(const Trend *trend, int32_t *rows) {
-    Pool pool = {0};
+    SCOPED_POOL pool = {0};
     double *rest = NULL;
     int64_t count = trend->count, monomials = trend->terms.monomials;
     TRY(POOL_ALLOCATE(&pool, rest, count * monomials));
@@ -104,6 +104,5 @@ Status trend_anchors(const Trend *trend, int32_t *rows) {
         for (int32_t i = 1; i < count; ++i)
             if (fabs(column[i]) > fabs(column[rows[m]])) rows[m] = i;
     }
-    pool_clear(&pool);
     return OK;
 }

@@ -1,6 +1,6 @@
 /* Where the bodies come from. */
 #include "io/arrays/sequence.h"
-#include "io/snapshots/snapshot.h"
+#include "io/snapshots/piece.h"
 #include "workloads/nbody/io/io.h"
 #include "workloads/nbody/models/generate.h"
 

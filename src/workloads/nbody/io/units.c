@@ -1,5 +1,5 @@
 /* The units of a job's numbers, and the G that goes with them. */
-#include "io/snapshots/snapshot.h"
+#include "io/snapshots/piece.h"
 #include "workloads/nbody/io/io.h"
 #include <math.h>
 #include <string.h>

@@ -9,11 +9,10 @@
 /* Kernels and MPI count sources in an int. */
 enum { SOURCE_LIMIT = 1 << 30, PARTIAL_LIMIT = 1 << 20 };
 
-static Status plan_sums(void *self, const BodySystem *system, Plan *plan) {
+static Status plan_sums(UNUSED void *self, const BodySystem *system, Plan *plan) {
     const NbodyConfig *config = system->config;
     int64_t sources = system->masses.sources;
     double count = (double)plan->items, effort = gravity_effort(sources, plan->items - sources);
-    (void)self;
     if (sources > SOURCE_LIMIT)
         return FAIL(BAD_INPUT, "%" PRId64 " bodies have mass; method=direct takes up to 2^30", sources);
     text_append(plan->summary, sizeof plan->summary, ", direct sum");

@@ -20,8 +20,7 @@ static const Parameter parameters[] = {
     {0},
 };
 
-static Status plan_walks(void *state, const BodySystem *system, Plan *plan) {
-    (void)system;
+static Status plan_walks(void *state, UNUSED const BodySystem *system, Plan *plan) {
     if (plan->items > TREE_BODY_LIMIT)
         return FAIL(BAD_INPUT, "there are %" PRId64 " bodies; method=tree takes up to 3.9e8", plan->items);
     text_append(plan->summary, sizeof plan->summary, ", tree with theta %g",

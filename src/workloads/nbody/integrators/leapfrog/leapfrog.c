@@ -17,35 +17,30 @@ static void kick_and_drift(const BodySystem *system, double dt, int kicks, bool 
     LAUNCH(system->team->device, bodies_advance, &work);
 }
 
-static Label describe(const void *self) {
-    (void)self;
+static Label describe(UNUSED const void *self) {
     return label_print("leapfrog");
 }
 
-static Label advise(const void *self, const BodySystem *system) {
-    (void)self;
+static Label advise(UNUSED const void *self, const BodySystem *system) {
     return label_print("dt below %g%s", system->config->dt,
                        system->gives & GIVES_JERK ? ", or integrator=hermite" : "");
 }
 
-static Status allocate(void *self, BodySystem *system) {
-    (void)self;
+static Status allocate(UNUSED void *self, BodySystem *system) {
     system->worst = NULL;
     return system->masses.least <= light_mass(system)
                ? DEVICE_ALLOCATE(system->team->device, system->worst, 1)
                : OK;
 }
 
-static Status load(void *self, BodySystem *system) {
-    (void)self;
+static Status load(UNUSED void *self, BodySystem *system) {
     if (system->worst) device_fill(system->team->device, system->worst, 0, sizeof *system->worst);
     kick_and_drift(system, 0, 0, false);
     return OK;
 }
 
 /* A step's closing kick shares a pass with the next one's opening. */
-static Status advance(void *self, BodySystem *system, Steps steps, Fault *fault, double *work) {
-    (void)self, (void)work;
+static Status advance(UNUSED void *self, BodySystem *system, Steps steps, Fault *fault, UNUSED double *work) {
     if (!steps.count) TRY(forces_evaluate(system, GIVES_ACCELERATION | GIVES_POTENTIAL));
     for (int64_t done = 0; done < steps.count; ++done) {
         kick_and_drift(system, steps.dt, done ? 2 : 1, true);
