@@ -72,8 +72,7 @@ static SimgpuObserve *const simgpu_user_observe;
 #define spawn(...) simgpu_spawn(context_, __VA_ARGS__)
 #define die() (void)(context_->dead = true)
 #define claim(slot, key, priority) \
-    ((void)__COUNTER__,            \
-     simgpu_claim(context_, simgpu_slot(context_, __LINE__, slot), (uint64_t)(int64_t)(key), priority))
+    simgpu_claim(context_, simgpu_slot(context_, __LINE__, slot), (uint64_t)(int64_t)(key), priority)
 #endif
 #define won(slot) simgpu_won(context_, __LINE__, slot)
 

@@ -31,7 +31,6 @@ typedef struct {
     int dimensions, won_offset;
     bool dynamic;  /* it uses spawn, die or claim */
     bool observes; /* it has an OBSERVE */
-    int claims;    /* places in its source that make one */
     int count[MODEL_LISTS];
     ModelItem items[MODEL_LISTS][MODEL_LIST_LIMIT];
 } ModelInfo;

@@ -46,7 +46,6 @@ SIMGPU_ENTRY(simgpu_describe) {
     info->dimensions = DIM;
     info->won_offset = sizeof(Agent);
     info->dynamic = SIMGPU_DYNAMIC;
-    info->claims = __COUNTER__; /* which each use of `claim` has raised */
     info->observes = SIMGPU_OBSERVES;
 
     FIELDS(SIMGPU_LIST_FIELD)

@@ -63,6 +63,13 @@ class Dense:
         return native.Array((self.view.data or 0) + first * width * size, count * width, self.view.type)
 
 
+def address_of(array: Array) -> int:
+    """The first way is three times quicker."""
+    if array.size and array.flags.writeable:
+        return ctypes.addressof(ctypes.c_char.from_buffer(array))
+    return int(array.ctypes.data)
+
+
 class Kind:
     """NumPy's arrays. Subclasses are those of other libraries, on one device."""
 
@@ -71,11 +78,11 @@ class Kind:
 
     def dense(self, array: Array, dtype: str, copy: bool = False) -> Dense:
         array = array.astype(dtype, "C", copy=copy or not array.flags.aligned)
-        return Dense(array, array.ctypes.data, dtype)
+        return Dense(array, address_of(array), dtype)
 
     def empty(self, shape: Sequence[int], dtype: str) -> Dense:
         array = np.empty(shape, dtype)
-        return Dense(array, array.ctypes.data, dtype)
+        return Dense(array, address_of(array), dtype)
 
     def zeros(self, shape: Sequence[int], like: Array) -> Array:
         return np.zeros(shape, like.dtype)

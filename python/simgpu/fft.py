@@ -147,6 +147,8 @@ def one_axis(name: str, operation: int) -> "OneAxis":
         plan: None = None,
     ) -> Array:
         kind, x = checked(x, operation, norm, workers, plan)
+        if n is not None and n < 1:
+            raise ValueError(f"n is {n}; it must be 1 or more")
         if not -x.ndim <= operator.index(axis) < x.ndim:
             raise IndexError(f"there is no axis {axis}, as x has {x.ndim}")
         usual = 2 * (x.shape[axis] - 1) if operation == REAL_INVERSE else x.shape[axis]
@@ -169,6 +171,8 @@ def many_axes(name: str, operation: int, usual_axes: Integers) -> "ManyAxes":
         plan: None = None,
     ) -> Array:
         kind, x = checked(x, operation, norm, workers, plan)
+        if operation < REAL_FORWARD and axes is not None and not np.size(axes):
+            return x
         chosen, lengths = settle_axes(x.shape, s, axes)
         if operation == REAL_INVERSE and s is None and lengths:
             lengths[-1] = 2 * (lengths[-1] - 1) or 1

@@ -12,22 +12,23 @@ from .arrays import Array, Kind, storage_type
 SHAPE, ROWS, TYPE = range(3)
 
 
-@contextlib.contextmanager
-def agreed(comm: Any) -> Iterator[None]:
+def agreed(comm: Any) -> contextlib.AbstractContextManager[None]:
     """If the block raises on one rank, it raises on all, so that none is left waiting."""
-    if comm is not None and not (hasattr(comm, "Is_inter") and comm and not comm.Is_inter()):
+    return contextlib.nullcontext() if comm is None else sharing_failures(comm)
+
+
+@contextlib.contextmanager
+def sharing_failures(comm: Any) -> Iterator[None]:
+    if not (hasattr(comm, "Is_inter") and comm and not comm.Is_inter()):
         raise ValueError("comm must be an intracommunicator of mpi4py, such as MPI.COMM_WORLD")
     failure = None
     try:
         yield
     except (ValueError, TypeError, MemoryError) as error:
-        if comm is None:
-            raise
         failure = error
-    if comm is not None:
-        for rank, other in enumerate(comm.allgather(failure)):
-            if other is not None:
-                raise failure or type(other)(f"on rank {rank}: {other}")
+    for rank, other in enumerate(comm.allgather(failure)):
+        if other is not None:
+            raise failure or type(other)(f"on rank {rank}: {other}")
 
 
 def gather(comm: Any, name: str, kind: Kind, array: Array) -> tuple[Any, range]:

@@ -89,7 +89,8 @@ static Status fill_result(Streamer *self, bool reopens, const Monitor *monitor) 
     Simulation *simulation = run->simulation;
     TRY(output_reopen(&self->result, run_comm(run), folder_file(&run->folder->path, RESULT_NAME).path,
                       reopens ? VALUES_NAME : NULL));
-    self->result.written = &self->written;
+    self->result.note = extents_add;
+    self->result.noted = &self->written;
     TRY(simulation_begin_result(simulation, &self->result));
     if (reopens && self->result.layout != self->marks[LAYOUT])
         return FAIL(FAILED, "this HDF5 library lays the result out otherwise than the one that began it; go "

@@ -119,7 +119,7 @@ Status image_remember(const Image *image, Output *checkpoint) {
 Status image_recall(const Image *image, const Job *checkpoint) {
     int64_t pixels = image_pixels(&image->sums);
     for (int d = 0; d < image->sums.digits && image->team->comm->rank == 0; ++d) {
-        TRY(dataset_read_all(checkpoint, digit_name(d).text, ELEMENT_I64, pixels, image->words));
+        TRY(job_read_dataset(checkpoint, digit_name(d).text, ELEMENT_I64, pixels, image->words));
         TRY(team_copy(image->team, image->sums.words + d * pixels, image->words,
                       pixels * sizeof *image->words));
     }

@@ -1,6 +1,7 @@
 #include "engine/series.h"
 #include "io/hdf5/dataset.h"
 #include <assert.h>
+#include <stdlib.h>
 #include <string.h>
 
 Series series_start(const SeriesColumn *columns, bool keeps) {
@@ -38,12 +39,12 @@ Status series_restore(Series *series, const Job *file, int64_t step, int64_t *fi
     double *columns = NULL, row[SERIES_WIDTH_LIMIT] = {0};
     TRY(POOL_ALLOCATE(&pool, steps, count + 1));
     TRY(POOL_ALLOCATE(&pool, columns, series->keeps ? count * series->width : 0));
-    TRY(dataset_read_all(file, "series/step", ELEMENT_I64, count, steps));
+    TRY(job_read_dataset(file, "series/step", ELEMENT_I64, count, steps));
     *first_step = steps[0];
     double *next = columns;
     for (const SeriesColumn *column = series->columns; series->keeps && column->name;
          next += count * column++->width)
-        TRY(dataset_read_all(file, label_print("series/%s", column->name).text, ELEMENT_F64,
+        TRY(job_read_dataset(file, label_print("series/%s", column->name).text, ELEMENT_F64,
                              count * column->width, next));
     for (int64_t k = 0; k < count && steps[k] < step; ++k) {
         int offset = 0;

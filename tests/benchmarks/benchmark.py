@@ -8,6 +8,7 @@ import bench_fft
 import bench_nbody
 import bench_paths
 import bench_project
+import bench_python
 import bench_rbf
 from bench import Bench
 
@@ -20,7 +21,15 @@ def main() -> None:
     options = parser.parse_args()
     bench = Bench(options.build.resolve(), options.repeats)
     print(f"{'case':<44}{'G / s':>10}  {'baseline':<16}{'G / s':>10}{'ratio':>8}")
-    for workload in (bench_nbody, bench_project, bench_agents, bench_fft, bench_paths, bench_rbf):
+    for workload in (
+        bench_nbody,
+        bench_project,
+        bench_agents,
+        bench_fft,
+        bench_paths,
+        bench_rbf,
+        bench_python,
+    ):
         for case in workload.cases(bench):
             if all(word in case.name for word in options.words):
                 rate, baseline = case.rate() / 1e9, case.baseline() / 1e9

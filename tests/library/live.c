@@ -179,7 +179,7 @@ TEST(a_transform_gives_its_result_in_memory) {
             {.name = "field", .values = place(SIMGPU_F64, wave, COUNT), .axes = 2, .shape = {SIDE, SIDE}},
             {0}});
     simgpu_array modes = blank(2 * COUNT), row = place(SIMGPU_F32, NULL, 2 * SIDE);
-    REFUSED("after simgpu_finish", simgpu_read(fft, "transform", 0, modes));
+    REFUSED("once it has finished", simgpu_read(fft, "transform", 0, modes));
     REFUSED("takes no steps", simgpu_advance(fft, 1));
     SUCCEEDS(simgpu_finish(fft));
     SUCCEEDS(simgpu_read(fft, "transform", 0, modes));

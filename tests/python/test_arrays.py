@@ -95,6 +95,14 @@ def test_a_simulation_gives_copies_that_outlive_it(library):
     assert_array_equal(library.back(velocity, given), x.astype(np.float32))
 
 
+def test_tracers_among_many_bodies(device):
+    x, m = bodies(70000)
+    m[np.arange(len(m)) % 701 != 3] = 0
+    apart = x[m > 0] - x[::97, None]
+    wanted = (apart * (m[m > 0] * ((apart**2).sum(-1) + 0.01) ** -1.5)[..., None]).sum(1)
+    assert_allclose(simgpu.gravity(x, m, softening=0.1).acceleration[::97], wanted, atol=1e-10)
+
+
 def test_empty_arrays(library):
     x = library.make(np.zeros((0, 3)))
     assert library.back(simgpu.gravity(x, 1).acceleration, x).shape == (0, 3)

@@ -16,8 +16,8 @@ from simgpu import native
 @pytest.mark.parametrize(
     ("balance", "exchange", "standin"),
     [
-        ("even", "mpi", False),
-        ("auto", "auto", True),
+        ("even", "mpi", True),
+        ("auto", "auto", False),
         pytest.param("even", "nccl", False, marks=pytest.mark.gpu),
     ],
 )
@@ -54,6 +54,7 @@ try:
     {ENDLESS[work]}
 except KeyboardInterrupt:
     sys.stderr = sys.__stderr__
+    simgpu.configure(progress=False)
     sim.advance(5)
     assert np.array_equal(sim["position"], simgpu.run("nbody", steps=sim.step, **job)["position"])
     print(shown.getvalue())

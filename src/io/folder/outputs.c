@@ -47,7 +47,7 @@ Outputs outputs_of_old_job(Job *file) {
     if (!job_find(file, "series_every")) return (Outputs){.views = old_views(file)};
     /* A snapshot has no series, and so does not tell the first step. */
     if (POOL_ALLOCATE(&file->pool, steps, rows + 1) != OK ||
-        (rows > 0 && dataset_read_all(file, "series/step", ELEMENT_I64, rows, steps) != OK))
+        (rows > 0 && job_read_dataset(file, "series/step", ELEMENT_I64, rows, steps) != OK))
         return (Outputs){0};
     return (Outputs){.steps = true,
                      .xdmf = job_find(file, "position"),

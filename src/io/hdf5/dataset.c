@@ -307,11 +307,3 @@ int64_t dataset_count(hid_t file, const char *path) {
     SCOPED_HID dataset = H5Dopen2(file, path, H5P_DEFAULT);
     return dataset < 0 ? 0 : hdf5_count(dataset);
 }
-
-Status dataset_read_all(const Job *job, const char *path, Element element, int64_t count, void *values) {
-    SCOPED_HID dataset = H5Dopen2(job->file, path, H5P_DEFAULT);
-    if (dataset >= 0 && hdf5_count(dataset) == count &&
-        hdf5_read_all(dataset, element == ELEMENT_I64 ? H5T_NATIVE_INT64 : H5T_NATIVE_DOUBLE, values) >= 0)
-        return OK;
-    return FAIL(BAD_INPUT, "%s is damaged: %s is missing, or has another size", job->path, path);
-}

@@ -1,6 +1,7 @@
 /* HDF5 datasets and attributes as arrays. */
 #pragma once
-#include "io/job/job.h"
+#include "io/arrays/array.h"
+#include "io/hdf5/hdf5.h"
 
 /* Opens a dataset that is known to exist, with the chunk cache that reading it piecewise needs, and refuses
  * storage that cannot be read. The pool closes it. */
@@ -15,7 +16,5 @@ LOCAL Status dataset_open_path(Pool *pool, hid_t file, const char *file_name, co
 /* Makes a dataset's array follow netCDF's attributes for packed values and gaps, if it has any. */
 LOCAL Status netcdf_decode(Pool *pool, hid_t dataset, Array *array);
 
-/* Reads all of a dataset that this program wrote, which must have `count` values. */
-LOCAL Status dataset_read_all(const Job *job, const char *path, Element element, int64_t count, void *values);
 /* How many values it has; 0 if there is none. */
 LOCAL int64_t dataset_count(hid_t file, const char *path);

@@ -30,7 +30,8 @@ static Status add(Extents *extents, Slice bytes) {
     return OK;
 }
 
-Status extents_add(Extents *extents, Slice bytes) {
+Status extents_add(void *context, Slice bytes) {
+    Extents *extents = context;
     pthread_mutex_lock(&extents->mutex);
     Status status = bytes.count ? add(extents, bytes) : OK;
     pthread_mutex_unlock(&extents->mutex);

@@ -12,14 +12,14 @@ typedef struct {
 } Extent;
 
 /* A zeroed one is empty. */
-typedef struct Extents {
+typedef struct {
     Extent *items;
     int64_t count, capacity, summed;
     pthread_mutex_t mutex;
 } Extents;
 
 /* Any thread may call this. */
-LOCAL Status extents_add(Extents *extents, Slice bytes);
+LOCAL Status extents_add(void *extents, Slice bytes);
 LOCAL void extents_close(Extents *extents);
 
 /* Reads the new bytes back from the file to sum them, so a job with no checkpoint pays nothing. */

@@ -4,7 +4,6 @@
 #include "io/hdf5/output.h"
 #include "comm/slice.h"
 #include "io/hdf5/checksum.h"
-#include "io/hdf5/extents.h"
 #include "math/digest.h"
 #include <string.h>
 #include <sys/mman.h>
@@ -229,7 +228,7 @@ static Slice bytes_of(const OutputArray *array, Slice rows) {
 }
 
 Status output_rows(const OutputArray *array, Slice rows, const void *values) {
-    if (array->output->written) TRY(extents_add(array->output->written, bytes_of(array, rows)));
+    if (array->output->note) TRY(array->output->note(array->output->noted, bytes_of(array, rows)));
     return shared_write(&array->output->shared, bytes_of(array, rows), values);
 }
 

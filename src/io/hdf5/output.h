@@ -17,9 +17,10 @@ typedef struct {
     Comm *comm;
     Pool pool;
     SharedFile shared;
-    const char *previous;    /* for a checkpoint, which gets a checksum: the name that the last one takes */
-    struct Extents *written; /* that note what is written, or NULL */
-    uint64_t layout;         /* a checksum of where its datasets lie */
+    const char *previous; /* for a checkpoint, which gets a checksum: the name that the last one takes */
+    Status (*note)(void *noted, Slice bytes); /* is told what is written; or NULL */
+    void *noted;
+    uint64_t layout; /* a checksum of where its datasets lie */
 
     /* On the first rank: HDF5's own bytes, and the datasets' in rising order. */
     int skeleton;

@@ -217,3 +217,11 @@ void job_print_warnings(const Job *job) {
     for (const Text *warning = job->warnings; warning; warning = warning->next)
         log_warning("%s", warning->text);
 }
+
+Status job_read_dataset(const Job *job, const char *path, Element element, int64_t count, void *values) {
+    SCOPED_HID dataset = H5Dopen2(job->file, path, H5P_DEFAULT);
+    if (dataset >= 0 && hdf5_count(dataset) == count &&
+        hdf5_read_all(dataset, element == ELEMENT_I64 ? H5T_NATIVE_INT64 : H5T_NATIVE_DOUBLE, values) >= 0)
+        return OK;
+    return FAIL(BAD_INPUT, "%s is damaged: %s is missing, or has another size", job->path, path);
+}

@@ -47,6 +47,11 @@ bool source_calls_events(const char *code) {
     return has_match(code, "\\b(spawn|die|claim)" BLANKS "[(]", NULL);
 }
 
+int source_slots_claimed(const char *code) {
+    return has_match(code, "\\bclaim" BLANKS "[(]", NULL) +
+           has_match(code, "\\bclaim" BLANKS "[(].*\\bclaim" BLANKS "[(]", NULL);
+}
+
 /* A helper that is handed all the totals may read any. */
 bool source_reads_total(const char *code, const char *tally) {
     char pattern[256];

@@ -10,6 +10,8 @@ LOCAL Status source_strip(Pool *pool, const char *text, const char **code);
 
 /* These take stripped text. The first is for spawn, die and claim. */
 LOCAL bool source_calls_events(const char *code);
+/* A first guess at an agent's claims in a phase. Their buffers grow if it is short. */
+LOCAL int source_slots_claimed(const char *code);
 LOCAL bool source_reads_total(const char *code, const char *tally);
 
 /* Puts a failed build's message in the model's terms, where the compiler's would point into our headers. */

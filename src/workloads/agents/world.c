@@ -1,6 +1,7 @@
 #include "workloads/agents/world.h"
 #include "math/exact.h"
 #include "workloads/agents/precision.h"
+#include "workloads/agents/source_text.h"
 #include <inttypes.h>
 
 static size_t counts_bytes(const World *world) {
@@ -38,7 +39,7 @@ Status world_allocate(World *world, Team *team, int64_t count, bool made) {
     TRY(fields_grow(agents, rows));
     if (!made || model->info.dimensions || !is_in_place(model)) TRY(fields_reserve_next(agents, rows));
     if (model->info.dynamic)
-        TRY(events_allocate(&world->events, team, rows, (int)smaller(model->info.claims, 2)));
+        TRY(events_allocate(&world->events, team, rows, source_slots_claimed(model->stripped)));
     if (model->info.dimensions) TRY(precision_allocate(agents, &world->scratch));
     world->counts = device_allocate(team->device, 1, sizeof *world->counts, MEMORY_PINNED);
     /* Faults are rare, so a model writes them straight to the host. */

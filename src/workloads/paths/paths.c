@@ -204,7 +204,7 @@ static Status recall(void *state, Job *checkpoint, Plan *plan) {
     batches_skip(&self->summing, smaller(chunks, summed));
     batches_skip(&self->storing, larger(chunks - summed, 0));
     plan->work = fmax(plan->work - (double)chunk_first_path(model, chunks) * (double)model->steps, 0);
-    return dataset_read_all(checkpoint, "_sums", ELEMENT_I64, sums_words(model), self->totals.moments);
+    return job_read_dataset(checkpoint, "_sums", ELEMENT_I64, sums_words(model), self->totals.moments);
 }
 
 static Status store(void *state, int64_t round) {

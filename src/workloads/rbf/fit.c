@@ -182,7 +182,7 @@ Status fit_remember(Fit *fit, Output *checkpoint) {
 static Status recall_finished(Fit *fit, Job *checkpoint) {
     TRY(job_real(checkpoint, "_fit_residual", &fit->residual));
     TRY(job_integer(checkpoint, "_iterations", &fit->iterative.iterations));
-    TRY(dataset_read_all(checkpoint, "_fit_weights", ELEMENT_F64, system_length(&fit->system), fit->scratch));
+    TRY(job_read_dataset(checkpoint, "_fit_weights", ELEMENT_F64, system_length(&fit->system), fit->scratch));
     for (int64_t k = 0; k < system_length(&fit->system); ++k)
         fit->weights[k] = fit->scratch[ordered_place(fit, k)];
     fit->recalled = true;
@@ -190,7 +190,7 @@ static Status recall_finished(Fit *fit, Job *checkpoint) {
     const Entry *entry = job_find(checkpoint, "solver");
     if (entry) TRY(job_text(checkpoint, entry, &solver));
     if (entry) TRY(parameter_parse(parameter_find(rbf_parameters, "solver"), solver, fit->config));
-    return dataset_read_all(checkpoint, "_fit_polynomial", ELEMENT_F64, system_coefficients(&fit->system),
+    return job_read_dataset(checkpoint, "_fit_polynomial", ELEMENT_F64, system_coefficients(&fit->system),
                             fit->coefficients);
 }
 

@@ -76,10 +76,10 @@ Status iterative_recall(Iterative *self, Job *checkpoint) {
     const System *system = self->preconditioner.system;
     /* A checkpoint of version 0.1.0 may have more points, as it keeps repeats apart. Then start afresh. */
     if (dataset_count(checkpoint->file, "_weights") > system_length(system)) return OK;
-    TRY(dataset_read_all(checkpoint, "_weights", ELEMENT_F64, system_length(system), self->weights));
-    TRY(dataset_read_all(checkpoint, "_residual", ELEMENT_F64, system_length(system), self->residual));
-    TRY(dataset_read_all(checkpoint, "_direction", ELEMENT_F64, system_length(system), self->direction));
-    TRY(dataset_read_all(checkpoint, "_energies", ELEMENT_F64, system->samples.columns, self->energies));
+    TRY(job_read_dataset(checkpoint, "_weights", ELEMENT_F64, system_length(system), self->weights));
+    TRY(job_read_dataset(checkpoint, "_residual", ELEMENT_F64, system_length(system), self->residual));
+    TRY(job_read_dataset(checkpoint, "_direction", ELEMENT_F64, system_length(system), self->direction));
+    TRY(job_read_dataset(checkpoint, "_energies", ELEMENT_F64, system->samples.columns, self->energies));
     TRY(job_integer(checkpoint, "_iterations", &self->iterations));
     TRY(job_integer(checkpoint, "_last_gain", &self->last_gain));
     TRY(job_real(checkpoint, "_best", &self->best));

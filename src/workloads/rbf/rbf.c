@@ -19,8 +19,12 @@ typedef struct {
     int64_t skipped; /* queries that an earlier run has stored */
 } Rbf;
 
-/* Of a rank, in a job whose queries come later. */
-enum { LATER_QUERIES = 1 << 18 };
+/* To plan for, in a job whose queries come later. A small fit must not pay for clearing large buffers. */
+static int64_t later_queries(const Team *team, int64_t points) {
+    return team->comm->size > 1 || device_is_gpu(team->device) || points > 1024
+               ? (int64_t)team->comm->size << 18
+               : 1 << 12;
+}
 
 static const char *const fit_names[] = {"a dense fit", "an iterative fit", "local fits", "an earlier fit"};
 
@@ -66,7 +70,7 @@ static Status plan_job(void *state, Job *job, Array *arrays, const Resources *re
                        label_count(given - plan->items, "repeated row").text,
                        label_count(plan->items, "point").text));
     TRY(method_choose(&self->method, config, &self->inputs, &self->samples,
-                      resources->open_ended && !queries ? (int64_t)LATER_QUERIES * resources->team->comm->size
+                      resources->open_ended && !queries ? later_queries(resources->team, plan->items)
                                                         : self->inputs.targets.rows));
     double count = (double)plan->items;
     TRY(trend_check(&self->samples, (int)config->degree, arrays[RBF_POINTS].origin));
