@@ -9,13 +9,15 @@ typedef struct {
     simgpu_array position, mass, acceleration, potential;
 } Arguments;
 
-static Status weigh(void *masses, Slice rows, const void *values) {
-    const double *mass = values;
-    for (int64_t i = 0; i < rows.count; ++i)
-        if (!(mass[i] >= 0 && mass[i] < INFINITY))
+static Status weigh(Call *call, simgpu_array mass, Masses *masses) {
+    const double *values = NULL;
+    TRY(call_take_on_host(call, mass, &values));
+    for (int64_t i = 0; i < mass.count; ++i)
+        if (!(values[i] >= 0 && isfinite(values[i])))
             return FAIL(BAD_INPUT, "mass has %g in row %" PRId64 "; it must be finite, and 0 or more",
-                        mass[i], rows.first + i);
-    return masses_add(masses, rows, values);
+                        values[i], i);
+    TRY(masses_add(masses, (Slice){0, mass.count}, values));
+    return comm_reduce(call->team->comm, &masses->sources, 1, MPI_INT64_T, MPI_SUM);
 }
 
 static Status check_rounding(const BodySystem *system) {
@@ -43,8 +45,7 @@ static Status find_forces(Call *call, void *given) {
                   &bodies->acceleration));
     TRY(call_take(call, arguments->potential, "potential", SIMGPU_F64, count, WRITES | OPTIONAL,
                   &bodies->potential));
-    TRY(masses_scan(call->team, bodies->mass, bodies->count, weigh, &system.masses));
-    TRY(comm_reduce(call->team->comm, &system.masses.sources, 1, MPI_INT64_T, MPI_SUM));
+    TRY(weigh(call, arguments->mass, &system.masses));
 
     /* All ranks must make the same sums, though only some may want the potential. */
     int64_t counts[2] = {bodies->count, bodies->potential != NULL}, before[2];

@@ -318,7 +318,9 @@ def test_an_illegal_access_moves_the_rank_to_the_cpu(launcher, trap, kind, ranks
     run = on_two_nodes(launcher(kind)) if nodes == 2 else launcher(kind)
     each, cause = faulty(run, ranks)
     outcome = run(*job, "--comm", comm, each=each)
-    assert_fell_back(outcome, 0, cause, ",".join(["cpu", run.backend if nodes == 2 else "cpu"][:ranks]))
+    # With --comm nccl the ranks pretend to be two hosts, so the second has a card too, and keeps it.
+    second = run.backend if nodes == 2 or comm == "nccl" else "cpu"
+    assert_fell_back(outcome, 0, cause, ",".join(["cpu", second][:ranks]))
     assert "Resuming from step" in outcome.err
     assert outcome.result["run@comm"] == "mpi"
     np.testing.assert_array_equal(outcome.result["state"], expected)

@@ -24,18 +24,6 @@ Status masses_add(void *context, Slice rows, const void *values) {
     return OK;
 }
 
-Status masses_scan(Team *team, const double *mass, int64_t count, ArrayUse *use, void *context) {
-    SCOPED_POOL pool = {0};
-    double *values = NULL;
-    TRY(POOL_ALLOCATE(&pool, values, smaller(count, MASS_PIECE)));
-    for (int64_t done = 0; done < count; done += MASS_PIECE) {
-        Slice piece = slice_piece((Slice){0, count}, done, MASS_PIECE);
-        TRY(team_copy(team, values, mass + done, piece.count * sizeof *values));
-        TRY(use(context, piece, values));
-    }
-    return OK;
-}
-
 Status masses_combine(Masses *masses, Comm *comm) {
     TRY(comm_reduce(comm, &masses->least, 1, MPI_DOUBLE, MPI_MIN));
     TRY(comm_reduce(comm, &masses->most, 1, MPI_DOUBLE, MPI_MAX));

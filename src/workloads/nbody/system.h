@@ -118,9 +118,6 @@ LOCAL void system_choose_forces(BodySystem *system);
 /* Adds a piece of the masses to the context, a Masses that starts as {.least = INFINITY}; and adds those up
  * over the ranks. */
 LOCAL Status masses_add(void *context, Slice rows, const void *values);
-/* Shows a column to the host in pieces, which stay in its cache. */
-enum { MASS_PIECE = 1 << 15 };
-LOCAL Status masses_scan(Team *team, const double *mass, int64_t count, ArrayUse *use, void *context);
 COLLECTIVE Status masses_combine(Masses *masses, Comm *comm);
 
 /* These call each force's hook. */

@@ -18,39 +18,20 @@ static void offer_mass(Census *census, double mass, int64_t source) {
     census->heaviest = source;
 }
 
-static Status count_piece(void *context, Slice rows, const void *values) {
-    Census *census = context;
-    for (const double *mass = values; mass < (const double *)values + rows.count; ++mass)
-        if (*mass > 0)
-            offer_mass(census, *mass, census->sources++);
-        else
-            ++census->tracers;
-    return OK;
-}
-
-typedef struct {
-    Team *team;
-    const GravityProblem *problem;
-    int64_t next[2]; /* in `order`, of a source and of a tracer */
-    int64_t *rows[2];
-} Sorting;
-
-/* Fills `order` and the sources' masses. */
-static Status sort_piece(void *context, Slice rows, const void *values) {
-    Sorting *self = context;
-    const GravityProblem *problem = self->problem;
-    double *mass = (double *)values,
-           *kept = problem->source_mass + problem->own_sources.first + self->next[0];
-    int64_t counts[2] = {0};
-    for (int64_t i = 0; i < rows.count; ++i) {
-        bool tracer = !(mass[i] > 0);
-        mass[counts[0]] = mass[i];
-        self->rows[tracer][counts[tracer]++] = rows.first + i;
+/* Fills `order`, and moves the sources' masses to the front. */
+static Census sort_out(double *mass, int64_t count, int64_t *order) {
+    Census census = {0};
+    for (int64_t i = 0; i < count; ++i) census.tracers += !(mass[i] > 0);
+    for (int64_t i = 0, next_tracer = count - census.tracers; i < count; ++i) {
+        if (mass[i] > 0) {
+            offer_mass(&census, mass[i], census.sources);
+            mass[census.sources] = mass[i];
+            order[census.sources++] = i;
+        } else {
+            order[next_tracer++] = i;
+        }
     }
-    for (int k = 0; k < 2; self->next[k] += counts[k], ++k)
-        device_copy(self->team->device, (int64_t *)problem->order + self->next[k], self->rows[k],
-                    counts[k] * sizeof(int64_t));
-    return team_copy(self->team, kept, mass, counts[0] * sizeof *mass);
+    return census;
 }
 
 static void number_sources(Pairs *self, const Comm *comm, const Census *ranks) {
@@ -115,21 +96,23 @@ Status pairs_load(Pairs *self, BodySystem *system) {
     Team *team = system->team;
     GravityProblem *problem = &self->problem;
     problem->fault = system->fault;
-    Census mine = {0}, *ranks = NULL;
-    Sorting sorting = {.team = team, .problem = problem};
+    int64_t count = problem->bodies.count, *order = NULL;
+    double *mass = NULL;
+    Census *ranks = NULL;
+    TRY(POOL_ALLOCATE(&pool, order, count));
+    TRY(POOL_ALLOCATE(&pool, mass, count));
     TRY(POOL_ALLOCATE(&pool, ranks, team->comm->size));
-    for (int k = 0; k < 2; ++k)
-        TRY(POOL_ALLOCATE(&pool, sorting.rows[k], smaller(problem->bodies.count, MASS_PIECE)));
-    TRY(masses_scan(team, problem->bodies.mass, problem->bodies.count, count_piece, &mine));
+    TRY(team_copy(team, mass, problem->bodies.mass, count * sizeof *mass));
+    Census mine = sort_out(mass, count, order);
     TRY(comm_gather(team->comm, &mine, ranks, sizeof mine));
     number_sources(self, team->comm, ranks);
     if (problem->sources != self->shares.sources)
         return FAIL(FAILED, "the masses have changed while they were read");
     for (int r = 0; r < team->comm->size; ++r) self->shares.tracers[r] = ranks[r].tracers;
     problem->tiles = tile_shares_own(&self->shares, team);
-    sorting.next[1] = mine.sources;
-    TRY(masses_scan(team, problem->bodies.mass, problem->bodies.count, sort_piece, &sorting));
-    return team_gather(team, problem->source_mass, sizeof(double), self->sources);
+    TRY(TEAM_UPLOAD(team, problem->order, order, count));
+    TRY(TEAM_UPLOAD(team, problem->source_mass + problem->own_sources.first, mass, mine.sources));
+    return team_gather(team, problem->source_mass, sizeof *mass, self->sources);
 }
 
 Status pairs_add(Pairs *self, BodySystem *system, unsigned wanted, bool adds) {
