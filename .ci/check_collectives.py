@@ -1,4 +1,4 @@
-"""Checks that each function in a header of src is marked, and that none marked LOCAL reaches a collective one."""
+"""Checks that each function in src's headers is marked, and that no LOCAL one reaches a collective one."""
 
 import re
 import sys

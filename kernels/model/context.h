@@ -100,18 +100,17 @@ typedef struct {
     const ModelCall *call;
     int64_t id;
     int row; /* in call->from */
-    uint32_t phase, drawn;
-    real position[SIMGPU_AXES]; /* when the phase began */
-    int span[SIMGPU_AXES], cell[SIMGPU_AXES];
-    bool dead;
-    int won, claimed; /* a bit for each slot */
-    int children;
+    uint32_t phase;
+    const char *fault; /* the first, with `fault_line` and `misuse` */
     uint64_t key[2];
     double priority[2], tallies[SIMGPU_TALLIES + 1];
-    bool blind;        /* it can never have neighbours here */
-    const char *fault; /* the first, with the next two */
-    int fault_line;
-    bool misuse;
+    real position[SIMGPU_AXES]; /* when the phase began */
+    uint32_t drawn;
+    int span[SIMGPU_AXES], cell[SIMGPU_AXES];
+    int won, claimed; /* a bit for each slot */
+    int children, fault_line;
+    bool dead, misuse;
+    bool blind; /* it can never have neighbours here */
 } SimgpuContext;
 
 enum { SIMGPU_OBSERVE_PHASE = 61, SIMGPU_SETTLE_PHASE, SIMGPU_INIT_PHASE };

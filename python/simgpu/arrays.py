@@ -75,6 +75,7 @@ class Kind:
 
     xp: Any = np
     card = NO_CARD
+    axes_keyword = "axis"
 
     def dense(self, array: Array, dtype: str, copy: bool = False) -> Dense:
         array = array.astype(dtype, "C", copy=copy or not array.flags.aligned)
@@ -154,6 +155,7 @@ class Foreign(Kind):
 
 
 class Torch(Foreign):
+    axes_keyword = "dims"
     needs_cast = False
 
     def to_host(self, array: Array) -> Any:
@@ -236,7 +238,7 @@ def storage_type(array: Array) -> str:
 def as_numpy(value: object, name: str) -> Any:
     """A masked value is a gap."""
     if isinstance(value, np.ma.MaskedArray) and value.mask.any():
-        value = value.astype(np.result_type(value.dtype, np.float32)).filled(np.nan)
+        value = np.where(value.mask, np.nan, value.data)
     try:
         array = np.from_dlpack(value) if is_only_dlpack(value) else np.asarray(value)  # type: ignore[arg-type]
         array = array.astype(np.float64) if array.dtype == object and value is not None else array

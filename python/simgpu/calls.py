@@ -1,5 +1,6 @@
 """Single calls that work on the caller's arrays where they are."""
 
+import contextlib
 import functools
 from typing import Any, NamedTuple
 
@@ -9,8 +10,8 @@ from . import native, tables
 from .arrays import NONE, NUMPY, Array, Dense, Kind, leading, require_shape, storage_type, take, take_reals
 from .context import call, context_for, pieces
 from .native import library
-from .ranks import agreed
-from .simulation import Simulation
+from .ranks import agreed, require_alike
+from .simulation import Immediate
 
 PRECISIONS = {"f64": "float64", "f32": "float32"}
 LEAST_SAMPLES = 1 << 22
@@ -54,9 +55,15 @@ def gravity(position: Array, mass: Array, *, comm: Any = None, **parameters: Any
     """
     given = {name: value for name, value in parameters.items() if value is not None}
     law = direct_defaults() | given
-    if len(law) > len(direct_defaults()) or law["method"] != "direct":
-        with Simulation("nbody", comm=comm, position=position, mass=mass, **given) as bodies:
-            return Forces(bodies["acceleration"], bodies["potential"])
+    if len(law) == len(direct_defaults()) and law["method"] == "direct":
+        # A job finds the same fault, and says more about it.
+        with contextlib.suppress(ValueError, TypeError, OverflowError):
+            return direct_sum(position, mass, law, comm)
+    with Immediate("nbody", comm=comm, position=position, mass=mass, **given) as bodies:
+        return Forces(bodies["acceleration"], bodies["potential"])
+
+
+def direct_sum(position: Array, mass: Array, law: dict[str, Any], comm: Any) -> Forces:
     with agreed(comm):
         position_kind, positions = take_reals(position, "position")
         require_shape("position", positions.array, "n", 3)
@@ -65,8 +72,7 @@ def gravity(position: Array, mass: Array, *, comm: Any = None, **parameters: Any
         kind = leading((position_kind, mass_kind))
         acceleration, potential = kind.empty((count, 3), "float64"), kind.empty((count,), "float64")
         numbers = float(law["G"]), float(law["softening"]), native.TYPES.index(type_of(law["precision"]))
-    if comm is not None and len(set(comm.allgather(numbers))) > 1:
-        raise ValueError("every rank must pass the same G, softening and precision")
+    require_alike(comm, "G, softening and precision", numbers)
     views = positions.view, masses.view, acceleration.view, potential.view
     call(library().simgpu_gravity, context_for(kind.card, comm).handle, *numbers, *views)
     return Forces(kind.finish(acceleration.array), kind.finish(potential.array))
@@ -80,7 +86,7 @@ def project(points: Array, weight: Array = None, *, comm: Any = None, **camera: 
     # A job subtracts the target before it rounds to f32, so that map coordinates keep their detail.
     rounds = camera.get("precision") == "f32" and storage_type(take(points, "points")[1]) != "float32"
     if comm is not None or rounds:
-        with Simulation("project", comm=comm, points=points, weight=weight, **camera) as job:
+        with Immediate("project", comm=comm, points=points, weight=weight, **camera) as job:
             job.finish()
             return Projection(job["screen"], job["image"])
     dtype = type_of(camera.pop("precision", None) or tables.default("project", "precision"))
@@ -125,12 +131,13 @@ def paths(
         if variances and len(variances.array.shape) > 1:
             raise ValueError('xi must be one value, or one a step; simgpu.run("paths") also takes a table')
         kind = xi_kind if like is None else take(like, "like")[0]
+        settings = tables.settings({"process": process, **dict(sorted(parameters.items()))})
     first, count = int(first), int(count)
+    require_alike(comm, "settings", (settings, dtype, first, count))
     context = context_for(leading((kind, xi_kind)).card, comm)
     if comm is not None:
         start, stop = (count * rank // comm.size for rank in (comm.rank, comm.rank + 1))
         first, count = first + start, stop - start
-    settings = tables.settings({"process": process, **parameters})
     draw = functools.partial(
         call, library().simgpu_paths, context.handle, settings, variances.view if variances else NONE
     )

@@ -104,7 +104,7 @@ def discard(destroy: Any, handle: c_void_p) -> None:
 def own(owner: object, destroy: Any) -> tuple[c_void_p, Callable[[], object]]:
     """A handle that is destroyed with its owner, and a function that destroys it sooner."""
     handle = c_void_p()
-    finalizer = weakref.finalize(owner, discard, destroy, handle)
+    finalizer: Any = weakref.finalize(owner, discard, destroy, handle)
     finalizer.atexit = False  # MPI may have ended by then
     return handle, finalizer
 

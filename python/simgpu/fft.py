@@ -3,12 +3,12 @@
 import math
 import operator
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from ctypes import c_int64
 from typing import Any, Protocol
 
 import numpy as np
-from numpy.fft import fftfreq, fftshift, ifftshift, rfftfreq
+from numpy.fft import fftfreq, rfftfreq
 
 from .arrays import COMPLEX_OF, REAL_OF, Array, Kind, dtype_of, storage_type, take
 from .context import call, context_for
@@ -46,10 +46,7 @@ class Unsupported(ValueError):
 
 def integers(name: str, given: Any) -> list[int]:
     try:
-        return [
-            operator.index(each)
-            for each in (given if isinstance(given, Iterable) and np.ndim(given) else [given])
-        ]
+        return [operator.index(each) for each in (given if np.iterable(given) else [given])]
     except TypeError:
         raise ValueError(f"{name} must be a whole number, or a sequence of them") from None
 
@@ -99,6 +96,8 @@ def checked(
 ) -> tuple[Kind, Array]:
     if plan is not None:
         raise NotImplementedError("simgpu keeps its own plans, so plan must be None")
+    if isinstance(x, np.ma.MaskedArray) and x.mask.any():
+        raise ValueError("x has masked values; fill them in")
     kind, x = take(x, "x")
     if operation == REAL_FORWARD and storage_type(x) in REAL_OF:
         raise TypeError("x must be real")
@@ -156,7 +155,8 @@ def one_axis(name: str, operation: int) -> "OneAxis":
             kind, x, operation, [axis % x.ndim], [usual if n is None else operator.index(n)], norm
         )
 
-    return named(function, name)
+    describe(function, name)
+    return function
 
 
 def many_axes(name: str, operation: int, usual_axes: Integers) -> "ManyAxes":
@@ -178,15 +178,33 @@ def many_axes(name: str, operation: int, usual_axes: Integers) -> "ManyAxes":
             lengths[-1] = 2 * (lengths[-1] - 1) or 1
         return transform(kind, x, operation, chosen, lengths, norm)
 
-    return named(function, name)
+    describe(function, name)
+    return function
 
 
-def named(function: Any, name: str) -> Any:
+def describe(function: Any, name: str) -> None:
     function.__name__ = function.__qualname__ = name
     function.__doc__ = (
         f"As scipy.fft.{name}, on the device of `x`. It never overwrites `x`, and ignores `workers`."
     )
-    return function
+
+
+def shifted(x: Array, axes: Integers, sign: int) -> Array:
+    kind, x = take(x, "x")
+    chosen = tuple(range(x.ndim) if axes is None else integers("axes", axes))
+    return kind.xp.roll(
+        x, tuple(sign * (x.shape[axis] // 2) for axis in chosen), **{kind.axes_keyword: chosen}
+    )
+
+
+def fftshift(x: Array, axes: Integers = None) -> Array:
+    """Moves frequency 0 to the middle."""
+    return shifted(x, axes, 1)
+
+
+def ifftshift(x: Array, axes: Integers = None) -> Array:
+    """Undoes fftshift."""
+    return shifted(x, axes, -1)
 
 
 class OneAxis(Protocol):

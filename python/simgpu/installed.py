@@ -8,8 +8,8 @@ from pathlib import Path
 
 PREFIX = Path(__file__).parent / "prefix"
 MISSING = """simgpu cannot load its library: {cause}
-It needs MPI, HDF5, FFTW, OpenBLAS and libpng, in the versions that it was built with. Load a cluster's modules
-for them, or on Debian or Ubuntu run:
+It needs MPI, HDF5, FFTW, OpenBLAS and libpng, in the versions that it was built with. Load a cluster's
+modules for them, or on Debian or Ubuntu run:
   sudo apt-get install openmpi-bin libhdf5-dev libpng-dev libfftw3-dev libopenblas-dev liblapacke-dev"""
 
 

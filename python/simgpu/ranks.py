@@ -2,7 +2,7 @@
 
 import contextlib
 import itertools
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from typing import Any
 
 import numpy as np
@@ -24,11 +24,17 @@ def sharing_failures(comm: Any) -> Iterator[None]:
     failure = None
     try:
         yield
-    except (ValueError, TypeError, MemoryError) as error:
+    except Exception as error:
         failure = error
-    for rank, other in enumerate(comm.allgather(failure)):
-        if other is not None:
-            raise failure or type(other)(f"on rank {rank}: {other}")
+    report = failure and (isinstance(failure, ValueError | TypeError | OverflowError), str(failure))
+    for rank, other in enumerate(comm.allgather(report)):
+        if other:
+            raise failure or (ValueError if other[0] else RuntimeError)(f"on rank {rank}: {other[1]}")
+
+
+def require_alike(comm: Any, what: str, value: Hashable) -> None:
+    if comm is not None and len(set(comm.allgather(value))) > 1:
+        raise ValueError(f"every rank must pass the same {what}")
 
 
 def gather(comm: Any, name: str, kind: Kind, array: Array) -> tuple[Any, range]:

@@ -10,11 +10,23 @@ from . import tables
 from .arrays import NONE, NUMPY, Array, leading, require_shape, take, take_reals
 from .context import Context, Process, alone, call, context_for, own, pieces
 from .native import NO_CARD, library
-from .ranks import agreed, gather
+from .ranks import agreed, gather, require_alike
 
 # Up to so many points, and pairs of a point and a query, the CPU has finished before a GPU has started.
 FEW_POINTS, FEW_PAIRS = 256, 1 << 21
 LEAST_PAIRS = 1 << 24
+
+SINGULAR = ("determine a polynomial", "the same point")
+
+
+def solve(*arguments: Any, **options: Any) -> None:
+    """A singular system raises SciPy's error, which is also a ValueError."""
+    try:
+        call(*arguments, **options)
+    except ValueError as error:
+        if any(words in str(error) for words in SINGULAR):
+            raise np.linalg.LinAlgError(*error.args) from None
+        raise
 
 
 class RBFInterpolator:
@@ -58,13 +70,17 @@ class RBFInterpolator:
         self.y = np.array(points, float, order="C")
         self.d = np.array(values, self.d_dtype, order="C").reshape(len(points), -1).view(float)
         self.smoothing = np.array(smoothings, float)
-        self.neighbors = None if neighbors is None else min(int(neighbors), len(points))
-        self.kernel = kernel.lower()
-        self.epsilon = epsilon if isinstance(epsilon, str) else 1.0 if epsilon is None else float(epsilon)
-        chosen: dict[str, object] = {"kernel": self.kernel, "neighbors": self.neighbors}
-        if epsilon is not None:
-            chosen["epsilon"] = epsilon if isinstance(epsilon, str) else abs(float(epsilon))
-        self._settings = tables.settings({**chosen, "degree": degree and int(degree), **parameters})
+        with agreed(comm):
+            self.neighbors = None if neighbors is None else int(min(neighbors, len(points)))
+            self.kernel = kernel.lower()
+            self.epsilon = epsilon if isinstance(epsilon, str) else 1.0 if epsilon is None else float(epsilon)
+            chosen: dict[str, object] = {"kernel": self.kernel, "degree": degree and int(degree)}
+            if epsilon is not None:
+                chosen["epsilon"] = epsilon if isinstance(epsilon, str) else abs(float(epsilon))
+            if neighbors is not None:
+                chosen |= {"neighbors": self.neighbors, "_keeps_repeats": True}  # SciPy counts each of them
+            self._settings = tables.settings(dict(sorted((chosen | parameters).items())))
+        require_alike(comm, "settings", self._settings)
         self._with_variance = bool(parameters.get("with_variance"))
         self._fits: dict[Context, c_void_p] = {}
         card = leading([kind for kind, _ in given.values()]).card
@@ -89,20 +105,16 @@ class RBFInterpolator:
         arrays = [NUMPY.dense(array, "float64") for array in (self.y, values, self.smoothing)]
         shape = self.y.shape[1], values.shape[1]
         with contextlib.closing(context.bar("rbf", "iteration")) as bar:
-            try:
-                views = (array.view for array in arrays)
-                call(
-                    library().simgpu_rbf_fit,
-                    context.handle,
-                    self._settings,
-                    *shape,
-                    *views,
-                    byref(handle),
-                    bar=bar,
-                )
-            except ValueError as error:
-                # SciPy's error for a singular system, which is also a ValueError.
-                raise np.linalg.LinAlgError(*error.args) from None
+            views = (array.view for array in arrays)
+            solve(
+                library().simgpu_rbf_fit,
+                context.handle,
+                self._settings,
+                *shape,
+                *views,
+                byref(handle),
+                bar=bar,
+            )
         return self._fits.setdefault(context, handle)
 
     def __getstate__(self) -> dict[str, Any]:
@@ -122,8 +134,8 @@ class RBFInterpolator:
         filled = estimate if self.d.size else kind.empty((count,), "float64")
         variance = kind.empty((count,), "float64") if return_variance else None
         effort = self.neighbors**3 if self.neighbors else len(self.y) ** (2 if self._with_variance else 1)
-        for piece in pieces(context, "rbf", "query", count, max(LEAST_PAIRS // effort, 64)):
+        for piece in pieces(context, "rbf", "query", count, max(LEAST_PAIRS // effort, 8)):
             views = queries.rows(*piece), filled.rows(*piece), variance.rows(*piece) if variance else NONE
-            call(library().simgpu_rbf_evaluate, fit, *views)
+            solve(library().simgpu_rbf_evaluate, fit, *views)
         result = kind.finish(estimate.array)
         return (result, kind.finish(variance.array)) if variance else result

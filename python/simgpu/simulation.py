@@ -14,7 +14,7 @@ from . import native, tables
 from .arrays import COMPLEX_OF, NUMPY, REAL_OF, Array, Dense, Kind, leading, require_shape, storage_type, take
 from .context import Process, call, context_for, own
 from .native import NO_CARD, library
-from .ranks import agreed, gather
+from .ranks import agreed, gather, require_alike
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -69,7 +69,7 @@ class Result(dict[str, Any]):
         return f"<result of {self.get('workload')}: {', '.join(arrays)}>"
 
 
-def whole_steps(steps: int) -> int:
+def whole_steps(steps: float) -> int:
     """1e5 is welcome, as it is to the program."""
     if isinstance(steps, float) and not steps.is_integer():
         raise ValueError(f"{steps} is not a whole number of steps")
@@ -84,6 +84,8 @@ class Simulation:
     Arrays come back in the kind of `like`, or else of the inputs. With `comm`, an mpi4py communicator, all
     its ranks make every call, and each gives and gets its own rows.
     """
+
+    _copies_inputs = True  # a job that takes no steps reads them until it has finished
 
     def __init__(self, workload: str, /, *, comm: Any = None, like: Array = None, **job: Any) -> None:
         self._create(None, comm, like, False, {**job, "workload": workload})
@@ -110,12 +112,13 @@ class Simulation:
             self._kind = leading(kinds) if like is None else take(like, "like")[0]
         self._context = context_for(leading([self._kind, *kinds]).card, comm)
         if comm is not None:
-            if len(set(comm.allgather(tuple(sorted(arrays))))) > 1:
-                raise ValueError("every rank must give the same arrays, though some may have no rows")
+            require_alike(comm, "names of arrays, though it may have no rows", tuple(sorted(arrays)))
             for name in sorted(arrays):
                 whole, rows = gather(comm, name, *arrays[name])
                 arrays[name], self._given_rows[name] = (NUMPY, whole), (rows, len(whole))
-        self._inputs = {name: as_input(name, *arrays[name]) for name in sorted(arrays)}
+        named = tables.workloads().get(str(job.get("workload")))
+        copy = self._copies_inputs and comm is None and not (named and named.takes_steps)
+        self._inputs = {name: as_input(name, *arrays[name], copy) for name in sorted(arrays)}
         inputs = (native.Input * (len(arrays) + 1))(*(each for _, each in self._inputs.values()))
         words = [*sorted(words), *option_words(allow_code)]
         described = native.Job(
@@ -301,10 +304,16 @@ class Simulation:
         return f"<table><caption>Simulation</caption>{''.join(cells)}</table>"
 
 
+class Immediate(Simulation):
+    """One that is finished before the caller can change its arrays."""
+
+    _copies_inputs = False
+
+
 def is_array(job: dict[str, Any], name: str) -> bool:
     """A list is an array unless a parameter has its name. Numbers and texts go as on the command line."""
     value = job[name]
-    if not (isinstance(value, list | tuple | range) or getattr(value, "ndim", 0) or is_bare(value)):
+    if not (isinstance(value, list | tuple | range) or getattr(value, "ndim", False) or is_bare(value)):
         return False
     named = tables.workloads().get(str(job.get("workload")))
     return not any(name in each.parameters for each in ([named] if named else tables.workloads().values()))
@@ -314,13 +323,13 @@ def is_bare(value: object) -> bool:
     return hasattr(value, "__dlpack__") and not hasattr(value, "ndim")
 
 
-def as_input(name: str, kind: Kind, array: Array) -> tuple[Dense, native.Input]:
+def as_input(name: str, kind: Kind, array: Array, copy: bool = False) -> tuple[Dense, native.Input]:
     shape, dtype = tuple(array.shape), storage_type(array)
     if len(shape) > native.AXIS_LIMIT:
         raise ValueError(f"{name} has {len(shape)} axes; the limit is {native.AXIS_LIMIT}")
     if str(array.dtype).endswith("uint64") and (kind.to_host(array) > np.uint64(2**63 - 1)).any():
         raise ValueError(f"{name} has integers above 2^63 - 1")
-    dense = kind.dense(array, dtype)
+    dense = kind.dense(array, dtype, copy)
     return dense, native.Input(
         tables.encode(name), dense.view, len(shape), native.Shape(*shape), dtype in REAL_OF
     )
@@ -336,6 +345,6 @@ def option_words(allow_code: bool) -> list[bytes]:
 
 def run(workload: str, /, *, comm: Any = None, like: Array = None, **job: Any) -> Result:
     """Runs any job to its end, with the keywords of a `Simulation`, and gives all of its result."""
-    with Simulation(workload, comm=comm, like=like, **job) as simulation:
+    with Immediate(workload, comm=comm, like=like, **job) as simulation:
         simulation.finish()
         return Result((name, simulation[name]) for name in simulation)

@@ -132,4 +132,8 @@ def words(parameters: Mapping[str, Any]) -> list[bytes]:
 
 def settings(parameters: Mapping[str, Any]) -> bytes:
     """For the single calls, which part them by blanks."""
-    return b" ".join(b"".join(word.split()) for word in words(parameters))
+    made = [word.replace(b", ", b",") for word in words(parameters)]
+    for word in made:
+        if len(word.split()) > 1:
+            raise ValueError(f"{os.fsdecode(word)} has a blank; give several numbers as a list")
+    return b" ".join(made)

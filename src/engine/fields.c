@@ -32,7 +32,7 @@ Status fields_reserve_next(FieldSet *set, int64_t rows) {
     Buffer *buffer = &set->buffers[1 - set->current];
     int64_t capacity = capacity_for(set, rows);
     TRY(team_reserve(set->team, buffer, capacity * set->record_bytes));
-    if (set->placement == ROWS_BY_ID)
+    if (set->placement == ROWS_BY_ID && set->record_bytes)
         capacity = (((int64_t)buffer->bytes / set->record_bytes / 64 - 1) | 1) * 64;
     set->next = (RecordColumns){.base = buffer->memory, .capacity = capacity};
     return OK;

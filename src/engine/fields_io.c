@@ -85,7 +85,7 @@ Status fields_save_one(const FieldSet *set, int k, const IdOrder *order, Output 
 }
 
 Status fields_save(const FieldSet *set, Output *output) {
-    IdOrder order;
+    IdOrder order = {0};
     if (set->placement == ROWS_BY_ID) TRY(fields_order(set, &output->pool, &order));
     for (int k = 0; k < set->field_count; ++k)
         if (fields_have(set, k)) TRY(fields_save_one(set, k, &order, output));

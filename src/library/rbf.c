@@ -109,7 +109,7 @@ simgpu_status simgpu_rbf_fit(simgpu *context, const char *settings, int dimensio
         .self = *fit, .settings = settings, .points = points, .values = values, .smoothing = smoothing};
     simgpu_status status =
         call_collective(context, REQUEST(take_samples, &fitting, points, values, smoothing));
-    if (status == SIMGPU_OK)
+    if (status == SIMGPU_OK && *fit)
         status =
             (simgpu_status)fit_afresh(*fit, false, context_card_holding(context, points.data) != NO_CARD);
     if (status == SIMGPU_OK) return status;

@@ -18,18 +18,18 @@ typedef struct {
 
 /* For a job that takes steps (stepping.c). The first finds the forces or totals of a state that is new or has
  * been changed, and judges it. The second goes on to the schedule's end. */
-COLLECTIVE Status simulation_examine(Simulation *simulation);
-COLLECTIVE Status simulation_step(Simulation *simulation, const Monitor *monitor);
+COLLECTIVE Status simulation_examine(Simulation *self);
+COLLECTIVE Status simulation_step(Simulation *self, const Monitor *monitor);
 /* Makes the state ready, and the series end as a result's would: in a row of the present step, if one is due.
  */
-COLLECTIVE Status simulation_note_row(Simulation *simulation);
+COLLECTIVE Status simulation_note_row(Simulation *self);
 /* Writes the state and the series. */
-COLLECTIVE Status simulation_save_state(Simulation *simulation, Output *output);
+COLLECTIVE Status simulation_save_state(Simulation *self, Output *output);
 
 /* For a job that streams (streaming.c), in this order. The first and the last may be called again after a
  * pause has ended them. */
-COLLECTIVE Status simulation_solve(Simulation *simulation, const Monitor *monitor);
-COLLECTIVE Status simulation_begin_result(Simulation *simulation, Output *result);
-COLLECTIVE Status simulation_stream(Simulation *simulation, const Monitor *monitor);
+COLLECTIVE Status simulation_solve(Simulation *self, const Monitor *monitor);
+COLLECTIVE Status simulation_begin_result(Simulation *self, Output *result);
+COLLECTIVE Status simulation_stream(Simulation *self, const Monitor *monitor);
 /* At a pause: stores the rounds that have been computed. */
-LOCAL Status simulation_flush(Simulation *simulation);
+LOCAL Status simulation_flush(Simulation *self);

@@ -3,5 +3,5 @@
 #include "simulation/simulation.h"
 
 /* Adds the ranks, times, rate, memory and traffic to /run. */
-COLLECTIVE Status report_run(const Simulation *simulation, Output *output);
-COLLECTIVE Status report_table(const Simulation *simulation);
+COLLECTIVE Status report_run(const Simulation *self, Output *output);
+COLLECTIVE Status report_table(const Simulation *self);

@@ -60,18 +60,18 @@ typedef Status SimulationWork(Simulation *simulation, void *context);
 /* Does the work, and agrees on its status. If a GPU fails that its rank can do without, the simulation is
  * closed, and the work is done again from nothing with that rank on its CPU. Otherwise the simulation stays
  * as it is, and may be given more work. */
-COLLECTIVE Status simulation_attempt(Simulation *simulation, SimulationWork *work, void *context);
+COLLECTIVE Status simulation_attempt(Simulation *self, SimulationWork *work, void *context);
 /* Frees all but the placement. Accepts one that has done nothing. */
-COLLECTIVE void simulation_close(Simulation *simulation);
+COLLECTIVE void simulation_close(Simulation *self);
 
 /* A stretch of one rank's time, which is also a range for profilers. */
 typedef struct {
     double start, exchanged;
 } Span;
 
-LOCAL Span span_begin(Simulation *simulation, const char *name);
+LOCAL Span span_begin(Simulation *self, const char *name);
 /* Exchanges during a span of computing are booked apart. Passes `status` on. */
-LOCAL Status span_end(Simulation *simulation, Span span, Phase phase, Status status);
+LOCAL Status span_end(Simulation *self, Span span, Phase phase, Status status);
 
 /* That the rate is over. */
 static inline double timing_seconds(const Timing *timing) {

@@ -2,6 +2,7 @@
 
 import ctypes
 import functools
+import importlib.util
 import os
 import sys
 import timeit
@@ -63,7 +64,7 @@ def cases(bench: Bench) -> Iterator[Case]:
         "SciPy",
         thin_plate(RBFInterpolator),
     )
-    for precision in ("f32", "f64") if bench.has_gpu else ():
+    for precision in ("f32", "f64") if bench.has_gpu and importlib.util.find_spec("cupy") else ():
         job = bench.job(
             f"workload=nbody generate=plummer count={BODIES} softening=0.01 precision={precision}"
         )

@@ -47,7 +47,8 @@ CLOUDS = {
     "obj.txt": each_row("v {}") + "f 1 2 3\n",
     "text.pcd": PCD + "ascii\n" + each_row("5 6 {}"),
     "binary.pcd": (PCD + "binary\n").encode() + b"".join(struct.pack("<2H3d", 5, 6, *p) for p in POINTS),
-    "text.ply": f"ply\nformat ascii 1.0\ncomment 1 2 3\nelement vertex 3\n{XYZ}{FACE}end_header\n{ROWS}3 0 1 2\n",
+    "text.ply": "ply\nformat ascii 1.0\ncomment 1 2 3\n"
+    f"element vertex 3\n{XYZ}{FACE}end_header\n{ROWS}3 0 1 2\n",
     "little.ply": binary_ply("<", "binary_little_endian"),
     "big.ply": binary_ply(">", "binary_big_endian"),
     "gslib.dat:east,2,top depth": "Wells of 2024\n3\neast\nnorth\ntop depth\n" + ROWS,

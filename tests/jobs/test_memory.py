@@ -23,7 +23,8 @@ JOBS = {
     "spectrum": "workload=fft generate=noise shape=500000 operation=spectrum",
     "poisson": "workload=fft generate=noise shape=300,500 operation=poisson",
     "fbm": "workload=paths process=fbm hurst=0.7 steps=500 count=5000",
-    "smile": "workload=paths process=rbergomi hurst=0.1 eta=1.9 rho=-0.9 xi=0.04 steps=100 count=9000 strike=1",
+    "smile": "workload=paths process=rbergomi hurst=0.1 eta=1.9 rho=-0.9 xi=0.04 "
+    "steps=100 count=9000 strike=1",
     "dense": f"{FIT} count=1000",
     "iterative": f"{FIT} count=3000 solver=iterative",
     "local": f"{FIT} count=20000 neighbors=15 kernel=gaussian epsilon=auto smoothing=1e-6",
@@ -54,7 +55,7 @@ def test_check_foresees_the_peak(launcher, tmp_path, kind, ranks, name):
     ids=["tree", "fft", "rbf"],
 )
 def test_the_peak_is_what_the_system_sees(cpu, job, size, small, large):
-    """The libraries take the same at both sizes. Cells that a tree reserves and never uses are not resident."""
+    """The libraries take the same at both sizes. A tree's unused cells are not resident."""
     runs = [cpu(*job.split(), prefix=["/usr/bin/time", "-f", "%M"], **{size: n}) for n in (small, large)]
     resident = np.diff([1024 * int(run.err.split()[-1]) for run in runs])[0]
     counted = np.diff([run.result["run@memory_peak"] for run in runs])[0]
@@ -63,7 +64,7 @@ def test_the_peak_is_what_the_system_sees(cpu, job, size, small, large):
 
 def test_bytes_sent_are_those_of_the_exchanges(run):
     """In a step, each of two ranks sends its 2048 positions, and 19 words of sums for each of the other's."""
-    job = "workload=nbody generate=plummer count=4096 softening=0.1 dt=0.001 series_every=0".split()
+    job = ["workload=nbody", "generate=plummer", "count=4096", "softening=0.1", "dt=0.001", "series_every=0"]
     sent = [run(*job, steps=steps, ranks=2).result["run@bytes_sent"] for steps in (1, 11)]
     assert (sent[1] - sent[0]) / 10 == pytest.approx(2048 * 8 * (3 + 19), rel=0.01)
     assert run(*job, steps=1).result["run@bytes_sent"] == 0

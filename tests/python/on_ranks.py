@@ -70,9 +70,12 @@ for mistake in (
     lambda: simgpu.run("fft", comm=comm, field=None if last else x),
     lambda: ours.__setitem__("velocity", v if last else v[own]),
     lambda: (ours if last else other).advance(),
+    lambda: simgpu.RBFInterpolator(x[own], m[own], epsilon=1 + last, comm=comm),
+    lambda: simgpu.RBFInterpolator(x[own], m[own], epsilon=10 ** (400 * last), comm=comm),
+    lambda: simgpu.paths(comm=comm, seed=last, **job),
     lambda: ours.keys() if last else ours.advance(),
 ):
-    with pytest.raises(ValueError):
+    with pytest.raises((ValueError, OverflowError)):
         mistake()
 ours.advance()
 print("done")

@@ -50,6 +50,22 @@ def test_a_real_inverse_leaves_its_input(library):
     assert_array_equal(library.to_host(x), modes)
 
 
+def test_shifts(library):
+    x = library.make(np.arange(20.0).reshape(4, 5))
+    for name in "fftshift", "ifftshift":
+        assert_array_equal(
+            library.back(getattr(simgpu.fft, name)(x), x), getattr(np.fft, name)(library.to_host(x))
+        )
+
+
+def test_a_simulation_keeps_its_inputs_as_they_were():
+    field = np.ones(4)
+    job = simgpu.Simulation("fft", field=field)
+    field[:] = 0
+    job.finish()
+    assert_array_equal(job["transform"], [4, 0, 0, 0])
+
+
 def test_interpolation(library):
     (y, d), (x, _) = bodies(), bodies(20)
     given = library.make(x)
@@ -123,7 +139,7 @@ def test_numpy_oddities():
         x.astype(object),
     ):
         assert_array_equal(simgpu.gravity(same, m).acceleration, wanted)
-    with pytest.raises(ValueError, match="mass has nan in row 3"):
+    with pytest.raises(ValueError, match="mass has NaN in row 3"):
         simgpu.gravity(x, np.ma.array(m, mask=np.arange(len(m)) == 3))
     with pytest.raises(ValueError, match=r"2\^63"):
         simgpu.Simulation("nbody", position=x[:1], mass=1, id=np.array([2**63], np.uint64))

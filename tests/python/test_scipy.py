@@ -157,10 +157,7 @@ LINE = np.c_[np.arange(12.0), np.zeros(12)]
             {"y": y}
             for y in (Y[:, 0], Y[None], Y[:5], LINE, Y.tolist(), Y.astype("f4"), (99 * Y).astype(int))
         ),
-        *(
-            {"d": d}
-            for d in (np.ones(11), np.ones((12, 0)), list(range(12)), Y[:, 0] > 0.5, Y.T.copy().T)
-        ),
+        *({"d": d} for d in (np.ones(11), np.ones((12, 0)), list(range(12)), Y[:, 0] > 0.5, Y.T.copy().T)),
         *({"x": x} for x in (Y[0], Y[:, :1], Y[:0], Y[None], [[0, 1]], [[np.nan, 0], [0, 0]])),
         *({"smoothing": value} for value in (np.ones(11), np.ones((12, 1)), np.ones(1), 1)),
         *({"degree": degree} for degree in (-2, -1, 0, 1.0, 4)),
@@ -181,6 +178,21 @@ def test_odd_interpolants(change):
     )
     assert_alike(ours, theirs, 1e-8, change)
     assert set(their_warnings) <= set(our_warnings)
+
+
+def test_smoothed_repeats_each_count_as_a_neighbour():
+    case = {"y": np.r_[Y, Y], "d": np.sin(np.arange(24)), "x": Y + 0.1, "smoothing": 0.1, "neighbors": 10}
+    assert_allclose(*(interpolate(module, **case)[0] for module in (simgpu, scipy.interpolate)), atol=1e-10)
+
+
+def test_only_a_singular_system_is_an_error_of_linear_algebra():
+    for singular in (
+        {"y": np.r_[Y[:11], Y[:1]]},
+        {"y": LINE},
+        {"y": np.r_[LINE[:11], [[99, 9]]], "neighbors": 3},
+    ):
+        assert type(interpolate(simgpu, d=Y[:, 0], x=Y, **singular)[0]) is np.linalg.LinAlgError
+    assert type(interpolate(simgpu, Y, Y, Y, kernel="gaussian")[0]) is ValueError
 
 
 def test_an_interpolant_keeps_its_own_samples_and_can_be_pickled(device):

@@ -31,8 +31,7 @@ def lacking(kinds: list[Kind]) -> ValueError:
 
 
 def read_result(result: Source, kinds: list[Kind]) -> tuple[Kind, Arrays]:
-    workload = result["workload"] if "workload" in result else None
-    members = {f"{workload}/{name}" for name in result}
+    members = {f"{result['workload']}/{name}" for name in result if "workload" in result.names}
     for kind in kinds:
         if members.intersection(kind.members):
             return kind, kind.of_result(result)

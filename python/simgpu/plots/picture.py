@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 DECADES = 5
 
 
-class Picture(Figure):
+class Picture(Figure):  # type: ignore[misc, unused-ignore]
     """It needs no pyplot, and so no display."""
 
     def _repr_png_(self) -> bytes:

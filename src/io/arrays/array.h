@@ -19,11 +19,12 @@ typedef struct Array Array;
 struct Array {
     /* From the source. An array that was not given has no `read`. */
     const char *origin; /* for messages: "run.h5: position" */
-    int rank;
     int64_t shape[ARRAY_RANK_LIMIT];
+    int rank;
     bool holds_integers; /* whether `read` gives int64_t, rather than doubles, when the spec asks for them */
     bool holds_complex;  /* each value is two doubles: the real part, then the imaginary */
     bool holds_single;   /* it is stored in f32 */
+    bool repeated;       /* its one row stands for all, once it has been matched to others */
     bool generated;      /* from the job's parameters alone */
     AxisOrder axis_order;
     const char *about;         /* where in a user's file it is, for start-up; or NULL */
@@ -35,9 +36,8 @@ struct Array {
     /* From array_conform. */
     const Field *spec;
     int64_t rows;
-    int columns;   /* values in a row */
-    int row_axis;  /* the axis of `shape` that counts rows, or -1 if the whole array is one row */
-    bool repeated; /* its one row stands for all */
+    int columns;  /* values in a row */
+    int row_axis; /* the axis of `shape` that counts rows, or -1 if the whole array is one row */
 
     Digest *digest; /* that reading adds to, or NULL */
 };

@@ -21,19 +21,19 @@ typedef enum { ROLE_INPUT, ROLE_STATE, ROLE_DERIVED } FieldRole;
 
 typedef struct {
     const char *name;
-    int columns;     /* 1 for [n], k for [n,k], ANY_SHAPE or FLAT */
-    Element element; /* as it is read */
-    FieldRole role;
+    int columns;             /* 1 for [n], k for [n,k], ANY_SHAPE or FLAT */
+    Element element;         /* as it is read */
     const char *unit;        /* in terms of length, mass and time; or NULL */
     const char *gadget_name; /* in a snapshot's PartType groups, or NULL */
     const char *rows_of;     /* of a result with a row for each item: the input that has them, or "" */
     const char *range;       /* see range.h */
-    bool one_for_all;        /* a single value serves every row */
-    bool allows_complex;     /* with ELEMENT_F64; see the array's `holds_complex` */
-    bool unchecked;          /* reals may be infinite or NaN */
-    bool allows_gaps;        /* a missing value is NaN, and no error */
-    bool surveyed;           /* of measurements, among which 1e31 may mark a gap */
-    bool matrix;             /* it is written as [n,k] even if k is 1 */
+    FieldRole role;
+    bool one_for_all;    /* a single value serves every row */
+    bool allows_complex; /* with ELEMENT_F64; see the array's `holds_complex` */
+    bool unchecked;      /* reals may be infinite or NaN */
+    bool allows_gaps;    /* a missing value is NaN, and no error */
+    bool surveyed;       /* of measurements, among which 1e31 may mark a gap */
+    bool matrix;         /* it is written as [n,k] even if k is 1 */
 
     /* How a FieldSet holds it. */
     bool narrow; /* in 32 bits a number */

@@ -18,8 +18,8 @@ typedef struct {
     pthread_mutex_t mutex;
 } Extents;
 
-/* Any thread may call this. */
-LOCAL Status extents_add(void *extents, Slice bytes);
+/* The context is the extents. Any thread may call this. */
+LOCAL Status extents_add(void *context, Slice bytes);
 LOCAL void extents_close(Extents *extents);
 
 /* Reads the new bytes back from the file to sum them, so a job with no checkpoint pays nothing. */

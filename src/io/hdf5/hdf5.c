@@ -67,7 +67,7 @@ bool hdf5_is_file(const char *path) {
 }
 
 static void close_descriptor(void *descriptor) {
-    close((int)(intptr_t)descriptor);
+    close(*(const int *)descriptor);
 }
 
 /* Gives flock's errno. A pool holds the lock; without one it is only tried. */
@@ -76,7 +76,9 @@ static int take_lock(Pool *pool, const char *path) {
     int descriptor = open(path, O_RDONLY | O_CLOEXEC);
     if (descriptor < 0) return 0;
     int refusal = flock(descriptor, LOCK_SH | LOCK_NB) != 0 ? errno : 0;
-    if (pool) return pool_defer(pool, close_descriptor, (void *)(intptr_t)descriptor) == OK ? refusal : 0;
+    int *kept = pool ? pool_allocate(pool, 1, sizeof *kept) : NULL;
+    if (kept) *kept = descriptor;
+    if (kept) return pool_defer(pool, close_descriptor, kept) == OK ? refusal : 0;
     close(descriptor);
     return refusal;
 }

@@ -69,7 +69,7 @@ static bool take_type(const char **at, Scalar *type) {
 
 static Status read_header(Pool *pool, const Source *source, Npy *npy) {
     *npy = (Npy){.source = source, .parts = 1};
-    int version = source->head[6], width = version == 1 ? 2 : 4;
+    int version = (unsigned char)source->head[6], width = version == 1 ? 2 : 4;
     int64_t length = (int64_t)scalar_value((Scalar){.kind = 'u', .size = width}, source->head + 8);
     if (version < 1 || version > 3 || length > HEADER_LIMIT) return damaged(npy);
     npy->start = 8 + width + length;

@@ -317,7 +317,7 @@ static Status read_rows(const Array *array, Slice rows, void *values) {
 /* The stored masses are the more particular, so they win. Some of each type are compared. */
 static Status mention_mass_table(Job *job, Cursor *cursor) {
     enum { COMPARED = 1024 };
-    double masses[COMPARED];
+    double masses[COMPARED] = {0};
     int type = -1;
     if (cursor->snapshot->header.stray_masses)
         TRY(job_warn(job,

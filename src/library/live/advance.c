@@ -126,7 +126,8 @@ static Status finish_streaming(Simulation *simulation, void *given) {
     return OK;
 }
 
-simgpu_status simgpu_finish(simgpu_simulation *self) {
+simgpu_status simgpu_finish(simgpu_simulation *simulation) {
+    simgpu_simulation *self = simulation;
     if (!self) return refuse_null("the simulation");
     const Workload *workload = self->simulation.task.workload;
     if (workload && workload->stepping)

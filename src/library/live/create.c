@@ -74,7 +74,7 @@ static Status read_job(simgpu_simulation *self, const simgpu_job *job) {
     while (job->inputs && job->inputs[source->array_count].name) ++source->array_count;
     TRY(POOL_ALLOCATE(&self->pool, arrays, source->array_count));
     source->arrays = arrays;
-    for (int k = 0; k < source->array_count; ++k)
+    for (int k = 0; job->inputs && k < source->array_count; ++k)
         TRY(take_input(self, &job->inputs[k], &arrays[k], &checksum));
     self->simulation.placement.pinned = self->inputs_on_card;
     self->simulation.placement.settings = self->options.settings;
@@ -139,7 +139,8 @@ simgpu_status simgpu_create(simgpu *context, const simgpu_job *job, simgpu_simul
     return status;
 }
 
-void simgpu_destroy(simgpu_simulation *self) {
+void simgpu_destroy(simgpu_simulation *simulation) {
+    simgpu_simulation *self = simulation;
     if (!self) return;
     context_enter(self->context);
     Hdf5Printer printer = hdf5_hush();

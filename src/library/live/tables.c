@@ -12,11 +12,11 @@ const simgpu_workload *simgpu_workload_of(const simgpu_simulation *simulation) {
     return simulation ? (const simgpu_workload *)simulation->simulation.task.workload : NULL;
 }
 
-simgpu_workload_info simgpu_workload_about(const simgpu_workload *handle) {
-    const Workload *workload = (const Workload *)handle;
-    if (!workload) return (simgpu_workload_info){0};
+simgpu_workload_info simgpu_workload_about(const simgpu_workload *workload) {
+    const Workload *own = (const Workload *)workload;
+    if (!own) return (simgpu_workload_info){0};
     return (simgpu_workload_info){
-        .name = workload->name, .help = workload->summary, .takes_steps = workload->stepping != NULL};
+        .name = own->name, .help = own->summary, .takes_steps = own->stepping != NULL};
 }
 
 simgpu_parameter_info simgpu_parameter_at(const simgpu_workload *workload, int index) {

@@ -46,7 +46,7 @@ static Status choose_integrator(Nbody *self, Job *job, bool steps, Plan *plan) {
     NbodyConfig *config = &self->config;
     BodySystem *system = &self->system;
     if (config->integrator == NO_INTEGRATOR) plan->chosen = "integrator";
-    for (int k = 0; plan->chosen && steps && nbody_integrators[k]; ++k) {
+    for (int k = 0; plan->chosen && steps && (!k || nbody_integrators[k]); ++k) {
         const Integrator *candidate = nbody_integrators[k];
         if (!k || (candidate->suits && candidate->suits(system) && !(candidate->needs & ~system->gives)))
             config->integrator = k + 1;

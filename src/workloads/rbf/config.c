@@ -20,6 +20,8 @@ const Parameter rbf_parameters[] = {
     {PARAMETER(RbfConfig, grid), .integer = true, .range = "[1, 1e9]",
      .help = "Instead of queries: nodes on every axis, or on each, ends included."},
     {PARAMETER(RbfConfig, bounds), .needs = "grid", .help = "xmin,xmax,ymin,ymax,... Default: the points'."},
+    {PARAMETER_AS("_keeps_repeats", RbfConfig, keeps_repeats), .fallback = "false", .transient = true,
+     .incidental = true},
     MISSING_PARAMETER(RbfConfig),
     {PARAMETER(RbfConfig, fit), .transient = true, .path = true,
      .help = "Instead of points and values: an earlier result.h5."},

@@ -17,6 +17,7 @@ typedef struct {
     List grid, bounds;
     const char *fit, *missing;
     int64_t count, dimensions, query_count, seed;
+    bool keeps_repeats; /* smoothed ones stay apart, so that `neighbors` counts them as SciPy does */
 } RbfConfig;
 
 enum {

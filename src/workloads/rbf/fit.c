@@ -90,7 +90,7 @@ static Status choose_epsilon(Fit *fit) {
 
 Status fit_refuse(const Fit *fit, double residual) {
     const RbfConfig *config = fit->config;
-    Label miss = isfinite(residual) ? label_print("misses its own data by %.2g of their size", residual)
+    Label miss = isfinite(residual) ? label_print("misses its own data by %.3g of their size", residual)
                                     : label_print("has no solution");
     const char *remedy = radial_is_scale_free(config->kernel)
                              ? "remove points that nearly coincide, use neighbors, or raise tolerance"

@@ -68,15 +68,17 @@ static Status merge(Samples *samples, const int32_t *rows, int32_t count, const 
 }
 
 /* Each keeps the place in the order of its first row. */
-static Status merge_repeats(Samples *samples, Pool *scratch, const char *origin) {
+static Status merge_repeats(Samples *samples, Pool *scratch, bool keeps, const char *origin) {
     int32_t *rows = NULL, count = (int32_t)samples->count, complete = 0, kept = 0;
     TRY(POOL_ALLOCATE(scratch, rows, count));
     for (int32_t row = 0; row < count; ++row)
         if (!isnan(samples->smoothing[row])) rows[complete++] = row;
     qsort_r(rows, complete, sizeof *rows, by_place_and_row, samples);
     for (int32_t first = 0, end = 0; first < complete; first = end) {
-        while (end < complete && compare_places(samples, rows[first], rows[end]) == 0) ++end;
-        if (end - first > 1) TRY(merge(samples, rows + first, end - first, origin));
+        bool kept_apart = keeps;
+        for (; end < complete && compare_places(samples, rows[first], rows[end]) == 0; ++end)
+            kept_apart &= samples->smoothing[rows[end]] > 0;
+        if (end - first > 1 && !kept_apart) TRY(merge(samples, rows + first, end - first, origin));
     }
     for (int32_t row = 0; row < count; ++row)
         if (!isnan(samples->smoothing[row])) rows[kept++] = row;
@@ -114,7 +116,7 @@ Status samples_read(Samples *samples, Team *team, const Inputs *inputs, const Rb
     if (inputs_have_weights(inputs, config))
         return *gaps ? FAIL(BAD_INPUT, "%s is damaged: it has gaps", points->origin) : OK;
     SCOPED_POOL scratch = {0};
-    return merge_repeats(samples, &scratch, points->origin);
+    return merge_repeats(samples, &scratch, config->keeps_repeats, points->origin);
 }
 
 void samples_bounds(const Samples *samples, double *bounds) {

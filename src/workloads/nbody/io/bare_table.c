@@ -25,7 +25,7 @@ typedef struct {
 
 /* "z = 0" and "total mass" mention no column. */
 static Mentions find_mentions(const char *text, bool list, Mentions mentions) {
-    Cell word = {.text = text, .length = 0};
+    Cell word;
     for (bool qualified = false; *text; text += word.length + !word.length) {
         for (word = (Cell){.text = text, .length = 0}; isalpha((unsigned char)text[word.length]);)
             ++word.length;
@@ -61,9 +61,9 @@ static bool speaks_against(const Heading *line, int mass, Mentions *listed) {
 
 static Status check_preamble(Pool *pool, const Table *table, int mass) {
     int64_t count = 0;
-    const Heading **lines = NULL;
     for (const Heading *line = table->preamble; line; line = line->above) ++count;
-    TRY(POOL_ALLOCATE(pool, lines, count + 1));
+    const Heading **lines = pool_allocate(pool, count + 1, sizeof(void *));
+    if (!lines) return FAILED;
     for (const Heading *line = table->preamble; line; line = line->above) lines[--count] = line;
     for (Mentions listed = {0}; *lines; ++lines)
         if (speaks_against(*lines, mass, &listed))

@@ -48,7 +48,7 @@ static Status check_at_rest(const Table *table, const int *columns) {
 static Status check_named(const Table *table, const Array *arrays, int *columns) {
     for (int array = POSITION; array <= MASS; ++array) {
         const int *own = columns + first_of[array];
-        int width = nbody_arrays[array].columns, absent = NO_COLUMN, found = 0;
+        int width = nbody_arrays[array].columns, absent = first_of[array], found = 0;
         for (int k = width - 1; k >= 0; --k) {
             found += own[k] != NO_COLUMN;
             if (own[k] == NO_COLUMN) absent = first_of[array] + k;
