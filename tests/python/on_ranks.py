@@ -77,5 +77,7 @@ for mistake in (
 ):
     with pytest.raises((ValueError, OverflowError)):
         mistake()
+other.advance()
+assert (ours.step, other.step) == (6, 7)
 ours.advance()
 print("done")

@@ -115,6 +115,7 @@ static Status stream(Simulation *simulation, void *given) {
 static Status finish_streaming(Simulation *simulation, void *given) {
     simgpu_simulation *self = given;
     if (self->now.finished) return OK;
+    self->attempted = true;
     if (!simulation->task.workload) TRY(live_build(simulation, self));
     result_close(&self->result);
     Status status = on_team(self, stream, self);
@@ -134,8 +135,9 @@ simgpu_status simgpu_finish(simgpu_simulation *simulation) {
         return isnan(self->end_time) ? simgpu_advance_to_step(self, larger(self->end_step, self->now.step))
                                      : simgpu_advance_to_time(self, fmax(self->end_time, self->now.time));
     self->simulation.placement.pinned = self->inputs_on_card;
+    self->attempted = false;
     simgpu_status status = live_call(__func__, self, finish_streaming, self);
     self->simulation.placement.pinned = true;
-    self->now.broken = status != SIMGPU_OK && status != SIMGPU_STOPPED;
+    self->now.broken |= self->attempted && status != SIMGPU_OK && status != SIMGPU_STOPPED;
     return status;
 }

@@ -7,14 +7,11 @@ typedef struct {
     simgpu_simulation *self;
     SimulationWork *work;
     void *arguments;
-    const char *name;
 } LiveCall;
 
 static Status perform(Simulation *simulation, void *given) {
     const LiveCall *call = given;
     call->self->context->used = simulation->device.backend->name;
-    TRY(live_check_alike(call->self, digest_word(live_text_checksum(call->name), call->self->number),
-                         "simulation to the same call"));
     if (call->self->now.broken)
         return FAIL(FAILED,
                     "this simulation failed in an earlier call, and its state is lost; create another");
@@ -25,11 +22,15 @@ static Status perform(Simulation *simulation, void *given) {
 simgpu_status live_call(const char *name, simgpu_simulation *self, SimulationWork *work, void *arguments) {
     if (!self) return refuse_null("the simulation");
     Simulation *simulation = &self->simulation;
+    Status alike = live_check_alike(self, digest_word(live_text_checksum(name), self->number),
+                                    "simulation to the same call");
+    self->context->machine.world.verdict = OK;
+    if (alike != OK) return (simgpu_status)alike;
     context_enter(self->context);
     pool_clear(&self->scratch);
     Hdf5Printer printer = hdf5_hush();
-    Status status = simulation_attempt(
-        simulation, perform, &(LiveCall){.self = self, .work = work, .arguments = arguments, .name = name});
+    Status status = simulation_attempt(simulation, perform,
+                                       &(LiveCall){.self = self, .work = work, .arguments = arguments});
     hdf5_restore(printer);
     const Plan *plan = &simulation->task.plan;
     if (plan->schedule) {

@@ -23,6 +23,7 @@ struct simgpu_simulation {
     uint64_t written;  /* a bit for each field that has been since the state was last examined */
     Output output;     /* into which a job streams, while `streaming` */
     bool streaming;
+    bool attempted; /* the last call to finish it was not refused at once */
     Result result;
     bool result_is_full; /* it has the state too */
 };
