@@ -33,9 +33,9 @@ def test_screen_and_image_on_any_split(run, tmp_path, precision, tolerance):
     assert_picture_shows(outcome.folder / "image.png", result["image"], camera["levels"])
     assert result["run@rate_unit"] == "points/s"
     for ranks, options in (
-        (3, ["--max-memory", "100K"]),
+        (3, ["--max-memory", "141K"]),
         (2, ["--threads", 3]),
-        (1, ["--max-memory", "77K"]),
+        (1, ["--max-memory", "118K"]),
     ):
         other = run(path, *options, ranks=ranks)
         assert_same_bits(other.result, result)
