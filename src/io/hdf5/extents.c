@@ -10,11 +10,11 @@ enum { WORDS = sizeof(Extent) / sizeof(int64_t), PIECE_WORDS = 1 << 14 };
 static const Field spec = {FIELD("_written", WORDS), .element = ELEMENT_I64};
 
 static Status reserve(Extents *extents, int64_t count) {
-    if (!count || (extents->items && count <= extents->capacity)) return OK;
-    Extent *items = reallocarray(extents->items, 2 * count, sizeof *items);
+    if (extents->items && count <= extents->capacity) return OK;
+    Extent *items = reallocarray(extents->items, 2 * count + 1, sizeof *items);
     if (!items) return FAIL(FAILED, "the host is out of memory");
     extents->items = items;
-    extents->capacity = 2 * count;
+    extents->capacity = 2 * count + 1;
     return OK;
 }
 
