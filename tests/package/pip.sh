@@ -12,7 +12,7 @@ folder/bin/pip wheel -q --no-deps -w wheels ./clone
 python3 -m venv wheel
 wheel/bin/pip install -q wheels/*.whl scipy torch
 python3 -m venv address
-address/bin/pip install -q "git+file://$scratch/clone"
+address/bin/pip install -q "git+file://$checkout" # pip cannot clone from a shallow clone
 rm -rf clone
 
 for way in folder wheel address; do
