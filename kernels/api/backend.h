@@ -6,6 +6,7 @@
 #include "api/agents.h"
 #include "api/bodies.h"
 #include "api/code.h"
+#include "api/curve.h"
 #include "api/fft.h"
 #include "api/gravity.h"
 #include "api/hermite.h"
@@ -14,6 +15,7 @@
 #include "api/paths.h"
 #include "api/project.h"
 #include "api/radial.h"
+#include "api/rows.h"
 #include "api/tree.h"
 
 /* Every kernel, as `void name(Stream *, const Arguments *)`. The arguments' header describes it. */
@@ -25,6 +27,8 @@
     K(bodies_most_at_risk, BodiesRounding) \
     K(bodies_probe, BodiesRounding)    \
     K(gravity_publish, GravityProblem) \
+    K(gravity_sort_out, GravitySorting) \
+    K(gravity_outline, GravityProblem) \
     K(gravity_pack, GravityProblem)    \
     K(gravity_pairs, GravityProblem)   \
     K(gravity_collect, GravityProblem) \
@@ -36,6 +40,8 @@
     K(code_launch, CodeLaunch)         \
     K(code_step_columns, CodeColumns)  \
     HERMITE_KERNELS(K)                 \
+    ROW_KERNELS(K)                     \
+    CURVE_KERNELS(K)                   \
     TREE_KERNELS(K)                    \
     AGENT_KERNELS(K)                   \
     FFT_KERNELS(K)                     \
@@ -74,8 +80,6 @@ typedef struct {
     void (*leave)(Stream *stream, bool abandon);
     /* Fills `all` with every rank's slice of it, in place. */
     void (*gather)(Stream *stream, void *all, size_t item_bytes, const Slice *slices);
-    /* Gives each rank, in `mine`, its slice of `all` summed over ranks. Slices may overlap. */
-    void (*sum_scatter)(Stream *stream, const int64_t *all, const Slice *slices, int64_t *mine);
     /* Sends slice `to[r]` of `outbox` to rank r, and takes slice `from[r]` of `inbox` from it. It follows the
      * work queued before it, but later work runs beside it until await_trades. */
     void (*trade)(Stream *stream, const void *outbox, const Slice *to, void *inbox, const Slice *from,

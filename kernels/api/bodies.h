@@ -5,9 +5,8 @@
 typedef struct {
     int64_t count;
     double *position, *velocity, *acceleration, *mass, *potential;
+    RowNumbers rows;
 } BodyColumns;
-
-enum { ROW_BITS = 40 };
 
 /* bodies_advance: `kicks` half kicks, each rounded by itself, and then a drift if asked for. A body whose
  * acceleration is NaN stays where it is, so that the cause can still be found some steps later. */
@@ -21,7 +20,7 @@ typedef struct {
      * high bits of its own step's error, dt² a² / 24 over the larger of v² and its last |φ|, with its global
      * row in the low ROW_BITS. */
     double light;
-    int64_t first_row, *worst;
+    int64_t *worst;
 } BodiesAdvance;
 
 enum {
@@ -62,10 +61,9 @@ typedef struct {
  *   bodies_probe          adds the forces of this rank's bodies on the places `probes` to `sums`, in f64 */
 enum { PROBE_FORCE = 0, PROBE_ERROR = 3, PROBE_SIZES = 6, PROBE_SUMS };
 typedef struct {
-    BodyColumns bodies; /* `potential` may be NULL */
-    int64_t first_row;
+    BodyColumns bodies;   /* `potential` may be NULL */
     const double *origin; /* [3], which is subtracted before rounding; or NULL */
-    int bits;             /* that rounding keeps */
+    int bits;             /* that rounding keeps, or 0 for the forces alone */
     double softening;
 
     int64_t buckets, *bids; /* [2, buckets] */

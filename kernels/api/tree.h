@@ -1,21 +1,30 @@
-/* Barnes and Hut's method with quadrupoles. Every rank builds the same octree over all bodies in Hilbert's
- * order, and walks it for some groups of consecutive ones. One evaluation is these kernels in turn:
+/* Barnes and Hut's method with quadrupoles, over bodies in the order of api/curve.h. The tree follows from
+ * the bodies alone. A rank builds the cells of its own places, imports those of others that it needs, and
+ * walks the tree for each of its groups of consecutive places.
  *
- *   tree_keys      chooses the frame, and fills `keys` and `order`; the caller then sorts them
- *   tree_build     fills `packed`, `places`, the cells and their links
- *   tree_walk      fills `forces` and `costs` for `groups`; the caller then all-gathers them
- *   tree_collect   gives this rank's bodies their accelerations and potentials */
+ * A cell is the bodies that share some first digits of the key, followed by the block's number. It is split
+ * at the first digit in which they differ if it lies in several blocks, or has over TREE_LEAF bodies. So no
+ * leaf lies on two ranks, and a rank can tell its own cells from the two keys beside its range, its ghosts.
+ */
 #pragma once
 #include "api/bodies.h"
+#include "api/curve.h"
 
-#define TREE_KERNELS(K)          \
-    K(tree_keys, TreeProblem)    \
-    K(tree_build, TreeProblem)   \
-    K(tree_walk, TreeProblem)    \
-    K(tree_collect, TreeProblem) \
-    K(tree_probe, TreeProbe)
+#define TREE_KERNELS(K)         \
+    K(tree_pack, TreeBuild)     \
+    K(tree_split, TreeBuild)    \
+    K(tree_sum, TreeBuild)      \
+    K(tree_branches, TreeBuild) \
+    K(tree_bound, TreeImport)   \
+    K(tree_want, TreeImport)    \
+    K(tree_ask, TreeImport)     \
+    K(tree_serve, TreeImport)   \
+    K(tree_choose, TreeImport)  \
+    K(tree_walk, TreeProblem)
 
-enum { TREE_DEPTH = 21, TREE_LEAF = 16, TREE_GROUP = 32, TREE_BODY_LIMIT = 390000000 };
+enum { TREE_LEAF = 24, TREE_GROUP = 32, BLOCK_GROUPS = CURVE_BLOCK / TREE_GROUP };
+/* Below the root: the digits of a key, and those of a block's number. */
+enum { TREE_DEPTH = CURVE_DEPTH + 11 };
 
 /* A cell's reals: its centre of mass and mass; three times its second moments over its mass, and half the
  * trace of those; and how far its bodies reach from the centre. */
@@ -32,47 +41,96 @@ enum {
     CELL_REALS
 };
 
+/* It follows a cell's reals. */
 typedef struct {
-    int32_t first, count;    /* of its bodies */
-    int32_t child, children; /* which are consecutive cells */
+    int32_t first, count; /* of its bodies */
+    int32_t child;        /* the first of its children, which are consecutive cells */
+    uint32_t children : 4;
+    uint32_t holder : 28; /* 0 if these indices are this rank's, and else 1 + the rank whose they are */
 } TreeLink;
 
-typedef struct {
-    double origin[3];
-    double squeeze; /* in the frame: farther out, keys tell places apart less and less */
-    int shift;      /* a length in the frame is the real one times 2^shift */
-    int32_t level_cells[TREE_DEPTH + 2];
-} TreeFrame;
-
+/* tree_walk: gives the bodies of some blocks their accelerations and potentials, and adds to the blocks'
+ * costs. */
 typedef struct {
     Precision precision;
     double G, softening, theta;
     int mass_shift;
-    bool with_potential, adds; /* as in GravityProblem */
-
-    int64_t count;
-    double *position, *mass; /* of all bodies */
-    TreeFrame *frame;
-    int64_t *keys;
-    int32_t *order, *places; /* the body at each place, and the other way round */
-    void *packed;            /* [count, 4] reals, by place */
-    void *cells;             /* [tree_capacity, CELL_REALS] */
-    TreeLink *links;
-
-    Slice groups;
-    void *forces;   /* [count rounded up to whole groups, 4] reals, by place */
-    int32_t *costs; /* of each group */
+    bool with_potential, adds; /* as in GravityProblem, like the next two */
+    uint64_t *fault, evaluation;
 
     BodyColumns bodies;
-    int64_t first_row;
-    uint64_t *fault; /* as in GravityProblem */
-    uint64_t evaluation;
+    CurveFrame frame;
+    CurveList list;
+    /* [4] reals for each of this rank's places; then a body at NaN, in place of all that was not imported;
+     * and then the imported ones. */
+    void *packed;
+    void *cells; /* this rank's own, then the top of the tree from `root` on, and then the imported ones */
+    int32_t root;
+
+    int64_t *costs;  /* of each block */
+    uint8_t *chosen; /* whether tree_choose has taken each block; or NULL */
+    /* It walks the first `*queued` blocks of `queue`, up to `blocks`. With no queue it walks all that were
+     * not chosen. */
+    int32_t *queue, *queued;
+    int64_t blocks;
 } TreeProblem;
 
-/* tree_probe: direct sums in f64 for the rows first, first + apart, …, each over `stripes` parts of the
- * bodies. */
+/* A largest cell that lies on one rank. Each level has up to 7 at each end of the rank's range. */
+enum { BRANCH_LIMIT = 14 * TREE_DEPTH };
 typedef struct {
-    TreeProblem problem;
-    int64_t first, apart, probes, stripes;
-    double *accelerations; /* [probes, stripes, 3] */
-} TreeProbe;
+    int64_t key, block; /* of its first body */
+} TreeBranch;
+
+/*   tree_pack       fills `packed`, with an item for each body and one more, and makes the root
+ *   tree_split      makes the children of the cells of a level, and counts them whether or not they fit
+ *   tree_sum        finds the reals of `count` cells from `first` on, whose children have theirs
+ *   tree_branches   lists the branches in order with copies of their cells, as one item */
+typedef struct {
+    int64_t count, first;
+    TreeProblem tree;
+    int64_t first_block, ghosts[2]; /* a ghost is −1 where there is none */
+    int level;
+    int32_t *level_cells; /* [TREE_DEPTH + 2]; the last counts the branches */
+    int64_t capacity;     /* in cells */
+    TreeBranch *branches;
+    void *branch_cells;
+} TreeBuild;
+
+/* A box of level 0 bounds a group, and any other bounds 8 of the level below. The last level has one. */
+enum { BOX_LEVELS = 11 };
+typedef struct {
+    double low[3], high[3];
+    int32_t waits; /* the last round in which its bodies may have needed something */
+} TreeBox;
+
+/* What two ranks exchange in a round: requests one way, and then cells and bodies the other. */
+enum { ITEM_REQUEST, ITEM_CELL, ITEM_BODY, ITEM_KINDS };
+typedef struct {
+    int32_t counts[ITEM_KINDS]; /* that this rank has asked of the peer so far */
+    int32_t firsts[ITEM_KINDS]; /* where those start in `requests`, `cells` and `packed` */
+    int32_t served[ITEM_KINDS]; /* where the peer's start in `served` */
+} TreePeer;
+
+/* For the children of a cell, or the bodies of a leaf. */
+typedef struct {
+    int32_t first, count; /* on their holder */
+    int32_t offset;       /* among all of their kind that the sender asks of it */
+    uint32_t kind : 4, sender : 28;
+} TreeRequest;
+
+/*   tree_bound    finds the boxes of a level
+ *   tree_want     counts the requests for those of the cells from `first` on that this rank's groups may open
+ *   tree_ask      writes those requests, and links their cells to where the answers will lie
+ *   tree_serve    answers requests
+ *   tree_choose   queues blocks that need nothing of this round, with an item for each block */
+typedef struct {
+    int64_t count, first;
+    TreeProblem tree;
+    TreeBox *boxes;
+    int level, top_level;
+    int32_t level_first[BOX_LEVELS + 1];
+    int round, rank; /* rounds count from 1 */
+    TreePeer *peers;
+    TreeRequest *requests;
+    void *served[ITEM_KINDS]; /* the requests that have come, and their answers */
+} TreeImport;

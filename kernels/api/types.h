@@ -12,6 +12,13 @@ typedef struct {
     int64_t first, count;
 } Slice;
 
+/* Which rows of the input a rank's items are: `first` and those after it, unless they are listed. */
+enum { ROW_BITS = 40 };
+typedef struct {
+    int64_t first;
+    const int64_t *listed;
+} RowNumbers;
+
 /* An exact sum is a row of signed 32-bit digits, each in an int64_t, so that up to 2³¹ terms add in any
  * order with no carry. This one spans every finite double. */
 enum { EXACT_DIGITS = 67, EXACT_BOTTOM = -1074 };

@@ -2,6 +2,8 @@
 #include "math/gravity.h"
 #include "cpu/kernels.h"
 
+EACH_KERNEL(gravity_sort_out, GravitySorting, 32)
+
 void AT_LEVEL(gravity_publish)(Stream *stream, const GravityProblem *problem) {
 #pragma omp parallel for num_threads(threads_for(stream, problem->own_sources.count, LIGHT_GRAIN))
     for (int64_t k = 0; k < problem->own_sources.count; ++k) gravity_publish_one(problem, k);
@@ -16,21 +18,34 @@ static double sample_median(const GravityProblem *problem, int axis) {
     return 0;
 }
 
-static double side_of_box(const GravityProblem *problem, int axis) {
-    double low = INFINITY, high = -INFINITY;
-    for (int64_t i = 0; i < problem->sources; ++i) {
-        double x = problem->source_position[3 * i + axis];
-        low = x < low ? x : low;
-        high = x > high ? x : high;
+typedef struct {
+    double low, high;
+} Bounds;
+
+static Bounds bounds_of(const double *points, int64_t count, int axis) {
+    Bounds bounds = {INFINITY, -INFINITY};
+    for (int64_t i = 0; i < count; ++i) {
+        double x = points[3 * i + axis];
+        bounds.low = x < bounds.low ? x : bounds.low;
+        bounds.high = x > bounds.high ? x : bounds.high;
     }
-    return high - low;
+    return bounds;
+}
+
+void AT_LEVEL(gravity_outline)(Stream *stream, const GravityProblem *problem) {
+    (void)stream;
+    for (int c = 0; c < 3; ++c) {
+        Bounds own = bounds_of(problem->source_position + 3 * problem->own_sources.first, problem->own_sources.count, c);
+        gravity_outline_axis(problem, c, own.low, own.high);
+    }
 }
 
 void AT_LEVEL(gravity_pack)(Stream *stream, const GravityProblem *problem) {
     double centre[3], extent = 0;
     for (int c = 0; c < 3; ++c) {
         centre[c] = sample_median(problem, c);
-        extent = fmax(extent, side_of_box(problem, c));
+        Bounds bounds = bounds_of(problem->outline, problem->outline_count, c);
+ extent = fmax(extent, bounds.high - bounds.low);
     }
     *(GravityFrame *)problem->scratch = frame_choose(problem, centre, extent);
     (problem->precision == F32 ? AT_LEVEL(gravity_fill_f32) : AT_LEVEL(gravity_fill_f64))(stream, problem);

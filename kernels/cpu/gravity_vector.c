@@ -31,15 +31,15 @@ void AT_PRECISION(gravity_fill)(Stream *stream, const GravityProblem *problem) {
     int64_t stride = gravity_stride(problem->sources),
             group_words = gravity_words(1, problem->with_potential);
     Real *packed = problem->packed;
-#pragma omp parallel for num_threads(threads_for(stream, stride, LIGHT_GRAIN))
-    for (int64_t first = 0; first < stride; first += GRAVITY_GROUP) {
+#pragma omp parallel for num_threads(threads_for(stream, problem->packing.count, LIGHT_GRAIN))
+    for (int64_t first = problem->packing.first; first < problem->packing.first + problem->packing.count; first += GRAVITY_GROUP) {
         for (int64_t i = first; i < first + GRAVITY_GROUP; ++i) {
             double source[4];
             frame_source(problem, problem->scratch, i, source);
             source[3] *= MASS_FACTOR;
             for (int c = 0; c < 4; ++c) packed[c * stride + i] = (Real)source[c];
         }
-        if (first < problem->sources)
+        if (problem->clears && first < problem->sources)
             memset(problem->sums + gravity_word(first, problem->with_potential), 0,
                    group_words * sizeof(int64_t));
     }
@@ -151,7 +151,7 @@ static void do_tile(const GravityProblem *problem, int64_t index, omp_lock_t *lo
     TileWork work;
     int side_length = tile_side(problem->sources), count[2];
     int64_t stride = gravity_stride(problem->sources);
-    Tile tile = tile_at(index, side_length);
+    Tile tile = tile_of(&problem->tiles, index, side_length);
     const int64_t first[2] = {tile.row, tile.column};
     work.softening2 = splat((Real)frame_softening2(problem, ((const GravityFrame *)problem->scratch)->shift));
     for (int side = 0; side < 2; ++side) {
@@ -176,13 +176,13 @@ static void do_tile(const GravityProblem *problem, int64_t index, omp_lock_t *lo
 void AT_PRECISION(gravity_pairs)(Stream *stream, const GravityProblem *problem) {
     int threads = threads_for(stream, problem->tiles.count, 1);
     if (threads == 1) {
-        for (int64_t k = 0; k < problem->tiles.count; ++k) do_tile(problem, problem->tiles.first + k, NULL);
+        for (int64_t k = 0; k < problem->tiles.count; ++k) do_tile(problem, k, NULL);
         return;
     }
     omp_lock_t locks[LOCKS];
     for (int k = 0; k < LOCKS; ++k) omp_init_lock(&locks[k]);
 #pragma omp parallel for schedule(dynamic) num_threads(threads)
-    for (int64_t k = 0; k < problem->tiles.count; ++k) do_tile(problem, problem->tiles.first + k, locks);
+    for (int64_t k = 0; k < problem->tiles.count; ++k) do_tile(problem, k, locks);
     for (int k = 0; k < LOCKS; ++k) omp_destroy_lock(&locks[k]);
 }
 

@@ -23,6 +23,14 @@ static inline int threads_for(const Stream *stream, int64_t items, int64_t grain
 }
 enum { LIGHT_GRAIN = 2048 }; /* for items of some nanoseconds each */
 
+/* Defines a kernel that calls NAME_one for each of `count` items. */
+#define PRAGMA(text) _Pragma(#text)
+#define EACH_KERNEL(name, Arguments, grain)                                           \
+    void AT_LEVEL(name)(Stream * stream, const Arguments *work) {                     \
+        PRAGMA(omp parallel for num_threads(threads_for(stream, work->count, grain))) \
+        for (int64_t k = 0; k < work->count; ++k) name##_one(work, k);                \
+    }
+
 #define KERNEL_PROTOTYPE(name, Arguments) void AT_LEVEL(name)(Stream *, const Arguments *);
 KERNELS(KERNEL_PROTOTYPE)
 #undef KERNEL_PROTOTYPE

@@ -1,21 +1,33 @@
 /* The walk of the tree in the pair precision. A group's bodies lie in the lanes of a few vectors. */
 #include "cpu/pair_law.h"
+#include "math/atomic.h"
+#include "math/local_expansion.h"
 #include "math/tree.h"
 
 enum { VECTORS = TREE_GROUP / LANES, LIST_LIMIT = 256 };
 
 typedef struct {
-    Vector x[3][VECTORS], softening2;
+    Real values[CELL_REALS];
+    TreeLink link;
+} Cell;
+
+typedef struct {
+    Vector x[3][VECTORS], softening2, local[LOCAL_TERMS];
     double total[4][TREE_GROUP];
     const TreeProblem *problem;
-    const Real *cells[LIST_LIMIT], *bodies[LIST_LIMIT];
-    Real low[3], high[3], diagonal2, theta2;
-    int32_t first;
-    int cell_count, body_count, cost;
+    const Real *cells[LIST_LIMIT], *bodies[LIST_LIMIT], *far[LIST_LIMIT];
+    Real low[3], high[3], centre[3], diagonal2, radius, far2, theta2;
+    Real strongest, far_factor; /* see tree_far_factor */
+    int64_t first, cost;
+    int cell_count, body_count, far_count;
 } Walk;
 
 static const Real *point_at(const Walk *walk, int64_t place) {
     return (const Real *)walk->problem->packed + 4 * place;
+}
+
+INLINE void offsets_to(const Walk *walk, int v, const Real *point, Vector d[3]) {
+    UNROLLED for (int c = 0; c < 3; ++c) d[c] = point[c] - walk->x[c][v];
 }
 
 static void bound_group(Walk *walk) {
@@ -23,16 +35,22 @@ static void bound_group(Walk *walk) {
         walk->low[c] = walk->high[c] = point_at(walk, walk->first)[c];
         for (int k = 0; k < TREE_GROUP; ++k) {
             Real x = walk->x[c][k / LANES][k % LANES] =
-                point_at(walk, smaller(walk->first + k, walk->problem->count - 1))[c];
+                point_at(walk, smaller(walk->first + k, walk->problem->bodies.count - 1))[c];
             walk->low[c] = x < walk->low[c] ? x : walk->low[c];
             walk->high[c] = x > walk->high[c] ? x : walk->high[c];
         }
+        walk->centre[c] = (walk->low[c] + walk->high[c]) / 2;
         walk->diagonal2 += (walk->high[c] - walk->low[c]) * (walk->high[c] - walk->low[c]);
     }
-}
-
-INLINE void offsets_to(const Walk *walk, int v, const Real *point, Vector d[3]) {
-    UNROLLED for (int c = 0; c < 3; ++c) d[c] = point[c] - walk->x[c][v];
+    Real radius2 = 0;
+    for (int v = 0; v < VECTORS; ++v) {
+        Vector d[3];
+        offsets_to(walk, v, walk->centre, d);
+        Vector r2 = softened_square(d, splat(0));
+        for (int lane = 0; lane < LANES; ++lane) radius2 = r2[lane] > radius2 ? r2[lane] : radius2;
+    }
+    walk->radius = (Real)sqrt(radius2);
+    walk->far2 = FAR_RADII * FAR_RADII * radius2;
 }
 
 static bool too_near(const Walk *walk, const Real *cell) {
@@ -53,10 +71,24 @@ static bool too_near(const Walk *walk, const Real *cell) {
     return lane_sum(near) > 0;
 }
 
+static Real distance2_to(const Walk *walk, const Real *cell) {
+    Real distance2 = 0;
+    for (int c = 0; c < 3; ++c) distance2 += (cell[c] - walk->centre[c]) * (cell[c] - walk->centre[c]);
+    return distance2;
+}
+
+static void note_pull(Walk *walk, const Real *cell, Real distance2) {
+    Real spread2 = distance2 + cell[CELL_REACH] * cell[CELL_REACH] + walk->far2 + walk->softening2[0];
+    if (!(cell[CELL_MASS] > walk->strongest * spread2)) return;
+    walk->strongest = cell[CELL_MASS] / spread2;
+    walk->far_factor = (Real)(tree_far_factor(walk->problem, walk->radius) / walk->strongest);
+}
+
 INLINE void feel_lists(Walk *walk, bool with_potential) {
     for (int v = 0; v < VECTORS; ++v) {
         Vector force[4] = {0}, d[3], cell[CELL_REALS];
         const Real *own = point_at(walk, walk->first + v * LANES);
+        size_t own_count = larger(smaller(LANES, walk->problem->bodies.count - walk->first - v * LANES), 0);
         for (int k = 0; k < walk->cell_count; ++k) {
             offsets_to(walk, v, walk->cells[k], d);
             UNROLLED for (int c = CELL_MASS; c < CELL_REACH; ++c) cell[c] = splat(walk->cells[k][c]);
@@ -66,7 +98,7 @@ INLINE void feel_lists(Walk *walk, bool with_potential) {
             offsets_to(walk, v, walk->bodies[k], d);
             Vector y = lanes_inverse_root(softened_square(d, walk->softening2));
             size_t lane = (size_t)(walk->bodies[k] - own) / 4;
-            if (lane < LANES) y = keep_where(lane_numbers() != (Real)lane, y);
+            if (lane < own_count) y = keep_where(lane_numbers() != (Real)lane, y);
             add_body_force(force, d, y, splat(walk->bodies[k][3]), with_potential);
         }
         for (int c = 0; c < 4; ++c)
@@ -79,8 +111,39 @@ static void empty_lists(Walk *walk) {
         feel_lists(walk, true);
     else
         feel_lists(walk, false);
-    walk->cost += CELL_COST * walk->cell_count + walk->body_count;
+    walk->cost += CELL_COST * walk->cell_count + BODY_COST * walk->body_count;
     walk->cell_count = walk->body_count = 0;
+}
+
+/* Here a lane has a cell. Those past the end have the last one again, with no mass. */
+static void expand_far_cells(Walk *walk) {
+    Real planes[CELL_REACH][LIST_LIMIT] __attribute__((aligned(VECTOR_BYTES)));
+    int vectors = (int)divide_up(walk->far_count, LANES);
+    for (int k = 0; k < vectors * LANES; ++k) {
+        const Real *values = walk->far[smaller(k, walk->far_count - 1)];
+        UNROLLED for (int c = 0; c < CELL_REACH; ++c) planes[c][k] = values[c];
+        if (k >= walk->far_count) planes[CELL_MASS][k] = 0;
+    }
+    for (int v = 0; v < vectors; ++v) {
+        Vector cell[CELL_REALS], d[3];
+        UNROLLED for (int c = 0; c < CELL_REACH; ++c) cell[c] = ((const Vector *)planes[c])[v];
+        UNROLLED for (int c = 0; c < 3; ++c) d[c] = cell[c] - walk->centre[c];
+        add_to_local(walk->local, d, splat(walk->radius), walk->softening2, cell, true);
+    }
+    walk->cost += FAR_COST * (int64_t)walk->far_count;
+    walk->far_count = 0;
+}
+
+static void feel_local(Walk *walk) {
+    for (int k = 0; k < LOCAL_TERMS; ++k) walk->local[k] = splat(lane_sum(walk->local[k]));
+    for (int v = 0; v < VECTORS; ++v) {
+        Vector force[4] = {0}, xi[3];
+        for (int c = 0; c < 3; ++c)
+            xi[c] = (walk->x[c][v] - walk->centre[c]) / (walk->radius > 0 ? walk->radius : 1);
+        add_local_force(force, walk->local, xi, splat(walk->radius));
+        for (int c = 0; c < 4; ++c)
+            for (int lane = 0; lane < LANES; ++lane) walk->total[c][v * LANES + lane] += force[c][lane];
+    }
 }
 
 static void list_leaf(Walk *walk, TreeLink link) {
@@ -91,36 +154,64 @@ static void list_leaf(Walk *walk, TreeLink link) {
     }
 }
 
-static void walk_group(const TreeProblem *problem, int64_t group) {
-    Walk walk = {.problem = problem,
-                 .first = (int32_t)group * TREE_GROUP,
-                 .softening2 = splat((Real)tree_softening2(problem)),
-                 .theta2 = (Real)(problem->theta * problem->theta)};
-    bound_group(&walk);
-    TreeLink stack[7 * TREE_DEPTH + 8] = {{.children = 1}};
+static void traverse(Walk *walk) {
+    const Cell *cells = walk->problem->cells;
+    TreeLink stack[7 * TREE_DEPTH + 8];
+    stack[0] = (TreeLink){.child = walk->problem->root, .children = 1};
     for (int depth = 1; depth;) {
         TreeLink parent = stack[--depth];
-        for (int64_t index = parent.child; index < parent.child + parent.children; ++index) {
-            const Real *cell = (const Real *)problem->cells + index * CELL_REALS;
-            TreeLink link = problem->links[index];
-            if (!(cell[CELL_MASS] > 0)) continue;
-            if (link.count > FEW_BODIES && !too_near(&walk, cell)) {
-                walk.cells[walk.cell_count++] = cell;
-                if (walk.cell_count == LIST_LIMIT) empty_lists(&walk);
-            } else if (link.children) {
-                stack[depth++] = link;
+        for (const Cell *cell = cells + parent.child; cell < cells + parent.child + parent.children; ++cell) {
+            if (!(cell->values[CELL_MASS] > 0)) continue;
+            Real distance2 = distance2_to(walk, cell->values);
+            note_pull(walk, cell->values, distance2);
+            if (too_near(walk, cell->values)) {
+                if (cell->link.children)
+                    stack[depth++] = cell->link;
+                else
+                    list_leaf(walk, cell->link);
+            } else if (distance2 > walk->far2 &&
+                       cell->values[CELL_MASS] * walk->far_factor < distance2 * distance2 * distance2) {
+                walk->far[walk->far_count++] = cell->values;
+                if (walk->far_count == LIST_LIMIT) expand_far_cells(walk);
             } else {
-                list_leaf(&walk, link);
+                walk->cells[walk->cell_count++] = cell->values;
+                if (walk->cell_count == LIST_LIMIT) empty_lists(walk);
             }
         }
     }
+}
+
+/* Returns the lowest fault code. */
+static uint64_t walk_group(const TreeProblem *problem, int64_t first) {
+    Walk walk = {.problem = problem,
+                 .first = first,
+                 .softening2 = splat((Real)tree_softening2(problem)),
+                 .theta2 = (Real)(problem->theta * problem->theta)};
+    bound_group(&walk);
+    traverse(&walk);
     empty_lists(&walk);
-    for (int64_t k = 0; k < 4 * (int64_t)TREE_GROUP; ++k)
-        ((Real *)problem->forces)[4 * (int64_t)walk.first + k] = (Real)walk.total[k % 4][k / 4];
-    problem->costs[group] = walk.cost;
+    expand_far_cells(&walk);
+    feel_local(&walk);
+    atomic_add(problem->costs + first / CURVE_BLOCK, walk.cost);
+    uint64_t fault = GRAVITY_NO_FAULT;
+    for (int64_t k = 0; k < smaller(TREE_GROUP, problem->bodies.count - first); ++k) {
+        double sums[4] = {walk.total[0][k], walk.total[1][k], walk.total[2][k], walk.total[3][k]};
+        uint64_t code = tree_store(problem, first + k, sums);
+        if (code < fault) fault = code;
+    }
+    return fault;
 }
 
 void AT_PRECISION(tree_walk)(Stream *stream, const TreeProblem *problem) {
-#pragma omp parallel for schedule(dynamic, 4) num_threads(threads_for(stream, problem->groups.count, 4))
-    for (int64_t k = 0; k < problem->groups.count; ++k) walk_group(problem, problem->groups.first + k);
+    uint64_t fault = *problem->fault;
+    int64_t groups = problem->blocks * BLOCK_GROUPS;
+#pragma omp parallel for schedule(dynamic, 4) reduction(min \
+                                                        : fault) num_threads(threads_for(stream, groups, 4))
+    for (int64_t k = 0; k < groups; ++k) {
+        int64_t block = tree_block_at(problem, k / BLOCK_GROUPS),
+                first = block * CURVE_BLOCK + k % BLOCK_GROUPS * TREE_GROUP;
+        uint64_t code = block >= 0 && first < problem->bodies.count ? walk_group(problem, first) : fault;
+        if (code < fault) fault = code;
+    }
+    *problem->fault = fault;
 }

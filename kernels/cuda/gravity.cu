@@ -2,6 +2,8 @@
 #include "cuda/force_sum.cuh"
 #include "cuda/stream.cuh"
 
+EACH_KERNEL(gravity_sort_out, GravitySorting)
+
 static __global__ void publish(const __grid_constant__ GravityProblem problem) {
     if (thread_index() < problem.own_sources.count) gravity_publish_one(&problem, thread_index());
 }
@@ -26,14 +28,14 @@ __device__ inline void warp_bounds(double &low, double &high) {
 
 // Warp w takes axis w % 3.
 constexpr int BOUND_WARPS = 24;
-static __global__ void bound(const __grid_constant__ GravityProblem problem) {
+static __global__ void bound(const double *points, int64_t count, Scratch *scratch) {
     __shared__ double lows[BOUND_WARPS], highs[BOUND_WARPS];
     int warp = threadIdx.x / WARP, lane = threadIdx.x % WARP, axis = warp % 3;
     constexpr int PER_BLOCK = BOUND_WARPS / 3 * WARP;
     double low = INFINITY, high = -INFINITY;
-    for (int64_t i = blockIdx.x * PER_BLOCK + warp / 3 * WARP + lane; i < problem.sources;
+    for (int64_t i = blockIdx.x * PER_BLOCK + warp / 3 * WARP + lane; i < count;
          i += WARP * PER_BLOCK) {
-        double x = problem.source_position[3 * i + axis];
+        double x = points[3 * i + axis];
         low = fmin(low, x), high = fmax(high, x);
     }
     warp_bounds(low, high);
@@ -42,8 +44,22 @@ static __global__ void bound(const __grid_constant__ GravityProblem problem) {
     if (warp >= 3 || lane) return;
     for (int other = warp; other < BOUND_WARPS; other += 3)
         low = fmin(low, lows[other]), high = fmax(high, highs[other]);
-    auto *scratch = static_cast<Scratch *>(problem.scratch);
     scratch->low[axis][blockIdx.x] = low, scratch->high[axis][blockIdx.x] = high;
+}
+
+// A warp for each axis.
+static __global__ void outline(const __grid_constant__ GravityProblem problem) {
+    const auto *scratch = static_cast<const Scratch *>(problem.scratch);
+    int axis = threadIdx.x / WARP, lane = threadIdx.x % WARP;
+    double low = scratch->low[axis][lane], high = scratch->high[axis][lane];
+    warp_bounds(low, high);
+    if (lane == 0) gravity_outline_axis(&problem, axis, low, high);
+}
+
+void gravity_outline(Stream *stream, const GravityProblem *problem) {
+    launch(stream, bound, WARP, BOUND_WARPS * WARP, problem->source_position + 3 * problem->own_sources.first,
+           problem->own_sources.count, static_cast<Scratch *>(problem->scratch));
+    launch(stream, outline, 1, 3 * WARP, *problem);
 }
 
 // Every block works the frame out for itself, which is quicker than one more launch.
@@ -65,22 +81,22 @@ __device__ inline GravityFrame block_frame(const GravityProblem &problem) {
 
 template <class Real> static __global__ void pack(const __grid_constant__ GravityProblem problem) {
     int64_t stride = gravity_stride(problem.sources),
-            words = gravity_words(problem.sources, problem.with_potential);
+            words = problem.clears ? gravity_words(problem.sources, problem.with_potential) : 0, index = problem.packing.first + thread_index();
     for (int64_t word = thread_index(); word < words; word += thread_count()) problem.sums[word] = 0;
     GravityFrame frame = block_frame(problem);
     if (thread_index() == 0) *frame_of(problem) = frame;
-    if (thread_index() >= stride) return;
+    if (thread_index() >= problem.packing.count) return;
     double source[4];
-    frame_source(&problem, &frame, thread_index(), source);
+    frame_source(&problem, &frame, index, source);
     source[3] *= MASS_FACTOR<Real>;
     for (int c = 0; c < 4; ++c)
-        static_cast<Real *>(problem.packed)[c * stride + thread_index()] = (Real)source[c];
+        static_cast<Real *>(problem.packed)[c * stride + index] = (Real)source[c];
 }
 
 void gravity_pack(Stream *stream, const GravityProblem *problem) {
-    launch(stream, bound, WARP, BOUND_WARPS * WARP, *problem);
+    launch(stream, bound, WARP, BOUND_WARPS * WARP, problem->outline, problem->outline_count, static_cast<Scratch *>(problem->scratch));
     launch_each(stream, problem->precision == F32 ? pack<float> : pack<double>,
-                gravity_stride(problem->sources), *problem);
+                problem->packing.count, *problem);
 }
 
 __device__ inline void report(const GravityProblem &problem, uint64_t fault) {

@@ -96,7 +96,7 @@ static __global__ __launch_bounds__(WARP, (RESIDENT_WARPS<Real, ROWS>)) void pai
     __shared__ Ring<Real> ring;
     int lane = threadIdx.x, spans = side / span, parts = side / (ROWS * WARP) * spans,
         part = blockIdx.x % parts;
-    Tile tile = tile_at(first_tile + blockIdx.x / parts, side);
+    Tile tile = tile_of(&problem.tiles, first_tile + blockIdx.x / parts, side);
     int first_row = (int)tile.row + part / spans * ROWS * WARP,
         first_column = (int)tile.column + part % spans * span;
     int end_column = min(first_column + span, (int)problem.sources);
@@ -130,7 +130,7 @@ static void launch_pairs(Stream *stream, const GravityProblem *problem, int span
     auto kernel = problem->with_potential ? pairs<Real, ROWS, true> : pairs<Real, ROWS, false>;
     for (int64_t done = 0; done < problem->tiles.count; done += TILES_A_LAUNCH)
         launch(stream, kernel, smaller(problem->tiles.count - done, TILES_A_LAUNCH) * parts, WARP, *problem,
-               problem->tiles.first + done, side, span);
+               done, side, span);
 }
 
 // Small problems need small parts to fill a card. Parts decide the rounding, so they follow from n alone.

@@ -58,6 +58,7 @@ static Stream *open_stream(int card, int) {
 static void close_stream(Stream *stream) {
     fft_forget_plans(stream);
     matrix_close(stream);
+    memory_close(stream);
     if (stream->own_queue) cudaStreamDestroy(stream->own_queue);
     free(stream);
 }
@@ -73,29 +74,6 @@ static bool idle(Stream *stream) {
     else
         stream_check(stream, "a kernel", code);
     return code == cudaSuccess || stream->error[0];
-}
-
-static size_t free_bytes(Stream *stream) {
-    size_t available = 0, total = 0;
-    CHECK(stream, cudaMemGetInfo(&available, &total));
-    return available;
-}
-
-static void *allocate(Stream *stream, size_t bytes, MemoryKind kind) {
-    void *memory = nullptr;
-    cudaError_t code = kind == MEMORY_PINNED ? cudaMallocHost(&memory, bytes) : cudaMalloc(&memory, bytes);
-    if (code == cudaErrorMemoryAllocation)
-        cudaGetLastError();
-    else
-        CHECK(stream, code);
-    return code == cudaSuccess ? memory : nullptr;
-}
-
-static void release(Stream *, void *memory, MemoryKind kind) {
-    if (kind == MEMORY_PINNED)
-        cudaFreeHost(memory);
-    else
-        cudaFree(memory);
 }
 
 static void copy(Stream *stream, void *to, const void *from, size_t bytes) {
@@ -168,9 +146,9 @@ extern "C" __attribute__((visibility("default"))) const Backend *simgpu_backend(
                                     .close = close_stream,
                                     .error = first_error,
                                     .idle = idle,
-                                    .free_bytes = free_bytes,
-                                    .allocate = allocate,
-                                    .release = release,
+                                    .free_bytes = memory_free_bytes,
+                                    .allocate = memory_allocate,
+                                    .release = memory_release,
                                     .copy = copy,
                                     .fill = fill,
                                     .copy_aside = copy_aside,

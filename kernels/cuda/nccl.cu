@@ -18,8 +18,6 @@
     X(GroupEnd);          \
     X(AllGather);         \
     X(Broadcast);         \
-    X(ReduceScatter);     \
-    X(Reduce);            \
     X(Send);              \
     X(Recv);
 
@@ -102,7 +100,7 @@ static void end_collective(Stream *stream, cudaStream_t queue) {
     CHECK(stream, cudaEventRecord(stream->nccl->events[stream->nccl->timed++][1], queue));
 }
 
-// NCCL's own all-gather and reduce-scatter take only such slices. Others cost one call a rank, in one group.
+// NCCL's own all-gather takes only such slices. Others cost one call a rank, in one group.
 static bool equal_and_adjoining(const Slice *slices, int ranks) {
     for (int r = 0; r < ranks; ++r)
         if (slices[r].count != slices[0].count || slices[r].first != r * slices[0].count) return false;
@@ -125,22 +123,6 @@ static void gather(Stream *stream, void *all, size_t item_bytes, const Slice *sl
                 nccl_check(stream, nccl.Broadcast(piece, piece, slices[r].count * item_bytes, ncclChar, r,
                                                   state->comm, stream->queue));
         }
-    }
-    end_collective(stream, stream->queue);
-}
-
-static void sum_scatter(Stream *stream, const int64_t *all, const Slice *slices, int64_t *mine) {
-    if (stream->error[0]) return;
-    const NcclState *state = stream->nccl;
-    begin_collective(stream, stream->queue);
-    if (equal_and_adjoining(slices, state->ranks)) {
-        nccl_check(stream, nccl.ReduceScatter(all, mine, slices[0].count, ncclInt64, ncclSum, state->comm,
-                                              stream->queue));
-    } else {
-        for (int r = 0; r < state->ranks; ++r)
-            if (slices[r].count)
-                nccl_check(stream, nccl.Reduce(all + slices[r].first, mine, slices[r].count, ncclInt64,
-                                               ncclSum, r, state->comm, stream->queue));
     }
     end_collective(stream, stream->queue);
 }
@@ -183,7 +165,7 @@ static double take_seconds(Stream *stream) {
 }
 
 const Link nccl_link = {load,        make_token, join,         leave,       gather,
-                        sum_scatter, trade,      await_trades, take_seconds};
+                        trade,      await_trades, take_seconds};
 
 #else
 

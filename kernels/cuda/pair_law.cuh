@@ -19,5 +19,6 @@ __device__ inline double lanes_inverse_root(double r2) {
     return fma(y * miss, fma(miss, 0.375, 0.5), y);
 }
 
+#define UNROLLED _Pragma("unroll")
 #define PAIR_FORMULA template <class Lanes> __device__ inline
 #include "math/pair_law.h"

@@ -12,6 +12,7 @@ struct Stream {
     struct NcclState *nccl;
     struct FftPlan *fft_plans;
     struct Algebra *algebra;
+    struct Blocks *blocks;
     char error[256];
 };
 
@@ -23,6 +24,11 @@ extern const Compiler nvrtc_compiler;
 extern const Link nccl_link;
 // Notes a failure that NCCL met in the background.
 void nccl_poll(Stream *stream);
+
+size_t memory_free_bytes(Stream *stream);
+void *memory_allocate(Stream *stream, size_t bytes, MemoryKind kind);
+void memory_release(Stream *stream, void *memory, MemoryKind kind);
+void memory_close(Stream *stream);
 
 size_t fft_work_bytes(Stream *stream, const FftShape *shape);
 void fft_forget_plans(Stream *stream);
@@ -64,3 +70,12 @@ __device__ inline int64_t thread_index() {
 __device__ inline int64_t thread_count() {
     return (int64_t)gridDim.x * blockDim.x;
 }
+
+// Defines a kernel that calls NAME_one for each of `count` items.
+#define EACH_KERNEL(name, Arguments)                                             \
+    static __global__ void name##_each(const __grid_constant__ Arguments work) { \
+        if (thread_index() < work.count) name##_one(&work, thread_index());      \
+    }                                                                            \
+    void name(Stream *stream, const Arguments *work) {                           \
+        launch_each(stream, name##_each, work->count, *work);                    \
+    }

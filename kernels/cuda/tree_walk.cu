@@ -1,22 +1,40 @@
-// A warp walks the tree for one group. Its lanes take turns at two parts: each tests one cell, and then each
-// is one body of the group, and feels what all those tests found.
+// A warp walks the tree for one group. Its lanes take turns at two parts: each tests one cell, and adds a far
+// one to its own share of the local expansion; and then each is one body of the group, and feels the near
+// cells and leaves that all those tests found.
 #include "cuda/pair_law.cuh"
 #include "cuda/stream.cuh"
+#include "math/local_expansion.h"
 #include "math/tree.h"
 
 static_assert(TREE_GROUP == WARP);
+#ifndef WALK_BLOCKS
+#define WALK_BLOCKS 4
+#endif
+#ifndef WALK_WARPS
+#define WALK_WARPS 4
+#endif
 // A turn takes the children of up to four cells off the stack, and may put all of them back on.
-constexpr int WALK_WARPS = 4, FAMILIES = WARP / 8, STACK = (WARP - FAMILIES) * TREE_DEPTH + WARP;
+constexpr int FAMILIES = WARP / 8, STACK = (WARP - FAMILIES) * TREE_DEPTH + WARP;
 
 template <class Real> struct alignas(16) Point { Real x[3], mass; };
-template <class Real> struct alignas(16) Cell { Real values[CELL_REALS]; };
+template <class Real> struct alignas(16) Moments { Real values[CELL_REALS]; };
+template <class Real> struct Cell {
+    Moments<Real> moments;
+    TreeLink link;
+};
+
+template <class Real> __device__ inline Real warp_most(Real value) {
+    for (int reach = WARP / 2; reach; reach /= 2) value = fmax(value, __shfl_xor_sync(ALL_LANES, value, reach));
+    return value;
+}
 
 template <class Real> struct WarpLists {
     Point<Real> group[WARP];
     union {
-        Cell<Real> cells[WARP];
+        Moments<Real> cells[WARP];
         Point<Real> sources[WARP];
     };
+    int32_t far[2 * WARP]; // cells that wait until every lane can have one
     uint32_t stack[STACK]; // a first child times 8, plus how many follow it
 };
 
@@ -24,33 +42,42 @@ template <class Real, bool POTENTIAL> struct Walk {
     const TreeProblem &problem;
     WarpLists<Real> &lists;
     int first; // the group's first place
-    int lane = threadIdx.x % WARP, cost = 0;
+    int lane = threadIdx.x % WARP, size = min(WARP, (int)problem.bodies.count - first), far_count = 0;
+    unsigned cost = 0;
     Real softening2 = tree_softening2(&problem), theta2 = problem.theta * problem.theta;
-    Point<Real> own = point_at(min(first + lane, (int)problem.count - 1));
-    Real low[3], high[3], diagonal2 = 0, pull[4] = {};
+    Point<Real> own = point_at(first + min(lane, size - 1));
+    Real low[3], high[3], diagonal2 = 0, radius, far2, strongest = 0, far_factor = INFINITY, pull[4] = {}, local[LOCAL_TERMS] = {};
 
     __device__ Point<Real> point_at(int place) const {
         return static_cast<const Point<Real> *>(problem.packed)[place];
     }
+    __device__ const Cell<Real> &cell_at(unsigned index) const {
+        return static_cast<const Cell<Real> *>(problem.cells)[index];
+    }
     __device__ int place_among(unsigned lanes) const { return __popc(lanes & ((1U << lane) - 1)); }
+    __device__ void from_centre(const Real *point, Real d[3]) const {
+        for (int c = 0; c < 3; ++c) d[c] = fma(low[c] + high[c], Real(-0.5), point[c]);
+    }
 
     __device__ void bound_group() {
         lists.group[lane] = own;
         for (int c = 0; c < 3; ++c) {
-            low[c] = high[c] = own.x[c];
-            for (int reach = WARP / 2; reach; reach /= 2) {
-                low[c] = fmin(low[c], __shfl_xor_sync(ALL_LANES, low[c], reach));
-                high[c] = fmax(high[c], __shfl_xor_sync(ALL_LANES, high[c], reach));
-            }
+            low[c] = -warp_most(-own.x[c]);
+            high[c] = warp_most(own.x[c]);
             diagonal2 = fma(high[c] - low[c], high[c] - low[c], diagonal2);
         }
+        Real d[3];
+        from_centre(own.x, d);
+        Real radius2 = warp_most(dot_product(d, d));
+        radius = sqrt(radius2);
+        far2 = FAR_RADII * FAR_RADII * radius2;
         __syncwarp();
     }
 
     // The group's own bodies come first, and are left out of the leaves, so only they need a test for the
-    // body itself.
+    // body itself. A cell that has one of them with mass is always too near.
     __device__ void feel_group() {
-        for (int k = 0; k < min(WARP, (int)problem.count - first); ++k) {
+        for (int k = 0; k < size; ++k) {
             Point<Real> source = lists.group[k];
             Real d[3] = {source.x[0] - own.x[0], source.x[1] - own.x[1], source.x[2] - own.x[2]};
             add_body_force(pull, d,
@@ -63,24 +90,56 @@ template <class Real, bool POTENTIAL> struct Walk {
     __device__ bool too_near(const Real *cell) const {
         Real gaps[3], reach2 = cell[CELL_REACH] * cell[CELL_REACH];
         for (int c = 0; c < 3; ++c) gaps[c] = fmax(fmax(low[c] - cell[c], cell[c] - high[c]), Real(0));
-        if (theta2 * softened_square(gaps, Real(0)) > reach2) return false;
+        if (theta2 * dot_product(gaps, gaps) > reach2) return false;
         if (SPARSE_RATIO * SPARSE_RATIO * reach2 >= theta2 * diagonal2) return true;
         bool near = false;
+#pragma unroll 4
         for (const Point<Real> &body : lists.group) {
             Real d[3] = {cell[0] - body.x[0], cell[1] - body.x[1], cell[2] - body.x[2]};
-            near |= theta2 * softened_square(d, Real(0)) <= reach2;
+            near |= theta2 * dot_product(d, d) <= reach2;
         }
         return near;
     }
 
-    __device__ void feel_cells(bool taken, const Cell<Real> &cell) {
+    __device__ void note_pulls(const Real *cell, Real distance2) {
+        Real spread2 = fma(cell[CELL_REACH], cell[CELL_REACH], distance2 + (far2 + softening2));
+        bool stronger = cell[CELL_MASS] > strongest * spread2;
+        if (!__any_sync(ALL_LANES, stronger)) return;
+        strongest = warp_most(stronger ? cell[CELL_MASS] / spread2 : 0);
+        far_factor = tree_far_factor(&problem, radius) / strongest;
+    }
+
+    // Takes the last so many off the list.
+    __device__ void expand_far_cells(int count) {
+        far_count -= count;
+        cost += FAR_COST * count;
+        if (lane < count) {
+            Moments<Real> cell = cell_at(lists.far[far_count + lane]).moments;
+            Real d[3];
+            from_centre(cell.values, d);
+            add_to_local(local, d, radius, softening2, cell.values, POTENTIAL);
+        }
+        __syncwarp();
+    }
+
+    __device__ void feel_local() {
+        expand_far_cells(far_count);
+#pragma unroll
+        for (Real &term : local) term = warp_sum(term);
+        Real xi[3];
+        from_centre(own.x, xi);
+        for (Real &part : xi) part = radius > 0 ? part / radius : 0;
+        add_local_force(pull, local, xi, radius);
+    }
+
+    __device__ void feel_cells(bool taken, const Moments<Real> &cell) {
         unsigned lanes = __ballot_sync(ALL_LANES, taken);
         if (taken) lists.cells[place_among(lanes)] = cell;
         __syncwarp();
         cost += CELL_COST * __popc(lanes);
 #pragma unroll 2
         for (int k = 0; k < __popc(lanes); ++k) {
-            Cell<Real> source = lists.cells[k];
+            Moments<Real> source = lists.cells[k];
             Real d[3] = {source.values[0] - own.x[0], source.values[1] - own.x[1],
                          source.values[2] - own.x[2]};
             add_cell_force(pull, d, softening2, source.values, POTENTIAL);
@@ -97,14 +156,14 @@ template <class Real, bool POTENTIAL> struct Walk {
             if (lane >= reach) end += below;
         }
         int total = __shfl_sync(ALL_LANES, end, WARP - 1);
-        cost += total;
+        cost += BODY_COST * total;
         for (int done = 0; done < total; done += WARP) {
             int holder = 0;
             for (int reach = WARP / 2; reach; reach /= 2)
                 holder += __shfl_sync(ALL_LANES, end, holder + reach - 1) <= done + lane ? reach : 0;
             int place = __shfl_sync(ALL_LANES, start + count - end, holder) + done + lane;
             Point<Real> source = {};
-            if (done + lane < total && (unsigned)(place - first) >= WARP) source = point_at(place);
+            if (done + lane < total && (unsigned)(place - first) >= size) source = point_at(place);
             if (source.mass == 0) source.x[0] = 0x1p60F;
             lists.sources[lane] = source;
             __syncwarp();
@@ -123,35 +182,39 @@ template <class Real, bool POTENTIAL> struct Walk {
     // Returns the stack's new depth.
     __device__ int take_turn(int depth) {
         int family = depth - 1 - lane / 8;
-        uint32_t entry = family >= 0 ? lists.stack[family] : 0;
+        uint32_t entry = family >= 0 ? lists.stack[family] : 0, index = entry / 8 + lane % 8;
         Cell<Real> cell = {};
-        TreeLink link = {};
-        if (family >= 0 && lane % 8 <= entry % 8) {
-            cell = static_cast<const Cell<Real> *>(problem.cells)[entry / 8 + lane % 8];
-            link = problem.links[entry / 8 + lane % 8];
-        }
-        // A cell that holds some of the group is opened, whatever its size, or they would be felt twice.
-        bool forces = cell.values[CELL_MASS] > 0,
-             shared = link.first < first + WARP && first < link.first + link.count;
-        bool opened = forces && (shared || link.count <= FEW_BODIES || too_near(cell.values));
-        unsigned parents = __ballot_sync(ALL_LANES, opened && link.children);
+        if (family >= 0 && lane % 8 <= entry % 8) cell = cell_at(index);
+        Real d[3];
+        from_centre(cell.moments.values, d);
+        Real distance2 = dot_product(d, d), mass = cell.moments.values[CELL_MASS];
+        note_pulls(cell.moments.values, distance2);
+        bool pulls = mass > 0, opened = pulls && too_near(cell.moments.values),
+             far = pulls && !opened && distance2 > far2 && mass * far_factor < distance2 * distance2 * distance2;
+        int children = cell.link.children;
+        unsigned parents = __ballot_sync(ALL_LANES, opened && children), fars = __ballot_sync(ALL_LANES, far);
         depth = max(depth - FAMILIES, 0);
         __syncwarp();
-        if (opened && link.children)
-            lists.stack[depth + place_among(parents)] = link.child * 8U + link.children - 1;
-        feel_cells(forces && !opened, cell);
-        feel_leaves(link.first, opened && !link.children ? link.count : 0);
+        if (opened && children)
+            lists.stack[depth + place_among(parents)] = cell.link.child * 8U + children - 1;
+        if (far) lists.far[far_count + place_among(fars)] = index;
+        far_count += __popc(fars);
+        feel_cells(pulls && !opened && !far, cell.moments);
+        feel_leaves(cell.link.first, opened && !children ? cell.link.count : 0);
+        if (far_count >= WARP) expand_far_cells(WARP);
         return depth + __popc(parents);
     }
 };
 
 template <class Real, bool POTENTIAL>
-static __global__ __launch_bounds__(WALK_WARPS *WARP) void walk(const __grid_constant__ TreeProblem problem) {
+static __global__ __launch_bounds__(WALK_WARPS *WARP, sizeof(Real) == 4 ? WALK_BLOCKS : 1) void walk(
+    const __grid_constant__ TreeProblem problem) {
     __shared__ WarpLists<Real> all_lists[WALK_WARPS];
-    int64_t group = problem.groups.first + thread_index() / WARP;
-    if (group >= problem.groups.first + problem.groups.count) return;
-    Walk<Real, POTENTIAL> walk = {problem, all_lists[threadIdx.x / WARP], (int)group * WARP};
-    walk.lists.stack[0] = 0;
+    int64_t group = thread_index() / WARP, block = tree_block_at(&problem, group / BLOCK_GROUPS),
+            first = block * CURVE_BLOCK + group % BLOCK_GROUPS * WARP;
+    if (block < 0 || first >= problem.bodies.count) return;
+    Walk<Real, POTENTIAL> walk = {problem, all_lists[threadIdx.x / WARP], (int)first};
+    walk.lists.stack[0] = problem.root * 8U;
     walk.bound_group();
     walk.feel_group();
     double total[4] = {};
@@ -162,14 +225,17 @@ static __global__ __launch_bounds__(WALK_WARPS *WARP) void walk(const __grid_con
             walk.pull[c] = 0;
         }
     }
-    static_cast<Point<Real> *>(problem.forces)[walk.first + walk.lane] = {
-        {(Real)total[0], (Real)total[1], (Real)total[2]}, (Real)total[3]};
-    problem.costs[group] = walk.cost;
+    walk.feel_local();
+    for (int c = 0; c < 3 + POTENTIAL; ++c) total[c] += walk.pull[c];
+    uint64_t fault =
+        walk.lane < walk.size ? tree_store(&problem, walk.first + walk.lane, total) : GRAVITY_NO_FAULT;
+    if (fault != GRAVITY_NO_FAULT) atomicMin(reinterpret_cast<unsigned long long *>(problem.fault), fault);
+    if (walk.lane == 0) atomic_add(problem.costs + walk.first / CURVE_BLOCK, walk.cost);
 }
 
 void tree_walk(Stream *stream, const TreeProblem *problem) {
     auto kernel = problem->precision == F32
                       ? (problem->with_potential ? walk<float, true> : walk<float, false>)
                       : (problem->with_potential ? walk<double, true> : walk<double, false>);
-    launch(stream, kernel, divide_up(problem->groups.count, WALK_WARPS), WALK_WARPS * WARP, *problem);
+    launch(stream, kernel, problem->blocks * BLOCK_GROUPS / WALK_WARPS, WALK_WARPS * WARP, *problem);
 }

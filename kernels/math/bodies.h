@@ -3,6 +3,7 @@
 #include "api/bodies.h"
 #include "math/atomic.h"
 #include "math/digest.h"
+#include "math/rows.h"
 
 /* Raises `*best` to name this row, if its score is the highest so far. */
 SHARED_FORMULA void offer_row(int64_t *best, double score, int64_t row) {
@@ -19,7 +20,7 @@ SHARED_FORMULA void body_advance(const BodiesAdvance *step, int64_t i) {
         if (scale > 0)
             offer_row(step->worst,
                       step->dt * step->dt * (a[0] * a[0] + a[1] * a[1] + a[2] * a[2]) / (24 * scale),
-                      step->first_row + i);
+                      row_number(step->bodies.rows, i));
     }
     for (int c = 0; c < 3; ++c) {
         double speed = v[c];
@@ -79,7 +80,7 @@ SHARED_FORMULA void body_bid(const BodiesRounding *work, int64_t i) {
     for (int c = 0; c < 3; ++c)
         far = fmax(far, fabs(rounding_offset(work, work->bodies.position + 3 * i, c)));
     double scores[2] = {work->bodies.potential ? far * work->bodies.potential[i] : far, far * force * far};
-    int64_t row = work->first_row + i;
+    int64_t row = row_number(work->bodies.rows, i);
     for (int k = 0; k < 2; ++k)
         offer_row(work->bids + k * work->buckets + row % work->buckets, scores[k], row);
 }
@@ -90,20 +91,21 @@ FORMULA void probe_sums(const BodiesRounding *work, int64_t probe, int64_t first
     const double *place = work->probes + 3 * probe, softening2 = work->softening * work->softening;
     for (int64_t j = first; j < work->bodies.count; j += apart) {
         const double *source = work->bodies.position + 3 * j, mass = work->bodies.mass[j];
-        double d[3], rounded[3], r2 = 0, rounded2 = softening2;
+        double d[3], r2 = 0;
         for (int c = 0; c < 3; ++c) {
             d[c] = source[c] - place[c];
-            rounded[c] = rounded_offset(work, source, c) - rounded_offset(work, place, c);
             r2 += d[c] * d[c];
-            rounded2 += rounded[c] * rounded[c];
         }
         if (!(mass > 0 && r2 > 0)) continue;
-        double strength = mass / (r2 + softening2) / sqrt(r2 + softening2),
-               felt = rounded2 > 0 ? mass / rounded2 / sqrt(rounded2) : 0;
+        double strength = mass / (r2 + softening2) / sqrt(r2 + softening2), rounded[3], rounded2 = softening2;
+        for (int c = 0; c < 3; ++c) sums[PROBE_FORCE + c] += strength * d[c];
+        if (!work->bits) continue;
         for (int c = 0; c < 3; ++c) {
-            sums[PROBE_FORCE + c] += strength * d[c];
-            sums[PROBE_ERROR + c] += felt * rounded[c] - strength * d[c];
+            rounded[c] = rounded_offset(work, source, c) - rounded_offset(work, place, c);
+            rounded2 += rounded[c] * rounded[c];
         }
+        double felt = rounded2 > 0 ? mass / rounded2 / sqrt(rounded2) : 0;
+        for (int c = 0; c < 3; ++c) sums[PROBE_ERROR + c] += felt * rounded[c] - strength * d[c];
         sums[PROBE_SIZES] += strength * sqrt(r2);
     }
 }

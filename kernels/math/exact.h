@@ -49,6 +49,12 @@ FORMULA void exact_merge(ExactSum *sum, const ExactSum *other) {
     sum->invalid += other->invalid;
 }
 
+/* Makes room for more terms, as before the sums of many ranks are added. */
+FORMULA void exact_normalise(ExactSum *sum) {
+    int64_t carry = 0;
+    for (int k = 0; k < EXACT_DIGITS; ++k) sum->digit[k] = exact_carry(sum->digit[k], &carry);
+}
+
 /* NaN if any term was not finite. */
 FORMULA double exact_value(const ExactSum *sum) {
     double value = 0;

@@ -5,11 +5,11 @@
 #pragma once
 #include "api/gravity.h"
 #include "math/exact.h"
+#include "math/rows.h"
 
 enum {
     FRAME_LENGTH_EXPONENT = 24,
     FRAME_MASS_EXPONENT = 20,
-    FRAME_SAMPLE = 31,
     GRAVITY_RUN = 256, /* sources that a tracer sums in the pair precision */
     /* The heaviest body attracts with at least 2^−30 from across the system. The digits reach 70 bits below
      * that, and up to its force from 2^−58 of the system's size. */
@@ -26,8 +26,24 @@ FORMULA int frame_sample_size(int64_t sources) {
     return (int)smaller(sources, FRAME_SAMPLE);
 }
 
+/* Which of so many points is the sample's point k. */
+FORMULA int64_t frame_sample_point(int64_t points, int k) {
+    return k * points / frame_sample_size(points);
+}
+
 FORMULA double frame_sample(const GravityProblem *problem, int k, int axis) {
-    return problem->source_position[k * problem->sources / frame_sample_size(problem->sources) * 3 + axis];
+    return problem->outline[INT64_C(3) * problem->sample_at[k] + axis];
+}
+
+/* Given the bounds of this rank's sources on one axis. */
+FORMULA void gravity_outline_axis(const GravityProblem *problem, int axis, double low, double high) {
+    problem->outline[3 * problem->own_corners + axis] = low;
+    problem->outline[3 * problem->own_corners + 3 + axis] = high;
+    for (int k = 0; k < frame_sample_size(problem->sources); ++k) {
+        int64_t source = frame_sample_point(problem->sources, k), own = source - problem->own_sources.first;
+        if (own >= 0 && own < problem->own_sources.count)
+            problem->outline[INT64_C(3) * problem->sample_at[k] + axis] = problem->source_position[3 * source + axis];
+    }
 }
 
 FORMULA bool frame_is_median(const double *sample, int size, int k) {
@@ -130,6 +146,16 @@ FORMULA bool gravity_fits(double term, int bottom) {
     return fabs(term) < power_of_two(bottom + 32 * GRAVITY_DIGITS - 2);
 }
 
+FORMULA void gravity_sort_out_one(const GravitySorting *work, int64_t part) {
+    const RowsSurvey *masses = &work->masses;
+    int64_t source = masses->parts[part].positive;
+    for (int64_t i = part * masses->span; i < smaller((part + 1) * masses->span, masses->total); ++i) {
+        bool has_mass = masses->values[i] > 0;
+        work->order[has_mass ? source : work->sources + i - source] = i;
+        if (has_mass) work->source_mass[source++] = masses->values[i];
+    }
+}
+
 FORMULA void gravity_publish_one(const GravityProblem *problem, int64_t k) {
     for (int c = 0; c < 3; ++c)
         problem->source_position[3 * (problem->own_sources.first + k) + c] =
@@ -158,12 +184,11 @@ FORMULA uint64_t gravity_store(const GravityProblem *problem, int64_t k, const d
         force_add(&a[c], ldexp(problem->G * force[c], exponent + shift), problem->adds);
     if (problem->with_potential)
         force_add(&problem->bodies.potential[i], 0 - ldexp(problem->G * force[3], exponent), problem->adds);
-    return gravity_fault(a, problem->evaluation, problem->first_row + i);
+    return gravity_fault(a, problem->evaluation, row_number(problem->bodies.rows, i));
 }
 
 FORMULA uint64_t gravity_collect_one(const GravityProblem *problem, const GravityFrame *frame, int64_t k) {
-    const int64_t *words = problem->own_sums + gravity_word(problem->own_sources.first % GRAVITY_GROUP + k,
-                                                            problem->with_potential);
+    const int64_t *words = problem->sums + gravity_word(problem->own_sources.first + k, problem->with_potential);
     int bottom = gravity_bottom(problem, problem->own_sources.first + k);
     double force[4] = {words[0] ? NAN : 0, 0, 0, 0};
     for (int c = 0; c < 4; ++c) {

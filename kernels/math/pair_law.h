@@ -8,6 +8,16 @@ PAIR_FORMULA Lanes softened_square(const Lanes d[3], Lanes softening2) {
     return lanes_fma(d[2], d[2], lanes_fma(d[1], d[1], lanes_fma(d[0], d[0], softening2)));
 }
 
+PAIR_FORMULA Lanes dot_product(const Lanes a[3], const Lanes b[3]) {
+    return lanes_fma(a[0], b[0], lanes_fma(a[1], b[1], a[2] * b[2]));
+}
+
+PAIR_FORMULA void turn_by_moments(Lanes turned[3], const Lanes cell[CELL_REALS], const Lanes u[3]) {
+    turned[0] = lanes_fma(cell[CELL_XX], u[0], lanes_fma(cell[CELL_XY], u[1], cell[CELL_XZ] * u[2]));
+    turned[1] = lanes_fma(cell[CELL_XY], u[0], lanes_fma(cell[CELL_YY], u[1], cell[CELL_YZ] * u[2]));
+    turned[2] = lanes_fma(cell[CELL_XZ], u[0], lanes_fma(cell[CELL_YZ], u[1], cell[CELL_ZZ] * u[2]));
+}
+
 /* `d` leads to the source and `y` is 1 / r. `force` is Σ m d / r³, and then Σ m / r. */
 PAIR_FORMULA void add_body_force(Lanes force[4], const Lanes d[3], Lanes y, Lanes mass, bool with_potential) {
     Lanes near = mass * y, strength = near * (y * y);
@@ -19,15 +29,14 @@ PAIR_FORMULA void add_body_force(Lanes force[4], const Lanes d[3], Lanes y, Lane
 PAIR_FORMULA void add_cell_force(Lanes force[4], const Lanes d[3], Lanes softening2,
                                  const Lanes cell[CELL_REALS], bool with_potential) {
     Lanes y = lanes_inverse_root(softened_square(d, softening2)), y2 = y * y, zero = {0};
-    Lanes turned[3] = {lanes_fma(cell[CELL_XX], d[0], lanes_fma(cell[CELL_XY], d[1], cell[CELL_XZ] * d[2])),
-                       lanes_fma(cell[CELL_XY], d[0], lanes_fma(cell[CELL_YY], d[1], cell[CELL_YZ] * d[2])),
-                       lanes_fma(cell[CELL_XZ], d[0], lanes_fma(cell[CELL_YZ], d[1], cell[CELL_ZZ] * d[2]))};
-    Lanes along = y2 * lanes_fma(d[0], turned[0], lanes_fma(d[1], turned[1], d[2] * turned[2]));
-    Lanes radial = lanes_fma(y2, lanes_fma(along, zero + 2.5F, -cell[CELL_TRACE]), zero + 1),
-          near = cell[CELL_MASS] * y, strength = near * y2;
+    Lanes u[3] = {d[0] * y, d[1] * y, d[2] * y}, turned[3];
+    turn_by_moments(turned, cell, u);
+    Lanes along = dot_product(u, turned), strength = cell[CELL_MASS] * y2,
+          radial = lanes_fma(y2, lanes_fma(along, zero + 2.5F, -cell[CELL_TRACE]), zero + 1);
     for (int c = 0; c < 3; ++c)
-        force[c] = lanes_fma(strength, lanes_fma(radial, d[c], -y2 * turned[c]), force[c]);
-    if (with_potential) force[3] += near * (1 + y2 * (along / 2 - cell[CELL_TRACE] * (1 / (zero + 3))));
+        force[c] = lanes_fma(strength, lanes_fma(radial, u[c], -y2 * turned[c]), force[c]);
+    if (with_potential)
+        force[3] += cell[CELL_MASS] * y * (1 + y2 * (along / 2 - cell[CELL_TRACE] * (1 / (zero + 3))));
 }
 
 /* `w` is the source's velocity less the target's.  */

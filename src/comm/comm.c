@@ -139,6 +139,34 @@ Status comm_gather(Comm *comm, const void *mine, void *all, size_t bytes_each) {
     return OK;
 }
 
+Status comm_gather_slices(Comm *comm, void *all, size_t item_bytes, const Slice *slices) {
+    SCOPED_POOL pool = {0};
+    int *counts = NULL, *offsets = NULL;
+    TRY(POOL_ALLOCATE(&pool, counts, comm->size));
+    TRY(POOL_ALLOCATE(&pool, offsets, comm->size));
+    for (int r = 0; r < comm->size; ++r) {
+        counts[r] = (int)slices[r].count;
+        offsets[r] = (int)slices[r].first;
+    }
+    TRY(comm_agree(comm, OK));
+    if (comm->size == 1) return OK;
+    comm->sent += (double)slices[comm->rank].count * (double)item_bytes * (comm->size - 1);
+    MPI_Datatype item = MPI_DATATYPE_NULL;
+    MPI_Type_contiguous((int)item_bytes, MPI_BYTE, &item);
+    MPI_Type_commit(&item);
+    MPI_Allgatherv(MPI_IN_PLACE, 0, item, all, counts, offsets, item, comm->data);
+    MPI_Type_free(&item);
+    return OK;
+}
+
+Status comm_swap(Comm *comm, void *items, size_t item_bytes) {
+    TRY(comm_agree(comm, OK));
+    comm->sent += (double)item_bytes * (comm->size - 1);
+    if (comm->size > 1)
+        MPI_Alltoall(MPI_IN_PLACE, (int)item_bytes, MPI_BYTE, items, (int)item_bytes, MPI_BYTE, comm->data);
+    return OK;
+}
+
 Status comm_offsets(Comm *comm, int64_t *counts, int64_t *before, int length) {
     TRY(comm_agree(comm, OK));
     memcpy(before, counts, length * sizeof *counts);
@@ -147,15 +175,10 @@ Status comm_offsets(Comm *comm, int64_t *counts, int64_t *before, int length) {
     return comm_reduce(comm, counts, length, MPI_INT64_T, MPI_SUM);
 }
 
-static void lay_end_to_end(const int64_t *counts, int ranks, Slice *slices) {
-    for (int r = 0; r < ranks; ++r) slices[r] = (Slice){r ? slices_end(slices, r) : 0, counts[r]};
-}
-
 Status comm_plan_trade(Comm *comm, int64_t *counts, Slice *to, Slice *from) {
-    TRY(comm_agree(comm, OK));
-    lay_end_to_end(counts, comm->size, to);
-    if (comm->size > 1) MPI_Alltoall(MPI_IN_PLACE, 1, MPI_INT64_T, counts, 1, MPI_INT64_T, comm->data);
-    lay_end_to_end(counts, comm->size, from);
+    for (int r = 0; r < comm->size; ++r) slices_append(to, r, counts[r]);
+    TRY(comm_swap(comm, counts, sizeof *counts));
+    for (int r = 0; r < comm->size; ++r) slices_append(from, r, counts[r]);
     return OK;
 }
 

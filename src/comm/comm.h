@@ -47,6 +47,10 @@ COLLECTIVE Status comm_reduce(Comm *comm, void *values, int count, MPI_Datatype 
 COLLECTIVE Status comm_add_checksum(Comm *comm, uint64_t *sum);
 COLLECTIVE Status comm_broadcast(Comm *comm, void *data, size_t bytes, int root);
 COLLECTIVE Status comm_gather(Comm *comm, const void *mine, void *all, size_t bytes_each);
+/* Fills `all` with every rank's slice of it, in place. */
+COLLECTIVE Status comm_gather_slices(Comm *comm, void *all, size_t item_bytes, const Slice *slices);
+/* Sends item r to rank r, and replaces it by that rank's item for this one. */
+COLLECTIVE Status comm_swap(Comm *comm, void *items, size_t item_bytes);
 /* Replaces each of `counts` by its sum over all ranks, and gives its sum over the lower ones. */
 COLLECTIVE Status comm_offsets(Comm *comm, int64_t *counts, int64_t *before, int length);
 

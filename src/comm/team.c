@@ -5,7 +5,6 @@
 
 Status team_open(Team *team, Comm *comm, Device *device, const double *shares) {
     *team = (Team){.comm = comm, .device = device, .shares = shares, .staging = {.kind = MEMORY_PINNED}};
-    TRY(POOL_ALLOCATE(&team->pool, team->counts, 2 * (int64_t)comm->size));
     team->requests = pool_allocate(&team->pool, (int64_t)comm->size * 2 * TRADE_LIMIT, sizeof(MPI_Request));
     if (!team->requests) return FAILED;
     for (int k = 0; k < TRADE_LIMIT; ++k) team->trades[k].staging.kind = MEMORY_PINNED;
@@ -29,7 +28,6 @@ static Status try_link(Team *team, Slice *slices, int64_t *words) {
     to[(comm->rank + 1) % comm->size].count = from[(comm->rank + comm->size - 1) % comm->size].count = 1;
     device_fill(device, words, 0, comm->size * sizeof *words);
     TRY(team_gather(team, words, sizeof *words, slices));
-    TRY(team_sum_scatter(team, words, slices, words + comm->size));
     TRY(team_wait(team));
     TRY(team_trade(team, words, to, words + comm->size, from, sizeof *words));
     return team_wait(team);
@@ -118,6 +116,17 @@ Status team_reserve(Team *team, Buffer *buffer, size_t bytes) {
     return buffer_replace(buffer, team->device, buffer->memory ? bytes + bytes / 4 : bytes);
 }
 
+Status team_extend(Team *team, Buffer *buffer, size_t bytes, size_t kept) {
+    if (buffer->memory && bytes <= buffer->bytes) return OK;
+    TRY(team_wait(team));
+    Buffer old = *buffer;
+    buffer->memory = NULL;
+    Status status = buffer_replace(buffer, team->device, bytes + bytes / 4);
+    if (status == OK) status = team_copy(team, buffer->memory, old.memory, kept);
+    buffer_release(&old);
+    return status;
+}
+
 /* Passes on the status of an exchange that began at `start`. */
 static Status timed(Team *team, double start, Status status) {
     if (team->comm->size > 1) team->seconds += clock_now() - start;
@@ -133,6 +142,16 @@ Status team_reduce(Team *team, void *values, int count, MPI_Datatype type, MPI_O
 Status team_share(Team *team, const void *mine, void *all, size_t bytes) {
     double start = clock_now();
     return timed(team, start, comm_gather(team->comm, mine, all, bytes));
+}
+
+Status team_share_slices(Team *team, void *all, size_t item_bytes, const Slice *slices) {
+    double start = clock_now();
+    return timed(team, start, comm_gather_slices(team->comm, all, item_bytes, slices));
+}
+
+Status team_swap(Team *team, void *items, size_t item_bytes) {
+    double start = clock_now();
+    return timed(team, start, comm_swap(team->comm, items, item_bytes));
 }
 
 Status team_plan_trade(Team *team, int64_t *counts, Slice *to, Slice *from) {
@@ -166,35 +185,17 @@ static Status count_queued(Team *team, int collectives) {
     return team->queued > LINK_QUEUE - TRADE_LIMIT ? team_wait(team) : OK;
 }
 
-/* Gets ready for an exchange through MPI that needs so much pinned memory, and notes when it began. */
-static Status begin_on_host(Team *team, size_t staging_bytes, double *start) {
-    TRY(team_wait(team));
-    *start = clock_now();
-    return team_reserve(team, &team->staging, staging_bytes);
-}
-
 static Status gather_on_host(Team *team, char *all, size_t item_bytes, const Slice *slices) {
     Comm *comm = team->comm;
     bool staged = device_is_gpu(team->device);
     size_t bytes = slices_end(slices, team->comm->size) * item_bytes,
            own = slices[comm->rank].first * item_bytes;
-    double start = 0;
-    TRY(begin_on_host(team, staged ? bytes : 0, &start));
+    TRY(team_wait(team));
+    double start = clock_now();
+    if (staged) TRY(team_reserve(team, &team->staging, bytes));
     char *host = staged ? team->staging.memory : all;
     if (staged) TRY(team_copy(team, host + own, all + own, slices[comm->rank].count * item_bytes));
-
-    int *counts = team->counts, *offsets = counts + comm->size;
-    for (int r = 0; r < comm->size; ++r) {
-        counts[r] = (int)slices[r].count;
-        offsets[r] = (int)slices[r].first;
-    }
-    TRY(comm_agree(comm, OK));
-    MPI_Datatype item = MPI_DATATYPE_NULL;
-    MPI_Type_contiguous((int)item_bytes, MPI_BYTE, &item);
-    MPI_Type_commit(&item);
-    MPI_Allgatherv(MPI_IN_PLACE, 0, item, host, counts, offsets, item, comm->data);
-    MPI_Type_free(&item);
-
+    TRY(comm_gather_slices(comm, host, item_bytes, slices));
     if (staged) TRY(team_copy(team, all, host, bytes));
     team->seconds += clock_now() - start;
     return OK;
@@ -202,52 +203,33 @@ static Status gather_on_host(Team *team, char *all, size_t item_bytes, const Sli
 
 Status team_gather(Team *team, void *all, size_t item_bytes, const Slice *slices) {
     if (team->comm->size == 1) return OK;
-    team->comm->sent += (double)slices[team->comm->rank].count * (double)item_bytes * (team->comm->size - 1);
     if (!team->link) return gather_on_host(team, all, item_bytes, slices);
+    team->comm->sent += (double)slices[team->comm->rank].count * (double)item_bytes * (team->comm->size - 1);
     team->link->gather(team->device->stream, all, item_bytes, slices);
     return count_queued(team, 1);
 }
 
-enum { PIECE_WORDS = 1 << 16 }; /* stays in cache between arriving and being added */
-
-/* MPI_Reduce_scatter takes no overlapping slices, and its counts stop at 2³¹. Here each rank trades with each
- * other in turn, which moves the same bytes. */
-static void trade_sums(const Comm *comm, const int64_t *all, const Slice *slices, int64_t *mine,
-                       int64_t *piece) {
-    Slice own = slices[comm->rank];
-    memcpy(mine, all + own.first, own.count * sizeof *mine);
-    for (int turn = 1; turn < comm->size; ++turn) {
-        int to = (comm->rank + turn) % comm->size, from = (comm->rank - turn + comm->size) % comm->size;
-        for (int64_t done = 0; done < larger(slices[to].count, own.count); done += PIECE_WORDS) {
-            Slice out = slice_piece(slices[to], done, PIECE_WORDS), in = slice_piece(own, done, PIECE_WORDS);
-            MPI_Sendrecv(all + out.first, (int)out.count, MPI_INT64_T, out.count ? to : MPI_PROC_NULL, 0,
-                         piece, (int)in.count, MPI_INT64_T, in.count ? from : MPI_PROC_NULL, 0, comm->data,
-                         MPI_STATUS_IGNORE);
-            for (int64_t k = 0; k < in.count; ++k) mine[done + k] += piece[k];
-        }
-    }
+/* From the first item of any of the slices to the last. */
+static Slice hull_of(const Slice *slices, int ranks) {
+    Slice hull = {0};
+    for (int r = 0; r < ranks; ++r) hull = slice_hull(hull, slices[r]);
+    return hull;
 }
 
-static Status sum_scatter_on_host(Team *team, const int64_t *all, const Slice *slices, int64_t *mine) {
-    bool staged = device_is_gpu(team->device);
-    size_t words = slices_end(slices, team->comm->size), own = slices[team->comm->rank].count;
-    double start = 0;
-    TRY(begin_on_host(team, (PIECE_WORDS + (staged ? words + own : 0)) * sizeof *all, &start));
-    int64_t *piece = team->staging.memory, *host_all = piece + PIECE_WORDS,
-            *host_mine = staged ? host_all + words : mine;
-    if (staged) TRY(team_copy(team, host_all, all, words * sizeof *all));
-    TRY(comm_agree(team->comm, OK));
-    trade_sums(team->comm, staged ? host_all : all, slices, host_mine, piece);
-    if (staged) TRY(team_copy(team, mine, host_mine, own * sizeof *mine));
-    team->seconds += clock_now() - start;
+/* Points the boxes at pinned memory in which the slices lie as they do on the device. */
+static Status stage(Team *team, StagedTrade *trade, const char **outbox, const Slice *to, char **inbox, const Slice *from, int64_t item_bytes) {
+    int ranks = team->comm->size;
+    Slice leaving = hull_of(to, ranks), arriving = hull_of(from, ranks);
+    trade->inbox = *inbox + arriving.first * item_bytes;
+    trade->bytes = arriving.count * item_bytes;
+    TRY(team_reserve(team, &trade->staging, (arriving.count + leaving.count) * item_bytes));
+    char *host = trade->staging.memory;
+    bool has_gaps = slices_for_others(from, ranks, -1) < (double)arriving.count;
+    if (has_gaps) device_copy(team->device, host, trade->inbox, trade->bytes);
+    TRY(team_copy(team, host + trade->bytes, *outbox + leaving.first * item_bytes, leaving.count * item_bytes));
+    *inbox = host - arriving.first * item_bytes;
+    *outbox = host + trade->bytes - leaving.first * item_bytes;
     return OK;
-}
-
-Status team_sum_scatter(Team *team, const int64_t *all, const Slice *slices, int64_t *mine) {
-    team->comm->sent += slices_for_others(slices, team->comm->size, team->comm->rank) * sizeof *all;
-    if (!team->link) return sum_scatter_on_host(team, all, slices, mine);
-    team->link->sum_scatter(team->device->stream, all, slices, mine);
-    return count_queued(team, 1);
 }
 
 Status team_begin_trade(Team *team, const void *outbox, const Slice *to, void *inbox, const Slice *from,
@@ -263,17 +245,10 @@ Status team_begin_trade(Team *team, const void *outbox, const Slice *to, void *i
     }
     TRY(team_wait(team));
     double start = clock_now();
-    if (device_is_gpu(team->device)) {
-        size_t leaving = slices_end(to, team->comm->size) * item_bytes;
-        trade->inbox = inbox;
-        trade->bytes = slices_end(from, team->comm->size) * item_bytes;
-        TRY(team_reserve(team, &trade->staging, trade->bytes + leaving));
-        inbox = trade->staging.memory;
-        TRY(team_copy(team, (char *)inbox + trade->bytes, outbox, leaving));
-        outbox = (char *)inbox + trade->bytes;
-    }
-    TRY(comm_post_trade(team->comm, outbox, to, inbox, from, item_bytes, team->requests,
-                        &team->request_count));
+    const char *leaving = outbox;
+    char *arriving = inbox;
+    if (device_is_gpu(team->device)) TRY(stage(team, trade, &leaving, to, &arriving, from, (int64_t)item_bytes));
+    TRY(comm_post_trade(team->comm, leaving, to, arriving, from, item_bytes, team->requests, &team->request_count));
     team->seconds += clock_now() - start;
     return OK;
 }

@@ -25,7 +25,6 @@ typedef struct {
     int queued;       /* collectives on the link since the last wait */
     Buffer staging;
     void *piece; /* for team_sum_pieces */
-    int *counts; /* [2, comm->size], for MPI */
     int trade_count, request_count;
     StagedTrade trades[TRADE_LIMIT];
     MPI_Request *requests;
@@ -68,10 +67,11 @@ LOCAL Status team_copy(Team *team, void *to, const void *from, size_t bytes);
 
 /* Makes a buffer at least so large, with room to spare if it has to grow. Its contents are then lost. */
 LOCAL Status team_reserve(Team *team, Buffer *buffer, size_t bytes);
+/* The same, but it keeps its first so many bytes. */
+LOCAL Status team_extend(Team *team, Buffer *buffer, size_t bytes, size_t kept);
 
 /* As in Link. They may return before the device is done. */
 COLLECTIVE Status team_gather(Team *team, void *all, size_t item_bytes, const Slice *slices);
-COLLECTIVE Status team_sum_scatter(Team *team, const int64_t *all, const Slice *slices, int64_t *mine);
 COLLECTIVE Status team_trade(Team *team, const void *outbox, const Slice *to, void *inbox, const Slice *from,
                              size_t item_bytes);
 
@@ -81,8 +81,10 @@ COLLECTIVE Status team_begin_trade(Team *team, const void *outbox, const Slice *
                                    const Slice *from, size_t item_bytes);
 COLLECTIVE Status team_end_trades(Team *team);
 
-/* comm_gather, comm_plan_trade and comm_reduce, counted as exchange time. */
+/* comm_gather, comm_gather_slices, comm_swap, comm_plan_trade and comm_reduce, counted as exchange time. */
 COLLECTIVE Status team_share(Team *team, const void *mine, void *all, size_t bytes);
+COLLECTIVE Status team_share_slices(Team *team, void *all, size_t item_bytes, const Slice *slices);
+COLLECTIVE Status team_swap(Team *team, void *items, size_t item_bytes);
 COLLECTIVE Status team_plan_trade(Team *team, int64_t *counts, Slice *to, Slice *from);
 COLLECTIVE Status team_reduce(Team *team, void *values, int count, MPI_Datatype type, MPI_Op operation);
 /* team_reduce for values on the devices, whose totals go to every host. */

@@ -67,7 +67,7 @@ Status fields_allocate(FieldSet *set, Team *team, int64_t total) {
         set->offsets[k] = set->layout ? set->fields[k].offset : end;
         end += fields_have(set, k) ? row_bytes(&set->fields[k]) : 0;
     }
-    TRY(fields_reserve_next(set, set->rows.count));
+    TRY(fields_reserve_next(set, larger(set->rows.count, fields_room(set, team->comm->rank))));
     fields_swap(set);
     return OK;
 }

@@ -8,6 +8,7 @@
 typedef enum {
     ROWS_SLICED,     /* each rank has its share of the rows, in input order */
     ROWS_REPLICATED, /* each rank has them all */
+    ROWS_ON_CURVE,   /* a Domain has dealt out sliced rows, and returns them before any input or output */
     ROWS_BY_ID       /* rows lie on any rank in any order, and outputs have them in order of id */
 } RowPlacement;
 
@@ -17,14 +18,16 @@ typedef struct {
     int field_count;
     uint64_t absent; /* a bit for each of the first 64 fields that has no column */
     RowPlacement placement;
+    bool migrates; /* sliced rows may go on a curve, so each rank has room for more than its share */
     MemoryKind kind;
     const RecordLayout *layout; /* with ROWS_BY_ID: the same fields, as kernels see them */
     int id;                     /* and which of them is the id */
 
     Team *team;
-    int64_t total; /* rows, over all ranks */
-    Slice rows;    /* this rank's; with ROWS_BY_ID only their count means anything */
-    Slice *slices; /* every rank's */
+    int64_t total;        /* rows, over all ranks */
+    Slice rows;           /* this rank's; with ROWS_BY_ID or ROWS_ON_CURVE, only their count means anything */
+    int64_t *row_numbers; /* with ROWS_ON_CURVE: each one's row in the input */
+    Slice *slices;        /* every rank's */
     int *offsets, record_bytes;
     RecordColumns now, next; /* the second is for passes that cannot work in place */
     Buffer *buffers;
@@ -37,6 +40,15 @@ static inline bool fields_have(const FieldSet *set, int k) {
 /* NULL for a field that is absent. */
 static inline void *fields_column(const FieldSet *set, int k) {
     return fields_have(set, k) ? set->now.base + set->offsets[k] * set->now.capacity : NULL;
+}
+static inline RowNumbers fields_row_numbers(const FieldSet *set) {
+    return (RowNumbers){.first = set->rows.first,
+                        .listed = set->placement == ROWS_ON_CURVE ? set->row_numbers : NULL};
+}
+/* The most rows that a rank may hold. Whole blocks of a curve that fit in these make up the total. */
+static inline int64_t fields_room(const FieldSet *set, int rank) {
+    int64_t share = set->slices[rank].count;
+    return set->migrates && set->team->comm->size > 1 ? share + share / 7 + 2 * (int64_t)CURVE_BLOCK : share;
 }
 /* The index of a field that is present, or −1. */
 LOCAL int fields_find(const FieldSet *set, const char *name);
@@ -62,6 +74,10 @@ LOCAL Status fields_get(const FieldSet *set, int k, Slice rows, void *values);
 /* Gives all this rank's rows in new memory of the pool, or else to `use`, a piece at a time. */
 LOCAL Status fields_download(const FieldSet *set, int k, Pool *pool, void *pointer);
 LOCAL Status fields_scan(const FieldSet *set, int k, ArrayUse *use, void *context);
+
+/* Whether fields_put may be given these f64 values on the GPU, for which they must need no conversion and be in
+ * range; and, unless `changes` is NULL, whether they differ from what the rows have. */
+LOCAL Status fields_accept(const FieldSet *set, int k, Slice rows, const double *values, bool *accepted, bool *changes);
 
 /* Reads some rows of an array into a field's first ones, less an `origin` for each column unless it is NULL.
  */

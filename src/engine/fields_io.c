@@ -1,7 +1,7 @@
 /* A FieldSet's inputs and outputs. They go a piece at a time, so that the host holds no second copy, unless
  * rows must be put in order. */
 #include "engine/fields.h"
-#include "math/portable.h"
+#include "engine/survey.h"
 
 enum { PIECE_BYTES = 1 << 24 };
 
@@ -49,7 +49,25 @@ static Status put_piece(void *context, Slice rows, const void *values) {
                       values);
 }
 
+Status fields_accept(const FieldSet *set, int k, Slice rows, const double *values, bool *accepted, bool *changes) {
+    const Field *field = &set->fields[k];
+    *accepted = values && set->kind == MEMORY_DEVICE && device_is_gpu(set->team->device) && field->element == ELEMENT_F64 &&
+                !field->narrow && !field->planar;
+    if (!*accepted) return OK;
+    Survey survey;
+    RowsSurvey work = survey_plan(values, rows.count * field->columns);
+    if (changes) work.before = (const double *)fields_column(set, k) + rows.first * field->columns;
+    TRY(survey_run(set->team, work, &survey));
+    *accepted = survey_fits(&survey, field->range);
+    if (changes) *changes = survey.changed;
+    return OK;
+}
+
 Status fields_read(const FieldSet *set, int k, const Array *array, Slice rows, const double *origin) {
+    const double *on_card = origin ? NULL : array_on_card(array, rows.first);
+    bool accepted = false;
+    TRY(fields_accept(set, k, (Slice){0, rows.count}, on_card, &accepted, NULL));
+    if (accepted) return fields_put(set, k, (Slice){0, rows.count}, on_card);
     return array_scan(array, rows, put_piece,
                       &(Reading){.set = set, .field = k, .first_row = rows.first, .origin = origin});
 }

@@ -1,4 +1,5 @@
 /* The direct sum, as nbody's own force on the caller's columns. */
+#include "engine/survey.h"
 #include "library/call.h"
 #include "workloads/nbody/analysis/analysis.h"
 #include <inttypes.h>
@@ -9,14 +10,17 @@ typedef struct {
     simgpu_array position, mass, acceleration, potential;
 } Arguments;
 
-static Status weigh(Call *call, simgpu_array mass, Masses *masses) {
+/* They go to the host only to name a bad one. */
+static Status weigh(Call *call, simgpu_array mass, const double *on_device, Masses *masses) {
     const double *values = NULL;
-    TRY(call_take_on_host(call, mass, &values));
-    for (int64_t i = 0; i < mass.count; ++i)
+    Survey survey;
+    TRY(survey_run(call->team, survey_plan(on_device, mass.count), &survey));
+    if (survey.not_finite || survey.least < 0) TRY(call_take_on_host(call, mass, &values));
+    for (int64_t i = 0; values && i < mass.count; ++i)
         if (!(values[i] >= 0 && isfinite(values[i])))
             return FAIL(BAD_INPUT, "mass has %g in row %" PRId64 "; it must be finite, and 0 or more",
                         values[i], i);
-    TRY(masses_add(masses, (Slice){0, mass.count}, values));
+    masses->sources = survey.positive;
     return comm_reduce(call->team->comm, &masses->sources, 1, MPI_INT64_T, MPI_SUM);
 }
 
@@ -45,7 +49,7 @@ static Status find_forces(Call *call, void *given) {
                   &bodies->acceleration));
     TRY(call_take(call, arguments->potential, "potential", SIMGPU_F64, count, WRITES | OPTIONAL,
                   &bodies->potential));
-    TRY(weigh(call, arguments->mass, &system.masses));
+    TRY(weigh(call, arguments->mass, bodies->mass, &system.masses));
 
     /* All ranks must make the same sums, though only some may want the potential. */
     int64_t counts[2] = {bodies->count, bodies->potential != NULL}, before[2];
@@ -55,6 +59,7 @@ static Status find_forces(Call *call, void *given) {
     if (!counts[0]) return OK;
     if (counts[1] && !bodies->potential) TRY(DEVICE_ALLOCATE(call->device, bodies->potential, bodies->count));
     system.set = (FieldSet){.total = counts[0], .rows = {before[0], bodies->count}};
+    bodies->rows.first = before[0];
     system_choose_forces(&system);
     Fault fault;
     TRY(forces_allocate(&system));

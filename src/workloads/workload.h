@@ -58,6 +58,8 @@ typedef struct {
     Status (*set_end)(void *self, double time);
     Status (*before_write)(void *self);
     Status (*renew)(void *self, uint64_t written);
+    /* Optional. Puts rows that steps have moved between ranks back, before a caller reads or writes them. */
+    Status (*restore_order)(void *self);
 } Stepping;
 
 typedef struct {

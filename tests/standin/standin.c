@@ -136,15 +136,12 @@ static void gather(Stream *stream, void *all, size_t item_bytes, const Slice *sl
     (void)stream, (void)all, (void)item_bytes, (void)slices;
     link_failed = link_rank == setting("STANDIN_BAD_LINK", 0);
 }
-static void sum_scatter(Stream *stream, const int64_t *all, const Slice *slices, int64_t *mine) {
-    gather(stream, mine, sizeof *all, slices);
-}
 static double take_seconds(Stream *stream) {
     (void)stream;
     return 0;
 }
 static const Link bad_link = {
-    load_link, make_token, join, leave, gather, sum_scatter, .take_seconds = take_seconds};
+    load_link, make_token, join, leave, gather, .take_seconds = take_seconds};
 
 #define WRAP(name, Arguments)                                      \
     static void name(Stream *stream, const Arguments *arguments) { \

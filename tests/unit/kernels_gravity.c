@@ -35,8 +35,8 @@ static BodySystem create(Team *team, const Case *c) {
     REQUIRE_OK(fields_allocate(&system.set, team, c->count));
     REQUIRE_OK(fields_put(&system.set, POSITION, system.set.rows, c->x));
     REQUIRE_OK(fields_put(&system.set, MASS, system.set.rows, c->m));
-    REQUIRE_OK(masses_add(&system.masses, system.set.rows, c->m));
     system.columns = system_columns(&system.set);
+    REQUIRE_OK(system_weigh(&system));
     system_choose_forces(&system);
     REQUIRE_OK(forces_allocate(&system));
     REQUIRE_OK(forces_load(&system));

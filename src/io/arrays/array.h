@@ -32,6 +32,7 @@ struct Array {
     void *source;
     Status (*read)(const Array *array, Slice rows, void *values);
     Status (*read_single)(const Array *array, Slice rows, float *values); /* optional, with `holds_single` */
+    const double *on_card; /* its values, if they are f64 in this rank's GPU's memory; or NULL */
 
     /* From array_conform. */
     const Field *spec;
@@ -58,6 +59,12 @@ static inline Element array_element(const Array *array) {
 /* How many numbers make one value. */
 static inline int array_parts(const Array *array) {
     return array->holds_complex ? 2 : 1;
+}
+
+/* Where a row and those after it lie on the GPU, if they can be used as they are; or NULL. */
+static inline const double *array_on_card(const Array *array, int64_t row) {
+    bool plain = array->on_card && !array->repeated && !array->holds_complex && !array->digest && array->row_axis == 0;
+    return plain ? array->on_card + row * array->columns : NULL;
 }
 
 /* Finds the rows, taking [n,1] and [1,n] for [n], and [k,n] for [n,k]. A [k,k] is taken as it lies, unless

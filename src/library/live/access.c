@@ -22,6 +22,10 @@ typedef struct {
     int64_t row_numbers;
 } Request;
 
+static Status restore_order(Simulation *simulation, UNUSED void *given) {
+    return simulation->task.workload->stepping->restore_order(simulation->task.self);
+}
+
 /* Only the ranks that work have the state. */
 static Status find_field(Request *request) {
     const Simulation *simulation = &request->self->simulation;
@@ -40,8 +44,9 @@ static Status find_field(Request *request) {
                                  .axes = field->columns > 1 || field->matrix ? 2 : 1,
                                  .shape = {found.total, field->columns}};
     request->rows = found.by_id ? slice_even(found.total, simulation->world->size, simulation->world->rank)
-                    : set       ? set->rows
-                                : (Slice){0};
+                    : !set      ? (Slice){0}
+                    : set->placement == ROWS_ON_CURVE ? set->slices[set->team->comm->rank]
+                                                      : set->rows;
     return OK;
 }
 
@@ -124,13 +129,15 @@ static Status read_field(Request *request, const Numbers *numbers, size_t row_by
     const FieldSet *set = simulation->task.plan.state;
     const Field *field = &simulation->task.workload->fields[request->field];
     Slice rows = request->rows;
-    bool direct = !rows.count || (simulation->team.comm && set->placement == ROWS_SLICED &&
+    /* A model wraps the positions that were written. */
+    if (field->role == ROLE_DERIVED || field->planar) TRY(live_renew(request->self));
+    if (simulation->task.workload->stepping->restore_order)
+        TRY(simulation_on_team(simulation, restore_order, NULL));
+    bool direct = !rows.count || (simulation->team.comm && set->placement != ROWS_BY_ID &&
                                   numbers->element == request->item.element &&
                                   (!numbers->card || device_is_gpu(&simulation->device)) &&
                                   slice_common(rows, set->rows).count == rows.count);
     char *values = NULL;
-    /* A model wraps the positions that were written. */
-    if (field->role == ROLE_DERIVED || field->planar) TRY(live_renew(request->self));
     TRY(comm_reduce(simulation->world, &direct, 1, MPI_C_BOOL, MPI_LAND));
     if (direct)
         return rows.count ? fields_get(set, request->field, (Slice){rows.first - set->rows.first, rows.count},
@@ -175,6 +182,20 @@ static Status before_write(Simulation *simulation, UNUSED void *given) {
     return simulation->task.workload->stepping->before_write(simulation->task.self);
 }
 
+/* Good rows that each rank has itself go straight from the caller's array on the card. */
+static Status write_from_card(const Request *request, const double *values, bool *direct, bool *changed) {
+    Simulation *simulation = &request->self->simulation;
+    const FieldSet *set = simulation->task.plan.state;
+    Slice rows = {request->rows.first - set->rows.first, request->rows.count};
+    *direct = !rows.count;
+    if (rows.count && simulation->team.comm && (set->placement == ROWS_SLICED || (set->placement == ROWS_REPLICATED && simulation->world->size == 1)) && slice_common(request->rows, set->rows).count == rows.count)
+        TRY(fields_accept(set, request->field, rows, values, direct, changed));
+    TRY(comm_reduce(simulation->world, direct, 1, MPI_C_BOOL, MPI_LAND));
+    if (!*direct) return OK;
+    if (rows.count) TRY(fields_put(set, request->field, rows, values));
+    return comm_reduce(simulation->world, changed, 1, MPI_C_BOOL, MPI_LOR);
+}
+
 static Status write_rows(Simulation *simulation, void *given) {
     Request *request = given;
     simgpu_simulation *self = request->self;
@@ -185,6 +206,7 @@ static Status write_rows(Simulation *simulation, void *given) {
                     request->name);
     if (workload->stepping->before_write && !self->written)
         TRY(simulation_on_team(simulation, before_write, NULL));
+    if (workload->stepping->restore_order) TRY(simulation_on_team(simulation, restore_order, NULL));
     Numbers numbers;
     TRY(take_rows(request, &numbers));
     numbers.first_row = request->rows.first;
@@ -195,11 +217,14 @@ static Status write_rows(Simulation *simulation, void *given) {
     Array array = numbers_as_array(&numbers);
     array.spec = &field;
     array.columns = field.columns;
-    char *values = NULL;
-    bool changed = false;
-    TRY(POOL_ALLOCATE(&self->scratch, values, 8 * numbers.count));
-    TRY(array_read(&array, request->rows, values));
-    TRY(rows_deliver(self, request->field, 8 * request->row_numbers, request->rows, values, &changed));
+    bool direct = false, changed = false;
+    TRY(write_from_card(request, array.on_card, &direct, &changed));
+    if (!direct) {
+        char *values = NULL;
+        TRY(POOL_ALLOCATE(&self->scratch, values, 8 * numbers.count));
+        TRY(array_read(&array, request->rows, values));
+        TRY(rows_deliver(self, request->field, 8 * request->row_numbers, request->rows, values, &changed));
+    }
     if (changed) result_close(&self->result);
     self->written |= (uint64_t)changed << smaller(request->field, 63);
     return OK;

@@ -89,6 +89,7 @@ Array numbers_as_array(Numbers *numbers) {
     return (Array){.origin = numbers->name,
                    .holds_integers = numbers->element == ELEMENT_I64,
                    .holds_single = single,
+                   .on_card = numbers->card && numbers->element == ELEMENT_F64 ? (const double *)numbers->data : NULL,
                    .source = numbers,
                    .read = read_wide,
                    .read_single = single ? read_single : NULL};

@@ -78,7 +78,6 @@ static Status plan_job(void *state, Job *job, Array *arrays, const Resources *gi
     self->arrays = arrays;
     config->open_ended = given->open_ended;
     *system = (BodySystem){.config = config,
-                           .masses = {.least = INFINITY},
                            .team = given->team,
                            .set = {.fields = nbody_arrays}};
     while (nbody_arrays[system->set.field_count].name) ++system->set.field_count;
@@ -94,9 +93,7 @@ static Status plan_job(void *state, Job *job, Array *arrays, const Resources *gi
     TRY(choose_integrator(
         self, job,
         config->schedule.steps > config->schedule.step || (given->open_ended && !isnan(config->dt)), plan));
-    TRY(array_scan(&arrays[MASS], slice_even(plan->items, comm->size, comm->rank), masses_add,
-                   &system->masses));
-    TRY(masses_combine(&system->masses, comm));
+    TRY(masses_read(&system->masses, &arrays[MASS], given->team));
 
     int64_t tracers = plan->items - system->masses.sources;
     snprintf(plan->summary, sizeof plan->summary, "%" PRId64 " %s%s", plan->items,
@@ -150,9 +147,8 @@ static Status renew(void *state, uint64_t written) {
     BodySystem *system = &self->system;
     bool moved = written & (1 << POSITION | 1 << VELOCITY | 1 << MASS);
     if (written & 1 << MASS) {
-        system->masses = (Masses){.least = INFINITY};
-        TRY(fields_scan(&system->set, MASS, masses_add, &system->masses));
-        TRY(masses_combine(&system->masses, system->team->comm));
+        TRY(system_restore_order(system));
+        TRY(system_weigh(system));
         TRY(team_wait(system->team));
         team_rewind(system->team, self->before_forces);
         TRY(allocate_forces(self));
@@ -180,6 +176,7 @@ static Status take_steps(Nbody *self, int64_t before, Steps steps, double *work)
     TRY(self->integrator->advance(integrator_state(self), &self->system, steps, &fault, work));
     if (!fault.found) return OK;
     fault.steps += before;
+    TRY(system_restore_order(&self->system));
     return encounter_explain(&self->system, fault,
                              steps.count ? NULL
                              : self->job ? self->arrays[POSITION].origin
@@ -219,7 +216,7 @@ static Status judge(void *state, char ruin[MESSAGE_LIMIT]) {
     const Schedule *schedule = &self->config.schedule;
     bool first = !self->begun, last = schedule->step == schedule->steps;
     self->begun = true;
-    if (self->rounding.team &&
+    if (self->config.precision == F32 &&
         (first || last || schedule->step >= self->rounding_step + STEPS_BETWEEN_ROUNDING_CHECKS)) {
         self->rounding_step = schedule->step;
         TRY(rounding_check(&self->rounding, ruin));
@@ -231,8 +228,13 @@ static Status judge(void *state, char ruin[MESSAGE_LIMIT]) {
     return OK;
 }
 
+static Status restore_order(void *state) {
+    return system_restore_order(&((Nbody *)state)->system);
+}
+
 static Status save(void *state, Output *output) {
     Nbody *self = state;
+    TRY(restore_order(self));
     TRY(fields_save(&self->system.set, output));
     TRY(observer_save(&self->observer, output));
     if (self->integrator->report) TRY(self->integrator->report(integrator_state(self), output));
@@ -259,6 +261,10 @@ const Workload nbody_workload = {
     .load = load,
     .prepare = prepare,
     .save = save,
-    .stepping = &(
-        const Stepping){.advance = advance, .judge = judge, .draw = draw, .set_end = set_end, .renew = renew},
+    .stepping = &(const Stepping){.advance = advance,
+                                  .judge = judge,
+                                  .draw = draw,
+                                  .set_end = set_end,
+                                  .renew = renew,
+                                  .restore_order = restore_order},
 };

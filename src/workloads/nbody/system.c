@@ -1,5 +1,5 @@
 #include "workloads/nbody/system.h"
-#include "math/portable.h"
+#include "engine/survey.h"
 #include <float.h>
 
 void system_choose_forces(BodySystem *system) {
@@ -11,23 +11,54 @@ void system_choose_forces(BodySystem *system) {
         system->forces[system->force_count].kind = force;
         system->forces[system->force_count++].slot = slot;
         system->gives &= force->gives;
+        system->set.migrates |= force->has_domain;
     }
 }
 
-Status masses_add(void *context, Slice rows, const void *values) {
-    Masses *masses = context;
-    for (const double *mass = values; mass < (const double *)values + rows.count; ++mass) {
-        masses->sources += *mass > 0;
-        masses->least = *mass < masses->least ? *mass : masses->least;
-        masses->most = *mass > masses->most ? *mass : masses->most;
-    }
+static Status add_piece(void *survey, Slice rows, const void *values) {
+    Survey piece = survey_of_values(values, NULL, 0, rows.count);
+    survey_append(survey, &piece);
     return OK;
 }
 
-Status masses_combine(Masses *masses, Comm *comm) {
+static Status combine(Masses *masses, const Survey *own, Comm *comm) {
+    *masses = (Masses){.sources = own->positive, .least = own->least, .most = fmax(own->most, 0)};
     TRY(comm_reduce(comm, &masses->least, 1, MPI_DOUBLE, MPI_MIN));
     TRY(comm_reduce(comm, &masses->most, 1, MPI_DOUBLE, MPI_MAX));
     return comm_reduce(comm, &masses->sources, 1, MPI_INT64_T, MPI_SUM);
+}
+
+/* Masses on the card go to the host only to name a bad one. */
+Status masses_read(Masses *masses, const Array *array, Team *team) {
+    Slice rows = slice_even(array->rows, team->comm->size, team->comm->rank);
+    const double *on_card = array_on_card(array, rows.first);
+    Survey own;
+    if (on_card) TRY(survey_run(team, survey_plan(on_card, rows.count), &own));
+    if (!on_card || !survey_fits(&own, array->spec->range)) {
+        own = survey_of_nothing();
+        TRY(array_scan(array, rows, add_piece, &own));
+    }
+    return combine(masses, &own, team->comm);
+}
+
+Status system_weigh(BodySystem *system) {
+    Survey own;
+    TRY(survey_run(system->team, survey_plan(system->columns.mass, system->columns.count), &own));
+    return combine(&system->masses, &own, system->team->comm);
+}
+
+Status system_distribute(BodySystem *system) {
+    if (!system->domain) return OK;
+    TRY(domain_sync(system->domain, POSITION, system->config->softening, 1 << ACCELERATION));
+    system->columns = system_columns(&system->set);
+    return OK;
+}
+
+Status system_restore_order(BodySystem *system) {
+    if (!system->domain) return OK;
+    TRY(domain_return(system->domain));
+    system->columns = system_columns(&system->set);
+    return OK;
 }
 
 Status forces_allocate(BodySystem *system) {
@@ -57,6 +88,7 @@ Status forces_warm_up(BodySystem *system) {
 
 Status forces_evaluate(BodySystem *system, unsigned wanted) {
     assert(!(wanted & ~system->gives));
+    TRY(system_distribute(system));
     for (int k = 0; k < system->force_count; ++k)
         TRY(system->forces[k].kind->add(force_state(system, k), system, wanted, k > 0));
     ++system->evaluation;
@@ -75,22 +107,11 @@ Status forces_take_fault(BodySystem *system, Fault *fault) {
     return OK;
 }
 
-typedef struct {
-    int columns;
-    double size;
-} Largest;
-
-static Status raise_to(void *context, Slice rows, const void *values) {
-    Largest *largest = context;
-    for (const double *x = values; x < (const double *)values + rows.count * largest->columns; ++x)
-        largest->size = fabs(*x) > largest->size ? fabs(*x) : largest->size;
-    return OK;
-}
-
 Status system_exponent(const BodySystem *system, int field, double least, int *exponent) {
-    Largest largest = {.columns = nbody_arrays[field].columns, .size = least};
-    TRY(fields_scan(&system->set, field, raise_to, &largest));
-    TRY(comm_reduce(system->team->comm, &largest.size, 1, MPI_DOUBLE, MPI_MAX));
-    *exponent = largest.size > 0 ? ilogb(fmax(largest.size, 0x1p-1000)) : 0;
+    Survey own;
+    TRY(survey_run(system->team, survey_plan(fields_column(&system->set, field), system->set.rows.count * nbody_arrays[field].columns), &own));
+    double size = fmax(fmax(own.most, -own.least), least);
+    TRY(comm_reduce(system->team->comm, &size, 1, MPI_DOUBLE, MPI_MAX));
+    *exponent = size > 0 ? ilogb(fmax(size, 0x1p-1000)) : 0;
     return OK;
 }

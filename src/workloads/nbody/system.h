@@ -1,6 +1,7 @@
 /* Bodies, and the forces on them. A force adds to the bodies' sums, and an integrator asks for those that it
  * needs, so any integrator takes any forces that give them. */
 #pragma once
+#include "engine/domain/domain.h"
 #include "workloads/nbody/config.h"
 
 typedef struct {
@@ -23,6 +24,9 @@ typedef struct {
     Team *team;
     FieldSet set;
     BodyColumns columns; /* the set's, as kernels take them */
+    /* A force may point this at its domain when it is allocated. Bodies then move between ranks before each
+     * evaluation. */
+    Domain *domain;
     /* An integrator that needs jerks points this at its block step before the forces are allocated, with the
      * most bodies that can be this rank's as `own`. */
     HermiteStep *block;
@@ -39,6 +43,7 @@ typedef struct Force {
     /* Whether its parameters ask for it; NULL for one that `method` chooses by name. */
     bool (*is_on)(const void *self);
     unsigned gives;
+    bool has_domain;
     size_t size;
     const Parameter *parameters; /* or NULL; they point into `self` */
     const char *remedy;          /* for a ruined run, as ", or …"; or NULL */
@@ -110,15 +115,20 @@ static inline BodyColumns system_columns(const FieldSet *set) {
                          .velocity = fields_column(set, VELOCITY),
                          .acceleration = fields_column(set, ACCELERATION),
                          .mass = fields_column(set, MASS),
-                         .potential = fields_column(set, POTENTIAL)};
+                         .potential = fields_column(set, POTENTIAL),
+                         .rows = fields_row_numbers(set)};
 }
 
 /* Finds the forces that the config asks for. */
 LOCAL void system_choose_forces(BodySystem *system);
-/* Adds a piece of the masses to the context, a Masses that starts as {.least = INFINITY}; and adds those up
- * over the ranks. */
-LOCAL Status masses_add(void *context, Slice rows, const void *values);
-COLLECTIVE Status masses_combine(Masses *masses, Comm *comm);
+/* These find what the masses are like: those of the input, and those that the bodies now have. */
+COLLECTIVE Status masses_read(Masses *masses, const Array *array, Team *team);
+COLLECTIVE Status system_weigh(BodySystem *system);
+
+/* With a domain, these deal the bodies out by their positions, and put them back in the input's order. The
+ * first loses the accelerations. */
+COLLECTIVE Status system_distribute(BodySystem *system);
+COLLECTIVE Status system_restore_order(BodySystem *system);
 
 /* These call each force's hook. */
 COLLECTIVE Status forces_allocate(BodySystem *system);
@@ -130,6 +140,10 @@ COLLECTIVE Status forces_take_fault(BodySystem *system, Fault *fault);
 
 /* The binary exponent of a field's largest value, or of `least` if that is more; 0 where that is 0. */
 COLLECTIVE Status system_exponent(const BodySystem *system, int field, double least, int *exponent);
+
+static inline double vector_length(const double v[3]) {
+    return hypot(hypot(v[0], v[1]), v[2]);
+}
 
 /* Orders doubles, for qsort. */
 static inline int ascending(const void *a, const void *b) {

@@ -30,12 +30,23 @@ COLLECTIVE Status observer_save(const Observer *self, Output *output);
 /* If an error is above the tolerance, says so, and what to change. */
 LOCAL void observer_judge(const Observer *self, char ruin[MESSAGE_LIMIT]);
 
-enum { ROUNDING_BUCKETS = 2048, ROUNDING_BATCH = 64 };
+/* Direct sums in f64, for up to PICK_LIMIT bodies in rising order of row. */
+typedef struct {
+    const BodySystem *bodies;
+    BodiesRounding work;
+} Probes;
+
+/* The team owns the memory. */
+LOCAL Status probes_allocate(Probes *self, const BodySystem *bodies);
+/* Both give every rank the answers: the bodies' values of a column of vectors, and the sums on them. */
+COLLECTIVE Status probes_pick(const Probes *self, const double *column, const int64_t *rows, int count,
+                              double (*values)[3]);
+COLLECTIVE Status probes_sum(Probes *self, const int64_t *rows, int count, double (*sums)[PROBE_SUMS]);
+
+enum { ROUNDING_BUCKETS = 2048 };
 
 typedef struct {
-    Team *team;
-    BodiesRounding work;
-    int64_t total; /* bodies */
+    Probes probes;
     int64_t *rows; /* [2 ROUNDING_BUCKETS], on the host */
 } Rounding;
 

@@ -60,7 +60,9 @@ static Status find_totals(Observer *self, double totals[TOTALS]) {
     BodiesTotals work = {.bodies = self->bodies->columns, .totals = self->totals};
     memcpy(work.drift, self->first + FIRST_DRIFT, sizeof work.drift);
     LAUNCH(team->device, bodies_totals, &work);
-    TRY(team_total(team, sums, self->totals, TOTALS * EXACT_WORDS, MPI_INT64_T, MPI_SUM));
+    TRY(team_copy(team, sums, self->totals, sizeof sums));
+    for (int k = 0; k < TOTALS; ++k) exact_normalise(&sums[k]);
+    TRY(team_reduce(team, sums, TOTALS * EXACT_WORDS, MPI_INT64_T, MPI_SUM));
     for (int k = 0; k < TOTALS; ++k) totals[k] = exact_value(&sums[k]);
     self->checksum = add_force_law(self->bodies, digest_word(bits_of(totals[TOTAL_CHECKSUM]), 0));
     return OK;

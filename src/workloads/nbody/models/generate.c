@@ -69,7 +69,10 @@ static Status calibrate(Sample *sample, Comm *comm) {
         ExactSum mine[SUMS] = {0};
         add_run(model, slice_piece(rows, done, RUN), mine);
 #pragma omp critical
-        for (int k = 0; k < SUMS; ++k) exact_merge(&sums[k], &mine[k]);
+        for (int k = 0; k < SUMS; ++k) {
+            exact_merge(&sums[k], &mine[k]);
+            exact_normalise(&sums[k]);
+        }
     }
     double total[SUMS];
     TRY(comm_reduce(comm, sums, SUMS * EXACT_WORDS, MPI_INT64_T, MPI_SUM));

@@ -1,14 +1,17 @@
-/* Direct summation across ranks. Sources are all-gathered, the ranks share the triangle of their pairs, and
- * the exact sums go back to the owners. A tracer never leaves its owner. */
+/* Direct summation across ranks. Each rank gets the sources of its block of the triangle of pairs, and sends the
+ * exact sums back to their owners. A tracer never leaves its owner, which gets all the sources. */
 #pragma once
 #include "workloads/nbody/forces/direct/tile_shares.h"
 #include "workloads/nbody/system.h"
 
 typedef struct {
     GravityProblem problem;
-    Slice *sources, *words; /* for each rank: its sources, and their sums */
     TileShares shares;
-    bool adapts;
+    RowsSurvey masses;
+    Slice *sources, *outlines;                     /* every rank's */
+    Slice *to[BLOCK_SIDES], *from[BLOCK_SIDES];    /* of the trades that are under way */
+    Buffer *inbox;                                 /* for sums */
+    bool sliver;                                   /* only one tile of each kind is computed */
 } Pairs;
 
 /* As a Force's hooks. */

@@ -12,7 +12,6 @@ static void kick_and_drift(const BodySystem *system, double dt, int kicks, bool 
                           .kicks = kicks,
                           .drift = drift,
                           .light = light_mass(system),
-                          .first_row = system->set.rows.first,
                           .worst = kicks ? system->worst : NULL};
     LAUNCH(system->team->device, bodies_advance, &work);
 }

@@ -1,0 +1,18 @@
+#include "engine/pick.h"
+#include <string.h>
+
+/* Added as integers, they keep every bit. */
+Status pick_vectors(Team *team, Vectors from, const int64_t *rows, int count, double *scratch,
+                    double (*picked)[3]) {
+    assert(count <= PICK_LIMIT);
+    RowsPick work = {.count = from.rows.listed ? from.count : count,
+                     .held = {from.rows.first, from.count},
+                     .listed = from.rows.listed,
+                     .vectors = from.vectors,
+                     .wanted_count = count,
+                     .picked = scratch};
+    memcpy(work.wanted, rows, count * sizeof *rows);
+    device_fill(team->device, scratch, 0, count * sizeof *picked);
+    LAUNCH(team->device, rows_pick, &work);
+    return team_total(team, picked, scratch, 3 * count, MPI_INT64_T, MPI_SUM);
+}

@@ -1,0 +1,29 @@
+#include "engine/pick.h"
+#include "workloads/nbody/analysis/analysis.h"
+
+Status probes_allocate(Probes *self, const BodySystem *bodies) {
+    *self = (Probes){.bodies = bodies, .work = {.softening = bodies->config->softening}};
+    TRY(DEVICE_ALLOCATE(bodies->team->device, self->work.probes, INT64_C(3) * PICK_LIMIT));
+    return DEVICE_ALLOCATE(bodies->team->device, self->work.sums, (int64_t)PROBE_SUMS * PICK_LIMIT);
+}
+
+Status probes_pick(const Probes *self, const double *column, const int64_t *rows, int count,
+                   double (*values)[3]) {
+    const BodyColumns *own = &self->bodies->columns;
+    return pick_vectors(self->bodies->team,
+                        (Vectors){.vectors = column, .count = own->count, .rows = own->rows}, rows, count,
+                        self->work.probes, values);
+}
+
+Status probes_sum(Probes *self, const int64_t *rows, int count, double (*sums)[PROBE_SUMS]) {
+    Team *team = self->bodies->team;
+    BodiesRounding *work = &self->work;
+    double places[PICK_LIMIT][3];
+    work->bodies = self->bodies->columns;
+    work->count = count;
+    TRY(probes_pick(self, work->bodies.position, rows, count, places));
+    TRY(team_copy(team, work->probes, places, count * sizeof *places));
+    device_fill(team->device, work->sums, 0, count * sizeof *sums);
+    LAUNCH(team->device, bodies_probe, work);
+    return team_total(team, sums, work->sums, PROBE_SUMS * count, MPI_DOUBLE, MPI_SUM);
+}
