@@ -15,7 +15,7 @@ struct simgpu_rbf {
     Array arrays[RBF_SMOOTHING + 1];
     int dimensions, columns;
     Simulation simulation;
-    Estimator *estimator; /* once it is fitted; NULL with no points */
+    Fit *fit; /* once it is fitted; NULL with no points */
 };
 
 typedef struct {
@@ -69,12 +69,12 @@ static Status pause_at(void *given, SafePoint point) {
 
 static Status solve(Simulation *simulation, void *given) {
     simgpu_rbf *self = given;
-    Estimator *estimator = rbf_estimator(simulation->task.self);
+    Fit *fit = &((Rbf *)simulation->task.self)->fit;
     TRY(simulation_load(simulation));
     TRY(simulation_solve(simulation, &(Monitor){.context = self, .pause = pause_at}));
-    TRY(estimator_take_fit(estimator));
+    TRY(estimator_load(fit));
     simulation->team.link = NULL; /* evaluating is not collective */
-    self->estimator = estimator;
+    self->fit = fit;
     self->context->seconds = simulation->timing.seconds[PHASE_COMPUTE];
     job_print_warnings(&simulation->task.job);
     return OK;
@@ -82,7 +82,7 @@ static Status solve(Simulation *simulation, void *given) {
 
 static Status fit_job(Simulation *simulation, void *given) {
     simgpu_rbf *self = given;
-    self->estimator = NULL;
+    self->fit = NULL;
     self->context->used = simulation->device.backend->name;
     TRY(simulation_open_job(simulation, &self->source));
     if (!self->arrays[RBF_POINTS].shape[0]) return OK;
@@ -123,31 +123,26 @@ typedef struct {
     simgpu_array queries, estimate, variance;
 } Evaluating;
 
-/* The search for neighbours relies on finite distances. */
-static Status read_queries(Call *call, const Estimator *estimator, Slice rows, int dimensions) {
-    double *queries = estimator->host_queries;
-    TRY(team_copy(call->team, queries, estimator->queries, rows.count * dimensions * sizeof *queries));
-    for (int64_t k = 0; k < rows.count * dimensions; ++k)
-        if (!(fabs(queries[k]) <= 1e100))
-            return FAIL(BAD_INPUT, "queries has %g in row %" PRId64 "; it must be in [-1e100, 1e100]",
-                        queries[k], rows.first + k / dimensions);
-    return OK;
-}
-
-/* A copy of the estimator works straight on the caller's arrays. */
-static Status evaluate_some(Call *call, const simgpu_rbf *self, Slice rows, double *queries, double *estimate,
+/* Works straight on the caller's arrays. The search for neighbours relies on finite distances. */
+static Status evaluate_some(Call *call, Fit *fit, Slice rows, double *queries, double *estimate,
                             double *variance) {
-    Estimator estimator = *self->estimator;
-    const Method *method = estimator.fit->method;
-    estimator.queries = queries + rows.first * self->dimensions;
-    estimator.estimate = estimate + rows.first * self->columns;
-    if (method->kind == FIT_LOCAL) device_fill(call->device, estimator.local.faults, 0, sizeof(LocalFaults));
-    if (method->kind == FIT_LOCAL || method->with_variance)
-        TRY(read_queries(call, &estimator, rows, self->dimensions));
-    TRY(estimator_evaluate(&estimator, rows));
+    const Estimator *estimator = &fit->estimator;
+    int64_t dimensions = fit->system.samples.dimensions;
+    bool local = fit->method->kind == FIT_LOCAL;
+    queries += rows.first * dimensions;
+    if (local) device_fill(call->device, estimator->local.faults, 0, sizeof(LocalFaults));
+    if (local || fit->method->with_variance) {
+        double *host = estimator->host_queries;
+        TRY(team_copy(call->team, host, queries, rows.count * dimensions * sizeof *host));
+        for (int64_t k = 0; k < rows.count * dimensions; ++k)
+            if (!(fabs(host[k]) <= 1e100))
+                return FAIL(BAD_INPUT, "queries has %g in row %" PRId64 "; it must be in [-1e100, 1e100]",
+                            host[k], rows.first + k / dimensions);
+    }
+    TRY(estimator_evaluate(fit, rows, queries, estimate + rows.first * fit->system.samples.columns));
     if (!variance) return OK;
     return team_copy(call->team, variance + rows.first,
-                     estimator.local.variance ? estimator.local.variance : estimator.host_variance,
+                     local ? estimator->local.variance : estimator->host_variance,
                      rows.count * sizeof *variance);
 }
 
@@ -163,15 +158,15 @@ static Status evaluate(Call *call, void *given) {
     TRY(call_take(call, evaluating->variance, "variance", SIMGPU_F64, count, WRITES | OPTIONAL, &variance));
     bool empty = !self->arrays[RBF_POINTS].shape[0];
     /* Its GPU has failed, or was too full for a call since. */
-    if (!empty && (!self->estimator || self->simulation.device.stream != call->device->stream))
+    if (!empty && (!self->fit || self->simulation.device.stream != call->device->stream))
         TRY(fit_afresh(self, true, device_is_gpu(call->device)));
-    if (evaluating->variance.count && (empty || !self->estimator->fit->method->with_variance))
+    if (evaluating->variance.count && (empty || !self->fit->method->with_variance))
         return FAIL(BAD_INPUT, "variance needs a fit of some points with the setting with_variance=true");
     if (empty) device_fill(call->device, estimate, 0, evaluating->estimate.count * sizeof *estimate);
     TRY(call_start_clock(call));
-    for (int64_t done = 0; !empty && done < all.count; done += self->estimator->fit->sizes.batch)
-        TRY(evaluate_some(call, self, slice_piece(all, done, self->estimator->fit->sizes.batch), queries,
-                          estimate, variance));
+    for (int64_t done = 0; !empty && done < all.count; done += self->fit->sizes.batch)
+        TRY(evaluate_some(call, self->fit, slice_piece(all, done, self->fit->sizes.batch), queries, estimate,
+                          variance));
     return OK;
 }
 

@@ -141,12 +141,19 @@ Status dense_solve(const Dense *dense, int64_t columns, double *vectors) {
     return OK;
 }
 
-/* Each turn solves for the residual again, and is kept if it halves that. */
-static Status refine(const Dense *dense, double *weights, double *residual, double *coefficients,
-                     double *relative) {
+/* Each turn of refinement solves for the residual again, and is kept if it halves that. */
+Status dense_fit(Dense *dense, bool pivoting, double *weights, double *residual, double *coefficients,
+                 double *relative) {
     SCOPED_POOL pool = {0};
     const System *system = dense->system;
     int64_t length = system_length(system), terms = system_coefficients(system);
+    bool sound = false;
+    *relative = INFINITY;
+    TRY(dense_factor(dense, pivoting, &sound));
+    if (!sound) return OK;
+    TRY(dense_solve(dense, system->samples.columns,
+                    memcpy(weights, system->samples.values, length * sizeof *weights)));
+    TRY(system_residual(system, weights, false, residual, coefficients, relative));
     double *tried = NULL, better = 0;
     TRY(POOL_ALLOCATE(&pool, tried, length + terms));
     for (int turn = 0; *relative > 1e-11 && turn < REFINEMENT_LIMIT; ++turn) {
@@ -159,15 +166,6 @@ static Status refine(const Dense *dense, double *weights, double *residual, doub
         if (coefficients) memcpy(coefficients, tried + length, terms * sizeof *tried);
     }
     return OK;
-}
-
-Status dense_fit(const Dense *dense, double *weights, double *residual, double *coefficients,
-                 double *relative) {
-    const System *system = dense->system;
-    size_t bytes = system_length(system) * sizeof *weights;
-    TRY(dense_solve(dense, system->samples.columns, memcpy(weights, system->samples.values, bytes)));
-    TRY(system_residual(system, weights, false, residual, coefficients, relative));
-    return refine(dense, weights, residual, coefficients, relative);
 }
 
 Status dense_diagonal(const Dense *dense, const int32_t *rows, int64_t count, double *diagonal) {

@@ -28,8 +28,9 @@ LOCAL Status dense_factor(Dense *dense, bool pivoting, bool *sound);
 /* Replaces values at the points by their weights, on the host. */
 LOCAL Status dense_solve(const Dense *dense, int64_t columns, double *vectors);
 
-/* Solves for the samples' values, with iterative refinement. `residual` is scratch. */
-LOCAL Status dense_fit(const Dense *dense, double *weights, double *residual, double *coefficients,
+/* Factors, and solves for the samples' values. `residual` is scratch, and `relative` infinite after a
+ * breakdown. */
+LOCAL Status dense_fit(Dense *dense, bool pivoting, double *weights, double *residual, double *coefficients,
                        double *relative);
 
 /* The weight of each of these points in its own cardinal function. */

@@ -1,6 +1,8 @@
-#include "workloads/rbf/epsilon.h"
+/* Choosing epsilon by leave-one-out error. At a point, that error is the point's weight over its weight in
+ * its own cardinal function (Rippa 1999). */
 #include "base/log.h"
 #include "math/radial_local.h"
+#include "workloads/rbf/fit.h"
 
 enum { CANDIDATES = 16, PROBE_LIMIT = 1024 };
 
@@ -18,12 +20,10 @@ typedef struct {
 static Status score(Validation *test, double epsilon, double *error) {
     const Samples *samples = &test->system->samples;
     double relative = 0, diagonal[PROBE_LIMIT];
-    bool sound = false;
     *error = INFINITY;
     test->system->centres.epsilon = epsilon;
-    TRY(dense_factor(test->dense, false, &sound));
-    if (sound) TRY(dense_fit(test->dense, test->weights, test->residual, NULL, &relative));
-    if (!sound || !(relative < test->tolerance / 10)) return OK;
+    TRY(dense_fit(test->dense, false, test->weights, test->residual, NULL, &relative));
+    if (!(relative < test->tolerance / 10)) return OK;
     TRY(dense_diagonal(test->dense, test->rows, test->probes, diagonal));
     double sum = 0;
     for (int64_t first = 0; first < system_length(test->system); first += samples->count) {
@@ -67,7 +67,8 @@ static double nearest_distance(const Samples *samples, int64_t row) {
     return sqrt(nearest);
 }
 
-/* Widens a range to widths from thirty times the cloud's to a tenth of the points' usual spacing. */
+/* Widens a range to widths from thirty times the cloud's to a tenth of the points' usual spacing. An
+ * `iterative` fit cannot take a kernel that is much wider than that spacing. */
 static void widen_range(const Validation *test, bool iterative, double *low, double *high) {
     const Samples *samples = &test->system->samples;
     double extent2 = 0, log_spacing = 0, bounds[RADIAL_DIMENSION_LIMIT][2];
@@ -96,30 +97,9 @@ static Status begin_test(Validation *test, double *sizes, int tests) {
     return POOL_ALLOCATE(&system->team->pool, test->residual, system_length(system));
 }
 
-Status epsilon_choose(System *systems, Dense *solvers, int count, double tolerance, bool iterative,
-                      double *epsilon) {
-    Validation tests[PATCH_COUNT] = {{.system = systems}};
-    double *sizes = NULL, low = INFINITY, high = -INFINITY, best = 0, error = 0;
-    TRY(POOL_ALLOCATE(&systems->team->pool, sizes, systems->samples.columns));
-    for (int t = 0; t < count; ++t) {
-        tests[t] = (Validation){.system = &systems[t], .dense = &solvers[t], .tolerance = tolerance};
-        TRY(begin_test(&tests[t], sizes, count));
-        widen_range(&tests[t], iterative, &low, &high);
-    }
-    if (low > high) low = high = 0; /* all points are at one place */
-    for (int round = 0; round < 2; ++round) TRY(narrow(tests, count, &low, &high, &best, &error));
-    if (isinf(error))
-        return FAIL(FAILED, "the system is ill-conditioned for every epsilon tried; set smoothing above 0, "
-                            "or use kernel=thin_plate_spline");
-    *epsilon = exp(best);
-    log_info("epsilon = %.6g has the least leave-one-out error%s, %.3g of the values' spread.", *epsilon,
-             count > 1 ? " on patches of the points" : "", sqrt(error));
-    return OK;
-}
-
-/* The samples are in the tree's order, whose fourth level holds the middles of eight equal parts. An
- * insertion sort is enough, as few later points are nearer. */
-Status epsilon_patch(Samples *patch, Pool *pool, const Samples *samples, int which) {
+/* Fills a patch with the points nearest to one. The samples are in the tree's order, whose fourth level holds
+ * the middles of eight equal parts. An insertion sort is enough, as few later points are nearer. */
+static Status select_patch(Samples *patch, Pool *pool, const Samples *samples, int which) {
     int64_t count = patch->count;
     const double *middle = samples_point(samples, (PATCH_COUNT - 1 + which) % samples->count);
     int32_t *rows = NULL;
@@ -137,5 +117,36 @@ Status epsilon_patch(Samples *patch, Pool *pool, const Samples *samples, int whi
         distances[place] = distance;
     }
     samples_select(patch, samples, rows, count);
+    return OK;
+}
+
+Status epsilon_choose(Fit *fit) {
+    Pool *pool = &fit->system.team->pool;
+    Validation tests[PATCH_COUNT] = {{.system = &fit->system, .dense = &fit->dense}};
+    int count = fit->method->kind == FIT_DENSE;
+    for (int k = 0; k < fit->method->patches; ++k) {
+        tests[count] = (Validation){.system = &fit->patches[count], .dense = &fit->patch_solvers[count]};
+        TRY(select_patch(&fit->patches[count].samples, pool, &fit->system.samples, k));
+        TRY(system_load(&fit->patches[count], fit->config));
+        if (fit->patches[count].trend.determined) TRY(dense_load(&fit->patch_solvers[count++]));
+    }
+    if (!count)
+        return FAIL(BAD_INPUT, "epsilon=auto tries patches of the points, and none determines the "
+                               "polynomial; give epsilon");
+    double *sizes = NULL, low = INFINITY, high = -INFINITY, best = 0, error = 0;
+    TRY(POOL_ALLOCATE(pool, sizes, fit->system.samples.columns));
+    for (int t = 0; t < count; ++t) {
+        tests[t].tolerance = fit->config->tolerance;
+        TRY(begin_test(&tests[t], sizes, count));
+        widen_range(&tests[t], fit->method->kind == FIT_ITERATIVE, &low, &high);
+    }
+    if (low > high) low = high = 0; /* all points are at one place */
+    for (int round = 0; round < 2; ++round) TRY(narrow(tests, count, &low, &high, &best, &error));
+    if (isinf(error))
+        return FAIL(FAILED, "the system is ill-conditioned for every epsilon tried; set smoothing above 0, "
+                            "or use kernel=thin_plate_spline");
+    fit->system.centres.epsilon = exp(best);
+    log_info("epsilon = %.6g has the least leave-one-out error%s, %.3g of the values' spread.", exp(best),
+             count > 1 ? " on patches of the points" : "", sqrt(error));
     return OK;
 }

@@ -1,21 +1,20 @@
-#include "workloads/rbf/export.h"
-#include "math/portable.h"
+/* What a job writes: its estimates, the fit, and the views. */
+#include "workloads/rbf/rbf.h"
 
 enum { PIECE_ROWS = 1024, PICTURE_SIDE = 8192 };
 
-Status export_begin(Results *results, const Method *method, Output *output) {
-    const List *grid = &method->config->grid;
+Status export_begin(Rbf *self, Output *output) {
+    const List *grid = &self->config.grid;
     int rank = grid->count ? grid->count : 1;
-    int64_t shape[ARRAY_RANK_LIMIT] = {method->inputs->targets.rows};
+    int64_t shape[ARRAY_RANK_LIMIT] = {self->inputs.targets.rows};
     for (int axis = 0; axis < grid->count; ++axis) shape[rank - 1 - axis] = (int64_t)grid->values[axis];
-    shape[rank] = method->samples->columns;
-    results->method = method;
+    shape[rank] = self->samples.columns;
     TRY(output_flat(output, rbf_arrays[RBF_ESTIMATE].name, ELEMENT_F64, false,
-                    rank + method->inputs->specs[RBF_VALUES].matrix, shape, &results->estimate));
-    results->estimate.columns = method->samples->columns;
-    if (!method->with_variance) return OK;
+                    rank + self->inputs.specs[RBF_VALUES].matrix, shape, &self->estimate));
+    self->estimate.columns = self->samples.columns;
+    if (!self->config.with_variance) return OK;
     return output_flat(output, rbf_arrays[RBF_VARIANCE].name, ELEMENT_F64, false, rank, shape,
-                       &results->variance);
+                       &self->variance);
 }
 
 /* Every rank has all the rows, and writes its share. */
@@ -45,7 +44,8 @@ static Status write_axes(Output *output, const RbfConfig *config) {
     return OK;
 }
 
-Status export_fit(Fit *fit, Output *output) {
+Status export_fit(void *state, Output *output) {
+    Fit *fit = &((Rbf *)state)->fit;
     const Samples *samples = fit->method->samples;
     int columns = samples->columns;
     bool matrix = samples->set.fields[RBF_VALUES].matrix;
@@ -68,7 +68,7 @@ Status export_fit(Fit *fit, Output *output) {
 }
 
 static Label column_name(const void *context, int column) {
-    const Samples *samples = ((const Results *)context)->method->samples;
+    const Samples *samples = &((const Rbf *)context)->samples;
     if (column < samples->dimensions)
         return samples->dimensions > 3 ? label_print("x%d", column + 1) : label_print("%c", 'x' + column);
     column -= samples->dimensions;
@@ -77,29 +77,28 @@ static Label column_name(const void *context, int column) {
 }
 
 static Status load_rows(const void *context, int64_t row) {
-    const Results *results = context;
-    const Array *targets = &results->method->inputs->targets;
+    const Rbf *self = context;
+    const Array *targets = &self->inputs.targets;
     if (row % PIECE_ROWS) return OK;
     Slice rows = slice_piece((Slice){0, targets->rows}, row, PIECE_ROWS);
-    TRY(array_read(targets, rows, results->csv_places));
-    if (results->method->with_variance)
-        TRY(output_read_rows(&results->variance, rows, results->csv_variance));
-    return output_read_rows(&results->estimate, rows, results->csv_estimate);
+    TRY(array_read(targets, rows, self->csv_places));
+    if (self->config.with_variance) TRY(output_read_rows(&self->variance, rows, self->csv_variance));
+    return output_read_rows(&self->estimate, rows, self->csv_estimate);
 }
 
 static double cell(const void *context, int64_t row, int column) {
-    const Results *results = context;
-    int dimensions = results->method->samples->dimensions, columns = results->method->samples->columns;
+    const Rbf *self = context;
+    int dimensions = self->samples.dimensions, columns = self->samples.columns;
     row %= PIECE_ROWS;
-    if (column < dimensions) return results->csv_places[row * dimensions + column];
+    if (column < dimensions) return self->csv_places[row * dimensions + column];
     column -= dimensions;
-    return column < columns ? results->csv_estimate[row * columns + column] : results->csv_variance[row];
+    return column < columns ? self->csv_estimate[row * columns + column] : self->csv_variance[row];
 }
 
 /* It shows the first column, with a pixel for each node unless that would be huge. */
-static Status make_picture(const Results *results, Pool *pool, Picture *picture) {
-    const double *grid = results->method->config->grid.values;
-    int64_t across = (int64_t)grid[0], down = (int64_t)grid[1], columns = results->estimate.columns;
+static Status make_picture(const Rbf *self, Pool *pool, Picture *picture) {
+    const double *grid = self->config.grid.values;
+    int64_t across = (int64_t)grid[0], down = (int64_t)grid[1], columns = self->estimate.columns;
     *picture = (Picture){.width = (int)smaller(across, PICTURE_SIDE),
                          .height = (int)smaller(down, PICTURE_SIDE),
                          .low = INFINITY,
@@ -110,7 +109,7 @@ static Status make_picture(const Results *results, Pool *pool, Picture *picture)
     TRY(POOL_ALLOCATE(pool, pixel, (int64_t)picture->width * picture->height));
     picture->values = pixel;
     for (int y = 0; y < picture->height; ++y) {
-        TRY(output_read_rows(&results->estimate, (Slice){y * down / picture->height * across, across}, line));
+        TRY(output_read_rows(&self->estimate, (Slice){y * down / picture->height * across, across}, line));
         for (int x = 0; x < picture->width; ++x, ++pixel) {
             *pixel = line[x * across / picture->width * columns];
             picture->low = fmin(picture->low, *pixel);
@@ -120,24 +119,18 @@ static Status make_picture(const Results *results, Pool *pool, Picture *picture)
     return OK;
 }
 
-const char *export_names(const Method *method) {
-    int axes = method->config->grid.count;
-    if (axes == 2) return "estimate.csv|estimate.png";
-    return axes == 1 || method->inputs->targets.table ? "estimate.csv" : NULL;
-}
-
-Status export_views(Results *results, Csv *table, Picture *picture) {
-    const Method *method = results->method;
-    const Samples *samples = method->samples;
-    Pool *pool = &results->estimate.output->pool;
-    *table = (Csv){.rows = method->inputs->targets.rows,
-                   .columns = samples->dimensions + samples->columns + method->with_variance,
+Status export_views(void *state, Csv *table, Picture *picture) {
+    Rbf *self = state;
+    const Samples *samples = &self->samples;
+    Pool *pool = &self->estimate.output->pool;
+    *table = (Csv){.rows = self->inputs.targets.rows,
+                   .columns = samples->dimensions + samples->columns + self->config.with_variance,
                    .name = column_name,
                    .cell = cell,
-                   .context = results,
+                   .context = self,
                    .load = load_rows};
-    TRY(POOL_ALLOCATE(pool, results->csv_places, (int64_t)PIECE_ROWS * samples->dimensions));
-    TRY(POOL_ALLOCATE(pool, results->csv_estimate, (int64_t)PIECE_ROWS * samples->columns));
-    TRY(POOL_ALLOCATE(pool, results->csv_variance, PIECE_ROWS));
-    return method->config->grid.count == 2 ? make_picture(results, pool, picture) : OK;
+    TRY(POOL_ALLOCATE(pool, self->csv_places, (int64_t)PIECE_ROWS * samples->dimensions));
+    TRY(POOL_ALLOCATE(pool, self->csv_estimate, (int64_t)PIECE_ROWS * samples->columns));
+    TRY(POOL_ALLOCATE(pool, self->csv_variance, PIECE_ROWS));
+    return self->config.grid.count == 2 ? make_picture(self, pool, picture) : OK;
 }

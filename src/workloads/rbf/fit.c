@@ -1,9 +1,6 @@
 #include "workloads/rbf/fit.h"
 #include "base/clock.h"
 #include "base/log.h"
-#include "io/hdf5/dataset.h"
-#include "workloads/rbf/epsilon.h"
-#include <inttypes.h>
 #include <math.h>
 
 static int leading_rank(const Team *team) {
@@ -29,10 +26,6 @@ static Status read_earlier(Fit *fit, const Inputs *inputs) {
     return array_read(polynomial, (Slice){0, polynomial->rows}, fit->coefficients);
 }
 
-static int patch_count(const Method *method) {
-    return method->patch < method->samples->count ? PATCH_COUNT * (method->patch > 0) : 1;
-}
-
 Status fit_allocate(Fit *fit, const Method *method, FitSizes sizes, Team *team) {
     *fit = (Fit){.method = method, .config = method->config, .sizes = sizes};
     const Samples *samples = method->samples;
@@ -43,14 +36,12 @@ Status fit_allocate(Fit *fit, const Method *method, FitSizes sizes, Team *team) 
     TRY(HOST_ALLOCATE(team->device, fit->weights, system_length(&fit->system)));
     TRY(HOST_ALLOCATE(team->device, fit->scratch, system_length(&fit->system)));
     TRY(HOST_ALLOCATE(team->device, fit->coefficients, system_coefficients(&fit->system)));
-    TRY(POOL_ALLOCATE(&team->pool, fit->patches, patch_count(method)));
-    TRY(POOL_ALLOCATE(&team->pool, fit->patch_solvers, patch_count(method)));
-    for (int k = 0; k < patch_count(method); ++k) {
+    for (int k = 0; k < method->patches; ++k) {
         TRY(system_allocate(&fit->patches[k], team, samples, method->patch, method->degree, 0));
         TRY(dense_allocate(&fit->patch_solvers[k], &fit->patches[k], true));
     }
-    if (method->kind == FIT_ITERATIVE)
-        return iterative_allocate(&fit->iterative, &fit->system, fit->weights, sizes.scratch_bytes);
+    TRY(estimator_allocate(fit));
+    if (method->kind == FIT_ITERATIVE) return iterative_allocate(fit);
     if (method->kind != FIT_DENSE || !(factors_here(fit) || method->chooses_epsilon)) return OK;
     return dense_allocate(&fit->dense, &fit->system, method->with_variance || method->chooses_epsilon);
 }
@@ -66,26 +57,6 @@ Status fit_load(Fit *fit) {
     TRY(system_load(&fit->system, fit->config));
     if (fit->method->kind == FIT_GIVEN) return read_earlier(fit, fit->method->inputs);
     return fit->dense.system ? dense_load(&fit->dense) : OK;
-}
-
-/* Each patch stands for a part of the points. */
-static Status choose_epsilon(Fit *fit) {
-    Team *team = fit->system.team;
-    const Method *method = fit->method;
-    double tolerance = fit->config->tolerance, *epsilon = &fit->system.centres.epsilon;
-    if (method->kind == FIT_DENSE)
-        return epsilon_choose(&fit->system, &fit->dense, 1, tolerance, false, epsilon);
-    int count = 0;
-    for (int k = 0; k < patch_count(method); ++k) {
-        TRY(epsilon_patch(&fit->patches[count].samples, &team->pool, &fit->system.samples, k));
-        TRY(system_load(&fit->patches[count], fit->config));
-        if (fit->patches[count].trend.determined) TRY(dense_load(&fit->patch_solvers[count++]));
-    }
-    if (!count)
-        return FAIL(BAD_INPUT, "epsilon=auto tries patches of the points, and none determines the "
-                               "polynomial; give epsilon");
-    return epsilon_choose(fit->patches, fit->patch_solvers, count, tolerance, method->kind == FIT_ITERATIVE,
-                          epsilon);
 }
 
 Status fit_refuse(const Fit *fit, double residual) {
@@ -104,19 +75,13 @@ Status fit_refuse(const Fit *fit, double residual) {
         fit->system.samples.smoothing[0] > 0 ? "raise smoothing" : "set smoothing above 0", remedy);
 }
 
-static Status solve_by(Fit *fit, bool pivoting) {
-    bool sound = false;
-    fit->residual = INFINITY;
-    TRY(dense_factor(&fit->dense, pivoting, &sound));
-    return sound ? dense_fit(&fit->dense, fit->weights, fit->scratch, fit->coefficients, &fit->residual) : OK;
-}
-
 static Status fit_densely(Fit *fit) {
     const System *system = &fit->system;
     Comm *comm = system->team->comm;
     if (factors_here(fit)) {
-        TRY(solve_by(fit, false));
-        if (isinf(fit->residual)) TRY(solve_by(fit, true));
+        TRY(dense_fit(&fit->dense, false, fit->weights, fit->scratch, fit->coefficients, &fit->residual));
+        if (isinf(fit->residual))
+            TRY(dense_fit(&fit->dense, true, fit->weights, fit->scratch, fit->coefficients, &fit->residual));
         if (fit->residual > fit->config->tolerance) return fit_refuse(fit, fit->residual);
     }
     int leader = leading_rank(system->team);
@@ -132,28 +97,12 @@ static Status fit_densely(Fit *fit) {
     return OK;
 }
 
-/* The recurrence drifts from the true residual, so only that can end the fit. */
-static Status iterate(Fit *fit, bool *done) {
-    Iterative *iterative = &fit->iterative;
-    double start = clock_now(), tolerance = fit->config->tolerance;
-    if (iterative->estimate > tolerance) TRY(iterative_step(iterative));
-    (clock_now() - start > 0.5 ? log_info : log_detail)("Iteration %" PRId64 ": residual %.2g.",
-                                                        iterative->iterations, iterative->estimate);
-    bool stuck = iterative_is_stuck(iterative);
-    if (iterative->estimate > tolerance && !stuck) return OK;
-    TRY(system_residual(&fit->system, fit->weights, true, iterative->residual, fit->coefficients,
-                        &fit->residual));
-    iterative_restart(iterative);
-    *done = fit->residual <= tolerance;
-    return *done || !stuck ? OK : fit_refuse(fit, fit->residual);
-}
-
 static Status begin(Fit *fit) {
     const Method *method = fit->method;
-    if (fit->system.centres.epsilon == 0) TRY(choose_epsilon(fit));
+    if (fit->system.centres.epsilon == 0) TRY(epsilon_choose(fit));
     fit->config->epsilon = fit->system.centres.epsilon;
     if (method->kind == FIT_DENSE) return fit_densely(fit);
-    return method->kind == FIT_ITERATIVE ? iterative_begin(&fit->iterative, &fit->tree, fit->config) : OK;
+    return method->kind == FIT_ITERATIVE ? iterative_begin(fit) : OK;
 }
 
 static int64_t ordered_place(const Fit *fit, int64_t k) {
@@ -168,7 +117,7 @@ void fit_order_weights(Fit *fit) {
 }
 
 Status fit_remember(Fit *fit, Output *checkpoint) {
-    if (!fit->finished) return iterative_remember(&fit->iterative, checkpoint);
+    if (!fit->finished) return iterative_remember(fit, checkpoint);
     double residual = fit->residual; /* of local fits, each rank knows only its own */
     TRY(comm_reduce(checkpoint->comm, &residual, 1, MPI_DOUBLE, MPI_MAX));
     TRY(output_real(checkpoint, "/", "_fit_residual", residual));
@@ -203,7 +152,7 @@ Status fit_recall(Fit *fit, Job *checkpoint) {
     TRY(begin(fit));
     fit->begun = true;
     fit->seconds += clock_now() - start;
-    return iterative_recall(&fit->iterative, checkpoint);
+    return iterative_recall(fit, checkpoint);
 }
 
 /* A variance needs the factors, which no checkpoint holds. */
@@ -211,7 +160,7 @@ Status fit_advance(Fit *fit, bool *done) {
     double start = clock_now();
     bool known = fit->recalled && !(fit->method->kind == FIT_DENSE && fit->method->with_variance);
     *done = known || fit->method->kind != FIT_ITERATIVE;
-    if (!known) TRY(fit->begun ? iterate(fit, done) : begin(fit));
+    if (!known) TRY(fit->begun ? iterative_advance(fit, done) : begin(fit));
     fit->finished = *done;
     fit->begun = true;
     fit->seconds += clock_now() - start;

@@ -13,21 +13,17 @@ static double franke(const double *point, int dimensions) {
                    0.2 * exp(-(x - 4) * (x - 4) - (y - 7) * (y - 7)));
 }
 
-typedef struct {
-    const RbfConfig *config;
-    int which;
-} Generated;
-
 static Status read_generated(const Array *array, Slice rows, void *out) {
-    const Generated *source = array->source;
-    int dimensions = (int)source->config->dimensions;
+    const RbfConfig *config = array->source;
+    bool queries = same_name(array->spec->name, rbf_arrays[RBF_QUERIES].name);
+    int dimensions = (int)config->dimensions;
     double *values = out, point[RADIAL_DIMENSION_LIMIT] = {0};
     for (int64_t row = 0; row < rows.count; ++row) {
-        Draws draws = {.seed = (uint64_t)source->config->seed,
+        Draws draws = {.seed = (uint64_t)config->seed,
                        .item = (uint64_t)(rows.first + row),
-                       .drawn = source->which == RBF_QUERIES ? RADIAL_DIMENSION_LIMIT : 0};
+                       .drawn = queries ? RADIAL_DIMENSION_LIMIT : 0};
         for (int axis = 0; axis < dimensions; ++axis) point[axis] = draw_uniform(&draws);
-        if (source->which == RBF_VALUES)
+        if (array->rank == 1)
             values[row] = franke(point, dimensions);
         else
             memcpy(values + row * dimensions, point, dimensions * sizeof *point);
@@ -35,29 +31,26 @@ static Status read_generated(const Array *array, Slice rows, void *out) {
     return OK;
 }
 
-static Status generate(const RbfConfig *config, Job *job, Array *arrays, int which, int64_t rows) {
+static Status generate(RbfConfig *config, Array *arrays, int which, int64_t rows) {
     if (array_given(&arrays[which]))
         return FAIL(BAD_INPUT, "generate and %s both give the %s; keep one", arrays[which].origin,
                     rbf_arrays[which].name);
-    Generated *source = NULL;
-    TRY(POOL_ALLOCATE(&job->pool, source, 1));
-    *source = (Generated){config, which};
     arrays[which] = (Array){.origin = "generate=franke",
                             .rank = which == RBF_VALUES ? 1 : 2,
                             .shape = {rows, config->dimensions},
                             .generated = true,
-                            .source = source,
+                            .source = config,
                             .read = read_generated};
     return OK;
 }
 
-static Status generate_all(const RbfConfig *config, Job *job, Array *arrays) {
+static Status generate_all(RbfConfig *config, Array *arrays) {
     if (config->fit) return FAIL(BAD_INPUT, "generate and fit both give the points; keep one");
     if (config->count == NO_INTEGER)
         return FAIL(BAD_INPUT, "generate=franke needs count, the number of points");
-    TRY(generate(config, job, arrays, RBF_POINTS, config->count));
-    TRY(generate(config, job, arrays, RBF_VALUES, config->count));
-    return config->query_count > 0 ? generate(config, job, arrays, RBF_QUERIES, config->query_count) : OK;
+    TRY(generate(config, arrays, RBF_POINTS, config->count));
+    TRY(generate(config, arrays, RBF_VALUES, config->count));
+    return config->query_count > 0 ? generate(config, arrays, RBF_QUERIES, config->query_count) : OK;
 }
 
 static void close_job(void *job) {
@@ -97,12 +90,9 @@ static Status take_earlier_fit(Inputs *inputs, RbfConfig *config, Job *job) {
 
     for (int k = 0; k < RBF_ARRAYS; ++k)
         inputs->specs[k].role = k >= RBF_QUERIES && k <= RBF_VARIANCE ? ROLE_DERIVED : ROLE_INPUT;
-    Field *specs = NULL;
-    TRY(POOL_ALLOCATE(&job->pool, specs, RBF_ARRAYS + 1));
-    memcpy(specs, inputs->specs, sizeof inputs->specs);
-    TRY(resolve_arrays(earlier, specs, inputs->arrays));
+    TRY(resolve_arrays(earlier, inputs->specs, inputs->arrays));
     for (int k = 0; k < RBF_ARRAYS; ++k)
-        if (specs[k].role != ROLE_DERIVED) inputs->arrays[k].axis_order = AXES_IN_ORDER;
+        if (inputs->specs[k].role != ROLE_DERIVED) inputs->arrays[k].axis_order = AXES_IN_ORDER;
     if (job_run_numbers(earlier, "residual", H5T_NATIVE_DOUBLE, 1, &inputs->earlier_residual)) return OK;
     return FAIL(BAD_INPUT, "fit: %s is damaged: it has no /run residual", config->fit);
 }
@@ -144,7 +134,7 @@ static Status conform_samples(Inputs *inputs) {
 Status inputs_open(Inputs *inputs, RbfConfig *config, Job *job, Array *arrays) {
     *inputs = (Inputs){.arrays = arrays};
     memcpy(inputs->specs, rbf_arrays, sizeof inputs->specs);
-    if (config->generate != NO_CHOICE) TRY(generate_all(config, job, arrays));
+    if (config->generate != NO_CHOICE) TRY(generate_all(config, arrays));
     if (config->fit) TRY(take_earlier_fit(inputs, config, job));
     if (!array_given(&arrays[RBF_POINTS]))
         return resolve_missing(job, &rbf_arrays[RBF_POINTS], " or points=TABLE:x,y");

@@ -3,8 +3,8 @@
 #include "workloads/rbf/config.h"
 
 typedef struct {
-    Array *arrays;           /* the job's; an earlier fit adds its weights and polynomial */
-    Field specs[RBF_ARRAYS]; /* with their true columns */
+    Array *arrays;               /* the job's; an earlier fit adds its weights and polynomial */
+    Field specs[RBF_ARRAYS + 1]; /* with their true columns */
     int dimensions, columns;
     double earlier_residual;
     Array targets; /* [m, d], where to estimate: the queries, the nodes of a grid, or nowhere */

@@ -3,18 +3,17 @@
 
 enum { GPU_SLOTS = 4096 };
 
-Status local_allocate(RadialLocal *work, const System *system, LocalSizes sizes, double scratch_bytes) {
+Status local_allocate(RadialLocal *work, const System *system, int64_t capacity, double scratch_bytes) {
     Device *device = system->team->device;
-    int64_t slot_values = local_work_values(&system->centres, sizes.pitch, sizes.columns);
+    int64_t slot_values = local_work_values(&system->centres, work->search.pitch, work->columns);
     double fit = scratch_bytes / ((double)slot_values * sizeof(double));
-    *work = (RadialLocal){.search = {.size = sizes.size, .pitch = sizes.pitch}, .columns = sizes.columns};
     work->slots = (int64_t)fmax(fmin(fit, device_scale(device, 1, GPU_SLOTS)), 1);
     TRY(DEVICE_ALLOCATE(device, work->search.planes, system->samples.count));
-    TRY(DEVICE_ALLOCATE(device, work->search.sets, sizes.capacity * sizes.pitch));
-    TRY(DEVICE_ALLOCATE(device, work->search.distances, sizes.capacity * sizes.pitch));
+    TRY(DEVICE_ALLOCATE(device, work->search.sets, capacity * work->search.pitch));
+    TRY(DEVICE_ALLOCATE(device, work->search.distances, capacity * work->search.pitch));
     TRY(DEVICE_ALLOCATE(device, work->work, work->slots * slot_values));
-    if (!sizes.columns) return DEVICE_ALLOCATE(device, work->anchors, system->centres.monomials);
-    TRY(DEVICE_ALLOCATE(device, work->sizes, sizes.columns));
+    if (!work->columns) return DEVICE_ALLOCATE(device, work->anchors, system->centres.monomials);
+    TRY(DEVICE_ALLOCATE(device, work->sizes, work->columns));
     return DEVICE_ALLOCATE(device, work->faults, 1);
 }
 

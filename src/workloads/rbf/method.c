@@ -1,5 +1,5 @@
-#include "workloads/rbf/method.h"
-#include "workloads/rbf/epsilon.h"
+/* Choosing which way a job is fitted, and how a rank spends its memory on that. */
+#include "workloads/rbf/fit.h"
 #include <inttypes.h>
 #include <math.h>
 
@@ -12,19 +12,13 @@ enum {
     NEIGHBOR_LIMIT = 1 << 14
 };
 
-static Status allocate(const Method *method, FitSizes sizes, Fit *fit, Estimator *estimator, Team *team) {
-    TRY(fit_allocate(fit, method, sizes, team));
-    return estimator_allocate(estimator, fit);
-}
-
 static Status allocate_least(void *method, Team *team) {
-    return allocate(method, (FitSizes){.tile_values = LEAST_TILE, .batch = 1}, &(Fit){0}, &(Estimator){0},
-                    team);
+    return fit_allocate(&(Fit){0}, method, (FitSizes){.tile_values = LEAST_TILE, .batch = 1}, team);
 }
 
 /* What is left after the least of everything goes in quarters to the tile, to local solves, and to queries on
  * the device and on the host. */
-Status method_allocate(const Method *method, Fit *fit, Estimator *estimator, Team *team) {
+Status method_allocate(const Method *method, Fit *fit, Team *team) {
     const Samples *samples = method->samples;
     const Comm *comm = team->comm;
     double least = 0;
@@ -38,7 +32,7 @@ Status method_allocate(const Method *method, Fit *fit, Estimator *estimator, Tea
     FitSizes sizes = {.tile_values = (int64_t)fmax(tile, LEAST_TILE),
                       .batch = (int64_t)fmax(fmin(fmin(quarter / query, MOST_BATCH), own), 1),
                       .scratch_bytes = fmin(fmin(quarter, MOST_SCRATCH), most * 4096)};
-    return allocate(method, sizes, fit, estimator, team);
+    return fit_allocate(fit, method, sizes, team);
 }
 
 /* Of the weakest device that counts. */
@@ -117,10 +111,11 @@ Status method_choose(Method *method, RbfConfig *config, const Inputs *inputs, co
             config->solver = only_dense || prefers_dense(method, limits) ? SOLVER_DENSE : SOLVER_ITERATIVE;
         method->kind = config->solver == SOLVER_DENSE ? FIT_DENSE : FIT_ITERATIVE;
     }
-    if (method->kind != FIT_DENSE && method->chooses_epsilon)
-        method->patch =
-            smaller(count, larger(smaller(PATCH_LIMIT, (int64_t)sqrt(limits.budget / 48 / PATCH_COUNT)),
-                                  4 * (int64_t)monomials + 16));
+    if (method->kind != FIT_DENSE && method->chooses_epsilon) {
+        int64_t fitting = smaller(PATCH_LIMIT, (int64_t)sqrt(limits.budget / 48 / PATCH_COUNT));
+        method->patch = smaller(count, larger(fitting, 4 * (int64_t)monomials + 16));
+        method->patches = method->patch < count ? PATCH_COUNT : 1;
+    }
     if (method->kind != FIT_DENSE || limits.dense_bytes <= limits.budget) return OK;
     return FAIL(BAD_INPUT, "a dense fit of %" PRId64 " points needs %s, but the budget is %s; %s", count,
                 label_bytes(limits.dense_bytes).text, label_bytes(limits.budget).text,

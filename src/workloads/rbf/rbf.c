@@ -1,23 +1,7 @@
 /* The rbf workload: a surface through scattered measurements. */
 #include "workloads/rbf/rbf.h"
-#include "engine/batches.h"
 #include "engine/trial.h"
 #include "math/philox.h"
-#include "workloads/rbf/export.h"
-#include "workloads/rbf/method.h"
-#include "workloads/workload.h"
-
-typedef struct {
-    RbfConfig config;
-    Inputs inputs;
-    Method method;
-    Samples samples;
-    Fit fit;
-    Estimator estimator;
-    Batches batches;
-    Results results;
-    int64_t skipped; /* queries that an earlier run has stored */
-} Rbf;
 
 /* To plan for, in a job whose queries come later. A small fit must not pay for clearing large buffers. */
 static int64_t later_queries(const Team *team, int64_t points) {
@@ -27,10 +11,6 @@ static int64_t later_queries(const Team *team, int64_t points) {
 }
 
 static const char *const fit_names[] = {"a dense fit", "an iterative fit", "local fits", "an earlier fit"};
-
-Estimator *rbf_estimator(void *state) {
-    return &((Rbf *)state)->estimator;
-}
 
 /* In kernel values, of the work that ranks share. */
 static double effort_of(const Method *method) {
@@ -79,7 +59,8 @@ static Status plan_job(void *state, Job *job, Array *arrays, const Resources *re
         samples_bounds(&self->samples, config->bounds.values);
     }
 
-    plan->views = export_names(method);
+    if (config->grid.count == 1 || self->inputs.targets.table) plan->views = "estimate.csv";
+    if (config->grid.count == 2) plan->views = "estimate.csv|estimate.png";
     if (method->kind != FIT_ITERATIVE) {
         plan->items = method->queries;
         plan->item_name = "queries";
@@ -121,7 +102,7 @@ static Status measure(const void *state, UNUSED const Plan *plan, Team *alone, d
 
 static Status allocate(void *state, Team *team) {
     Rbf *self = state;
-    return method_allocate(&self->method, &self->fit, &self->estimator, team);
+    return method_allocate(&self->method, &self->fit, team);
 }
 
 static Status load(void *state) {
@@ -167,10 +148,10 @@ static int64_t batch_capacity(const Fit *fit) {
 
 static Status begin(void *state, Output *output, Rounds *rounds) {
     Rbf *self = state;
-    TRY(estimator_take_fit(&self->estimator));
+    TRY(estimator_load(&self->fit));
     Slice all = {0, self->inputs.targets.rows};
     TRY(batches_plan(&self->batches, self->fit.system.team, all, batch_capacity(&self->fit)));
-    TRY(export_begin(&self->results, &self->method, output));
+    TRY(export_begin(self, output));
     batches_skip(&self->batches, self->skipped);
     rounds->count = self->batches.rounds;
     return OK;
@@ -179,19 +160,20 @@ static Status begin(void *state, Output *output, Rounds *rounds) {
 static Status load_queries(void *state, int64_t round) {
     Rbf *self = state;
     Slice rows = batches_own(&self->batches, round);
-    TRY(array_read(&self->inputs.targets, rows, self->estimator.host_queries));
-    return team_copy(self->fit.system.team, self->estimator.queries, self->estimator.host_queries,
+    TRY(array_read(&self->inputs.targets, rows, self->fit.estimator.host_queries));
+    return team_copy(self->fit.system.team, self->fit.estimator.queries, self->fit.estimator.host_queries,
                      rows.count * self->samples.dimensions * sizeof(double));
 }
 
 static Status compute(void *state, int64_t round) {
     Rbf *self = state;
-    return estimator_evaluate(&self->estimator, batches_own(&self->batches, round));
+    return estimator_evaluate(&self->fit, batches_own(&self->batches, round), self->fit.estimator.queries,
+                              self->fit.estimator.estimate);
 }
 
 static Status store(void *state, int64_t round) {
     Rbf *self = state;
-    const Estimator *estimator = &self->estimator;
+    const Estimator *estimator = &self->fit.estimator;
     Team *team = self->fit.system.team;
     Slice rows = batches_own(&self->batches, round);
     int64_t values = rows.count * self->samples.columns;
@@ -199,21 +181,13 @@ static Status store(void *state, int64_t round) {
     for (int64_t k = 0; k < values; ++k)
         if (!isfinite(estimator->host_estimate[k]))
             return FAIL(FAILED, "the estimate overflows at %s; it is too far from the points",
-                        estimator_query_label(estimator, rows, k / self->samples.columns).text);
-    TRY(output_rows(&self->results.estimate, rows, estimator->host_estimate));
+                        estimator_query_label(&self->fit, rows, k / self->samples.columns).text);
+    TRY(output_rows(&self->estimate, rows, estimator->host_estimate));
     if (!self->method.with_variance) return OK;
     if (estimator->local.variance)
         TRY(team_copy(team, estimator->host_variance, estimator->local.variance,
                       rows.count * sizeof(double)));
-    return output_rows(&self->results.variance, rows, estimator->host_variance);
-}
-
-static Status save(void *state, Output *output) {
-    return export_fit(&((Rbf *)state)->fit, output);
-}
-
-static Status view(void *state, Csv *table, Picture *picture) {
-    return export_views(&((Rbf *)state)->results, table, picture);
+    return output_rows(&self->variance, rows, estimator->host_variance);
 }
 
 const Workload rbf_workload = {
@@ -230,7 +204,7 @@ const Workload rbf_workload = {
     .allocate = allocate,
     .load = load,
     .prepare = prepare,
-    .save = save,
+    .save = export_fit,
     .streaming = &(const Streaming){.solve = solve,
                                     .begin = begin,
                                     .load = load_queries,
@@ -238,5 +212,5 @@ const Workload rbf_workload = {
                                     .store = store,
                                     .remember = remember,
                                     .recall = recall,
-                                    .view = view},
+                                    .view = export_views},
 };
