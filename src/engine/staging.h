@@ -11,10 +11,6 @@ typedef struct {
     char *buffer;
 } Staging;
 
-static inline Runs one_run(int64_t first, int64_t count) {
-    return (Runs){.first = first, .length = count, .step = 0, .count = 1};
-}
-
 /* The device owns the memory. */
 LOCAL Status staging_create(Staging *staging, Device *device, Precision precision, int parts);
 

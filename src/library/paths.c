@@ -1,8 +1,7 @@
 #include "math/paths.h"
 #include "library/call.h"
+#include "workloads/paths/batch.h"
 #include "workloads/paths/model.h"
-#include "workloads/paths/sizes.h"
-#include "workloads/paths/sums.h"
 
 typedef struct {
     const char *settings;

@@ -1,13 +1,61 @@
 #include "workloads/paths/model.h"
 #include "engine/fourier/fourier.h"
 #include "math/paths.h"
-#include "workloads/paths/covariance.h"
+#include <float.h>
 #include <inttypes.h>
 
 /* A chunk has enough points to hide the cost of its exact sums, and enough pairs too unless that takes much
  * memory. */
 enum { LEAST_CHUNK_POINTS = 1 << 17, GOOD_CHUNK_PAIRS = 32, MOST_CHUNK_POINTS = 1 << 22 };
 _Static_assert((int)PATH_LIST_LIMIT == (int)LIST_CAPACITY, "a list parameter must fit the model");
+
+enum { NOISE_ORDERS = 32 };
+
+/* The covariances of the noise that drives a path, for steps of length 1. With fractional Brownian motion B
+ * and a decay a = theta dt, step k's noise is ∫ exp(−a (k + 1 − s)) dB(s) over it. That is what an
+ * Ornstein-Uhlenbeck process gains in the step, exactly; and with a = 0 it is fractional Gaussian noise. */
+typedef struct {
+    double hurst;
+    double variance, next;        /* at lags 0 and 1 */
+    double moments[NOISE_ORDERS]; /* of orders 2, 4, … */
+} Noise;
+
+/* With p = 2H, the covariance at lag k is half the mean of the second difference |k + v|^p + |k − v|^p − 2
+ * k^p under a measure on v in [0, 1]: a mass exp(−a) at 1, and the density a exp(−a) sinh(a (1 − v)). This
+ * comes from integrating the covariance of dB by parts, twice. */
+static void add_mass(Noise *noise, long double v, long double mass) {
+    long double power = 2 * noise->hurst, moment = mass;
+    noise->variance += (double)(mass * powl(v, power));
+    noise->next += (double)(mass * (expm1l(power * log1pl(v)) + expm1l(power * log1pl(-v))) / 2);
+    for (int k = 0; k < NOISE_ORDERS; ++k) noise->moments[k] += (double)(moment *= v * v);
+}
+
+/* Tanh-sinh quadrature (Takahasi and Mori 1974) handles the singular ends. The density ends near 50 / a. */
+static Noise noise_of(double hurst, double decay) {
+    enum { NODES = 256, NODES_A_UNIT = 64 };
+    Noise noise = {.hurst = hurst};
+    long double a = decay, end = fminl(1, 50 / a);
+    add_mass(&noise, 1, expl(-a));
+    for (int node = -NODES; decay > 0 && node <= NODES; ++node) {
+        long double t = (long double)node / NODES_A_UNIT, u = M_PI * sinhl(t), v = end / (1 + expl(-u)),
+                    width = end * M_PI * coshl(t) / (2 + 2 * coshl(u)) / NODES_A_UNIT;
+        add_mass(&noise, v, width * a / 2 * expl(-a * v) * -expm1l(-2 * a * (1 - v)));
+    }
+    return noise;
+}
+
+/* The second difference cancels at long lags, so from lag 2 on its binomial series stands for it. */
+static double noise_correlation(const Noise *noise, int64_t lag) {
+    if (lag < 2) return lag ? noise->next / noise->variance : 1;
+    double power = 2 * noise->hurst, k = (double)lag, sum = 0, factor = 1;
+    for (int order = 2; order <= 2 * NOISE_ORDERS; order += 2) {
+        factor *= (power - (order - 2)) * (power - (order - 1)) / (order * (order - 1) * k * k);
+        double term = factor * noise->moments[order / 2 - 1];
+        sum += term;
+        if (fabs(term) <= DBL_EPSILON * fabs(sum)) break;
+    }
+    return pow(k, power) * sum / noise->variance;
+}
 
 double model_mean(const PathsConfig *config, int64_t steps) {
     if (config->process != FOU) return config->process == RBERGOMI;
@@ -155,12 +203,12 @@ Status model_allocate_tables(PathModel *model, Device *device) {
     return OK;
 }
 
-static Status upload_tables(PathModel *model, const PathsConfig *config, const Array *xi, Team *team,
-                            Pool *pool) {
+Status model_upload_tables(PathModel *model, const PathsConfig *config, const Array *xi, Team *team) {
+    SCOPED_POOL pool = {0};
     int64_t count = table_reals(model);
     double *exact = NULL, *modes = NULL;
-    TRY(POOL_ALLOCATE(pool, exact, count));
-    TRY(POOL_ALLOCATE(pool, modes, larger(path_ring(model) + 2, count)));
+    TRY(POOL_ALLOCATE(&pool, exact, count));
+    TRY(POOL_ALLOCATE(&pool, modes, larger(path_ring(model) + 2, count)));
     TRY(model->kind == PATH_BERGOMI ? find_weights(model, config, exact)
                                     : find_amplitudes(model, config->hurst, exact, modes));
     for (int m = 0; m < model->maturities; ++m) {
@@ -175,9 +223,4 @@ static Status upload_tables(PathModel *model, const PathsConfig *config, const A
                         base + m * path_base_reals(model)));
     for (int64_t k = 0; k < count; ++k) set_real(model->precision, modes, k, exact[k]);
     return team_copy(team, (void *)model->spectrum, modes, count * real_bytes(model->precision));
-}
-
-Status model_upload_tables(PathModel *model, const PathsConfig *config, const Array *xi, Team *team) {
-    SCOPED_POOL pool = {0};
-    return upload_tables(model, config, xi, team, &pool);
 }

@@ -5,24 +5,21 @@
 #include "engine/staging.h"
 #include "engine/trial.h"
 #include "io/hdf5/dataset.h"
+#include "workloads/paths/batch.h"
 #include "workloads/paths/model.h"
-#include "workloads/paths/options.h"
-#include "workloads/paths/sizes.h"
-#include "workloads/paths/sums.h"
+#include "workloads/paths/results.h"
 #include "workloads/workload.h"
 
 typedef struct {
     PathsConfig config;
-    Array *xi;
-    PathBatch batch, totals; /* their sums are on the device, and on the host */
+    PathBatch batch;
     Team *team;
-    RoundSizes sizes;
+    BatchRoom room;
     /* Of chunks: first those that only add to the sums, then the stored ones. */
     Batches summing, storing;
-    char *buffers[2];
     Staging staging;
     OutputArray output;
-    Smile smile;
+    Results results;
 } Paths;
 
 /* A checkpoint's sums serve only the method that made them. One that names no method has other sums for fou
@@ -38,8 +35,8 @@ static Status plan_job(void *state, Job *job, Array *arrays, const Resources *gi
     Paths *self = state;
     PathsConfig *config = &self->config;
     PathModel *model = &self->batch.model;
-    self->xi = &arrays[PATHS_XI];
-    TRY(paths_settle(config, job, self->xi));
+    self->results = (Results){.config = config, .xi = &arrays[PATHS_XI]};
+    TRY(paths_settle(config, job, &arrays[PATHS_XI]));
     TRY(model_settle(model, config));
     plan->result_bytes = (double)path_columns(model) *
                          ((double)config->keep * real_bytes(model->precision) + 8.0 * (4 + model->barriers));
@@ -64,30 +61,10 @@ static Status plan_job(void *state, Job *job, Array *arrays, const Resources *gi
     return OK;
 }
 
-static Status allocate_batch(Paths *self, Team *team) {
-    PathBatch *batch = &self->batch;
-    Device *device = team->device;
-    self->team = team;
-    TRY(model_allocate_tables(&batch->model, device));
-    TRY(sums_allocate(batch, device, MEMORY_DEVICE));
-    PathNeeds needs = device_path_needs(device, &batch->model);
-    TRY(device_status(device));
-    self->sizes = round_sizes(&batch->model, self->config.keep, needs, pace_of(device),
-                              team->shares[team->comm->rank], device_spare_bytes(device));
-    batch->slots = self->sizes.slots;
-    batch->work = device_allocate(device, self->sizes.work_bytes, 1, MEMORY_DEVICE);
-    if (!batch->work) return FAILED;
-    batch->integrals = device_allocate(device, self->sizes.integral_bytes, 1, MEMORY_DEVICE);
-    if (!batch->integrals) return FAILED;
-    for (int k = 0; k < self->sizes.buffers; ++k)
-        TRY(DEVICE_ALLOCATE(device, self->buffers[k], self->sizes.buffer_bytes));
-    return OK;
-}
-
 static Status load(void *state) {
     Paths *self = state;
     sums_clear(&self->batch, self->team->device);
-    return model_upload_tables(&self->batch.model, &self->config, self->xi, self->team);
+    return model_upload_tables(&self->batch.model, &self->config, self->results.xi, self->team);
 }
 
 static Status draw(Paths *self, Slice chunks) {
@@ -98,14 +75,15 @@ static Status draw(Paths *self, Slice chunks) {
 }
 
 static Status measure(const void *state, UNUSED const Plan *plan, Team *alone, double *speed) {
-    Paths sample = {.config = {.process = FGN,
+    Paths sample = {.team = alone,
+                    .config = {.process = FGN,
                                .precision = ((const Paths *)state)->config.precision,
                                .hurst = 0.7,
                                .t_end = 1,
                                .steps = 1024}};
     sample.config.count = (int64_t)(pace_of(alone->device) / 64) / sample.config.steps;
     TRY(model_settle(&sample.batch.model, &sample.config));
-    TRY(allocate_batch(&sample, alone));
+    TRY(batch_allocate(&sample.batch, alone, 0, pace_of(alone->device), &sample.room));
     TRY(load(&sample));
     Trial trial = {.alone = alone};
     while (trial_again(&trial))
@@ -116,17 +94,17 @@ static Status measure(const void *state, UNUSED const Plan *plan, Team *alone, d
 
 static Status allocate(void *state, Team *team) {
     Paths *self = state;
-    self->smile.config = &self->config;
-    TRY(POOL_ALLOCATE(&team->pool, self->smile.quotes,
+    self->team = team;
+    TRY(POOL_ALLOCATE(&team->pool, self->results.quotes,
                       (int64_t)self->config.maturity.count * self->config.strike.count));
-    self->totals.model = self->batch.model;
-    TRY(sums_allocate(&self->totals, team->device, MEMORY_HOST));
-    TRY(allocate_batch(self, team));
+    self->results.totals.model = self->batch.model;
+    TRY(sums_allocate(&self->results.totals, team->device, MEMORY_HOST));
+    TRY(batch_allocate(&self->batch, team, self->config.keep, pace_of(team->device), &self->room));
     TRY(staging_create(&self->staging, team->device, self->batch.model.precision, 1));
     int64_t stored = chunks_holding(&self->batch.model, self->config.keep),
             all = chunks_holding(&self->batch.model, self->config.count);
-    TRY(batches_plan(&self->storing, team, (Slice){0, stored}, self->sizes.storing));
-    return batches_plan(&self->summing, team, (Slice){stored, all - stored}, self->sizes.summing);
+    TRY(batches_plan(&self->storing, team, (Slice){0, stored}, self->room.storing));
+    return batches_plan(&self->summing, team, (Slice){stored, all - stored}, self->room.summing);
 }
 
 static Status prepare(void *state) {
@@ -151,7 +129,7 @@ static Slice own_chunks(const Paths *self, int64_t round) {
 
 static Status begin(void *state, Output *output, Rounds *rounds) {
     Paths *self = state;
-    *rounds = (Rounds){round_count(self), self->sizes.buffers > 1};
+    *rounds = (Rounds){round_count(self), self->room.buffers > 1};
     int64_t shape[] = {self->config.keep, path_columns(&self->batch.model)};
     return output_flat(output, paths_arrays[PATHS_PATHS].name, element_of(self->batch.model.precision), false,
                        2, shape, &self->output);
@@ -167,14 +145,14 @@ static Status add_piece(void *moments, Slice piece, const void *totals) {
 static Status collect(Paths *self) {
     int64_t words = sums_words(&self->batch.model);
     TRY(team_sum_pieces(self->team, self->batch.moments, words, MPI_INT64_T, add_piece,
-                        self->totals.moments));
+                        self->results.totals.moments));
     sums_clear(&self->batch, self->team->device);
     return OK;
 }
 
 static Status compute(void *state, int64_t round) {
     Paths *self = state;
-    self->batch.stored = self->buffers[round % self->sizes.buffers];
+    self->batch.stored = self->room.stored[round % self->room.buffers];
     TRY(draw(self, own_chunks(self, round)));
     return round + 1 == round_count(self) ? collect(self) : OK;
 }
@@ -189,7 +167,7 @@ static Status remember(void *state, Output *checkpoint, int64_t rounds) {
                        batches_end(&self->summing, rounds) - stored +
                            batches_end(&self->storing, larger(rounds - self->summing.rounds, 0))));
     return output_shared(checkpoint, "_sums", ELEMENT_I64, sums_words(&self->batch.model),
-                         self->totals.moments);
+                         self->results.totals.moments);
 }
 
 static Status recall(void *state, Job *checkpoint, Plan *plan) {
@@ -204,34 +182,28 @@ static Status recall(void *state, Job *checkpoint, Plan *plan) {
     batches_skip(&self->summing, smaller(chunks, summed));
     batches_skip(&self->storing, larger(chunks - summed, 0));
     plan->work = fmax(plan->work - (double)chunk_first_path(model, chunks) * (double)model->steps, 0);
-    return job_read_dataset(checkpoint, "_sums", ELEMENT_I64, sums_words(model), self->totals.moments);
+    return job_read_dataset(checkpoint, "_sums", ELEMENT_I64, sums_words(model),
+                            self->results.totals.moments);
 }
 
 static Status store(void *state, int64_t round) {
     const Paths *self = state;
-    const PathModel *model = &self->totals.model;
+    const PathModel *model = &self->results.totals.model;
     Slice chunks = own_chunks(self, round);
     Slice paths = slice_piece((Slice){0, self->config.keep}, chunk_first_path(model, chunks.first),
                               chunk_first_path(model, chunks.count));
-    Runs values = one_run(paths.first * path_columns(model), paths.count * path_columns(model));
-    return staging_store(&self->staging, &self->output, values, self->buffers[round % self->sizes.buffers],
+    Runs values = {
+        .first = paths.first * path_columns(model), .length = paths.count * path_columns(model), .count = 1};
+    return staging_store(&self->staging, &self->output, values, self->room.stored[round % self->room.buffers],
                          1);
 }
 
 static Status save(void *state, Output *output) {
-    const Paths *self = state;
-    TRY(sums_save(&self->totals, &self->config, output));
-    if (self->config.process != RBERGOMI) return OK;
-    TRY(smile_save(&self->smile, &self->totals, self->xi, output));
-    if (self->xi->rows * self->xi->columns > 1)
-        return output_copy(output, paths_arrays[PATHS_XI].name, self->xi);
-    double xi = 0;
-    TRY(array_read(self->xi, (Slice){0, 1}, &xi));
-    return output_real(output, "/", paths_arrays[PATHS_XI].name, xi);
+    return results_save(&((Paths *)state)->results, output);
 }
 
 static Status view(void *state, Csv *table, UNUSED Picture *picture) {
-    *table = smile_table(&((Paths *)state)->smile);
+    *table = results_smile(&((Paths *)state)->results);
     return OK;
 }
 

@@ -1,15 +1,74 @@
+#include "workloads/paths/results.h"
+#include "math/paths.h"
+#include "workloads/paths/model.h"
+
+/* With fewer paths than this behind it, an estimate is mostly too low, and so is its standard error. */
+enum { ENOUGH_PATHS = 32 };
+
+/* Over all paths, after so many steps. */
+static double mean_moment(const PathBatch *totals, Moment moment, int64_t steps) {
+    const PathModel *model = &totals->model;
+    long double sum = 0;
+    for (int d = 0; steps && d < MOMENT_DIGITS; ++d)
+        sum += ldexpl(totals->moments[((int64_t)moment * MOMENT_DIGITS + d) * model->steps + steps - 1],
+                      32 - 32 * d);
+    return (double)(sum / model->count);
+}
+
+static double column_value(const PathBatch *totals, const PathsConfig *config, int result, int64_t steps) {
+    const PathModel *model = &totals->model;
+    double first = mean_moment(totals, MOMENT_FIRST, steps);
+    switch (result) {
+    case PATHS_TIME: return paths_time(config, steps);
+    case PATHS_MEAN: return model_mean(config, steps) + model->gain * first;
+    case PATHS_VARIANCE:
+        if (model->count <= 1) return 0;
+        return model->gain * model->gain * fmax(mean_moment(totals, MOMENT_SECOND, steps) - first * first, 0);
+    default: return model->start + model->peak_unit * mean_moment(totals, MOMENT_PEAK, steps);
+    }
+}
+
+static Status save_columns(const PathBatch *totals, const PathsConfig *config, int result, Output *output,
+                           double *values) {
+    int64_t columns = path_columns(&totals->model);
+    Slice own = slice_even(columns, output->comm->size, output->comm->rank);
+    for (int64_t k = 0; k < own.count; ++k)
+        values[k] = column_value(totals, config, result, own.first + k + (config->process == FGN));
+    OutputArray array;
+    TRY(output_array(output, paths_arrays[result].name, ELEMENT_F64, columns, 1, &array));
+    return output_rows(&array, own, values);
+}
+
+static Status save_survival(const PathBatch *totals, Output *output, double *values) {
+    const PathModel *model = &totals->model;
+    OutputArray array;
+    TRY(output_matrix(output, paths_arrays[PATHS_SURVIVAL].name, ELEMENT_F64, model->barriers,
+                      (int)model->steps + 1, &array));
+    for (int b = output->comm->rank; b < model->barriers; b += output->comm->size) {
+        bool at_start = model->barrier[b] == model->start ||
+                        (model->precision == F32 && (float)model->barrier[b] == model->start);
+        for (int64_t step = 0, alive = at_start ? 0 : model->count; step <= model->steps; ++step) {
+            if (step && alive) alive -= totals->hits[b * model->steps + step - 1];
+            values[step] = (double)alive / (double)model->count;
+        }
+        TRY(output_rows(&array, (Slice){b, 1}, values));
+    }
+    return OK;
+}
+
+static bool overflowed(const PathBatch *totals) {
+    for (int m = 0; m < totals->model.maturities; ++m)
+        for (int k = 0; k < totals->model.strikes; ++k)
+            if (price_sums(totals, m, k)[OPTION_SQUARES].invalid) return true;
+    return *totals->overflows;
+}
+
 /* Every call is a put plus 1 − strike, and every put of a maturity is a mean over the paths with the same
  * weights, none of them negative. So prices are convex in the strike.
  *
  * The weights 1 − λ (z − mean z) bring the sample's mean of the conditional forward 1 + f to its true 1. So
  * puts and calls agree, and an option far out of the money keeps its digits. This is a regression on f whose
  * instrument z is bounded, so that no one path sets the slope. */
-#include "workloads/paths/options.h"
-#include "math/paths.h"
-
-/* With fewer paths than this behind it, an estimate is mostly too low, and so is its standard error. */
-enum { ENOUGH_PATHS = 32 };
-
 typedef struct {
     double mean, variance;   /* of f */
     double tilt, covariance; /* the mean of z, and its covariance with f */
@@ -85,13 +144,14 @@ static void find_quote(const PathBatch *totals, const PathsConfig *config, int m
     quote[QUOTE_VOLATILITY] = exact || doubt < 1 ? implied_spread(value, strike) / sqrt(time) : NAN;
 }
 
-Status smile_save(const Smile *smile, const PathBatch *totals, const Array *xi, Output *output) {
+static Status save_smile(const Results *self, Output *output) {
+    const PathBatch *totals = &self->totals;
     int maturities = totals->model.maturities, strikes = totals->model.strikes;
     for (int m = 0; m < maturities; ++m) {
         double variance = 0;
-        TRY(curve_means(smile->config, xi, smile->config->maturity.values[m], 1, &variance));
+        TRY(curve_means(self->config, self->xi, self->config->maturity.values[m], 1, &variance));
         for (int k = 0; k < strikes; ++k)
-            find_quote(totals, smile->config, m, k, variance, smile->quotes[m * strikes + k]);
+            find_quote(totals, self->config, m, k, variance, self->quotes[m * strikes + k]);
     }
     for (int q = 0; strikes && q < QUOTE_VALUES; ++q) {
         OutputArray array;
@@ -99,11 +159,32 @@ Status smile_save(const Smile *smile, const PathBatch *totals, const Array *xi, 
                           &array));
         for (int m = output->comm->rank; m < maturities; m += output->comm->size) {
             double row[PATH_LIST_LIMIT];
-            for (int k = 0; k < strikes; ++k) row[k] = smile->quotes[m * strikes + k][q];
+            for (int k = 0; k < strikes; ++k) row[k] = self->quotes[m * strikes + k][q];
             TRY(output_rows(&array, (Slice){m, 1}, row));
         }
     }
     return OK;
+}
+
+Status results_save(const Results *self, Output *output) {
+    const PathBatch *totals = &self->totals;
+    const PathsConfig *config = self->config;
+    if (overflowed(totals))
+        return FAIL(FAILED, "a path's price or variance overflowed; lower eta, xi or t_end");
+    double *values = NULL;
+    TRY(POOL_ALLOCATE(&output->pool, values, config->steps + 1));
+    for (int result = PATHS_TIME; result <= PATHS_VARIANCE; ++result)
+        TRY(save_columns(totals, config, result, output, values));
+    if (totals->model.barriers) {
+        TRY(save_survival(totals, output, values));
+        TRY(save_columns(totals, config, PATHS_MEAN_MAXIMUM, output, values));
+    }
+    if (config->process != RBERGOMI) return OK;
+    TRY(save_smile(self, output));
+    if (self->xi->rows * self->xi->columns > 1)
+        return output_copy(output, paths_arrays[PATHS_XI].name, self->xi);
+    TRY(array_read(self->xi, (Slice){0, 1}, values));
+    return output_real(output, "/", paths_arrays[PATHS_XI].name, *values);
 }
 
 static Label column_name(UNUSED const void *context, int column) {
@@ -112,14 +193,14 @@ static Label column_name(UNUSED const void *context, int column) {
 }
 
 static double cell(const void *context, int64_t option, int column) {
-    const Smile *smile = context;
-    const List *strike = &smile->config->strike;
-    if (column == 0) return smile->config->maturity.values[option / strike->count];
-    return column == 1 ? strike->values[option % strike->count] : smile->quotes[option][column - 2];
+    const Results *self = context;
+    const List *strike = &self->config->strike;
+    if (column == 0) return self->config->maturity.values[option / strike->count];
+    return column == 1 ? strike->values[option % strike->count] : self->quotes[option][column - 2];
 }
 
-Csv smile_table(const Smile *smile) {
-    int options = smile->config->maturity.count * smile->config->strike.count;
+Csv results_smile(const Results *self) {
+    int options = self->config->maturity.count * self->config->strike.count;
     return (Csv){
-        .rows = options, .columns = 2 + QUOTE_VALUES, .name = column_name, .cell = cell, .context = smile};
+        .rows = options, .columns = 2 + QUOTE_VALUES, .name = column_name, .cell = cell, .context = self};
 }
