@@ -18,10 +18,6 @@ Status batches_plan(Batches *batches, Team *team, Slice items, int64_t capacity)
     return OK;
 }
 
-Batches batches_unshared(int64_t items, int64_t size) {
-    return (Batches){.items = {0, items}, .round_size = size, .rounds = divide_up(items, size), .size = size};
-}
-
 int64_t batches_end(const Batches *batches, int64_t rounds) {
     return batches->items.first + smaller(rounds * batches->round_size, batches->items.count);
 }

@@ -8,13 +8,11 @@ typedef struct {
     int64_t round_size, rounds;
     int64_t size; /* of this rank's largest batch; at least 1 */
     int ranks, rank;
-    double *sizes; /* [ranks] */
+    double *sizes; /* [ranks]; or NULL, if every rank takes all of each round */
 } Batches;
 
 /* This rank has room for so many items at once. The team owns the memory. */
 COLLECTIVE Status batches_plan(Batches *batches, Team *team, Slice items, int64_t capacity);
-/* Rounds of `size` items that are not shared out. */
-LOCAL Batches batches_unshared(int64_t items, int64_t size);
 
 /* Where the items of so many rounds end. */
 LOCAL int64_t batches_end(const Batches *batches, int64_t rounds);

@@ -166,6 +166,6 @@ Status pipeline_plan(Pipeline *pipeline, const Partition *partition, Team *team)
     if (unit.cut == CUT_NONE) return plan_batches(pipeline, team, budget);
     pipeline->largest.rows = team_slice(team, unit.height);
     pipeline->largest.columns = team_slice(team, unit.width);
-    pipeline->units = batches_unshared(partition->units, 1);
+    pipeline->units = (Batches){.items = {0, partition->units}, .round_size = 1, .rounds = partition->units};
     return OK;
 }

@@ -4,8 +4,10 @@
 #include "engine/fourier/partition.h"
 #include "engine/staging.h"
 #include "engine/trial.h"
-#include "workloads/fft/spectrum.h"
-#include "workloads/workload.h"
+#include "io/arrays/sequence.h"
+#include "workloads/fft/config.h"
+
+enum { CSV_CELL_LIMIT = 1 << 22, CSV_COLUMN_LIMIT = 16000 };
 
 typedef struct {
     FftConfig config;
@@ -15,11 +17,12 @@ typedef struct {
     Pipeline pipeline;
     Team *team;
     Workspace workspace;
-    Spectrum spectrum;
     Staging loader, storer;
-    OutputArray output;
+    OutputArray output, modes; /* the second is of a spectrum */
     char *arenas[SLOT_LIMIT];
     const void *results[SLOT_LIMIT];
+    int64_t *table_modes;
+    double *table_power; /* [items, shells] */
 } Fft;
 
 static double effort_of(double items, double points) {
@@ -33,7 +36,15 @@ static Status plan_job(void *state, Job *job, Array *arrays, const Resources *gi
     const Partition *partition = &self->partition;
     self->field = &arrays[FFT_FIELD];
     TRY(problem_settle(&self->problem, &self->config, job, self->field, plan));
-    if (problem->operation == SPECTRUM) TRY(spectrum_announce(problem, job, &plan->views));
+    int64_t columns = problem_items(problem) + 2;
+    if (problem->operation == SPECTRUM && columns <= CSV_COLUMN_LIMIT &&
+        columns * problem->shells <= CSV_CELL_LIMIT)
+        plan->views = "spectrum.csv";
+    else if (problem->operation == SPECTRUM)
+        TRY(job_warn(job,
+                     "there will be no spectrum.csv, which takes up to %d columns and 2^22 cells; "
+                     "result.h5 has it all",
+                     CSV_COLUMN_LIMIT));
     TRY(partition_plan(&self->partition, problem, array_given(self->field), comm, given->team->device));
 
     double items = (double)problem_items(problem), real = real_bytes(problem->precision);
@@ -78,7 +89,6 @@ static Status allocate(void *state, Team *team) {
     Precision precision = self->problem.precision;
     const Part *largest = &self->pipeline.largest;
     self->team = team;
-    self->spectrum = (Spectrum){.problem = &self->problem, .workspace = &self->workspace};
     TRY(pipeline_plan(&self->pipeline, &self->partition, team));
     TRY(operation_allocate(&self->workspace, largest, team));
     for (int slot = 0; slot < self->pipeline.slots; ++slot)
@@ -113,10 +123,17 @@ static Status begin(void *state, Output *output, Rounds *rounds) {
     Fft *self = state;
     const Problem *problem = &self->problem;
     *rounds = (Rounds){self->pipeline.units.rounds, self->pipeline.slots > 1};
-    if (problem->operation == SPECTRUM) return spectrum_begin(&self->spectrum, output);
-    return output_flat(output, fft_arrays[problem->operation == POISSON ? FFT_POTENTIAL : FFT_TRANSFORM].name,
-                       element_of(problem->precision), problem_result_is_complex(problem),
-                       problem->result_rank, problem->result_shape, &self->output);
+    if (problem->operation != SPECTRUM)
+        return output_flat(output,
+                           fft_arrays[problem->operation == POISSON ? FFT_POTENTIAL : FFT_TRANSFORM].name,
+                           element_of(problem->precision), problem_result_is_complex(problem),
+                           problem->result_rank, problem->result_shape, &self->output);
+    Sequence multiples = {0, problem->shell_width};
+    Array k = array_of_sequence(&(Field){FIELD(fft_arrays[FFT_K].name, 1)}, problem->shells, &multiples);
+    TRY(output_copy(output, k.spec->name, &k));
+    TRY(output_array(output, fft_arrays[FFT_MODES].name, ELEMENT_I64, problem->shells, 1, &self->modes));
+    return output_flat(output, fft_arrays[FFT_POWER].name, ELEMENT_F64, false, problem->result_rank,
+                       problem->result_shape, &self->output);
 }
 
 /* Neither noise nor a line is ever loaded beside other work, so they may use the stream. */
@@ -144,13 +161,43 @@ static Status load(void *state, int64_t round) {
     return team_wait(self->team);
 }
 
+static Status store_spectrum(const Fft *self, const Part *part, const double *device_sums) {
+    const Problem *problem = &self->problem;
+    Slice own = self->workspace.own_shells;
+    int64_t items = part_items(part), first = part->outer.first * problem->inner + part->inner.first,
+            shells = own.count;
+    double *power = self->workspace.shell_sums, *counts = power + items * shells,
+           points = (double)problem->points;
+    if (part->cut == CUT_NONE)
+        TRY(device_copy_aside(self->team->device, power, device_sums, (items + 1) * shells * sizeof *power));
+    for (int64_t item = 0; item < items; ++item, power += shells) {
+        for (int64_t shell = 0; shell < shells; ++shell) {
+            power[shell] = power[shell] / points / points / fmax(counts[shell], 1) * problem->volume;
+            if (!isfinite(power[shell]))
+                return FAIL(FAILED, "the spectrum overflows; %s",
+                            problem->precision == F32 ? "use precision=f64" : "choose other units");
+        }
+        if (part->cut != CUT_NONE)
+            TRY(output_rows(&self->output, (Slice){(first + item) * problem->shells + own.first, shells},
+                            power));
+    }
+    if (part->cut == CUT_NONE)
+        TRY(output_rows(&self->output, (Slice){first * shells, items * shells}, self->workspace.shell_sums));
+    if (first != 0) return OK;
+    for (int64_t shell = 0; shell < shells; ++shell) { /* to integers, in place */
+        int64_t count = (int64_t)counts[shell];
+        memcpy(counts + shell, &count, sizeof count);
+    }
+    return output_rows(&self->modes, own, counts);
+}
+
 static Status store(void *state, int64_t round) {
     Fft *self = state;
     const Problem *problem = &self->problem;
     Part part = pipeline_part(&self->pipeline, round);
     const void *result = self->results[round % self->pipeline.slots];
     if (!part_items(&part)) return OK;
-    if (problem->operation == SPECTRUM) return spectrum_store(&self->spectrum, &part, result);
+    if (problem->operation == SPECTRUM) return store_spectrum(self, &part, result);
     Runs runs = part_runs(&part, part_output(&part).values, problem->made, problem->made);
     return staging_store(&self->storer, &self->output, runs, result,
                          problem->factor * (part_inverts_half_line(&part) ? 2 : 1));
@@ -175,8 +222,28 @@ static Status recall(void *state, Job *checkpoint, Plan *plan) {
     return OK;
 }
 
+static Label column_name(const void *context, int column) {
+    if (column < 2) return label_print("%s", column ? "modes" : "k");
+    return ((const Fft *)context)->problem.result_rank > 1 ? label_print("power_%d", column - 2)
+                                                           : label_print("power");
+}
+
+static double cell(const void *context, int64_t shell, int column) {
+    const Fft *self = context;
+    if (column < 2)
+        return column ? (double)self->table_modes[shell] : (double)shell * self->problem.shell_width;
+    return self->table_power[(column - 2) * self->problem.shells + shell];
+}
+
 static Status view(void *state, Csv *table, UNUSED Picture *picture) {
-    return spectrum_table(&((Fft *)state)->spectrum, table);
+    Fft *self = state;
+    int64_t shells = self->problem.shells, items = problem_items(&self->problem);
+    TRY(POOL_ALLOCATE(&self->output.output->pool, self->table_modes, shells));
+    TRY(POOL_ALLOCATE(&self->output.output->pool, self->table_power, items * shells));
+    *table =
+        (Csv){.rows = shells, .columns = (int)items + 2, .name = column_name, .cell = cell, .context = self};
+    TRY(output_read_rows(&self->modes, (Slice){0, shells}, self->table_modes));
+    return output_read_rows(&self->output, (Slice){0, items * shells}, self->table_power);
 }
 
 const Workload fft_workload = {
