@@ -1,23 +1,8 @@
 /* The agents workload: a user's model, or a raw kernel (raw.c), stepped on every rank. */
-#include "io/arrays/sequence.h"
+#include "workloads/agents/agents.h"
+#include "engine/trial.h"
 #include "math/cells.h"
-#include "workloads/agents/frames.h"
 #include "workloads/agents/raw.h"
-#include "workloads/agents/state.h"
-#include "workloads/agents/totals.h"
-
-typedef struct {
-    AgentsConfig config;
-    const Job *job;
-    Device *device;
-    Array *arrays;
-    int64_t count; /* at the start */
-    Tables tables;
-    AgentModel model;
-    World world;
-    AgentFrames frames;
-    FirstTotals totals;
-} Agents;
 
 enum { STEPS_BETWEEN_LIMITS = 64 };
 
@@ -71,82 +56,6 @@ static Status fill_call(Agents *self, Job *job) {
     return model_settle_radii(&self->model, self->device, call);
 }
 
-static Status count_agents(Agents *self, Job *job) {
-    static const Sequence numbers = {0, 1};
-    const AgentModel *model = &self->model;
-    Array *arrays = self->arrays, *longest = NULL;
-    for (int k = model->state_arrays; model->arrays[k].name; ++k)
-        if (!array_given(&arrays[k])) return resolve_missing(job, &model->arrays[k], "");
-    for (int k = 0; k < model->state_arrays; ++k)
-        if (array_given(&arrays[k]) && (!longest || (longest->rows == 1 && longest->spec->one_for_all)))
-            longest = &arrays[k];
-    self->count = longest ? longest->rows : self->config.count;
-    if (longest && self->config.count != NO_INTEGER)
-        return FAIL(BAD_INPUT, "count and %s both give the agents; keep one", longest->origin);
-    if (!longest && self->count == NO_INTEGER)
-        return FAIL(BAD_INPUT, "the job has no agents; give count, or datasets such as %s",
-                    model->arrays[0].name);
-    if (!longest) return OK;
-    if (model->info.dimensions && !array_given(&arrays[0]))
-        return resolve_missing(job, &model->arrays[0], "");
-    for (int k = 0; k < model->state_arrays; ++k) TRY(array_match(&arrays[k], longest));
-    for (int k = model->id_array + 1; k < model->state_arrays; ++k)
-        if (!array_given(&arrays[k]))
-            TRY(job_remark(job, "The field %s is not given, and starts at 0.", model->arrays[k].name));
-    if (!array_given(&arrays[model->id_array]))
-        arrays[model->id_array] = array_of_sequence(&model->arrays[model->id_array], self->count, &numbers);
-    return OK;
-}
-
-typedef struct {
-    const double *box;
-    int dimensions;
-    int64_t strays;
-    double ends[2][3]; /* the greatest coordinates, and those of their negatives */
-} Bounds;
-
-static Status widen(void *context, Slice rows, const void *values) {
-    Bounds *bounds = context;
-    const double *position = values;
-    for (int64_t i = 0; i < rows.count; ++i) {
-        bool outside = false;
-        for (int d = 0; d < bounds->dimensions; ++d, ++position) {
-            outside |= *position < 0 || *position > bounds->box[d];
-            if (*position > bounds->ends[0][d]) bounds->ends[0][d] = *position;
-            if (-*position > bounds->ends[1][d]) bounds->ends[1][d] = -*position;
-        }
-        bounds->strays += outside;
-    }
-    return OK;
-}
-
-/* Wrapping only shifts agents that are centred on 0, but it would pile up those in other units. */
-static Status check_bounds(const Agents *self, Job *job, Comm *comm) {
-    const Array *position = &self->arrays[0];
-    const double *box = self->world.call.box;
-    Bounds bounds = {.box = box,
-                     .dimensions = self->model.info.dimensions,
-                     .ends = {{-INFINITY, -INFINITY, -INFINITY}, {-INFINITY, -INFINITY, -INFINITY}}};
-    if (!bounds.dimensions || !self->world.call.periodic || !array_given(position)) return OK;
-    if (job->ours && !job_has_argument(job, "box") && !job_has_argument(job, "position") &&
-        !job_has_argument(job, "boundary"))
-        return OK;
-    TRY(array_scan(position, slice_even(position->rows, comm->size, comm->rank), widen, &bounds));
-    TRY(comm_reduce(comm, bounds.ends, 6, MPI_DOUBLE, MPI_MAX));
-    TRY(comm_reduce(comm, &bounds.strays, 1, MPI_INT64_T, MPI_SUM));
-    for (int d = 0; d < bounds.dimensions; ++d) {
-        double low = -bounds.ends[1][d], high = bounds.ends[0][d];
-        if (high - low > 2 * box[d])
-            return FAIL(BAD_INPUT,
-                        "%s runs from %g to %g on axis %d, over twice the periodic box of %g; give a larger "
-                        "box or boundary=open, or wrap the positions first",
-                        position->origin, low, high, d, box[d]);
-    }
-    if (!bounds.strays) return OK;
-    return job_warn(job, "%s has %s outside the box, which starts at 0; positions wrap unless boundary=open",
-                    position->origin, label_count(bounds.strays, "agent").text);
-}
-
 /* As if agents were spread evenly. */
 static void estimate(const Agents *self, int ranks, Plan *plan) {
     const AgentModel *model = &self->model;
@@ -175,15 +84,13 @@ static Status plan_job(void *state, Job *job, Array *arrays, const Resources *gi
     settle_source(config, &self->model);
     TRY(schedule_settle(&config->schedule));
     TRY(fill_call(self, job));
-    TRY(count_agents(self, job));
+    TRY(state_plan(self, job, comm));
     plan->items = self->count;
-    TRY(check_bounds(self, job, comm));
-    if (config->schedule.frame_every)
-        TRY(agent_frames_plan(&self->frames, config, &self->model, self->world.call.box));
+    if (config->schedule.frame_every) TRY(agent_frames_plan(self));
     estimate(self, comm->size, plan);
     plan->item_name = "agents";
     plan->chosen = self->model.built_in ? "source" : NULL;
-    plan->kept_for_input = config->count != NO_INTEGER ? "count" : NULL;
+    plan->kept_for_input = agents_are_made(self) ? "count" : NULL;
     plan->schedule = &config->schedule;
     plan->series = self->model.series;
     plan->state = &self->world.agents;
@@ -193,49 +100,41 @@ static Status plan_job(void *state, Job *job, Array *arrays, const Resources *gi
     return plan_check_memory(plan, "the job", self->model.layout.record_bytes, given->budget);
 }
 
-static bool is_made(const Agents *self) {
-    return self->config.count != NO_INTEGER;
-}
-
-static Status allocate(void *state, Team *team) {
-    Agents *self = state;
-    const AgentModel *model = &self->model;
-    TRY(world_allocate(&self->world, team, self->count, is_made(self)));
-    TRY(tables_allocate(&self->tables, team, self->arrays + model->state_arrays,
-                        model_count(model, MODEL_TABLES)));
-    self->world.call.tables = self->tables.device;
-    return self->config.schedule.frame_every ? agent_frames_allocate(&self->frames, &self->world.agents) : OK;
-}
-
-static Status load(void *state) {
-    Agents *self = state;
-    const FieldSet *agents = &self->world.agents;
-    TRY(tables_load(&self->tables, agents->team, self->arrays + agents->field_count));
-    if (is_made(self)) return OK;
-    TRY(fields_load(agents, self->arrays));
-    return state_check_ids(agents, self->arrays[agents->id].origin, &self->config.next_id);
+/* A made-up speed for balancing: records copied a second. */
+static Status measure(UNUSED const void *self, UNUSED const Plan *plan, Team *alone, double *speed) {
+    AgentUnpack work = {.layout = {.record_bytes = 16, .members = 2, .member = {{0, 8}, {8, 8}}}};
+    double seconds = 0;
+    for (work.count = 1 << 16; seconds < 1e-3 && work.count <= 1 << 24; work.count *= 4) {
+        char *memory = NULL;
+        TRY(DEVICE_ALLOCATE(alone->device, memory, 32 * work.count));
+        device_fill(alone->device, memory, 1, 32 * work.count);
+        work.records = memory;
+        work.to = (RecordColumns){memory + 16 * work.count, work.count};
+        Trial trial = {.alone = alone};
+        while (trial_again(&trial)) LAUNCH(alone->device, agents_unpack, &work);
+        TRY(trial.status);
+        seconds = trial.seconds;
+        *speed = (double)work.count / seconds;
+        device_release_all(alone->device);
+    }
+    return OK;
 }
 
 static Status prepare(void *state) {
     Agents *self = state;
-    if (self->frames.image.team) image_clear(&self->frames.image);
+    if (self->image.team) image_clear(&self->image);
     world_reset(&self->world);
-    TRY(is_made(self) ? world_populate(&self->world) : world_adopt(&self->world, IN_INPUT));
-    TRY(totals_settle(&self->totals, &self->world, is_made(self), self->config.totals, self->job));
+    TRY(agents_are_made(self) ? world_populate(&self->world) : world_adopt(&self->world, IN_INPUT));
+    TRY(totals_settle(self));
     TRY(world_limit(&self->world, IN_INPUT));
     return world_warm_up(&self->world);
-}
-
-static Status before_write(void *state) {
-    Agents *self = state;
-    return totals_before_write(&self->totals, &self->world);
 }
 
 static Status renew(void *state, UNUSED uint64_t written) {
     Agents *self = state;
     world_reset(&self->world);
     TRY(world_adopt(&self->world, IN_INPUT));
-    TRY(totals_renew(&self->totals, &self->world));
+    TRY(totals_renew(self));
     return world_limit(&self->world, IN_INPUT);
 }
 
@@ -248,27 +147,11 @@ static Status advance(void *state, int64_t steps, double *row, double *work) {
         if (call->step % STEPS_BETWEEN_LIMITS == 0 || call->step == self->config.schedule.steps)
             TRY(world_limit(&self->world, AFTER_STEP));
     }
-    if (steps) memset(self->totals.unknown, 0, sizeof self->totals.unknown);
+    if (steps) memset(self->unknown, 0, sizeof self->unknown);
     if (!row) return OK;
     row[0] = (double)call->population;
     memcpy(row + 1, call->totals, model_count(&self->model, MODEL_TALLIES) * sizeof *row);
     return OK;
-}
-
-static Status save(void *state, Output *output) {
-    Agents *self = state;
-    const AgentModel *model = &self->model;
-    TRY(totals_save(&self->totals, &self->world, &self->config, output));
-    TRY(fields_save(&self->world.agents, output));
-    if (model->info.dimensions == 1) TRY(state_save_line(&self->world.agents, output));
-    for (int k = model->state_arrays; model->arrays[k].name; ++k)
-        TRY(output_copy(output, model->arrays[k].name, &self->arrays[k]));
-    return OK;
-}
-
-static Status draw(void *state, Picture *frame) {
-    Agents *self = state;
-    return agent_frames_draw(&self->frames, &self->world.agents, frame);
 }
 
 const Workload agents_workload = {
@@ -285,11 +168,13 @@ const Workload agents_workload = {
     }),
     .describe = describe,
     .plan = plan_job,
-    .measure = agents_measure,
-    .allocate = allocate,
-    .load = load,
+    .measure = measure,
+    .allocate = state_allocate,
+    .load = state_load,
     .prepare = prepare,
-    .save = save,
-    .stepping =
-        &(const Stepping){.advance = advance, .draw = draw, .before_write = before_write, .renew = renew},
+    .save = state_save,
+    .stepping = &(const Stepping){.advance = advance,
+                                  .draw = agent_frames_draw,
+                                  .before_write = totals_before_write,
+                                  .renew = renew},
 };

@@ -1,5 +1,4 @@
 #include "workloads/agents/config.h"
-#include "engine/trial.h"
 #include <errno.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -87,23 +86,4 @@ Status config_source(Job *job, const char *file, const char *held, SourceFile *s
     TRY(job_text(job, entry, &source->name));
     TRY(job_path(job, entry, source->name, &source->name));
     return read_source(job, source);
-}
-
-Status agents_measure(UNUSED const void *self, UNUSED const Plan *plan, Team *alone, double *speed) {
-    AgentUnpack work = {.layout = {.record_bytes = 16, .members = 2, .member = {{0, 8}, {8, 8}}}};
-    double seconds = 0;
-    for (work.count = 1 << 16; seconds < 1e-3 && work.count <= 1 << 24; work.count *= 4) {
-        char *memory = NULL;
-        TRY(DEVICE_ALLOCATE(alone->device, memory, 32 * work.count));
-        device_fill(alone->device, memory, 1, 32 * work.count);
-        work.records = memory;
-        work.to = (RecordColumns){memory + 16 * work.count, work.count};
-        Trial trial = {.alone = alone};
-        while (trial_again(&trial)) LAUNCH(alone->device, agents_unpack, &work);
-        TRY(trial.status);
-        seconds = trial.seconds;
-        *speed = (double)work.count / seconds;
-        device_release_all(alone->device);
-    }
-    return OK;
 }

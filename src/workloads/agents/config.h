@@ -32,6 +32,3 @@ LOCAL Status config_copy_table(Pool *pool, const char *mode, int extra, Workload
 /* Finds the source that the parameter `file` names, or else that `held` holds, and checks that it may run.
  * The name is the file's, or else `held`. Leaves the text NULL if there is neither. */
 LOCAL Status config_source(Job *job, const char *file, const char *held, SourceFile *source);
-
-/* A made-up speed for balancing: records copied a second. */
-LOCAL Status agents_measure(const void *self, const Plan *plan, Team *alone, double *speed);

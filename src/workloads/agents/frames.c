@@ -1,46 +1,47 @@
-#include "workloads/agents/frames.h"
+/* Pictures of the agents as a run goes, looking at the box. */
+#include "workloads/agents/agents.h"
 #include <math.h>
 #include <string.h>
 
 /* Weights and population change, so the image is planned for the most digits that a frame can need. */
 static const double weight_span = 0x1p20;
 
-Status agent_frames_plan(AgentFrames *frames, AgentsConfig *config, const AgentModel *model,
-                         const double box[3]) {
+Status agent_frames_plan(Agents *self) {
+    AgentsConfig *config = &self->config;
+    const AgentModel *model = &self->model;
+    const double *box = self->world.call.box;
     if (!model->info.dimensions) return FAIL(BAD_INPUT, "frame_every needs a model with space, and DIM is 0");
-    frames->export = (AgentExport){.layout = model->layout};
+    self->export = (AgentExport){.layout = model->layout};
     for (int k = 0; config->frame_weight && k < model_count(model, MODEL_FIELDS); ++k) {
         const ModelItem *field = &model->info.items[MODEL_FIELDS][k];
         if (!same_name(field->name, config->frame_weight)) continue;
-        frames->export.weight_offset = field->offset;
-        frames->export.weight_bytes = field->bytes;
-        frames->export.weight_is_integer = field->integer;
+        self->export.weight_offset = field->offset;
+        self->export.weight_bytes = field->bytes;
+        self->export.weight_is_integer = field->integer;
     }
-    if (config->frame_weight && !frames->export.weight_bytes)
+    if (config->frame_weight && !self->export.weight_bytes)
         return FAIL(BAD_INPUT, "frame_weight=%s: %s has no such field", config->frame_weight,
                     model->source.name);
     TRY(camera_frame(&config->camera, &(Box){{0, 0, 0}, {box[0], box[1], box[2]}}));
-    frames->image = image_plan(&config->camera, INT64_C(1) << 37, (WeightRange){1, weight_span}, F32);
+    self->image = image_plan(&config->camera, INT64_C(1) << 37, (WeightRange){1, weight_span}, F32);
     return OK;
 }
 
-static Status reserve_points(AgentFrames *frames, const FieldSet *agents) {
-    return team_reserve(agents->team, &frames->points, (2 + 4 * agents->rows.count) * sizeof(double));
+Status agent_frames_reserve(Agents *self) {
+    const FieldSet *agents = &self->world.agents;
+    return team_reserve(agents->team, &self->points, (2 + 4 * agents->rows.count) * sizeof(double));
 }
 
-Status agent_frames_allocate(AgentFrames *frames, const FieldSet *agents) {
-    TRY(image_allocate(&frames->image, agents->team, 0));
-    return reserve_points(frames, agents);
-}
-
-Status agent_frames_draw(AgentFrames *frames, const FieldSet *agents, Picture *frame) {
+Status agent_frames_draw(void *state, Picture *frame) {
+    Agents *self = state;
+    const FieldSet *agents = &self->world.agents;
     Team *team = agents->team;
-    AgentExport work = frames->export;
+    AgentExport work = self->export;
     int64_t range[2];
-    TRY(reserve_points(frames, agents));
+    TRY(agent_frames_reserve(self));
     work.count = agents->rows.count;
     work.from = agents->now;
-    work.range = frames->points.memory;
+    work.range = self->points.memory;
     work.points = (double *)(work.range + 2);
     work.weight = work.points + 3 * work.count;
     device_fill(team->device, work.range, 0, sizeof range);
@@ -50,13 +51,13 @@ Status agent_frames_draw(AgentFrames *frames, const FieldSet *agents, Picture *f
     WeightRange weights = {1, 1};
     if (range[0]) memcpy(&weights, (int64_t[]){INT64_MAX - range[1], range[0]}, sizeof weights);
     weights.least = fmax(weights.least, weights.most / weight_span);
-    image_rescale(&frames->image, agents->total, weights, F32);
-    View view = {.lens = camera_lens(frames->image.camera),
+    image_rescale(&self->image, agents->total, weights, F32);
+    View view = {.lens = camera_lens(self->image.camera),
                  .precision = F64,
                  .count = work.count,
                  .points = work.points};
-    image_deposit(&frames->image, (ProjectDeposit){.view = view, .weight = work.weight});
-    TRY(image_finish(&frames->image));
-    *frame = image_picture(&frames->image);
+    image_deposit(&self->image, (ProjectDeposit){.view = view, .weight = work.weight});
+    TRY(image_finish(&self->image));
+    *frame = image_picture(&self->image);
     return OK;
 }

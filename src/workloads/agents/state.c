@@ -1,9 +1,103 @@
-#include "workloads/agents/state.h"
+/* The way of agents and tables from the input, and to an output. */
+#include "io/arrays/sequence.h"
 #include "io/pictures/xdmf.h"
-#include "math/portable.h"
+#include "workloads/agents/agents.h"
 #include <inttypes.h>
 
-Status state_check_ids(const FieldSet *agents, const char *origin, int64_t *next_id) {
+static Status count_agents(Agents *self, Job *job) {
+    static const Sequence numbers = {0, 1};
+    const AgentModel *model = &self->model;
+    Array *arrays = self->arrays, *longest = NULL;
+    for (int k = model->state_arrays; model->arrays[k].name; ++k)
+        if (!array_given(&arrays[k])) return resolve_missing(job, &model->arrays[k], "");
+    for (int k = 0; k < model->state_arrays; ++k)
+        if (array_given(&arrays[k]) && (!longest || (longest->rows == 1 && longest->spec->one_for_all)))
+            longest = &arrays[k];
+    self->count = longest ? longest->rows : self->config.count;
+    if (longest && self->config.count != NO_INTEGER)
+        return FAIL(BAD_INPUT, "count and %s both give the agents; keep one", longest->origin);
+    if (!longest && self->count == NO_INTEGER)
+        return FAIL(BAD_INPUT, "the job has no agents; give count, or datasets such as %s",
+                    model->arrays[0].name);
+    if (!longest) return OK;
+    if (model->info.dimensions && !array_given(&arrays[0]))
+        return resolve_missing(job, &model->arrays[0], "");
+    for (int k = 0; k < model->state_arrays; ++k) TRY(array_match(&arrays[k], longest));
+    for (int k = model->id_array + 1; k < model->state_arrays; ++k)
+        if (!array_given(&arrays[k]))
+            TRY(job_remark(job, "The field %s is not given, and starts at 0.", model->arrays[k].name));
+    if (!array_given(&arrays[model->id_array]))
+        arrays[model->id_array] = array_of_sequence(&model->arrays[model->id_array], self->count, &numbers);
+    return OK;
+}
+
+typedef struct {
+    const double *box;
+    int dimensions;
+    int64_t strays;
+    double ends[2][3]; /* the greatest coordinates, and those of their negatives */
+} Bounds;
+
+static Status widen(void *context, Slice rows, const void *values) {
+    Bounds *bounds = context;
+    const double *position = values;
+    for (int64_t i = 0; i < rows.count; ++i) {
+        bool outside = false;
+        for (int d = 0; d < bounds->dimensions; ++d, ++position) {
+            outside |= *position < 0 || *position > bounds->box[d];
+            if (*position > bounds->ends[0][d]) bounds->ends[0][d] = *position;
+            if (-*position > bounds->ends[1][d]) bounds->ends[1][d] = -*position;
+        }
+        bounds->strays += outside;
+    }
+    return OK;
+}
+
+/* Wrapping only shifts agents that are centred on 0, but it would pile up those in other units. */
+Status state_plan(Agents *self, Job *job, Comm *comm) {
+    TRY(count_agents(self, job));
+    const Array *position = &self->arrays[0];
+    const double *box = self->world.call.box;
+    Bounds bounds = {.box = box,
+                     .dimensions = self->model.info.dimensions,
+                     .ends = {{-INFINITY, -INFINITY, -INFINITY}, {-INFINITY, -INFINITY, -INFINITY}}};
+    if (!bounds.dimensions || !self->world.call.periodic || !array_given(position)) return OK;
+    if (job->ours && !job_has_argument(job, "box") && !job_has_argument(job, "position") &&
+        !job_has_argument(job, "boundary"))
+        return OK;
+    TRY(array_scan(position, slice_even(position->rows, comm->size, comm->rank), widen, &bounds));
+    TRY(comm_reduce(comm, bounds.ends, 6, MPI_DOUBLE, MPI_MAX));
+    TRY(comm_reduce(comm, &bounds.strays, 1, MPI_INT64_T, MPI_SUM));
+    for (int d = 0; d < bounds.dimensions; ++d) {
+        double low = -bounds.ends[1][d], high = bounds.ends[0][d];
+        if (high - low > 2 * box[d])
+            return FAIL(BAD_INPUT,
+                        "%s runs from %g to %g on axis %d, over twice the periodic box of %g; give a larger "
+                        "box or boundary=open, or wrap the positions first",
+                        position->origin, low, high, d, box[d]);
+    }
+    if (!bounds.strays) return OK;
+    return job_warn(job, "%s has %s outside the box, which starts at 0; positions wrap unless boundary=open",
+                    position->origin, label_count(bounds.strays, "agent").text);
+}
+
+Status state_allocate(void *state, Team *team) {
+    Agents *self = state;
+    const Array *arrays = self->arrays + self->model.state_arrays;
+    TRY(world_allocate(&self->world, team, self->count, agents_are_made(self)));
+    for (int k = 0; k < model_count(&self->model, MODEL_TABLES); ++k) {
+        TRY(DEVICE_ALLOCATE(team->device, self->tables[k].values, arrays[k].rows * arrays[k].columns));
+        for (int axis = 0; axis < ARRAY_RANK_LIMIT; ++axis)
+            self->tables[k].shape[axis] = axis < arrays[k].rank ? arrays[k].shape[axis] : 1;
+    }
+    TRY(DEVICE_ALLOCATE(team->device, self->world.call.tables, model_count(&self->model, MODEL_TABLES)));
+    if (!self->config.schedule.frame_every) return OK;
+    TRY(image_allocate(&self->image, team, 0));
+    return agent_frames_reserve(self);
+}
+
+/* Refuses an id that repeats, and raises `*next_id` above them all. */
+static Status check_ids(const FieldSet *agents, const char *origin, int64_t *next_id) {
     SCOPED_POOL pool = {0};
     IdOrder order;
     TRY(fields_order(agents, &pool, &order));
@@ -16,7 +110,29 @@ Status state_check_ids(const FieldSet *agents, const char *origin, int64_t *next
     return comm_reduce(agents->team->comm, next_id, 1, MPI_INT64_T, MPI_MAX);
 }
 
-Status state_save_line(const FieldSet *agents, Output *output) {
+/* The tables' arrays are left pointing at copies on the host. */
+Status state_load(void *state) {
+    Agents *self = state;
+    const FieldSet *agents = &self->world.agents;
+    int tables = model_count(&self->model, MODEL_TABLES);
+    for (int k = 0; k < tables; ++k) {
+        Array *array = &self->arrays[agents->field_count + k];
+        double *host = NULL;
+        TRY(POOL_ALLOCATE(&agents->team->pool, host, array->rows * array->columns));
+        TRY(array_read(array, (Slice){0, array->rows}, host));
+        array->source = host;
+        array->read = array_of_values(array->origin, host).read;
+        array->holds_integers = false;
+        TRY(TEAM_UPLOAD(agents->team, self->tables[k].values, host, array->rows * array->columns));
+    }
+    TRY(TEAM_UPLOAD(agents->team, self->world.call.tables, self->tables, tables));
+    if (agents_are_made(self)) return OK;
+    TRY(fields_load(agents, self->arrays));
+    return check_ids(agents, self->arrays[agents->id].origin, &self->config.next_id);
+}
+
+/* Adds positions on a line once more, as XDMF_LINE. */
+static Status save_line(const FieldSet *agents, Output *output) {
     Element element = field_written_as(agents->fields);
     size_t bytes = element_bytes(element);
     char *positions = NULL, *points = NULL;
@@ -32,25 +148,13 @@ Status state_save_line(const FieldSet *agents, Output *output) {
     return output_rows(&array, order.rows, points);
 }
 
-Status tables_allocate(Tables *tables, Team *team, const Array *arrays, int count) {
-    tables->count = count;
-    for (int k = 0; k < count; ++k) {
-        TRY(DEVICE_ALLOCATE(team->device, tables->host[k].values, arrays[k].rows * arrays[k].columns));
-        for (int axis = 0; axis < ARRAY_RANK_LIMIT; ++axis)
-            tables->host[k].shape[axis] = axis < arrays[k].rank ? arrays[k].shape[axis] : 1;
-    }
-    return DEVICE_ALLOCATE(team->device, tables->device, count);
-}
-
-Status tables_load(const Tables *tables, Team *team, Array *arrays) {
-    for (Array *array = arrays; array < arrays + tables->count; ++array) {
-        double *host = NULL;
-        TRY(POOL_ALLOCATE(&team->pool, host, array->rows * array->columns));
-        TRY(array_read(array, (Slice){0, array->rows}, host));
-        array->source = host;
-        array->read = array_of_values(array->origin, host).read;
-        array->holds_integers = false;
-        TRY(TEAM_UPLOAD(team, tables->host[array - arrays].values, host, array->rows * array->columns));
-    }
-    return TEAM_UPLOAD(team, tables->device, tables->host, tables->count);
+Status state_save(void *state, Output *output) {
+    Agents *self = state;
+    const AgentModel *model = &self->model;
+    TRY(totals_save(self, output));
+    TRY(fields_save(&self->world.agents, output));
+    if (model->info.dimensions == 1) TRY(save_line(&self->world.agents, output));
+    for (int k = model->state_arrays; model->arrays[k].name; ++k)
+        TRY(output_copy(output, model->arrays[k].name, &self->arrays[k]));
+    return OK;
 }

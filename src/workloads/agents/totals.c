@@ -1,5 +1,6 @@
-#include "workloads/agents/totals.h"
+/* The totals that a run's first step sees, and how outputs keep them. */
 #include "math/digest.h"
+#include "workloads/agents/agents.h"
 #include "workloads/agents/source_text.h"
 #include <stdlib.h>
 #include <string.h>
@@ -79,25 +80,27 @@ static Status check_known(const AgentModel *model, int tally) {
                 model->source.name, name, name);
 }
 
-Status totals_before_write(FirstTotals *self, World *world) {
-    for (int t = 0; t < model_count(world->model, MODEL_TALLIES); ++t) TRY(check_known(world->model, t));
-    return world->model->info.observes ? world_observe(world, self->before) : OK;
+Status totals_before_write(void *state) {
+    Agents *self = state;
+    for (int t = 0; t < model_count(&self->model, MODEL_TALLIES); ++t) TRY(check_known(&self->model, t));
+    return self->model.info.observes ? world_observe(&self->world, self->before) : OK;
 }
 
-Status totals_renew(const FirstTotals *self, World *world) {
+Status totals_renew(Agents *self) {
     double observed[MODEL_LIST_LIMIT] = {0};
-    if (world->model->info.observes) TRY(world_observe(world, observed));
-    for (int t = 0; t < model_count(world->model, MODEL_TALLIES); ++t)
-        if (observed[t] != 0 || self->before[t] != 0) world->call.totals[t] = observed[t];
+    if (self->model.info.observes) TRY(world_observe(&self->world, observed));
+    for (int t = 0; t < model_count(&self->model, MODEL_TALLIES); ++t)
+        if (observed[t] != 0 || self->before[t] != 0) self->world.call.totals[t] = observed[t];
     return OK;
 }
 
-Status totals_settle(FirstTotals *self, World *world, bool made, const char *saved, const Job *job) {
-    const AgentModel *model = world->model;
-    double *totals = world->call.totals, observed[MODEL_LIST_LIMIT] = {0};
-    bool unchanged = false, sure = false;
-    if (model->info.observes) TRY(world_observe(world, observed));
-    if (!made && saved) TRY(is_unchanged(world, job, &unchanged, &sure));
+Status totals_settle(Agents *self) {
+    const char *saved = self->config.totals;
+    const AgentModel *model = &self->model;
+    double *totals = self->world.call.totals, observed[MODEL_LIST_LIMIT] = {0};
+    bool made = agents_are_made(self), unchanged = false, sure = false;
+    if (model->info.observes) TRY(world_observe(&self->world, observed));
+    if (!made && saved) TRY(is_unchanged(&self->world, self->job, &unchanged, &sure));
     for (int t = 0; t < model_count(model, MODEL_TALLIES); ++t) {
         const char *name = model->info.items[MODEL_TALLIES][t].name;
         if (made ? totals[t] != 0
@@ -110,17 +113,18 @@ Status totals_settle(FirstTotals *self, World *world, bool made, const char *sav
     return OK;
 }
 
-Status totals_save(FirstTotals *self, const World *world, AgentsConfig *config, Output *output) {
-    const AgentModel *model = world->model;
-    self->text[0] = 0;
+Status totals_save(Agents *self, Output *output) {
+    const AgentModel *model = &self->model;
+    self->totals_text[0] = 0;
     for (int t = 0; t < model_count(model, MODEL_TALLIES); ++t)
         if (!self->unknown[t])
-            text_append(self->text, sizeof self->text, " %s=%s", model->info.items[MODEL_TALLIES][t].name,
-                        label_number(world->call.totals[t]).text);
-    config->totals = self->text[0] ? self->text : NULL;
-    if (!config->totals) return OK;
-    uint64_t checksums[2] = {0, settings_checksum(world)};
-    TRY(state_checksum(&world->agents, checksums));
+            text_append(self->totals_text, sizeof self->totals_text, " %s=%s",
+                        model->info.items[MODEL_TALLIES][t].name,
+                        label_number(self->world.call.totals[t]).text);
+    self->config.totals = self->totals_text[0] ? self->totals_text : NULL;
+    if (!self->config.totals) return OK;
+    uint64_t checksums[2] = {0, settings_checksum(&self->world)};
+    TRY(state_checksum(&self->world.agents, checksums));
     TRY(output_group(output, "run"));
     return output_numbers(output, "run", "_checksums", H5T_NATIVE_UINT64, 2, checksums);
 }

@@ -1,8 +1,10 @@
 #include "workloads/agents/world.h"
+#include "math/cells.h"
 #include "math/exact.h"
-#include "workloads/agents/precision.h"
 #include "workloads/agents/source_text.h"
 #include <inttypes.h>
+
+enum { SAMPLE_AGENTS = 128, SAMPLE_ROWS = 2 * SAMPLE_AGENTS + 64 }; /* with room for their children */
 
 static size_t counts_bytes(const World *world) {
     return offsetof(PhaseCounts, tallies) + model_count(world->model, MODEL_TALLIES) * sizeof(ExactSum);
@@ -40,7 +42,8 @@ Status world_allocate(World *world, Team *team, int64_t count, bool made) {
     if (!made || model->info.dimensions || !is_in_place(model)) TRY(fields_reserve_next(agents, rows));
     if (model->info.dynamic)
         TRY(events_allocate(&world->events, team, rows, source_slots_claimed(model->stripped)));
-    if (model->info.dimensions) TRY(precision_allocate(agents, &world->scratch));
+    if (model->info.dimensions)
+        TRY(DEVICE_ALLOCATE(team->device, world->scratch, 2 * (int64_t)SAMPLE_ROWS * agents->record_bytes));
     world->counts = device_allocate(team->device, 1, sizeof *world->counts, MEMORY_PINNED);
     /* Faults are rare, so a model writes them straight to the host. */
     call->faults = device_allocate(team->device, 1, sizeof *call->faults, MEMORY_PINNED);
@@ -48,12 +51,21 @@ Status world_allocate(World *world, Team *team, int64_t count, bool made) {
     return world->counts && call->faults && call->counts ? OK : FAILED;
 }
 
+/* How far out agents can be, given one length each of the moves and the radii, which may be infinite. At the
+ * limit, numbers are 1/256 of the length apart, so that rounding is about 1e-3 of it. */
+static void set_limits(ModelCall *call, Precision precision, double move, double radius) {
+    double reach = precision == F32 ? 0x1p15 : 0x1p44;
+    call->move_limit = reach * move;
+    call->limit = reach * fmin(move, radius);
+    for (int d = 0; d < 3; ++d) call->plain[d] = fmin(call->box[d], call->limit);
+}
+
 void world_reset(World *world) {
     ModelCall *call = &world->call;
     *world->counts = world->sum = (PhaseCounts){0};
     *call->faults = (ModelFaults){0};
     device_fill(world->agents.team->device, call->counts, 0, counts_bytes(world));
-    precision_set_limits(call, world->model->layout.precision, INFINITY, INFINITY);
+    set_limits(call, world->model->layout.precision, INFINITY, INFINITY);
 }
 
 /* Fetches the device's counts, and clears them for the next phase. */
@@ -182,6 +194,56 @@ Status world_observe(World *world, double *totals) {
     return sum_up(world, AT_START, totals);
 }
 
+/* `sums` has the squares of the coordinates that are not 0, and how many there are. */
+static Status add_moves(const FieldSet *agents, RecordColumns moved, double sums[2]) {
+    const RecordLayout *layout = agents->layout;
+    union {
+        double wide[3 * SAMPLE_ROWS];
+        float single[3 * SAMPLE_ROWS];
+    } positions;
+    int count = layout->dimensions * SAMPLE_ROWS;
+    TRY(team_copy(agents->team, &positions, agent_column(moved, RECORD_POSITION),
+                  (size_t)count * real_bytes(layout->precision)));
+    for (int k = 0; k < count; ++k) {
+        double move = real_at(layout->precision, &positions, k);
+        if (move == 0 || !isfinite(move)) continue;
+        sums[0] += move * move;
+        ++sums[1];
+    }
+    return OK;
+}
+
+/* A move that is rounded away leaves no trace. So this runs each phase on copies of a few agents that stand
+ * at the origin, with no neighbours, and gives the root mean square of their moves along an axis; infinite if
+ * they make none. It spoils the call's counts and faults. */
+static Status measure_moves(const World *world, double *move) {
+    const AgentModel *model = world->model;
+    const FieldSet *agents = &world->agents;
+    const RecordMember *member = model->layout.member;
+    Device *device = agents->team->device;
+    size_t bytes = (size_t)SAMPLE_ROWS * model->layout.record_bytes;
+    ModelCall call = world->call;
+    call.from = (RecordColumns){world->scratch, SAMPLE_ROWS};
+    call.to = (RecordColumns){world->scratch + bytes, SAMPLE_ROWS};
+    call.own = (Slice){0, smaller(agents->rows.count, SAMPLE_AGENTS)};
+    call.rehearsal = true;
+    double sums[2] = {0};
+    for (int k = 0; k < model_count(model, MODEL_PHASES); ++k) {
+        bool in_place = model->info.items[MODEL_PHASES][k].in_place;
+        device_fill(device, world->scratch, 0, 2 * bytes);
+        device_fill(device, call.counts, 0, offsetof(PhaseCounts, tallies));
+        for (int m = 0; m < model->layout.members; ++m)
+            if (m == 0 || m > model->layout.dimensions) /* all but the position */
+                device_copy(device, agent_column(call.from, member[m].offset),
+                            agent_column(agents->now, member[m].offset), call.own.count * member[m].bytes);
+        model_launch(device, model->phases[k], &call, in_place);
+        TRY(add_moves(agents, in_place ? call.from : call.to, sums));
+    }
+    TRY(team_reduce(agents->team, sums, 2, MPI_DOUBLE, MPI_SUM));
+    *move = sums[0] > 0 ? sqrt(sums[0] / sums[1]) : INFINITY;
+    return OK;
+}
+
 /* In f64 only a vast box is worth a dry run, in which a model's printf would be heard. */
 Status world_limit(World *world, FaultSite site) {
     const AgentModel *model = world->model;
@@ -191,12 +253,12 @@ Status world_limit(World *world, FaultSite site) {
     for (int k = 0; k < model_count(model, MODEL_PHASES); ++k)
         if (world->searches[k].radius > 0) radius = fmin(radius, world->searches[k].radius);
     if (model->layout.precision == F32 || fmax(fmax(call->box[0], call->box[1]), call->box[2]) > 0x1p32) {
-        TRY(precision_measure_moves(model, &world->agents, *call, world->scratch, &move));
+        TRY(measure_moves(world, &move));
         TRY(fetch_counts(world));
         memset(call->faults, 0, sizeof *call->faults);
     }
     double limit = call->limit;
-    precision_set_limits(call, model->layout.precision, move, radius);
+    set_limits(call, model->layout.precision, move, radius);
     return call->limit < limit || isfinite(move) ? world_adopt(world, site) : OK;
 }
 

@@ -17,7 +17,7 @@ typedef struct {
     Events events;
     PhaseCounts *counts; /* pinned */
     PhaseCounts sum;     /* over this step's phases */
-    char *scratch;       /* for precision_measure_moves */
+    char *scratch;       /* for a dry run of a few agents */
 } World;
 
 /* For so many agents, which are `made` by INIT or else read. Set the model, the call and next_id first. */
