@@ -1,19 +1,118 @@
 #include "device/code.h"
 #include "base/log.h"
-#include "device/c_compiler.h"
 #include "device/module.h"
+#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <ftw.h>
 #include <inttypes.h>
 #include <limits.h>
+#include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 enum { LOG_BYTES = 1 << 16 };
+
+/* The host's C compiler is `CC`, or else cc; its target is a CPU level's name. */
+static const char *c_compiler_command(void) {
+    const char *command = getenv("CC");
+    return command && command[strspn(command, " \t")] ? command : "cc";
+}
+
+static bool write_text(const char *path, const char *text) {
+    FILE *file = fopen(path, "we");
+    bool written = file && fputs(text, file) >= 0;
+    return file && fclose(file) == 0 && written;
+}
+
+/* `name` has one folder at most. */
+static Status write_file(Pool *pool, const char *folder, const char *name, const char *text) {
+    const char *path = NULL;
+    TRY(pool_print(pool, &path, "%s/%.*s", folder, (int)strcspn(name, "/"), name));
+    if (strchr(name, '/')) mkdir(path, 0700);
+    TRY(pool_print(pool, &path, "%s/%s", folder, name));
+    return write_text(path, text) ? OK : FAIL(FAILED, "error: cannot write %s: %s", path, strerror(errno));
+}
+
+/* No shell comes between, so nothing in a path or in CC is interpreted. */
+static Status run(const char *const *words, const char *log_path) {
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, log_path, O_WRONLY | O_CREAT, 0600);
+    posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
+    pid_t child = 0;
+    int cause = posix_spawnp(&child, words[0], &actions, NULL, (char *const *)words, environ), outcome = 0;
+    posix_spawn_file_actions_destroy(&actions);
+    if (cause)
+        return FAIL(FAILED, "error: cannot run the C compiler %s: %s; install one, or name one in CC",
+                    words[0], strerror(cause));
+    while (waitpid(child, &outcome, 0) < 0 && errno == EINTR) continue;
+    return outcome == 0 ? OK : FAIL(BAD_INPUT, "error: %s failed", words[0]);
+}
+
+static Status compile_in(Pool *pool, const char *folder, const Build *build, const char *target,
+                         const char *path, const char *log_path) {
+    for (const SourceFile *header = build->headers; header->name; ++header)
+        TRY(write_file(pool, folder, header->name, header->text));
+    TRY(write_file(pool, folder, "source.c", build->text));
+    const char *command = NULL, *source = NULL, *architecture = NULL, **words = NULL;
+    TRY(pool_print(pool, &command, "%s", c_compiler_command()));
+    TRY(pool_print(pool, &source, "%s/source.c", folder));
+    TRY(pool_print(pool, &architecture, "-march=%s", target));
+    const char *const rest[] = {
+        "-std=gnu11", "-O3", "-fPIC", "-shared", "-ffp-contract=off", "-fno-math-errno",
+        "-Werror=implicit-function-declaration", "-Werror=return-type", "-Werror=array-bounds",
+        /* Without it, a user's own function would lose to the C library's of that name. */
+        "-Wl,-Bsymbolic", "-I", folder, source, "-o", path, "-lm",
+        strcmp(target, "baseline") == 0 ? NULL : architecture, NULL};
+    TRY(POOL_ALLOCATE(pool, words, (int64_t)(strlen(command) + sizeof rest / sizeof *rest)));
+    int count = 0;
+    const char *blanks = access(command, X_OK) == 0 ? "" : " \t"; /* a program's path may have spaces */
+    for (char *place = NULL; (words[count] = strtok_r(count ? NULL : (char *)command, blanks, &place));)
+        ++count;
+    memcpy(words + count, rest, sizeof rest);
+    return run(words, log_path);
+}
+
+static int remove_entry(const char *path, UNUSED const struct stat *about, UNUSED int kind,
+                        UNUSED struct FTW *place) {
+    return remove(path);
+}
+
+static bool compile(const Build *build, const char *target, const char *path, char *log, size_t log_size) {
+    SCOPED_POOL pool = {0};
+    const char *folder = NULL, *log_path = NULL;
+    Status status = pool_print(&pool, &folder, "%s.files", path);
+    if (status == OK) status = pool_print(&pool, &log_path, "%s/log", folder);
+    size_t length = 0;
+    if (status == OK) {
+        mkdir(folder, 0700);
+        status = compile_in(&pool, folder, build, target, path, log_path);
+        FILE *file = fopen(log_path, "re");
+        length = file ? fread(log, 1, log_size / 2, file) : 0;
+        if (file) fclose(file);
+        nftw(folder, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
+    }
+    snprintf(log + length, log_size - length, "\n%s", status_message());
+    return status == OK;
+}
+
+static void *load_object(const char *path, char *log, size_t log_size) {
+    void *code = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    if (!code) snprintf(log, log_size, "%s", dlerror());
+    return code;
+}
+
+static void unload(void *code) {
+    dlclose(code);
+}
+
+static const Compiler c_compiler = {.compile = compile, .load = load_object, .find = dlsym, .unload = unload};
 
 /* What is in the cache gets run, so nobody else may be able to write there. */
 static bool make_private(const char *folder) {
@@ -96,15 +195,6 @@ static Status join_text(Pool *pool, const CodeSource *source, const char **text)
                       source->after);
 }
 
-static bool save_text(const Build *build, UNUSED const char *target, const char *path, char *log,
-                      size_t log_size) {
-    FILE *file = fopen(path, "we");
-    bool written = file && fputs(build->text, file) >= 0;
-    written = file && fclose(file) == 0 && written;
-    snprintf(log, log_size, "error: cannot write %s: %s", path, strerror(errno));
-    return written;
-}
-
 /* A file system with no locks only means that ranks compile side by side. */
 static Status fill_cache(Pool *pool, const Code *code, const CodeSource *source, const Build *build,
                          const char *target, const char *path) {
@@ -119,7 +209,9 @@ static Status fill_cache(Pool *pool, const Code *code, const CodeSource *source,
     Status status = OK;
     if (access(path, F_OK) != 0) {
         log_detail("Compiling %s for %s.", source->name, target);
-        if (!(source->ready ? save_text : code->compiler->compile)(build, target, temporary, log, LOG_BYTES))
+        if (source->ready && !write_text(temporary, build->text))
+            status = FAIL(BAD_INPUT, "%s: cannot write %s: %s", source->name, temporary, strerror(errno));
+        else if (!source->ready && !code->compiler->compile(build, target, temporary, log, LOG_BYTES))
             status = explain(log, source);
         else if (rename(temporary, path) != 0)
             status = FAIL(FAILED, "cannot write %s: %s", path, strerror(errno));
