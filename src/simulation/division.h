@@ -1,4 +1,4 @@
-/* Dividing a planned job among the ranks: their shares, their link, and what the user is told of both. */
+/* Dividing a planned job among the ranks: their shares, and what the user is told of them. */
 #pragma once
 #include "simulation/simulation.h"
 
@@ -12,10 +12,5 @@ typedef Status SharesFit(void *context, bool *fit);
  * first. */
 LOCAL Status balance_by_speed(RankInfo *members, int ranks, const Plan *plan, bool may_link, SharesFit *check,
                               void *context);
-
-COLLECTIVE Status link_choose(Simulation *self);
-/* Gives the team the link, if one was chosen. Under TRANSPORT_AUTO, a team that cannot join goes on with MPI.
- */
-COLLECTIVE Status link_join(Simulation *self);
 
 LOCAL Status announce_plan(const Simulation *self);

@@ -3,39 +3,28 @@
 #include "base/log.h"
 #include <string.h>
 
+/* The greatest of these follow those of the phases. */
+enum { TOTAL_SECONDS = PHASES, RATED_SECONDS, MEMORY_PEAK, BYTES_SENT, FIGURES };
+
 /* Over ranks. */
 typedef struct {
-    double least[PHASES], mean[PHASES], most[PHASES];
-    double total, rate, memory_peak, bytes_sent;
+    double least[PHASES], mean[PHASES], most[FIGURES];
 } Spread;
 
 static Status find_spread(const Simulation *self, Spread *spread) {
     Comm *comm = self->team.comm;
     const Timing *timing = &self->timing;
-    double most[4] = {clock_now() - self->placement.start, timing_seconds(timing), (double)self->device.peak,
-                      self->sent + comm->sent};
+    *spread = (Spread){.most = {[TOTAL_SECONDS] = clock_now() - self->placement.start,
+                                [RATED_SECONDS] = timing_seconds(timing),
+                                [MEMORY_PEAK] = (double)self->device.peak,
+                                [BYTES_SENT] = self->sent + comm->sent}};
     for (int phase = 0; phase < PHASES; ++phase) {
         spread->least[phase] = spread->most[phase] = timing->seconds[phase];
         spread->mean[phase] = timing->seconds[phase] / comm->size;
     }
     TRY(comm_reduce(comm, spread->least, PHASES, MPI_DOUBLE, MPI_MIN));
     TRY(comm_reduce(comm, spread->mean, PHASES, MPI_DOUBLE, MPI_SUM));
-    TRY(comm_reduce(comm, spread->most, PHASES, MPI_DOUBLE, MPI_MAX));
-    TRY(comm_reduce(comm, most, 4, MPI_DOUBLE, MPI_MAX));
-    spread->total = most[0];
-    spread->rate = rate_of(timing->work, most[1]);
-    spread->memory_peak = most[2];
-    spread->bytes_sent = most[3];
-    return OK;
-}
-
-static Status report_gpu_failures(Output *output, const Simulation *self) {
-    const char *failures = "";
-    for (int r = 0; r < self->world->size; ++r)
-        if (self->ranks[r].gpu_failed)
-            TRY(pool_print(&output->pool, &failures, "%s%srank %d: %s", failures, *failures ? "\n" : "", r,
-                           self->ranks[r].why_no_gpu));
-    return output_text(output, "run", "gpu_failures", failures);
+    return comm_reduce(comm, spread->most, FIGURES, MPI_DOUBLE, MPI_MAX);
 }
 
 static Status report_ranks(Output *output, const Simulation *self) {
@@ -43,11 +32,17 @@ static Status report_ranks(Output *output, const Simulation *self) {
     char *backends = NULL;
     TRY(POOL_ALLOCATE(&output->pool, backends, ranks * (int64_t)sizeof self->ranks->backend));
     char *end = backends;
-    for (int r = 0; r < ranks; ++r) end = stpcpy(stpcpy(end, r ? "," : ""), self->ranks[r].backend);
+    const char *failures = "";
+    for (int r = 0; r < ranks; ++r) {
+        end = stpcpy(stpcpy(end, r ? "," : ""), self->ranks[r].backend);
+        if (self->ranks[r].gpu_failed)
+            TRY(pool_print(&output->pool, &failures, "%s%srank %d: %s", failures, *failures ? "\n" : "", r,
+                           self->ranks[r].why_no_gpu));
+    }
     TRY(output_integer(output, "run", "ranks", ranks));
     TRY(output_integer(output, "run", "working_ranks", output->comm->size));
     TRY(output_text(output, "run", "backends", backends));
-    TRY(report_gpu_failures(output, self));
+    TRY(output_text(output, "run", "gpu_failures", failures));
     return output_text(output, "run", "comm",
                        self->linked && (self->team.link || output->comm->size == 1) ? "nccl" : "mpi");
 }
@@ -57,12 +52,12 @@ Status report_run(const Simulation *self, Output *output) {
     Spread spread;
     TRY(find_spread(self, &spread));
     TRY(report_ranks(output, self));
-    TRY(output_real(output, "run", "seconds_total", spread.total));
+    TRY(output_real(output, "run", "seconds_total", spread.most[TOTAL_SECONDS]));
     for (int phase = 0; phase < PHASES; ++phase)
         TRY(output_real(output, "run", names[phase], spread.mean[phase]));
-    TRY(output_real(output, "run", "rate", spread.rate));
-    TRY(output_integer(output, "run", "memory_peak", (int64_t)spread.memory_peak));
-    TRY(output_integer(output, "run", "bytes_sent", (int64_t)spread.bytes_sent));
+    TRY(output_real(output, "run", "rate", rate_of(self->timing.work, spread.most[RATED_SECONDS])));
+    TRY(output_integer(output, "run", "memory_peak", (int64_t)spread.most[MEMORY_PEAK]));
+    TRY(output_integer(output, "run", "bytes_sent", (int64_t)spread.most[BYTES_SENT]));
     return output_text(output, "run", "rate_unit", self->task.plan.rate_unit);
 }
 
@@ -74,7 +69,8 @@ Status report_table(const Simulation *self) {
     for (int phase = 0; phase < PHASES; ++phase)
         log_info("  %-8s %12s %12s %12s", names[phase], label_duration(spread.mean[phase]).text,
                  label_duration(spread.least[phase]).text, label_duration(spread.most[phase]).text);
-    log_info("Done in %s, at %s.", label_duration(spread.total).text,
-             label_rate(spread.rate, self->task.plan.rate_unit).text);
+    log_info(
+        "Done in %s, at %s.", label_duration(spread.most[TOTAL_SECONDS]).text,
+        label_rate(rate_of(self->timing.work, spread.most[RATED_SECONDS]), self->task.plan.rate_unit).text);
     return OK;
 }
