@@ -108,25 +108,16 @@ Status call_start_clock(Call *call) {
     return OK;
 }
 
-typedef struct {
-    simgpu *context;
-    Request request;
-} Performance;
-
 static Status perform(Simulation *simulation, void *given) {
-    simgpu *context = ((const Performance *)given)->context;
-    Request request = ((const Performance *)given)->request;
+    Call call = *(const Call *)given;
+    simgpu *context = call.context;
     context->used = simulation->device.backend->name;
     context->seconds = 0;
     TRY(simulation_share_evenly(simulation));
-    for (int k = 0; k < request.array_count; ++k)
-        TRY(context_check_card(context, &simulation->device, request.arrays[k].data));
-    Call call = {.context = context,
-                 .team = &simulation->team,
-                 .device = &simulation->device,
-                 .job = &simulation->task.job,
-                 .start = clock_now()};
-    TRY(request.work(&call, request.arguments));
+    for (int k = 0; k < call.request->array_count; ++k)
+        TRY(context_check_card(context, call.device, call.request->arrays[k].data));
+    call.start = clock_now();
+    TRY(call.request->work(&call, call.request->arguments));
     TRY(team_wait(call.team));
     context->seconds = clock_now() - call.start;
     TRY(comm_agree(call.team->comm, OK));
@@ -143,8 +134,12 @@ static simgpu_status call_until_done(simgpu *context, bool collective, Request r
         .placement = {.machine = &context->machine, .local = !collective, .settings = {.even = true}}};
     for (int k = 0; k < request.array_count; ++k)
         simulation.placement.pinned |= context_on_card(context, request.arrays[k].data);
-    Status status =
-        simulation_attempt(&simulation, perform, &(Performance){.context = context, .request = request});
+    Call call = {.context = context,
+                 .request = &request,
+                 .team = &simulation.team,
+                 .device = &simulation.device,
+                 .job = &simulation.task.job};
+    Status status = simulation_attempt(&simulation, perform, &call);
     simulation_close(&simulation);
     return (simgpu_status)status;
 }

@@ -6,6 +6,7 @@ typedef struct Returning Returning;
 
 typedef struct {
     simgpu *context;
+    const struct Request *request;
     Team *team; /* the simulation's, like the next two */
     Device *device;
     Job *job; /* its pool lasts as long as the call */
@@ -16,7 +17,7 @@ typedef struct {
 typedef Status CallWork(Call *call, void *arguments);
 
 /* What a call does. If any of its arrays is on the card, it runs there or not at all. */
-typedef struct {
+typedef struct Request {
     CallWork *work;
     void *arguments;
     const simgpu_array *arrays;
