@@ -9,25 +9,22 @@ _Static_assert((int)SIMGPU_INVERSE == FFT_INVERSE && (int)SIMGPU_REAL_FORWARD ==
 typedef struct {
     FftShape shape;
     const int64_t *length;
-    simgpu_array in, out;
 } Arguments;
 
-static Status take_arrays(Call *call, const Arguments *arguments, double points, void **in, void **out) {
-    FftShape shape = arguments->shape;
-    simgpu_type type = arguments->in.type;
+static Status take_arrays(Call *call, FftShape shape, double points, void **in, void **out) {
+    simgpu_array given = call->request->arrays[0], made = call->request->arrays[1];
     int64_t last = shape.length[shape.rank - 1], kept = last / 2 + 1;
     bool real = fft_is_real(shape.kind), from_modes = shape.kind == FFT_REAL_INVERSE,
-         in_place = arguments->in.data == arguments->out.data;
+         in_place = given.data == made.data;
     double space = (double)shape.count * points * (real ? 1 : 2),
            modes = real && last ? 2 * space / (double)last * (double)kept : space;
-    TRY(array_require(arguments->out, "out", type, from_modes ? space : modes));
+    TRY(array_require(made, "out", given.type, from_modes ? space : modes));
     if (real && in_place && space > 0)
         return FAIL(BAD_INPUT, "a real transform cannot be in place; give two arrays");
-    TRY(call_take(call, arguments->in, "in", type, from_modes ? modes : space,
+    TRY(call_take(call, given, "in", given.type, from_modes ? modes : space,
                   in_place ? READS | WRITES : READS, in));
     *out = *in;
-    return in_place ? OK
-                    : call_take(call, arguments->out, "out", type, from_modes ? space : modes, WRITES, out);
+    return in_place ? OK : call_take(call, made, "out", given.type, (double)made.count, WRITES, out);
 }
 
 static Status transform(Call *call, void *given) {
@@ -44,8 +41,9 @@ static Status transform(Call *call, void *given) {
         if (shape->length[axis] < 0) return FAIL(BAD_INPUT, "shape has a negative length");
     }
     void *in = NULL, *out = NULL;
-    TRY(take_arrays(call, arguments, points, &in, &out));
-    if (!arguments->out.count) return OK;
+    TRY(take_arrays(call, *shape, points, &in, &out));
+    int64_t reals = call->request->arrays[1].count;
+    if (!reals) return OK;
 
     /* The first choice's work area is kept. A CPU that took over needs only a nominal one. */
     simgpu *context = call->context;
@@ -60,27 +58,20 @@ static Status transform(Call *call, void *given) {
     TRY(status);
     TRY(call_start_clock(call));
     if (!fft_is_real(shape->kind) && in != out) {
-        device_copy(call->device, out, in, arguments->out.count * real_bytes(shape->precision));
+        device_copy(call->device, out, in, reals * real_bytes(shape->precision));
         in = out;
     }
     TRY(fourier_run(fourier, *shape, in, out));
     if (shape->kind == FFT_INVERSE || shape->kind == FFT_REAL_INVERSE)
         LAUNCH(call->device, fft_scale,
-               (&(FftScale){.precision = shape->precision,
-                            .values = out,
-                            .count = arguments->out.count,
-                            .factor = 1 / points}));
+               (&(FftScale){
+                   .precision = shape->precision, .values = out, .count = reals, .factor = 1 / points}));
     return OK;
 }
 
 simgpu_status simgpu_fft(simgpu *context, simgpu_transform operation, int dimensions, const int64_t *shape,
                          int64_t batch, simgpu_array in, simgpu_array out) {
-    Arguments arguments = {.shape = {.precision = (Precision)in.type,
-                                     .kind = (FftKind)operation,
-                                     .rank = dimensions,
-                                     .count = batch},
-                           .length = shape,
-                           .in = in,
-                           .out = out};
-    return call_local(context, REQUEST(transform, &arguments, in, out));
+    FftShape all = {
+        .precision = (Precision)in.type, .kind = (FftKind)operation, .rank = dimensions, .count = batch};
+    return call_local(context, REQUEST(transform, (&(Arguments){all, shape}), in, out));
 }

@@ -8,40 +8,35 @@
 struct simgpu_kernel {
     simgpu *context;
     simgpu_type real;
+    const char *source, *entry; /* until it is created */
     simgpu_function *on_host;
     Code code;
     void *on_card; /* or NULL */
     Pool pool;
 };
 
-typedef struct {
-    simgpu_kernel *self;
-    const char *source, *entry;
-} Creating;
-
 static Status create(Call *call, void *given) {
-    const Creating *creating = given;
-    simgpu_kernel *self = creating->self;
+    simgpu_kernel *self = given;
     if (!self) return FAIL(FAILED, "the host is out of memory");
-    if ((unsigned)self->real > SIMGPU_F32 || (creating->source && !creating->entry))
+    if ((unsigned)self->real > SIMGPU_F32 || (self->source && !self->entry))
         return FAIL(BAD_INPUT, "real must be SIMGPU_F64 or SIMGPU_F32, and source needs its entry's name");
-    if (creating->source && device_runs_cuda(call->device))
-        return raw_build(&self->pool, call->device, &(SourceFile){"source", creating->source},
-                         creating->entry, (Precision)self->real, false, &self->code, &self->on_card);
+    if (self->source && device_runs_cuda(call->device))
+        return raw_build(&self->pool, call->device, &(SourceFile){"source", self->source}, self->entry,
+                         (Precision)self->real, false, &self->code, &self->on_card);
     return self->on_host ? OK
                          : FAIL(BAD_INPUT, "%s; give a function",
-                                creating->source ? "source runs only on a GPU, and this rank has none"
-                                                 : "there is no source");
+                                self->source ? "source runs only on a GPU, and this rank has none"
+                                             : "there is no source");
 }
 
 simgpu_status simgpu_kernel_create(simgpu *context, simgpu_type real, const char *source, const char *entry,
                                    simgpu_function *function, simgpu_kernel **kernel) {
     if (!kernel) return refuse_null("the place for the kernel");
     *kernel = malloc(sizeof **kernel);
-    if (*kernel) **kernel = (simgpu_kernel){.context = context, .real = real, .on_host = function};
-    simgpu_status status = call_local(
-        context, (Request){.work = create,
-                           .arguments = &(Creating){.self = *kernel, .source = source, .entry = entry}});
+    if (*kernel)
+        **kernel = (simgpu_kernel){
+            .context = context, .real = real, .source = source, .entry = entry, .on_host = function};
+    simgpu_status status = call_local(context, (Request){.work = create, .arguments = *kernel});
     if (status == SIMGPU_OK) return status;
     simgpu_kernel_destroy(*kernel);
     *kernel = NULL;
@@ -50,18 +45,16 @@ simgpu_status simgpu_kernel_create(simgpu *context, simgpu_type real, const char
 
 typedef struct {
     const simgpu_kernel *self;
-    const simgpu_array *columns;
     CodeColumns work;
 } ColumnSteps;
 
-static Status step_on_host(Call *call, const ColumnSteps *stepping, CodeColumns work, void **columns) {
+static Status step_on_host(Call *call, const simgpu_kernel *self, CodeColumns work, void **columns) {
+    const simgpu_array *arrays = call->request->arrays;
     CpuLevel level;
     Device host;
-    if (!stepping->self->on_host)
-        return FAIL(FAILED, "the GPU has failed, and the kernel has no function for the CPU");
-    work.function = (void *)stepping->self->on_host;
-    for (int c = 0; c < work.column_count; ++c)
-        TRY(call_take_on_host(call, stepping->columns[c], &columns[c]));
+    if (!self->on_host) return FAIL(FAILED, "the GPU has failed, and the kernel has no function for the CPU");
+    work.function = (void *)self->on_host;
+    for (int c = 0; c < work.column_count; ++c) TRY(call_take_on_host(call, arrays[c], &columns[c]));
     TRY(module_cpu_level(&level));
     TRY(device_open(&host, level.backend, NO_CARD, call->device->threads, "the host"));
     call->context->used = level.backend->name;
@@ -69,34 +62,33 @@ static Status step_on_host(Call *call, const ColumnSteps *stepping, CodeColumns 
     if (status == OK) LAUNCH(&host, code_step_columns, &work);
     device_close(&host);
     for (int c = 0; status == OK && c < work.column_count; ++c)
-        if (columns[c] != stepping->columns[c].data)
-            status = team_copy(call->team, stepping->columns[c].data, columns[c],
-                               work.rows.count * work.real_bytes);
+        if (columns[c] != arrays[c].data)
+            status = team_copy(call->team, arrays[c].data, columns[c], work.rows.count * work.real_bytes);
     return status;
 }
 
 static Status step(Call *call, void *given) {
     const ColumnSteps *stepping = given;
     const simgpu_kernel *self = stepping->self;
+    const simgpu_array *arrays = call->request->arrays;
     CodeColumns work = stepping->work;
     if (work.column_count < 0 || work.column_count > RAW_COLUMN_LIMIT || work.steps < 0 ||
-        (work.column_count && !stepping->columns))
+        (work.column_count && !arrays))
         return FAIL(BAD_INPUT, "a kernel takes up to %d columns, and 0 or more steps", RAW_COLUMN_LIMIT);
     void *columns[RAW_COLUMN_LIMIT];
     work.columns = columns;
-    work.rows.count = work.column_count ? stepping->columns->count : 0;
+    work.rows.count = work.column_count ? arrays->count : 0;
     for (int c = 0; c < work.column_count; ++c)
-        TRY(array_require(stepping->columns[c], label_print("column %d", c).text, self->real,
-                          (double)work.rows.count));
+        TRY(array_require(arrays[c], label_print("column %d", c).text, self->real, (double)work.rows.count));
     if (!work.rows.count || !work.steps) return OK;
-    if (!self->on_card || !device_is_gpu(call->device)) return step_on_host(call, stepping, work, columns);
+    if (!self->on_card || !device_is_gpu(call->device)) return step_on_host(call, self, work, columns);
 
     if (!self->code.compiler->takes_columns(self->on_card, work.column_count))
         return FAIL(BAD_INPUT, "the kernel's entry must take %s and then an unsigned count",
                     label_count(work.column_count, "pointer").text);
     for (int c = 0; c < work.column_count; ++c)
-        TRY(call_take(call, stepping->columns[c], "a column", self->real, (double)work.rows.count,
-                      READS | WRITES, &columns[c]));
+        TRY(call_take(call, arrays[c], "a column", self->real, (double)work.rows.count, READS | WRITES,
+                      &columns[c]));
     work.function = self->on_card;
     TRY(call_start_clock(call));
     LAUNCH(call->device, code_step_columns, &work);
@@ -113,7 +105,7 @@ simgpu_status simgpu_kernel_step(simgpu_kernel *kernel, int count, const simgpu_
                         .steps = steps};
     return call_local(kernel->context,
                       (Request){.work = step,
-                                .arguments = &(ColumnSteps){.self = kernel, .columns = columns, .work = work},
+                                .arguments = &(ColumnSteps){.self = kernel, .work = work},
                                 .arrays = columns,
                                 .array_count = columns && count <= RAW_COLUMN_LIMIT ? count : 0});
 }

@@ -80,8 +80,8 @@ simgpu_status simgpu_free(simgpu *context, simgpu_array array) {
     return SIMGPU_OK;
 }
 
-static Status copy(Call *call, void *arguments) {
-    const simgpu_array *to = arguments, *from = to + 1;
+static Status copy(Call *call, UNUSED void *arguments) {
+    const simgpu_array *to = call->request->arrays, *from = to + 1;
     TRY(array_check(*from, "from", from->type, (double)from->count));
     TRY(array_check(*to, "to", from->type, (double)from->count));
     device_copy(call->device, to->data, from->data, from->count * real_bytes((Precision)from->type));
@@ -89,6 +89,5 @@ static Status copy(Call *call, void *arguments) {
 }
 
 simgpu_status simgpu_copy(simgpu *context, simgpu_array to, simgpu_array from) {
-    simgpu_array both[] = {to, from};
-    return call_local(context, (Request){.work = copy, .arguments = both, .arrays = both, .array_count = 2});
+    return call_local(context, REQUEST(copy, NULL, to, from));
 }

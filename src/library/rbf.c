@@ -11,6 +11,7 @@
 struct simgpu_rbf {
     simgpu *context;
     Pool pool;
+    const char *settings; /* until the source has them */
     JobSource source;
     Array arrays[RBF_SMOOTHING + 1];
     int dimensions, columns;
@@ -18,43 +19,37 @@ struct simgpu_rbf {
     Fit *fit; /* once it is fitted; NULL with no points */
 };
 
-typedef struct {
-    simgpu_rbf *self;
-    const char *settings;
-    simgpu_array points, values, smoothing;
-} Fitting;
-
-static Status copy_rows(Call *call, simgpu_rbf *self, simgpu_array array, int64_t rows, int columns) {
-    Array *copy = &self->arrays[self->source.array_count];
-    const char *name = rbf_arrays[self->source.array_count++].name;
+static Status copy_rows(Call *call, simgpu_rbf *self, int which, int64_t rows, int columns) {
+    simgpu_array array = call->request->arrays[which];
+    const char *name = rbf_arrays[which].name;
     double *values = NULL;
     TRY(array_require(array, name, SIMGPU_F64, (double)rows * columns));
     TRY(POOL_ALLOCATE(&self->pool, values, array.count));
-    *copy = array_of_matrix(name, values, rows, columns);
+    self->arrays[self->source.array_count++] = array_of_matrix(name, values, rows, columns);
     return team_copy(call->team, values, array.data, array.count * sizeof *values);
 }
 
 /* Ranks with different samples would make different exchanges, and wait for each other for ever. */
 static Status take_samples(Call *call, void *given) {
-    const Fitting *fitting = given;
-    simgpu_rbf *self = fitting->self;
+    simgpu_rbf *self = given;
+    const simgpu_array *arrays = call->request->arrays;
     if (!self) return FAIL(FAILED, "the host is out of memory");
     if (self->dimensions < 1 || self->dimensions > RADIAL_DIMENSION_LIMIT || self->columns < 1)
         return FAIL(BAD_INPUT, "dimensions must be from 1 to %d, and columns 1 or more",
                     RADIAL_DIMENSION_LIMIT);
-    int64_t count = fitting->points.count / self->dimensions,
+    int64_t count = arrays[RBF_POINTS].count / self->dimensions,
             sizes[] = {count, self->dimensions, self->columns, -count, -self->dimensions, -self->columns};
     if (count > INT32_MAX) return FAIL(BAD_INPUT, "points has more than 2^31 - 1 rows");
     TRY(call_split_settings(
-        &self->pool, fitting->settings,
+        &self->pool, self->settings,
         "workload|grid|bounds|fit|generate|count|dimensions|query_count|seed|points|values|smoothing|queries",
         &self->source));
     ((char **)self->source.assignments)[self->source.assignment_count++] = "workload=rbf";
     self->source.arrays = self->arrays;
-    TRY(copy_rows(call, self, fitting->points, count, self->dimensions));
-    TRY(copy_rows(call, self, fitting->values, count, self->columns));
-    if (!array_left_out(fitting->smoothing))
-        TRY(copy_rows(call, self, fitting->smoothing, fitting->smoothing.count, 1));
+    TRY(copy_rows(call, self, RBF_POINTS, count, self->dimensions));
+    TRY(copy_rows(call, self, RBF_VALUES, count, self->columns));
+    if (!array_left_out(arrays[RBF_SMOOTHING]))
+        TRY(copy_rows(call, self, RBF_SMOOTHING, arrays[RBF_SMOOTHING].count, 1));
     TRY(comm_reduce(call->team->comm, sizes, 6, MPI_INT64_T, MPI_MAX));
     for (int k = 0; k < 3; ++k)
         if (sizes[k] != -sizes[k + 3])
@@ -104,11 +99,10 @@ simgpu_status simgpu_rbf_fit(simgpu *context, const char *settings, int dimensio
                              simgpu_rbf **fit) {
     if (!fit) return refuse_null("the place for the fit");
     *fit = calloc(1, sizeof **fit);
-    if (*fit) **fit = (simgpu_rbf){.context = context, .dimensions = dimensions, .columns = columns};
-    Fitting fitting = {
-        .self = *fit, .settings = settings, .points = points, .values = values, .smoothing = smoothing};
-    simgpu_status status =
-        call_collective(context, REQUEST(take_samples, &fitting, points, values, smoothing));
+    if (*fit)
+        **fit = (simgpu_rbf){
+            .context = context, .settings = settings, .dimensions = dimensions, .columns = columns};
+    simgpu_status status = call_collective(context, REQUEST(take_samples, *fit, points, values, smoothing));
     if (status == SIMGPU_OK && *fit)
         status =
             (simgpu_status)fit_afresh(*fit, false, context_card_holding(context, points.data) != NO_CARD);
@@ -117,11 +111,6 @@ simgpu_status simgpu_rbf_fit(simgpu *context, const char *settings, int dimensio
     *fit = NULL;
     return status;
 }
-
-typedef struct {
-    simgpu_rbf *self;
-    simgpu_array queries, estimate, variance;
-} Evaluating;
 
 /* Works straight on the caller's arrays. The search for neighbours relies on finite distances. */
 static Status evaluate_some(Call *call, Fit *fit, Slice rows, double *queries, double *estimate,
@@ -147,22 +136,21 @@ static Status evaluate_some(Call *call, Fit *fit, Slice rows, double *queries, d
 }
 
 static Status evaluate(Call *call, void *given) {
-    const Evaluating *evaluating = given;
-    simgpu_rbf *self = evaluating->self;
-    Slice all = {0, evaluating->queries.count / self->dimensions};
+    enum { QUERIES, ESTIMATE, VARIANCE };
+    const simgpu_array *arrays = call->request->arrays;
+    simgpu_rbf *self = given;
+    Slice all = {0, arrays[QUERIES].count / self->dimensions};
     double *queries = NULL, *estimate = NULL, *variance = NULL, count = (double)all.count;
-    TRY(call_take(call, evaluating->queries, "queries", SIMGPU_F64, count * self->dimensions, READS,
-                  &queries));
-    TRY(call_take(call, evaluating->estimate, "estimate", SIMGPU_F64, count * self->columns, WRITES,
-                  &estimate));
-    TRY(call_take(call, evaluating->variance, "variance", SIMGPU_F64, count, WRITES | OPTIONAL, &variance));
+    TRY(call_take(call, arrays[QUERIES], "queries", SIMGPU_F64, count * self->dimensions, READS, &queries));
+    TRY(call_take(call, arrays[ESTIMATE], "estimate", SIMGPU_F64, count * self->columns, WRITES, &estimate));
+    TRY(call_take(call, arrays[VARIANCE], "variance", SIMGPU_F64, count, WRITES | OPTIONAL, &variance));
     bool empty = !self->arrays[RBF_POINTS].shape[0];
     /* Its GPU has failed, or was too full for a call since. */
     if (!empty && (!self->fit || self->simulation.device.stream != call->device->stream))
         TRY(fit_afresh(self, true, device_is_gpu(call->device)));
-    if (evaluating->variance.count && (empty || !self->fit->method->with_variance))
+    if (arrays[VARIANCE].count && (empty || !self->fit->method->with_variance))
         return FAIL(BAD_INPUT, "variance needs a fit of some points with the setting with_variance=true");
-    if (empty) device_fill(call->device, estimate, 0, evaluating->estimate.count * sizeof *estimate);
+    if (empty) device_fill(call->device, estimate, 0, arrays[ESTIMATE].count * sizeof *estimate);
     TRY(call_start_clock(call));
     for (int64_t done = 0; !empty && done < all.count; done += self->fit->sizes.batch)
         TRY(evaluate_some(call, self->fit, slice_piece(all, done, self->fit->sizes.batch), queries, estimate,
@@ -173,8 +161,7 @@ static Status evaluate(Call *call, void *given) {
 simgpu_status simgpu_rbf_evaluate(simgpu_rbf *fit, simgpu_array queries, simgpu_array estimate,
                                   simgpu_array variance) {
     if (!fit) return (simgpu_status)FAIL(BAD_INPUT, "the fit is NULL; make one with simgpu_rbf_fit");
-    Evaluating evaluating = {.self = fit, .queries = queries, .estimate = estimate, .variance = variance};
-    return call_local(fit->context, REQUEST(evaluate, &evaluating, queries, estimate, variance));
+    return call_local(fit->context, REQUEST(evaluate, fit, queries, estimate, variance));
 }
 
 void simgpu_rbf_destroy(simgpu_rbf *fit) {
