@@ -53,7 +53,7 @@ static Status fill_call(Agents *self, Job *job) {
     call->seed = (uint64_t)config->seed;
     call->step = config->schedule.step;
     call->periodic = config->boundary == PERIODIC;
-    return model_settle_radii(&self->model, self->device, call);
+    return model_settle_radii(&self->model, self->device, call, self->world.searches);
 }
 
 /* As if agents were spread evenly. */
@@ -61,10 +61,9 @@ static void estimate(const Agents *self, int ranks, Plan *plan) {
     const AgentModel *model = &self->model;
     double agents = (double)plan->items;
     for (int k = 0; k < model_count(model, MODEL_PHASES); ++k) {
-        Search search = world_search(&self->world, k);
         plan->effort += agents;
-        if (search.radius == 0) continue;
-        CellGrid grid = cells_grid(&model->layout, &search, plan->items);
+        if (self->world.searches[k].radius == 0) continue;
+        CellGrid grid = cells_grid(&model->layout, &self->world.searches[k], plan->items);
         double cells = (double)cell_layers(&grid) * cells_in_layer(&grid);
         plan->effort += agents * (15 + pow(3, grid.dimensions) * agents / cells / 2);
         plan->exchange_bytes += 1e5 + 2 * agents / cell_layers(&grid) * model->layout.record_bytes;

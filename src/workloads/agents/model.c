@@ -210,11 +210,12 @@ Status model_open(AgentModel *model, const AgentsConfig *config, Job *job, Devic
     return list_parameters(model, &job->pool, workload);
 }
 
-Status model_settle_radii(AgentModel *model, Device *device, const ModelCall *call) {
+Status model_settle_radii(AgentModel *model, Device *device, const ModelCall *call, Search *searches) {
     TRY(ask(model, device, *call));
     for (int k = 0; k < model_count(model, MODEL_PHASES); ++k) {
         const ModelItem *phase = &model->info.items[MODEL_PHASES][k];
         double radius = phase->value.number;
+        searches[k] = (Search){.radius = radius, .box = call->box, .periodic = call->periodic};
         if (!(radius >= 0 && radius <= 1e18))
             return FAIL(BAD_INPUT, "the radius of phase %s is %g; it must be from 0 to 1e18", phase->name,
                         radius);

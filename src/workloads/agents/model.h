@@ -1,6 +1,7 @@
 /* A compiled model, and the parameters, arrays and series that it declares. */
 #pragma once
 #include "device/code.h"
+#include "engine/cells.h"
 #include "math/real.h"
 #include "workloads/agents/config.h"
 
@@ -27,7 +28,8 @@ static inline int model_count(const AgentModel *model, int list) {
 LOCAL Status model_open(AgentModel *model, const AgentsConfig *config, Job *job, Device *device,
                         Workload *workload);
 
-/* Asks the model again, now that the call has its parameters and box, and checks each phase's radius. */
-LOCAL Status model_settle_radii(AgentModel *model, Device *device, const ModelCall *call);
+/* Asks the model again, now that the call has its parameters and box, checks each phase's radius, and gives
+ * its search. */
+LOCAL Status model_settle_radii(AgentModel *model, Device *device, const ModelCall *call, Search *searches);
 
 LOCAL void model_launch(Device *device, void *function, const ModelCall *call, bool in_place);

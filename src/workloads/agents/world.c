@@ -10,12 +10,6 @@ static size_t counts_bytes(const World *world) {
     return offsetof(PhaseCounts, tallies) + model_count(world->model, MODEL_TALLIES) * sizeof(ExactSum);
 }
 
-Search world_search(const World *world, int phase) {
-    return (Search){.radius = world->model->info.items[MODEL_PHASES][phase].value.number,
-                    .box = world->call.box,
-                    .periodic = world->call.periodic};
-}
-
 static bool is_in_place(const AgentModel *model) {
     for (int k = 0; k < model_count(model, MODEL_PHASES); ++k)
         if (!model->info.items[MODEL_PHASES][k].in_place) return false;
@@ -33,11 +27,9 @@ Status world_allocate(World *world, Team *team, int64_t count, bool made) {
                          .id = model->id_array};
     TRY(fields_allocate(agents, team, count));
     int64_t rows = agents->rows.count + (model->info.dynamic ? agents->rows.count / 8 : 0);
-    for (int k = 0; k < model_count(model, MODEL_PHASES); ++k) {
-        world->searches[k] = world_search(world, k);
+    for (int k = 0; k < model_count(model, MODEL_PHASES); ++k)
         if (world->searches[k].radius > 0)
             TRY(cells_allocate(&world->cells, agents, &world->searches[k], rows));
-    }
     TRY(fields_grow(agents, rows));
     if (!made || model->info.dimensions || !is_in_place(model)) TRY(fields_reserve_next(agents, rows));
     if (model->info.dynamic)

@@ -1,6 +1,5 @@
 /* A model's agents on all ranks, taken through its phases. */
 #pragma once
-#include "engine/cells.h"
 #include "workloads/agents/events.h"
 #include "workloads/agents/model.h"
 
@@ -20,11 +19,11 @@ typedef struct {
     char *scratch;       /* for a dry run of a few agents */
 } World;
 
-/* For so many agents, which are `made` by INIT or else read. Set the model, the call and next_id first. */
+/* For so many agents, which are `made` by INIT or else read. Set the model, the call, the searches and
+ * next_id first. */
 LOCAL Status world_allocate(World *world, Team *team, int64_t count, bool made);
 /* Forgets any counts and faults. Call it before the rest. */
 LOCAL void world_reset(World *world);
-LOCAL Search world_search(const World *world, int phase);
 
 /* The first makes the agents by INIT, and the second takes over those in the set. */
 COLLECTIVE Status world_populate(World *world);

@@ -70,25 +70,6 @@ static bool is_table(const PathsConfig *config, const Array *xi) {
     return xi->shape[0] > 1 || (xi->shape[1] == 2 && config->steps != 2);
 }
 
-typedef struct {
-    const Array *xi;
-    double time; /* of the last row */
-} TimeCheck;
-
-static Status check_times(void *context, Slice rows, const void *values) {
-    TimeCheck *check = context;
-    for (int64_t i = 0; i < rows.count; ++i) {
-        double time = ((const double *)values)[2 * i];
-        if (time < check->time)
-            return FAIL(BAD_INPUT,
-                        "%s has the time %g in row %" PRId64
-                        " (counted from 0), after %g; its rows are a time and a variance, in order of time",
-                        check->xi->origin, time, rows.first + i, check->time);
-        check->time = time;
-    }
-    return OK;
-}
-
 /* Tells the three forms of xi apart, and reads every value to check it. */
 static Status settle_curve(const PathsConfig *config, Array *xi) {
     if (!array_given(xi))
@@ -107,7 +88,17 @@ static Status settle_curve(const PathsConfig *config, Array *xi) {
                         "maturity %s is after t_end=%s, where the steps of xi end; give xi as a table of "
                         "times and variances",
                         label_number(config->maturity.values[k]).text, label_number(config->t_end).text);
-    return array_scan(xi, (Slice){0, xi->rows}, table ? check_times : NULL, &(TimeCheck){xi});
+    SCOPED_POOL pool = {0};
+    double *values = NULL;
+    TRY(POOL_ALLOCATE(&pool, values, xi->rows * xi->columns));
+    TRY(array_read(xi, (Slice){0, xi->rows}, values));
+    for (int64_t row = 1; table && row < xi->rows; ++row)
+        if (values[2 * row] < values[2 * row - 2])
+            return FAIL(BAD_INPUT,
+                        "%s has the time %g in row %" PRId64
+                        " (counted from 0), after %g; its rows are a time and a variance, in order of time",
+                        xi->origin, values[2 * row], row, values[2 * row - 2]);
+    return OK;
 }
 
 /* A stretch over which the curve is straight. */
