@@ -1,7 +1,19 @@
-/* Finding each query's neighbours and solving on them. The system must be in the tree's order. */
+/* A k-d tree (Bentley 1975) that also orders the points from coarse to fine: each node holds the point
+ * nearest the middle of its cell, and nodes are numbered level by level. See TreePlane.
+ *
+ * With it, each query's neighbours are found and solved on. The system must then be in the tree's order. */
 #pragma once
 #include "workloads/rbf/system.h"
-#include "workloads/rbf/tree.h"
+
+typedef struct {
+    int32_t *rows; /* [count]: the sample in each node */
+    TreePlane *planes;
+    int32_t *unplaced; /* [count], while it is built */
+} Tree;
+
+/* All of it is host memory. */
+LOCAL Status tree_allocate(Tree *tree, Device *device, int64_t count);
+LOCAL void tree_build(const Tree *tree, const Samples *samples, int threads);
 
 /* Set the search's size and pitch first, and the columns of values, or 0 for cardinal functions. It has room
  * for `capacity` queries, and as many work slots as the device can use, or as fit in `scratch_bytes`. The
