@@ -78,25 +78,21 @@ static void move_box(const Slabs *slabs, int64_t round, bool packing) {
     }
 }
 
-static Status begin_fetching(const Slabs *slabs, int64_t round) {
-    move_box(slabs, round, true);
-    lay_out_trade(slabs, round);
-    return team_begin_trade(slabs->team, slabs->outbox, slabs->in_box, chunk_at(slabs, round),
-                            slabs->in_chunk, slabs->value_bytes);
-}
-
-static Status begin_returning(const Slabs *slabs, int64_t round) {
-    lay_out_trade(slabs, round);
-    return team_begin_trade(slabs->team, chunk_at(slabs, round), slabs->in_chunk, slabs->inbox, slabs->in_box,
-                            slabs->value_bytes);
-}
-
 static Status take_round(const Slabs *slabs, int64_t round, bool returns, ColumnWork *work, void *context) {
     bool fetching = round + 1 < slabs->rounds, returning = returns && round > 0;
-    if (fetching) TRY(begin_fetching(slabs, round + 1));
+    if (fetching) {
+        move_box(slabs, round + 1, true);
+        lay_out_trade(slabs, round + 1);
+        TRY(team_begin_trade(slabs->team, slabs->outbox, slabs->in_box, chunk_at(slabs, round + 1),
+                             slabs->in_chunk, slabs->value_bytes));
+    }
     if (fetching && returning && !has_two_boxes(slabs->width, slabs->team->comm->size))
         TRY(team_end_trades(slabs->team));
-    if (returning) TRY(begin_returning(slabs, round - 1));
+    if (returning) {
+        lay_out_trade(slabs, round - 1);
+        TRY(team_begin_trade(slabs->team, chunk_at(slabs, round - 1), slabs->in_chunk, slabs->inbox,
+                             slabs->in_box, slabs->value_bytes));
+    }
     Slice columns = round < 0 ? (Slice){0, 0} : chunk_columns(slabs, slabs->team->comm->rank, round);
     if (columns.count) TRY(work(context, chunk_at(slabs, round), columns));
     TRY(team_end_trades(slabs->team));
