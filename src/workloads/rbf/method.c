@@ -28,7 +28,10 @@ Status method_allocate(const Method *method, Fit *fit, Team *team) {
     double quarter = fmax((double)team->device->budget - least, 0) / 4,
            own = ceil(team->shares[comm->rank] * (double)method->queries);
     double most = fmax((double)samples->count, own), pairs = most * (double)samples->count;
-    double tile = fmin(fmin(quarter / 8, MOST_TILE), samples->columns > 1 ? pairs : pairs / 1024);
+    /* Local fits never sum over all points. */
+    double tile = method->kind == FIT_LOCAL
+                      ? 0
+                      : fmin(fmin(quarter / 8, MOST_TILE), samples->columns > 1 ? pairs : pairs / 1024);
     FitSizes sizes = {.tile_values = (int64_t)fmax(tile, LEAST_TILE),
                       .batch = (int64_t)fmax(fmin(fmin(quarter / query, MOST_BATCH), own), 1),
                       .scratch_bytes = fmin(fmin(quarter, MOST_SCRATCH), most * 4096)};
