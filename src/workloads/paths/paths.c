@@ -1,26 +1,8 @@
 /* The paths workload: fractional noise, the processes built on it, and their statistics. */
-#include "math/paths.h"
+#include "workloads/paths/paths.h"
 #include "base/log.h"
-#include "engine/batches.h"
-#include "engine/staging.h"
 #include "engine/trial.h"
-#include "io/hdf5/dataset.h"
-#include "workloads/paths/batch.h"
-#include "workloads/paths/model.h"
-#include "workloads/paths/results.h"
-#include "workloads/workload.h"
-
-typedef struct {
-    PathsConfig config;
-    PathBatch batch;
-    Team *team;
-    BatchRoom room;
-    /* Of chunks: first those that only add to the sums, then the stored ones. */
-    Batches summing, storing;
-    Staging staging;
-    OutputArray output;
-    Results results;
-} Paths;
+#include "math/paths.h"
 
 /* A checkpoint's sums serve only the method that made them. One that names no method has other sums for fou
  * and for prices. */
@@ -35,8 +17,8 @@ static Status plan_job(void *state, Job *job, Array *arrays, const Resources *gi
     Paths *self = state;
     PathsConfig *config = &self->config;
     PathModel *model = &self->batch.model;
-    self->results = (Results){.config = config, .xi = &arrays[PATHS_XI]};
-    TRY(paths_settle(config, job, &arrays[PATHS_XI]));
+    self->xi = &arrays[PATHS_XI];
+    TRY(paths_settle(config, job, self->xi));
     TRY(model_settle(model, config));
     plan->result_bytes = (double)path_columns(model) *
                          ((double)config->keep * real_bytes(model->precision) + 8.0 * (4 + model->barriers));
@@ -64,7 +46,7 @@ static Status plan_job(void *state, Job *job, Array *arrays, const Resources *gi
 static Status load(void *state) {
     Paths *self = state;
     sums_clear(&self->batch, self->team->device);
-    return model_upload_tables(&self->batch.model, &self->config, self->results.xi, self->team);
+    return model_upload_tables(&self->batch.model, &self->config, self->xi, self->team);
 }
 
 static Status draw(Paths *self, Slice chunks) {
@@ -95,10 +77,10 @@ static Status measure(const void *state, UNUSED const Plan *plan, Team *alone, d
 static Status allocate(void *state, Team *team) {
     Paths *self = state;
     self->team = team;
-    TRY(POOL_ALLOCATE(&team->pool, self->results.quotes,
+    TRY(POOL_ALLOCATE(&team->pool, self->quotes,
                       (int64_t)self->config.maturity.count * self->config.strike.count));
-    self->results.totals.model = self->batch.model;
-    TRY(sums_allocate(&self->results.totals, team->device, MEMORY_HOST));
+    self->totals.model = self->batch.model;
+    TRY(sums_allocate(&self->totals, team->device, MEMORY_HOST));
     TRY(batch_allocate(&self->batch, team, self->config.keep, pace_of(team->device), &self->room));
     TRY(staging_create(&self->staging, team->device, self->batch.model.precision, 1));
     int64_t stored = chunks_holding(&self->batch.model, self->config.keep),
@@ -145,7 +127,7 @@ static Status add_piece(void *moments, Slice piece, const void *totals) {
 static Status collect(Paths *self) {
     int64_t words = sums_words(&self->batch.model);
     TRY(team_sum_pieces(self->team, self->batch.moments, words, MPI_INT64_T, add_piece,
-                        self->results.totals.moments));
+                        self->totals.moments));
     sums_clear(&self->batch, self->team->device);
     return OK;
 }
@@ -167,7 +149,7 @@ static Status remember(void *state, Output *checkpoint, int64_t rounds) {
                        batches_end(&self->summing, rounds) - stored +
                            batches_end(&self->storing, larger(rounds - self->summing.rounds, 0))));
     return output_shared(checkpoint, "_sums", ELEMENT_I64, sums_words(&self->batch.model),
-                         self->results.totals.moments);
+                         self->totals.moments);
 }
 
 static Status recall(void *state, Job *checkpoint, Plan *plan) {
@@ -182,13 +164,12 @@ static Status recall(void *state, Job *checkpoint, Plan *plan) {
     batches_skip(&self->summing, smaller(chunks, summed));
     batches_skip(&self->storing, larger(chunks - summed, 0));
     plan->work = fmax(plan->work - (double)chunk_first_path(model, chunks) * (double)model->steps, 0);
-    return job_read_dataset(checkpoint, "_sums", ELEMENT_I64, sums_words(model),
-                            self->results.totals.moments);
+    return job_read_dataset(checkpoint, "_sums", ELEMENT_I64, sums_words(model), self->totals.moments);
 }
 
 static Status store(void *state, int64_t round) {
     const Paths *self = state;
-    const PathModel *model = &self->results.totals.model;
+    const PathModel *model = &self->totals.model;
     Slice chunks = own_chunks(self, round);
     Slice paths = slice_piece((Slice){0, self->config.keep}, chunk_first_path(model, chunks.first),
                               chunk_first_path(model, chunks.count));
@@ -196,15 +177,6 @@ static Status store(void *state, int64_t round) {
         .first = paths.first * path_columns(model), .length = paths.count * path_columns(model), .count = 1};
     return staging_store(&self->staging, &self->output, values, self->room.stored[round % self->room.buffers],
                          1);
-}
-
-static Status save(void *state, Output *output) {
-    return results_save(&((Paths *)state)->results, output);
-}
-
-static Status view(void *state, Csv *table, UNUSED Picture *picture) {
-    *table = results_smile(&((Paths *)state)->results);
-    return OK;
 }
 
 const Workload paths_workload = {
@@ -221,11 +193,11 @@ const Workload paths_workload = {
     .allocate = allocate,
     .load = load,
     .prepare = prepare,
-    .save = save,
+    .save = results_save,
     .streaming = &(const Streaming){.begin = begin,
                                     .compute = compute,
                                     .store = store,
                                     .remember = remember,
                                     .recall = recall,
-                                    .view = view},
+                                    .view = results_view},
 };

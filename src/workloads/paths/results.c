@@ -1,6 +1,6 @@
-#include "workloads/paths/results.h"
+/* What follows from the sums over all paths: the results over time, and the prices of calls. */
 #include "math/paths.h"
-#include "workloads/paths/model.h"
+#include "workloads/paths/paths.h"
 
 /* With fewer paths than this behind it, an estimate is mostly too low, and so is its standard error. */
 enum { ENOUGH_PATHS = 32 };
@@ -144,14 +144,14 @@ static void find_quote(const PathBatch *totals, const PathsConfig *config, int m
     quote[QUOTE_VOLATILITY] = exact || doubt < 1 ? implied_spread(value, strike) / sqrt(time) : NAN;
 }
 
-static Status save_smile(const Results *self, Output *output) {
+static Status save_smile(const Paths *self, Output *output) {
     const PathBatch *totals = &self->totals;
     int maturities = totals->model.maturities, strikes = totals->model.strikes;
     for (int m = 0; m < maturities; ++m) {
         double variance = 0;
-        TRY(curve_means(self->config, self->xi, self->config->maturity.values[m], 1, &variance));
+        TRY(curve_means(&self->config, self->xi, self->config.maturity.values[m], 1, &variance));
         for (int k = 0; k < strikes; ++k)
-            find_quote(totals, self->config, m, k, variance, self->quotes[m * strikes + k]);
+            find_quote(totals, &self->config, m, k, variance, self->quotes[m * strikes + k]);
     }
     for (int q = 0; strikes && q < QUOTE_VALUES; ++q) {
         OutputArray array;
@@ -166,9 +166,10 @@ static Status save_smile(const Results *self, Output *output) {
     return OK;
 }
 
-Status results_save(const Results *self, Output *output) {
+Status results_save(void *state, Output *output) {
+    const Paths *self = state;
     const PathBatch *totals = &self->totals;
-    const PathsConfig *config = self->config;
+    const PathsConfig *config = &self->config;
     if (overflowed(totals))
         return FAIL(FAILED, "a path's price or variance overflowed; lower eta, xi or t_end");
     double *values = NULL;
@@ -193,14 +194,16 @@ static Label column_name(UNUSED const void *context, int column) {
 }
 
 static double cell(const void *context, int64_t option, int column) {
-    const Results *self = context;
-    const List *strike = &self->config->strike;
-    if (column == 0) return self->config->maturity.values[option / strike->count];
+    const Paths *self = context;
+    const List *strike = &self->config.strike;
+    if (column == 0) return self->config.maturity.values[option / strike->count];
     return column == 1 ? strike->values[option % strike->count] : self->quotes[option][column - 2];
 }
 
-Csv results_smile(const Results *self) {
-    int options = self->config->maturity.count * self->config->strike.count;
-    return (Csv){
-        .rows = options, .columns = 2 + QUOTE_VALUES, .name = column_name, .cell = cell, .context = self};
+Status results_view(void *state, Csv *table, UNUSED Picture *picture) {
+    const PathsConfig *config = &((const Paths *)state)->config;
+    int options = config->maturity.count * config->strike.count;
+    *table = (Csv){
+        .rows = options, .columns = 2 + QUOTE_VALUES, .name = column_name, .cell = cell, .context = state};
+    return OK;
 }
