@@ -1,5 +1,4 @@
 #include "engine/image.h"
-#include "io/hdf5/dataset.h"
 #include "math/project.h"
 
 static Status widen(void *context, Slice rows, const void *values) {

@@ -1,5 +1,4 @@
 /* Evaluating a fit, a batch of queries at a time. */
-#include "math/portable.h"
 #include "workloads/rbf/fit.h"
 #include <inttypes.h>
 
