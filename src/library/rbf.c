@@ -6,55 +6,49 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 struct simgpu_rbf {
     simgpu *context;
     Pool pool;
+    const char *settings; /* until the source has them */
     JobSource source;
     Array arrays[RBF_SMOOTHING + 1];
     int dimensions, columns;
     Simulation simulation;
-    Estimator *estimator; /* once it is fitted; NULL with no points */
+    Fit *fit; /* once it is fitted; NULL with no points */
 };
 
-typedef struct {
-    simgpu_rbf *self;
-    const char *settings;
-    simgpu_array points, values, smoothing;
-} Fitting;
-
-static Status copy_rows(Call *call, simgpu_rbf *self, simgpu_array array, int64_t rows, int columns) {
-    Array *copy = &self->arrays[self->source.array_count];
-    const char *name = rbf_arrays[self->source.array_count++].name;
+static Status copy_rows(Call *call, simgpu_rbf *self, int which, int64_t rows, int columns) {
+    simgpu_array array = call->request->arrays[which];
+    const char *name = rbf_arrays[which].name;
     double *values = NULL;
     TRY(array_require(array, name, SIMGPU_F64, (double)rows * columns));
     TRY(POOL_ALLOCATE(&self->pool, values, array.count));
-    *copy = array_of_matrix(name, values, rows, columns);
+    self->arrays[self->source.array_count++] = array_of_matrix(name, values, rows, columns);
     return team_copy(call->team, values, array.data, array.count * sizeof *values);
 }
 
 /* Ranks with different samples would make different exchanges, and wait for each other for ever. */
 static Status take_samples(Call *call, void *given) {
-    const Fitting *fitting = given;
-    simgpu_rbf *self = fitting->self;
+    simgpu_rbf *self = given;
+    const simgpu_array *arrays = call->request->arrays;
     if (!self) return FAIL(FAILED, "the host is out of memory");
     if (self->dimensions < 1 || self->dimensions > RADIAL_DIMENSION_LIMIT || self->columns < 1)
         return FAIL(BAD_INPUT, "dimensions must be from 1 to %d, and columns 1 or more",
                     RADIAL_DIMENSION_LIMIT);
-    int64_t count = fitting->points.count / self->dimensions,
+    int64_t count = arrays[RBF_POINTS].count / self->dimensions,
             sizes[] = {count, self->dimensions, self->columns, -count, -self->dimensions, -self->columns};
     if (count > INT32_MAX) return FAIL(BAD_INPUT, "points has more than 2^31 - 1 rows");
     TRY(call_split_settings(
-        &self->pool, fitting->settings,
+        &self->pool, self->settings,
         "workload|grid|bounds|fit|generate|count|dimensions|query_count|seed|points|values|smoothing|queries",
         &self->source));
     ((char **)self->source.assignments)[self->source.assignment_count++] = "workload=rbf";
     self->source.arrays = self->arrays;
-    TRY(copy_rows(call, self, fitting->points, count, self->dimensions));
-    TRY(copy_rows(call, self, fitting->values, count, self->columns));
-    if (!array_left_out(fitting->smoothing))
-        TRY(copy_rows(call, self, fitting->smoothing, fitting->smoothing.count, 1));
+    TRY(copy_rows(call, self, RBF_POINTS, count, self->dimensions));
+    TRY(copy_rows(call, self, RBF_VALUES, count, self->columns));
+    if (!array_left_out(arrays[RBF_SMOOTHING]))
+        TRY(copy_rows(call, self, RBF_SMOOTHING, arrays[RBF_SMOOTHING].count, 1));
     TRY(comm_reduce(call->team->comm, sizes, 6, MPI_INT64_T, MPI_MAX));
     for (int k = 0; k < 3; ++k)
         if (sizes[k] != -sizes[k + 3])
@@ -69,12 +63,12 @@ static Status pause_at(void *given, SafePoint point) {
 
 static Status solve(Simulation *simulation, void *given) {
     simgpu_rbf *self = given;
-    Estimator *estimator = rbf_estimator(simulation->task.self);
+    Fit *fit = &((Rbf *)simulation->task.self)->fit;
     TRY(simulation_load(simulation));
     TRY(simulation_solve(simulation, &(Monitor){.context = self, .pause = pause_at}));
-    TRY(estimator_take_fit(estimator));
+    TRY(estimator_load(fit));
     simulation->team.link = NULL; /* evaluating is not collective */
-    self->estimator = estimator;
+    self->fit = fit;
     self->context->seconds = simulation->timing.seconds[PHASE_COMPUTE];
     job_print_warnings(&simulation->task.job);
     return OK;
@@ -82,7 +76,7 @@ static Status solve(Simulation *simulation, void *given) {
 
 static Status fit_job(Simulation *simulation, void *given) {
     simgpu_rbf *self = given;
-    self->estimator = NULL;
+    self->fit = NULL;
     self->context->used = simulation->device.backend->name;
     TRY(simulation_open_job(simulation, &self->source));
     if (!self->arrays[RBF_POINTS].shape[0]) return OK;
@@ -104,11 +98,10 @@ simgpu_status simgpu_rbf_fit(simgpu *context, const char *settings, int dimensio
                              simgpu_rbf **fit) {
     if (!fit) return refuse_null("the place for the fit");
     *fit = calloc(1, sizeof **fit);
-    if (*fit) **fit = (simgpu_rbf){.context = context, .dimensions = dimensions, .columns = columns};
-    Fitting fitting = {
-        .self = *fit, .settings = settings, .points = points, .values = values, .smoothing = smoothing};
-    simgpu_status status =
-        call_collective(context, REQUEST(take_samples, &fitting, points, values, smoothing));
+    if (*fit)
+        **fit = (simgpu_rbf){
+            .context = context, .settings = settings, .dimensions = dimensions, .columns = columns};
+    simgpu_status status = call_collective(context, REQUEST(take_samples, *fit, points, values, smoothing));
     if (status == SIMGPU_OK && *fit)
         status =
             (simgpu_status)fit_afresh(*fit, false, context_card_holding(context, points.data) != NO_CARD);
@@ -118,68 +111,56 @@ simgpu_status simgpu_rbf_fit(simgpu *context, const char *settings, int dimensio
     return status;
 }
 
-typedef struct {
-    simgpu_rbf *self;
-    simgpu_array queries, estimate, variance;
-} Evaluating;
-
-/* The search for neighbours relies on finite distances. */
-static Status read_queries(Call *call, const Estimator *estimator, Slice rows, int dimensions) {
-    double *queries = estimator->host_queries;
-    TRY(team_copy(call->team, queries, estimator->queries, rows.count * dimensions * sizeof *queries));
-    for (int64_t k = 0; k < rows.count * dimensions; ++k)
-        if (!(fabs(queries[k]) <= 1e100))
-            return FAIL(BAD_INPUT, "queries has %g in row %" PRId64 "; it must be in [-1e100, 1e100]",
-                        queries[k], rows.first + k / dimensions);
-    return OK;
-}
-
-/* A copy of the estimator works straight on the caller's arrays. */
-static Status evaluate_some(Call *call, const simgpu_rbf *self, Slice rows, double *queries, double *estimate,
+/* Works straight on the caller's arrays. The search for neighbours relies on finite distances. */
+static Status evaluate_some(Call *call, Fit *fit, Slice rows, double *queries, double *estimate,
                             double *variance) {
-    Estimator estimator = *self->estimator;
-    const Method *method = estimator.fit->method;
-    estimator.queries = queries + rows.first * self->dimensions;
-    estimator.estimate = estimate + rows.first * self->columns;
-    if (method->kind == FIT_LOCAL) device_fill(call->device, estimator.local.faults, 0, sizeof(LocalFaults));
-    if (method->kind == FIT_LOCAL || method->with_variance)
-        TRY(read_queries(call, &estimator, rows, self->dimensions));
-    TRY(estimator_evaluate(&estimator, rows));
+    const Estimator *estimator = &fit->estimator;
+    int64_t dimensions = fit->system.samples.dimensions;
+    bool local = fit->method->kind == FIT_LOCAL;
+    queries += rows.first * dimensions;
+    if (local) device_fill(call->device, estimator->local.faults, 0, sizeof(LocalFaults));
+    if (local || fit->method->with_variance) {
+        double *host = estimator->host_queries;
+        TRY(team_copy(call->team, host, queries, rows.count * dimensions * sizeof *host));
+        for (int64_t k = 0; k < rows.count * dimensions; ++k)
+            if (!(fabs(host[k]) <= 1e100))
+                return FAIL(BAD_INPUT, "queries has %g in row %" PRId64 "; it must be in [-1e100, 1e100]",
+                            host[k], rows.first + k / dimensions);
+    }
+    TRY(estimator_evaluate(fit, rows, queries, estimate + rows.first * fit->system.samples.columns));
     if (!variance) return OK;
     return team_copy(call->team, variance + rows.first,
-                     estimator.local.variance ? estimator.local.variance : estimator.host_variance,
+                     local ? estimator->local.variance : estimator->host_variance,
                      rows.count * sizeof *variance);
 }
 
 static Status evaluate(Call *call, void *given) {
-    const Evaluating *evaluating = given;
-    simgpu_rbf *self = evaluating->self;
-    Slice all = {0, evaluating->queries.count / self->dimensions};
+    enum { QUERIES, ESTIMATE, VARIANCE };
+    const simgpu_array *arrays = call->request->arrays;
+    simgpu_rbf *self = given;
+    Slice all = {0, arrays[QUERIES].count / self->dimensions};
     double *queries = NULL, *estimate = NULL, *variance = NULL, count = (double)all.count;
-    TRY(call_take(call, evaluating->queries, "queries", SIMGPU_F64, count * self->dimensions, READS,
-                  &queries));
-    TRY(call_take(call, evaluating->estimate, "estimate", SIMGPU_F64, count * self->columns, WRITES,
-                  &estimate));
-    TRY(call_take(call, evaluating->variance, "variance", SIMGPU_F64, count, WRITES | OPTIONAL, &variance));
+    TRY(call_take(call, arrays[QUERIES], "queries", SIMGPU_F64, count * self->dimensions, READS, &queries));
+    TRY(call_take(call, arrays[ESTIMATE], "estimate", SIMGPU_F64, count * self->columns, WRITES, &estimate));
+    TRY(call_take(call, arrays[VARIANCE], "variance", SIMGPU_F64, count, WRITES | OPTIONAL, &variance));
     bool empty = !self->arrays[RBF_POINTS].shape[0];
     /* Its GPU has failed, or was too full for a call since. */
-    if (!empty && (!self->estimator || self->simulation.device.stream != call->device->stream))
+    if (!empty && (!self->fit || self->simulation.device.stream != call->device->stream))
         TRY(fit_afresh(self, true, device_is_gpu(call->device)));
-    if (evaluating->variance.count && (empty || !self->estimator->fit->method->with_variance))
+    if (arrays[VARIANCE].count && (empty || !self->fit->method->with_variance))
         return FAIL(BAD_INPUT, "variance needs a fit of some points with the setting with_variance=true");
-    if (empty) device_fill(call->device, estimate, 0, evaluating->estimate.count * sizeof *estimate);
+    if (empty) device_fill(call->device, estimate, 0, arrays[ESTIMATE].count * sizeof *estimate);
     TRY(call_start_clock(call));
-    for (int64_t done = 0; !empty && done < all.count; done += self->estimator->fit->sizes.batch)
-        TRY(evaluate_some(call, self, slice_piece(all, done, self->estimator->fit->sizes.batch), queries,
-                          estimate, variance));
+    for (int64_t done = 0; !empty && done < all.count; done += self->fit->sizes.batch)
+        TRY(evaluate_some(call, self->fit, slice_piece(all, done, self->fit->sizes.batch), queries, estimate,
+                          variance));
     return OK;
 }
 
 simgpu_status simgpu_rbf_evaluate(simgpu_rbf *fit, simgpu_array queries, simgpu_array estimate,
                                   simgpu_array variance) {
     if (!fit) return (simgpu_status)FAIL(BAD_INPUT, "the fit is NULL; make one with simgpu_rbf_fit");
-    Evaluating evaluating = {.self = fit, .queries = queries, .estimate = estimate, .variance = variance};
-    return call_local(fit->context, REQUEST(evaluate, &evaluating, queries, estimate, variance));
+    return call_local(fit->context, REQUEST(evaluate, fit, queries, estimate, variance));
 }
 
 void simgpu_rbf_destroy(simgpu_rbf *fit) {

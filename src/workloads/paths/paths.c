@@ -1,29 +1,8 @@
 /* The paths workload: fractional noise, the processes built on it, and their statistics. */
-#include "math/paths.h"
+#include "workloads/paths/paths.h"
 #include "base/log.h"
-#include "engine/batches.h"
-#include "engine/staging.h"
 #include "engine/trial.h"
-#include "io/hdf5/dataset.h"
-#include "workloads/paths/model.h"
-#include "workloads/paths/options.h"
-#include "workloads/paths/sizes.h"
-#include "workloads/paths/sums.h"
-#include "workloads/workload.h"
-
-typedef struct {
-    PathsConfig config;
-    Array *xi;
-    PathBatch batch, totals; /* their sums are on the device, and on the host */
-    Team *team;
-    RoundSizes sizes;
-    /* Of chunks: first those that only add to the sums, then the stored ones. */
-    Batches summing, storing;
-    char *buffers[2];
-    Staging staging;
-    OutputArray output;
-    Smile smile;
-} Paths;
+#include "math/paths.h"
 
 /* A checkpoint's sums serve only the method that made them. One that names no method has other sums for fou
  * and for prices. */
@@ -64,26 +43,6 @@ static Status plan_job(void *state, Job *job, Array *arrays, const Resources *gi
     return OK;
 }
 
-static Status allocate_batch(Paths *self, Team *team) {
-    PathBatch *batch = &self->batch;
-    Device *device = team->device;
-    self->team = team;
-    TRY(model_allocate_tables(&batch->model, device));
-    TRY(sums_allocate(batch, device, MEMORY_DEVICE));
-    PathNeeds needs = device_path_needs(device, &batch->model);
-    TRY(device_status(device));
-    self->sizes = round_sizes(&batch->model, self->config.keep, needs, pace_of(device),
-                              team->shares[team->comm->rank], device_spare_bytes(device));
-    batch->slots = self->sizes.slots;
-    batch->work = device_allocate(device, self->sizes.work_bytes, 1, MEMORY_DEVICE);
-    if (!batch->work) return FAILED;
-    batch->integrals = device_allocate(device, self->sizes.integral_bytes, 1, MEMORY_DEVICE);
-    if (!batch->integrals) return FAILED;
-    for (int k = 0; k < self->sizes.buffers; ++k)
-        TRY(DEVICE_ALLOCATE(device, self->buffers[k], self->sizes.buffer_bytes));
-    return OK;
-}
-
 static Status load(void *state) {
     Paths *self = state;
     sums_clear(&self->batch, self->team->device);
@@ -98,14 +57,15 @@ static Status draw(Paths *self, Slice chunks) {
 }
 
 static Status measure(const void *state, UNUSED const Plan *plan, Team *alone, double *speed) {
-    Paths sample = {.config = {.process = FGN,
+    Paths sample = {.team = alone,
+                    .config = {.process = FGN,
                                .precision = ((const Paths *)state)->config.precision,
                                .hurst = 0.7,
                                .t_end = 1,
                                .steps = 1024}};
     sample.config.count = (int64_t)(pace_of(alone->device) / 64) / sample.config.steps;
     TRY(model_settle(&sample.batch.model, &sample.config));
-    TRY(allocate_batch(&sample, alone));
+    TRY(batch_allocate(&sample.batch, alone, 0, pace_of(alone->device), &sample.room));
     TRY(load(&sample));
     Trial trial = {.alone = alone};
     while (trial_again(&trial))
@@ -116,17 +76,17 @@ static Status measure(const void *state, UNUSED const Plan *plan, Team *alone, d
 
 static Status allocate(void *state, Team *team) {
     Paths *self = state;
-    self->smile.config = &self->config;
-    TRY(POOL_ALLOCATE(&team->pool, self->smile.quotes,
+    self->team = team;
+    TRY(POOL_ALLOCATE(&team->pool, self->quotes,
                       (int64_t)self->config.maturity.count * self->config.strike.count));
     self->totals.model = self->batch.model;
     TRY(sums_allocate(&self->totals, team->device, MEMORY_HOST));
-    TRY(allocate_batch(self, team));
+    TRY(batch_allocate(&self->batch, team, self->config.keep, pace_of(team->device), &self->room));
     TRY(staging_create(&self->staging, team->device, self->batch.model.precision, 1));
     int64_t stored = chunks_holding(&self->batch.model, self->config.keep),
             all = chunks_holding(&self->batch.model, self->config.count);
-    TRY(batches_plan(&self->storing, team, (Slice){0, stored}, self->sizes.storing));
-    return batches_plan(&self->summing, team, (Slice){stored, all - stored}, self->sizes.summing);
+    TRY(batches_plan(&self->storing, team, (Slice){0, stored}, self->room.storing));
+    return batches_plan(&self->summing, team, (Slice){stored, all - stored}, self->room.summing);
 }
 
 static Status prepare(void *state) {
@@ -151,7 +111,7 @@ static Slice own_chunks(const Paths *self, int64_t round) {
 
 static Status begin(void *state, Output *output, Rounds *rounds) {
     Paths *self = state;
-    *rounds = (Rounds){round_count(self), self->sizes.buffers > 1};
+    *rounds = (Rounds){round_count(self), self->room.buffers > 1};
     int64_t shape[] = {self->config.keep, path_columns(&self->batch.model)};
     return output_flat(output, paths_arrays[PATHS_PATHS].name, element_of(self->batch.model.precision), false,
                        2, shape, &self->output);
@@ -174,7 +134,7 @@ static Status collect(Paths *self) {
 
 static Status compute(void *state, int64_t round) {
     Paths *self = state;
-    self->batch.stored = self->buffers[round % self->sizes.buffers];
+    self->batch.stored = self->room.stored[round % self->room.buffers];
     TRY(draw(self, own_chunks(self, round)));
     return round + 1 == round_count(self) ? collect(self) : OK;
 }
@@ -213,26 +173,10 @@ static Status store(void *state, int64_t round) {
     Slice chunks = own_chunks(self, round);
     Slice paths = slice_piece((Slice){0, self->config.keep}, chunk_first_path(model, chunks.first),
                               chunk_first_path(model, chunks.count));
-    Runs values = one_run(paths.first * path_columns(model), paths.count * path_columns(model));
-    return staging_store(&self->staging, &self->output, values, self->buffers[round % self->sizes.buffers],
+    Runs values = {
+        .first = paths.first * path_columns(model), .length = paths.count * path_columns(model), .count = 1};
+    return staging_store(&self->staging, &self->output, values, self->room.stored[round % self->room.buffers],
                          1);
-}
-
-static Status save(void *state, Output *output) {
-    const Paths *self = state;
-    TRY(sums_save(&self->totals, &self->config, output));
-    if (self->config.process != RBERGOMI) return OK;
-    TRY(smile_save(&self->smile, &self->totals, self->xi, output));
-    if (self->xi->rows * self->xi->columns > 1)
-        return output_copy(output, paths_arrays[PATHS_XI].name, self->xi);
-    double xi = 0;
-    TRY(array_read(self->xi, (Slice){0, 1}, &xi));
-    return output_real(output, "/", paths_arrays[PATHS_XI].name, xi);
-}
-
-static Status view(void *state, Csv *table, UNUSED Picture *picture) {
-    *table = smile_table(&((Paths *)state)->smile);
-    return OK;
 }
 
 const Workload paths_workload = {
@@ -249,11 +193,11 @@ const Workload paths_workload = {
     .allocate = allocate,
     .load = load,
     .prepare = prepare,
-    .save = save,
+    .save = results_save,
     .streaming = &(const Streaming){.begin = begin,
                                     .compute = compute,
                                     .store = store,
                                     .remember = remember,
                                     .recall = recall,
-                                    .view = view},
+                                    .view = results_view},
 };
