@@ -1,34 +1,22 @@
 #include "io/tables/cells.h"
+#include <ctype.h>
 #include <errno.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 bool starts_comment(const char *text) {
-    static const char *const failures[] = {"#N/A",  "#NV",   "#DIV/0!", "#VALUE!", "#WERT!",
-                                           "#REF!", "#NUM!", "#NAME?",  "#NULL!",  "####"};
+    static const char failures[] = "#N/A #NV #DIV/0! #VALUE! #WERT! #REF! #NUM! #NAME? #NULL! ";
     if (*text != '#') return *text == '%' || *text == '!' || (*text == '/' && text[1] == '/');
-    for (size_t k = 0; k < sizeof failures / sizeof *failures; ++k) {
-        size_t length = strlen(failures[k]);
-        if (strncmp(text, failures[k], length) != 0) continue;
-        /* A cell too narrow for its number is all hashes, but so is a banner. */
-        if (failures[k][1] == '#') return strspn(text + strspn(text, "#"), ",;\t") == 0;
-        return !strchr(",;\t \r\n", text[length]);
-    }
-    return true;
-}
-
-static bool is_blank(char c) {
-    return c == ' ' || c == '\t';
-}
-
-static bool is_digit(char c) {
-    return c >= '0' && c <= '9';
+    size_t hashes = strspn(text, "#"), length = strcspn(text, ",;\t \r\n");
+    /* A cell too narrow for its number is all hashes, but so is a banner. */
+    if (hashes >= 4) return strspn(text + hashes, ",;\t") == 0;
+    const char *failure = memmem(failures, sizeof failures, text, length);
+    return !failure || failure[length] != ' ';
 }
 
 static const char *skip_padding(const char *at, const char *end, char separator) {
-    while (at < end && is_blank(*at) && (*at != separator || separator == BLANKS)) ++at;
+    while (at < end && isblank((unsigned char)*at) && (*at != separator || separator == BLANKS)) ++at;
     return at;
 }
 
@@ -36,12 +24,6 @@ static const char *closing_quote(const char *at, const char *end) {
     for (++at; at < end; ++at)
         if (*at == '"' && (++at == end || *at != '"')) return at - 1;
     return NULL;
-}
-
-static Cell trimmed(const char *text, const char *end, bool quoted) {
-    text = skip_padding(text, end, BLANKS);
-    while (end > text && is_blank(end[-1])) --end;
-    return (Cell){.text = text, .length = (int)(end - text), .quoted = quoted};
 }
 
 /* Returns where the cell ends: at a separator, or at the end of the line. */
@@ -53,7 +35,10 @@ static const char *take_cell(const char *text, const char *end, char separator, 
     const char *tab = separator == BLANKS && from < at ? memchr(from, '\t', at - from) : NULL;
     if (tab) at = tab;
     bool quoted = quote && skip_padding(quote + 1, at, BLANKS) == at;
-    *cell = quoted ? trimmed(text + 1, quote, true) : trimmed(text, at, false);
+    end = quoted ? quote : at;
+    text = skip_padding(text + quoted, end, BLANKS);
+    while (end > text && isblank((unsigned char)end[-1])) --end;
+    *cell = (Cell){.text = text, .length = (int)(end - text), .quoted = quoted};
     return at;
 }
 
@@ -84,18 +69,21 @@ bool cell_is(Cell cell, const char *words) {
 }
 
 /* Typeset and full-width signs become ASCII, and whatever can only separate thousands becomes '. */
-static const char *take_character(const char *at, const char *end, char *plain) {
-    *plain = (char)(*at == ' ' || *at == '_' ? '\'' : *at);
-    int length = (unsigned char)*at < 0xc2 ? 1 : (unsigned char)*at < 0xe0 ? 2 : 3;
-    if (length == 1 || end - at < length) return at + 1;
-    if (cell_is(cell_of(at, length), "\u2212")) *plain = '-';
-    if (cell_is(cell_of(at, length), "\u00a0|\u2009|\u202f|\u2019")) *plain = '\'';
-    if (memcmp(at, "\xef\xbc", 2) == 0) *plain = (char)(at[2] - 0x60);
-    return at + length;
+static char *copy_as_ascii(char *plain, const char *at, const char *end) {
+    for (int length = 0; at < end; at += length, ++plain) {
+        *plain = (char)(*at == ' ' || *at == '_' ? '\'' : *at);
+        length = (unsigned char)*at < 0xc2 ? 1 : (unsigned char)*at < 0xe0 ? 2 : 3;
+        if (end - at < length) length = 1;
+        if (length == 1) continue;
+        if (cell_is(cell_of(at, length), "\u2212")) *plain = '-';
+        if (cell_is(cell_of(at, length), "\u00a0|\u2009|\u202f|\u2019")) *plain = '\'';
+        if (memcmp(at, "\xef\xbc", 2) == 0) *plain = (char)(at[2] - 0x60);
+    }
+    return plain;
 }
 
 static char *skip_digits(char *at) {
-    while (is_digit(*at)) ++at;
+    while (isdigit((unsigned char)*at)) ++at;
     return at;
 }
 
@@ -117,7 +105,7 @@ static char *join_groups(char *digits, Number *number) {
 static bool spell_number(Number *number, char *at) {
     char *text = number->text;
     *at = '\0';
-    if (at[-1] == '-' && is_digit(*text)) { /* as in accounts */
+    if (at[-1] == '-' && isdigit((unsigned char)*text)) { /* as in accounts */
         memmove(text + 1, text, at - text - 1);
         *text = '-';
     }
@@ -125,12 +113,12 @@ static bool spell_number(Number *number, char *at) {
     number->marks = number->doubtful = false;
     at = join_groups(text, number);
     /* A comma without a digit on each side is punctuation. */
-    if (*at == '.' || (*at == ',' && at > text && is_digit(at[1]))) {
+    if (*at == '.' || (*at == ',' && at > text && isdigit((unsigned char)at[1]))) {
         number->marks |= *at == '.' ? MARK_POINT : MARK_COMMA;
         *at = '.';
         at = skip_digits(at + 1);
     }
-    if (!is_digit(text[*text == '.'])) return false;
+    if (!isdigit((unsigned char)text[*text == '.'])) return false;
     if (!*at || !strchr("eEdD", *at)) return !*at;
     *at = 'e';
     at += 1 + (at[1] == '-' || at[1] == '+');
@@ -142,13 +130,10 @@ CellKind cell_parse(Cell cell, Number *number) {
     if (cell.length >= NUMBER_LIMIT) return CELL_TEXT;
     if ((*cell.text == 'T' || *cell.text == 'F') && cell_is(cell, "true|false"))
         cell = cell_of(*cell.text == 'T' ? "1" : "0", 1);
-    char *at = mempcpy(number->text, cell.text, cell.length);
-    if (spell_number(number, at)) return CELL_NUMBER;
-    at = number->text;
-    for (const char *from = cell.text, *end = from + cell.length; from < end;)
-        from = take_character(from, end, at++);
-    if (spell_number(number, at)) return CELL_NUMBER;
-    if (is_digit(number->text[strspn(number->text, "+-.(")])) return CELL_DIGITS;
+    if (spell_number(number, mempcpy(number->text, cell.text, cell.length)) ||
+        spell_number(number, copy_as_ascii(number->text, cell.text, cell.text + cell.length)))
+        return CELL_NUMBER;
+    if (isdigit((unsigned char)number->text[strspn(number->text, "+-.(")])) return CELL_DIGITS;
     int sign = *cell.text == '-' || *cell.text == '+';
     Cell word = cell_of(cell.text + sign, cell.length - sign);
     /* Fortran fills a field that overflows with stars. */

@@ -86,15 +86,6 @@ static bool has_units(const Layout *layout, const Row *row) {
     return units > others && layout->header && (!others || layout_role(layout, row) != DATA);
 }
 
-static Status take_names(Pool *pool, const Layout *layout, const Row *row, Heading *line) {
-    int shift = omits_first_name(layout, row);
-    TRY(POOL_ALLOCATE(pool, line->names, line->count = row->width + shift));
-    line->names[0] = "";
-    for (int c = 0; c < row->width; ++c)
-        TRY(pool_print(pool, &line->names[c + shift], "%.*s", row->cells[c].length, row->cells[c].text));
-    return OK;
-}
-
 typedef struct {
     Place row;    /* the first line that cannot be passed over, unless a header follows; or number 0 */
     bool certain; /* it is a row, though not a typical one */
@@ -130,31 +121,29 @@ static bool takes_count(Layout *layout, const Row *row, int64_t line) {
     return layout->count_line;
 }
 
-static Status ambiguous(const Lines *lines, const Layout *layout, int64_t line) {
-    return FAIL_AT_LINE(lines->path, line,
-                        "is ambiguous: it may be a title, a header or a damaged row; "
-                        "put # before a title, or make it like line %" PRId64,
-                        layout->typical_line);
-}
-
-static Status study_line(Pool *pool, const Lines *lines, const Line *line, Row *row, Layout *layout,
-                         Walk *walk) {
+static Status study_line(Pool *pool, const Line *line, Row *row, Layout *layout, Walk *walk) {
     Heading *heading = NULL;
     const char *text = line->text + strspn(line->text, line->comment ? COMMENT_MARKS : " ");
     TRY(POOL_ALLOCATE(pool, heading, 1));
     *heading = (Heading){.number = line->place.number, .commented = line->comment, .above = layout->preamble};
     TRY(pool_print(pool, &heading->text, "%.*s", (int)(line->end - text), text));
     layout->preamble = heading;
-    if (has_names(layout, heading, row) && !has_units(layout, row))
-        TRY(take_names(pool, layout, row, heading));
+    if (has_names(layout, heading, row) && !has_units(layout, row)) {
+        int shift = omits_first_name(layout, row);
+        TRY(POOL_ALLOCATE(pool, heading->names, heading->count = row->width + shift));
+        heading->names[0] = "";
+        for (int c = 0; c < row->width; ++c)
+            TRY(pool_print(pool, &heading->names[c + shift], "%.*s", row->cells[c].length,
+                           row->cells[c].text));
+    }
     if (line->comment) return take_numbered(pool, layout, heading, walk);
     if (heading->names) {
         /* With one column of numbers, a damaged row has as many words as a header. */
-        if (layout->numbers == 1 && layout->header && layout->header->number == heading->number - 1)
-            return ambiguous(lines, layout, heading->number);
+        bool doubtful =
+            layout->numbers == 1 && layout->header && layout->header->number == heading->number - 1;
+        *walk = (Walk){.row = doubtful ? line->place : (Place){0}};
         layout->header = heading;
         layout->count_line = 0;
-        *walk = (Walk){0};
         return OK;
     }
     row_split(row, line->text, line->end, layout->separator);
@@ -183,13 +172,17 @@ Status layout_find(Pool *pool, Lines *lines, Row *row, Layout *layout) {
         line.comment = layout_is_comment(layout, &line);
         if (!line.comment || line.place.number < PREAMBLE_LINES ||
             line.place.number + PREAMBLE_LINES > layout->data.number)
-            TRY(study_line(pool, lines, &line, row, layout, &walk));
+            TRY(study_line(pool, &line, row, layout, &walk));
     }
-    if (walk.row.number) layout->data = walk.row;
     /* So pandas heads unnamed columns where it writes no index. */
     if (!layout->preamble && line.text && strncmp(line.text, "0,1,2", 5) == 0 &&
         strchr(",\r\n", line.text[5]) && !memchr(line.text, '.', line.end - line.text) &&
         memchr(line.end, '.', strnlen(line.end, 5)))
-        return ambiguous(lines, layout, line.place.number);
-    return walk.row.number && !walk.certain ? ambiguous(lines, layout, walk.row.number) : OK;
+        walk.row = line.place;
+    if (walk.row.number) layout->data = walk.row;
+    if (!walk.row.number || walk.certain) return OK;
+    return FAIL_AT_LINE(lines->path, walk.row.number,
+                        "is ambiguous: it may be a title, a header or a damaged row; "
+                        "put # before a title, or make it like line %" PRId64,
+                        layout->typical_line);
 }

@@ -16,7 +16,7 @@ typedef struct {
     /* Of a typical row, which others are checked against. */
     int64_t typical_line;
     int typical_count, typical_width, leading_numbers, numbers, last_number;
-    bool *numeric;  /* by column, up to the limit */
+    bool numeric[TABLE_COLUMN_LIMIT + 1]; /* by column */
     bool aligned;   /* a run of separators may be just one, so an absent cell leaves no trace */
     bool row_names; /* the first cell is quoted, as by R, which leaves that column out of the header */
 } Layout;

@@ -43,60 +43,21 @@ void lines_seek(Lines *lines, Place place) {
     lines->buffer[0] = '\0';
 }
 
-typedef struct {
-    const char *end; /* a line end or a NUL */
-    int64_t breaks;  /* line ends inside quotes */
-    bool in_quotes;
-} LineEnd;
-
-/* A quote opens a cell only at the cell's start, so that 5" is plain text. Only spreadsheets put line ends in
- * cells, and they put no space before the quote. */
-static LineEnd find_end(const char *text, bool comment) {
-    LineEnd found = {.end = text};
-    for (bool quoted = false;; ++found.end) {
-        const char *at = found.end += strcspn(found.end, comment ? "\r\n" : "\r\n\"");
+/* Gives a line end or a NUL, and counts the `breaks` in quotes. Only a cell's start opens a quote, so that 5"
+ * is plain text. Only spreadsheets put line ends in cells, and they put no space before the quote. */
+static const char *find_end(const char *text, bool comment, int64_t *breaks, bool *in_quotes) {
+    bool quoted = false;
+    for (const char *at = text;; ++at) {
+        at += strcspn(at, comment ? "\r\n" : "\r\n\"");
         if (*at != '"') {
-            if (!*at || !found.in_quotes) return found;
-            found.breaks += *at == '\n' || at[1] != '\n';
+            if (!*at || !*in_quotes) return at;
+            *breaks += *at == '\n' || at[1] != '\n';
         } else if (quoted && at[1] == '"') {
-            ++found.end;
+            ++at;
         } else {
             quoted = !quoted && (at == text || strchr(",;\t ", at[-1]));
-            found.in_quotes = quoted && (at == text || at[-1] != ' ');
+            *in_quotes = quoted && (at == text || at[-1] != ' ');
         }
-    }
-}
-
-static Status read_line(Lines *lines, Line *line) {
-    for (;;) {
-        const char *text = lines->buffer + (lines->next.offset - lines->origin),
-                   *stop = lines->buffer + lines->filled;
-        bool comment = starts_comment(text + strspn(text, " \t"));
-        LineEnd found = find_end(text, comment);
-        const char *end = found.end;
-        if (end < stop && !*end)
-            return FAIL(BAD_INPUT,
-                        "%s is no text, and in no other format that is read: line %" PRId64
-                        " has a zero byte; save it as HDF5, .npy or UTF-8 text",
-                        lines->path, lines->next.number + found.breaks);
-        bool exhausted = lines->origin + lines->filled == lines->source->bytes,
-             too_long = end - text > TABLE_LINE_LIMIT;
-        if (found.in_quotes && (too_long || exhausted))
-            return FAIL_AT_LINE(lines->path, lines->next.number,
-                                "opens a quote that is not closed; close or remove it");
-        if (too_long)
-            return FAIL_AT_LINE(lines->path, lines->next.number,
-                                "is longer than the limit of %s; put each row on a line, or use HDF5",
-                                label_bytes(TABLE_LINE_LIMIT).text);
-        /* The byte after a carriage return must be in the buffer too. */
-        if (stop - end >= 2 || exhausted) {
-            *line = (Line){
-                .text = text < stop ? text : NULL, .end = end, .place = lines->next, .comment = comment};
-            lines->next.offset += end - text + (end < stop) + (end[0] == '\r' && end[1] == '\n');
-            lines->next.number += 1 + found.breaks;
-            return OK;
-        }
-        TRY(refill(lines));
     }
 }
 
@@ -111,7 +72,34 @@ static bool is_empty_row(const Line *line) {
 }
 
 Status lines_next(Lines *lines, Line *line) {
-    do TRY(read_line(lines, line));
-    while (line->text && is_empty_row(line));
-    return OK;
+    for (;;) {
+        const char *text = lines->buffer + (lines->next.offset - lines->origin),
+                   *stop = lines->buffer + lines->filled;
+        bool comment = starts_comment(text + strspn(text, " \t")), in_quotes = false;
+        int64_t breaks = 0;
+        const char *end = find_end(text, comment, &breaks, &in_quotes);
+        if (end < stop && !*end)
+            return FAIL(BAD_INPUT,
+                        "%s is no text, and in no other format that is read: line %" PRId64
+                        " has a zero byte; save it as HDF5, .npy or UTF-8 text",
+                        lines->path, lines->next.number + breaks);
+        bool exhausted = lines->origin + lines->filled == lines->source->bytes,
+             too_long = end - text > TABLE_LINE_LIMIT;
+        if (in_quotes && (too_long || exhausted))
+            return FAIL_AT_LINE(lines->path, lines->next.number,
+                                "opens a quote that is not closed; close or remove it");
+        if (too_long)
+            return FAIL_AT_LINE(lines->path, lines->next.number,
+                                "is longer than the limit of %s; put each row on a line, or use HDF5",
+                                label_bytes(TABLE_LINE_LIMIT).text);
+        /* The byte after a carriage return must be in the buffer too. */
+        if (stop - end < 2 && !exhausted) {
+            TRY(refill(lines));
+            continue;
+        }
+        *line = (Line){text < stop ? text : NULL, end, .place = lines->next, .comment = comment};
+        lines->next.offset += end - text + (end < stop) + (end[0] == '\r' && end[1] == '\n');
+        lines->next.number += 1 + breaks;
+        if (!line->text || !is_empty_row(line)) return OK;
+    }
 }

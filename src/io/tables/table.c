@@ -67,10 +67,9 @@ Status table_lacks(const Table *table, const char *name) {
 
 Status table_array(Pool *pool, Table *table, const int *columns, int count, Array *array) {
     enum { LISTED = 6 };
-    Selection *selection = NULL;
-    TRY(POOL_ALLOCATE(pool, selection, 1));
+    Selection *selection = pool_allocate(pool, 1, sizeof *selection + count * sizeof *columns);
+    if (!selection) return FAILED;
     *selection = (Selection){.table = table, .count = count};
-    TRY(POOL_ALLOCATE(pool, selection->columns, count));
     memcpy(selection->columns, columns, count * sizeof *columns);
     *array = (Array){.origin = table->path,
                      .rank = 2,

@@ -26,7 +26,7 @@ typedef struct Table {
 /* The source of a table's array. */
 typedef struct {
     const Table *table;
-    int *columns, count;
+    int count, columns[];
 } Selection;
 
 /* Makes the line that has most of these names the header, and gives their columns, from 0, or NO_COLUMN. */

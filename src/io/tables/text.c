@@ -5,11 +5,8 @@
 enum { INDEX_STRIDE = 256 };
 
 Status text_table_open(Pool *pool, const Source *source, TextTable **text) {
-    int64_t columns = smaller(TABLE_COLUMN_LIMIT, source->bytes) + 1;
     TRY(POOL_ALLOCATE(pool, *text, 1));
-    TRY(POOL_ALLOCATE(pool, (*text)->row.cells, columns));
-    TRY(POOL_ALLOCATE(pool, (*text)->column_marks, TABLE_COLUMN_LIMIT + 1));
-    TRY(POOL_ALLOCATE(pool, (*text)->layout.numeric, TABLE_COLUMN_LIMIT + 1));
+    TRY(POOL_ALLOCATE(pool, (*text)->row.cells, smaller(TABLE_COLUMN_LIMIT, source->bytes) + 1));
     return lines_open(pool, source, &(*text)->lines);
 }
 
@@ -23,16 +20,6 @@ static Status next_row(TextTable *text, Line *line) {
         line->text += length;
         return OK;
     }
-}
-
-static Status index_row(Pool *pool, TextTable *text, int64_t slot, Place place) {
-    if (slot == text->index_capacity) {
-        const Place *old = text->index;
-        TRY(POOL_ALLOCATE(pool, text->index, text->index_capacity = 2 * slot + 64));
-        if (old) memcpy(text->index, old, slot * sizeof *old);
-    }
-    text->index[slot] = place;
-    return OK;
 }
 
 /* Marks matter only where cells have commas, which spares most tables this work. */
@@ -72,25 +59,19 @@ static bool is_note(const Layout *layout, const Row *row) {
     return role == WORDS || (role == MIXED && layout->numeric[0] && cell_kind(row->cells[0]) == CELL_TEXT);
 }
 
-static Status doubtful_sum(const Table *table, int64_t line) {
-    return FAIL_AT_LINE(table->path, line,
-                        "is ambiguous: it may be a row, or sum up others; "
-                        "put # before such lines, or change its label");
-}
-
 /* Notes and sums at the end are no rows. Where rows above have such labels too, they mark nothing. */
 static Status scan(Pool *pool, TextTable *text, Table *table) {
     const Layout *layout = &text->layout;
     const Row *row = &text->row;
     int64_t last = 0, trailer = 0; /* lines */
     Labelling strongest = NO_LABEL;
-    bool labels_are_data = false;
+    bool labels_are_data = false, sum_among_rows = false;
     lines_seek(&text->lines, layout->data);
     for (int64_t seen = 0; !layout->ends_at_count || seen < layout->count; ++seen) {
         Line line;
         TRY(next_row(text, &line));
         if (!line.text) break;
-        if (seen % INDEX_STRIDE == 0) TRY(index_row(pool, text, seen / INDEX_STRIDE, line.place));
+        if (seen % INDEX_STRIDE == 0) text->index[seen / INDEX_STRIDE] = line.place;
         row_split(&text->row, line.text, line.end, layout->separator);
         if (row->count > TABLE_COLUMN_LIMIT)
             return FAIL_AT_LINE(table->path, line.place.number,
@@ -103,7 +84,7 @@ static Status scan(Pool *pool, TextTable *text, Table *table) {
             strongest = label && strongest == WEAK_LABEL ? LATE_SUM : (Labelling)larger(strongest, label);
             continue;
         }
-        if (strongest == SUMMARY) return doubtful_sum(table, trailer);
+        if ((sum_among_rows = strongest == SUMMARY)) break;
         labels_are_data |= label > WEAK_LABEL || strongest == LATE_SUM;
         strongest = NO_LABEL;
         table->rows = seen + 1;
@@ -114,7 +95,10 @@ static Status scan(Pool *pool, TextTable *text, Table *table) {
         if (!layout->header && row->count <= layout->typical_count)
             table->columns = (int)larger(table->columns, row->width);
     }
-    if (strongest == WEAK_LABEL) return doubtful_sum(table, trailer);
+    if (sum_among_rows || strongest == WEAK_LABEL)
+        return FAIL_AT_LINE(table->path, trailer,
+                            "is ambiguous: it may be a row, or sum up others; "
+                            "put # before such lines, or change its label");
     table->lines = label_print(", lines %" PRId64 " to %" PRId64, layout->data.number, last);
     if (!trailer) return OK;
     return pool_print(pool, &table->warning, "%s: from line %" PRId64 " on it has %s, which are left out",
@@ -158,27 +142,24 @@ static const char *read_cell(const TextTable *text, const Array *array, int colu
                                                                   : "is too large for double precision";
 }
 
-static Status refuse_cell(const Table *table, const Line *line, int column, const char *fault) {
+static Status refuse_cell(const Table *table, int64_t line, int column, const char *fault) {
     const Row *row = &((const TextTable *)table->source)->row;
     Label name = table_label(table, column),
           cell = column < row->count ? cell_label(row->cells[column]) : (Label){""};
-    return FAIL(BAD_INPUT, "%s: line %" PRId64 ", column %d%s: %s%s", table->path, line->place.number,
-                column + 1, *name.text ? label_print(" (%s)", name.text).text : "",
+    return FAIL(BAD_INPUT, "%s: line %" PRId64 ", column %d%s: %s%s", table->path, line, column + 1,
+                *name.text ? label_print(" (%s)", name.text).text : "",
                 *cell.text ? label_print("\"%s\" ", cell.text).text : "", fault);
 }
 
 /* A cell too many or too few shifts the others, unless it is in a remark after the selected numbers. */
-static Status check_width(const Selection *selection, const Line *line) {
-    const Table *table = selection->table;
-    const Layout *layout = &((const TextTable *)table->source)->layout;
-    const Row *row = &((const TextTable *)table->source)->row;
+static Status check_width(const Selection *selection, const Layout *layout, const Row *row, int64_t line) {
     if (layout->aligned ? row->width == layout->typical_width || row->count == layout->typical_count
-                        : row->width <= table->columns)
+                        : row->width <= selection->table->columns)
         return OK;
     bool remark = row_leading_numbers(row) == layout->leading_numbers;
     for (int k = 0; k < selection->count; ++k) remark &= selection->columns[k] < layout->leading_numbers;
     if (remark) return OK;
-    return FAIL_AT_LINE(table->path, line->place.number,
+    return FAIL_AT_LINE(selection->table->path, line,
                         "has %s, but line %" PRId64 " has %d, so its columns are ambiguous; "
                         "give every row the same cells, and quote text that holds a separator",
                         label_count(row->width, "cell").text, layout->typical_line, layout->typical_width);
@@ -200,9 +181,9 @@ static Status read_rows(const Array *array, Slice rows, void *values) {
         row_split(&text->row, line.text, line.end, text->layout.separator);
         for (int64_t k = larger(first - cell, 0); k < smaller(end - cell, width); ++k) {
             const char *fault = read_cell(text, array, selection->columns[k], value++);
-            if (fault) return refuse_cell(selection->table, &line, selection->columns[k], fault);
+            if (fault) return refuse_cell(selection->table, line.place.number, selection->columns[k], fault);
         }
-        TRY(check_width(selection, &line));
+        TRY(check_width(selection, &text->layout, &text->row, line.place.number));
     }
     return OK;
 }
@@ -214,6 +195,8 @@ Status text_table_scan(Pool *pool, TextTable *text, Table *table) {
     table->numeric = layout->numeric;
     table->preamble = layout->preamble;
     table->header = layout->header;
+    /* A row has two bytes or more. The pages that are not reached take no memory. */
+    TRY(POOL_ALLOCATE(pool, text->index, text->lines.source->bytes / 2 / INDEX_STRIDE + 1));
     TRY(scan(pool, text, table));
     table->columns = (int)larger(larger(table->columns, layout->typical_width),
                                  layout->header ? layout->header->count : 0);

@@ -9,9 +9,8 @@ typedef struct {
     Layout layout;
     Row row;      /* the one being read */
     Place *index; /* of every INDEX_STRIDE-th row */
-    int64_t index_capacity;
     /* The marks that some cell shows beyond doubt: in each column, and anywhere. */
-    unsigned char *column_marks;
+    unsigned char column_marks[TABLE_COLUMN_LIMIT + 1];
     int marks;
 } TextTable;
 
