@@ -1,20 +1,7 @@
 /* What a job may do to the files in its folder. It removes or replaces only what this program is proved to
  * have written, and with --resume only what this job has. */
-#include "app/stages.h"
+#include "app/run.h"
 #include "io/folder/earlier.h"
-
-typedef struct {
-    Run *run;
-    Owners owners;
-    Outputs outputs;
-} Cleanup;
-
-static Status visit_files(Cleanup *self, const Folder *folder, const char *pattern, FolderVisit *visit) {
-    Status status = owners_open(&self->owners, folder);
-    if (status == OK) status = folder_each(&folder->path, pattern, visit, self);
-    owners_close(&self->owners);
-    return status;
-}
 
 static Outputs outputs_of(const Plan *plan) {
     const Schedule *schedule = plan->schedule;
@@ -29,7 +16,7 @@ static Outputs outputs_of(const Plan *plan) {
 
 static Status refuse_other_job(const Run *run, const char *path) {
     Job file;
-    Status status = job_open(&file, path, NULL, 0) == OK ? identity_compare(&run->identity, &file) : OK;
+    Status status = job_open(&file, path, NULL, 0) == OK ? identity_compare(run, &file) : OK;
     job_close(&file);
     return status != OK ? status
                         : FAIL(BAD_INPUT,
@@ -38,12 +25,14 @@ static Status refuse_other_job(const Run *run, const char *path) {
                                path);
 }
 
-static Status check_file(const Path *place, const char *name, void *context) {
-    Cleanup *self = context;
-    const Folder *folder = self->run->folder;
-    Path path = folder_file(place, "%s", name);
-    Owner owner = owners_find(&self->owners, name);
-    bool in_the_way = outputs_include(&self->outputs, name);
+static Status check_file(const Path *place, const char *name, void *visited) {
+    const Owners *owners = visited;
+    const Run *run = owners->context;
+    const Folder *folder = run->folder;
+    Outputs outputs = outputs_of(&run->task->plan);
+    Path path = folder_file(place, name);
+    Owner owner = owners_find(owners, name);
+    bool in_the_way = outputs_include(&outputs, name);
     if (owner == STRANGER && in_the_way)
         return FAIL(BAD_INPUT,
                     "%s is in the way, and nothing shows that this program wrote it as it is; move it, or "
@@ -53,19 +42,18 @@ static Status check_file(const Path *place, const char *name, void *context) {
     if (!folder->overwrite && !folder->resume)
         return FAIL(BAD_INPUT, "%s is there already; choose another name, or pass --overwrite or --resume",
                     path.path);
-    if (folder->resume && owner == OTHER_JOB) return in_the_way ? refuse_other_job(self->run, path.path) : OK;
-    TRY(folder_spare_input(path.path, &self->run->task->job));
-    return folder->resume && folder->claimed ? owners_adopt(&self->owners, name) : OK;
+    if (folder->resume && owner == OTHER_JOB) return in_the_way ? refuse_other_job(run, path.path) : OK;
+    TRY(folder_spare_input(path.path, &run->task->job));
+    return folder->resume && folder->claimed ? owners_adopt(owners, name) : OK;
 }
 
 /* The files that can say most about themselves come first. */
 Status cleanup_check(Run *run) {
     const Folder *folder = run->folder;
     if (!folder->given) return OK;
-    Cleanup self = {.run = run, .outputs = outputs_of(&run->task->plan)};
-    TRY(visit_files(&self, folder, RESULT_NAME, check_file));
-    TRY(visit_files(&self, folder, "snapshot_+([0-9]).h5", check_file));
-    TRY(visit_files(&self, folder, "!(!(" ANY_OUTPUT ")|snapshot_*|" RESULT_NAME ")", check_file));
+    TRY(owners_each(folder, RESULT_NAME, check_file, run));
+    TRY(owners_each(folder, "snapshot_+([0-9]).h5", check_file, run));
+    TRY(owners_each(folder, "!(!(" ANY_OUTPUT ")|snapshot_*|" RESULT_NAME ")", check_file, run));
     Path earlier = earlier_list(folder);
     if (*earlier.path && !folder->overwrite && !folder->resume)
         return FAIL(BAD_INPUT, "%s is there already; choose another name, or pass --overwrite or --resume",
@@ -73,8 +61,11 @@ Status cleanup_check(Run *run) {
     return earlier_spare_inputs(folder, &run->task->job);
 }
 
-static Status remove_own(UNUSED const Path *folder, const char *name, void *context) {
-    return owners_remove(&((const Cleanup *)context)->owners, name);
+/* Removes a file if it is this job's. A context of Outputs narrows that to those. */
+static Status remove_own(const Path *folder, const char *name, void *visited) {
+    const Owners *owners = visited;
+    if (owners->context && !outputs_include(owners->context, name)) return OK;
+    return owners_find(owners, name) == THIS_JOB ? folder_remove(folder, name) : OK;
 }
 
 /* A damaged checkpoint stays for the user to look at, until the job has finished. */
@@ -84,8 +75,7 @@ Status cleanup_before_writing(Run *run) {
     TRY(comm_agree(run_comm(run), OK));
     Status status = OK;
     if (run_comm(run)->rank == 0 && (folder->resume || folder->ours))
-        status =
-            visit_files(&(Cleanup){.run = run}, folder, "!(!(" ANY_OUTPUT ")|" DAMAGED_NAME ")", remove_own);
+        status = owners_each(folder, "!(!(" ANY_OUTPUT ")|" DAMAGED_NAME ")", remove_own, NULL);
     else if (run_comm(run)->rank == 0 && folder->overwrite)
         status = earlier_set_aside(folder);
     TRY(comm_agree(run_comm(run), status));
@@ -97,19 +87,14 @@ Status cleanup_before_writing(Run *run) {
 Status cleanup_finish(const Folder *folder) {
     static const char *const names[] = {DAMAGED_NAME, VALUES_NAME, PREVIOUS_NAME, CHECKPOINT_NAME};
     for (size_t k = 0; k < sizeof names / sizeof *names; ++k)
-        TRY(owners_remove(&(Owners){.folder = folder}, names[k]));
+        TRY(remove_own(&folder->path, names[k], &(Owners){.folder = folder}));
     TRY(folder_remove(&folder->path, JOURNAL_NAME));
     return earlier_remove(folder);
 }
 
-static Status remove_later(const Path *folder, const char *name, void *context) {
-    return outputs_include(&((const Cleanup *)context)->outputs, name) ? remove_own(folder, name, context)
-                                                                       : OK;
-}
-
 Status cleanup_later_steps(const Run *run) {
-    Cleanup self = {.outputs = outputs_of(&run->task->plan)};
-    ++self.outputs.first;
-    self.outputs.last = INT64_MAX;
-    return visit_files(&self, run->folder, "@(frame_+([0-9]).png|snapshot_+([0-9]).h5)", remove_later);
+    Outputs later = outputs_of(&run->task->plan);
+    ++later.first;
+    later.last = INT64_MAX;
+    return owners_each(run->folder, "@(frame_+([0-9]).png|snapshot_+([0-9]).h5)", remove_own, &later);
 }

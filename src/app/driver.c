@@ -1,5 +1,6 @@
 #include "app/driver.h"
-#include "app/stages.h"
+#include "app/run.h"
+#include "base/clock.h"
 #include "io/folder/earlier.h"
 #include "simulation/report.h"
 #include "simulation/setup.h"
@@ -27,19 +28,12 @@ static Status save_input(const Options *options, const Task *task, Comm *world) 
     return OK;
 }
 
-static Status check(const Task *task, Comm *world) {
-    TRY(comm_agree(world, task_validate(task, world)));
-    job_print_warnings(&task->job);
-    log_info("The parameters and arrays are valid.");
-    return OK;
-}
-
 /* A long job's input may be gone by its first checkpoint. A short one's checksum is taken as it is read. */
 static Status note_arrays(Run *run) {
     Task *task = run->task;
     if (task->workload->stepping || task->workload->streaming->solve || isfinite(run->options->max_walltime))
-        return run_identify(run, run_comm(run));
-    for (int k = 0; run->identity.lines && task->workload->fields[k].name; ++k)
+        return identity_finish(run, run_comm(run));
+    for (int k = 0; !run->identified && task->workload->fields[k].name; ++k)
         TRY(POOL_ALLOCATE(&task->job.pool, task->arrays[k].digest, 1));
     return OK;
 }
@@ -51,9 +45,10 @@ static Status run_on_team(Simulation *simulation, void *context) {
     Span span = span_begin(simulation, "checksums");
     TRY(span_end(simulation, span, PHASE_FILES, note_arrays(run)));
     TRY(simulation_load(simulation));
-    double state_bytes = state ? (double)state->total * state->record_bytes : 0;
-    run->watch = watch_start(run->options, simulation->placement.start,
-                             fmax(simulation->timing.seconds[PHASE_FILES] - before, state_bytes / disk_rate));
+    double state_bytes = state ? (double)state->total * state->record_bytes : 0, now = clock_now();
+    double guess = fmax(simulation->timing.seconds[PHASE_FILES] - before, state_bytes / disk_rate);
+    run->watch = (Watch){
+        .last_checkpoint = now, .last_point = now, .last_look = -INFINITY, .checkpoint_seconds = guess};
     TRY(state ? run_steps(run) : run_batches(run));
     if (run_comm(run)->rank == 0) TRY(cleanup_finish(run->folder));
     return report_table(simulation);
@@ -66,12 +61,21 @@ static Status plan(Run *run, Comm *world) {
     if (world->rank == 0) simulation->resources.disk = folder_free_bytes(run->folder);
     TRY(comm_broadcast(world, &simulation->resources.disk, sizeof simulation->resources.disk, 0));
     TRY(simulation_plan(simulation));
-    return identity_begin(&run->identity, run->task);
+    return identity_begin(run);
 }
 
 static Status check_folder(Run *run, Comm *world) {
-    if (run->options->resume) TRY(run_identify(run, world));
+    if (run->options->resume) TRY(identity_finish(run, world));
     return comm_agree(world, world->rank == 0 ? cleanup_check(run) : OK);
+}
+
+static Status check(Run *run, Comm *world) {
+    TRY(check_folder(run, world));
+    TRY(simulation_divide(run->simulation));
+    TRY(comm_agree(world, task_validate(run->task, world)));
+    job_print_warnings(&run->task->job);
+    log_info("The parameters and arrays are valid.");
+    return OK;
 }
 
 static Status act(Run *run, Comm *world) {
@@ -83,11 +87,7 @@ static Status act(Run *run, Comm *world) {
     TRY(plan(run, world));
     if (options->action == ACTION_SAVE_INPUT) return save_input(options, run->task, world);
     if (world->rank == 0 && first) TRY(folder_check(folder, &run->task->job));
-    if (options->action == ACTION_CHECK) {
-        TRY(check_folder(run, world));
-        TRY(simulation_divide(run->simulation));
-        return check(run->task, world);
-    }
+    if (options->action == ACTION_CHECK) return check(run, world);
     if (first) TRY(folder_claim(folder, world));
     if (first && world->rank == 0) TRY(earlier_mend(folder));
     if (options->resume || folder->ours) TRY(resume_find(run, &finished));
@@ -105,7 +105,7 @@ static Status act(Run *run, Comm *world) {
 static Status attempt(Simulation *simulation, void *given) {
     Run run = *(const Run *)given;
     Status status = act(&run, simulation->world);
-    identity_close(&run.identity);
+    pool_clear(&run.pool);
     job_close(&run.origin);
     return status;
 }

@@ -1,16 +1,18 @@
-#include "app/help.h"
+/* --help and --info, on standard output. */
+#include "app/options.h"
 #include "base/range.h"
+#include "simulation/setup.h"
 #include <ctype.h>
 #include <string.h>
 
-void help_general(void) {
+static void help_general(void) {
     puts("Usage: mpirun -np N simgpu-mpi [OPTION]... [INPUT.h5] [name=value]...\n\n"
          "A job is a workload, its parameters (root attributes of INPUT.h5) and its arrays (root datasets).\n"
          "name=value overrides the input, and is enough alone. An array can be name=FILE:/dataset.\n\n"
          "Workloads (see --help WORKLOAD):");
     for (int k = 0; workloads[k]; ++k) printf("  %-26s %s\n", workloads[k]->name, workloads[k]->summary);
     puts("\nOptions:");
-    options_print_help(stdout);
+    options_print_help();
     puts("\nA run prints its output folder. Exit status: 0 done, 1 failed while running, 2 bad input,\n75 "
          "stopped early with a checkpoint.");
 }
@@ -70,7 +72,7 @@ static void print_arrays(const char *heading, const Field *specs, bool results) 
     }
 }
 
-void help_workload(const Workload *workload) {
+static void help_workload(const Workload *workload) {
     printf("%s: %s\n\n  simgpu-mpi %s\n\nParameters, with their defaults:\n", workload->name,
            workload->summary, workload->example);
     for (const Parameter *row = workload->parameters; row->name; ++row)
@@ -79,7 +81,23 @@ void help_workload(const Workload *workload) {
     print_arrays("Arrays that the result adds", workload->fields, true);
 }
 
-void help_info(const Simulation *simulation) {
+/* An agent model adds rows to the tables, so with assignments the job is opened as far as that. */
+static Status show_help(Simulation *simulation, void *options) {
+    const JobSource *source = &((const Options *)options)->job;
+    Task *task = &simulation->task;
+    TRY(job_open(&task->job, NULL, source->assignments, source->assignment_count));
+    task->job.only_help = true;
+    const Entry *named = job_find(&task->job, "workload");
+    if (source->input || named)
+        TRY(workload_find(source->input ? source->input : named->text, &task->workload));
+    if (task->workload && source->assignment_count) TRY(task_extend(task, &simulation->device));
+    if (simulation->world->rank == 0) task->workload ? help_workload(task->workload) : help_general();
+    return OK;
+}
+
+static Status show_info(Simulation *simulation, UNUSED void *options) {
+    TRY(simulation_survey(simulation, true));
+    if (simulation->world->rank != 0) return OK;
     const Backend *module = simulation->placement.machine->module;
     char mpi[MPI_MAX_LIBRARY_VERSION_STRING];
     int length = 0;
@@ -101,4 +119,20 @@ void help_info(const Simulation *simulation) {
                label_bytes(member->budget).text, member->why_no_gpu[0] ? "; no GPU: " : "",
                member->why_no_gpu);
     }
+    return OK;
+}
+
+/* Only a model's help needs a GPU. */
+Status help_show(Options options, Comm *world) {
+    Machine machine;
+    if (options.action == ACTION_HELP && !options.job.assignment_count)
+        options.settings.backend = BACKEND_CPU;
+    Simulation simulation = {.placement = {.machine = &machine, .settings = options.settings}};
+    Status status = machine_open(&machine, &options.settings, world->data);
+    if (status == OK)
+        status =
+            simulation_attempt(&simulation, options.action == ACTION_HELP ? show_help : show_info, &options);
+    simulation_close(&simulation);
+    machine_close(&machine);
+    return status;
 }

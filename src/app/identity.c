@@ -1,55 +1,49 @@
-#include "app/identity.h"
+/* What makes a job the same job: a line `name=value` for each parameter, with a checksum for each array and
+ * long text. Outputs hold it as /run `job`, so that --resume can tell, and name the difference. */
+#include "app/run.h"
 #include "math/digest.h"
-#include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 
 #define CHECKSUM "checksum "
 
-static void print_text(FILE *lines, const char *text) {
-    if (strlen(text) < 64 && !strchr(text, '\n')) {
-        fputs(text, lines);
-        return;
-    }
+static Label text_label(const char *text) {
+    if (strlen(text) < 64 && !strchr(text, '\n')) return label_print("%s", text);
     uint64_t sum = 0;
     for (int64_t k = 0; text[k]; ++k) sum += digest_word((unsigned char)text[k], k);
-    fprintf(lines, CHECKSUM "%016" PRIx64, sum);
+    return label_print(CHECKSUM "%016" PRIx64, sum);
 }
 
-static void print_value(FILE *lines, const Parameter *parameter, const void *field) {
+static Status add_parameter(Run *run, const Parameter *parameter, const void *field) {
     const List *list = field;
+    char items[LIST_CAPACITY * sizeof(Label)] = "";
+    Label value = {""};
     switch (parameter->kind) {
-    case PARAMETER_REAL: fputs(label_number(*(const double *)field).text, lines); break;
-    case PARAMETER_INTEGER: fprintf(lines, "%" PRId64, *(const int64_t *)field); break;
-    case PARAMETER_CHOICE: fputs(choice_name(parameter->choices, *(const int *)field).text, lines); break;
-    case PARAMETER_TEXT: print_text(lines, *(const char *const *)field); break;
-    case PARAMETER_FLAG: fputs(*(const bool *)field ? "true" : "false", lines); break;
+    case PARAMETER_REAL: value = label_number(*(const double *)field); break;
+    case PARAMETER_INTEGER: value = label_print("%" PRId64, *(const int64_t *)field); break;
+    case PARAMETER_CHOICE: value = choice_name(parameter->choices, *(const int *)field); break;
+    case PARAMETER_TEXT: value = text_label(*(const char *const *)field); break;
+    case PARAMETER_FLAG: value = choice_name("false|true", *(const bool *)field); break;
     case PARAMETER_LIST:
         for (int k = 0; k < list->count; ++k)
-            fprintf(lines, "%s%s", k ? "," : "", label_number(list->values[k]).text);
+            text_append(items, sizeof items, "%s%s", k ? "," : "", label_number(list->values[k]).text);
     }
+    return pool_print(&run->pool, &run->identity, "%s%s=%s%s\n", run->identity, parameter->name, value.text,
+                      items);
 }
 
 /* A file's name does not count, but what was read from it. */
-Status identity_begin(Identity *identity, const Task *task) {
-    const Workload *workload = task->workload;
-    const void *config = task->self;
-    identity->chosen = task->plan.chosen;
-    identity->lines = open_memstream(&identity->text, &identity->length);
-    if (!identity->lines) return FAIL(FAILED, "the host is out of memory");
-    fprintf(identity->lines, "workload=%s\n", workload->name);
-    for (const Parameter *row = workload->parameters; row->name; ++row) {
-        if (row->incidental || (row->transient && row->kind == PARAMETER_TEXT) ||
-            !parameter_has_value(row, config))
-            continue;
-        fprintf(identity->lines, "%s=", row->name);
-        print_value(identity->lines, row, parameter_value(row, config));
-        fputc('\n', identity->lines);
-    }
+Status identity_begin(Run *run) {
+    const Task *task = run->task;
+    run->folder->chosen = task->plan.chosen;
+    TRY(pool_print(&run->pool, &run->identity, "workload=%s\n", task->workload->name));
+    for (const Parameter *row = task->workload->parameters; row->name; ++row)
+        if (!row->incidental && !(row->transient && row->kind == PARAMETER_TEXT) &&
+            parameter_has_value(row, task->self))
+            TRY(add_parameter(run, row, parameter_value(row, task->self)));
     return OK;
 }
 
-static Status add_array(Identity *identity, const char *name, Array *array, Comm *comm) {
+static Status add_array(Run *run, const char *name, Array *array, Comm *comm) {
     Digest digest = array->digest ? *array->digest : (Digest){0};
     TRY(comm_reduce(comm, &digest.rows, 1, MPI_INT64_T, MPI_SUM));
     if (digest.rows != array->rows) {
@@ -64,24 +58,18 @@ static Status add_array(Identity *identity, const char *name, Array *array, Comm
     Label shape = array->spec->columns <= ANY_SHAPE
                       ? array_shape_label(array)
                       : label_print("[%" PRId64 ",%d]", array->rows, array->columns);
-    fprintf(identity->lines, "%s=" CHECKSUM "%016" PRIx64 " of %s\n", name, digest.sum, shape.text);
+    return pool_print(&run->pool, &run->identity, "%s%s=" CHECKSUM "%016" PRIx64 " of %s\n", run->identity,
+                      name, digest.sum, shape.text);
+}
+
+Status identity_finish(Run *run, Comm *comm) {
+    Task *task = run->task;
+    for (int k = 0; !run->identified && task->workload->fields[k].name; ++k)
+        if (array_given(&task->arrays[k]) && !task->arrays[k].generated)
+            TRY(add_array(run, task->workload->fields[k].name, &task->arrays[k], comm));
+    run->identified = true;
+    run->folder->job = manifest_job(run->identity, run->folder->chosen);
     return OK;
-}
-
-Status identity_finish(Identity *identity, const Workload *workload, Array *arrays, Comm *comm) {
-    if (!identity->lines) return OK;
-    for (int k = 0; workload->fields[k].name; ++k)
-        if (array_given(&arrays[k]) && !arrays[k].generated)
-            TRY(add_array(identity, workload->fields[k].name, &arrays[k], comm));
-    int failed = fclose(identity->lines);
-    identity->lines = NULL;
-    return failed ? FAIL(FAILED, "the host is out of memory") : OK;
-}
-
-void identity_close(Identity *identity) {
-    if (identity->lines) fclose(identity->lines);
-    free(identity->text);
-    *identity = (Identity){0};
 }
 
 static const char *next_line(const char *line) {
@@ -96,8 +84,8 @@ static const char *same_name_in(const char *text, const char *line) {
 }
 
 /* A line of the first that the second does not have, or "". */
-static const char *first_difference(const Identity *identity, const char *text, const char *other) {
-    Label chosen = label_print("%s=", identity->chosen ? identity->chosen : "");
+static const char *first_difference(const Folder *folder, const char *text, const char *other) {
+    Label chosen = label_print("%s=", folder->chosen ? folder->chosen : "");
     while (*text && (strncmp(text, chosen.text, strlen(chosen.text)) == 0 ||
                      strncmp(text, same_name_in(other, text), next_line(text) - text) == 0))
         text = next_line(text);
@@ -110,7 +98,7 @@ static Label value_label(const char *line) {
     return label_print("%.*s", (int)strcspn(line, "\n"), line);
 }
 
-Status identity_compare(const Identity *identity, Job *file) {
+Status identity_compare(const Run *run, Job *file) {
     SCOPED_HID attribute = H5Aopen_by_name(file->file, "run", "job", H5P_DEFAULT, H5P_DEFAULT);
     const char *held = NULL;
     if (attribute < 0)
@@ -119,11 +107,11 @@ Status identity_compare(const Identity *identity, Job *file) {
                     "another folder",
                     file->path);
     TRY(hdf5_text(&file->pool, attribute, file->path, &held));
-    const char *line = first_difference(identity, identity->text, held);
-    if (!*line) line = first_difference(identity, held, identity->text);
+    const char *line = first_difference(run->folder, run->identity, held);
+    if (!*line) line = first_difference(run->folder, held, run->identity);
     if (!*line) return OK;
     Label there = value_label(same_name_in(held, line)),
-          here = value_label(same_name_in(identity->text, line));
+          here = value_label(same_name_in(run->identity, line));
     char difference[256] = "has other contents";
     if (!strstr(there.text, CHECKSUM) || !strstr(here.text, CHECKSUM))
         snprintf(difference, sizeof difference, "is %s there, and %s here", there.text, here.text);

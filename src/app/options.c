@@ -57,11 +57,11 @@ static const OptionRow table[] = {
 /* getopt knows an option by its letter, or else by its row counted from NO_LETTER. */
 enum { OPTIONS = sizeof table / sizeof *table, NO_LETTER = 256 };
 
-void options_print_help(FILE *out) {
+void options_print_help(void) {
     for (const OptionRow *row = table; row < table + OPTIONS; ++row) {
         Label usage = label_print("%s--%s %s", row->letter ? label_print("-%c, ", row->letter).text : "",
                                   row->name, row->argument ? row->argument : "");
-        fprintf(out, "  %-26s %s\n", usage.text, row->help);
+        printf("  %-26s %s\n", usage.text, row->help);
     }
 }
 

@@ -22,4 +22,6 @@ LOCAL Status options_parse(Options *options, int argc, char **argv);
 /* The same for the library: with no program's name, and no action that prints. */
 LOCAL Status options_from_words(int count, const char *const *words, Pool *pool, Options *options);
 
-LOCAL void options_print_help(FILE *out);
+LOCAL void options_print_help(void);
+/* Acts on --help or --info. */
+COLLECTIVE Status help_show(Options options, Comm *world);

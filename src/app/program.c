@@ -1,47 +1,45 @@
 #include "app/program.h"
 #include "app/driver.h"
-#include "app/help.h"
-#include "app/launcher.h"
-#include "app/watch.h"
+#include "app/run.h"
 #include "base/clock.h"
-#include "io/hdf5/hdf5.h"
-#include "simulation/setup.h"
 #include <signal.h>
 #include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
 
-static Status show_info(Simulation *simulation, UNUSED void *options) {
-    TRY(simulation_survey(simulation, true));
-    if (simulation->world->rank == 0) help_info(simulation);
-    return OK;
+/* The first that is set decides, since mpirun's processes may inherit srun's. An allocation's SLURM_NTASKS
+ * says nothing about this process. */
+static const struct {
+    const char *size, *rank;
+} launchers[] = {{"OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_RANK"},
+                 {"PMI_SIZE", "PMI_RANK"},
+                 {"MV2_COMM_WORLD_SIZE", "MV2_COMM_WORLD_RANK"},
+                 {"PALS_LOCAL_SIZE", "PALS_RANKID"},
+                 {"SLURM_STEP_NUM_TASKS", "SLURM_PROCID"}};
+
+static long number_in(const char *variable) {
+    const char *text = getenv(variable);
+    return text ? strtol(text, NULL, 10) : 0;
 }
 
-/* An agent model adds rows to the tables, so with assignments the job is opened as far as that. */
-static Status show_help(Simulation *simulation, void *options) {
-    const JobSource *source = &((const Options *)options)->job;
-    Task *task = &simulation->task;
-    TRY(job_open(&task->job, NULL, source->assignments, source->assignment_count));
-    task->job.only_help = true;
-    const Entry *named = job_find(&task->job, "workload");
-    if (source->input || named)
-        TRY(workload_find(source->input ? source->input : named->text, &task->workload));
-    if (task->workload && source->assignment_count) TRY(task_extend(task, &simulation->device));
-    if (simulation->world->rank == 0) task->workload ? help_workload(task->workload) : help_general();
-    return OK;
-}
-
-/* Only a model's help needs a GPU. */
-static Status show(Options options, Comm *world) {
-    Machine machine;
-    if (options.action == ACTION_HELP && !options.job.assignment_count)
-        options.settings.backend = BACKEND_CPU;
-    Simulation simulation = {.placement = {.machine = &machine, .settings = options.settings}};
-    Status status = machine_open(&machine, &options.settings, world->data);
-    if (status == OK)
-        status =
-            simulation_attempt(&simulation, options.action == ACTION_HELP ? show_help : show_info, &options);
-    simulation_close(&simulation);
-    machine_close(&machine);
-    return status;
+/* Under another library's launcher, each process takes itself for a whole job. This refuses that. */
+static Status check_launcher(const Comm *world) {
+    size_t k = 0, count = sizeof launchers / sizeof *launchers;
+    while (k < count && !getenv(launchers[k].size)) ++k;
+    bool in_a_shell = k + 1 == count && getenv("SLURM_PTY_PORT"); /* of srun --pty or salloc */
+    if (world->size > 1 || k == count || in_a_shell || number_in(launchers[k].size) < 2) return OK;
+    /* The launcher ends all when one fails, so the others let the first speak. */
+    if (number_in(launchers[k].rank) > 0) {
+        sleep(2);
+        exit(BAD_INPUT);
+    }
+    char library[MPI_MAX_LIBRARY_VERSION_STRING] = "";
+    MPI_Get_library_version(library, &(int){0});
+    return FAIL(BAD_INPUT,
+                "the launcher started %ld processes (%s), but MPI sees only this one, so each would run the "
+                "whole job; use the mpirun of %.*s, or srun with an --mpi that it supports. If they are "
+                "meant to be separate jobs, unset that variable",
+                number_in(launchers[k].size), launchers[k].size, (int)strcspn(library, ",\n"), library);
 }
 
 static Status run_job(const Options *options, Comm *world, double start) {
@@ -55,12 +53,12 @@ static Status run_job(const Options *options, Comm *world, double start) {
 
 static Status act(const Options *options, Comm *world, double start) {
     if (options->action != ACTION_RUN) watch_release_signals();
-    if (options->action < ACTION_HELP) TRY(launcher_check(world));
+    if (options->action < ACTION_HELP) TRY(check_launcher(world));
     switch (options->action) {
     case ACTION_VERSION:
         return world->rank == 0 && puts("simgpu-mpi " SIMGPU_VERSION) < 0 ? FAIL(FAILED, "cannot print") : OK;
     case ACTION_HELP:
-    case ACTION_INFO: return show(*options, world);
+    case ACTION_INFO: return help_show(*options, world);
     default: return run_job(options, world, start);
     }
 }

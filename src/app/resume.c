@@ -1,9 +1,7 @@
 /* Finding where a job left off in its folder. */
-#include "app/stages.h"
-#include "io/folder/owners.h"
+#include "app/run.h"
 #include "io/hdf5/checksum.h"
 #include "simulation/setup.h"
-#include <inttypes.h>
 #include <unistd.h>
 
 static Status exists(const Path *path, Comm *world, bool *there) {
@@ -29,7 +27,7 @@ static Status find_checkpoint(Run *run, bool *found) {
     static const char *const names[] = {CHECKPOINT_NAME, PREVIOUS_NAME};
     Comm *world = run->simulation->world;
     for (int k = 0; k < 2 && !*found; ++k) {
-        run->origin_path = folder_file(&run->folder->path, "%s", names[k]);
+        run->origin_path = folder_file(&run->folder->path, names[k]);
         bool there = false;
         TRY(exists(&run->origin_path, world, &there));
         if (there) folder_refresh(&run->folder->path);
@@ -92,14 +90,14 @@ static Status resume_steps(Run *run, bool *finished) {
 
 Status resume_find(Run *run, bool *finished) {
     Comm *world = run->simulation->world;
-    TRY(run_identify(run, world));
+    TRY(identity_finish(run, world));
     run->origin_path = folder_file(&run->folder->path, RESULT_NAME);
     TRY(exists(&run->origin_path, world, finished));
     run->resumes = run->extends = *finished;
     TRY(find_checkpoint(run, &run->resumes));
     if (!run->resumes) return OK;
     TRY(job_open(&run->origin, run->origin_path.path, NULL, 0));
-    return comm_agree(world, identity_compare(&run->identity, &run->origin));
+    return comm_agree(world, identity_compare(run, &run->origin));
 }
 
 Status resume_take_up(Run *run, bool *finished) {

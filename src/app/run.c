@@ -1,58 +1,45 @@
+/* The HDF5 outputs of a job in a folder. */
 #include "app/run.h"
-#include "io/folder/owners.h"
+#include "base/clock.h"
 #include "simulation/report.h"
 
-Status run_ask(Run *run, SafePoint point, Verdict *verdict) {
-    Status status = run->caller ? run->caller->pause(run->caller->context, point) : OK;
-    run->watch.cancelled |= status == STOPPED;
-    *verdict = (Verdict){0};
-    return point.gained ? watch_ask(&run->watch, run->folder, run_comm(run), verdict) : OK;
-}
-
 Status run_open_output(Run *run, const char *name, Output *output) {
-    return output_open(output, run_comm(run), folder_file(&run->folder->path, "%s", name).path);
+    return output_open(output, run_comm(run), folder_file(&run->folder->path, name).path);
 }
 
-Status run_identify(Run *run, Comm *comm) {
-    TRY(identity_finish(&run->identity, run->task->workload, run->task->arrays, comm));
-    run->folder->chosen = run->identity.chosen;
-    run->folder->job = manifest_job(run->identity.text, run->identity.chosen);
-    return OK;
-}
+typedef enum { SNAPSHOT, CHECKPOINT, RESULT } Kind;
 
-static Status describe(Run *run, Output *output) {
-    TRY(run_identify(run, output->comm));
-    TRY(task_describe(run->task, output));
-    TRY(output_text(output, "run", "job", run->identity.text));
-    return output->comm->rank == 0 ? owners_allow(run->folder, output->shared.name) : OK;
-}
-
-static Status describe_with_files(Run *run, Output *output, bool finished) {
+/* A snapshot lists no files. */
+static Status describe(Run *run, Output *output, Kind kind) {
     const char *files = "";
-    TRY(describe(run, output));
-    if (output->comm->rank == 0) TRY(owners_list(run->folder, finished, &output->pool, &files));
+    bool speaks = output->comm->rank == 0;
+    TRY(identity_finish(run, output->comm));
+    TRY(task_describe(run->task, output));
+    TRY(output_text(output, "run", "job", run->identity));
+    if (speaks) TRY(owners_allow(run->folder, output->shared.name));
+    if (speaks && kind != SNAPSHOT) TRY(owners_list(run->folder, kind == RESULT, &output->pool, &files));
     return output_text(output, "run", "files", files);
 }
 
 Status run_close_snapshot(Run *run, Output *output, Status status) {
-    if (status == OK) status = describe(run, output);
-    return output_close(output, status == OK ? output_text(output, "run", "files", "") : status);
+    return output_close(output, status == OK ? describe(run, output, SNAPSHOT) : status);
 }
 
 Status run_close_checkpoint(Run *run, Output *output, Status status) {
     Span span = span_begin(run->simulation, "close");
-    if (status == OK) status = describe_with_files(run, output, false);
+    if (status == OK) status = describe(run, output, CHECKPOINT);
     if (status == OK && output->comm->rank == 0) status = owners_allow(run->folder, PREVIOUS_NAME);
     output->previous = PREVIOUS_NAME;
     TRY(span_end(run->simulation, span, PHASE_FILES, output_close(output, status)));
-    watch_note_checkpoint(&run->watch);
+    run->watch.checkpoint_seconds = clock_now() - run->watch.last_point;
+    run->watch.last_checkpoint = run->watch.last_point += run->watch.checkpoint_seconds;
     log_detail("Wrote " CHECKPOINT_NAME ".");
     return OK;
 }
 
 Status run_close_result(Run *run, Output *output, Status status) {
     Span span = span_begin(run->simulation, "close");
-    if (status == OK) status = describe_with_files(run, output, true);
+    if (status == OK) status = describe(run, output, RESULT);
     if (status == OK) status = report_run(run->simulation, output);
     return span_end(run->simulation, span, PHASE_FILES, output_close(output, status));
 }

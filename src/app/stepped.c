@@ -1,21 +1,56 @@
 /* What a job that takes steps leaves in its folder: the series, frames, snapshots, checkpoints and the
  * result. */
-#include "app/progress.h"
-#include "app/series_csv.h"
-#include "app/stages.h"
-#include "io/folder/owners.h"
+#include "app/run.h"
 #include "io/hdf5/checksum.h"
+#include "io/hdf5/dataset.h"
 #include "io/pictures/xdmf.h"
+#include <errno.h>
 #include <fcntl.h>
+#include <string.h>
 #include <unistd.h>
 
 typedef struct {
     Run *run;
     bool speaks; /* this rank writes the files that are not HDF5 */
-    SeriesCsv csv;
+    FILE *csv;
+    int64_t csv_rows, csv_bytes; /* of its complete lines */
     Xdmf xdmf;
-    ProgressBar progress;
 } Records;
+
+static Status end_csv_line(Records *self) {
+    if (self->csv && fputc('\n', self->csv) != EOF && fflush(self->csv) == 0) {
+        self->csv_bytes = ftello(self->csv);
+        return OK;
+    }
+    Path path = folder_file(&self->run->folder->path, SERIES_NAME);
+    Status status = FAIL(FAILED, "cannot write %s: %s", path.path, strerror(errno));
+    /* Part of a row would read as wrong numbers. */
+    if (self->csv && ftruncate(fileno(self->csv), self->csv_bytes) != 0) unlink(path.path);
+    return status;
+}
+
+/* A vector has the columns NAME_x, NAME_y and NAME_z. The manifest knows the file by its first line. */
+static Status open_csv(Records *self) {
+    char header[SERIES_WIDTH_LIMIT * sizeof(Label)] = "step";
+    for (const SeriesColumn *column = self->run->simulation->series.columns; column->name; ++column)
+        for (int c = 0; c < column->width; ++c)
+            text_append(header, sizeof header, column->width > 1 ? ",%s_%c" : ",%s", column->name, 'x' + c);
+    TRY(owners_begin_file(self->run->folder, SERIES_NAME, header));
+    self->csv = fopen(folder_file(&self->run->folder->path, SERIES_NAME).path, "we");
+    if (self->csv) fputs(header, self->csv);
+    return end_csv_line(self);
+}
+
+static Status extend_csv(Records *self) {
+    const Series *series = &self->run->simulation->series;
+    for (; self->csv && self->csv_rows < series->count; ++self->csv_rows) {
+        const double *row = series->rows + self->csv_rows * (1 + series->width);
+        fprintf(self->csv, "%" PRId64, (int64_t)row[0]);
+        for (int k = 1; k <= series->width; ++k) fprintf(self->csv, ",%s", label_number(row[k]).text);
+        TRY(end_csv_line(self));
+    }
+    return OK;
+}
 
 static Status write_snapshot(Records *self, int64_t number) {
     const Task *task = self->run->task;
@@ -36,7 +71,7 @@ static Status write_snapshot(Records *self, int64_t number) {
 static Status write_due(Records *self) {
     const Task *task = self->run->task;
     const Schedule *schedule = task->plan.schedule;
-    TRY(series_csv_update(&self->csv, &self->run->simulation->series));
+    TRY(extend_csv(self));
     if (schedule_due(schedule->frame_every, schedule->step)) {
         Picture frame;
         TRY(task->workload->stepping->draw(task->self, &frame));
@@ -64,10 +99,13 @@ static Status save(Records *self, const char *name, Output *output) {
                     status == OK ? simulation_save_state(simulation, output) : status);
 }
 
+/* A job that stops notes its series in the journal, so that a later edit shows. */
 static Status write_checkpoint(Records *self, bool last) {
+    const Folder *folder = self->run->folder;
     Output output;
     TRY(run_close_checkpoint(self->run, &output, save(self, CHECKPOINT_NAME, &output)));
-    return last ? series_csv_vouch(&self->csv, self->run->folder) : OK;
+    if (!last || !self->csv) return OK;
+    return manifest_journal_file(folder, SERIES_NAME, folder_file(&folder->path, SERIES_NAME).path);
 }
 
 /* A run that has just been ruined keeps its state, in case the user accepts the error. */
@@ -77,10 +115,8 @@ static Status keep_ruin(void *context) {
 
 static Status pause_at(void *context, SafePoint point) {
     Records *self = context;
-    const Timing *timing = &self->run->simulation->timing;
     Verdict verdict;
-    progress_update(&self->progress, point.done, rate_of(timing->work, timing_seconds(timing)));
-    TRY(run_ask(self->run, point, &verdict));
+    TRY(watch_ask(self->run, point, &verdict));
     if (verdict.checkpoint) TRY(write_checkpoint(self, verdict.stop));
     return verdict.stop
                ? FAIL(STOPPED, "Stopped by %s, with a checkpoint at step %" PRId64, verdict.stop, point.done)
@@ -104,12 +140,12 @@ static Status demote_result(const Run *run) {
 /* One that the user has removed is left out. */
 static Status list_snapshot(Records *self, int64_t number) {
     const Plan *plan = &self->run->task->plan;
-    Path path = folder_file(&self->run->folder->path, SNAPSHOT_NAME, number);
+    Path path = folder_file(&self->run->folder->path, label_print(SNAPSHOT_NAME, number).text);
     Job snapshot;
     double time = (double)(number * plan->schedule->snapshot_every);
     bool found = job_open(&snapshot, path.path, NULL, 0) == OK &&
                  (!plan->time || job_real(&snapshot, "time", &time) == OK);
-    int64_t rows = found ? xdmf_count_vertices(snapshot.file) : 0;
+    int64_t rows = found ? dataset_count(snapshot.file, XDMF_VERTICES) : 0;
     job_close(&snapshot);
     return xdmf_add(&self->xdmf, NULL, number, time, rows);
 }
@@ -129,12 +165,11 @@ static Status restore_files(Records *self, int64_t first_step) {
  * and the new end needs one. */
 static Status restore(Records *self) {
     Run *run = self->run;
-    Series *series = &run->simulation->series;
     int64_t first_step = 0;
     if (run->extends) TRY(demote_result(run));
-    TRY(series_restore(series, &run->origin, run->task->plan.schedule->step, &first_step));
+    TRY(series_restore(&run->simulation->series, &run->origin, run->task->plan.schedule->step, &first_step));
     TRY(simulation_note_row(run->simulation));
-    TRY(series_csv_update(&self->csv, series));
+    TRY(extend_csv(self));
     return self->speaks ? restore_files(self, first_step) : OK;
 }
 
@@ -142,17 +177,16 @@ static Status begin(Records *self) {
     Run *run = self->run;
     TRY(cleanup_before_writing(run));
     job_print_warnings(&run->task->job);
-    if (self->speaks) TRY(series_csv_open(&self->csv, &run->simulation->series, run->folder));
+    if (self->speaks) TRY(open_csv(self));
     return run->resumes ? restore(self) : write_due(self);
 }
 
 static Status step_to_end(Records *self) {
     Simulation *simulation = self->run->simulation;
-    const Plan *plan = &simulation->task.plan;
     TRY(simulation_examine(simulation));
     Span span = span_begin(simulation, "record");
     TRY(span_end(simulation, span, PHASE_FILES, begin(self)));
-    self->progress = progress_start(plan->schedule->step, plan->schedule->steps, "step", plan->rate_unit);
+    watch_start_progress(&self->run->watch, simulation->task.plan.schedule->step);
     TRY(simulation_step(simulation,
                         &(Monitor){.context = self, .record = record, .ruin = keep_ruin, .pause = pause_at}));
     Output output;
@@ -163,9 +197,8 @@ Status run_steps(Run *run) {
     const Plan *plan = &run->task->plan;
     Records self = {.run = run,
                     .speaks = run_comm(run)->rank == 0,
-                    .xdmf = {.fields = plan->state->fields, .field_count = plan->shown}};
+                    .xdmf = {.pool = &run->pool, .fields = plan->state->fields, .field_count = plan->shown}};
     Status status = step_to_end(&self);
-    series_csv_close(&self.csv);
-    xdmf_close(&self.xdmf);
+    if (self.csv) fclose(self.csv);
     return status;
 }

@@ -1,7 +1,5 @@
 /* What a job that streams leaves in its folder. A checkpoint keeps the unfinished result beside it. */
-#include "app/progress.h"
-#include "app/stages.h"
-#include "io/folder/owners.h"
+#include "app/run.h"
 #include "io/hdf5/extents.h"
 #include <sys/random.h>
 
@@ -12,7 +10,6 @@ typedef struct {
     Output result;
     uint64_t marks[MARKS]; /* of the result's values, if they are kept */
     Extents written;
-    ProgressBar progress;
 } Streamer;
 
 static Status keep_values(Streamer *self) {
@@ -49,16 +46,14 @@ static Status pause_at(void *context, SafePoint point) {
     Run *run = self->run;
     const Timing *timing = &run->simulation->timing;
     Verdict verdict;
-    if (point.total)
-        progress_update(&self->progress, point.done, rate_of(timing->work, timing_seconds(timing)));
     /* The first checkpoint must read the rest of the input, for its checksum. */
-    if (point.total && run->identity.lines)
+    if (point.total && !run->identified)
         run->watch.checkpoint_seconds =
             timing->seconds[PHASE_FILES] * (double)point.total / (double)point.done;
-    TRY(run_ask(run, point, &verdict));
+    TRY(watch_ask(run, point, &verdict));
     if (!verdict.checkpoint) return OK;
     TRY(simulation_flush(run->simulation));
-    TRY(run_identify(run, run_comm(run)));
+    TRY(identity_finish(run, run_comm(run)));
     TRY(cleanup_before_writing(run));
     if (point.total) TRY(keep_values(self));
     Output output;
@@ -70,7 +65,7 @@ static Status pause_at(void *context, SafePoint point) {
 static Status write_views(Streamer *self) {
     Run *run = self->run;
     const Task *task = run->task;
-    TRY(run_identify(run, run_comm(run)));
+    TRY(identity_finish(run, run_comm(run)));
     TRY(cleanup_before_writing(run));
     if (!task->plan.views) return OK;
     TRY(shared_settle(&self->result.shared));
@@ -95,7 +90,7 @@ static Status fill_result(Streamer *self, bool reopens, const Monitor *monitor) 
     if (reopens && self->result.layout != self->marks[LAYOUT])
         return FAIL(FAILED, "this HDF5 library lays the result out otherwise than the one that began it; go "
                             "on with that one, or use --overwrite");
-    self->progress = progress_start(0, simulation->rounds.count, "batch", run->task->plan.rate_unit);
+    watch_start_progress(&run->watch, 0);
     TRY(simulation_stream(simulation, monitor));
     Span span = span_begin(simulation, "views");
     return span_end(simulation, span, PHASE_FILES, write_views(self));

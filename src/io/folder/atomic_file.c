@@ -5,10 +5,6 @@
 #include <string.h>
 #include <unistd.h>
 
-static Path temporary_in(const Path *folder) {
-    return folder_file(folder, TEMPORARY_PREFIX "%d", getpid());
-}
-
 static Status cannot_write(const char *path) {
     return FAIL(FAILED, "cannot write %s: %s", path, strerror(errno));
 }
@@ -23,23 +19,14 @@ static Status fill(const Path *temporary, const char *path, FileWriter *writer, 
     return status;
 }
 
-static Status name_or_remove(const Path *temporary, const char *path, Status status) {
-    if (status == OK && rename(temporary->path, path) != 0) status = cannot_write(path);
-    if (status != OK) unlink(temporary->path);
-    return status;
-}
-
-Status atomic_file_place(const Path *folder, const char *path, FileWriter *writer, const void *context) {
-    Path temporary = temporary_in(folder);
-    return name_or_remove(&temporary, path, fill(&temporary, path, writer, context));
-}
-
 Status atomic_file_write(const Folder *folder, const char *name, FileWriter *writer, const void *context) {
-    Path temporary = temporary_in(&folder->path), path = folder_file(&folder->path, "%s", name);
-    Proof proof;
+    Path temporary = folder_file(&folder->path, label_print(TEMPORARY_PREFIX "%d", getpid()).text);
+    Path path = folder_file(&folder->path, name);
     Status status = fill(&temporary, path.path, writer, context);
-    if (status == OK) status = owners_allow(folder, name);
-    if (status == OK) status = proof_of_file(&proof, temporary.path, name);
-    if (status == OK) status = manifest_journal(folder, proof);
-    return name_or_remove(&temporary, path.path, status);
+    bool is_output = !strchr(name, '/');
+    if (status == OK && is_output) status = owners_allow(folder, name);
+    if (status == OK && is_output) status = manifest_journal_file(folder, name, temporary.path);
+    if (status == OK && rename(temporary.path, path.path) != 0) status = cannot_write(path.path);
+    if (status != OK) unlink(temporary.path);
+    return status;
 }

@@ -6,8 +6,7 @@
 /* It need not report what the stream's error flag shows. */
 typedef Status FileWriter(FILE *file, const void *context);
 
-/* One of the job's outputs. It is noted in the manifest, and replaces no file but the job's own. */
+/* Unless it lies in a folder further down, it is one of the job's outputs: it is noted in the manifest, and
+ * replaces no file but the job's own. */
 LOCAL Status atomic_file_write(const Folder *folder, const char *name, FileWriter *writer,
                                const void *context);
-/* Any file below that folder. */
-LOCAL Status atomic_file_place(const Path *folder, const char *path, FileWriter *writer, const void *context);

@@ -17,7 +17,7 @@
 
 static bool measure(const Path *folder, Proof *proof) {
     struct stat about;
-    if (lstat(folder_file(folder, "%s", proof->name).path, &about) != 0) return false;
+    if (lstat(folder_file(folder, proof->name).path, &about) != 0) return false;
     proof->bytes = about.st_size;
     proof->sum = (uint64_t)about.st_mtim.tv_sec * 1000000000 + (uint64_t)about.st_mtim.tv_nsec;
     return true;
@@ -38,11 +38,11 @@ typedef struct Visit {
 
 static Status visit_one(const Path *folder, const char *name, void *context) {
     const Visit *visit = context;
-    Path aside = folder_file(folder, "%s", name), path = folder_file(&aside, "%s", visit->manifest);
+    Path aside = folder_file(folder, name), path = folder_file(&aside, visit->manifest);
     Manifest manifest = {0};
     bool found = manifest_add_file(&manifest, path.path) == OK && manifest.count;
     Status status = found ? visit->act(visit, &aside, &manifest) : OK;
-    manifest_close(&manifest);
+    free(manifest.proofs);
     return status;
 }
 
@@ -54,7 +54,7 @@ static Status visit_all(Visit *visit) {
 static Status move(const Visit *visit, const Path *aside, const Manifest *manifest) {
     const Path *folder = &visit->folder->path;
     for (const Proof *proof = manifest->proofs; proof < manifest->proofs + manifest->count; ++proof) {
-        Path from = folder_file(folder, "%s", proof->name), to = folder_file(aside, "%s", proof->name);
+        Path from = folder_file(folder, proof->name), to = folder_file(aside, proof->name);
         if (is_there(folder, proof) && link(from.path, to.path) != 0 && errno != EEXIST &&
             rename(from.path, to.path) != 0)
             return FAIL(FAILED, "cannot move %s to %s: %s", from.path, aside->path, strerror(errno));
@@ -79,17 +79,12 @@ static Status hand_over(const Visit *visit, const Path *aside, const Manifest *m
     return manifest_append(folder_file(aside, MOVED).path, &proof);
 }
 
-typedef struct {
-    Owners owners;
-    FILE *lines;
-} Listing;
-
-static Status list_if_ours(const Path *folder, const char *name, void *context) {
-    Listing *listing = context;
+static Status list_if_ours(const Path *folder, const char *name, void *visited) {
+    const Owners *owners = visited;
     Proof proof = proof_of_start("", name);
-    proof.job = listing->owners.folder->job;
-    if (owners_find(&listing->owners, name) >= OTHER_JOB && measure(folder, &proof))
-        proof_print(listing->lines, &proof);
+    proof.job = owners->folder->job;
+    if (owners_find(owners, name) >= OTHER_JOB && measure(folder, &proof))
+        proof_print(owners->context, &proof);
     return OK;
 }
 
@@ -102,9 +97,11 @@ static Status make_aside(const Folder *folder, const char *lines) {
     Path aside = folder_file(&folder->path, EARLIER);
     for (int number = 2; mkdir(aside.path, 0777) != 0; ++number) {
         if (errno != EEXIST) return FAIL(FAILED, "cannot make %s: %s", aside.path, strerror(errno));
-        if (rmdir(aside.path) != 0) aside = folder_file(&folder->path, EARLIER ".%d", number);
+        if (rmdir(aside.path) != 0)
+            aside = folder_file(&folder->path, label_print(EARLIER ".%d", number).text);
     }
-    Status status = atomic_file_place(&folder->path, folder_file(&aside, MOVING).path, write_text, lines);
+    Status status =
+        atomic_file_write(folder, label_print("%s/" MOVING, basename(aside.path)).text, write_text, lines);
     if (status != OK) rmdir(aside.path);
     return status;
 }
@@ -113,12 +110,10 @@ Status earlier_set_aside(const Folder *folder) {
     TRY(visit_all(&(Visit){.folder = folder, .act = hand_over, .manifest = MOVED}));
     char *lines = NULL;
     size_t length = 0;
-    Listing listing = {.lines = open_memstream(&lines, &length)};
-    if (!listing.lines) return FAIL(FAILED, "the host is out of memory");
-    Status status = owners_open(&listing.owners, folder);
-    if (status == OK) status = folder_each(&folder->path, ANY_OUTPUT, list_if_ours, &listing);
-    owners_close(&listing.owners);
-    fclose(listing.lines);
+    FILE *stream = open_memstream(&lines, &length);
+    if (!stream) return FAIL(FAILED, "the host is out of memory");
+    Status status = owners_each(folder, ANY_OUTPUT, list_if_ours, stream);
+    fclose(stream);
     if (status == OK && length) status = make_aside(folder, lines);
     free(lines);
     return status == OK ? earlier_mend(folder) : status;
@@ -126,7 +121,7 @@ Status earlier_set_aside(const Folder *folder) {
 
 static Status spare_inputs(const Visit *visit, const Path *aside, const Manifest *manifest) {
     for (const Proof *proof = manifest->proofs; proof < manifest->proofs + manifest->count; ++proof)
-        TRY(folder_spare_input(folder_file(aside, "%s", proof->name).path, visit->context));
+        TRY(folder_spare_input(folder_file(aside, proof->name).path, visit->context));
     return OK;
 }
 

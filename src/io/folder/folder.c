@@ -7,7 +7,6 @@
 #include <fnmatch.h>
 #include <libgen.h>
 #include <math.h>
-#include <stdarg.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
@@ -18,12 +17,7 @@
 
 enum { NAME_BYTES = 64 };
 
-Path folder_file(const Path *folder, const char *format, ...) {
-    char name[NAME_MAX + 1];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(name, sizeof name, format, arguments);
-    va_end(arguments);
+Path folder_file(const Path *folder, const char *name) {
     Path file = *folder;
     text_append(file.path, sizeof file.path, "/%s", name);
     return file;
@@ -59,11 +53,11 @@ Status folder_spare_input(const char *path, const Job *job) {
 }
 
 static Status spare_input(const Path *folder, const char *name, void *job) {
-    return folder_spare_input(folder_file(folder, "%s", name).path, job);
+    return folder_spare_input(folder_file(folder, name).path, job);
 }
 
 Status folder_remove(const Path *folder, const char *name) {
-    Path file = folder_file(folder, "%s", name);
+    Path file = folder_file(folder, name);
     if (unlink(file.path) == 0 || errno == ENOENT) return OK;
     return FAIL(BAD_INPUT, "cannot replace %s: %s", file.path, strerror(errno));
 }
@@ -82,8 +76,7 @@ static Path nearest_existing(const char *folder) {
 
 static Status add_size(const Path *folder, const char *name, void *total) {
     struct stat file;
-    if (stat(folder_file(folder, "%s", name).path, &file) == 0)
-        *(double *)total += 512.0 * (double)file.st_blocks;
+    if (stat(folder_file(folder, name).path, &file) == 0) *(double *)total += 512.0 * (double)file.st_blocks;
     return OK;
 }
 
@@ -176,7 +169,7 @@ static Status take(Folder *folder) {
 
 /* Opening a folder makes NFS ask its server. Any level may have been absent when this node last looked. */
 void folder_refresh(const Path *folder) {
-    Path path = folder_file(folder, "%s", "");
+    Path path = folder_file(folder, "");
     for (char *slash = path.path; slash; slash = strchr(slash + 1, '/')) {
         char rest = *slash;
         *slash = 0;

@@ -16,6 +16,10 @@
 #define FRAME_NAME "frame_%04" PRId64 ".png"
 #define LOCK_NAME "simgpu.lock"
 #define JOURNAL_NAME "simgpu.journal" /* of io/folder/manifest.h */
+/* Every name that any job may write, as a pattern for folder_each. */
+#define ANY_OUTPUT                                                                                    \
+    "@(" RESULT_NAME "|checkpoint?(_previous|_damaged).h5|" VALUES_NAME "|" SERIES_NAME "|" XDMF_NAME \
+    "|image.png|@(spectrum|smile|estimate).csv|estimate.png|frame_+([0-9]).png|snapshot_+([0-9]).h5)"
 
 typedef struct {
     char path[PATH_MAX];
@@ -52,7 +56,7 @@ LOCAL void folder_release(Folder *folder);
 /* Makes this node forget which files it has found absent there. */
 LOCAL void folder_refresh(const Path *folder);
 
-LOCAL Path folder_file(const Path *folder, const char *format, ...) PRINTF_LIKE(2);
+LOCAL Path folder_file(const Path *folder, const char *name);
 
 /* Visits the names that match a pattern of fnmatch, with its extensions. An absent folder has none. */
 typedef Status FolderVisit(const Path *folder, const char *name, void *context);

@@ -121,11 +121,6 @@ Slice manifest_find(const Manifest *manifest, const char *name) {
     return found;
 }
 
-void manifest_close(Manifest *manifest) {
-    free(manifest->proofs);
-    *manifest = (Manifest){0};
-}
-
 Status manifest_append(const char *path, const Proof *proof) {
     FILE *file = fopen(path, "ae");
     if (file) proof_print(file, proof);
@@ -139,6 +134,12 @@ Status manifest_append(const char *path, const Proof *proof) {
 Status manifest_journal(const Folder *folder, Proof proof) {
     proof.job = folder->job;
     return manifest_append(folder_file(&folder->path, JOURNAL_NAME).path, &proof);
+}
+
+Status manifest_journal_file(const Folder *folder, const char *name, const char *path) {
+    Proof proof;
+    TRY(proof_of_file(&proof, path, name));
+    return manifest_journal(folder, proof);
 }
 
 uint64_t manifest_job(const char *identity, const char *chosen) {

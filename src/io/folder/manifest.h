@@ -13,7 +13,7 @@ typedef struct {
     int64_t order;
 } Proof;
 
-/* A zeroed manifest is empty. */
+/* A zeroed manifest is empty. Its owner frees `proofs`. */
 typedef struct {
     Proof *proofs; /* by name, and then in the order in which they were added */
     int64_t count;
@@ -32,12 +32,12 @@ LOCAL Status manifest_add_text(Manifest *manifest, const char *text);
 LOCAL Status manifest_add_file(Manifest *manifest, const char *path);
 /* The proofs of one name. */
 LOCAL Slice manifest_find(const Manifest *manifest, const char *name);
-LOCAL void manifest_close(Manifest *manifest);
 
 /* Adds a line to the end of a file, and syncs it. */
 LOCAL Status manifest_append(const char *path, const Proof *proof);
 /* Adds a line for the folder's job to its journal. */
 LOCAL Status manifest_journal(const Folder *folder, Proof proof);
+LOCAL Status manifest_journal_file(const Folder *folder, const char *name, const char *path);
 
 /* The checksum that Folder holds as `job`. */
 LOCAL uint64_t manifest_job(const char *identity, const char *chosen);

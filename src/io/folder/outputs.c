@@ -1,5 +1,6 @@
-#include "io/folder/outputs.h"
+/* The names that a job writes in its folder. */
 #include "base/parameter.h"
+#include "io/folder/owners.h"
 #include "io/hdf5/dataset.h"
 #include <stdlib.h>
 #include <string.h>

@@ -47,7 +47,7 @@ static Owner owner_by_kind(const char *path) {
 }
 
 Owner owner_of_stamped(const Folder *folder, const char *name) {
-    Path path = folder_file(&folder->path, "%s", name);
+    Path path = folder_file(&folder->path, name);
     Owner owner = owner_by_kind(path.path);
     if (owner != THIS_JOB) return owner;
     ValuesHead head = {0};
@@ -74,7 +74,7 @@ bool owners_have_values(const Folder *folder, uint64_t token) {
 /* Takes the manifest from a file that this program wrote, and then returns STOPPED to end the search. */
 static Status read_stamped(const Path *folder, const char *name, void *context) {
     Owners *owners = context;
-    Path path = folder_file(folder, "%s", name);
+    Path path = folder_file(folder, name);
     if (owner_by_kind(path.path) != THIS_JOB) return OK;
     Job file;
     Owner owner = open_stamped(owners->folder, path.path, &file);
@@ -89,8 +89,9 @@ static Status read_stamped(const Path *folder, const char *name, void *context) 
     return status == OK && owner != STRANGER ? STOPPED : status;
 }
 
-/* A job of version 0.1.0 that was killed early has only its snapshots to show. */
-Status owners_open(Owners *owners, const Folder *folder) {
+/* Reads what the folder's result or checkpoint holds, and the journal. A job of version 0.1.0 that was killed
+ * early has only its snapshots to show. */
+static Status owners_open(Owners *owners, const Folder *folder) {
     static const char *const names[] = {RESULT_NAME, CHECKPOINT_NAME, PREVIOUS_NAME, DAMAGED_NAME};
     *owners = (Owners){.folder = folder, .alias = folder->job};
     Status status = OK;
@@ -104,8 +105,16 @@ Status owners_open(Owners *owners, const Folder *folder) {
     return OK;
 }
 
-void owners_close(Owners *owners) {
-    manifest_close(&owners->manifest);
+static void owners_close(const Owners *owners) {
+    free(owners->manifest.proofs);
+}
+#define SCOPED_OWNERS __attribute__((cleanup(owners_close))) Owners
+
+Status owners_each(const Folder *folder, const char *pattern, FolderVisit *visit, void *context) {
+    SCOPED_OWNERS owners = {0};
+    TRY(owners_open(&owners, folder));
+    owners.context = context;
+    return folder_each(&folder->path, pattern, visit, &owners);
 }
 
 /* Once a file has stopped growing, its start proves nothing. */
@@ -133,7 +142,7 @@ static bool is_old(const Owners *owners, const char *name, const char *path) {
 
 Owner owners_find(const Owners *owners, const char *name) {
     if (is_stamped(name)) return owner_of_stamped(owners->folder, name);
-    Path path = folder_file(&owners->folder->path, "%s", name);
+    Path path = folder_file(&owners->folder->path, name);
     Owner owner = owner_by_kind(path.path);
     if (owner != THIS_JOB) return owner;
     owner = owner_in_manifest(owners, name, path.path);
@@ -141,43 +150,46 @@ Owner owners_find(const Owners *owners, const char *name) {
 }
 
 Status owners_adopt(const Owners *owners, const char *name) {
-    Path path = folder_file(&owners->folder->path, "%s", name);
+    Path path = folder_file(&owners->folder->path, name);
     if (owners->old_owner != THIS_JOB || is_stamped(name) || !is_old(owners, name, path.path) ||
         owner_in_manifest(owners, name, path.path) == THIS_JOB)
         return OK;
-    Proof proof;
-    TRY(proof_of_file(&proof, path.path, name));
-    return manifest_journal(owners->folder, proof);
+    return manifest_journal_file(owners->folder, name, path.path);
 }
 
 Status owners_allow(const Folder *folder, const char *name) {
-    Path path = folder_file(&folder->path, "%s", name);
+    Path path = folder_file(&folder->path, name);
     if (owner_by_kind(path.path) == NOBODY) return OK;
-    Owners owners = {.folder = folder};
-    Status status = is_stamped(name) ? OK : owners_open(&owners, folder);
-    bool taken = status == OK && owners_find(&owners, name) != THIS_JOB;
-    owners_close(&owners);
-    if (!taken) return status;
+    SCOPED_OWNERS owners = {.folder = folder};
+    if (!is_stamped(name)) TRY(owners_open(&owners, folder));
+    if (owners_find(&owners, name) == THIS_JOB) return OK;
     return FAIL(FAILED, "%s is in the way, and this job did not write it; move it, and go on with --resume",
                 path.path);
 }
 
-Status owners_remove(const Owners *owners, const char *name) {
-    return owners_find(owners, name) == THIS_JOB ? folder_remove(&owners->folder->path, name) : OK;
+Status owners_begin_file(const Folder *folder, const char *name, const char *start) {
+    SCOPED_OWNERS owners = {0};
+    TRY(owners_allow(folder, name));
+    TRY(owners_open(&owners, folder));
+    Proof proof = proof_of_start(start, name);
+    Slice found = manifest_find(&owners.manifest, name);
+    const Proof *last = found.count ? &owners.manifest.proofs[found.first + found.count - 1] : NULL;
+    bool noted = last && last->growing && last->sum == proof.sum && last->job == folder->job;
+    return noted ? OK : manifest_journal(folder, proof);
 }
 
 /* The newest line of each name stands for the file. */
-static Status print_own(const Owners *owners, bool finished, FILE *lines) {
-    const Manifest *manifest = &owners->manifest;
-    for (int64_t k = 0; k < manifest->count; ++k) {
-        Proof proof = manifest->proofs[k];
-        if (proof.job != owners->folder->job ||
-            (k + 1 < manifest->count && strcmp(proof.name, manifest->proofs[k + 1].name) == 0))
-            continue;
-        Path path = folder_file(&owners->folder->path, "%s", proof.name);
-        if (finished && proof.growing && proof_holds(&proof, path.path))
-            TRY(proof_of_file(&proof, path.path, manifest->proofs[k].name));
-        proof.job = owners->folder->job;
+static Status print_own(const Folder *folder, bool finished, FILE *lines) {
+    SCOPED_OWNERS owners = {0};
+    TRY(owners_open(&owners, folder));
+    const Proof *end = owners.manifest.proofs + owners.manifest.count;
+    for (const Proof *line = owners.manifest.proofs; line < end; ++line) {
+        if (line->job != folder->job || (line + 1 < end && strcmp(line->name, line[1].name) == 0)) continue;
+        Proof proof = *line;
+        Path path = folder_file(&folder->path, line->name);
+        if (finished && line->growing && proof_holds(line, path.path))
+            TRY(proof_of_file(&proof, path.path, line->name));
+        proof.job = folder->job;
         proof_print(lines, &proof);
     }
     return OK;
@@ -187,10 +199,7 @@ Status owners_list(const Folder *folder, bool finished, Pool *pool, const char *
     char *printed = NULL;
     FILE *lines = open_memstream(&printed, &(size_t){0});
     if (!lines) return FAIL(FAILED, "the host is out of memory");
-    Owners owners;
-    Status status = owners_open(&owners, folder);
-    if (status == OK) status = print_own(&owners, finished, lines);
-    owners_close(&owners);
+    Status status = print_own(folder, finished, lines);
     fclose(lines);
     *text = printed;
     TRY(pool_defer(pool, free, printed));

@@ -2,7 +2,17 @@
  * other must match a line of the manifest. All of it is for one rank. */
 #pragma once
 #include "io/folder/manifest.h"
-#include "io/folder/outputs.h"
+
+/* What a job writes in its folder. */
+typedef struct {
+    bool steps, xdmf;
+    int64_t first, last, snapshot_every, frame_every; /* steps */
+    const char *views; /* other pictures and tables, as "first|second"; or NULL */
+} Outputs;
+
+LOCAL bool outputs_include(const Outputs *outputs, const char *name);
+/* Those of the job in a result, a checkpoint or a snapshot of version 0.1.0, which kept no manifest. */
+LOCAL Outputs outputs_of_old_job(Job *file);
 
 typedef enum { NOBODY /* there is no such file */, STRANGER, OTHER_JOB, THIS_JOB } Owner;
 
@@ -12,11 +22,11 @@ typedef struct {
     uint64_t alias; /* the job's checksum in an earlier run, which may have named what is now chosen */
     Outputs old;    /* that a job of version 0.1.0 would have written */
     Owner old_owner;
+    void *context; /* of owners_each */
 } Owners;
 
-/* Reads what the folder's result or checkpoint holds, and the journal. Close it even if this fails. */
-LOCAL Status owners_open(Owners *owners, const Folder *folder);
-LOCAL void owners_close(Owners *owners);
+/* The same as folder_each, but each visit is given the folder's Owners, which hold the context. */
+LOCAL Status owners_each(const Folder *folder, const char *pattern, FolderVisit *visit, void *context);
 LOCAL Owner owners_find(const Owners *owners, const char *name);
 
 /* Notes a file of this job's in the journal, if it has only its name to show. */
@@ -26,8 +36,8 @@ LOCAL Status owners_adopt(const Owners *owners, const char *name);
 LOCAL Owner owner_of_stamped(const Folder *folder, const char *name);
 /* Refuses to write a name that some other file has taken. */
 LOCAL Status owners_allow(const Folder *folder, const char *name);
-/* Removes a file if it is this job's. */
-LOCAL Status owners_remove(const Owners *owners, const char *name);
+/* The same, and notes that a file which is going to grow will start with this text. */
+LOCAL Status owners_begin_file(const Folder *folder, const char *name, const char *start);
 /* The lines of this job's files. Those of a `finished` one grow no more. */
 LOCAL Status owners_list(const Folder *folder, bool finished, Pool *pool, const char **text);
 

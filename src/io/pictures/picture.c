@@ -1,6 +1,5 @@
 #include "io/pictures/picture.h"
 #include "io/folder/atomic_file.h"
-#include <errno.h>
 #include <math.h>
 #include <png.h>
 #include <string.h>
@@ -31,14 +30,8 @@ static double on_scale(const Picture *picture, double value) {
     return picture->linear ? value : log(value);
 }
 
-typedef struct {
-    const Picture *picture;
-    Path path; /* for messages */
-} Painting;
-
 static Status write_png(FILE *file, const void *context) {
-    const Painting *painting = context;
-    const Picture *picture = painting->picture;
+    const Picture *picture = context;
     png_byte palette[SHADES][3], *colours = NULL;
     for (int k = 0; k < SHADES; ++k) shade((double)k / (SHADES - 1), palette[k]);
     SCOPED_POOL pool = {0};
@@ -56,11 +49,11 @@ static Status write_png(FILE *file, const void *context) {
                        .format = PNG_FORMAT_RGB,
                        .flags = PNG_IMAGE_FLAG_FAST};
     /* A negative stride puts the first row at the bottom. */
-    if (png_image_write_to_stdio(&image, file, 0, colours, -3 * picture->width, NULL)) return OK;
-    return FAIL(FAILED, "cannot write %s: %s", painting->path.path, strerror(errno));
+    if (png_image_write_to_stdio(&image, file, 0, colours, -3 * picture->width, NULL) || ferror(file))
+        return OK;
+    return FAIL(FAILED, "cannot write a picture: %s", image.message);
 }
 
 Status picture_write(const Picture *picture, const Folder *folder, const char *name) {
-    Painting painting = {picture, folder_file(&folder->path, "%s", name)};
-    return atomic_file_write(folder, name, write_png, &painting);
+    return atomic_file_write(folder, name, write_png, picture);
 }

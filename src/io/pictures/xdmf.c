@@ -1,19 +1,14 @@
 #include "io/pictures/xdmf.h"
 #include "io/arrays/sequence.h"
 #include "io/folder/atomic_file.h"
-#include "io/hdf5/dataset.h"
 #include <string.h>
 
-static const Field vertices = {FIELD("xdmf/vertices", 1), .element = ELEMENT_I64};
+static const Field vertices = {FIELD(XDMF_VERTICES, 1), .element = ELEMENT_I64};
 
 Status xdmf_write_vertices(Output *snapshot, int64_t rows) {
     TRY(output_group(snapshot, "xdmf"));
     Array numbers = array_of_sequence(&vertices, rows, &(Sequence){0, 1});
     return output_copy(snapshot, vertices.name, &numbers);
-}
-
-int64_t xdmf_count_vertices(hid_t snapshot) {
-    return dataset_count(snapshot, vertices.name);
 }
 
 static void print_escaped(FILE *file, const char *text) {
@@ -73,7 +68,7 @@ static Status print_all(FILE *file, const void *context) {
 Status xdmf_add(Xdmf *xdmf, const Folder *folder, int64_t number, double time, int64_t rows) {
     if (!rows) return OK; /* readers fail on an empty grid */
     XdmfSnapshot *snapshot = NULL;
-    TRY(POOL_ALLOCATE(&xdmf->pool, snapshot, 1));
+    TRY(POOL_ALLOCATE(xdmf->pool, snapshot, 1));
     *snapshot = (XdmfSnapshot){.number = number, .rows = rows, .time = time, .next = NULL};
     *(xdmf->last ? &xdmf->last->next : &xdmf->first) = snapshot;
     xdmf->last = snapshot;
@@ -84,8 +79,4 @@ Status xdmf_finish(Xdmf *xdmf, const Folder *folder) {
     if (xdmf->listed == xdmf->count) return OK;
     xdmf->listed = xdmf->count;
     return atomic_file_write(folder, XDMF_NAME, print_all, xdmf);
-}
-
-void xdmf_close(Xdmf *xdmf) {
-    pool_clear(&xdmf->pool);
 }

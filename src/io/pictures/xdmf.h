@@ -12,23 +12,20 @@ typedef struct XdmfSnapshot {
     struct XdmfSnapshot *next;
 } XdmfSnapshot;
 
-/* Start it with the first two. The first field gives the points, and the rest are values on them. */
+/* Start it with the first three. The first field gives the points, and the rest are values on them. */
 typedef struct {
+    Pool *pool;
     const Field *fields;
     int field_count;
     XdmfSnapshot *first, *last;
     int64_t count, listed;
-    Pool pool;
 } Xdmf;
 
 /* Adds to a snapshot the list of its points, without which ParaView's newer readers draw nothing. */
+#define XDMF_VERTICES "xdmf/vertices"
 COLLECTIVE Status xdmf_write_vertices(Output *snapshot, int64_t rows);
-
-/* 0 if it has no such list. */
-LOCAL int64_t xdmf_count_vertices(hid_t snapshot);
 
 /* Notes a snapshot, and rewrites the file in `folder` unless that is NULL. To keep that linear in time, a
  * long list may lag by a hundredth until xdmf_finish. */
 LOCAL Status xdmf_add(Xdmf *xdmf, const Folder *folder, int64_t number, double time, int64_t rows);
 LOCAL Status xdmf_finish(Xdmf *xdmf, const Folder *folder);
-LOCAL void xdmf_close(Xdmf *xdmf);
