@@ -15,14 +15,11 @@ static Outputs outputs_of(const Plan *plan) {
 }
 
 static Status refuse_other_job(const Run *run, const char *path) {
-    Job file;
-    Status status = job_open(&file, path, NULL, 0) == OK ? identity_compare(run, &file) : OK;
-    job_close(&file);
-    return status != OK ? status
-                        : FAIL(BAD_INPUT,
-                               "%s is from a different job; give the same job, choose another folder, or use "
-                               "--overwrite",
-                               path);
+    SCOPED_JOB file = {0};
+    if (job_open(&file, path, NULL, 0) == OK) TRY(identity_compare(run, &file));
+    return FAIL(BAD_INPUT,
+                "%s is from a different job; give the same job, choose another folder, or use --overwrite",
+                path);
 }
 
 static Status check_file(const Path *place, const char *name, void *visited) {

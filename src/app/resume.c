@@ -70,8 +70,25 @@ static Status replace_task(Run *run, int64_t end) {
     return simulation_plan(run->simulation);
 }
 
+Status resume_find(Run *run, bool *finished) {
+    Comm *world = run->simulation->world;
+    TRY(identity_finish(run, world));
+    run->origin_path = folder_file(&run->folder->path, RESULT_NAME);
+    TRY(exists(&run->origin_path, world, finished));
+    run->resumes = run->extends = *finished;
+    TRY(find_checkpoint(run, &run->resumes));
+    if (!run->resumes) return OK;
+    TRY(job_open(&run->origin, run->origin_path.path, NULL, 0));
+    return comm_agree(world, identity_compare(run, &run->origin));
+}
+
 /* A shortened step moves the later ones, so an end in time is counted from the checkpoint. */
-static Status resume_steps(Run *run, bool *finished) {
+Status resume_take_up(Run *run, bool *finished) {
+    run->folder->ours = true;
+    if (!run->task->plan.schedule) {
+        if (!*finished) log_info("Resuming from %s.", run->origin_path.path);
+        return OK;
+    }
     int64_t step = 0, end = run->task->plan.schedule->steps;
     TRY(job_integer(&run->origin, "step", &step));
     bool timed = task_timed_end(run->task);
@@ -86,23 +103,4 @@ static Status resume_steps(Run *run, bool *finished) {
     if (*finished) return OK;
     log_info("Resuming from step %" PRId64 ".", step);
     return timed ? OK : replace_task(run, end);
-}
-
-Status resume_find(Run *run, bool *finished) {
-    Comm *world = run->simulation->world;
-    TRY(identity_finish(run, world));
-    run->origin_path = folder_file(&run->folder->path, RESULT_NAME);
-    TRY(exists(&run->origin_path, world, finished));
-    run->resumes = run->extends = *finished;
-    TRY(find_checkpoint(run, &run->resumes));
-    if (!run->resumes) return OK;
-    TRY(job_open(&run->origin, run->origin_path.path, NULL, 0));
-    return comm_agree(world, identity_compare(run, &run->origin));
-}
-
-Status resume_take_up(Run *run, bool *finished) {
-    run->folder->ours = true;
-    if (run->task->plan.schedule) return resume_steps(run, finished);
-    if (!*finished) log_info("Resuming from %s.", run->origin_path.path);
-    return OK;
 }

@@ -52,9 +52,10 @@ static Status extend_csv(Records *self) {
     return OK;
 }
 
-static Status write_snapshot(Records *self, int64_t number) {
+static Status write_snapshot(Records *self) {
     const Task *task = self->run->task;
     const Plan *plan = &task->plan;
+    int64_t number = plan->schedule->step / plan->schedule->snapshot_every;
     Output output;
     Label name = label_print(SNAPSHOT_NAME, number);
     Status status = run_open_output(self->run, name.text, &output);
@@ -74,14 +75,11 @@ static Status write_due(Records *self) {
     TRY(extend_csv(self));
     if (schedule_due(schedule->frame_every, schedule->step)) {
         Picture frame;
+        Label name = label_print(FRAME_NAME, schedule->step / schedule->frame_every);
         TRY(task->workload->stepping->draw(task->self, &frame));
-        if (self->speaks)
-            TRY(picture_write(&frame, self->run->folder,
-                              label_print(FRAME_NAME, schedule->step / schedule->frame_every).text));
+        if (self->speaks) TRY(atomic_file_write(self->run->folder, name.text, picture_print, &frame));
     }
-    return schedule_due(schedule->snapshot_every, schedule->step)
-               ? write_snapshot(self, schedule->step / schedule->snapshot_every)
-               : OK;
+    return schedule_due(schedule->snapshot_every, schedule->step) ? write_snapshot(self) : OK;
 }
 
 static Status record(void *context) {
@@ -141,13 +139,12 @@ static Status demote_result(const Run *run) {
 static Status list_snapshot(Records *self, int64_t number) {
     const Plan *plan = &self->run->task->plan;
     Path path = folder_file(&self->run->folder->path, label_print(SNAPSHOT_NAME, number).text);
-    Job snapshot;
+    SCOPED_JOB snapshot = {0};
     double time = (double)(number * plan->schedule->snapshot_every);
     bool found = job_open(&snapshot, path.path, NULL, 0) == OK &&
                  (!plan->time || job_real(&snapshot, "time", &time) == OK);
-    int64_t rows = found ? dataset_count(snapshot.file, XDMF_VERTICES) : 0;
-    job_close(&snapshot);
-    return xdmf_add(&self->xdmf, NULL, number, time, rows);
+    return found ? xdmf_add(&self->xdmf, NULL, number, time, dataset_count(snapshot.file, XDMF_VERTICES))
+                 : OK;
 }
 
 static Status restore_files(Records *self, int64_t first_step) {

@@ -1,6 +1,7 @@
 /* What a job that streams leaves in its folder. A checkpoint keeps the unfinished result beside it. */
 #include "app/run.h"
 #include "io/hdf5/extents.h"
+#include <stdlib.h>
 #include <sys/random.h>
 
 enum { TOKEN, LAYOUT, MARKS };
@@ -73,10 +74,9 @@ static Status write_views(Streamer *self) {
     Csv table = {0};
     Picture picture = {0};
     TRY(task->workload->streaming->view(task->self, &table, &picture));
-    if (table.cell) TRY(csv_write(&table, run->folder, choice_name(task->plan.views, 0).text));
-    return picture.values
-               ? picture_write(&picture, run->folder, choice_name(task->plan.views, table.cell != NULL).text)
-               : OK;
+    Label first = choice_name(task->plan.views, 0), last = choice_name(task->plan.views, table.cell != NULL);
+    if (table.cell) TRY(atomic_file_write(run->folder, first.text, csv_print, &table));
+    return picture.values ? atomic_file_write(run->folder, last.text, picture_print, &picture) : OK;
 }
 
 static Status fill_result(Streamer *self, bool reopens, const Monitor *monitor) {
@@ -119,6 +119,6 @@ Status run_batches(Run *run) {
     Status status = run->resumes ? recall(&self, &reopens) : OK;
     if (status == OK) status = simulation_solve(run->simulation, &monitor);
     if (status == OK) status = run_close_result(run, &self.result, fill_result(&self, reopens, &monitor));
-    extents_close(&self.written);
+    free(self.written.items);
     return status;
 }

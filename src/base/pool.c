@@ -3,6 +3,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 typedef struct PoolBlock {
     struct PoolBlock *older;
@@ -37,14 +38,19 @@ Status pool_print(Pool *pool, const char **text, const char *format, ...) {
     return OK;
 }
 
-Status pool_defer(Pool *pool, void (*release)(void *), void *object) {
-    if (!pool_allocate(pool, 0, 0)) {
+Status pool_defer_copy(Pool *pool, void (*release)(void *), void *object, size_t bytes) {
+    void *copy = pool_allocate(pool, 1, bytes);
+    if (!copy) {
         release(object);
         return FAILED;
     }
     pool->newest->release = release;
-    pool->newest->object = object;
+    pool->newest->object = bytes ? memcpy(copy, object, bytes) : object;
     return OK;
+}
+
+Status pool_defer(Pool *pool, void (*release)(void *), void *object) {
+    return pool_defer_copy(pool, release, object, 0);
 }
 
 void pool_rewind(Pool *pool, Pool mark) {

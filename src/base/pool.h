@@ -17,6 +17,8 @@ LOCAL Status pool_print(Pool *pool, const char **text, const char *format, ...) 
 
 /* Has pool_clear call `release(object)`, newest first. If this fails, it is called at once. */
 LOCAL Status pool_defer(Pool *pool, void (*release)(void *), void *object);
+/* The same for a handle, of which the pool keeps a copy. */
+LOCAL Status pool_defer_copy(Pool *pool, void (*release)(void *), void *object, size_t bytes);
 
 /* Frees what has been added since `mark`, an earlier copy of the pool. */
 LOCAL void pool_rewind(Pool *pool, Pool mark);

@@ -1,4 +1,5 @@
 #include "base/text.h"
+#include "math/portable.h"
 #include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
@@ -7,7 +8,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 Label label_print(const char *format, ...) {
     Label label = {""};
@@ -22,6 +22,13 @@ Label label_number(double value) {
     for (int digits = 15;; ++digits) {
         Label label = label_print("%.*g", digits, value);
         if (digits == 17 || strtod(label.text, NULL) == value) return label;
+    }
+}
+
+Label label_single(double value) {
+    for (int digits = 6;; ++digits) {
+        Label label = label_print("%.*g", digits, value);
+        if (digits == 9 || strtof(label.text, NULL) == value) return label;
     }
 }
 
@@ -139,8 +146,8 @@ bool same_name(const char *a, const char *b) {
     return strcasecmp(a, b) == 0;
 }
 
-static int least(int a, int b) {
-    return a < b ? a : b;
+bool ends_with(const char *text, const char *ending) {
+    return strlen(text) >= strlen(ending) && same_name(text + strlen(text) - strlen(ending), ending);
 }
 
 /* Edits that turn one name into the other; swapping two neighbouring letters is one. */
@@ -152,10 +159,10 @@ static int edit_distance(const char *a, const char *b) {
         for (int j = 0; j <= columns; ++j) {
             cost[i][j] = i + j;
             if (!i || !j) continue;
-            cost[i][j] = least(least(cost[i - 1][j], cost[i][j - 1]) + 1,
-                               cost[i - 1][j - 1] + (strncasecmp(a + i - 1, b + j - 1, 1) != 0));
+            cost[i][j] = (int)smaller(smaller(cost[i - 1][j], cost[i][j - 1]) + 1,
+                                      cost[i - 1][j - 1] + (strncasecmp(a + i - 1, b + j - 1, 1) != 0));
             if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
-                cost[i][j] = least(cost[i][j], cost[i - 2][j - 2] + 1);
+                cost[i][j] = (int)smaller(cost[i][j], cost[i - 2][j - 2] + 1);
         }
     return cost[rows][columns];
 }
@@ -164,7 +171,7 @@ void nearest_offer(Nearest *nearest, const char *known) {
     int distance = edit_distance(nearest->given, known);
     bool shortened =
         strlen(nearest->given) >= 3 && strncasecmp(nearest->given, known, strlen(nearest->given)) == 0;
-    if (shortened) distance = least(distance, 1);
+    if (shortened) distance = (int)smaller(distance, 1);
     if (nearest->best && distance >= nearest->distance) return;
     nearest->best = known;
     nearest->distance = distance;
@@ -172,13 +179,6 @@ void nearest_offer(Nearest *nearest, const char *known) {
 
 bool nearest_is_close(const Nearest *nearest) {
     return nearest->best && nearest->distance <= 1 + (int)strlen(nearest->given) / 4;
-}
-
-Label label_single(double value) {
-    for (int digits = 6;; ++digits) {
-        Label label = label_print("%.*g", digits, value);
-        if (digits == 9 || strtof(label.text, NULL) == value) return label;
-    }
 }
 
 Command command_for(const char *pattern, const char *path) {

@@ -36,8 +36,9 @@ LOCAL bool text_to_seconds(const char *text, double *seconds); /* 90s, 10m, 1.5h
 /* Reads "1,2,3". Returns how many there are, or 0 if it is no such list or has more than `capacity`. */
 LOCAL int64_t text_to_list(const char *text, double *values, int64_t capacity);
 
-LOCAL bool real_is_integer(double value);           /* and fits an int64_t */
-LOCAL bool same_name(const char *a, const char *b); /* in any letter case */
+LOCAL bool real_is_integer(double value);                   /* and fits an int64_t */
+LOCAL bool same_name(const char *a, const char *b);         /* in any letter case */
+LOCAL bool ends_with(const char *text, const char *ending); /* likewise */
 
 /* Finds the known name that a misspelt one is nearest to. Start it as {.given = name}. */
 typedef struct {

@@ -51,10 +51,6 @@ static const struct {
     {.name = "an STL mesh", .command = MESH, MARK(""), .ending = ".stl"},
 };
 
-static bool ends_with(const char *text, const char *ending) {
-    return strlen(text) >= strlen(ending) && same_name(text + strlen(text) - strlen(ending), ending);
-}
-
 Status foreign_refuse(const Source *source) {
     for (size_t k = 0; k < sizeof formats / sizeof *formats; ++k)
         if (memcmp(source->head + formats[k].offset, formats[k].mark, formats[k].length) == 0 &&

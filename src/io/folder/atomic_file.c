@@ -1,4 +1,4 @@
-#include "io/folder/atomic_file.h"
+/* A small file that one rank writes, and that has its name only once it is whole. */
 #include "io/folder/owners.h"
 #include "io/hdf5/shared_file.h"
 #include <errno.h>

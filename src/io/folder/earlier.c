@@ -3,7 +3,6 @@
  * checksum. */
 #include "io/folder/earlier.h"
 #include "base/log.h"
-#include "io/folder/atomic_file.h"
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>

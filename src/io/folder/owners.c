@@ -55,12 +55,10 @@ Owner owner_of_stamped(const Folder *folder, const char *name) {
     if (memcmp(head.mark, VALUES_MARK, sizeof head.mark) == 0)
         return head.job == folder->job ? THIS_JOB : OTHER_JOB;
     if (strcmp(name, DAMAGED_NAME) == 0 && checksum_is_there(path.path)) return THIS_JOB;
-    Job file;
+    SCOPED_JOB file = {0};
     owner = open_stamped(folder, path.path, &file);
-    bool opens = file.file >= 0;
-    job_close(&file);
     if (owner != STRANGER || strncmp(name, "checkpoint", strlen("checkpoint")) != 0) return owner;
-    return is_damaged_checkpoint(folder, path.path, opens) ? THIS_JOB : STRANGER;
+    return is_damaged_checkpoint(folder, path.path, file.file >= 0) ? THIS_JOB : STRANGER;
 }
 
 /* One that was about to become the result has lost its head, but has every value. */
@@ -76,17 +74,17 @@ static Status read_stamped(const Path *folder, const char *name, void *context) 
     Owners *owners = context;
     Path path = folder_file(folder, name);
     if (owner_by_kind(path.path) != THIS_JOB) return OK;
-    Job file;
+    SCOPED_JOB file = {0};
     Owner owner = open_stamped(owners->folder, path.path, &file);
-    const char *lines = owner != STRANGER ? run_text(&file, "files") : NULL;
-    if (owner != STRANGER && !lines) {
+    if (owner == STRANGER) return OK;
+    const char *lines = run_text(&file, "files");
+    if (!lines) {
         owners->old = outputs_of_old_job(&file);
         owners->old_owner = owner;
     }
-    Status status = lines ? manifest_add_text(&owners->manifest, lines) : OK;
+    if (lines) TRY(manifest_add_text(&owners->manifest, lines));
     if (owner == THIS_JOB && owners->manifest.count) owners->alias = owners->manifest.proofs->job;
-    job_close(&file);
-    return status == OK && owner != STRANGER ? STOPPED : status;
+    return STOPPED;
 }
 
 /* Reads what the folder's result or checkpoint holds, and the journal. A job of version 0.1.0 that was killed

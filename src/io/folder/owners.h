@@ -41,6 +41,13 @@ LOCAL Status owners_begin_file(const Folder *folder, const char *name, const cha
 /* The lines of this job's files. Those of a `finished` one grow no more. */
 LOCAL Status owners_list(const Folder *folder, bool finished, Pool *pool, const char **text);
 
+/* It need not report what the stream's error flag shows. */
+typedef Status FileWriter(FILE *file, const void *context);
+/* Writes a small file, which has its name only once it is whole. Unless it lies in a folder further down, it
+ * is one of the job's outputs: it is noted in the manifest, and replaces no file but the job's own. */
+LOCAL Status atomic_file_write(const Folder *folder, const char *name, FileWriter *writer,
+                               const void *context);
+
 /* The head of the file VALUES_NAME, until it becomes the result. The token ties it to its checkpoints. */
 typedef struct {
     char mark[16];

@@ -18,29 +18,19 @@ static Status reserve(Extents *extents, int64_t count) {
     return OK;
 }
 
-static Status add(Extents *extents, Slice bytes) {
-    Extent *last = extents->count > extents->summed ? &extents->items[extents->count - 1] : NULL;
-    if (last && last->repeats == 1) last->stride = bytes.first - last->first;
-    if (last && last->bytes == bytes.count && bytes.first == last->first + last->repeats * last->stride) {
-        ++last->repeats;
-        return OK;
-    }
-    TRY(reserve(extents, extents->count + 1));
-    extents->items[extents->count++] = (Extent){.first = bytes.first, .bytes = bytes.count, .repeats = 1};
-    return OK;
-}
-
 Status extents_add(void *context, Slice bytes) {
     Extents *extents = context;
+    if (!bytes.count) return OK;
+    Status status = OK;
     pthread_mutex_lock(&extents->mutex);
-    Status status = bytes.count ? add(extents, bytes) : OK;
+    Extent *last = extents->count > extents->summed ? &extents->items[extents->count - 1] : NULL;
+    if (last && last->repeats == 1) last->stride = bytes.first - last->first;
+    if (last && last->bytes == bytes.count && bytes.first == last->first + last->repeats * last->stride)
+        ++last->repeats;
+    else if ((status = reserve(extents, extents->count + 1)) == OK)
+        extents->items[extents->count++] = (Extent){.first = bytes.first, .bytes = bytes.count, .repeats = 1};
     pthread_mutex_unlock(&extents->mutex);
     return status;
-}
-
-void extents_close(Extents *extents) {
-    free(extents->items);
-    *extents = (Extents){0};
 }
 
 static Status find_sum(const Source *file, const Extent *extent, uint64_t *sum) {

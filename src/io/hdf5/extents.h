@@ -11,7 +11,7 @@ typedef struct {
     uint64_t sum;
 } Extent;
 
-/* A zeroed one is empty. */
+/* A zeroed one is empty. Its owner frees `items`. */
 typedef struct {
     Extent *items;
     int64_t count, capacity, summed;
@@ -20,7 +20,6 @@ typedef struct {
 
 /* The context is the extents. Any thread may call this. */
 LOCAL Status extents_add(void *context, Slice bytes);
-LOCAL void extents_close(Extents *extents);
 
 /* Reads the new bytes back from the file to sum them, so a job with no checkpoint pays nothing. */
 COLLECTIVE Status extents_save(Extents *extents, const char *path, Output *checkpoint);

@@ -43,22 +43,12 @@ void hdf5_close(hid_t handle) {
     if (handle >= 0) H5Idec_ref(handle);
 }
 
-void hdf5_close_at(const hid_t *handle) {
-    hdf5_close(*handle);
-}
-
-static void close_kept(void *handle) {
-    hdf5_close_at(handle);
+void hdf5_close_at(void *handle) {
+    hdf5_close(*(const hid_t *)handle);
 }
 
 Status hdf5_keep(Pool *pool, hid_t handle) {
-    hid_t *kept = NULL;
-    if (POOL_ALLOCATE(pool, kept, 1) != OK) {
-        hdf5_close(handle);
-        return FAILED;
-    }
-    *kept = handle;
-    return pool_defer(pool, close_kept, kept);
+    return pool_defer_copy(pool, hdf5_close_at, &handle, sizeof handle);
 }
 
 bool hdf5_is_file(const char *path) {
@@ -76,9 +66,8 @@ static int take_lock(Pool *pool, const char *path) {
     int descriptor = open(path, O_RDONLY | O_CLOEXEC);
     if (descriptor < 0) return 0;
     int refusal = flock(descriptor, LOCK_SH | LOCK_NB) != 0 ? errno : 0;
-    int *kept = pool ? pool_allocate(pool, 1, sizeof *kept) : NULL;
-    if (kept) *kept = descriptor;
-    if (kept) return pool_defer(pool, close_descriptor, kept) == OK ? refusal : 0;
+    if (pool)
+        return pool_defer_copy(pool, close_descriptor, &descriptor, sizeof descriptor) == OK ? refusal : 0;
     close(descriptor);
     return refusal;
 }
@@ -191,27 +180,24 @@ hid_t hdf5_space(hid_t object) {
     return is_attribute(object) ? H5Aget_space(object) : H5Dget_space(object);
 }
 
+static H5T_class_t class_of(hid_t object) {
+    SCOPED_HID type = hdf5_type(object);
+    return H5Tget_class(type);
+}
+
 /* MATLAB stores an empty array as the list of its sizes, and an object as a list of handles. */
 static bool is_marked(hid_t object, const char *mark) {
     return !is_attribute(object) && H5Aexists(object, mark) > 0;
 }
 
 Label hdf5_matlab_class(hid_t object) {
-    Label name = {""};
-    if (!is_marked(object, "MATLAB_class")) return name;
+    if (!is_marked(object, "MATLAB_class")) return (Label){""};
     SCOPED_HID attribute = H5Aopen(object, "MATLAB_class", H5P_DEFAULT);
-    SCOPED_HID type = H5Aget_type(attribute);
-    SCOPED_HID space = H5Aget_space(attribute);
-    if (H5Tget_class(type) != H5T_STRING || H5Sget_simple_extent_npoints(space) != 1) return name;
-    char *text = NULL;
-    if (H5Tis_variable_str(type) <= 0) {
-        if (H5Tget_size(type) < sizeof name.text) H5Aread(attribute, type, name.text);
-    } else if (hdf5_check_strings(attribute, "MATLAB_class", 1) == OK &&
-               H5Aread(attribute, type, &text) >= 0 && text) {
-        name = label_print("%s", text);
-        H5free_memory(text);
-    }
-    return name;
+    SCOPED_POOL pool = {0};
+    const char *name = NULL;
+    bool named = class_of(attribute) == H5T_STRING && hdf5_stored_count(attribute) == 1 &&
+                 hdf5_text(&pool, attribute, "MATLAB_class", &name) == OK;
+    return label_print("%s", named ? name : "");
 }
 
 bool hdf5_holds_characters(hid_t object) {
@@ -230,11 +216,6 @@ int64_t hdf5_count(hid_t object) {
 herr_t hdf5_read_all(hid_t object, hid_t memory_type, void *values) {
     return is_attribute(object) ? H5Aread(object, memory_type, values)
                                 : H5Dread(object, memory_type, H5S_ALL, H5S_ALL, H5P_DEFAULT, values);
-}
-
-static H5T_class_t class_of(hid_t object) {
-    SCOPED_HID type = hdf5_type(object);
-    return H5Tget_class(type);
 }
 
 bool hdf5_holds_text(hid_t object) {

@@ -20,7 +20,7 @@ LOCAL const char *hdf5_cause(void);
 
 /* Closes any kind of handle. Accepts a negative one. */
 LOCAL void hdf5_close(hid_t handle);
-LOCAL void hdf5_close_at(const hid_t *handle);
+LOCAL void hdf5_close_at(void *handle);
 /* A handle that is closed when its block ends. */
 #define SCOPED_HID __attribute__((cleanup(hdf5_close_at))) hid_t
 /* Has the pool close it. */
@@ -56,6 +56,3 @@ LOCAL hid_t hdf5_complex_type(hid_t part, const char *real, const char *imaginar
 
 /* A small attribute or dataset, as one would write it on the command line. `origin` names it in messages. */
 LOCAL Status hdf5_text(Pool *pool, hid_t object, const char *origin, const char **text);
-
-/* Refuses variable strings that HDF5 could not read safely. */
-LOCAL Status hdf5_check_strings(hid_t object, const char *origin, int64_t count);

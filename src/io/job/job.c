@@ -140,18 +140,16 @@ Status job_path(Job *job, const Entry *entry, const char *written, const char **
                       slash ? job->path : "", written);
 }
 
-static Status append(Job *job, Text **list, const char *text) {
-    while (*list) list = &(*list)->next;
-    TRY(POOL_ALLOCATE(&job->pool, *list, 1));
-    return pool_print(&job->pool, &(*list)->text, "%s", text);
+static Status prepend(Job *job, Text **list, const char *text) {
+    Text *added = NULL;
+    TRY(POOL_ALLOCATE(&job->pool, added, 1));
+    added->next = *list;
+    *list = added;
+    return pool_print(&job->pool, &added->text, "%s", text);
 }
 
 Status job_note_file(Job *job, const char *path) {
-    Text *file = NULL;
-    TRY(append(job, &file, path));
-    file->next = job->files;
-    job->files = file;
-    return OK;
+    return prepend(job, &job->files, path);
 }
 
 /* Returns STOPPED if the path leads to the target. */
@@ -182,7 +180,7 @@ bool job_reads(const Job *job, const char *path) {
 }
 
 Status job_vouch(Job *job, const char *code) {
-    return append(job, &job->vouched, code);
+    return prepend(job, &job->vouched, code);
 }
 
 bool job_vouches(const Job *job, const char *code) {
@@ -194,7 +192,8 @@ bool job_vouches(const Job *job, const char *code) {
 static Status append_printed(Job *job, Text **list, const char *format, va_list arguments) {
     char text[MESSAGE_LIMIT];
     vsnprintf(text, sizeof text, format, arguments);
-    return append(job, list, text);
+    while (*list) list = &(*list)->next;
+    return prepend(job, list, text);
 }
 
 Status job_warn(Job *job, const char *format, ...) {

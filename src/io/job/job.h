@@ -44,6 +44,7 @@ typedef struct {
 /* `assignments` are `name=value` texts, which must outlast the job. Close it even if this fails. */
 LOCAL Status job_open(Job *job, const char *path, char *const *assignments, int count);
 LOCAL void job_close(Job *job);
+#define SCOPED_JOB __attribute__((cleanup(job_close))) Job
 
 /* Adds one more. A zeroed job has none. */
 LOCAL Status job_assign(Job *job, const char *assignment);

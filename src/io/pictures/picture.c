@@ -1,5 +1,5 @@
 #include "io/pictures/picture.h"
-#include "io/folder/atomic_file.h"
+#include "base/pool.h"
 #include <math.h>
 #include <png.h>
 #include <string.h>
@@ -30,7 +30,7 @@ static double on_scale(const Picture *picture, double value) {
     return picture->linear ? value : log(value);
 }
 
-static Status write_png(FILE *file, const void *context) {
+Status picture_print(FILE *file, const void *context) {
     const Picture *picture = context;
     png_byte palette[SHADES][3], *colours = NULL;
     for (int k = 0; k < SHADES; ++k) shade((double)k / (SHADES - 1), palette[k]);
@@ -52,8 +52,4 @@ static Status write_png(FILE *file, const void *context) {
     if (png_image_write_to_stdio(&image, file, 0, colours, -3 * picture->width, NULL) || ferror(file))
         return OK;
     return FAIL(FAILED, "cannot write a picture: %s", image.message);
-}
-
-Status picture_write(const Picture *picture, const Folder *folder, const char *name) {
-    return atomic_file_write(folder, name, write_png, picture);
 }

@@ -2,8 +2,7 @@
 #pragma once
 #include "base/status.h"
 #include <stdbool.h>
-
-struct Folder;
+#include <stdio.h>
 
 typedef struct {
     int width, height;
@@ -12,4 +11,4 @@ typedef struct {
     bool linear;          /* rather than logarithmic */
 } Picture;
 
-LOCAL Status picture_write(const Picture *picture, const struct Folder *folder, const char *name);
+LOCAL Status picture_print(FILE *file, const void *context); /* a FileWriter of a Picture */

@@ -1,6 +1,6 @@
 #include "io/pictures/xdmf.h"
 #include "io/arrays/sequence.h"
-#include "io/folder/atomic_file.h"
+#include "io/folder/owners.h"
 #include <string.h>
 
 static const Field vertices = {FIELD(XDMF_VERTICES, 1), .element = ELEMENT_I64};

@@ -1,5 +1,6 @@
 #include "io/snapshots/gadget_header.h"
 #include "io/arrays/array.h"
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <math.h>
@@ -43,29 +44,20 @@ Status gadget_number(hid_t file, const char *path, const char *group, const char
     return OK;
 }
 
-/* The N of PartTypeN, or −1. */
-static long type_of(const char *name) {
-    if (strncmp(name, "PartType", strlen("PartType")) != 0) return -1;
-    const char *digits = name + strlen("PartType");
-    return *digits && !digits[strspn(digits, "0123456789")] ? strtol(digits, NULL, 10) : -1;
-}
-
-static herr_t stop_at_type(UNUSED hid_t root, const char *name, UNUSED const H5L_info_t *about,
-                           UNUSED void *context) {
-    return type_of(name) >= 0;
-}
-
-/* Stops, with 1, at a type beyond the limit. */
+/* Notes the N of PartTypeN. Stops, with 1, at a type beyond the limit. */
 static herr_t mark_type(UNUSED hid_t root, const char *name, UNUSED const H5L_info_t *about,
                         void *has_group) {
-    long type = type_of(name);
-    if (type >= 0 && type < GADGET_TYPES) ((bool *)has_group)[type] = true;
+    if (fnmatch("PartType+([0-9])", name, FNM_EXTMATCH) != 0) return 0;
+    long type = strtol(name + strlen("PartType"), NULL, 10);
+    if (type < GADGET_TYPES) ((bool *)has_group)[type] = true;
     return type >= GADGET_TYPES;
 }
 
 bool gadget_is_snapshot(hid_t file) {
+    bool has_group[GADGET_TYPES] = {0};
     return H5Aexists_by_name(file, "Header", "NumPart_ThisFile", H5P_DEFAULT) > 0 ||
-           H5Literate(file, H5_INDEX_NAME, H5_ITER_NATIVE, NULL, stop_at_type, NULL) > 0;
+           H5Literate(file, H5_INDEX_NAME, H5_ITER_NATIVE, NULL, mark_type, has_group) > 0 ||
+           memchr(has_group, true, sizeof has_group);
 }
 
 /* Looks numbers up, and keeps the first failure. After one, all are NaN. */

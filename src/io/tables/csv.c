@@ -1,8 +1,7 @@
 #include "io/tables/csv.h"
-#include "io/folder/atomic_file.h"
 #include <math.h>
 
-static Status write_table(FILE *file, const void *context) {
+Status csv_print(FILE *file, const void *context) {
     const Csv *table = context;
     for (int64_t row = -1; row < table->rows && !ferror(file); ++row) { /* row -1 is the header */
         if (row >= 0 && table->load) TRY(table->load(table->context, row));
@@ -14,8 +13,4 @@ static Status write_table(FILE *file, const void *context) {
         }
     }
     return OK;
-}
-
-Status csv_write(const Csv *table, const Folder *folder, const char *name) {
-    return atomic_file_write(folder, name, write_table, table);
 }

@@ -1,8 +1,7 @@
-/* A table of numbers as CSV, which has its name only once it is whole. */
+/* A table of numbers as CSV. */
 #pragma once
 #include "base/text.h"
-
-struct Folder;
+#include <stdio.h>
 
 typedef struct {
     int64_t rows;
@@ -13,4 +12,4 @@ typedef struct {
     Status (*load)(const void *context, int64_t row); /* optional: called before each row's cells */
 } Csv;
 
-LOCAL Status csv_write(const Csv *table, const struct Folder *folder, const char *name);
+LOCAL Status csv_print(FILE *file, const void *context); /* a FileWriter of a Csv */

@@ -256,14 +256,9 @@ static Status read_horizons(Reader *self) {
     return scan(self, ',');
 }
 
-static bool has_ending(const Reader *self, const char *wanted) {
-    const char *ending = strrchr(self->table->path, '.');
-    return ending && same_name(ending, wanted);
-}
-
 static bool is_obj(const Reader *self) {
     const char *start = self->text->lines.buffer;
-    return has_ending(self, ".obj") || says(self, 0, "mtllib") ||
+    return ends_with(self->table->path, ".obj") || says(self, 0, "mtllib") ||
            (says(self, 0, "v|o|g") && (strstr(start, "\nf ") || strstr(start, "\nvn ")) &&
             strstr(start, "\nv "));
 }
@@ -280,7 +275,7 @@ Status declared_open(Pool *pool, TextTable *text, Table *table) {
     if (cell_is(keyword, "OFF|COFF|NOFF|CNOFF|NCOFF|STOFF|STCOFF|STNOFF|STCNOFF") &&
         !strpbrk(cell_label(first).text, "_,;AEIaeiou") && (lone || count_at(self, 1) >= 0))
         return read_off(self);
-    if (has_ending(self, ".off") && count_at(self, 0) >= 0) return read_off(self);
+    if (ends_with(self->table->path, ".off") && count_at(self, 0) >= 0) return read_off(self);
     if (says(self, 0, "ncols|nrows") && count_at(self, 1) >= 0) return read_esri(self);
     if (strstr(text->lines.buffer, "\n$$SOE")) return read_horizons(self);
     return is_obj(self) ? read_obj(self) : try_gslib(self);
