@@ -3,6 +3,7 @@
 #include "base/range.h"
 #include "simulation/setup.h"
 #include <ctype.h>
+#include <stdio.h>
 #include <string.h>
 
 static void help_general(void) {

@@ -3,6 +3,7 @@
 #include "math/portable.h"
 #include <getopt.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>

@@ -3,7 +3,6 @@
 #include "base/log.h"
 #include "simulation/machine.h"
 #include "simulation/task.h"
-#include <stdio.h>
 
 typedef enum { ACTION_RUN, ACTION_CHECK, ACTION_SAVE_INPUT, ACTION_INFO, ACTION_HELP, ACTION_VERSION } Action;
 

@@ -1,5 +1,6 @@
 #include "io/hdf5/checksum.h"
 #include "comm/slice.h"
+#include "io/arrays/source.h"
 #include "math/digest.h"
 #include "math/portable.h"
 #include <errno.h>
@@ -44,14 +45,12 @@ Status checksum_append(int descriptor, Comm *comm) {
 }
 
 bool checksum_is_there(const char *path) {
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0) return false;
+    SCOPED_POOL pool = {0};
+    const Source *file = NULL;
     Trailer held = {0};
-    bool there = pread(descriptor, &held, sizeof held, lseek(descriptor, 0, SEEK_END) - (off_t)sizeof held) ==
-                     sizeof held &&
-                 memcmp(held.mark, TRAILER_MARK, sizeof held.mark) == 0;
-    close(descriptor);
-    return there;
+    return source_open(&pool, path, &file) == OK &&
+           source_read(file, (Slice){file->bytes - (int64_t)sizeof held, sizeof held}, &held) == OK &&
+           memcmp(held.mark, TRAILER_MARK, sizeof held.mark) == 0;
 }
 
 Status checksum_verify(const char *path, Comm *comm, bool *sound) {

@@ -5,7 +5,6 @@
 #include "comm/slice.h"
 #include "io/hdf5/checksum.h"
 #include "math/digest.h"
-#include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>

@@ -1,5 +1,4 @@
 #include "io/snapshots/gadget_header.h"
-#include "io/arrays/array.h"
 #include <fnmatch.h>
 #include <inttypes.h>
 #include <limits.h>

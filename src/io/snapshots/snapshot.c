@@ -28,11 +28,10 @@ typedef struct Block {
 
 struct Snapshot {
     const char *path;
-    GadgetHeader header; /* of the piece that was named */
-    Block *first[GADGET_TYPES], *last[GADGET_TYPES];
+    GadgetHeader header;                /* of the piece that was named */
+    Block *blocks, *last[GADGET_TYPES]; /* the list of all, and the last of each type in it */
     int64_t count[GADGET_TYPES], total;
     bool has_markers[GADGET_TYPES];
-    Block *blocks; /* all the lists, joined */
 };
 
 static Label dataset_path(int type, const char *name) {
@@ -97,11 +96,13 @@ static Status add_block(Job *job, Snapshot *snapshot, const Block *found) {
     snapshot->total += found->rows.count;
     if (snapshot->total > (int64_t)1 << 48)
         return FAIL(BAD_INPUT, "%s declares more than 2^48 particles, the limit", snapshot->path);
-    Block *block = NULL;
+    Block *block = NULL, **place = &snapshot->blocks;
+    for (int k = 0; k <= type; ++k)
+        if (snapshot->last[k]) place = &snapshot->last[k]->next;
     TRY(POOL_ALLOCATE(&job->pool, block, 1));
     *block = *found;
-    *(snapshot->last[type] ? &snapshot->last[type]->next : &snapshot->first[type]) = block;
-    snapshot->last[type] = block;
+    block->next = *place;
+    *place = snapshot->last[type] = block;
     return OK;
 }
 
@@ -197,16 +198,6 @@ static Status check_totals(Job *job, const Snapshot *snapshot) {
     return OK;
 }
 
-static void join_blocks(Snapshot *snapshot) {
-    Block **end = &snapshot->blocks;
-    int64_t row = 0;
-    for (int type = 0; type < GADGET_TYPES; ++type)
-        for (*end = snapshot->first[type]; *end; end = &(*end)->next) {
-            (*end)->rows.first = row;
-            row += (*end)->rows.count;
-        }
-}
-
 Status snapshot_open(Job *job, const char *path, const Snapshot **snapshot) {
     Snapshot *made = NULL;
     Piece named;
@@ -219,7 +210,8 @@ Status snapshot_open(Job *job, const char *path, const Snapshot **snapshot) {
         TRY(piece_path(job, path, made->header.files, piece, &name));
         TRY(survey_piece(job, made, name));
     }
-    join_blocks(made);
+    for (Block *block = made->blocks; block && block->next; block = block->next)
+        block->next->rows.first = block->rows.first + block->rows.count;
     *snapshot = made;
     return check_totals(job, made);
 }
@@ -341,14 +333,12 @@ static Status mention_mass_table(Job *job, Cursor *cursor) {
 
 static Status describe(Job *job, const Snapshot *snapshot, SnapshotField field, Array *array) {
     char types[MESSAGE_LIMIT / 2] = "";
-    for (int type = 0; type < GADGET_TYPES; ++type) {
-        const Block *block = snapshot->first[type];
-        if (!block) continue;
+    for (const Block *block = snapshot->blocks; block; block = snapshot->last[block->type]->next) {
         text_append(types, sizeof types, "%s", *types ? ", " : "");
         if (field == SNAPSHOT_MASS && !is_stored(block, field))
-            text_append(types, sizeof types, "MassTable[%d]", type);
+            text_append(types, sizeof types, "MassTable[%d]", block->type);
         else
-            text_append(types, sizeof types, block->dataset[field] ? "PartType%d/%s" : "type %d", type,
+            text_append(types, sizeof types, block->dataset[field] ? "PartType%d/%s" : "type %d", block->type,
                         block->dataset[field]);
     }
     const char *format = snapshot->header.format;

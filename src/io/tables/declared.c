@@ -3,7 +3,6 @@
 #include "io/tables/schema.h"
 #include "io/tables/text.h"
 #include <stdlib.h>
-#include <string.h>
 
 typedef struct {
     Pool *pool;

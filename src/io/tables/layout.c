@@ -1,5 +1,5 @@
 /* Lines above the first typical row are judged against it. Any that names each column may be the header. */
-#include "io/tables/layout.h"
+#include "io/tables/text.h"
 #include <stdlib.h>
 
 enum { PREAMBLE_LINES = 1000 };

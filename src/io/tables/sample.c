@@ -1,5 +1,5 @@
 /* Under each separator, the commonest form of line is the typical row. The one with most numbers wins. */
-#include "io/tables/layout.h"
+#include "io/tables/text.h"
 
 /* Each is less likely than the next to be a part of a cell, so the earlier wins a tie. */
 enum { BY_TAB, BY_SEMICOLON, BY_COMMA, BY_BLANKS, CANDIDATES, SAMPLE_LINES = 256 };
