@@ -16,7 +16,7 @@ bool starts_comment(const char *text) {
 }
 
 static const char *skip_padding(const char *at, const char *end, char separator) {
-    while (at < end && isblank((unsigned char)*at) && (*at != separator || separator == BLANKS)) ++at;
+    while (at < end && (*at == ' ' || (*at == '\t' && separator != '\t'))) ++at;
     return at;
 }
 
@@ -37,7 +37,7 @@ static const char *take_cell(const char *text, const char *end, char separator, 
     bool quoted = quote && skip_padding(quote + 1, at, BLANKS) == at;
     end = quoted ? quote : at;
     text = skip_padding(text + quoted, end, BLANKS);
-    while (end > text && isblank((unsigned char)end[-1])) --end;
+    while (end > text && (end[-1] == ' ' || end[-1] == '\t')) --end;
     *cell = (Cell){.text = text, .length = (int)(end - text), .quoted = quoted};
     return at;
 }
@@ -83,7 +83,7 @@ static char *copy_as_ascii(char *plain, const char *at, const char *end) {
 }
 
 static char *skip_digits(char *at) {
-    while (isdigit((unsigned char)*at)) ++at;
+    while (*at >= '0' && *at <= '9') ++at;
     return at;
 }
 
@@ -118,7 +118,7 @@ static bool spell_number(Number *number, char *at) {
         *at = '.';
         at = skip_digits(at + 1);
     }
-    if (!isdigit((unsigned char)text[*text == '.'])) return false;
+    if (at == text + (*text == '.')) return false; /* no digits */
     if (!*at || !strchr("eEdD", *at)) return !*at;
     *at = 'e';
     at += 1 + (at[1] == '-' || at[1] == '+');
