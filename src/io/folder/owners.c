@@ -159,8 +159,9 @@ Status owners_allow(const Folder *folder, const char *name) {
     Path path = folder_file(&folder->path, name);
     if (owner_by_kind(path.path) == NOBODY) return OK;
     SCOPED_OWNERS owners = {.folder = folder};
-    if (!is_stamped(name)) TRY(owners_open(&owners, folder));
-    if (owners_find(&owners, name) == THIS_JOB) return OK;
+    bool stamped = is_stamped(name);
+    if (!stamped) TRY(owners_open(&owners, folder));
+    if ((stamped ? owner_of_stamped(folder, name) : owners_find(&owners, name)) == THIS_JOB) return OK;
     return FAIL(FAILED, "%s is in the way, and this job did not write it; move it, and go on with --resume",
                 path.path);
 }
