@@ -3,7 +3,6 @@
 #include "base/log.h"
 #include "simulation/machine.h"
 #include "simulation/task.h"
-#include <stdio.h>
 
 typedef enum { ACTION_RUN, ACTION_CHECK, ACTION_SAVE_INPUT, ACTION_INFO, ACTION_HELP, ACTION_VERSION } Action;
 
@@ -22,4 +21,6 @@ LOCAL Status options_parse(Options *options, int argc, char **argv);
 /* The same for the library: with no program's name, and no action that prints. */
 LOCAL Status options_from_words(int count, const char *const *words, Pool *pool, Options *options);
 
-LOCAL void options_print_help(FILE *out);
+LOCAL void options_print_help(void);
+/* Acts on --help or --info. */
+COLLECTIVE Status help_show(Options options, Comm *world);
