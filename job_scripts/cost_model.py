@@ -95,6 +95,7 @@ class Model:
 
 MODELS = {
     "nbody": Model(gravity, 2**20, 3.01e12, power=2),
+    "tree": Model(circles, 5e7, 4e8),
     "agents": Model(circles, 200**3, 1.87e9),
     "fft": Model(transform, 2**30, 71e9),
     "paths": Model(paths, 2**28, 315e9),

@@ -45,6 +45,10 @@ def gravity(size: int, _: Path) -> list[str]:
     return f"generate=plummer count={size} softening=0.01 dt=0.001 steps=10".split()
 
 
+def tree(size: int, scratch: Path) -> list[str]:
+    return [*gravity(size, scratch), "method=tree"]
+
+
 def circles(size: int, _: Path) -> list[str]:
     return f"model=circles boundary=open count={size} box={size ** (1 / 3):.6g} steps=10".split()
 
@@ -76,10 +80,12 @@ class Job:
     arguments: Callable[[int, Path], list[str]]
     cpu_size: int
     precision: tuple[str, ...] = ("precision=f32",)
+    workload: str | None = None  # if it is not the job's own name
 
 
 JOBS = {
     "nbody": Job(gravity, 2**15),
+    "tree": Job(tree, 10**5, workload="nbody"),
     "agents": Job(circles, 64**3),
     "fft": Job(transform, 2**24),
     "paths": Job(paths, 2**18),
@@ -138,7 +144,7 @@ def run_once(options: argparse.Namespace, workload: str, size: int, ranks: int, 
         scratch, job = Path(name).resolve(), JOBS[workload]
         command = [str(options.build.resolve() / "simgpu-mpi"), "-q", "--backend", options.backend]
         command += ["--threads", "1", "--balance", options.balance, *job.arguments(size, scratch)]
-        command += [f"workload={workload}", *job.precision]
+        command += [f"workload={job.workload or workload}", *job.precision]
         if copies:
             command = ["bash", "-c", ALONE, "copy", str(scratch), *command]
         else:

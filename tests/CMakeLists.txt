@@ -1,4 +1,4 @@
-# Labels: unit (C, no launcher), jobs (whole runs, checked from Python), python (the package), gpu (skipped where there is no card),
+# Labels: unit (C), jobs (whole runs, checked from Python), python (the package), gpu (skipped where there is no card),
 # cluster (several hosts and Slurm in network namespaces; skipped where those cannot be had), install (a moved
 # prefix), mpich (a second build, with that MPI), package (fresh clones, packages and Debian roots).
 find_library(CMOCKA_LIBRARY cmocka)
@@ -29,7 +29,7 @@ function(add_labelled_test name label)
   set_tests_properties(${name} PROPERTIES LABELS ${label} SKIP_RETURN_CODE 77 ENVIRONMENT "${environment}")
 endfunction()
 
-foreach(name arrays numbers placement kernels nvrtc)
+foreach(name arrays numbers placement kernels nvrtc splits)
   add_executable(test_${name} unit/test_${name}.c)
   target_include_directories(test_${name} SYSTEM PRIVATE ${CMOCKA_INCLUDE_DIR})
   target_link_libraries(test_${name} PRIVATE simgpu_objects ${CMOCKA_LIBRARY})

@@ -1,8 +1,29 @@
 #include "simulation/simulation.h"
 #include "base/clock.h"
-#include "simulation/watchdog.h"
 #include <omp.h>
+#include <signal.h>
 #include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static char last_words[MESSAGE_LIMIT + 128];
+
+static void give_up(UNUSED int number) {
+    ssize_t written = write(STDERR_FILENO, last_words, strlen(last_words));
+    (void)written;
+    _exit(FAILED);
+}
+
+/* Clean-up can hang after a GPU's fault. This ends the process unless it is called with NULL within a minute.
+ */
+static void watchdog_set(const char *message) {
+    if (message) {
+        snprintf(last_words, sizeof last_words,
+                 "simgpu-mpi: error: %s; the GPU then hung, so go on with --resume\n", message);
+        signal(SIGALRM, give_up);
+    }
+    alarm(message ? COMM_PATIENCE : 0);
+}
 
 /* A failure's verdict sticks until here. Exchanges that a failed rank never joined must be cancelled before
  * any memory is freed. */

@@ -117,9 +117,11 @@ static CurvePoint point_of(Ordinal ordinal) {
 /* A cut seldom moves far, so the first probes lie ever nearer to where it was, on the scale of its distance
  * from the cuts beside it. */
 static void probe_round_last(const Cuts *self, int r, CurvePoint *probes) {
-    Ordinal was = self->searches[r].low, below = was - self->searches[r - 1].low,
-            above = (r + 1 < self->set->team->comm->size ? self->searches[r + 1].low : last_ordinal) - was,
-            span = below < above ? below : above;
+    Ordinal was = self->searches[r].low, span = was < last_ordinal - was ? was : last_ordinal - was;
+    for (int beside = r - 1; beside <= r + 1 && beside < self->set->team->comm->size; beside += 2) {
+        Ordinal other = self->searches[beside].low, apart = other > was ? other - was : was - other;
+        span = apart && apart < span ? apart : span;
+    }
     for (int k = 0; k < PROBES; ++k)
         probes[k] = point_of(k % 2 ? was - (span >> k / 2) : was + (span >> k / 2));
 }

@@ -1,7 +1,6 @@
 #include "engine/tree/import.h"
 #include "base/clock.h"
 #include "math/tree.h"
-#include <stdio.h>
 
 /* What one rank tells another in a round. */
 typedef struct Asked {
@@ -24,12 +23,12 @@ static int64_t lay_out_boxes(TreeImport *work, int64_t bodies) {
     }
 }
 
-/* The largest round has about half of all that travels, and a request is for some six items. */
+/* The largest round has a third to a half of all that travels, and a request is for some six items. */
 Status import_allocate(Import *self, Team *team, TreeProblem *problem, int64_t room, double cells,
                        double bodies) {
     int ranks = team->comm->size;
     *self = (Import){.team = team, .work = {.rank = team->comm->rank}};
-    const double most[ITEM_KINDS] = {(cells + bodies) / 12, cells / 2, bodies / 2};
+    const double most[ITEM_KINDS] = {(cells + bodies) / 16, cells / 3, bodies / 2};
     for (int kind = 0; kind < ITEM_KINDS; ++kind) {
         TRY(POOL_ALLOCATE(&team->pool, self->mine[kind], ranks));
         TRY(POOL_ALLOCATE(&team->pool, self->theirs[kind], ranks));
@@ -157,10 +156,6 @@ Status import_all(Import *self, TreeProblem *problem, Store cells, Store bodies,
         TRY(make_room(self, stores));
         TRY(trade(self, stores, seconds));
     }
-    if (getenv("TREE_DEBUG"))
-        fprintf(stderr, "rank %d bodies %ld own cells %d top %ld imported cells %ld bodies %ld rounds %d\n",
-                work->rank, problem->bodies.count, problem->root, cells.count - problem->root,
-                stores[1].count - cells.count, stores[2].count - bodies.count, work->round);
     *problem = work->tree;
     return OK;
 }

@@ -4,7 +4,7 @@
 #include "math/tree.h"
 
 /* What smooth systems have, for each body or rank. Buffers grow where there are more. */
-static const double usual_cells = 0.26, usual_branches = 64;
+static const double usual_cells = 0.24, usual_branches = 64;
 
 double octree_effort(int64_t count) {
     return (double)count * fmin((double)count, 400 * log2((double)count + 1));
@@ -12,12 +12,12 @@ double octree_effort(int64_t count) {
 
 /* They lie in a shell round the rank's own, whose thickness goes as 1 / theta. */
 static double usual_imports(const TreeProblem *law, double count) {
-    return 35 / law->theta * cbrt(count * count);
+    return 11 / law->theta * cbrt(count * count);
 }
 
 double octree_import_bytes(const TreeProblem *law, double count) {
     return usual_imports(law, count) *
-           (double)(tree_body_bytes(law->precision) + tree_cell_bytes(law->precision) / 2);
+           (double)(tree_body_bytes(law->precision) + tree_cell_bytes(law->precision) * 2 / 3);
 }
 
 Status octree_allocate(Octree *tree, FieldSet *set, TreeProblem law) {
@@ -27,7 +27,7 @@ Status octree_allocate(Octree *tree, FieldSet *set, TreeProblem law) {
     double room = (double)smaller(fields_room(set, team->comm->rank), set->total),
            others = (double)(set->total - set->rows.count),
            bodies = fmin(usual_imports(&law, room + 1), others),
-           cells = fmin(bodies / 2, usual_cells * others);
+           cells = fmin(bodies * 2 / 3, usual_cells * others);
     TRY(domain_allocate(&tree->domain, set, (size_t)(room + 1 + bodies) * tree_body_bytes(law.precision)));
     TRY(team_reserve(team, &tree->cells,
                      (size_t)(usual_cells * room + cells + usual_branches * ranks) *
