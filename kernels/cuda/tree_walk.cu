@@ -7,12 +7,8 @@
 #include "math/tree.h"
 
 static_assert(TREE_GROUP == WARP);
-#ifndef WALK_BLOCKS
-#define WALK_BLOCKS 4
-#endif
-#ifndef WALK_WARPS
-#define WALK_WARPS 4
-#endif
+// Four such blocks on a multiprocessor leave each thread the registers for its expansion in f32.
+constexpr int WALK_WARPS = 4, WALK_BLOCKS = 4;
 // A turn takes the children of up to four cells off the stack, and may put all of them back on.
 constexpr int FAMILIES = WARP / 8, STACK = (WARP - FAMILIES) * TREE_DEPTH + WARP;
 
@@ -24,7 +20,8 @@ template <class Real> struct Cell {
 };
 
 template <class Real> __device__ inline Real warp_most(Real value) {
-    for (int reach = WARP / 2; reach; reach /= 2) value = fmax(value, __shfl_xor_sync(ALL_LANES, value, reach));
+    for (int reach = WARP / 2; reach; reach /= 2)
+        value = fmax(value, __shfl_xor_sync(ALL_LANES, value, reach));
     return value;
 }
 
@@ -46,7 +43,8 @@ template <class Real, bool POTENTIAL> struct Walk {
     unsigned cost = 0;
     Real softening2 = tree_softening2(&problem), theta2 = problem.theta * problem.theta;
     Point<Real> own = point_at(first + min(lane, size - 1));
-    Real low[3], high[3], diagonal2 = 0, radius, far2, strongest = 0, far_factor = INFINITY, pull[4] = {}, local[LOCAL_TERMS] = {};
+    Real low[3], high[3], diagonal2 = 0, radius, far2, strongest = 0, far_factor = INFINITY, pull[4] = {},
+                          local[LOCAL_TERMS] = {};
 
     __device__ Point<Real> point_at(int place) const {
         return static_cast<const Point<Real> *>(problem.packed)[place];
@@ -190,7 +188,8 @@ template <class Real, bool POTENTIAL> struct Walk {
         Real distance2 = dot_product(d, d), mass = cell.moments.values[CELL_MASS];
         note_pulls(cell.moments.values, distance2);
         bool pulls = mass > 0, opened = pulls && too_near(cell.moments.values),
-             far = pulls && !opened && distance2 > far2 && mass * far_factor < distance2 * distance2 * distance2;
+             far = pulls && !opened && distance2 > far2 &&
+                   mass * far_factor < distance2 * distance2 * distance2;
         int children = cell.link.children;
         unsigned parents = __ballot_sync(ALL_LANES, opened && children), fars = __ballot_sync(ALL_LANES, far);
         depth = max(depth - FAMILIES, 0);

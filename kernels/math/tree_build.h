@@ -23,12 +23,14 @@ FORMULA void tree_pack_one(const TreeBuild *work, int64_t place) {
 
 /* Ghosts have the places −1 and `count`. */
 FORMULA int64_t tree_key_at(const TreeBuild *work, int64_t place) {
-    return place < 0                         ? work->ghosts[0]
-           : place < work->tree.bodies.count ? work->tree.list.keys[place]
-                                             : work->ghosts[1];
+    int64_t count = work->tree.bodies.count, key = work->tree.list.keys[larger(smaller(place, count - 1), 0)];
+    return place < 0 ? work->ghosts[0] : place < count ? key : work->ghosts[1];
 }
 FORMULA int64_t tree_block_of(const TreeBuild *work, int64_t place) {
     return work->first_block + (place + CURVE_BLOCK) / CURVE_BLOCK - 1;
+}
+FORMULA int64_t tree_number_at(const TreeBuild *work, int64_t place, bool by_key) {
+    return by_key ? tree_key_at(work, place) : tree_block_of(work, place);
 }
 FORMULA bool tree_has_ghost(const TreeBuild *work, TreeLink link) {
     return link.first < 0 || link.first + link.count > work->tree.bodies.count;
@@ -51,33 +53,29 @@ FORMULA Slice tree_level(const TreeBuild *work) {
 
 SHARED_FORMULA void tree_split_one(const TreeBuild *work, Slice level, int64_t cell) {
     TreeLink link = *tree_link(&work->tree, cell);
-    int32_t end = link.first + link.count, bounds[9] = {link.first}, children = 0;
+    int32_t end = link.first + link.count, bounds[9], children = 0;
     bool by_key = tree_key_at(work, link.first) != tree_key_at(work, end - 1);
     if (tree_block_of(work, link.first) == tree_block_of(work, end - 1) &&
         (link.count <= TREE_LEAF || !by_key))
         return;
-#define NUMBER(place) (by_key ? tree_key_at(work, place) : tree_block_of(work, place))
-    for (int shift = first_differing_digit(NUMBER(link.first), NUMBER(end - 1)); bounds[children] < end;
-         ++children) {
-        int32_t low = bounds[children] + 1, high = end;
-        int64_t digits = NUMBER(low - 1) >> shift;
-        while (low < high) {
-            int32_t middle = low + (high - low) / 2;
-            if (NUMBER(middle) >> shift == digits)
-                low = middle + 1;
-            else
-                high = middle;
-        }
-        bounds[children + 1] = low;
-    }
-#undef NUMBER
+    int shift = first_differing_digit(tree_number_at(work, link.first, by_key),
+                                      tree_number_at(work, end - 1, by_key));
+    /* Seven searches in step, so that their loads overlap. Each ends at the first place of its digit or
+     * above. */
+    for (int digit = 0; digit < 8; ++digit) bounds[digit] = link.first;
+    for (int32_t left = link.count; left; left /= 2)
+        for (int digit = 1; digit < 8; ++digit)
+            if ((tree_number_at(work, bounds[digit] + left / 2, by_key) >> shift & 7) < digit)
+                bounds[digit] += left - left / 2;
+    bounds[8] = end;
+    for (int digit = 0; digit < 8; ++digit) children += bounds[digit] < bounds[digit + 1];
     int64_t first = level.first + level.count + atomic_add32(&work->level_cells[work->level + 1], children);
     link.child = (int32_t)first;
     link.children = children;
     *tree_link(&work->tree, cell) = link;
-    for (int k = 0; k < children && first + k < work->capacity; ++k) {
-        TreeLink child = {bounds[k], bounds[k + 1] - bounds[k], 0, 0, 0};
-        *tree_link(&work->tree, first + k) = child;
+    for (int digit = 0; digit < 8; ++digit) {
+        TreeLink child = {bounds[digit], bounds[digit + 1] - bounds[digit], 0, 0, 0};
+        if (child.count && first < work->capacity) *tree_link(&work->tree, first++) = child;
     }
 }
 

@@ -8,8 +8,7 @@ enum { SIMGPU_RUN = 32, SIMGPU_ROWS = DIM == 3 ? 9 : DIM == 2 ? 3 : 1 };
 
 typedef struct {
     int row, part; /* the next stretch: a row's middle, then its cells across the low and the high edge */
-    int next, end; /* what is left of this one */
-    int first;     /* of the run */
+    int next, end; /* what is left of this one, after the run */
     uint32_t hits;
     real shift[SIMGPU_AXES]; /* to the periodic image that the stretch stands for */
     bool busy;
@@ -126,18 +125,28 @@ SIMGPU_INLINE bool simgpu_scan_take(SimgpuScan *scan, const SimgpuContext *conte
 #else
 #define SIMGPU_SCAN_UNROLL
 
+/* The bit of a run's candidate k. A GPU finds the highest bit in one instruction, and a CPU the lowest. */
+#ifdef __CUDACC__
+#define SIMGPU_BIT(k) (0x80000000U >> (k))
+#define SIMGPU_FIRST_BITS(count) (~0U << (SIMGPU_RUN - (count)))
+#else
+#define SIMGPU_BIT(k) (1U << (k))
+#define SIMGPU_FIRST_BITS(count) (~0U >> (SIMGPU_RUN - (count)))
+#endif
+
 /* Tests the next run. It may read past the run's end, for which the columns have room. */
 SIMGPU_INLINE bool simgpu_scan_run(SimgpuScan *scan, const SimgpuContext *context) {
     if (scan->busy || scan->next >= scan->end) return false;
     int count = scan->end - scan->next < SIMGPU_RUN ? scan->end - scan->next : SIMGPU_RUN;
     real radius = (real)context->call->radius, position[SIMGPU_AXES], offset[SIMGPU_AXES];
-    int64_t first = scan->first = scan->next;
-    scan->next += count;
+    int64_t first = scan->next;
+    scan->next += SIMGPU_RUN;
     uint32_t hits = 0;
 #ifdef __CUDACC__
     SIMGPU_UNROLL for (int k = 0; k < SIMGPU_RUN; ++k) {
         if (k % 4 == 0 && k >= count) break;
-        if (simgpu_measure(scan, context, first + k, position, offset) < radius * radius) hits |= 1U << k;
+        if (simgpu_measure(scan, context, first + k, position, offset) < radius * radius)
+            hits |= SIMGPU_BIT(k);
     }
 #elif defined(__AVX2__)
     for (uint32_t k = 0; k < SIMGPU_RUN; ++k)
@@ -146,8 +155,8 @@ SIMGPU_INLINE bool simgpu_scan_run(SimgpuScan *scan, const SimgpuContext *contex
     for (int k = 0; k < count; ++k)
         hits |= (uint32_t)(simgpu_measure(scan, context, first + k, position, offset) < radius * radius) << k;
 #endif
-    uint32_t self = (uint32_t)(context->row - scan->first);
-    scan->hits = hits & ~0U >> (SIMGPU_RUN - count) & ~(self < SIMGPU_RUN ? 1U << self : 0);
+    uint32_t self = (uint32_t)(context->row - first);
+    scan->hits = hits & SIMGPU_FIRST_BITS(count) & ~(self < SIMGPU_RUN ? SIMGPU_BIT(self) : 0);
     return true;
 }
 
@@ -157,11 +166,12 @@ SIMGPU_INLINE bool simgpu_scan_more(const SimgpuScan *scan) {
 
 SIMGPU_INLINE bool simgpu_scan_take(SimgpuScan *scan, const SimgpuContext *context) {
 #ifdef __CUDACC__
-    int row = scan->first + __ffs((int)scan->hits) - 1;
+    int bit = 31 - __clz((int)scan->hits), row = scan->next - 1 - bit;
+    scan->hits ^= 1U << bit;
 #else
-    int row = scan->first + __builtin_ctz(scan->hits);
-#endif
+    int row = scan->next - SIMGPU_RUN + __builtin_ctz(scan->hits);
     scan->hits &= scan->hits - 1;
+#endif
     simgpu_meet(scan, context, row);
     return true;
 }

@@ -101,6 +101,7 @@ static Status share_failure(const Comm *comm, Status status, int lowest) {
 Status comm_agree(Comm *comm, Status status) {
     if (comm->verdict != OK) return comm->verdict;
     if (comm->size == 1 || comm->modelled) return comm->verdict = status;
+    ++comm->exchanges;
     if (status != OK) raise_alarm(comm);
     int lowest = lowest_failed_rank(comm, status);
     if (lowest < comm->size) comm->verdict = share_failure(comm, status, lowest);

@@ -12,10 +12,11 @@
 
 typedef struct {
     MPI_Comm data, control;
-    int rank, size; /* size is 0 until it is open */
-    Status verdict; /* once an agreement has failed, all later ones return this at once */
-    double sent;    /* bytes that this rank has given to exchanges and collectives */
-    bool modelled;  /* it has no other ranks, and takes each to be like this one; for counting memory */
+    int rank, size;    /* size is 0 until it is open */
+    Status verdict;    /* once an agreement has failed, all later ones return this at once */
+    double sent;       /* bytes that this rank has given to exchanges and collectives */
+    int64_t exchanges; /* of any kind that it has taken part in */
+    bool modelled;     /* it has no other ranks, and takes each to be like this one; for counting memory */
 } Comm;
 
 /* From now on, a failed rank that has waited so many seconds for the others prints its message and aborts the

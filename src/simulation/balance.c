@@ -8,7 +8,7 @@
 static double exchange_seconds(const Plan *plan, int ranks, bool linked) {
     if (ranks == 1) return 0;
     double latency = linked ? 30e-6 : 10e-6, bandwidth = linked ? 20e9 : 2e9;
-    return latency * log2(ranks) + plan->exchange_bytes / bandwidth;
+    return latency * log2(ranks) * fmax(plan->exchanges, 1) + plan->exchange_bytes / bandwidth;
 }
 
 static bool same_kind(const RankInfo *a, const RankInfo *b) {

@@ -58,6 +58,7 @@ Status report_run(const Simulation *self, Output *output) {
     TRY(output_real(output, "run", "rate", rate_of(self->timing.work, spread.most[RATED_SECONDS])));
     TRY(output_integer(output, "run", "memory_peak", (int64_t)spread.most[MEMORY_PEAK]));
     TRY(output_integer(output, "run", "bytes_sent", (int64_t)spread.most[BYTES_SENT]));
+    TRY(output_integer(output, "run", "exchanges", self->exchanges + self->team.comm->exchanges));
     return output_text(output, "run", "rate_unit", self->task.plan.rate_unit);
 }
 

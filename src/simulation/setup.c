@@ -151,8 +151,10 @@ Status simulation_on_team(Simulation *self, SimulationWork *work, void *context)
     Status status = link_join(self);
     if (self->team.comm) {
         self->team.comm->sent = 0;
+        self->team.comm->exchanges = 0;
         status = comm_agree(self->team.comm, status == OK ? work(self, context) : status);
         self->sent += self->team.comm->sent;
+        self->exchanges += self->team.comm->exchanges;
         self->team_failed = status == BAD_INPUT;
     }
     log_speak(self->world->rank == 0);

@@ -38,7 +38,8 @@ typedef struct {
     bool divided, linked, warned_of_link;
     bool team_failed; /* in this attempt, perhaps with exchanges queued */
     Timing timing;
-    double sent; /* bytes, before the work that its team now does */
+    double sent;       /* bytes, before the work that its team now does */
+    int64_t exchanges; /* likewise */
 
     /* Of a job that takes steps. */
     Series series;

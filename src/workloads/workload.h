@@ -31,6 +31,7 @@ typedef struct {
     double work;           /* of one step or of all batches, in the rate's unit */
     double effort;         /* the same, in the unit of `measure` */
     double exchange_bytes; /* that one rank sends in a step */
+    int exchanges;         /* in a step, where they are many; else 0 */
     const char *views;     /* the files beside a streamed result, as "table.csv|picture.png"; or NULL */
 
     /* For a workload that takes steps; they point into `self`. */

@@ -7,7 +7,7 @@
 static const double usual_cells = 0.24, usual_branches = 64;
 
 double octree_effort(int64_t count) {
-    return (double)count * fmin((double)count, 400 * log2((double)count + 1));
+    return (double)count * fmin((double)count, 300 * log2((double)count + 1));
 }
 
 /* They lie in a shell round the rank's own, whose thickness goes as 1 / theta. */

@@ -36,6 +36,7 @@ static Status plan_walks(void *state, const BodySystem *system, Plan *plan) {
     plan->work = count;
     plan->effort += octree_effort(plan->items);
     plan->exchange_bytes += fmin(octree_import_bytes(&law, count / system->team->comm->size), 40 * count);
+    plan->exchanges += 50;
     plan->memory_varies = "the tree's size depends on where the bodies are";
     return OK;
 }
