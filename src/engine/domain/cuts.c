@@ -49,6 +49,19 @@ static void follow_speeds(double *shares, const Load *loads, int ranks) {
         shares[r] = (2 * shares[r] / sum + loads[r].cost / loads[r].seconds / speed) / 3;
 }
 
+/* Cheap rows would overfill their ranks, and what did not fit would all fall on the next. So each range is
+ * taken to cost at least what fills a rank with it, which spreads that over all. */
+static void raise_cheap_ranges(const Cuts *self, Load *loads, int ranks) {
+    double room = 0;
+    for (int r = 0; r < ranks; ++r) room += (double)(fields_room(self->set, r) - CURVE_BLOCK);
+    for (int pass = 0; pass < 16; ++pass) {
+        double cost = 0;
+        for (int r = 0; r < ranks; ++r) cost += loads[r].cost;
+        for (int r = 0; r < ranks; ++r)
+            loads[r].cost = fmax(loads[r].cost, cost * (double)self->places[r].count / room);
+    }
+}
+
 /* Each rank counts those of its blocks that come before each cut. */
 static Status cut_by_cost(Cuts *self) {
     Team *team = self->set->team;
@@ -61,15 +74,16 @@ static Status cut_by_cost(Cuts *self) {
     for (int64_t k = 0; k < blocks; ++k) own.cost += (double)++self->block_costs[k];
     TRY(team_share(team, &own, loads, sizeof own));
     if (team->adapts) follow_speeds(self->shares, loads, ranks);
-    double passed = 0, cost = 0, shares = 0, wanted = 0;
+    raise_cheap_ranges(self, loads, ranks);
+    double scale = blocks ? loads[rank].cost / own.cost : 0, passed = 0, cost = 0, shares = 0, wanted = 0;
     for (int r = 0; r < ranks; ++r) {
         passed += r < rank ? loads[r].cost : 0;
         cost += loads[r].cost;
         shares += self->shares[r];
     }
     for (int r = 0; r < ranks; wanted += cost * self->shares[r++] / shares) {
-        while (block < blocks && passed + (double)self->block_costs[block] / 2 < wanted)
-            passed += (double)self->block_costs[block++];
+        while (block < blocks && passed + scale * (double)self->block_costs[block] / 2 < wanted)
+            passed += scale * (double)self->block_costs[block++];
         self->first_blocks[r] = block;
     }
     return team_reduce(team, self->first_blocks, ranks, MPI_INT64_T, MPI_SUM);
