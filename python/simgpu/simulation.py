@@ -117,8 +117,9 @@ class Simulation:
                 whole, rows = gather(comm, name, *arrays[name])
                 arrays[name], self._given_rows[name] = (NUMPY, whole), (rows, len(whole))
         named = tables.workloads().get(str(job.get("workload")))
-        copy = self._copies_inputs and comm is None and not (named and named.takes_steps)
-        self._inputs = {name: as_input(name, *arrays[name], copy) for name in sorted(arrays)}
+        steps = bool(named and named.takes_steps)
+        copy = self._copies_inputs and comm is None and not steps
+        self._inputs = {name: as_input(name, *arrays[name], copy, steps) for name in sorted(arrays)}
         inputs = (native.Input * (len(arrays) + 1))(*(each for _, each in self._inputs.values()))
         words = [*sorted(words), *option_words(allow_code)]
         described = native.Job(
@@ -323,8 +324,12 @@ def is_bare(value: object) -> bool:
     return hasattr(value, "__dlpack__") and not hasattr(value, "ndim")
 
 
-def as_input(name: str, kind: Kind, array: Array, copy: bool = False) -> tuple[Dense, native.Input]:
+def as_input(
+    name: str, kind: Kind, array: Array, copy: bool = False, state: bool = True
+) -> tuple[Dense, native.Input]:
     shape, dtype = tuple(array.shape), storage_type(array)
+    if state and dtype == "float32" and kind.card != NO_CARD:
+        dtype = "float64"  # which the library takes without a trip to the host
     if len(shape) > native.AXIS_LIMIT:
         raise ValueError(f"{name} has {len(shape)} axes; the limit is {native.AXIS_LIMIT}")
     if str(array.dtype).endswith("uint64") and (kind.to_host(array) > np.uint64(2**63 - 1)).any():

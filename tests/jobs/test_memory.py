@@ -41,7 +41,7 @@ def test_check_foresees_the_peak(launcher, tmp_path, kind, ranks, name):
     run, words = launcher(kind), JOBS[name].split()
     check = run(*words, "--check", ranks=ranks)
     assert max(memory(check)) == pytest.approx(run(*words, ranks=ranks).result["run@memory_peak"], rel=0.1)
-    varies = name in ("schelling", "births") or (ranks > 1 and name in ("boids", "circles"))
+    varies = name in ("tree", "schelling", "births") or (ranks > 1 and name in ("boids", "circles"))
     assert ("Memory is an estimate" in check.err) == varies
 
 
@@ -62,9 +62,25 @@ def test_the_peak_is_what_the_system_sees(cpu, job, size, small, large):
     assert 0.6 * counted < resident < 1.1 * counted
 
 
+def sent_in_a_step(run, count, ranks):
+    job = [
+        "workload=nbody",
+        "generate=plummer",
+        "softening=0.1",
+        "dt=0.001",
+        "series_every=0",
+        "precision=f32",
+    ]
+    sent = [run(*job, count=count, steps=steps, ranks=ranks).result["run@bytes_sent"] for steps in (1, 3)]
+    return (sent[1] - sent[0]) / 2
+
+
 def test_bytes_sent_are_those_of_the_exchanges(run):
-    """In a step, each of two ranks sends its 2048 positions, and 19 words of sums for each of the other's."""
-    job = ["workload=nbody", "generate=plummer", "count=4096", "softening=0.1", "dt=0.001", "series_every=0"]
-    sent = [run(*job, steps=steps, ranks=2).result["run@bytes_sent"] for steps in (1, 11)]
-    assert (sent[1] - sent[0]) / 10 == pytest.approx(2048 * 8 * (3 + 19), rel=0.01)
-    assert run(*job, steps=1).result["run@bytes_sent"] == 0
+    """Each of two ranks has half the rows of the square between them. The first sends 1024 positions and the
+    second all its 2048. Sums of 19 words go back for each, so the first sends the most."""
+    assert sent_in_a_step(run, 4096, 2) == pytest.approx(8 * (3 * 1024 + 19 * 2048), rel=0.01)
+    assert sent_in_a_step(run, 100, 1) == 0
+
+
+def test_the_direct_sum_sends_less_on_many_ranks(cpu):
+    assert sent_in_a_step(cpu, 20000, 16) < 80 * 20000

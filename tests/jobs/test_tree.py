@@ -83,7 +83,9 @@ def test_a_thousand_at_one_place(device, tmp_path):
 def test_two_at_one_place_without_softening(device, tmp_path):
     job = cloud(500)
     job["position"][400] = job["position"][7]
-    device(write(tmp_path / "in.h5", **job, method="tree")).assert_error("bodies 7 and 400", "same place")
+    path = write(tmp_path / "in.h5", **job, method="tree")
+    for ranks in (1, 3):
+        device(path, ranks=ranks).assert_error("bodies 7 and 400", "same place")
 
 
 def test_all_on_a_line(device, tmp_path):
@@ -103,7 +105,7 @@ def test_all_on_a_line(device, tmp_path):
 @pytest.mark.parametrize("precision", ["f64", "f32"])
 def test_one_body_far_away(device, tmp_path, precision):
     job = cloud(3000)
-    job["position"][0] = [6e8, -8e8, 0]
+    job["position"][0] = [6e11, -8e11, 0]
     result = device(write(tmp_path / "in.h5", **job, method="tree", precision=precision)).result
     assert assert_accurate(result) > 1e-6  # the others still make a tree
     assert force_errors(result, [0]) < 1e-5
@@ -111,8 +113,8 @@ def test_one_body_far_away(device, tmp_path, precision):
 
 @pytest.mark.sanitize
 def test_a_layout_with_the_most_cells(device, tmp_path):
-    """In each of 512 cubes, every level splits one body off a knot of 17."""
-    knot = np.array(list(np.ndindex(2, 2, 2)))[np.arange(17) % 8] + 0.5
+    """In each of 512 cubes, every level splits one body off a knot of 25."""
+    knot = np.array(list(np.ndindex(2, 2, 2)))[np.arange(25) % 8] + 0.5
     chain = np.vstack([knot, [[2**level + 0.5, 0.5, 0.5] for level in range(1, 18)]])
     grid = (np.array(list(np.ndindex(8, 8, 8)))[:, None] * 2**18 + chain).reshape(-1, 3) / 2**20 - 1
     position = 32 * grid / (1 - abs(grid).max(1, keepdims=True))
@@ -147,10 +149,45 @@ def test_the_same_bits_for_any_split_and_restart(device, tmp_path, precision):
 @pytest.mark.gpu
 def test_the_same_bits_over_nccl_and_nearly_beside_a_cpu(launcher, tmp_path):
     path = write(tmp_path / "in.h5", **cloud(50_001, tracers=0.2), **STEPPING, steps=3)
-    assert_same_bits(launcher("nccl")(path, ranks=3).result, launcher("gpu")(path).result)
+    alone = launcher("gpu")(path).result
+    for kind, ranks in (("nccl", 2), ("nccl", 4), ("gpu", 2), ("gpu", 4)):
+        assert_same_bits(launcher(kind)(path, ranks=ranks).result, alone)
     mixed = launcher("auto-gpu")(path, "--balance", "even", ranks=2).result
     assert mixed["run@backends"] == "cuda,cpu"
     assert_accurate(mixed)
+
+
+def test_frames_types_and_shares_that_follow_speed_leave_no_trace(cpu):
+    job = {"generate": "collision", "count": 20_000, "steps": 4, "frame_every": 2, "frame_width": 64}
+    alone, split = cpu(**TREE | STEPPING, **job), cpu("--balance", "auto", **TREE | STEPPING, **job, ranks=3)
+    assert split.result["run@working_ranks"] > 1
+    assert_same_bits(split.result, alone.result)
+    assert len({(side.folder / "frame_0001.png").read_bytes() for side in (alone, split)}) == 1
+
+
+def test_a_rank_holds_and_sends_only_about_its_share(cpu):
+    job = TREE | STEPPING | {"generate": "plummer", "precision": "f32", "theta": 0.8, "dt": 1e-4}
+    alone = cpu(**job, count=100_000).result["run@memory_peak"]
+    first, later = (cpu(**job, count=400_000, steps=steps, ranks=4).result for steps in (1, 2))
+    assert alone < 180 * 100_000
+    assert later["run@memory_peak"] < 1.5 * alone
+    assert later["run@bytes_sent"] - first["run@bytes_sent"] < 24 * 100_000
+
+
+@pytest.mark.sanitize
+def test_opening_every_cell_fetches_them_all(run, tmp_path):
+    path = write(tmp_path / "in.h5", **cloud(1500), method="tree")
+    alone = run(path, theta=0.05).result
+    assert_same_bits(run(path, theta=0.05, ranks=3).result, alone)
+    assert force_errors(alone, range(100)).max() < 1e-5
+
+
+def test_local_expansions_keep_the_tail_of_the_errors_short(device):
+    for theta, most in ((0.55, 5e-4), (0.25, 4e-5)):
+        result = device(**TREE, generate="plummer", count=40_000, theta=theta).result
+        median, tail = np.percentile(force_errors(result, range(500)), [50, 99])
+        assert median < most
+        assert tail < 10 * median
 
 
 def test_ranks_of_mixed_kinds(launcher, cpu, tmp_path):

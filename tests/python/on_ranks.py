@@ -30,6 +30,17 @@ for method in "direct", "tree":
     assert_array_equal(ours["position"], alone["position"][own])
     assert_array_equal(ours.series["energy"], alone.series["energy"])
 
+# Enough bodies for every rank to have some, which then move between them.
+law = {"generate": "plummer", "count": 1500, "softening": 0.1, "dt": 0.02, "method": "tree"}
+spread, single = simgpu.Simulation("nbody", comm=comm, **law), simgpu.Simulation("nbody", **law)
+for sim in spread, single:
+    for name in "velocity", "mass":
+        sim.advance(2)
+        sim[name] *= 1.01
+    sim.advance(2)
+for name in "position", "potential", "id":
+    assert_array_equal(np.concatenate(comm.allgather(spread[name])), single[name])
+
 ours.save("run.h5")
 assert_array_equal(
     np.concatenate(comm.allgather(simgpu.Simulation.load("run.h5", comm=comm)["position"])), alone["position"]

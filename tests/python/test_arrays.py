@@ -188,3 +188,24 @@ def test_work_on_another_stream_comes_first(name):
         for _ in range(256):
             x += 1
         assert complex(simgpu.fft.rfft(x)[0]) == 256 << 26
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("dtype", ["float64", "float32"])
+def test_bodies_on_the_card_are_checked_and_stepped_as_those_on_the_host(dtype):
+    cupy = pytest.importorskip("cupy")
+    x, v = np.random.default_rng(0).normal(size=(2, 3000, 3)).astype(dtype)
+    m = np.linspace(0, 1 / 1500, 3000).astype(dtype)
+    law = {"softening": 0.1, "dt": 0.01, "method": "tree"}
+    ends = []
+    for xp in np, cupy:
+        sim = simgpu.Simulation("nbody", position=xp.asarray(x), mass=xp.asarray(m), **law)
+        sim.advance(2)
+        sim["velocity"] = xp.asarray(v)
+        with pytest.raises(ValueError, match="row 7"):
+            sim["mass"] = xp.asarray(np.where(np.arange(3000) == 7, -1, m))
+        with pytest.raises(ValueError, match="position"):
+            simgpu.Simulation("nbody", position=xp.asarray(x * np.nan), mass=xp.asarray(m), **law)
+        sim.advance(2)
+        ends.append(cupy.asnumpy(sim["position"]))
+    np.testing.assert_array_equal(*ends)
