@@ -141,13 +141,16 @@ const char *simgpu_folder(const simgpu *context);
 typedef struct simgpu_simulation simgpu_simulation;
 enum { SIMGPU_AXIS_LIMIT = 8 };
 
-/* One of a job's arrays. Every rank passes all of it, and reads only the rows that it needs. */
+/* One of a job's arrays. Every rank passes all of it, unless it `is_part`, and reads only the rows that it
+ * needs. */
 typedef struct {
     const char *name;
     simgpu_array values;
     int axes; /* 0 for a run of numbers, which are rows as wide as the field's */
     int64_t shape[SIMGPU_AXIS_LIMIT];
     int is_complex;
+    int is_part; /* for nbody: `shape` is the whole's, but `values` has only the rows after the lower ranks'
+                  */
 } simgpu_input;
 
 /* Each part may be NULL. */

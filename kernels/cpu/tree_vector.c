@@ -78,9 +78,11 @@ static Real distance2_to(const Walk *walk, const Real *cell) {
 }
 
 static void note_pull(Walk *walk, const Real *cell, Real distance2) {
-    Real spread2 = distance2 + cell[CELL_REACH] * cell[CELL_REACH] + walk->far2 + walk->softening2[0];
-    if (!(cell[CELL_MASS] > walk->strongest * spread2)) return;
-    walk->strongest = cell[CELL_MASS] / spread2;
+    Real spread2 = distance2 + walk->softening2[0], clear = cell[CELL_REACH] + walk->radius;
+    if (!(cell[CELL_MASS] * cell[CELL_TRACE] > walk->strongest * spread2 * spread2 &&
+          distance2 > clear * clear))
+        return;
+    walk->strongest = cell[CELL_MASS] / spread2 * (cell[CELL_TRACE] / spread2);
     walk->far_factor = (Real)(tree_far_factor(walk->problem, walk->radius) / walk->strongest);
 }
 
@@ -184,6 +186,7 @@ static void traverse(Walk *walk) {
 /* Returns the lowest fault code. */
 static uint64_t walk_group(const TreeProblem *problem, int64_t first) {
     Walk walk = {.problem = problem,
+                 .far_factor = INFINITY,
                  .first = first,
                  .softening2 = splat((Real)tree_softening2(problem)),
                  .theta2 = (Real)(problem->theta * problem->theta)};

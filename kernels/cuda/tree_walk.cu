@@ -100,10 +100,11 @@ template <class Real, bool POTENTIAL> struct Walk {
     }
 
     __device__ void note_pulls(const Real *cell, Real distance2) {
-        Real spread2 = fma(cell[CELL_REACH], cell[CELL_REACH], distance2 + (far2 + softening2));
-        bool stronger = cell[CELL_MASS] > strongest * spread2;
+        Real spread2 = distance2 + softening2, clear = cell[CELL_REACH] + radius;
+        bool stronger =
+            cell[CELL_MASS] * cell[CELL_TRACE] > strongest * spread2 * spread2 && distance2 > clear * clear;
         if (!__any_sync(ALL_LANES, stronger)) return;
-        strongest = warp_most(stronger ? cell[CELL_MASS] / spread2 : 0);
+        strongest = warp_most(stronger ? cell[CELL_MASS] / spread2 * (cell[CELL_TRACE] / spread2) : 0);
         far_factor = tree_far_factor(&problem, radius) / strongest;
     }
 

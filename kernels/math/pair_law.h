@@ -18,10 +18,11 @@ PAIR_FORMULA void turn_by_moments(Lanes turned[3], const Lanes cell[CELL_REALS],
     turned[2] = lanes_fma(cell[CELL_XZ], u[0], lanes_fma(cell[CELL_YZ], u[1], cell[CELL_ZZ] * u[2]));
 }
 
-/* `d` leads to the source and `y` is 1 / r. `force` is Σ m d / r³, and then Σ m / r. */
+/* `d` leads to the source and `y` is 1 / r. `force` is Σ m d / r³, and then Σ m / r. Nothing goes as r⁻³,
+ * which f32 could not hold for both near and far bodies. */
 PAIR_FORMULA void add_body_force(Lanes force[4], const Lanes d[3], Lanes y, Lanes mass, bool with_potential) {
-    Lanes near = mass * y, strength = near * (y * y);
-    for (int c = 0; c < 3; ++c) force[c] = lanes_fma(strength, d[c], force[c]);
+    Lanes near = mass * y, strength = near * y;
+    for (int c = 0; c < 3; ++c) force[c] = lanes_fma(strength, d[c] * y, force[c]);
     if (with_potential) force[3] += near;
 }
 

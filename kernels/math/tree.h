@@ -40,16 +40,18 @@ FORMULA double tree_softening2(const TreeProblem *tree) {
  * bodies themselves decide. */
 enum { SPARSE_RATIO = 8 };
 
-/* Such a cell joins the group's local expansion if it is this many of the group's radii from its centre, and
+/* Such a cell joins the group's local expansion if it is FAR_RADII of the group's radii from its centre, and
  *
- *   (m / d²) (radius / d)⁴ < (theta / 5)⁴ × the strongest pull so far,
+ *   (m / d²) (radius / d)⁴ < (theta / 3.5)⁴ × the strongest pull so far,
  *
- * which is m × tree_far_factor / that pull < d⁶. So a cell that matters little may come near, and the errors keep the
- * short tail that the multipoles give them. The walk meets heavy cells first, and takes the pull of each that it
- * tests as m / (d² + reach² + (FAR_RADII radius)² + softening²). */
+ * which is m × tree_far_factor / that pull < d⁶. So a cell that matters little may come near, and the errors
+ * keep the short tail that the multipoles give them. Pulls are those of second moments, m trace / (d² +
+ * softening²)², so that a point mass stays as exact as it is without the expansion. The walk meets heavy
+ * cells first, and notes only those that are clear of the group, as a star does not feel the cell that it is
+ * in. */
 enum { FAR_RADII = 2 };
 FORMULA double tree_far_factor(const TreeProblem *tree, double radius) {
-    double ratio = 5 * radius / tree->theta;
+    double ratio = 3.5 * radius / tree->theta;
     return ratio * ratio * (ratio * ratio);
 }
 
@@ -70,15 +72,13 @@ FORMULA uint64_t tree_store(const TreeProblem *tree, int64_t place, const double
     double *a = tree->bodies.acceleration + 3 * i;
     for (int c = 0; c < 3; ++c)
         force_add(&a[c], ldexp(tree->G * sums[c], 2 * shift - tree->mass_shift), tree->adds);
-    /* Farther out, m / r³ would underflow in silence. */
+    /* Farther out, a light body's m / r² would underflow in silence. */
     for (int c = 0; c < 3; ++c)
         if (fabs(real_at(tree->precision, tree->packed, 4 * place + c)) >
-            (tree->precision == F32 ? 0x1p44 : 0x1p330))
+            (tree->precision == F32 ? 0x1p50 : 0x1p330))
             a[0] = NAN;
     if (tree->with_potential)
         force_add(&tree->bodies.potential[i], 0 - ldexp(tree->G * sums[3], shift - tree->mass_shift),
                   tree->adds);
     return gravity_fault(a, tree->evaluation, row_number(tree->bodies.rows, i));
 }
-/* The largest mass in the frame is about 2 to this power, which centres m / r³ in the range of f32. */
-enum { TREE_MASS_EXPONENT = 24 };

@@ -70,31 +70,48 @@ FORMULA bool group_opens(const TreeImport *work, int64_t group, const Opening *s
     return false;
 }
 
-/* Whether any group opens the cell. Every one that does is left below a box that waits. Once one has been
- * found, whole boxes are made to wait, so that a large cell costs no more than a small one. */
+/* A bit for each child of a box that is not clear of the sphere. They are tested together, so that a GPU
+ * waits for memory once. */
+FORMULA unsigned children_within(const TreeImport *work, int level, int64_t box, const Opening *sphere) {
+    Slice children = box_children(work, level, box);
+    const TreeBox *first = work->boxes + work->level_first[level - 1] + children.first;
+    unsigned within = 0;
+    for (int k = 0; k < 8; ++k)
+        within |= (unsigned)!box_is_clear(first + smaller(k, children.count - 1), sphere) << k;
+    return within & ((1U << children.count) - 1);
+}
+
+/* Whether any group opens the cell. Every one that does is left below a box that waits. A box that is small
+ * beside the sphere is taken to open it, and once one has, larger boxes wait whole. So a large cell costs no
+ * more than a small one. */
 FORMULA bool tree_is_opened(const TreeImport *work, const Opening *sphere) {
     bool opened = false;
-    int level = work->top_level;
-    for (int64_t k = 0;;) {
-        TreeBox *box = work->boxes + work->level_first[level] + k;
-        if (!box_is_clear(box, sphere) && !(opened && box->waits == work->round)) {
-            if (opened ? level <= 1 || box_diagonal2(box) < 4 * sphere->radius2
-                       : !level && group_opens(work, k, sphere)) {
-                opened = true;
-                work->boxes[level ? work->level_first[level] + k : work->level_first[1] + k / 8].waits =
-                    work->round;
-                if (!level) k |= 7;
-            } else if (level) {
-                --level, k *= 8;
-                continue;
-            }
+    unsigned left[BOX_LEVELS] = {0}; /* of the children of the box that is being searched, by their level */
+    int level = work->top_level - 1;
+    left[level] = children_within(work, level + 1, 0, sphere);
+    for (int64_t parent = 0; level < work->top_level;) {
+        if (!left[level]) {
+            ++level, parent /= 8;
+            continue;
         }
-        /* On to the next sibling, of this box or of the nearest above it that has one. */
-        for (; k % 8 == 7 || work->level_first[level] + k + 1 >= work->level_first[level + 1];
-             ++level, k /= 8)
-            if (level == work->top_level) return opened;
-        ++k;
+        int64_t k = 8 * parent;
+        while (!(left[level] >> k % 8 & 1)) ++k;
+        left[level] &= left[level] - 1;
+        TreeBox *box = work->boxes + work->level_first[level] + k;
+        if (!level) {
+            if (!group_opens(work, k, sphere)) continue;
+            opened = true, left[0] = 0;
+            work->boxes[work->level_first[1] + parent].waits = work->round;
+        } else if ((opened && (level <= 2 || box->waits == work->round)) ||
+                   box_diagonal2(box) < (opened ? 16 : 0.25) * sphere->radius2) {
+            opened = true;
+            box->waits = work->round;
+        } else {
+            left[level - 1] = children_within(work, level, k, sphere);
+            --level, parent = k;
+        }
     }
+    return opened;
 }
 
 FORMULA int link_kind(TreeLink link) {

@@ -48,6 +48,7 @@ class Input(Structure):
         ("axes", c_int),
         ("shape", Shape),
         ("is_complex", c_int),
+        ("is_part", c_int),
     )
 
 

@@ -37,15 +37,21 @@ def require_alike(comm: Any, what: str, value: Hashable) -> None:
         raise ValueError(f"every rank must pass the same {what}")
 
 
-def gather(comm: Any, name: str, kind: Kind, array: Array) -> tuple[Any, range]:
-    """All ranks' rows on the host, and which are this one's. A rank with none has no say in their form."""
-    mine = kind.to_host(array)
-    forms = comm.allgather((mine.shape[1:], len(mine), storage_type(mine)))
+def join(comm: Any, name: str, array: Array) -> tuple[tuple[int, ...], str, list[int]]:
+    """The shape and type of all ranks' rows, and where each one's start. A rank with none has no say."""
+    forms = comm.allgather((tuple(array.shape[1:]), len(array), storage_type(array)))
     filled = [form for form in forms if form[ROWS]] or forms[:1]
     if len({form[SHAPE] for form in filled}) > 1:
         raise ValueError(f"the rows of {name} must have the same shape on every rank")
     starts = [0, *itertools.accumulate(form[ROWS] for form in forms)]
-    whole = np.empty((starts[-1], *filled[0][SHAPE]), np.result_type(*(form[TYPE] for form in filled)))
+    return (starts[-1], *filled[0][SHAPE]), np.result_type(*(form[TYPE] for form in filled)).name, starts
+
+
+def gather(comm: Any, name: str, kind: Kind, array: Array) -> tuple[Any, range]:
+    """All ranks' rows on the host, and which are this one's."""
+    mine = kind.to_host(array)
+    shape, dtype, starts = join(comm, name, mine)
+    whole = np.empty(shape, dtype)
     own = range(*starts[comm.rank : comm.rank + 2])
     if own:
         whole[own.start : own.stop] = mine

@@ -14,7 +14,7 @@ from . import native, tables
 from .arrays import COMPLEX_OF, NUMPY, REAL_OF, Array, Dense, Kind, leading, require_shape, storage_type, take
 from .context import Process, call, context_for, own
 from .native import NO_CARD, library
-from .ranks import agreed, gather, require_alike
+from .ranks import agreed, gather, join, require_alike
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -113,13 +113,7 @@ class Simulation:
         self._context = context_for(leading([self._kind, *kinds]).card, comm)
         if comm is not None:
             require_alike(comm, "names of arrays, though it may have no rows", tuple(sorted(arrays)))
-            for name in sorted(arrays):
-                whole, rows = gather(comm, name, *arrays[name])
-                arrays[name], self._given_rows[name] = (NUMPY, whole), (rows, len(whole))
-        named = tables.workloads().get(str(job.get("workload")))
-        steps = bool(named and named.takes_steps)
-        copy = self._copies_inputs and comm is None and not steps
-        self._inputs = {name: as_input(name, *arrays[name], copy, steps) for name in sorted(arrays)}
+        self._inputs = {name: self._input(job, name, *arrays[name]) for name in sorted(arrays)}
         inputs = (native.Input * (len(arrays) + 1))(*(each for _, each in self._inputs.values()))
         words = [*sorted(words), *option_words(allow_code)]
         described = native.Job(
@@ -222,6 +216,23 @@ class Simulation:
         except ValueError as error:
             raise (UnknownName(*error.args) if self._handle else error) from None
         return layout
+
+    def _input(self, job: dict[str, Any], name: str, kind: Kind, array: Array) -> tuple[Dense, native.Input]:
+        """Bodies may be too many for one rank, so the library takes them in parts."""
+        comm, named = self._comm, tables.workloads().get(str(job.get("workload")))
+        steps = bool(named and named.takes_steps)
+        if comm is None:
+            return as_input(name, kind, array, self._copies_inputs and not steps, steps)
+        if not (named and named.name == "nbody"):
+            whole, rows = gather(comm, name, kind, array)
+            self._given_rows[name] = rows, len(whole)
+            return as_input(name, NUMPY, whole)
+        shape, dtype, starts = join(comm, name, array)
+        self._given_rows[name] = range(*starts[comm.rank : comm.rank + 2]), shape[0]
+        with agreed(comm):
+            dense, part = as_input(name, NUMPY, as_type(name, kind, array, dtype))
+            part.axes, part.shape, part.is_part = len(shape), native.Shape(*shape), True
+        return dense, part
 
     def _own_rows(self, name: str, layout: native.Layout) -> range:
         """Those that this rank gave, while there are as many. What is not a row for each item comes whole."""
@@ -338,6 +349,11 @@ def as_input(
     return dense, native.Input(
         tables.encode(name), dense.view, len(shape), native.Shape(*shape), dtype in REAL_OF
     )
+
+
+def as_type(name: str, kind: Kind, array: Array, dtype: str) -> Array:
+    """On the host, once it has passed an input's checks."""
+    return as_input(name, NUMPY, kind.to_host(array))[0].array.astype(dtype, copy=False)
 
 
 def option_words(allow_code: bool) -> list[bytes]:

@@ -3,7 +3,7 @@
 #include "engine/fields.h"
 #include "engine/survey.h"
 
-enum { PIECE_BYTES = 1 << 24 };
+enum { PIECE_BYTES = 1 << 22 };
 
 static size_t written_row_bytes(const Field *field) {
     return field->columns * element_bytes(field_written_as(field));
@@ -49,10 +49,11 @@ static Status put_piece(void *context, Slice rows, const void *values) {
                       values);
 }
 
-Status fields_accept(const FieldSet *set, int k, Slice rows, const double *values, bool *accepted, bool *changes) {
+Status fields_accept(const FieldSet *set, int k, Slice rows, const double *values, bool *accepted,
+                     bool *changes) {
     const Field *field = &set->fields[k];
-    *accepted = values && set->kind == MEMORY_DEVICE && device_is_gpu(set->team->device) && field->element == ELEMENT_F64 &&
-                !field->narrow && !field->planar;
+    *accepted = values && set->kind == MEMORY_DEVICE && device_is_gpu(set->team->device) &&
+                field->element == ELEMENT_F64 && !field->narrow && !field->planar;
     if (!*accepted) return OK;
     Survey survey;
     RowsSurvey work = survey_plan(values, rows.count * field->columns);

@@ -97,6 +97,8 @@ typedef struct Workload {
     const Parameter *parameters;
     const Field *fields;
     size_t size;
+    bool reads_slices; /* a rank reads only its even slice of an array to plan, and its rows of the state to
+                          load */
 
     /* Optional. Once the parameters above are read, it may change `workload`, a copy of this, to add what the
      * job's own code declares. All parameters are then read again. */

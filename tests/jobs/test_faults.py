@@ -193,7 +193,7 @@ def assert_fell_back(outcome, rank, cause, backends):
 MID_RUN = {
     "nbody": 50,
     "hermite": 500,
-    "tree": 60,
+    "tree": 130,
     "built-in": 60,
     "model": 40,
     "kernel": 5,

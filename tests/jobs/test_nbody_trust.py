@@ -202,3 +202,8 @@ def test_leapfrog_stops_for_a_light_body_that_it_cannot_follow(device, tmp_path,
     assert device(**job, t_end=3).code == 0
     for _ in range(2):
         device("-o", "run", "--resume", ranks=2, **job, t_end=20).assert_error("row 1", "dt below", code=1)
+
+
+def test_the_first_tracer_on_a_body_is_named(device, tmp_path):
+    path = write(tmp_path / "in.h5", workload="nbody", position=np.eye(3)[[0, 1, 2, 1]], mass=[1, 1, 1, 0])
+    device(path).assert_error("bodies 1 and 3", "same place")

@@ -80,6 +80,13 @@ def test_a_thousand_at_one_place(device, tmp_path):
     np.testing.assert_allclose(result["potential"], -9.99, rtol=1e-12)
 
 
+def test_f32_holds_a_tiny_softening(device, tmp_path):
+    job = cloud(100)
+    job["position"][50] = job["position"][7]
+    result = device(write(tmp_path / "in.h5", **job, method="tree"), softening=1e-12, precision="f32").result
+    assert force_errors(result, [7, 50]).max() < 1e-2
+
+
 def test_two_at_one_place_without_softening(device, tmp_path):
     job = cloud(500)
     job["position"][400] = job["position"][7]
@@ -188,6 +195,27 @@ def test_local_expansions_keep_the_tail_of_the_errors_short(device):
         median, tail = np.percentile(force_errors(result, range(500)), [50, 99])
         assert median < most
         assert tail < 10 * median
+
+
+def test_a_star_feels_its_light_ring_to_the_order_of_theta(device, tmp_path):
+    """Its own mass dwarfs every pull on it, and its pull all others."""
+    angle, radius, height = np.random.default_rng(0).uniform([0, 2, -0.1], [1.5, 3.5, 0.1], (4000, 3)).T
+    position, mass = np.c_[radius * np.cos(angle), radius * np.sin(angle), height], np.full(4000, 1e-12)
+    position[0], mass[0] = 0, 1
+    path = write(tmp_path / "in.h5", **TREE, position=position, mass=mass)
+    usual = force_errors(device(path).result, range(300))
+    assert usual[0] < 1e-3
+    assert usual[1:].max() < 1e-8  # the star's pull has no error
+    assert force_errors(device(path, theta=0.1).result, [0]) < 3e-6
+
+
+def test_two_far_clumps_both_make_a_tree(cpu, tmp_path):
+    """A clump whose keys were all alike would be summed exactly."""
+    job = cloud(20_000)
+    job["position"][11_000:, 0] += 1e4
+    result = cpu(write(tmp_path / "in.h5", **job, method="tree")).result
+    near, far = (np.median(force_errors(result, range(first, first + 100))) for first in (0, 19_900))
+    assert near / 3 < far < 3 * near < 3e-3
 
 
 def test_ranks_of_mixed_kinds(launcher, cpu, tmp_path):

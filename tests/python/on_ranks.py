@@ -41,6 +41,14 @@ for sim in spread, single:
 for name in "position", "potential", "id":
     assert_array_equal(np.concatenate(comm.allgather(spread[name])), single[name])
 
+uneven = [slice(0, 3), slice(3, 1400), slice(1400, 1500)][comm.rank]
+many, law = single["position"], {"softening": 0.1, "method": "tree"}
+forces = simgpu.gravity(
+    many[uneven].astype(np.float32) if comm.rank == 0 else many[uneven], 1, comm=comm, **law
+)
+many[:3] = many[:3].astype(np.float32)
+assert_array_equal(forces.potential, simgpu.gravity(many, 1, **law).potential[uneven])
+
 ours.save("run.h5")
 assert_array_equal(
     np.concatenate(comm.allgather(simgpu.Simulation.load("run.h5", comm=comm)["position"])), alone["position"]

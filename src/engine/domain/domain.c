@@ -69,7 +69,9 @@ static Status choose_frame(Domain *self, const double *position, double length) 
     double scale = sorted_middle(distances, size);
     if (!(scale > 0)) scale = distances[size - 1] > 0 ? distances[size - 1] : length > 0 ? length : 1;
     frame->shift = -ilogb(fmin(fmax(fmax(scale, length * 0x1p-20), 0x1p-900), 0x1p900));
-    frame->squeeze = 32 * scale * power_of_two(frame->shift);
+    /* Keys stay even out to a second clump, as long as the first keeps about a cell for each point. */
+    double widest = ldexp(scale, CURVE_DEPTH - 1 - ilogb((double)set->total) / 3);
+    frame->squeeze = fmax(32 * scale, fmin(distances[size * 9 / 10], widest)) * power_of_two(frame->shift);
     return OK;
 }
 

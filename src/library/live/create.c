@@ -1,7 +1,7 @@
 #include "library/live/create.h"
 #include "base/clock.h"
 #include "library/call.h"
-#include "library/live/numbers.h"
+#include "library/live/parts.h"
 #include "math/digest.h"
 #include "simulation/setup.h"
 #include <math.h>
@@ -56,12 +56,16 @@ static Status take_input(simgpu_simulation *self, const simgpu_input *input, Arr
         count *= array->shape[axis] < 0 ? NAN : (double)array->shape[axis];
         *checksum = digest_word(*checksum, array->shape[axis]);
     }
+    self->inputs_on_card |= numbers->card != NULL;
+    *checksum += live_text_checksum(name);
+    if (input->is_part) {
+        *checksum = digest_word(*checksum, input->values.type);
+        return input->axes ? OK : FAIL(BAD_INPUT, "%s is a part, so it needs the shape of the whole", name);
+    }
     if (count != (double)numbers->count)
         return FAIL(BAD_INPUT, "%s has %s, which does not match its %sshape %s", name,
                     label_count(numbers->count, "number").text, input->is_complex ? "complex " : "",
                     array_shape_label(array).text);
-    self->inputs_on_card |= numbers->card != NULL;
-    *checksum += live_text_checksum(name);
     return numbers_sample(numbers, checksum);
 }
 
@@ -78,7 +82,10 @@ static Status read_job(simgpu_simulation *self, const simgpu_job *job) {
         TRY(take_input(self, &job->inputs[k], &arrays[k], &checksum));
     self->simulation.placement.pinned = self->inputs_on_card;
     self->simulation.placement.settings = self->options.settings;
-    return live_check_alike(self, checksum, "settings and inputs, each input whole");
+    TRY(live_check_alike(self, checksum, "settings and inputs, each input whole"));
+    for (int k = 0; job->inputs && k < source->array_count; ++k)
+        if (job->inputs[k].is_part) TRY(parts_add(self, &arrays[k]));
+    return OK;
 }
 
 static Status load(Simulation *simulation, UNUSED void *unused) {
@@ -105,6 +112,7 @@ Status live_build(Simulation *simulation, void *given) {
     simgpu_simulation *self = given;
     TRY(simulation_open_job(simulation, &self->options.job));
     simulation->resources.open_ended = simulation->task.workload->stepping;
+    TRY(parts_for_plan(self));
     TRY(simulation_plan(simulation));
     const Plan *plan = &simulation->task.plan;
     if (plan->result_bytes > simulation->resources.host_memory)
@@ -114,6 +122,7 @@ Status live_build(Simulation *simulation, void *given) {
     TRY(simulation_divide(simulation));
     if (simulation->task.workload->stepping) TRY(note_end(self));
     job_print_warnings(&simulation->task.job);
+    TRY(parts_for_load(self));
     return simulation_on_team(simulation, load, NULL);
 }
 

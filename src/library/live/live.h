@@ -11,6 +11,7 @@ struct simgpu_simulation {
     Pool scratch;   /* of one call */
     Options options;
     Simulation simulation;
+    struct Part *parts;  /* see parts.h */
     bool inputs_on_card; /* so that it cannot be made again on a CPU */
     int64_t end_step;    /* that the job was created with */
     double end_time;     /* the same, or NaN */

@@ -45,6 +45,9 @@ static Status convert(const char *name, void *to, Element wanted, const void *fr
 
 /* Between some of the numbers and values on the host. */
 static Status transfer(const Numbers *numbers, Slice part, char *values, Element element, bool filling) {
+    if (part.count && (part.first < 0 || part.first + part.count > numbers->count))
+        return FAIL(FAILED, "a rank has not the rows of %s that it needs; pass it whole on every rank",
+                    numbers->name);
     int64_t own_bytes = (int64_t)element_bytes(numbers->element);
     char *own = numbers->data + part.first * own_bytes, *buffer = NULL;
     if (element == numbers->element)
@@ -89,7 +92,8 @@ Array numbers_as_array(Numbers *numbers) {
     return (Array){.origin = numbers->name,
                    .holds_integers = numbers->element == ELEMENT_I64,
                    .holds_single = single,
-                   .on_card = numbers->card && numbers->element == ELEMENT_F64 ? (const double *)numbers->data : NULL,
+                   .on_card = numbers->card && numbers->element == ELEMENT_F64 ? (const double *)numbers->data
+                                                                               : NULL,
                    .source = numbers,
                    .read = read_wide,
                    .read_single = single ? read_single : NULL};

@@ -41,9 +41,8 @@ static Status hold(Holding *holding, Slice rows) {
     return simulation_on_team(&holding->self->simulation, download, holding);
 }
 
-/* Each rank sends the part of its `has` that another `wants`. */
-static Status trade(simgpu_simulation *self, Slice has, const char *outbox, Slice wants, char *inbox,
-                    size_t row_bytes) {
+Status rows_trade(simgpu_simulation *self, Slice has, const char *outbox, Slice wants, char *inbox,
+                  size_t row_bytes) {
     Comm *world = self->simulation.world;
     Slice *to = NULL, *from = NULL;
     TRY(POOL_ALLOCATE(&self->scratch, to, world->size));
@@ -65,7 +64,7 @@ Status rows_fetch(simgpu_simulation *self, int field, size_t row_bytes, Slice wa
     Holding holding = {.self = self, .field = field, .row_bytes = row_bytes};
     TRY(hold(&holding, wanted));
     TRY(POOL_ALLOCATE(&self->scratch, *values, wanted.count * row_bytes));
-    return trade(self, holding.held, holding.values, wanted, *values, row_bytes);
+    return rows_trade(self, holding.held, holding.values, wanted, *values, row_bytes);
 }
 
 /* Of ranks that give the same rows, only the first sends them. */
@@ -132,7 +131,7 @@ Status rows_deliver(simgpu_simulation *self, int field, size_t row_bytes, Slice 
     TRY(POOL_ALLOCATE(&self->scratch, wide, count));
     for (int64_t k = 0; single && k < count; ++k) wide[k] = ((const float *)holding.values)[k];
     if (!single && count) memcpy(wide, holding.values, count * sizeof *wide);
-    TRY(trade(self, given, values, holding.held, (char *)wide, row_bytes));
+    TRY(rows_trade(self, given, values, holding.held, (char *)wide, row_bytes));
     *changed = !single && count && memcmp(wide, holding.values, count * sizeof *wide) != 0;
     for (int64_t k = 0; single && k < count; ++k)
         *changed |= bits_of((float)wide[k]) != bits_of(((const float *)holding.values)[k]);

@@ -1,8 +1,11 @@
 /* The rows of a live simulation's state, between the ranks that hold them and those that ask. Rows are
- * numbered as outputs have them. Both functions are collective over the world. */
+ * numbered as outputs have them. All functions are collective over the world. */
 #pragma once
 #include "library/live/live.h"
 
+/* Each rank sends the part of its `has` that another `wants`. */
+COLLECTIVE Status rows_trade(simgpu_simulation *self, Slice has, const char *outbox, Slice wants, char *inbox,
+                             size_t row_bytes);
 /* Gives each rank the rows that it wants of a field, as outputs hold them, in the call's scratch. */
 COLLECTIVE Status rows_fetch(simgpu_simulation *self, int field, size_t row_bytes, Slice wanted,
                              char **values);

@@ -77,9 +77,7 @@ static Status plan_job(void *state, Job *job, Array *arrays, const Resources *gi
     self->job = job;
     self->arrays = arrays;
     config->open_ended = given->open_ended;
-    *system = (BodySystem){.config = config,
-                           .team = given->team,
-                           .set = {.fields = nbody_arrays}};
+    *system = (BodySystem){.config = config, .team = given->team, .set = {.fields = nbody_arrays}};
     while (nbody_arrays[system->set.field_count].name) ++system->set.field_count;
     *plan = (Plan){.item_name = "bodies",
                    .state = &system->set,
@@ -255,6 +253,7 @@ const Workload nbody_workload = {
     .parameters = nbody_parameters,
     .fields = nbody_arrays,
     .size = sizeof(Nbody),
+    .reads_slices = true,
     .plan = plan_job,
     .measure = nbody_measure,
     .allocate = allocate,

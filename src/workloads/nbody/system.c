@@ -83,6 +83,8 @@ Status forces_warm_up(BodySystem *system) {
     for (int k = 0; k < system->force_count; ++k)
         if (system->forces[k].kind->warm_up)
             TRY(system->forces[k].kind->warm_up(force_state(system, k), system));
+    /* What is wrong with the bodies is found, and named, by the first real evaluation. */
+    device_fill(system->team->device, system->columns.potential, 0, system->columns.count * sizeof(double));
     return forces_take_fault(system, &(Fault){0});
 }
 
@@ -109,7 +111,10 @@ Status forces_take_fault(BodySystem *system, Fault *fault) {
 
 Status system_exponent(const BodySystem *system, int field, double least, int *exponent) {
     Survey own;
-    TRY(survey_run(system->team, survey_plan(fields_column(&system->set, field), system->set.rows.count * nbody_arrays[field].columns), &own));
+    TRY(survey_run(
+        system->team,
+        survey_plan(fields_column(&system->set, field), system->set.rows.count * nbody_arrays[field].columns),
+        &own));
     double size = fmax(fmax(own.most, -own.least), least);
     TRY(comm_reduce(system->team->comm, &size, 1, MPI_DOUBLE, MPI_MAX));
     *exponent = size > 0 ? ilogb(fmax(size, 0x1p-1000)) : 0;

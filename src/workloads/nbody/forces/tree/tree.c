@@ -1,5 +1,4 @@
 /* Far cells of the engine's octree act as multipoles. */
-#include "math/tree.h"
 #include "base/log.h"
 #include "engine/tree/octree.h"
 #include "workloads/nbody/analysis/analysis.h"
@@ -55,8 +54,7 @@ static Status allocate(void *state, BodySystem *system) {
 static Status load(void *state, BodySystem *system) {
     TreeProblem *problem = &((TreeForce *)state)->tree->problem;
     problem->fault = system->fault;
-    problem->mass_shift =
-        TREE_MASS_EXPONENT - (system->masses.most > 0 ? ilogb(fmax(system->masses.most, 0x1p-990)) : 0);
+    problem->mass_shift = system->masses.most > 0 ? -ilogb(fmax(system->masses.most, 0x1p-1000)) : 0;
     return OK;
 }
 
