@@ -17,9 +17,8 @@ typedef struct {
     const TreeProblem *problem;
     const Real *cells[LIST_LIMIT], *bodies[LIST_LIMIT], *far[LIST_LIMIT];
     Real low[3], high[3], centre[3], diagonal2, radius, far2, theta2;
-    Real strongest, far_factor; /* see tree_far_factor */
     int64_t first, cost;
-    int cell_count, body_count, far_count;
+    int cell_count, body_count, far_count, far_term;
 } Walk;
 
 static const Real *point_at(const Walk *walk, int64_t place) {
@@ -50,6 +49,7 @@ static void bound_group(Walk *walk) {
         for (int lane = 0; lane < LANES; ++lane) radius2 = r2[lane] > radius2 ? r2[lane] : radius2;
     }
     walk->radius = (Real)sqrt(radius2);
+    walk->far_term = tree_far_term(walk->problem, walk->radius);
     walk->far2 = FAR_RADII * FAR_RADII * radius2;
 }
 
@@ -77,13 +77,13 @@ static Real distance2_to(const Walk *walk, const Real *cell) {
     return distance2;
 }
 
-static void note_pull(Walk *walk, const Real *cell, Real distance2) {
-    Real spread2 = distance2 + walk->softening2[0], clear = cell[CELL_REACH] + walk->radius;
-    if (!(cell[CELL_MASS] * cell[CELL_TRACE] > walk->strongest * spread2 * spread2 &&
-          distance2 > clear * clear))
-        return;
-    walk->strongest = cell[CELL_MASS] / spread2 * (cell[CELL_TRACE] / spread2);
-    walk->far_factor = (Real)(tree_far_factor(walk->problem, walk->radius) / walk->strongest);
+#define rough_log(value) _Generic((Real)0, float : rough_log_f32, double : rough_log_f64)(value)
+
+static int pull_of(const Walk *walk, const Real *cell, Real distance2) {
+    Real clear = cell[CELL_REACH] + walk->radius;
+    int pull = tree_pull(rough_log(cell[CELL_MASS]), rough_log(cell[CELL_TRACE]),
+                         rough_log(distance2 + walk->softening2[0]));
+    return (cell[CELL_MASS] > 0) & (distance2 > clear * clear) ? pull : NO_PULL;
 }
 
 INLINE void feel_lists(Walk *walk, bool with_potential) {
@@ -156,27 +156,40 @@ static void list_leaf(Walk *walk, TreeLink link) {
     }
 }
 
+/* Some sibling cells, and the strongest pull above them. */
+typedef struct {
+    int32_t first, count, strongest;
+} Family;
+
 static void traverse(Walk *walk) {
-    const Cell *cells = walk->problem->cells;
-    TreeLink stack[7 * TREE_DEPTH + 8];
-    stack[0] = (TreeLink){.child = walk->problem->root, .children = 1};
+    Family stack[7 * TREE_DEPTH + 8];
+    stack[0] = (Family){.first = walk->problem->root, .count = 1, .strongest = NO_PULL};
     for (int depth = 1; depth;) {
-        TreeLink parent = stack[--depth];
-        for (const Cell *cell = cells + parent.child; cell < cells + parent.child + parent.children; ++cell) {
-            if (!(cell->values[CELL_MASS] > 0)) continue;
-            Real distance2 = distance2_to(walk, cell->values);
-            note_pull(walk, cell->values, distance2);
-            if (too_near(walk, cell->values)) {
-                if (cell->link.children)
-                    stack[depth++] = cell->link;
+        Family family = stack[--depth];
+        const Cell *cells = (const Cell *)walk->problem->cells + family.first;
+        Real distances2[8];
+        for (int k = 0; k < family.count; ++k) {
+            distances2[k] = distance2_to(walk, cells[k].values);
+            family.strongest =
+                (int32_t)larger(family.strongest, pull_of(walk, cells[k].values, distances2[k]));
+        }
+        for (int k = 0; k < family.count; ++k) {
+            const Real *cell = cells[k].values;
+            TreeLink link = cells[k].link;
+            if (!(cell[CELL_MASS] > 0)) continue;
+            if (too_near(walk, cell)) {
+                if (link.children)
+                    stack[depth++] =
+                        (Family){.first = link.child, .count = link.children, .strongest = family.strongest};
                 else
-                    list_leaf(walk, cell->link);
-            } else if (distance2 > walk->far2 &&
-                       cell->values[CELL_MASS] * walk->far_factor < distance2 * distance2 * distance2) {
-                walk->far[walk->far_count++] = cell->values;
+                    list_leaf(walk, link);
+            } else if (distances2[k] > walk->far2 &&
+                       tree_is_far(walk->far_term, family.strongest, rough_log(cell[CELL_MASS]),
+                                   rough_log(distances2[k]))) {
+                walk->far[walk->far_count++] = cell;
                 if (walk->far_count == LIST_LIMIT) expand_far_cells(walk);
             } else {
-                walk->cells[walk->cell_count++] = cell->values;
+                walk->cells[walk->cell_count++] = cell;
                 if (walk->cell_count == LIST_LIMIT) empty_lists(walk);
             }
         }
@@ -186,7 +199,6 @@ static void traverse(Walk *walk) {
 /* Returns the lowest fault code. */
 static uint64_t walk_group(const TreeProblem *problem, int64_t first) {
     Walk walk = {.problem = problem,
-                 .far_factor = INFINITY,
                  .first = first,
                  .softening2 = splat((Real)tree_softening2(problem)),
                  .theta2 = (Real)(problem->theta * problem->theta)};

@@ -25,6 +25,13 @@ template <class Real> __device__ inline Real warp_most(Real value) {
     return value;
 }
 
+__device__ inline int rough_log(float value) {
+    return rough_log_f32(value);
+}
+__device__ inline int rough_log(double value) {
+    return rough_log_f64(value);
+}
+
 template <class Real> struct WarpLists {
     Point<Real> group[WARP];
     union {
@@ -33,6 +40,7 @@ template <class Real> struct WarpLists {
     };
     int32_t far[2 * WARP]; // cells that wait until every lane can have one
     uint32_t stack[STACK]; // a first child times 8, plus how many follow it
+    int16_t strongest[STACK];
 };
 
 template <class Real, bool POTENTIAL> struct Walk {
@@ -40,11 +48,11 @@ template <class Real, bool POTENTIAL> struct Walk {
     WarpLists<Real> &lists;
     int first; // the group's first place
     int lane = threadIdx.x % WARP, size = min(WARP, (int)problem.bodies.count - first), far_count = 0;
+    int far_term;
     unsigned cost = 0;
     Real softening2 = tree_softening2(&problem), theta2 = problem.theta * problem.theta;
     Point<Real> own = point_at(first + min(lane, size - 1));
-    Real low[3], high[3], diagonal2 = 0, radius, far2, strongest = 0, far_factor = INFINITY, pull[4] = {},
-                          local[LOCAL_TERMS] = {};
+    Real low[3], high[3], diagonal2 = 0, radius, far2, pull[4] = {}, local[LOCAL_TERMS] = {};
 
     __device__ Point<Real> point_at(int place) const {
         return static_cast<const Point<Real> *>(problem.packed)[place];
@@ -68,6 +76,7 @@ template <class Real, bool POTENTIAL> struct Walk {
         from_centre(own.x, d);
         Real radius2 = warp_most(dot_product(d, d));
         radius = sqrt(radius2);
+        far_term = tree_far_term(&problem, radius);
         far2 = FAR_RADII * FAR_RADII * radius2;
         __syncwarp();
     }
@@ -99,13 +108,16 @@ template <class Real, bool POTENTIAL> struct Walk {
         return near;
     }
 
-    __device__ void note_pulls(const Real *cell, Real distance2) {
-        Real spread2 = distance2 + softening2, clear = cell[CELL_REACH] + radius;
-        bool stronger =
-            cell[CELL_MASS] * cell[CELL_TRACE] > strongest * spread2 * spread2 && distance2 > clear * clear;
-        if (!__any_sync(ALL_LANES, stronger)) return;
-        strongest = warp_most(stronger ? cell[CELL_MASS] / spread2 * (cell[CELL_TRACE] / spread2) : 0);
-        far_factor = tree_far_factor(&problem, radius) / strongest;
+    // The strongest of the pulls of this lane's family.
+    __device__ int family_pull(const Real *cell, Real distance2) const {
+        Real clear = cell[CELL_REACH] + radius;
+        int strongest = cell[CELL_MASS] > 0 && distance2 > clear * clear
+                            ? tree_pull(rough_log(cell[CELL_MASS]), rough_log(cell[CELL_TRACE]),
+                                        rough_log(distance2 + softening2))
+                            : NO_PULL;
+        for (int reach = 4; reach; reach /= 2)
+            strongest = max(strongest, __shfl_xor_sync(ALL_LANES, strongest, reach));
+        return strongest;
     }
 
     // Takes the last so many off the list.
@@ -187,16 +199,19 @@ template <class Real, bool POTENTIAL> struct Walk {
         Real d[3];
         from_centre(cell.moments.values, d);
         Real distance2 = dot_product(d, d), mass = cell.moments.values[CELL_MASS];
-        note_pulls(cell.moments.values, distance2);
+        int strongest =
+            max(family >= 0 ? lists.strongest[family] : NO_PULL, family_pull(cell.moments.values, distance2));
         bool pulls = mass > 0, opened = pulls && too_near(cell.moments.values),
              far = pulls && !opened && distance2 > far2 &&
-                   mass * far_factor < distance2 * distance2 * distance2;
+                   tree_is_far(far_term, strongest, rough_log(mass), rough_log(distance2));
         int children = cell.link.children;
         unsigned parents = __ballot_sync(ALL_LANES, opened && children), fars = __ballot_sync(ALL_LANES, far);
         depth = max(depth - FAMILIES, 0);
         __syncwarp();
-        if (opened && children)
+        if (opened && children) {
             lists.stack[depth + place_among(parents)] = cell.link.child * 8U + children - 1;
+            lists.strongest[depth + place_among(parents)] = (int16_t)strongest;
+        }
         if (far) lists.far[far_count + place_among(fars)] = index;
         far_count += __popc(fars);
         feel_cells(pulls && !opened && !far, cell.moments);
@@ -215,6 +230,7 @@ static __global__ __launch_bounds__(WALK_WARPS *WARP, sizeof(Real) == 4 ? WALK_B
     if (block < 0 || first >= problem.bodies.count) return;
     Walk<Real, POTENTIAL> walk = {problem, all_lists[threadIdx.x / WARP], (int)first};
     walk.lists.stack[0] = problem.root * 8U;
+    walk.lists.strongest[0] = NO_PULL;
     walk.bound_group();
     walk.feel_group();
     double total[4] = {};

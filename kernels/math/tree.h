@@ -42,17 +42,35 @@ enum { SPARSE_RATIO = 8 };
 
 /* Such a cell joins the group's local expansion if it is FAR_RADII of the group's radii from its centre, and
  *
- *   (m / d²) (radius / d)⁴ < (theta / 3.5)⁴ × the strongest pull so far,
+ *   (m / d²) (radius / d)⁴ < (theta / 3)⁴ × the strongest pull above it.
  *
- * which is m × tree_far_factor / that pull < d⁶. So a cell that matters little may come near, and the errors
- * keep the short tail that the multipoles give them. Pulls are those of second moments, m trace / (d² +
- * softening²)², so that a point mass stays as exact as it is without the expansion. The walk meets heavy
- * cells first, and notes only those that are clear of the group, as a star does not feel the cell that it is
- * in. */
-enum { FAR_RADII = 2 };
-FORMULA double tree_far_factor(const TreeProblem *tree, double radius) {
-    double ratio = 3.5 * radius / tree->theta;
-    return ratio * ratio * (ratio * ratio);
+ * So a cell that matters little may come near, and the errors keep the short tail that the multipoles give
+ * them. The pulls are those of the cell's and its ancestors' siblings, which no order of walking changes.
+ * Each is that of the second moments, m trace / (d² + softening²)², so that a point mass stays as exact as it
+ * is without the expansion. A cell that reaches the group has none, as a star does not feel the cell that it
+ * is in.
+ *
+ * All these are compared as rough logarithms, in sixteenths of a bit, which cannot leave the range of f32. */
+enum { FAR_RADII = 2, NO_PULL = INT16_MIN };
+
+FORMULA int rough_log_f32(float value) {
+    int32_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return (bits >> 19 & 0xfff) - 127 * 16;
+}
+FORMULA int rough_log_f64(double value) {
+    return (int)(bits_of(value) >> 48 & 0x7fff) - 1023 * 16;
+}
+
+FORMULA int tree_pull(int mass, int trace, int softened2) {
+    return mass + trace - 2 * softened2;
+}
+/* The group's part of the rule, and the rule itself. */
+FORMULA int tree_far_term(const TreeProblem *tree, double radius) {
+    return 4 * rough_log_f64(3 * radius / tree->theta);
+}
+FORMULA bool tree_is_far(int far_term, int strongest, int mass, int distance2) {
+    return mass + far_term - 3 * distance2 < strongest;
 }
 
 /* What a group pays for a body, a cell, and a cell that joins its local expansion. */
