@@ -53,37 +53,59 @@ static void bound_group(Walk *walk) {
     walk->far2 = FAR_RADII * FAR_RADII * radius2;
 }
 
-static bool too_near(const Walk *walk, const Real *cell) {
-    Real gap2 = 0, reach2 = cell[CELL_REACH] * cell[CELL_REACH];
-    for (int c = 0; c < 3; ++c) {
-        Real inside = cell[c] < walk->low[c] ? walk->low[c] : cell[c];
-        Real gap = cell[c] - (inside > walk->high[c] ? walk->high[c] : inside);
-        gap2 += gap * gap;
+/* Some sibling cells, and the strongest pull above them. */
+typedef struct {
+    int32_t first, count, strongest;
+} Family;
+
+/* What the walk's rules say of each of a family. A doubtful cell is near the box, but may be far from its
+ * bodies. */
+typedef struct {
+    int near[8], doubtful[8];
+    int weakness[8]; /* see tree_weakness */
+} Verdicts;
+
+#define rough_log(value) _Generic((Real)0, float : rough_log_f32, double : rough_log_f64)(value)
+
+/* The second loop has no branches, so that the compiler makes vectors of it. */
+static void judge_family(const Walk *walk, const Cell *cells, Family *family, Verdicts *verdicts) {
+    Real x[3][8], mass[8], trace[8], reach[8];
+    UNROLLED for (int k = 0; k < 8; ++k) {
+        const Real *cell = cells[k < family->count ? k : 0].values;
+        UNROLLED for (int c = 0; c < 3; ++c) x[c][k] = cell[c];
+        mass[k] = cell[CELL_MASS], trace[k] = cell[CELL_TRACE], reach[k] = cell[CELL_REACH];
     }
-    if (walk->theta2 * gap2 > reach2) return false;
-    if (SPARSE_RATIO * SPARSE_RATIO * reach2 >= walk->theta2 * walk->diagonal2) return true;
+    int strongest = family->strongest;
+#pragma omp simd reduction(max : strongest)
+    for (int k = 0; k < 8; ++k) {
+        Real gap2 = 0, distance2 = 0, reach2 = reach[k] * reach[k], clear = reach[k] + walk->radius;
+        UNROLLED for (int c = 0; c < 3; ++c) {
+            Real below = walk->low[c] - x[c][k], above = x[c][k] - walk->high[c],
+                 outside = below > above ? below : above, gap = outside > 0 ? outside : 0;
+            gap2 += gap * gap;
+            distance2 += (x[c][k] - walk->centre[c]) * (x[c][k] - walk->centre[c]);
+        }
+        verdicts->near[k] = !(walk->theta2 * gap2 > reach2);
+        verdicts->doubtful[k] = SPARSE_RATIO * SPARSE_RATIO * reach2 < walk->theta2 * walk->diagonal2;
+        int weakness = tree_weakness(walk->far_term, rough_log(mass[k]), rough_log(distance2)),
+            pull = tree_pull(rough_log(mass[k]), rough_log(trace[k]),
+                             rough_log(distance2 + walk->softening2[0]));
+        verdicts->weakness[k] = distance2 > walk->far2 ? weakness : INT32_MAX;
+        pull = (mass[k] > 0) & (distance2 > clear * clear) ? pull : NO_PULL;
+        strongest = pull > strongest ? pull : strongest;
+    }
+    family->strongest = strongest;
+}
+
+static bool is_near_a_body(const Walk *walk, const Real *cell) {
     Vector near = {0};
     for (int v = 0; v < VECTORS; ++v) {
         Vector d[3];
         offsets_to(walk, v, cell, d);
-        near += keep_where(walk->theta2 * softened_square(d, splat(0)) <= reach2, splat(1));
+        near += keep_where(walk->theta2 * softened_square(d, splat(0)) <= cell[CELL_REACH] * cell[CELL_REACH],
+                           splat(1));
     }
     return lane_sum(near) > 0;
-}
-
-static Real distance2_to(const Walk *walk, const Real *cell) {
-    Real distance2 = 0;
-    for (int c = 0; c < 3; ++c) distance2 += (cell[c] - walk->centre[c]) * (cell[c] - walk->centre[c]);
-    return distance2;
-}
-
-#define rough_log(value) _Generic((Real)0, float : rough_log_f32, double : rough_log_f64)(value)
-
-static int pull_of(const Walk *walk, const Real *cell, Real distance2) {
-    Real clear = cell[CELL_REACH] + walk->radius;
-    int pull = tree_pull(rough_log(cell[CELL_MASS]), rough_log(cell[CELL_TRACE]),
-                         rough_log(distance2 + walk->softening2[0]));
-    return (cell[CELL_MASS] > 0) & (distance2 > clear * clear) ? pull : NO_PULL;
 }
 
 INLINE void feel_lists(Walk *walk, bool with_potential) {
@@ -156,42 +178,36 @@ static void list_leaf(Walk *walk, TreeLink link) {
     }
 }
 
-/* Some sibling cells, and the strongest pull above them. */
-typedef struct {
-    int32_t first, count, strongest;
-} Family;
-
 static void traverse(Walk *walk) {
     Family stack[7 * TREE_DEPTH + 8];
     stack[0] = (Family){.first = walk->problem->root, .count = 1, .strongest = NO_PULL};
     for (int depth = 1; depth;) {
         Family family = stack[--depth];
         const Cell *cells = (const Cell *)walk->problem->cells + family.first;
-        Real distances2[8];
-        for (int k = 0; k < family.count; ++k) {
-            distances2[k] = distance2_to(walk, cells[k].values);
-            family.strongest =
-                (int32_t)larger(family.strongest, pull_of(walk, cells[k].values, distances2[k]));
-        }
+        Verdicts verdicts;
+        judge_family(walk, cells, &family, &verdicts);
+        unsigned opened = 0;
+        int near_count = walk->cell_count, far_count = walk->far_count;
         for (int k = 0; k < family.count; ++k) {
             const Real *cell = cells[k].values;
-            TreeLink link = cells[k].link;
-            if (!(cell[CELL_MASS] > 0)) continue;
-            if (too_near(walk, cell)) {
-                if (link.children)
-                    stack[depth++] =
-                        (Family){.first = link.child, .count = link.children, .strongest = family.strongest};
-                else
-                    list_leaf(walk, link);
-            } else if (distances2[k] > walk->far2 &&
-                       tree_is_far(walk->far_term, family.strongest, rough_log(cell[CELL_MASS]),
-                                   rough_log(distances2[k]))) {
-                walk->far[walk->far_count++] = cell;
-                if (walk->far_count == LIST_LIMIT) expand_far_cells(walk);
-            } else {
-                walk->cells[walk->cell_count++] = cell;
-                if (walk->cell_count == LIST_LIMIT) empty_lists(walk);
-            }
+            bool pulls = cell[CELL_MASS] > 0, near = verdicts.near[k],
+                 far = verdicts.weakness[k] < family.strongest;
+            if (verdicts.near[k] & verdicts.doubtful[k]) near = is_near_a_body(walk, cell);
+            walk->cells[near_count] = walk->far[far_count] = cell;
+            near_count += pulls & !near & !far;
+            far_count += pulls & !near & far;
+            opened |= (unsigned)(pulls & near) << k;
+        }
+        walk->cell_count = near_count, walk->far_count = far_count;
+        if (near_count > LIST_LIMIT - 8) empty_lists(walk);
+        if (far_count > LIST_LIMIT - 8) expand_far_cells(walk);
+        for (; opened; opened &= opened - 1) {
+            TreeLink link = cells[__builtin_ctz(opened)].link;
+            if (link.children)
+                stack[depth++] =
+                    (Family){.first = link.child, .count = link.children, .strongest = family.strongest};
+            else
+                list_leaf(walk, link);
         }
     }
 }

@@ -203,7 +203,7 @@ template <class Real, bool POTENTIAL> struct Walk {
             max(family >= 0 ? lists.strongest[family] : NO_PULL, family_pull(cell.moments.values, distance2));
         bool pulls = mass > 0, opened = pulls && too_near(cell.moments.values),
              far = pulls && !opened && distance2 > far2 &&
-                   tree_is_far(far_term, strongest, rough_log(mass), rough_log(distance2));
+                   tree_weakness(far_term, rough_log(mass), rough_log(distance2)) < strongest;
         int children = cell.link.children;
         unsigned parents = __ballot_sync(ALL_LANES, opened && children), fars = __ballot_sync(ALL_LANES, far);
         depth = max(depth - FAMILIES, 0);

@@ -65,12 +65,12 @@ FORMULA int rough_log_f64(double value) {
 FORMULA int tree_pull(int mass, int trace, int softened2) {
     return mass + trace - 2 * softened2;
 }
-/* The group's part of the rule, and the rule itself. */
+/* The group's part of the rule, and what the strongest pull must be above. */
 FORMULA int tree_far_term(const TreeProblem *tree, double radius) {
     return 4 * rough_log_f64(3 * radius / tree->theta);
 }
-FORMULA bool tree_is_far(int far_term, int strongest, int mass, int distance2) {
-    return mass + far_term - 3 * distance2 < strongest;
+FORMULA int tree_weakness(int far_term, int mass, int distance2) {
+    return mass + far_term - 3 * distance2;
 }
 
 /* What a group pays for a body, a cell, and a cell that joins its local expansion. */
