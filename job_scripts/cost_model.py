@@ -30,9 +30,10 @@ class Step:
     busiest: float  # the largest share of it that a rank has
     rounds: float = 0
     sent: float = 0  # bytes
+    card_seconds: float = 0  # that a GPU takes for small kernels, whatever its share
 
 
-def tree(ranks: int) -> int:
+def levels(ranks: int) -> int:
     return math.ceil(math.log2(ranks))
 
 
@@ -41,15 +42,31 @@ def others(ranks: int) -> float:
 
 
 def gravity(bodies: float, ranks: int) -> Step:
-    """Positions are gathered, and exact sums go back to each owner in turn. An agreement opens both."""
-    return Step(bodies**2, 1 / ranks, 3 * tree(ranks) + ranks - 1, (24 + 152) * bodies * others(ranks))
+    """A rank gets the positions of its block of tiles, and returns their exact sums."""
+    touched = min(others(ranks), 1.5 / math.sqrt(ranks))
+    return Step(bodies**2, 1 / ranks, 6 * levels(ranks) + 2 * (ranks > 1), (24 + 152) * bodies * touched)
+
+
+def tree(bodies: float, ranks: int) -> Step:
+    """From counts on Plummer spheres, on up to 64 ranks. docs/scaling.md has them."""
+    if ranks == 1:
+        return Step(bodies, 1)
+    own = bodies / ranks
+    imbalance, repeated = 0.01, 0.03
+    exchanges = 45 + max(math.log2(own / 2e4), 0) * 2
+    surface = 1320 * min(ranks / 8, 1) * own ** (2 / 3)
+    # Each exchange opens with an agreement, and about half are collectives themselves.
+    rounds = exchanges * (1.5 * levels(ranks) + 0.5)
+    return Step(
+        bodies, (1 + imbalance + repeated) / ranks, rounds, surface + 23e3 * ranks, 4e-3 + 4e-6 * ranks
+    )
 
 
 def circles(agents: float, ranks: int) -> Step:
     """Ranks own whole layers of cells, two units thick, and send one layer to each neighbour."""
     layers = math.ceil(round(agents ** (1 / 3)) / 2)
     halo = min(ranks - 1, 2) * agents / layers
-    return Step(agents, math.ceil(layers / ranks) / layers, 6 * tree(ranks), 24 * halo)
+    return Step(agents, math.ceil(layers / ranks) / layers, 6 * levels(ranks), 24 * halo)
 
 
 def transform(points: float, ranks: int) -> Step:
@@ -58,7 +75,7 @@ def transform(points: float, ranks: int) -> Step:
 
 
 def summed_once(work: float, ranks: int, size: float) -> Step:
-    return Step(work, 1 / ranks, 3 * tree(ranks), 2 * size * others(ranks))
+    return Step(work, 1 / ranks, 3 * levels(ranks), 2 * size * others(ranks))
 
 
 def paths(count: float, ranks: int) -> Step:
@@ -78,24 +95,34 @@ def evaluation(queries: float, ranks: int) -> Step:
 class Model:
     step: Callable[[float, int], Step]
     gpu_size: float
-    gpu_rate: float  # of one H200
+    gpu_rate: float  # of one H200, or H100 for the tree
     power: int = 1  # work grows as this power of the size
+    doubling: tuple[float, float] = (
+        0,
+        0,
+    )  # what twice the size adds to an item's cost, on cores and on cards
 
     def grown(self, size: float, factor: float) -> int:
         """The size with so many times the work."""
         return max(round(size * math.pow(factor, 1 / self.power)), 1)
 
-    def predict(self, size: float, ranks: int, one_rate: float, network: Network) -> tuple[float, float]:
-        """The rate, and the share of the time that is exchange."""
+    def growth(self, size: float, base: float, on_cards: bool) -> float:
+        """How much more each item costs than in a job of the size `base`."""
+        return max(1 + self.doubling[on_cards] * math.log2(size / base), 0.1)
+
+    def predict(
+        self, size: float, ranks: int, one_rate: float, network: Network, on_cards: bool = False
+    ) -> tuple[float, float]:
+        """The rate, and the share of the time that is exchange. `one_rate` is with any growth."""
         step = self.step(size, ranks)
         exchange = step.rounds * network.latency + step.sent / network.bandwidth
-        seconds = step.work * step.busiest / one_rate + exchange
+        seconds = step.work * step.busiest / one_rate + exchange + on_cards * step.card_seconds
         return step.work / seconds, exchange / seconds
 
 
 MODELS = {
     "nbody": Model(gravity, 2**20, 3.01e12, power=2),
-    "tree": Model(circles, 5e7, 4e8),
+    "tree": Model(tree, 5e7, 3.8e8, doubling=(0.05, 0.015)),
     "agents": Model(circles, 200**3, 1.87e9),
     "fft": Model(transform, 2**30, 71e9),
     "paths": Model(paths, 2**28, 315e9),
@@ -124,7 +151,8 @@ def carried(workloads: Iterable[str], network: Network = GPU_NETWORK) -> str:
             rows.append([name, sweep, short(model.gpu_size), short(model.gpu_rate)])
             for gpus in CARRIED_TO:
                 size = model.grown(model.gpu_size, gpus if sweep == "weak" else 1)
-                rate, _ = model.predict(size, gpus, model.gpu_rate, network)
+                one_rate = model.gpu_rate / model.growth(size, model.gpu_size, True)
+                rate, _ = model.predict(size, gpus, one_rate, network, True)
                 rows[-1].append(f"{short(rate)} ({rate / gpus / model.gpu_rate:.0%})")
     return (
         f"Modelled, not measured: rate (efficiency) on H200s, with {network.latency * 1e6:g} us a round"

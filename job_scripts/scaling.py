@@ -173,7 +173,10 @@ def measure(options: argparse.Namespace, workload: str) -> Iterator[Row]:
             total = sum(run.seconds.values())
             rate, exchange = ranks * one_rate, 0.0
             if name != "copies":
-                rate, exchange = model.predict(sizes[name], ranks, one_rate, cost_model.network_of(options))
+                on_cards, network = options.backend == "cuda", cost_model.network_of(options)
+                first = model.grown(base, options.scale * (fewest if sweeps[0] == "weak" else 1))
+                grown_rate = one_rate / model.growth(sizes[name], first, on_cards)
+                rate, exchange = model.predict(sizes[name], ranks, grown_rate, network, on_cards)
             yield Row(
                 workload,
                 name,

@@ -62,7 +62,7 @@ def tree_cases(bench: Bench) -> Iterator[Case]:
             for count, steps in ((middle // 10, 100), (middle, 20), (middle * 10, 4))
         )
         yield Case(f"tree f32 gpu n={middle // 10}", small, "10 times as many", usual)
-        yield Case(f"tree f32 gpu n={middle}", usual, "a step in 80 ms", lambda: middle / 0.08)
+        yield Case(f"tree f32 gpu n={middle}", usual, "jz-fmm on an H100", lambda: middle / 0.0233)
         yield Case(f"tree f32 gpu n={middle * 10}", large, "a tenth as many", usual)
         yield Case(f"tree f32 gpu n={10**8}", job(10**8, 2, on_gpu), f"n={middle}", usual)
     count, one_core = 100_000, "--backend cpu --threads 1"
