@@ -122,7 +122,7 @@ class Model:
 
 MODELS = {
     "nbody": Model(gravity, 2**20, 3.01e12, power=2),
-    "tree": Model(tree, 5e7, 3.8e8, doubling=(0.05, 0.015)),
+    "tree": Model(tree, 5e7, 3.6e8, doubling=(0.05, 0.015)),
     "agents": Model(circles, 200**3, 1.87e9),
     "fft": Model(transform, 2**30, 71e9),
     "paths": Model(paths, 2**28, 315e9),
@@ -155,7 +155,7 @@ def carried(workloads: Iterable[str], network: Network = GPU_NETWORK) -> str:
                 rate, _ = model.predict(size, gpus, one_rate, network, True)
                 rows[-1].append(f"{short(rate)} ({rate / gpus / model.gpu_rate:.0%})")
     return (
-        f"Modelled, not measured: rate (efficiency) on H200s, with {network.latency * 1e6:g} us a round"
+        f"Modelled, not measured: rate (efficiency) on H100s and H200s, with {network.latency * 1e6:g} us a round"
         f" and {network.bandwidth / 1e9:g} GB/s a GPU.\n\n{table(rows)}"
     )
 
