@@ -155,8 +155,8 @@ def carried(workloads: Iterable[str], network: Network = GPU_NETWORK) -> str:
                 rate, _ = model.predict(size, gpus, one_rate, network, True)
                 rows[-1].append(f"{short(rate)} ({rate / gpus / model.gpu_rate:.0%})")
     return (
-        f"Modelled, not measured: rate (efficiency) on H100s and H200s, with {network.latency * 1e6:g} us a round"
-        f" and {network.bandwidth / 1e9:g} GB/s a GPU.\n\n{table(rows)}"
+        f"Modelled, not measured: rate (efficiency) on H100s and H200s,"
+        f" with {network.latency * 1e6:g} us a round and {network.bandwidth / 1e9:g} GB/s a GPU.\n\n{table(rows)}"
     )
 
 

@@ -91,7 +91,7 @@ static void judge_family(const Walk *walk, const Cell *cells, Family *family, Ve
             pull = tree_pull(rough_log(mass[k]), rough_log(trace[k]),
                              rough_log(distance2 + walk->softening2[0]));
         verdicts->weakness[k] = distance2 > walk->far2 ? weakness : INT32_MAX;
-        pull = (mass[k] > 0) & (distance2 > clear * clear) ? pull : NO_PULL;
+        pull = ((mass[k] > 0) & (distance2 > clear * clear)) ? pull : NO_PULL;
         strongest = pull > strongest ? pull : strongest;
     }
     family->strongest = strongest;

@@ -9,10 +9,7 @@ from harness import assert_same_bits, machines, read, write
 CLUSTER = "workload=nbody generate=plummer count=200 dt=0.01"
 JOBS = {
     "leapfrog": (23, f"{CLUSTER} softening=0.1 steps=23 series_every=4"),
-    "tree": (
-        11,
-        "workload=nbody generate=plummer count=900 dt=0.01 softening=0.1 t_end=0.125 method=tree precision=f32",
-    ),
+    "tree": (11, f"{CLUSTER.replace('200', '900')} softening=0.1 t_end=0.125 method=tree precision=f32"),
     "hermite": (11, f"{CLUSTER} t_end=0.115 series_every=5"),
     "boids": (12, "workload=agents model=boids count=300 box=20 steps=12 series_every=5"),
     "births": (12, "workload=agents model=predator_prey count=400 box=20 steps=12 precision=f32"),

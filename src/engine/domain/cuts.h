@@ -18,12 +18,12 @@ typedef struct {
     int64_t *before, *totals, *device_before; /* each probe: on this rank, and on all */
 } Cuts;
 
-LOCAL Status cuts_allocate(Cuts *cuts, const FieldSet *set);
+LOCAL Status cuts_allocate(Cuts *self, const FieldSet *set);
 
 /* Chooses `places` from the last costs, within each rank's room. */
-COLLECTIVE Status cuts_balance(Cuts *cuts);
+COLLECTIVE Status cuts_balance(Cuts *self);
 
 /* Gives how many entries of this rank's sorted list belong to each rank: by `places`, or else, where the keys
  * are the rows, by the set's slices. */
-COLLECTIVE Status cuts_find(Cuts *cuts, CurveList list, int64_t *counts);
-LOCAL Status cuts_find_slices(Cuts *cuts, CurveList list, int64_t *counts);
+COLLECTIVE Status cuts_find(Cuts *self, CurveList list, int64_t *counts);
+LOCAL Status cuts_find_slices(Cuts *self, CurveList list, int64_t *counts);

@@ -29,11 +29,11 @@ static inline int64_t domain_room(const Domain *domain) {
 }
 
 /* The outbox gets at least so many bytes. */
-LOCAL Status domain_allocate(Domain *domain, FieldSet *set, size_t outbox_bytes);
+LOCAL Status domain_allocate(Domain *self, FieldSet *set, size_t outbox_bytes);
 
-/* Chooses the frame, in which `length` stays in range, orders the rows by the field `position`, and moves
+/* Chooses the frame, in which `length` stays in range, orders the rows by a field of positions, and moves
  * them to their ranks. The fields with a bit in `dropped` stay behind. The costs of the blocks are then 0,
  * and what is added to them decides the next shares. Columns keep their addresses. */
-COLLECTIVE Status domain_sync(Domain *domain, int position, double length, uint64_t dropped);
+COLLECTIVE Status domain_sync(Domain *self, int field, double length, uint64_t dropped);
 /* Puts the rows back in slices of the input's order, if they are not. */
-COLLECTIVE Status domain_return(Domain *domain);
+COLLECTIVE Status domain_return(Domain *self);

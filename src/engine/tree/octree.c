@@ -17,7 +17,7 @@ static double usual_imports(const TreeProblem *law, double count) {
 
 double octree_import_bytes(const TreeProblem *law, double count) {
     return usual_imports(law, count) *
-           (double)(tree_body_bytes(law->precision) + tree_cell_bytes(law->precision) * 2 / 3);
+           ((double)tree_body_bytes(law->precision) + (double)tree_cell_bytes(law->precision) * 2 / 3);
 }
 
 Status octree_allocate(Octree *tree, FieldSet *set, TreeProblem law) {
