@@ -16,7 +16,7 @@ enum {
     GRAVITY_DIGITS = 6, /* in the exact sum of one component */
     GRAVITY_GROUP = 16, /* sources whose sums are interleaved, so that vectors and warps add side by side */
     GRAVITY_SCRATCH = 8192, /* bytes */
-    FRAME_SAMPLE = 31, /* points whose median is the centre of a frame */
+    FRAME_SAMPLE = 31,      /* points whose median is the centre of a frame */
 };
 /* Every byte is the same, and it is the greatest code as a signed number too. */
 #define GRAVITY_NO_FAULT UINT64_C(0x7f7f7f7f7f7f7f7f)
@@ -64,7 +64,7 @@ typedef struct {
     /* This rank's bodies. */
     BodyColumns bodies;
     Slice own_sources;
-    int64_t *order;    /* [bodies.count] indices into `bodies`: the sources, then the tracers */
+    int64_t *order; /* [bodies.count] indices into `bodies`: the sources, then the tracers */
 
     /* A body whose force is not finite gets NaN, and lowers `*fault` to
      * `evaluation` << ROW_BITS | its global row. */
@@ -72,7 +72,8 @@ typedef struct {
     uint64_t evaluation;
 } GravityProblem;
 
-/* gravity_sort_out: fills `order` and this rank's `source_mass`, an item for each part of a survey of its masses. */
+/* gravity_sort_out: fills `order` and this rank's `source_mass`, an item for each part of a survey of its
+ * masses. */
 typedef struct {
     int64_t count;
     RowsSurvey masses;

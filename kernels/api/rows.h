@@ -2,7 +2,8 @@
 #pragma once
 #include "api/types.h"
 
-#define ROW_KERNELS(K) K(rows_pick, RowsPick) K(rows_copy, RowsCopy) K(rows_add, RowsAdd) K(rows_survey, RowsSurvey)
+#define ROW_KERNELS(K) \
+    K(rows_pick, RowsPick) K(rows_copy, RowsCopy) K(rows_add, RowsAdd) K(rows_survey, RowsSurvey)
 
 /* rows_pick: copies the vectors of those `wanted` rows, in rising order, that this rank has. */
 enum { PICK_LIMIT = 64 };
@@ -36,8 +37,8 @@ typedef struct {
 /* What some reals are like. */
 typedef struct {
     int64_t positive, not_finite, changed; /* how many are */
-    double least, most, second;            /* the last is the most among the others; infinite where there are none */
-    int64_t positive_before;               /* the first that is the most */
+    double least, most, second; /* the last is the most among the others; infinite where there are none */
+    int64_t positive_before;    /* the first that is the most */
 } Survey;
 
 /* rows_survey: surveys the values in `count` consecutive parts of `span`. */

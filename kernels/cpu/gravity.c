@@ -35,7 +35,8 @@ static Bounds bounds_of(const double *points, int64_t count, int axis) {
 void AT_LEVEL(gravity_outline)(Stream *stream, const GravityProblem *problem) {
     (void)stream;
     for (int c = 0; c < 3; ++c) {
-        Bounds own = bounds_of(problem->source_position + 3 * problem->own_sources.first, problem->own_sources.count, c);
+        Bounds own = bounds_of(problem->source_position + 3 * problem->own_sources.first,
+                               problem->own_sources.count, c);
         gravity_outline_axis(problem, c, own.low, own.high);
     }
 }
@@ -45,7 +46,7 @@ void AT_LEVEL(gravity_pack)(Stream *stream, const GravityProblem *problem) {
     for (int c = 0; c < 3; ++c) {
         centre[c] = sample_median(problem, c);
         Bounds bounds = bounds_of(problem->outline, problem->outline_count, c);
- extent = fmax(extent, bounds.high - bounds.low);
+        extent = fmax(extent, bounds.high - bounds.low);
     }
     *(GravityFrame *)problem->scratch = frame_choose(problem, centre, extent);
     (problem->precision == F32 ? AT_LEVEL(gravity_fill_f32) : AT_LEVEL(gravity_fill_f64))(stream, problem);

@@ -32,7 +32,8 @@ void AT_PRECISION(gravity_fill)(Stream *stream, const GravityProblem *problem) {
             group_words = gravity_words(1, problem->with_potential);
     Real *packed = problem->packed;
 #pragma omp parallel for num_threads(threads_for(stream, problem->packing.count, LIGHT_GRAIN))
-    for (int64_t first = problem->packing.first; first < problem->packing.first + problem->packing.count; first += GRAVITY_GROUP) {
+    for (int64_t first = problem->packing.first; first < problem->packing.first + problem->packing.count;
+         first += GRAVITY_GROUP) {
         for (int64_t i = first; i < first + GRAVITY_GROUP; ++i) {
             double source[4];
             frame_source(problem, problem->scratch, i, source);

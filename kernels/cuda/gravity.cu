@@ -33,8 +33,7 @@ static __global__ void bound(const double *points, int64_t count, Scratch *scrat
     int warp = threadIdx.x / WARP, lane = threadIdx.x % WARP, axis = warp % 3;
     constexpr int PER_BLOCK = BOUND_WARPS / 3 * WARP;
     double low = INFINITY, high = -INFINITY;
-    for (int64_t i = blockIdx.x * PER_BLOCK + warp / 3 * WARP + lane; i < count;
-         i += WARP * PER_BLOCK) {
+    for (int64_t i = blockIdx.x * PER_BLOCK + warp / 3 * WARP + lane; i < count; i += WARP * PER_BLOCK) {
         double x = points[3 * i + axis];
         low = fmin(low, x), high = fmax(high, x);
     }
@@ -81,7 +80,8 @@ __device__ inline GravityFrame block_frame(const GravityProblem &problem) {
 
 template <class Real> static __global__ void pack(const __grid_constant__ GravityProblem problem) {
     int64_t stride = gravity_stride(problem.sources),
-            words = problem.clears ? gravity_words(problem.sources, problem.with_potential) : 0, index = problem.packing.first + thread_index();
+            words = problem.clears ? gravity_words(problem.sources, problem.with_potential) : 0,
+            index = problem.packing.first + thread_index();
     for (int64_t word = thread_index(); word < words; word += thread_count()) problem.sums[word] = 0;
     GravityFrame frame = block_frame(problem);
     if (thread_index() == 0) *frame_of(problem) = frame;
@@ -89,14 +89,14 @@ template <class Real> static __global__ void pack(const __grid_constant__ Gravit
     double source[4];
     frame_source(&problem, &frame, index, source);
     source[3] *= MASS_FACTOR<Real>;
-    for (int c = 0; c < 4; ++c)
-        static_cast<Real *>(problem.packed)[c * stride + index] = (Real)source[c];
+    for (int c = 0; c < 4; ++c) static_cast<Real *>(problem.packed)[c * stride + index] = (Real)source[c];
 }
 
 void gravity_pack(Stream *stream, const GravityProblem *problem) {
-    launch(stream, bound, WARP, BOUND_WARPS * WARP, problem->outline, problem->outline_count, static_cast<Scratch *>(problem->scratch));
-    launch_each(stream, problem->precision == F32 ? pack<float> : pack<double>,
-                problem->packing.count, *problem);
+    launch(stream, bound, WARP, BOUND_WARPS * WARP, problem->outline, problem->outline_count,
+           static_cast<Scratch *>(problem->scratch));
+    launch_each(stream, problem->precision == F32 ? pack<float> : pack<double>, problem->packing.count,
+                *problem);
 }
 
 __device__ inline void report(const GravityProblem &problem, uint64_t fault) {

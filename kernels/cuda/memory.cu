@@ -1,5 +1,5 @@
-// A stream's memory. The driver can take a millisecond to map or unmap a block, and a library's calls ask for the
-// same ones again and again, so the last that were freed are kept.
+// A stream's memory. The driver can take a millisecond to map or unmap a block, and a library's calls ask for
+// the same ones again and again, so the last that were freed are kept.
 #include "cuda/stream.cuh"
 #include <algorithm>
 #include <vector>
@@ -48,7 +48,8 @@ static void *from_driver(Stream *stream, size_t bytes, MemoryKind kind) {
 void *memory_allocate(Stream *stream, size_t bytes, MemoryKind kind) {
     if (kind == MEMORY_PINNED) return from_driver(stream, bytes, kind);
     Blocks &blocks = blocks_of(stream);
-    auto kept = std::find_if(blocks.kept.begin(), blocks.kept.end(), [&](Block block) { return block.bytes == bytes; });
+    auto kept = std::find_if(blocks.kept.begin(), blocks.kept.end(),
+                             [&](Block block) { return block.bytes == bytes; });
     void *memory = nullptr;
     if (kept != blocks.kept.end()) {
         memory = kept->memory;
@@ -74,7 +75,8 @@ void memory_release(Stream *stream, void *memory, MemoryKind kind) {
         return;
     }
     Blocks &blocks = blocks_of(stream);
-    auto used = std::find_if(blocks.used.begin(), blocks.used.end(), [&](Block block) { return block.memory == memory; });
+    auto used = std::find_if(blocks.used.begin(), blocks.used.end(),
+                             [&](Block block) { return block.memory == memory; });
     if (used->bytes <= KEPT_BYTES && cudaDeviceSynchronize() == cudaSuccess) {
         blocks.kept.push_back(*used);
         blocks.kept_bytes += used->bytes;

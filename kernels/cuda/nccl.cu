@@ -164,8 +164,7 @@ static double take_seconds(Stream *stream) {
     return seconds;
 }
 
-const Link nccl_link = {load,        make_token, join,         leave,       gather,
-                        trade,      await_trades, take_seconds};
+const Link nccl_link = {load, make_token, join, leave, gather, trade, await_trades, take_seconds};
 
 #else
 

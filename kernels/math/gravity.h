@@ -42,7 +42,8 @@ FORMULA void gravity_outline_axis(const GravityProblem *problem, int axis, doubl
     for (int k = 0; k < frame_sample_size(problem->sources); ++k) {
         int64_t source = frame_sample_point(problem->sources, k), own = source - problem->own_sources.first;
         if (own >= 0 && own < problem->own_sources.count)
-            problem->outline[INT64_C(3) * problem->sample_at[k] + axis] = problem->source_position[3 * source + axis];
+            problem->outline[INT64_C(3) * problem->sample_at[k] + axis] =
+                problem->source_position[3 * source + axis];
     }
 }
 
@@ -188,7 +189,8 @@ FORMULA uint64_t gravity_store(const GravityProblem *problem, int64_t k, const d
 }
 
 FORMULA uint64_t gravity_collect_one(const GravityProblem *problem, const GravityFrame *frame, int64_t k) {
-    const int64_t *words = problem->sums + gravity_word(problem->own_sources.first + k, problem->with_potential);
+    const int64_t *words =
+        problem->sums + gravity_word(problem->own_sources.first + k, problem->with_potential);
     int bottom = gravity_bottom(problem, problem->own_sources.first + k);
     double force[4] = {words[0] ? NAN : 0, 0, 0, 0};
     for (int c = 0; c < 4; ++c) {

@@ -57,12 +57,19 @@ FORMULA Survey survey_of_values(const double *values, const double *before, int6
     Survey survey = survey_of_nothing();
     for (int64_t k = first; k < end; ++k) {
         double value = values[k];
-        Survey one = {value > 0, !isfinite(value), before && bits_of(before[k]) != bits_of(value), value, value, -INFINITY, 0};
+        Survey one = {value > 0,
+                      !isfinite(value),
+                      before && bits_of(before[k]) != bits_of(value),
+                      value,
+                      value,
+                      -INFINITY,
+                      0};
         survey_append(&survey, &one);
     }
     return survey;
 }
 
 FORMULA void rows_survey_one(const RowsSurvey *work, int64_t part) {
-    work->parts[part] = survey_of_values(work->values, work->before, part * work->span, smaller((part + 1) * work->span, work->total));
+    work->parts[part] = survey_of_values(work->values, work->before, part * work->span,
+                                         smaller((part + 1) * work->span, work->total));
 }

@@ -26,7 +26,8 @@ FORMULA Tile tile_at(int64_t index, int side) {
 
 FORMULA Tile tile_of(const Tiles *tiles, int64_t index, int side) {
     if (!tiles->runs) {
-        Tile tile = tile_at(index, side), moved = {tile.row + tiles->corner * side, tile.column + tiles->corner * side};
+        Tile tile = tile_at(index, side),
+             moved = {tile.row + tiles->corner * side, tile.column + tiles->corner * side};
         return moved;
     }
     const TileRun *run = tiles->runs;

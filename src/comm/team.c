@@ -217,7 +217,8 @@ static Slice hull_of(const Slice *slices, int ranks) {
 }
 
 /* Points the boxes at pinned memory in which the slices lie as they do on the device. */
-static Status stage(Team *team, StagedTrade *trade, const char **outbox, const Slice *to, char **inbox, const Slice *from, int64_t item_bytes) {
+static Status stage(Team *team, StagedTrade *trade, const char **outbox, const Slice *to, char **inbox,
+                    const Slice *from, int64_t item_bytes) {
     int ranks = team->comm->size;
     Slice leaving = hull_of(to, ranks), arriving = hull_of(from, ranks);
     trade->inbox = *inbox + arriving.first * item_bytes;
@@ -226,7 +227,8 @@ static Status stage(Team *team, StagedTrade *trade, const char **outbox, const S
     char *host = trade->staging.memory;
     bool has_gaps = slices_for_others(from, ranks, -1) < (double)arriving.count;
     if (has_gaps) device_copy(team->device, host, trade->inbox, trade->bytes);
-    TRY(team_copy(team, host + trade->bytes, *outbox + leaving.first * item_bytes, leaving.count * item_bytes));
+    TRY(team_copy(team, host + trade->bytes, *outbox + leaving.first * item_bytes,
+                  leaving.count * item_bytes));
     *inbox = host - arriving.first * item_bytes;
     *outbox = host + trade->bytes - leaving.first * item_bytes;
     return OK;
@@ -247,8 +249,10 @@ Status team_begin_trade(Team *team, const void *outbox, const Slice *to, void *i
     double start = clock_now();
     const char *leaving = outbox;
     char *arriving = inbox;
-    if (device_is_gpu(team->device)) TRY(stage(team, trade, &leaving, to, &arriving, from, (int64_t)item_bytes));
-    TRY(comm_post_trade(team->comm, leaving, to, arriving, from, item_bytes, team->requests, &team->request_count));
+    if (device_is_gpu(team->device))
+        TRY(stage(team, trade, &leaving, to, &arriving, from, (int64_t)item_bytes));
+    TRY(comm_post_trade(team->comm, leaving, to, arriving, from, item_bytes, team->requests,
+                        &team->request_count));
     team->seconds += clock_now() - start;
     return OK;
 }

@@ -75,9 +75,10 @@ LOCAL Status fields_get(const FieldSet *set, int k, Slice rows, void *values);
 LOCAL Status fields_download(const FieldSet *set, int k, Pool *pool, void *pointer);
 LOCAL Status fields_scan(const FieldSet *set, int k, ArrayUse *use, void *context);
 
-/* Whether fields_put may be given these f64 values on the GPU, for which they must need no conversion and be in
- * range; and, unless `changes` is NULL, whether they differ from what the rows have. */
-LOCAL Status fields_accept(const FieldSet *set, int k, Slice rows, const double *values, bool *accepted, bool *changes);
+/* Whether fields_put may be given these f64 values on the GPU, for which they must need no conversion and be
+ * in range; and, unless `changes` is NULL, whether they differ from what the rows have. */
+LOCAL Status fields_accept(const FieldSet *set, int k, Slice rows, const double *values, bool *accepted,
+                           bool *changes);
 
 /* Reads some rows of an array into a field's first ones, less an `origin` for each column unless it is NULL.
  */

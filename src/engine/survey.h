@@ -11,7 +11,8 @@ static inline RowsSurvey survey_plan(const double *values, int64_t count) {
     return (RowsSurvey){.count = divide_up(count, span), .span = span, .total = count, .values = values};
 }
 
-/* Gives the survey of all the values. Where the work has `parts`, it leaves in each the survey of all before it. */
+/* Gives the survey of all the values. Where the work has `parts`, it leaves in each the survey of all before
+ * it. */
 LOCAL Status survey_run(Team *team, RowsSurvey work, Survey *survey);
 
 /* Whether all are finite, and in a range of base/range.h. */

@@ -140,8 +140,7 @@ static double take_seconds(Stream *stream) {
     (void)stream;
     return 0;
 }
-static const Link bad_link = {
-    load_link, make_token, join, leave, gather, .take_seconds = take_seconds};
+static const Link bad_link = {load_link, make_token, join, leave, gather, .take_seconds = take_seconds};
 
 #define WRAP(name, Arguments)                                      \
     static void name(Stream *stream, const Arguments *arguments) { \

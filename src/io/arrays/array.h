@@ -63,7 +63,8 @@ static inline int array_parts(const Array *array) {
 
 /* Where a row and those after it lie on the GPU, if they can be used as they are; or NULL. */
 static inline const double *array_on_card(const Array *array, int64_t row) {
-    bool plain = array->on_card && !array->repeated && !array->holds_complex && !array->digest && array->row_axis == 0;
+    bool plain =
+        array->on_card && !array->repeated && !array->holds_complex && !array->digest && array->row_axis == 0;
     return plain ? array->on_card + row * array->columns : NULL;
 }
 

@@ -188,7 +188,10 @@ static Status write_from_card(const Request *request, const double *values, bool
     const FieldSet *set = simulation->task.plan.state;
     Slice rows = {request->rows.first - set->rows.first, request->rows.count};
     *direct = !rows.count;
-    if (rows.count && simulation->team.comm && (set->placement == ROWS_SLICED || (set->placement == ROWS_REPLICATED && simulation->world->size == 1)) && slice_common(request->rows, set->rows).count == rows.count)
+    if (rows.count && simulation->team.comm &&
+        (set->placement == ROWS_SLICED ||
+         (set->placement == ROWS_REPLICATED && simulation->world->size == 1)) &&
+        slice_common(request->rows, set->rows).count == rows.count)
         TRY(fields_accept(set, request->field, rows, values, direct, changed));
     TRY(comm_reduce(simulation->world, direct, 1, MPI_C_BOOL, MPI_LAND));
     if (!*direct) return OK;

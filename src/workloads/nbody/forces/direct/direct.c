@@ -21,7 +21,8 @@ static Status plan_sums(UNUSED void *self, const BodySystem *system, Plan *plan)
     bool blocks = system->needs & GIVES_JERK;
     plan->effort += blocks ? 4 * cbrt(count * count) * (double)sources : effort;
     plan->exchange_bytes += blocks ? cbrt(count * count) * sizeof(HermiteForce)
-                                   : (double)sources * (3 + gravity_planes(false)) * sizeof(double) * fmin(0.5, sqrt(2.0 / system->team->comm->size));
+                                   : (double)sources * (3 + gravity_planes(false)) * sizeof(double) *
+                                         fmin(0.5, sqrt(2.0 / system->team->comm->size));
     double gain = effort / (octree_effort(plan->items) + device_scale(system->team->device, 0, 2e9));
     if (gain >= 10 && config->schedule.steps > config->schedule.step && (!blocks || plan->chosen))
         log_info("Hint: method=tree would take these steps about %.0f times as fast, with force errors near "

@@ -18,7 +18,8 @@ static Status allocate_exchange(Pairs *self, Team *team) {
     TRY(DEVICE_ALLOCATE(team->device, problem->outline, INT64_C(3) * ranks * (FRAME_SAMPLE + 2)));
     TRY(POOL_ALLOCATE(&team->device->buffers, self->inbox, 1));
     return team_reserve(team, self->inbox,
-                        smaller(ranks - 1, lround(sqrt(2.0 * ranks)) + 3) * gravity_words(own, true) * sizeof(int64_t));
+                        smaller(ranks - 1, lround(sqrt(2.0 * ranks)) + 3) * gravity_words(own, true) *
+                            sizeof(int64_t));
 }
 
 Status pairs_allocate(Pairs *self, BodySystem *system) {
@@ -71,7 +72,9 @@ static Status number_sources(Pairs *self, Team *team) {
     problem->heaviest = all.positive_before;
     problem->mass_exponent = all.positive ? ilogb(all.most) : 0;
     problem->second_exponent = all.positive > 1 ? ilogb(all.second) : problem->mass_exponent;
-    return problem->sources == self->shares.sources ? OK : FAIL(FAILED, "the masses have changed while they were read");
+    return problem->sources == self->shares.sources
+               ? OK
+               : FAIL(FAILED, "the masses have changed while they were read");
 }
 
 /* The ranks' parts are of one length, which NCCL gathers at once. */
@@ -132,8 +135,8 @@ static Status send_positions(const Pairs *self, Team *team) {
             self->from[side][r] = slice_common(needed_by(self, rank, side), self->sources[r]);
         }
         self->to[side][rank].count = self->from[side][rank].count = 0;
-        TRY(team_begin_trade(team, problem->source_position, self->to[side], problem->source_position, self->from[side],
-                             3 * sizeof(double)));
+        TRY(team_begin_trade(team, problem->source_position, self->to[side], problem->source_position,
+                             self->from[side], 3 * sizeof(double)));
     }
     return OK;
 }
@@ -142,13 +145,15 @@ static Status send_positions(const Pairs *self, Team *team) {
 static Slice common_groups(Slice a, Slice b) {
     Slice sources = slice_common(a, b);
     int64_t first = sources.first / GRAVITY_GROUP;
-    return sources.count ? (Slice){first, divide_up(sources.first + sources.count, GRAVITY_GROUP) - first} : (Slice){0};
+    return sources.count ? (Slice){first, divide_up(sources.first + sources.count, GRAVITY_GROUP) - first}
+                         : (Slice){0};
 }
 
 static void clear_sums(const GravityProblem *problem, Device *device, Slice sources) {
     Slice groups = common_groups(sources, sources);
     int64_t words = gravity_words(1, problem->with_potential);
-    device_fill(device, problem->sums + groups.first * words, 0, groups.count * words * sizeof *problem->sums);
+    device_fill(device, problem->sums + groups.first * words, 0,
+                groups.count * words * sizeof *problem->sums);
 }
 
 static Status return_sums(const Pairs *self, Team *team) {
@@ -158,30 +163,37 @@ static Status return_sums(const Pairs *self, Team *team) {
     int64_t words = gravity_words(1, problem->with_potential), arriving = 0;
     for (int side = 0; side < BLOCK_SIDES; ++side)
         for (int r = 0; r < ranks; ++r) {
-            self->to[side][r] = r == rank ? (Slice){0} : common_groups(shares[rank].sides[side], self->sources[r]);
-            self->from[side][r] = (Slice){arriving, r == rank ? 0 : common_groups(shares[r].sides[side], problem->own_sources).count};
+            self->to[side][r] =
+                r == rank ? (Slice){0} : common_groups(shares[rank].sides[side], self->sources[r]);
+            self->from[side][r] = (Slice){
+                arriving, r == rank ? 0 : common_groups(shares[r].sides[side], problem->own_sources).count};
             arriving += self->from[side][r].count;
         }
     TRY(team_reserve(team, self->inbox, arriving * words * sizeof *problem->sums));
     for (int side = 0; side < BLOCK_SIDES; ++side)
-        TRY(team_begin_trade(team, problem->sums, self->to[side], self->inbox->memory, self->from[side], words * sizeof *problem->sums));
+        TRY(team_begin_trade(team, problem->sums, self->to[side], self->inbox->memory, self->from[side],
+                             words * sizeof *problem->sums));
     TRY(team_end_trades(team));
     for (int side = 0; side < BLOCK_SIDES; ++side)
         for (int r = 0; r < ranks; ++r) {
             RowsAdd add = {.count = self->from[side][r].count * words,
                            .from = (int64_t *)self->inbox->memory + self->from[side][r].first * words,
-                           .to = problem->sums + common_groups(shares[r].sides[side], problem->own_sources).first * words};
+                           .to = problem->sums +
+                                 common_groups(shares[r].sides[side], problem->own_sources).first * words};
             if (add.count) LAUNCH(team->device, rows_add, &add);
         }
     return OK;
 }
 
-/* Packs the sources of some columns of tiles, and computes the given ones. Returns the time that a CPU took. */
+/* Packs the sources of some columns of tiles, and computes the given ones. Returns the time that a CPU took.
+ */
 static double compute(Pairs *self, Device *device, Slice columns, Tiles tiles) {
     GravityProblem *problem = &self->problem;
     double start = clock_now();
     int64_t side = tile_side(problem->sources), end = columns.first + columns.count;
-    problem->packing = (Slice){columns.first * side, (end == self->shares.columns ? gravity_stride(problem->sources) : end * side) - columns.first * side};
+    problem->packing = (Slice){columns.first * side,
+                               (end == self->shares.columns ? gravity_stride(problem->sources) : end * side) -
+                                   columns.first * side};
     problem->tiles = tiles;
     if (self->sliver) problem->tiles.count = smaller(tiles.count, 1);
     LAUNCH(device, gravity_pack, problem);
@@ -200,7 +212,8 @@ static Status share_pairs(Pairs *self, Team *team) {
     TRY(send_positions(self, team));
     clear_sums(problem, team->device, problem->own_sources);
     for (int side = 0; side < BLOCK_SIDES; ++side) clear_sums(problem, team->device, own->sides[side]);
-    double seconds = own->triangle.count ? compute(self, team->device, own->triangle, triangle_of(own->triangle)) : 0;
+    double seconds =
+        own->triangle.count ? compute(self, team->device, own->triangle, triangle_of(own->triangle)) : 0;
     TRY(team_end_trades(team));
     seconds += compute(self, team->device, (Slice){0, self->shares.columns}, self->shares.block);
     double start = clock_now();

@@ -24,7 +24,8 @@ static Slice sources_of(const TileShares *self, Slice tiles) {
 
 /* In interactions. */
 static double weight_of(const TileShares *self, int64_t row, int64_t column) {
-    return (double)(sources_of(self, (Slice){row, 1}).count * sources_of(self, (Slice){column, 1}).count) * (row < column ? 2 : 1);
+    return (double)(sources_of(self, (Slice){row, 1}).count * sources_of(self, (Slice){column, 1}).count) *
+           (row < column ? 2 : 1);
 }
 
 /* A rank with many tracers takes fewer tiles. */
@@ -65,7 +66,8 @@ static void give_tile(TileShares *self, int r, int64_t row, int64_t column) {
     sides[1] = slice_hull(sides[1], sources_of(self, (Slice){column, 1}));
     if (r != self->team->comm->rank) return;
     if (!block->run_count || self->runs[block->run_count - 1].row != row)
-        self->runs[block->run_count++] = (TileRun){.first = block->count, .row = (int32_t)row, .column = (int32_t)column};
+        self->runs[block->run_count++] =
+            (TileRun){.first = block->count, .row = (int32_t)row, .column = (int32_t)column};
     ++block->count;
 }
 
@@ -86,7 +88,8 @@ Status tile_shares_deal(TileShares *self, const Slice *sources) {
     int ranks = self->team->comm->size, side = tile_side(self->sources);
     for (int r = 0; r < ranks; ++r) {
         int64_t end = sources[r].first + sources[r].count, first = divide_up(sources[r].first, side);
-        self->ranks[r].triangle = (Slice){first, larger((end == self->sources ? self->columns : end / side) - first, 0)};
+        self->ranks[r].triangle =
+            (Slice){first, larger((end == self->sources ? self->columns : end / side) - first, 0)};
         self->ranks[r].sides[0] = self->ranks[r].sides[1] = (Slice){0};
     }
     if (ranks == 1) return OK;

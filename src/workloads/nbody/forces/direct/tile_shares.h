@@ -1,8 +1,9 @@
-/* Which tiles of the triangle of pairs each rank computes. The sums are exact, so this may change at any step.
+/* Which tiles of the triangle of pairs each rank computes. The sums are exact, so this may change at any
+ * step.
  *
- * A rank first has the triangle of its own sources, for which it needs nothing from others. The rest is cut into
- * bands of columns for 1, 2, 3 and more ranks, and each band by rows. So a rank's block is nearly square, and
- * touches about √(2 / P) of the sources. */
+ * A rank first has the triangle of its own sources, for which it needs nothing from others. The rest is cut
+ * into bands of columns for 1, 2, 3 and more ranks, and each band by rows. So a rank's block is nearly
+ * square, and touches about √(2 / P) of the sources. */
 #pragma once
 #include "comm/team.h"
 
