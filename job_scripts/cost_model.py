@@ -156,7 +156,8 @@ def carried(workloads: Iterable[str], network: Network = GPU_NETWORK) -> str:
                 rows[-1].append(f"{short(rate)} ({rate / gpus / model.gpu_rate:.0%})")
     return (
         f"Modelled, not measured: rate (efficiency) on H100s and H200s,"
-        f" with {network.latency * 1e6:g} us a round and {network.bandwidth / 1e9:g} GB/s a GPU.\n\n{table(rows)}"
+        f" with {network.latency * 1e6:g} us a round and {network.bandwidth / 1e9:g} GB/s a GPU."
+        f"\n\n{table(rows)}"
     )
 
 
