@@ -2,14 +2,5 @@
 #include "math/agents.h"
 #include "cpu/kernels.h"
 
-#define FOR_EACH_ITEM(name, Arguments)                                                                       \
-    void AT_LEVEL(name)(Stream * stream, const Arguments *work) {                                            \
-        _Pragma(                                                                                             \
-            "omp parallel for num_threads(threads_for(stream, work->count, LIGHT_GRAIN))") for (int64_t i =  \
-                                                                                                    0;       \
-                                                                                                i <          \
-                                                                                                work->count; \
-                                                                                                ++i)         \
-            name##_one(work, i);                                                                             \
-    }
-AGENT_KERNELS(FOR_EACH_ITEM)
+#define LIGHT_KERNEL(name, Arguments) EACH_KERNEL(name, Arguments, LIGHT_GRAIN)
+AGENT_KERNELS(LIGHT_KERNEL)
