@@ -161,6 +161,9 @@ typedef struct {
     /* Up to a NULL: more settings, which may hold blanks, and --allow-code, --balance, --comm or
      * --max-memory. */
     const char *const *words;
+    /* Whether a job that takes no steps should keep its results on the GPU, as it does if an input is there.
+     */
+    int results_on_card;
 } simgpu_job;
 
 /* A job that takes steps has copied its inputs when this returns, and has its first forces or totals. Any
@@ -213,7 +216,7 @@ const simgpu_workload *simgpu_workload_of(const simgpu_simulation *simulation);
 /* Texts that do not apply are NULL. */
 typedef struct {
     const char *name, *help;
-    int takes_steps;
+    int takes_steps, takes_parts;
 } simgpu_workload_info;
 typedef struct {
     const char *name, *help;

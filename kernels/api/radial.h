@@ -2,11 +2,12 @@
 #pragma once
 #include "api/types.h"
 
-#define RADIAL_KERNELS(K)          \
-    K(radial_sum, RadialSum)       \
-    K(radial_matrix, RadialMatrix) \
-    K(radial_trend, RadialTrend)   \
-    K(radial_search, RadialSearch) \
+#define RADIAL_KERNELS(K)              \
+    K(radial_sum, RadialSum)           \
+    K(radial_matrix, RadialMatrix)     \
+    K(radial_trend, RadialTrend)       \
+    K(radial_variance, RadialVariance) \
+    K(radial_search, RadialSearch)     \
     K(radial_local, RadialLocal)
 
 /* In the order of the `kernel` parameter's choices. */
@@ -66,6 +67,19 @@ typedef struct {
     const double *coefficients; /* [monomials, columns] */
     double *out;
 } RadialTrend;
+
+/* radial_variance: the polynomial's part of each query's kriging variance; or, with `dots`, the rest. See
+ * dense_variance for the symbols. */
+typedef struct {
+    int64_t count;
+    RadialTrend trend;            /* which has the queries */
+    const double *basis, *corner; /* [monomials, monomials]: R⁻¹ by columns, and C */
+    double sigma;
+    const double *overlaps; /* [count, monomials]: Qᵀ k */
+    double *factors;        /* [count, 2 monomials]: those of Q and of V in g */
+    const double *dots;     /* gᵀ A⁻¹ g, or NULL */
+    double *variance;
+} RadialVariance;
 
 /* Node i of a k-d tree holds centre i, and has the children 2 i + 1 below the plane and 2 i + 2 above it. */
 typedef struct {

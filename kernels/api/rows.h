@@ -2,8 +2,9 @@
 #pragma once
 #include "api/types.h"
 
-#define ROW_KERNELS(K) \
-    K(rows_pick, RowsPick) K(rows_copy, RowsCopy) K(rows_add, RowsAdd) K(rows_survey, RowsSurvey)
+#define ROW_KERNELS(K)     \
+    K(rows_pick, RowsPick) \
+    K(rows_copy, RowsCopy) K(rows_add, RowsAdd) K(rows_survey, RowsSurvey) K(rows_convert, RowsConvert)
 
 /* rows_pick: copies the vectors of those `wanted` rows, in rising order, that this rank has. */
 enum { PICK_LIMIT = 64 };
@@ -34,16 +35,39 @@ typedef struct {
     int64_t *to;
 } RowsAdd;
 
+/* Numbers of any type, as rows and columns. Steps count numbers. */
+typedef struct {
+    void *base;
+    Element element;
+    int64_t row_step, column_step;
+    const int32_t *rows; /* where each row is; or NULL, for 0, 1, 2 and so on */
+} RowsView;
+
+/* A number is refused if it is out of the range, or if its new type would change it by more than rounding. */
+enum { FOUND_REFUSED, FOUND_CHANGED, FOUND_UNCHANGED, FINDINGS };
+
+/* rows_convert: to = (from − origin) × factor, for `count` numbers. With no `to`, it only checks them. */
+typedef struct {
+    int64_t count, columns;
+    RowsView from, to;
+    bool compares;            /* with what `to` has, in place of writing there */
+    bool checks;              /* the range */
+    double low, high;         /* which is that of the results */
+    double origin[3], factor; /* a factor of 0 stands for 1 */
+    int32_t *findings;        /* each is set to 1 if it holds for any number */
+} RowsConvert;
+
 /* What some reals are like. */
 typedef struct {
-    int64_t positive, not_finite, changed; /* how many are */
-    double least, most, second; /* the last is the most among the others; infinite where there are none */
-    int64_t positive_before;    /* the first that is the most */
+    int64_t positive, not_finite; /* how many are */
+    double least_size;            /* of those that are not 0 */
+    double least, most, second;   /* the last is the most among the others; infinite where there are none */
+    int64_t positive_before;      /* the first that is the most */
 } Survey;
 
 /* rows_survey: surveys the values in `count` consecutive parts of `span`. */
 typedef struct {
     int64_t count, span, total;
-    const double *values, *before; /* the second is what changes are from, or NULL */
+    RowsView values; /* its first column */
     Survey *parts;
 } RowsSurvey;

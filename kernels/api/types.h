@@ -7,6 +7,9 @@
 /* In the order of the `precision` parameter's choices. */
 typedef enum { F64, F32 } Precision;
 
+/* Inputs are read as the first two, and outputs also hold the third. */
+typedef enum { ELEMENT_F64, ELEMENT_I64, ELEMENT_F32, ELEMENT_I32 } Element;
+
 /* Items first … first + count − 1 of something that is split. */
 typedef struct {
     int64_t first, count;

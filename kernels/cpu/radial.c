@@ -98,6 +98,8 @@ void AT_LEVEL(radial_trend)(Stream *stream, const RadialTrend *work) {
     for (int64_t query = 0; query < work->queries.count; ++query) add_trend(work, query);
 }
 
+EACH_KERNEL(radial_variance, RadialVariance, LIGHT_GRAIN)
+
 void AT_LEVEL(radial_search)(Stream *stream, const RadialSearch *work) {
 #pragma omp parallel for num_threads(threads_for(stream, work->queries.count, 16))
     for (int64_t query = 0; query < work->queries.count; ++query) search_nearest(work, query);

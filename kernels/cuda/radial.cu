@@ -111,6 +111,8 @@ void radial_trend(Stream *stream, const RadialTrend *work) {
     launch_each(stream, trend, work->queries.count, *work);
 }
 
+EACH_KERNEL(radial_variance, RadialVariance)
+
 static __global__ void search(const __grid_constant__ RadialSearch work) {
     if (thread_index() < work.queries.count) search_nearest(&work, thread_index());
 }

@@ -151,9 +151,9 @@ FORMULA void gravity_sort_out_one(const GravitySorting *work, int64_t part) {
     const RowsSurvey *masses = &work->masses;
     int64_t source = masses->parts[part].positive;
     for (int64_t i = part * masses->span; i < smaller((part + 1) * masses->span, masses->total); ++i) {
-        bool has_mass = masses->values[i] > 0;
+        bool has_mass = view_real(&masses->values, i) > 0;
         work->order[has_mass ? source : work->sources + i - source] = i;
-        if (has_mass) work->source_mass[source++] = masses->values[i];
+        if (has_mass) work->source_mass[source++] = view_real(&masses->values, i);
     }
 }
 

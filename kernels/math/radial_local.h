@@ -216,3 +216,24 @@ SHARED_FORMULA void solve_patches(const RadialLocal *work, int64_t slot, int64_t
             patch_cardinal(work, &patch, scratch, query);
     }
 }
+
+SHARED_FORMULA void radial_variance_one(const RadialVariance *work, int64_t query) {
+    double *variance = work->variance + query;
+    if (work->dots) {
+        *variance = fmax(*variance - work->dots[query], 0.0);
+        return;
+    }
+    const Centres *centres = &work->trend.centres;
+    int64_t monomials = centres->monomials;
+    const double *overlaps = work->overlaps + query * monomials,
+                 *point = work->trend.queries.points + query * centres->dimensions;
+    double *factors = work->factors + 2 * query * monomials, *t = factors + monomials;
+    for (int m = 0; m < monomials; ++m) t[m] = monomial_at(centres, work->trend.frame, m, point);
+    for (int64_t m = monomials - 1; m >= 0; --m) t[m] = dot_product(t, work->basis + m * monomials, m + 1);
+    *variance = radial_value(centres->radial, 0);
+    for (int m = 0; m < monomials; ++m) {
+        double cornered = dot_product(work->corner + m * monomials, t, monomials);
+        *variance += t[m] * (cornered - 2 * overlaps[m]);
+        factors[m] = overlaps[m] - (cornered - work->sigma * t[m]) / 2;
+    }
+}

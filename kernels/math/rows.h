@@ -1,7 +1,7 @@
 /* What the kernels of api/rows.h do for one item. */
 #pragma once
 #include "api/rows.h"
-#include "math/portable.h"
+#include "math/real.h"
 
 FORMULA int64_t row_number(RowNumbers rows, int64_t i) {
     return rows.listed ? rows.listed[i] : rows.first + i;
@@ -37,8 +37,63 @@ FORMULA void rows_add_one(const RowsAdd *work, int64_t k) {
     work->to[k] += work->from[k];
 }
 
+FORMULA int64_t view_index(const RowsView *view, int64_t row, int64_t column) {
+    return (view->rows ? view->rows[row] : row) * view->row_step + column * view->column_step;
+}
+FORMULA bool view_has_integers(const RowsView *view) {
+    return view->element == ELEMENT_I64 || view->element == ELEMENT_I32;
+}
+FORMULA int64_t view_integer(const RowsView *view, int64_t index) {
+    return view->element == ELEMENT_I64 ? ((const int64_t *)view->base)[index]
+                                        : ((const int32_t *)view->base)[index];
+}
+FORMULA double view_real(const RowsView *view, int64_t index) {
+    return view_has_integers(view) ? (double)view_integer(view, index)
+                                   : real_at(view->element == ELEMENT_F32 ? F32 : F64, view->base, index);
+}
+
+/* Returns whether the number is, or would be, new there. */
+FORMULA bool view_set(const RowsView *view, int64_t index, double real, int64_t integer, bool writes) {
+    if (view->element == ELEMENT_F32) real = (float)real;
+    if (!writes)
+        return view_has_integers(view) ? view_integer(view, index) != integer
+                                       : bits_of(view_real(view, index)) != bits_of(real);
+    if (view->element == ELEMENT_I64)
+        ((int64_t *)view->base)[index] = integer;
+    else if (view->element == ELEMENT_I32)
+        ((int32_t *)view->base)[index] = (int32_t)integer;
+    else
+        set_real(view->element == ELEMENT_F32 ? F32 : F64, view->base, index, real);
+    return true;
+}
+
+FORMULA void note_finding(const RowsConvert *work, int finding) {
+    if (!work->findings[finding]) work->findings[finding] = 1;
+}
+
+FORMULA void rows_convert_one(const RowsConvert *work, int64_t k) {
+    int64_t row = k / work->columns, column = k % work->columns, at = view_index(&work->from, row, column);
+    Element element = work->to.element;
+    bool whole = view_has_integers(&work->from), wants_whole = view_has_integers(&work->to);
+    double given = view_real(&work->from, at), real = given - (column < 3 ? work->origin[column] : 0);
+    if (work->factor != 0) real *= work->factor;
+    double limit = element == ELEMENT_I32                  ? 0x1p31 - 1
+                   : element == ELEMENT_F32                ? whole ? 0x1p24 : 0x1.fffffep127
+                   : work->to.base && whole != wants_whole ? 0x1p53 - 1
+                                                           : INFINITY;
+    if (fabs(real) > limit || (wants_whole && real != trunc(real)) ||
+        (work->checks && !(real >= work->low && real <= work->high))) {
+        note_finding(work, FOUND_REFUSED);
+    } else if (work->to.base) {
+        int64_t integer = whole ? view_integer(&work->from, at) : wants_whole ? (int64_t)real : 0;
+        bool changed =
+            view_set(&work->to, view_index(&work->to, row, column), real, integer, !work->compares);
+        if (work->compares) note_finding(work, changed ? FOUND_CHANGED : FOUND_UNCHANGED);
+    }
+}
+
 FORMULA Survey survey_of_nothing(void) {
-    Survey survey = {0, 0, 0, INFINITY, -INFINITY, -INFINITY, 0};
+    Survey survey = {0, 0, INFINITY, INFINITY, -INFINITY, -INFINITY, 0};
     return survey;
 }
 
@@ -50,26 +105,21 @@ FORMULA void survey_append(Survey *survey, const Survey *next) {
     if (next->least < survey->least) survey->least = next->least;
     survey->positive += next->positive;
     survey->not_finite += next->not_finite;
-    survey->changed += next->changed;
+    if (next->least_size < survey->least_size) survey->least_size = next->least_size;
 }
 
-FORMULA Survey survey_of_values(const double *values, const double *before, int64_t first, int64_t end) {
+FORMULA Survey survey_of_values(const RowsView *values, int64_t first, int64_t end) {
     Survey survey = survey_of_nothing();
     for (int64_t k = first; k < end; ++k) {
-        double value = values[k];
-        Survey one = {value > 0,
-                      !isfinite(value),
-                      before && bits_of(before[k]) != bits_of(value),
-                      value,
-                      value,
-                      -INFINITY,
-                      0};
+        double value = view_real(values, k * values->row_step);
+        Survey one = {
+            value > 0, !isfinite(value), value != 0 ? fabs(value) : INFINITY, value, value, -INFINITY, 0};
         survey_append(&survey, &one);
     }
     return survey;
 }
 
 FORMULA void rows_survey_one(const RowsSurvey *work, int64_t part) {
-    work->parts[part] = survey_of_values(work->values, work->before, part * work->span,
-                                         smaller((part + 1) * work->span, work->total));
+    work->parts[part] =
+        survey_of_values(&work->values, part * work->span, smaller((part + 1) * work->span, work->total));
 }

@@ -58,6 +58,7 @@ class Job(Structure):
         ("inputs", POINTER(Input)),
         ("file", c_char_p),
         ("words", POINTER(c_char_p)),
+        ("results_on_card", c_int),
     )
 
 
@@ -75,7 +76,7 @@ class Layout(Structure):
 
 
 class WorkloadInfo(Structure):
-    _fields_ = (*texts("name", "help"), ("takes_steps", c_int))
+    _fields_ = (*texts("name", "help"), ("takes_steps", c_int), ("takes_parts", c_int))
 
 
 class ParameterInfo(Structure):

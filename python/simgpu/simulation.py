@@ -117,7 +117,11 @@ class Simulation:
         inputs = (native.Input * (len(arrays) + 1))(*(each for _, each in self._inputs.values()))
         words = [*sorted(words), *option_words(allow_code)]
         described = native.Job(
-            None, inputs, None if path is None else tables.encode(path), (c_char_p * (len(words) + 1))(*words)
+            None,
+            inputs,
+            None if path is None else tables.encode(path),
+            (c_char_p * (len(words) + 1))(*words),
+            self._kind.card != NO_CARD,
         )
         call(library().simgpu_create, self._context.handle, byref(described), byref(self._handle))
         about = library().simgpu_workload_about(library().simgpu_workload_of(self._handle))
@@ -222,17 +226,21 @@ class Simulation:
         comm, named = self._comm, tables.workloads().get(str(job.get("workload")))
         steps = bool(named and named.takes_steps)
         if comm is None:
-            return as_input(name, kind, array, self._copies_inputs and not steps, steps)
-        if not (named and named.name == "nbody"):
+            return as_input(name, kind, array, self._copies_inputs and not steps)
+        if not (named and named.takes_parts):
             whole, rows = gather(comm, name, kind, array)
             self._given_rows[name] = rows, len(whole)
             return as_input(name, NUMPY, whole)
         shape, dtype, starts = join(comm, name, array)
         self._given_rows[name] = range(*starts[comm.rank : comm.rank + 2]), shape[0]
         with agreed(comm):
-            dense, part = as_input(name, NUMPY, as_type(name, kind, array, dtype))
+            dense, part = as_input(name, *self._near(kind, array), dtype=dtype)
             part.axes, part.shape, part.is_part = len(shape), native.Shape(*shape), True
         return dense, part
+
+    def _near(self, kind: Kind, array: Array) -> tuple[Kind, Array]:
+        """An array on another card comes by way of the host."""
+        return (kind, array) if kind.card in (NO_CARD, self._context.card) else (NUMPY, kind.to_host(array))
 
     def _own_rows(self, name: str, layout: native.Layout) -> range:
         """Those that this rank gave, while there are as many. What is not a row for each item comes whole."""
@@ -273,9 +281,7 @@ class Simulation:
             if len(array.shape) < len(shape) and tuple(array.shape) == shape[len(shape) - len(array.shape) :]:
                 array = kind.xp.broadcast_to(array, shape)
             require_shape(name, array, *shape)
-            if kind.card not in (NO_CARD, self._context.card):
-                kind, array = NUMPY, kind.to_host(array)
-            values, described = as_input(name, kind, array)
+            values, described = as_input(name, *self._near(kind, array))
             if described.is_complex:
                 raise ValueError(f"{name} is complex; it must be real")
         call(library().simgpu_write, self._open, described.name, rows.start, values.view)
@@ -336,11 +342,9 @@ def is_bare(value: object) -> bool:
 
 
 def as_input(
-    name: str, kind: Kind, array: Array, copy: bool = False, state: bool = True
+    name: str, kind: Kind, array: Array, copy: bool = False, dtype: str | None = None
 ) -> tuple[Dense, native.Input]:
-    shape, dtype = tuple(array.shape), storage_type(array)
-    if state and dtype == "float32" and kind.card != NO_CARD:
-        dtype = "float64"  # which the library takes without a trip to the host
+    shape, dtype = tuple(array.shape), dtype or storage_type(array)
     if len(shape) > native.AXIS_LIMIT:
         raise ValueError(f"{name} has {len(shape)} axes; the limit is {native.AXIS_LIMIT}")
     if str(array.dtype).endswith("uint64") and (kind.to_host(array) > np.uint64(2**63 - 1)).any():
@@ -349,11 +353,6 @@ def as_input(
     return dense, native.Input(
         tables.encode(name), dense.view, len(shape), native.Shape(*shape), dtype in REAL_OF
     )
-
-
-def as_type(name: str, kind: Kind, array: Array, dtype: str) -> Array:
-    """On the host, once it has passed an input's checks."""
-    return as_input(name, NUMPY, kind.to_host(array))[0].array.astype(dtype, copy=False)
 
 
 def option_words(allow_code: bool) -> list[bytes]:

@@ -53,6 +53,7 @@ class Workload:
     name: str
     help: str
     takes_steps: bool
+    takes_parts: bool
     parameters: dict[str, Parameter]
     fields: dict[str, Field]
 
@@ -80,7 +81,14 @@ def read_workload(handle: int) -> Workload:
     about = library().simgpu_workload_about(handle)
     parameters = dict(rows(Parameter, library().simgpu_parameter_at, handle))
     arrays = dict(rows(Field, library().simgpu_field_at, handle))
-    return Workload(about.name.decode(), about.help.decode(), bool(about.takes_steps), parameters, arrays)
+    return Workload(
+        about.name.decode(),
+        about.help.decode(),
+        bool(about.takes_steps),
+        bool(about.takes_parts),
+        parameters,
+        arrays,
+    )
 
 
 @functools.cache

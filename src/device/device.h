@@ -26,6 +26,13 @@ LOCAL void device_close(Device *device);
 /* The same stream and budget with no buffers yet. It is released, but never closed. */
 LOCAL Device device_view(const Device *device);
 
+/* A view with no budget, for what is outside any plan. */
+static inline Device device_unplanned(const Device *device) {
+    Device view = device_view(device);
+    view.budget = SIZE_MAX;
+    return view;
+}
+
 static inline bool device_is_gpu(const Device *device) {
     return !device->backend->host_memory;
 }
@@ -55,6 +62,7 @@ LOCAL void *device_allocate(Device *device, int64_t count, size_t item_bytes, Me
 #define HOST_ALLOCATE(device, pointer, count) \
     (((pointer) = device_allocate(device, count, sizeof *(pointer), MEMORY_HOST)) ? OK : FAILED)
 LOCAL void device_release_all(Device *device);
+#define SCOPED_DEVICE __attribute__((cleanup(device_release_all))) Device
 
 /* Memory that can grow. It starts zeroed, but for `kind`, and must stay where it is until device_release_all.
  */

@@ -96,6 +96,15 @@ static char *plane_at(const FieldSet *set, int k, int plane, int64_t row) {
     return (char *)fields_column(set, k) + (plane * set->now.capacity + row) * bytes;
 }
 
+RowsView fields_view(const FieldSet *set, int k, int64_t row) {
+    const Field *field = &set->fields[k];
+    return (RowsView){.base = plane_at(set, k, 0, row),
+                      .element = field->narrow && field->element == ELEMENT_I64 ? ELEMENT_I32
+                                                                                : field_written_as(field),
+                      .row_step = field->columns / planes_of(field),
+                      .column_step = field->planar ? set->now.capacity : 1};
+}
+
 void fields_select(FieldSet *set, const FieldSet *from, const int32_t *rows, int64_t count) {
     assert(set->kind == MEMORY_HOST && (size_t)count * set->record_bytes <= set->buffers[set->current].bytes);
     const FieldSet source = *from;

@@ -75,10 +75,16 @@ LOCAL Status fields_get(const FieldSet *set, int k, Slice rows, void *values);
 LOCAL Status fields_download(const FieldSet *set, int k, Pool *pool, void *pointer);
 LOCAL Status fields_scan(const FieldSet *set, int k, ArrayUse *use, void *context);
 
-/* Whether fields_put may be given these f64 values on the GPU, for which they must need no conversion and be
- * in range; and, unless `changes` is NULL, whether they differ from what the rows have. */
-LOCAL Status fields_accept(const FieldSet *set, int k, Slice rows, const double *values, bool *accepted,
-                           bool *changes);
+/* Writes all this rank's rows to their places in a dataset. */
+LOCAL Status fields_store(const FieldSet *set, int k, OutputArray *array);
+
+/* A field from one of this rank's rows on, counted from 0. */
+LOCAL RowsView fields_view(const FieldSet *set, int k, int64_t row);
+static inline bool fields_on_card(const FieldSet *set) {
+    return set->kind == MEMORY_DEVICE && device_is_gpu(set->team->device);
+}
+/* Sorts this rank's ids on the device, in memory of `scratch`. */
+LOCAL Status fields_sort_ids(const FieldSet *set, Device *scratch, CurveList *list);
 
 /* Reads some rows of an array into a field's first ones, less an `origin` for each column unless it is NULL.
  */

@@ -1,7 +1,8 @@
 /* A FieldSet's inputs and outputs. They go a piece at a time, so that the host holds no second copy, unless
  * rows must be put in order. */
+#include "engine/convert.h"
 #include "engine/fields.h"
-#include "engine/survey.h"
+#include "math/portable.h"
 
 enum { PIECE_BYTES = 1 << 22 };
 
@@ -33,6 +34,12 @@ Status fields_scan(const FieldSet *set, int k, ArrayUse *use, void *context) {
     return scan_rows(set, k, (Slice){0, set->rows.count}, use, context);
 }
 
+Status fields_store(const FieldSet *set, int k, OutputArray *array) {
+    if (!array->on_card || !fields_on_card(set) || set->fields[k].planar)
+        return fields_scan(set, k, output_piece, array);
+    return output_from_device(set->team, array, set->rows, fields_column(set, k));
+}
+
 typedef struct {
     const FieldSet *set;
     int field;
@@ -49,26 +56,11 @@ static Status put_piece(void *context, Slice rows, const void *values) {
                       values);
 }
 
-Status fields_accept(const FieldSet *set, int k, Slice rows, const double *values, bool *accepted,
-                     bool *changes) {
-    const Field *field = &set->fields[k];
-    *accepted = values && set->kind == MEMORY_DEVICE && device_is_gpu(set->team->device) &&
-                field->element == ELEMENT_F64 && !field->narrow && !field->planar;
-    if (!*accepted) return OK;
-    Survey survey;
-    RowsSurvey work = survey_plan(values, rows.count * field->columns);
-    if (changes) work.before = (const double *)fields_column(set, k) + rows.first * field->columns;
-    TRY(survey_run(set->team, work, &survey));
-    *accepted = survey_fits(&survey, field->range);
-    if (changes) *changes = survey.changed;
-    return OK;
-}
-
 Status fields_read(const FieldSet *set, int k, const Array *array, Slice rows, const double *origin) {
-    const double *on_card = origin ? NULL : array_on_card(array, rows.first);
-    bool accepted = false;
-    TRY(fields_accept(set, k, (Slice){0, rows.count}, on_card, &accepted, NULL));
-    if (accepted) return fields_put(set, k, (Slice){0, rows.count}, on_card);
+    bool done = false;
+    if (fields_on_card(set))
+        TRY(array_convert(set->team, array, rows, origin, fields_view(set, k, 0), &done));
+    if (done) return OK;
     return array_scan(array, rows, put_piece,
                       &(Reading){.set = set, .field = k, .first_row = rows.first, .origin = origin});
 }
@@ -88,10 +80,27 @@ Status fields_order(const FieldSet *set, Pool *pool, IdOrder *order) {
     return id_order_plan(order, pool, set->team->comm, ids, set->rows.count);
 }
 
+Status fields_sort_ids(const FieldSet *set, Device *scratch, CurveList *list) {
+    int64_t count = set->rows.count;
+    OrderKeys sorting = {.count = count, .bits = 63};
+    TRY(DEVICE_ALLOCATE(scratch, sorting.keys, count));
+    TRY(DEVICE_ALLOCATE(scratch, sorting.spare, count));
+    TRY(DEVICE_ALLOCATE(scratch, sorting.items, count));
+    TRY(DEVICE_ALLOCATE(scratch, sorting.spare_items, count));
+    sorting.scratch = device_allocate(scratch, 1, order_scratch_bytes(count), MEMORY_DEVICE);
+    if (!sorting.scratch) return FAILED;
+    *list = (CurveList){.keys = sorting.keys, .order = sorting.items};
+    CurveKeys keys = {.count = count, .rows = {.listed = fields_column(set, set->id)}, .list = *list};
+    LAUNCH(scratch, curve_keys, &keys);
+    if (count) LAUNCH(scratch, order_keys, &sorting);
+    return OK;
+}
+
 Status fields_save_one(const FieldSet *set, int k, const IdOrder *order, Output *output) {
     OutputArray array;
     TRY(output_field(output, &set->fields[k], set->total, &array));
-    if (set->placement == ROWS_SLICED) return fields_scan(set, k, output_piece, &array);
+    if (output->outline) return OK;
+    if (set->placement == ROWS_SLICED) return fields_store(set, k, &array);
     if (set->placement == ROWS_REPLICATED)
         return scan_rows(set, k, slice_even(set->total, output->comm->size, output->comm->rank), output_piece,
                          &array);
@@ -105,7 +114,7 @@ Status fields_save_one(const FieldSet *set, int k, const IdOrder *order, Output 
 
 Status fields_save(const FieldSet *set, Output *output) {
     IdOrder order = {0};
-    if (set->placement == ROWS_BY_ID) TRY(fields_order(set, &output->pool, &order));
+    if (set->placement == ROWS_BY_ID && !output->outline) TRY(fields_order(set, &output->pool, &order));
     for (int k = 0; k < set->field_count; ++k)
         if (fields_have(set, k)) TRY(fields_save_one(set, k, &order, output));
     return OK;

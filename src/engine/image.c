@@ -1,20 +1,12 @@
 #include "engine/image.h"
+#include "engine/survey.h"
 #include "math/project.h"
 
-static Status widen(void *context, Slice rows, const void *values) {
-    WeightRange *range = context;
-    for (int64_t i = 0; i < rows.count; ++i) {
-        double size = fabs(((const double *)values)[i]);
-        if (size > 0 && size < range->least) range->least = size;
-        if (size > range->most) range->most = size;
-    }
-    return OK;
-}
-
-Status image_weight_range(const Array *weight, Comm *comm, WeightRange *range) {
-    *range = (WeightRange){INFINITY, 0};
-    if (array_given(weight))
-        TRY(array_scan(weight, slice_even(weight->rows, comm->size, comm->rank), widen, range));
+Status image_weight_range(const Array *weight, Team *team, WeightRange *range) {
+    Comm *comm = team->comm;
+    Survey own = survey_of_nothing();
+    if (array_given(weight)) TRY(array_survey(team, weight, &own));
+    *range = (WeightRange){own.least_size, fmax(fmax(own.most, -own.least), 0)};
     TRY(comm_reduce(comm, &range->least, 1, MPI_DOUBLE, MPI_MIN));
     TRY(comm_reduce(comm, &range->most, 1, MPI_DOUBLE, MPI_MAX));
     if (range->most == 0) *range = (WeightRange){1, 1};

@@ -12,7 +12,7 @@ typedef struct {
 } WeightRange;
 
 /* Reads the whole array, if it is given. */
-COLLECTIVE Status image_weight_range(const Array *weight, Comm *comm, WeightRange *range);
+COLLECTIVE Status image_weight_range(const Array *weight, Team *team, WeightRange *range);
 
 typedef struct {
     Camera *camera;

@@ -1,14 +1,15 @@
 #include "engine/staging.h"
+#include "engine/convert.h"
 #include "math/real.h"
 #include <float.h>
 
 enum { PIECE_BYTES = 1 << 21 }; /* stays in cache from the file to the device */
 
-Status staging_create(Staging *staging, Device *device, Precision precision, int parts) {
-    *staging = (Staging){.device = device,
+Status staging_create(Staging *staging, Team *team, Precision precision, int parts) {
+    *staging = (Staging){.team = team,
                          .precision = precision,
                          .parts = parts,
-                         .buffer = device_allocate(device, PIECE_BYTES, 1, MEMORY_PINNED)};
+                         .buffer = device_allocate(team->device, PIECE_BYTES, 1, MEMORY_PINNED)};
     return staging->buffer ? OK : FAILED;
 }
 
@@ -30,7 +31,40 @@ static void drop_imaginary_parts(Precision precision, void *values, int64_t coun
     for (int64_t k = 0; k < count; ++k) set_real(precision, values, k, real_at(precision, values, 2 * k));
 }
 
+/* Each run is a row, whose columns are the numbers that the array has. */
+static Status convert_runs(const Staging *staging, Runs runs, int parts, RowsConvert work, bool *done) {
+    Findings found;
+    work.columns = runs.length * parts;
+    work.count = runs.count * work.columns;
+    work.checks = true;
+    work.high = -(work.low = -DBL_MAX);
+    TRY(convert_run(staging->team, work, &found));
+    *done = !found.has[FOUND_REFUSED];
+    return OK;
+}
+
+static RowsView on_device(const Staging *staging, const void *values, Runs runs, int parts) {
+    RowsView view = view_of(values, element_of(staging->precision), runs.length * staging->parts);
+    view.column_step = staging->parts / parts;
+    return view;
+}
+
+static Status load_from_card(const Staging *staging, const Array *array, Runs runs, void *to, bool *done) {
+    int parts = array_parts(array);
+    RowsView from = array_on_card(array, (Slice){runs.first, (runs.count - 1) * runs.step + runs.length});
+    if (!from.base) return OK;
+    from.row_step = runs.step * parts;
+    if (parts < staging->parts)
+        device_fill(staging->team->device, to, 0,
+                    runs.count * runs.length * 2 * real_bytes(staging->precision));
+    return convert_runs(staging, runs, parts,
+                        (RowsConvert){.from = from, .to = on_device(staging, to, runs, parts)}, done);
+}
+
 Status staging_load(const Staging *staging, const Array *array, Runs runs, void *to) {
+    bool done = !runs.count || !runs.length;
+    if (!done) TRY(load_from_card(staging, array, runs, to, &done));
+    if (done) return OK;
     int64_t real = real_bytes(staging->precision), bytes = staging->parts * real,
             total = runs.count * runs.length;
     for (int64_t start = 0, place = 0; start < total; start = place) {
@@ -43,7 +77,7 @@ Status staging_load(const Staging *staging, const Array *array, Runs runs, void 
         }
         if (array_parts(array) < staging->parts)
             add_imaginary_parts(staging->precision, staging->buffer, end - start);
-        TRY(device_copy_aside(staging->device, (char *)to + start * bytes, staging->buffer,
+        TRY(device_copy_aside(staging->team->device, (char *)to + start * bytes, staging->buffer,
                               (end - start) * bytes));
     }
     return OK;
@@ -72,11 +106,21 @@ static Status scale(const Staging *staging, int64_t count, double factor) {
 
 Status staging_store(const Staging *staging, const OutputArray *array, Runs runs, const void *from,
                      double factor) {
+    bool done = false;
+    if (array->on_card) {
+        RowsConvert work = {
+            .from = on_device(staging, from, runs, array->columns),
+            .to = view_of(array->on_card + runs.first * array->columns * element_bytes(array->element),
+                          array->element, runs.step * array->columns),
+            .factor = staging->precision == F32 ? (float)factor : factor};
+        TRY(convert_runs(staging, runs, array->columns, work, &done));
+    }
+    if (done) return OK;
     int64_t real = real_bytes(staging->precision), bytes = staging->parts * real,
             total = runs.count * runs.length;
     for (int64_t start = 0, place = 0; start < total; start = place) {
         int64_t end = smaller(start + PIECE_BYTES / bytes, total);
-        TRY(device_copy_aside(staging->device, staging->buffer, (const char *)from + start * bytes,
+        TRY(device_copy_aside(staging->team->device, staging->buffer, (const char *)from + start * bytes,
                               (end - start) * bytes));
         if (array->columns < staging->parts)
             drop_imaginary_parts(staging->precision, staging->buffer, end - start);

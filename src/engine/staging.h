@@ -1,18 +1,18 @@
 /* Moving values of a flat array between a file and the device, beside the device's queued work. A Staging may
- * work on any thread, but on one job at a time. */
+ * work on any thread, but on one job at a time. Arrays that are on the card stay there, and take the stream.
+ */
 #pragma once
-#include "device/device.h"
 #include "io/hdf5/output.h"
 
 typedef struct {
-    const Device *device;
+    Team *team;
     Precision precision;
     int parts; /* of a value on the device */
     char *buffer;
 } Staging;
 
 /* The device owns the memory. */
-LOCAL Status staging_create(Staging *staging, Device *device, Precision precision, int parts);
+LOCAL Status staging_create(Staging *staging, Team *team, Precision precision, int parts);
 
 /* On the device the runs lie end to end. A real array gets imaginary parts of 0 if the staging has two parts.
  */

@@ -1,7 +1,7 @@
 #include "engine/image.h"
+#include "engine/survey.h"
 #include "library/call.h"
-#include "math/real.h"
-#include <inttypes.h>
+#include "library/numbers.h"
 
 enum { POINTS, WEIGHT, SCREEN, IMAGE };
 
@@ -11,32 +11,34 @@ typedef struct {
 
 static const Parameter parameters[] = {CAMERA_PARAMETERS(Config, "", NULL), {0}};
 
-/* Only a camera that frames the points needs them on the host. */
+static Status open_array(Call *call, simgpu_array given, const Field *spec, Numbers *numbers, Array *array) {
+    TRY(numbers_open(numbers, call->context, spec->name, given));
+    *array = numbers_as_array(numbers);
+    array->rank = 2;
+    array->shape[0] = given.count / spec->columns;
+    array->shape[1] = spec->columns;
+    return array_conform(array, spec);
+}
+
 static Status settle_camera(Call *call, const simgpu_array *arrays, Camera *camera) {
+    static const Field spec = {FIELD("points", 3)};
     Box box = {0};
-    const void *points = NULL;
-    if (camera_needs_box(camera)) TRY(call_take_on_host(call, arrays[POINTS], &points));
-    for (int64_t k = 0; points && k < arrays[POINTS].count; ++k) {
-        double x = real_at((Precision)arrays[POINTS].type, points, k);
-        if (!isfinite(x))
-            return FAIL(BAD_INPUT, "points has %g in row %" PRId64 "; it must be finite", x, k / 3);
-        if (k < 3 || x < box.low[k % 3]) box.low[k % 3] = x;
-        if (k < 3 || x > box.high[k % 3]) box.high[k % 3] = x;
+    if (camera_needs_box(camera) && arrays[POINTS].count) {
+        Numbers numbers;
+        Array points;
+        TRY(open_array(call, arrays[POINTS], &spec, &numbers, &points));
+        TRY(array_box(call->team, &points, &box));
     }
     return camera_frame(camera, &box);
 }
 
 static Status create_image(Call *call, const simgpu_array *arrays, Camera *camera, Image *image) {
     static const Field spec = {FIELD("weight", 1)};
+    Numbers numbers;
     Array weight = {0};
     WeightRange range;
-    if (arrays[WEIGHT].count) {
-        double *values = NULL;
-        TRY(call_take_on_host(call, arrays[WEIGHT], &values));
-        weight = array_of_matrix(spec.name, values, arrays[WEIGHT].count, 1);
-        TRY(array_conform(&weight, &spec));
-    }
-    TRY(image_weight_range(&weight, call->team->comm, &range));
+    if (arrays[WEIGHT].count) TRY(open_array(call, arrays[WEIGHT], &spec, &numbers, &weight));
+    TRY(image_weight_range(&weight, call->team, &range));
     *image = image_plan(camera, arrays[POINTS].count / 3, range, (Precision)arrays[POINTS].type);
     TRY(image_allocate(image, call->team, arrays[POINTS].count / 3));
     image_clear(image);

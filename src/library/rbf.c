@@ -119,19 +119,17 @@ static Status evaluate_some(Call *call, Fit *fit, Slice rows, double *queries, d
     bool local = fit->method->kind == FIT_LOCAL;
     queries += rows.first * dimensions;
     if (local) device_fill(call->device, estimator->local.faults, 0, sizeof(LocalFaults));
-    if (local || fit->method->with_variance) {
-        double *host = estimator->host_queries;
-        TRY(team_copy(call->team, host, queries, rows.count * dimensions * sizeof *host));
-        for (int64_t k = 0; k < rows.count * dimensions; ++k)
-            if (!(fabs(host[k]) <= 1e100))
-                return FAIL(BAD_INPUT, "queries has %g in row %" PRId64 "; it must be in [-1e100, 1e100]",
-                            host[k], rows.first + k / dimensions);
-    }
+    int64_t bad = -1;
+    double value = 0;
+    if (local || fit->method->with_variance)
+        TRY(estimator_check(fit, rows, queries, (int)dimensions, 1e100, &bad, &value));
+    if (bad >= 0)
+        return FAIL(BAD_INPUT, "queries has %g in row %" PRId64 "; it must be in [-1e100, 1e100]", value,
+                    rows.first + bad);
     TRY(estimator_evaluate(fit, rows, queries, estimate + rows.first * fit->system.samples.columns));
-    if (!variance) return OK;
-    return team_copy(call->team, variance + rows.first,
-                     local ? estimator->local.variance : estimator->host_variance,
-                     rows.count * sizeof *variance);
+    return variance ? team_copy(call->team, variance + rows.first, estimator->variance,
+                                rows.count * sizeof *variance)
+                    : OK;
 }
 
 static Status evaluate(Call *call, void *given) {

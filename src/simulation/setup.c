@@ -23,6 +23,7 @@ Status simulation_survey(Simulation *self, bool for_job) {
 
 Status simulation_open_job(Simulation *self, const JobSource *source) {
     TRY(task_open(&self->task, source));
+    self->task.job.comm = self->world;
     self->task.job.allow_code = self->placement.settings.allow_code;
     TRY(simulation_survey(self, true));
     TRY(open_team(self, &self->everyone, self->world, false));

@@ -18,7 +18,9 @@ Status simulation_solve(Simulation *self, const Monitor *monitor) {
 
 Status simulation_begin_result(Simulation *self, Output *result) {
     self->result = result;
-    return self->task.workload->streaming->begin(self->task.self, result, &self->rounds);
+    TRY(self->task.workload->streaming->begin(self->task.self, result, &self->rounds));
+    self->rounds.overlap &= !result->card && !self->placement.pinned; /* arrays on the card take the stream */
+    return OK;
 }
 
 Status simulation_flush(Simulation *self) {

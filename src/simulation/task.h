@@ -26,7 +26,7 @@ LOCAL Status task_open(Task *task, const JobSource *source);
 /* Adds what the job's own code declares to the workload's tables. */
 LOCAL Status task_extend(Task *task, Device *device);
 /* Does that, and reads the job against the tables. */
-LOCAL Status task_resolve(Task *task, Device *device);
+COLLECTIVE Status task_resolve(Task *task, Device *device);
 
 /* The parameter that gives the time to end at, if the job has that in place of a step; or NULL. */
 LOCAL const Parameter *task_timed_end(const Task *task);

@@ -281,3 +281,56 @@ def test_a_count_and_gslib(cpu):
     assert loaded(cpu, "2\n1 0 0 0 0 0 0\n0.5 1 0 0 0 1 0", bodies="t.txt")["mass"].tolist() == [1, 0.5]
     wells = "wells\n3\nx\ny\nv\n0 0 1\n1 0 2\n0 1 3\n1 1 5"
     assert loaded(cpu, wells, position="t.txt", mass="t.txt:v")["mass"].tolist() == [1, 2, 3, 5]
+
+
+def long_table(kind):
+    """Long enough for ranks to share its scan, with what a share cannot tell by itself."""
+    rng = random.Random(kind)
+    labels = {
+        "cells of several lines": lambda k: '"a\n1,2\nb"' if k % 3 else "c",
+        "labels that are data": lambda k: "total" if k in (0, 2500, 4999) else f"s{k}",
+        "a sum among the rows": lambda k: "total" if k == 3700 else f"s{k}",
+        "weak labels": lambda k: "min" if k % 2 == 0 else "s",
+    }.get(kind, lambda k: f"s{k}")
+    rows = [f"{labels(k)},{k},{rng.random()}" for k in range(5000)]
+    if kind == "a bad cell":
+        rows[4000] = "s,x,1"
+    if kind == "an open quote":
+        rows[4000] = '"s,4000,1'
+    if kind == "comments and notes":
+        rows[1000:1000] = ["# a remark that is longer than a share"] * 3000
+        rows += ["", *["These notes go on over several shares"] * 3000]
+    if kind == "a count":
+        head = "ply\nformat ascii 1.0\nelement vertex 2600\n" + "".join(
+            f"property float {c}\n" for c in "xab"
+        )
+        faces = "element face 9000\nproperty list uchar int vertex_indices\nend_header\n"
+        return head + faces + "".join(f"0 {k} {rng.random()}\n" for k in range(2600)) + "3 0 1 2\n" * 9000
+    return ("\r\n" if kind == "plain" else "\n").join(["name,a,b", *rows, ""])
+
+
+@pytest.mark.parametrize(
+    ("kind", "outcome"),
+    [
+        ("plain", 5000),
+        ("cells of several lines", 5000),
+        ("labels that are data", 5000),
+        ("weak labels", 5000),
+        ("comments and notes", 5000),
+        ("a count", 2600),
+        ("a sum among the rows", "line 3702 is ambiguous"),
+        ("a bad cell", "line 4002, column 2"),
+        ("an open quote", "line 4002 opens a quote"),
+    ],
+)
+def test_ranks_share_the_scan_of_a_long_table(cpu, kind, outcome):
+    (cpu.place / "long.txt").write_bytes(long_table(kind).encode())
+    done = cpu(workload="project", points="long.txt:a,a,b", target="0,0,0", distance=1e4, ranks=5)
+    if isinstance(outcome, str):
+        done.assert_error(outcome)
+        return
+    alone = cpu("-o", "alone", workload="project", points="long.txt:a,a,b", target="0,0,0", distance=1e4)
+    assert len(done.result["screen"]) == outcome
+    assert_same_bits(done.result, alone.result)
+    assert done.lines("warning") == alone.lines("warning")
+    assert {line for line in alone.err.splitlines() if "Read points" in line} < set(done.err.splitlines())

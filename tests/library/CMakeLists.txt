@@ -1,6 +1,6 @@
 # The library, as its callers see it.
-add_executable(test_library main.c support.c contexts.c fall_back.c gravity.c jobs.c kernels.c live.c matrices.c paths.c
-               projection.c radial.c transforms.c)
+add_executable(test_library main.c support.c contexts.c fall_back.c gravity.c jobs.c kernels.c live.c matrices.c
+               on_card.c paths.c projection.c radial.c transforms.c)
 target_include_directories(test_library SYSTEM PRIVATE ${CMOCKA_INCLUDE_DIR})
 target_link_libraries(test_library PRIVATE simgpu simgpu_flags ${CMOCKA_LIBRARY})
 add_dependencies(test_library standin)

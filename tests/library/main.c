@@ -11,7 +11,7 @@ static int run_subjects(void) {
         printf("Skipped: %s\n", simgpu_message());
         return SKIPPED;
     }
-    int failures = jobs() + (backend_is("standin") ? fall_back() : 0);
+    int failures = jobs() + (backend_is("standin") ? fall_back() : 0) + (backend_is("cpu") ? 0 : on_card());
     for (int pass = 0; pass < 2; ++pass) {
         on_device = pass;
         printf("With %s arrays\n", on_device ? "device" : "host");

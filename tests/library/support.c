@@ -57,6 +57,7 @@ int end_case(void **state) {
     while (block_count) free(blocks[--block_count]);
     unsetenv("STANDIN_FAIL_AFTER");
     unsetenv("STANDIN_ROOM");
+    unsetenv("STANDIN_DOWNLOAD");
     return 0;
 }
 

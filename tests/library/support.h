@@ -19,7 +19,7 @@
         return cmocka_run_group_tests_name(#name, cases, 0, 0); \
     }
 int contexts(void), fall_back(void), gravity(void), jobs(void), kernels(void), live(void), matrices(void),
-    paths(void), projection(void), radial(void), transforms(void);
+    on_card(void), paths(void), projection(void), radial(void), transforms(void);
 int begin_case(void **state), end_case(void **state);
 
 extern const char *backend; /* cpu, standin or cuda */

@@ -6,6 +6,7 @@
  *   STANDIN_ROOM=N         it refuses to allocate past N bytes, though it says that it has more
  *   STANDIN_BAD_LINK=R     it has a link, which fails on rank R
  *   STANDIN_VERSION=N      it claims that version of the table
+ *   STANDIN_DOWNLOAD=N     the stream fails at a copy of over N bytes to the host
  *   STANDIN_SLOW=N         each kernel takes N microseconds longer */
 #include "api/version.h"
 #include "cpu/cpu.h"
@@ -94,7 +95,15 @@ static void release(Stream *stream, void *memory, MemoryKind kind) {
         arena_used = 0;
 }
 
+static int holder(const void *pointer, int own) {
+    (void)own;
+    size_t place = (uintptr_t)pointer - (uintptr_t)arena;
+    return arena && place < arena_bytes ? cards_of_blocks[place / BLOCK] : -1;
+}
+
 static void copy(Stream *stream, void *to, const void *from, size_t bytes) {
+    if (holder(to, 0) < 0 && holder(from, 0) >= 0 && bytes > (size_t)setting("STANDIN_DOWNLOAD", LONG_MAX))
+        kernels_left = 0;
     unlock();
     cpu.copy(stream, to, from, bytes);
     lock();
@@ -109,12 +118,6 @@ static void fill(Stream *stream, void *to, int byte, size_t bytes) {
 static const char *copy_aside(Stream *stream, void *to, const void *from, size_t bytes) {
     copy(stream, to, from, bytes);
     return NULL;
-}
-
-static int holder(const void *pointer, int own) {
-    (void)own;
-    size_t place = (uintptr_t)pointer - (uintptr_t)arena;
-    return arena && place < arena_bytes ? cards_of_blocks[place / BLOCK] : -1;
 }
 
 /* A link that joins, and then fails at its first exchange, as NCCL does where it cannot reach a peer. */

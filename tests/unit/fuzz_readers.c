@@ -85,8 +85,10 @@ static Status read_as(Job *job, const char *path, int way, int64_t file_bytes) {
         TRY(job_assign(job, assignment));
         TRY(resolve_arrays(job, specs[way], arrays));
     } else {
+        Comm alone = {.size = 1};
         config.bodies = path;
-        TRY(snapshot_is_binary(path) ? from_snapshot(&config, job, arrays) : from_table(path, job, arrays));
+        TRY(snapshot_is_binary(path) ? from_snapshot(&config, job, arrays)
+                                     : from_table(path, job, &(Team){.comm = &alone}, arrays));
     }
     for (int k = 0; k <= TYPE; ++k) TRY(read_all(&arrays[k], file_bytes));
     return OK;

@@ -1,5 +1,6 @@
 /* An input array, wherever its numbers come from. Each rank reads only the rows that it asks for. */
 #pragma once
+#include "api/rows.h"
 #include "base/pool.h"
 #include "base/text.h"
 #include "io/arrays/field.h"
@@ -32,7 +33,8 @@ struct Array {
     void *source;
     Status (*read)(const Array *array, Slice rows, void *values);
     Status (*read_single)(const Array *array, Slice rows, float *values); /* optional, with `holds_single` */
-    const double *on_card; /* its values, if they are f64 in this rank's GPU's memory; or NULL */
+    /* Optional. Where the rows start in this rank's GPU's memory, with no base if they are not there. */
+    RowsView (*on_card)(const Array *array, Slice rows);
 
     /* From array_conform. */
     const Field *spec;
@@ -61,11 +63,14 @@ static inline int array_parts(const Array *array) {
     return array->holds_complex ? 2 : 1;
 }
 
-/* Where a row and those after it lie on the GPU, if they can be used as they are; or NULL. */
-static inline const double *array_on_card(const Array *array, int64_t row) {
-    bool plain =
-        array->on_card && !array->repeated && !array->holds_complex && !array->digest && array->row_axis == 0;
-    return plain ? array->on_card + row * array->columns : NULL;
+/* Where some rows lie on the GPU. It has no base unless they can be used there. */
+static inline RowsView array_on_card(const Array *array, Slice rows) {
+    if (!array->on_card || array->digest || (array->row_axis == 1 && array->columns > 1))
+        return (RowsView){0};
+    RowsView view = array->on_card(array, array->repeated ? (Slice){0, 1} : rows);
+    view.row_step = array->repeated ? 0 : (int64_t)array->columns * array_parts(array);
+    view.column_step = 1;
+    return view;
 }
 
 /* Finds the rows, taking [n,1] and [1,n] for [n], and [k,n] for [n,k]. A [k,k] is taken as it lies, unless

@@ -3,9 +3,8 @@
 #pragma once
 #include "api/types.h"
 
-typedef enum { ELEMENT_F64, ELEMENT_I64, ELEMENT_F32 /* in outputs only */ } Element;
 static inline size_t element_bytes(Element element) {
-    return element == ELEMENT_F32 ? 4 : 8;
+    return element >= ELEMENT_F32 ? 4 : 8;
 }
 
 static inline Element element_of(Precision precision) {

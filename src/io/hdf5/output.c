@@ -11,7 +11,7 @@
 
 /* The first block has room for the headers of all datasets that are streamed, so that these lie at the same
  * places with any version of HDF5. */
-enum { HEADER_BLOCK = 1 << 13, COPY_BYTES = 1 << 16 };
+enum { HEADER_BLOCK = 1 << 13, COPY_BYTES = 1 << 16, LEAST_ON_CARD = 1 << 14, PIECE_BYTES = 1 << 22 };
 
 static Status check_hdf5(const Output *output, int64_t outcome) {
     return outcome >= 0 ? OK : FAIL(FAILED, "cannot write %s: %s", output->shared.path, hdf5_cause());
@@ -163,20 +163,23 @@ Status output_parameters(Output *output, const Parameter *parameters, const void
     return OK;
 }
 
-static Status lay_out(Output *output, const char *path, hid_t type, hid_t space, Slice *bytes) {
+static Status lay_out(Output *output, const char *path, hid_t type, hid_t space, Slice *bytes,
+                      OutputArray *array) {
     SCOPED_HID creation = H5Pcreate(H5P_DATASET_CREATE);
-    H5Pset_alloc_time(creation, H5D_ALLOC_TIME_EARLY);
+    H5Pset_alloc_time(creation, output->hollow ? H5D_ALLOC_TIME_LATE : H5D_ALLOC_TIME_EARLY);
     H5Pset_fill_time(creation, H5D_FILL_TIME_NEVER);
     H5Pset_obj_track_times(creation, false);
     SCOPED_HID dataset = H5Dcreate2(output->file, path, type, space, H5P_DEFAULT, creation, H5P_DEFAULT);
     TRY(check_hdf5(output, dataset));
-    if (!bytes->count) return OK;
+    if (!bytes->count || output->hollow) return OK;
     bytes->first = (int64_t)H5Dget_offset(dataset);
     TRY(check_hdf5(output, bytes->first));
     Stretch *extent = NULL, **place = &output->extents;
-    TRY(POOL_ALLOCATE(&output->pool, extent, 1));
+    TRY(POOL_ALLOCATE(output->card ? &output->card->buffers : &output->pool, extent, 1));
+    if (output->card && bytes->count >= LEAST_ON_CARD)
+        array->on_card = device_allocate(output->card, bytes->count, 1, MEMORY_DEVICE);
     while (*place && (*place)->bytes.first < bytes->first) place = &(*place)->next;
-    *extent = (Stretch){*bytes, *place};
+    *extent = (Stretch){.bytes = *bytes, .next = *place, .on_card = array->on_card};
     *place = extent;
     return OK;
 }
@@ -195,7 +198,7 @@ Status output_flat(Output *output, const char *path, Element element, bool is_co
                                             : H5T_NATIVE_INT64;
     SCOPED_HID type = is_complex ? hdf5_complex_type(number, "r", "i") : H5Tcopy(number);
     SCOPED_HID space = H5Screate_simple(rank, extents, NULL);
-    if (output->comm->rank == 0) TRY(lay_out(output, path, type, space, &bytes));
+    if (output->comm->rank == 0) TRY(lay_out(output, path, type, space, &bytes, array));
     TRY(comm_broadcast(output->comm, &bytes, sizeof bytes, 0));
     array->offset = bytes.first;
     output->layout += digest_word((uint64_t)bytes.count, bytes.first);
@@ -216,8 +219,10 @@ Status output_matrix(Output *output, const char *path, Element element, int64_t 
 }
 
 Status output_field(Output *output, const Field *field, int64_t rows, OutputArray *array) {
+    output->hollow = output->outline;
     TRY((field->matrix ? output_matrix : output_array)(output, field->name, field_written_as(field), rows,
                                                        field->columns, array));
+    output->hollow = false;
     return field->unit ? output_text(output, field->name, "dimension", field->unit) : OK;
 }
 
@@ -226,12 +231,38 @@ static Slice bytes_of(const OutputArray *array, Slice rows) {
     return (Slice){array->offset + rows.first * row_bytes, rows.count * row_bytes};
 }
 
+static char *place_on_card(const OutputArray *array, Slice rows) {
+    return array->on_card + (bytes_of(array, rows).first - array->offset);
+}
+
 Status output_rows(const OutputArray *array, Slice rows, const void *values) {
+    if (array->on_card)
+        return device_copy_aside(array->output->card, place_on_card(array, rows), values,
+                                 bytes_of(array, rows).count);
     if (array->output->note) TRY(array->output->note(array->output->noted, bytes_of(array, rows)));
     return shared_write(&array->output->shared, bytes_of(array, rows), values);
 }
 
+Status output_from_device(Team *team, const OutputArray *array, Slice rows, const void *values) {
+    TRY(team_wait(team));
+    if (array->on_card || !device_is_gpu(team->device)) return output_rows(array, rows, values);
+    SCOPED_POOL pool = {0};
+    char *buffer = NULL;
+    int64_t row_bytes = bytes_of(array, (Slice){0, 1}).count,
+            limit = smaller(rows.count, divide_up(PIECE_BYTES, row_bytes));
+    TRY(POOL_ALLOCATE(&pool, buffer, limit * row_bytes));
+    for (int64_t done = 0; done < rows.count; done += limit) {
+        Slice piece = slice_piece(rows, done, limit);
+        TRY(team_copy(team, buffer, (const char *)values + done * row_bytes, piece.count * row_bytes));
+        TRY(output_rows(array, piece, buffer));
+    }
+    return OK;
+}
+
 Status output_read_rows(const OutputArray *array, Slice rows, void *values) {
+    if (array->on_card)
+        return device_copy_aside(array->output->card, values, place_on_card(array, rows),
+                                 bytes_of(array, rows).count);
     return shared_read(&array->output->shared, bytes_of(array, rows), values);
 }
 

@@ -1,6 +1,7 @@
 /* An HDF5 file that all ranks write together. It has a temporary name until it is whole and on the disk. */
 #pragma once
 #include "base/parameter.h"
+#include "comm/team.h"
 #include "io/arrays/array.h"
 #include "io/hdf5/hdf5.h"
 #include "io/hdf5/shared_file.h"
@@ -11,6 +12,7 @@ enum { OUTPUT_HEAD_BYTES = 64 };
 typedef struct Stretch {
     Slice bytes;
     struct Stretch *next;
+    char *on_card; /* where they are in place of the file, or NULL */
 } Stretch;
 
 typedef struct {
@@ -22,10 +24,15 @@ typedef struct {
     void *noted;
     uint64_t layout; /* a checksum of where its datasets lie */
 
+    /* For one in memory. */
+    bool outline; /* fields get datasets with no room for values, which must not be written */
+    Device *card; /* which holds the large datasets of a rank that is alone, as far as it can; or NULL */
+
     /* On the first rank: HDF5's own bytes, and the datasets' in rising order. */
     int skeleton;
     hid_t file;
     Stretch *extents;
+    bool hollow; /* the dataset that is being made is to have no values */
 } Output;
 
 /* Call output_close even if this fails. The second goes on with the values in a file that was kept. */
@@ -56,6 +63,7 @@ typedef struct {
     Element element;
     int columns;    /* numbers in a row */
     int64_t offset; /* in the file */
+    char *on_card;  /* or NULL */
 } OutputArray;
 
 /* Makes a dataset [rows] or, with more than one column, [rows, columns]. */
@@ -71,7 +79,9 @@ COLLECTIVE Status output_flat(Output *output, const char *path, Element element,
                               const int64_t *shape, OutputArray *array);
 /* Writes some rows from host memory. Each rank does so for itself, at any time and from any thread. */
 LOCAL Status output_rows(const OutputArray *array, Slice rows, const void *values);
-/* The same as an ArrayUse, whose context is the OutputArray. */
+/* The same from the device's memory, after the work that is queued. */
+LOCAL Status output_from_device(Team *team, const OutputArray *array, Slice rows, const void *values);
+/* The first as an ArrayUse, whose context is the OutputArray. */
 LOCAL Status output_piece(void *array, Slice rows, const void *values);
 
 /* Reads back rows that any rank wrote before the file was last settled. */

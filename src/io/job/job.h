@@ -1,6 +1,7 @@
 /* What the user asked for: the names in the input file and on the command line, before any is understood.
  * Every rank builds its own Job. */
 #pragma once
+#include "comm/comm.h"
 #include "io/arrays/array.h"
 #include "io/hdf5/hdf5.h"
 
@@ -28,6 +29,7 @@ typedef struct {
     Pool pool;        /* owns everything below, and every array opened for the job */
     const char *path; /* of the input if it is HDF5, or NULL */
     hid_t file;
+    Comm *comm;      /* the ranks that open its tables together, or NULL */
     bool plain;      /* the input names no workload, so it is only data */
     bool ours;       /* this program wrote the input */
     bool allow_code; /* that the input holds or names */

@@ -42,7 +42,7 @@ static Status open_table(Job *job, Table *table) {
     TRY(source_open(&job->pool, table->path, &source));
     TRY(foreign_refuse(source));
     if (npy_is_file(source)) return npy_table(&job->pool, source, table);
-    TRY(text_table_open(&job->pool, source, &text));
+    TRY(text_table_open(&job->pool, source, job->comm, &text));
     TRY(declared_open(&job->pool, text, table));
     if (table->read) return OK;
     TRY(layout_find(&job->pool, &text->lines, &text->row, &text->layout));

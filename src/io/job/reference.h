@@ -3,10 +3,10 @@
 #include "io/job/job.h"
 #include "io/tables/table.h"
 
-LOCAL Status reference_open(Job *job, const Entry *entry, const Field *spec, Array *array);
+COLLECTIVE Status reference_open(Job *job, const Entry *entry, const Field *spec, Array *array);
 
 /* A table of any format. The job opens each one once. */
-LOCAL Status reference_table(Job *job, const char *path, Table **table);
+COLLECTIVE Status reference_table(Job *job, const char *path, Table **table);
 
 /* Makes an array from a file the job's: it is conformed, its gaps are watched for, and start-up names it. */
 LOCAL Status reference_accept(Job *job, const Field *spec, Array *array);

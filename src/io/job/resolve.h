@@ -12,7 +12,7 @@ LOCAL Status resolve_known(Job *job, const Parameter *parameters, void *config);
 LOCAL Status resolve_parameters(Job *job, const Parameter *parameters, const Field *specs, void *config);
 
 /* Opens the arrays that the job gives, into `arrays`, which runs parallel to `specs`. Reads no values. */
-LOCAL Status resolve_arrays(Job *job, const Field *specs, Array *arrays);
+COLLECTIVE Status resolve_arrays(Job *job, const Field *specs, Array *arrays);
 
 /* The error for an array that is needed and absent. `remedy` may add other ways to supply it. */
 LOCAL Status resolve_missing(const Job *job, const Field *spec, const char *remedy);

@@ -1,5 +1,5 @@
-/* Rows and columns that may have names, from a file of any format, as arrays. Every rank opens a table for
- * itself, and reads only the rows that it asks for. */
+/* Rows and columns that may have names, from a file of any format, as arrays. Each rank reads only the rows
+ * that it asks for. */
 #pragma once
 #include "io/arrays/source.h"
 #include "io/tables/names.h"

@@ -1,6 +1,7 @@
 /* A table of text. Opening scans the file once, to count and index its rows; numbers are parsed only in the
  * rows that are read. */
 #pragma once
+#include "comm/comm.h"
 #include "io/tables/lines.h"
 #include "io/tables/table.h"
 #include <string.h>
@@ -40,17 +41,24 @@ typedef enum { WORDS, MIXED, DATA } Role;
 LOCAL Role layout_role(const Layout *layout, const Row *row);
 
 typedef struct {
+    int64_t row;
+    Place place;
+} IndexEntry;
+
+typedef struct {
+    Comm *comm; /* the ranks that open it together, or NULL */
     Lines lines;
     Layout layout;
-    Row row;      /* the one being read */
-    Place *index; /* of every INDEX_STRIDE-th row */
+    Row row; /* the one being read */
+    IndexEntry *index;
+    int64_t index_count, index_stride; /* the second is in bytes */
     /* The marks that some cell shows beyond doubt: in each column, and anywhere. */
-    unsigned char column_marks[TABLE_COLUMN_LIMIT + 1];
+    unsigned char column_marks[TABLE_COLUMN_LIMIT + 4];
     int marks;
 } TextTable;
 
-LOCAL Status text_table_open(Pool *pool, const Source *source, TextTable **text);
+LOCAL Status text_table_open(Pool *pool, const Source *source, Comm *comm, TextTable **text);
 /* Scans a file of a format that declares its rows. Leaves the table without `read` if the file is of none. */
-LOCAL Status declared_open(Pool *pool, TextTable *text, Table *table);
+COLLECTIVE Status declared_open(Pool *pool, TextTable *text, Table *table);
 /* Counts and indexes the rows, once the layout has been declared or found. */
-LOCAL Status text_table_scan(Pool *pool, TextTable *text, Table *table);
+COLLECTIVE Status text_table_scan(Pool *pool, TextTable *text, Table *table);

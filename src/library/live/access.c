@@ -1,5 +1,5 @@
 /* Reading, writing and saving a live simulation by name. */
-#include "library/live/numbers.h"
+#include "library/live/card.h"
 #include "library/live/rows.h"
 #include "simulation/setup.h"
 #include <errno.h>
@@ -22,8 +22,14 @@ typedef struct {
     int64_t row_numbers;
 } Request;
 
-static Status restore_order(Simulation *simulation, UNUSED void *given) {
+static Status order_on_team(Simulation *simulation, UNUSED void *given) {
     return simulation->task.workload->stepping->restore_order(simulation->task.self);
+}
+
+static Status restore_order(Simulation *simulation) {
+    return simulation->task.workload->stepping->restore_order
+               ? simulation_on_team(simulation, order_on_team, NULL)
+               : OK;
 }
 
 /* Only the ranks that work have the state. */
@@ -76,8 +82,8 @@ static Status find(Request *request) {
     if (!request->name) return (Status)refuse_null("the name");
     TRY(live_check_alike(self, live_text_checksum(request->name), "name"));
     TRY(find_field(request));
-    for (int full = 0; !item->found && full < 2; ++full) {
-        TRY(live_make_result(self, full));
+    for (Detail detail = BRIEF; !item->found && detail < DETAILS; ++detail) {
+        TRY(live_make_result(self, detail));
         TRY(result_find(&self->result, request->name, item));
         request->rows = slice_even(item->axes ? item->shape[0] : 1, world->size, world->rank);
     }
@@ -131,12 +137,13 @@ static Status read_field(Request *request, const Numbers *numbers, size_t row_by
     Slice rows = request->rows;
     /* A model wraps the positions that were written. */
     if (field->role == ROLE_DERIVED || field->planar) TRY(live_renew(request->self));
-    if (simulation->task.workload->stepping->restore_order)
-        TRY(simulation_on_team(simulation, restore_order, NULL));
-    bool direct = !rows.count || (simulation->team.comm && set->placement != ROWS_BY_ID &&
-                                  numbers->element == request->item.element &&
-                                  (!numbers->card || device_is_gpu(&simulation->device)) &&
-                                  slice_common(rows, set->rows).count == rows.count);
+    TRY(restore_order(simulation));
+    bool direct = false;
+    TRY(card_read(request->self, request->field, rows, numbers, &direct));
+    if (direct) return OK;
+    direct = !rows.count || (simulation->team.comm && set->placement != ROWS_BY_ID &&
+                             numbers->element == request->item.element && !numbers->card &&
+                             slice_common(rows, set->rows).count == rows.count);
     char *values = NULL;
     TRY(comm_reduce(simulation->world, &direct, 1, MPI_C_BOOL, MPI_LAND));
     if (direct)
@@ -157,7 +164,8 @@ static Status read_rows(UNUSED Simulation *simulation, void *given) {
     if (request->field >= 0) return read_field(request, &numbers, row_bytes);
     if (item->is_attribute) return numbers_fill(&numbers, item->values + request->rows.first, item->element);
     Slice bytes = {item->offset + request->rows.first * row_bytes, request->rows.count * row_bytes};
-    if (!numbers.card && numbers.element == item->element)
+    if (numbers.element == item->element &&
+        (!numbers.card || result_is_on_card(&request->self->result, bytes)))
         return result_read(&request->self->result, bytes, numbers.data);
     char *values = NULL;
     TRY(POOL_ALLOCATE(&request->self->scratch, values, bytes.count));
@@ -168,7 +176,7 @@ static Status read_rows(UNUSED Simulation *simulation, void *given) {
 /* Copies of rows are not kept for as long as texts are. */
 static simgpu_status move_rows(const char *name, Request request, SimulationWork *work) {
     simgpu_status status = live_call(name, request.self, work, &request);
-    if (request.self) pool_clear(&request.self->scratch);
+    if (request.self) live_clear_scratch(request.self);
     return status;
 }
 
@@ -182,23 +190,6 @@ static Status before_write(Simulation *simulation, UNUSED void *given) {
     return simulation->task.workload->stepping->before_write(simulation->task.self);
 }
 
-/* Good rows that each rank has itself go straight from the caller's array on the card. */
-static Status write_from_card(const Request *request, const double *values, bool *direct, bool *changed) {
-    Simulation *simulation = &request->self->simulation;
-    const FieldSet *set = simulation->task.plan.state;
-    Slice rows = {request->rows.first - set->rows.first, request->rows.count};
-    *direct = !rows.count;
-    if (rows.count && simulation->team.comm &&
-        (set->placement == ROWS_SLICED ||
-         (set->placement == ROWS_REPLICATED && simulation->world->size == 1)) &&
-        slice_common(request->rows, set->rows).count == rows.count)
-        TRY(fields_accept(set, request->field, rows, values, direct, changed));
-    TRY(comm_reduce(simulation->world, direct, 1, MPI_C_BOOL, MPI_LAND));
-    if (!*direct) return OK;
-    if (rows.count) TRY(fields_put(set, request->field, rows, values));
-    return comm_reduce(simulation->world, changed, 1, MPI_C_BOOL, MPI_LOR);
-}
-
 static Status write_rows(Simulation *simulation, void *given) {
     Request *request = given;
     simgpu_simulation *self = request->self;
@@ -209,7 +200,7 @@ static Status write_rows(Simulation *simulation, void *given) {
                     request->name);
     if (workload->stepping->before_write && !self->written)
         TRY(simulation_on_team(simulation, before_write, NULL));
-    if (workload->stepping->restore_order) TRY(simulation_on_team(simulation, restore_order, NULL));
+    TRY(restore_order(simulation));
     Numbers numbers;
     TRY(take_rows(request, &numbers));
     numbers.first_row = request->rows.first;
@@ -221,7 +212,7 @@ static Status write_rows(Simulation *simulation, void *given) {
     array.spec = &field;
     array.columns = field.columns;
     bool direct = false, changed = false;
-    TRY(write_from_card(request, array.on_card, &direct, &changed));
+    TRY(card_write(self, request->field, &field, request->rows, &numbers, &direct, &changed));
     if (!direct) {
         char *values = NULL;
         TRY(POOL_ALLOCATE(&self->scratch, values, 8 * numbers.count));
@@ -256,7 +247,7 @@ simgpu_status simgpu_read_text(simgpu_simulation *simulation, const char *name, 
 static Status list_names(UNUSED Simulation *simulation, void *given) {
     const Request *request = given;
     if (!request->text) return (Status)refuse_null("the place for the names");
-    TRY(live_make_result(request->self, true));
+    TRY(live_make_result(request->self, OUTLINE));
     return result_text(&request->self->result, NULL, &request->self->scratch, request->text);
 }
 

@@ -103,6 +103,10 @@ static Status stream(Simulation *simulation, void *given) {
     if (!self->streaming) {
         self->streaming = true;
         TRY(output_open(&self->output, simulation->team.comm, NULL));
+        device_release_all(&self->card_results);
+        self->card_results = device_unplanned(&simulation->device);
+        if (self->results_on_card && simulation->world->size == 1 && device_is_gpu(&simulation->device))
+            self->output.card = &self->card_results;
         TRY(simulation_begin_result(simulation, &self->output));
     }
     TRY(simulation_stream(simulation, &monitor));

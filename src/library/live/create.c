@@ -81,6 +81,7 @@ static Status read_job(simgpu_simulation *self, const simgpu_job *job) {
     for (int k = 0; job->inputs && k < source->array_count; ++k)
         TRY(take_input(self, &job->inputs[k], &arrays[k], &checksum));
     self->simulation.placement.pinned = self->inputs_on_card;
+    self->results_on_card = self->inputs_on_card || job->results_on_card;
     self->simulation.placement.settings = self->options.settings;
     TRY(live_check_alike(self, checksum, "settings and inputs, each input whole"));
     for (int k = 0; job->inputs && k < source->array_count; ++k)
@@ -142,6 +143,7 @@ simgpu_status simgpu_create(simgpu *context, const simgpu_job *job, simgpu_simul
     if (status == SIMGPU_OK) status = live_call(__func__, self, live_build, self);
     /* Only simgpu_finish can make a job again, and only one that streams, whose inputs are still there. */
     if (self) self->simulation.placement.pinned = true;
+    if (self) live_clear_scratch(self);
     if (status == SIMGPU_OK) return status;
     simgpu_destroy(self);
     *simulation = NULL;
@@ -157,7 +159,8 @@ void simgpu_destroy(simgpu_simulation *simulation) {
     result_close(&self->result);
     simulation_close(&self->simulation);
     hdf5_restore(printer);
-    pool_clear(&self->scratch);
+    live_clear_scratch(self);
+    device_release_all(&self->card_results);
     pool_clear(&self->pool);
     free(self);
 }

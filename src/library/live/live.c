@@ -9,6 +9,12 @@ typedef struct {
     void *arguments;
 } LiveCall;
 
+void live_clear_scratch(simgpu_simulation *self) {
+    pool_clear(&self->scratch);
+    device_release_all(&self->card_scratch);
+    self->card_scratch = device_unplanned(&self->context->machine.first);
+}
+
 static Status perform(Simulation *simulation, void *given) {
     const LiveCall *call = given;
     call->self->context->used = simulation->device.backend->name;
@@ -27,7 +33,7 @@ simgpu_status live_call(const char *name, simgpu_simulation *self, SimulationWor
     self->context->machine.world.verdict = OK;
     if (alike != OK) return (simgpu_status)alike;
     context_enter(self->context);
-    pool_clear(&self->scratch);
+    live_clear_scratch(self);
     Hdf5Printer printer = hdf5_hush();
     Status status = simulation_attempt(simulation, perform,
                                        &(LiveCall){.self = self, .work = work, .arguments = arguments});
@@ -82,15 +88,16 @@ static Status fill_result(Simulation *simulation, void *given) {
     simgpu_simulation *self = given;
     Output output;
     Status status = output_open(&output, simulation->team.comm, NULL);
+    output.outline = self->detail == OUTLINE;
     return result_take(&self->result, &output,
-                       status == OK ? live_write_result(self, &output, self->result_is_full) : status);
+                       status == OK ? live_write_result(self, &output, self->detail > BRIEF) : status);
 }
 
-Status live_make_result(simgpu_simulation *self, bool full) {
+Status live_make_result(simgpu_simulation *self, Detail detail) {
     TRY(live_renew(self));
-    if (self->now.finished || (self->result.shared && (self->result_is_full || !full))) return OK;
+    if (self->now.finished || (self->result.shared && self->detail >= detail)) return OK;
     result_close(&self->result);
-    self->result_is_full = full;
+    self->detail = detail;
     TRY(simulation_on_team(&self->simulation, fill_result, self));
     return result_share(&self->result, self->simulation.world, self->simulation.leader);
 }

@@ -4,6 +4,10 @@
 #include "library/context.h"
 #include "library/live/result.h"
 
+/* What a result of a job that takes steps has: its series and parameters; also all else but the state's
+ * values; or everything. */
+typedef enum { BRIEF, OUTLINE, FULL, DETAILS } Detail;
+
 struct simgpu_simulation {
     simgpu *context;
     int64_t number; /* among those of its context */
@@ -26,9 +30,12 @@ struct simgpu_simulation {
     bool streaming;
     bool attempted; /* the last call to finish it was not refused at once */
     Result result;
-    bool result_is_full; /* it has the state too */
+    Detail detail; /* of the result */
+    bool results_on_card;
+    Device card_scratch, card_results; /* views, for one call and for the result */
 };
 
+LOCAL void live_clear_scratch(simgpu_simulation *self);
 /* Makes a call, once all ranks are seen to make the one of that name. The work's context is `arguments`.
  * Collective over the context's ranks, like the rest. */
 COLLECTIVE simgpu_status live_call(const char *name, simgpu_simulation *self, SimulationWork *work,
@@ -38,8 +45,7 @@ COLLECTIVE Status live_check_alike(const simgpu_simulation *self, uint64_t check
 LOCAL uint64_t live_text_checksum(const char *text);
 /* Within a call: renews what follows from fields that were written. */
 COLLECTIVE Status live_renew(simgpu_simulation *self);
-/* Within a call: makes `result` that of the present. One of a job that takes steps has the state only if
- * `full`. */
-COLLECTIVE Status live_make_result(simgpu_simulation *self, bool full);
+/* Within a call: makes `result` that of the present, in at least so much detail. */
+COLLECTIVE Status live_make_result(simgpu_simulation *self, Detail detail);
 /* On the team: adds the parameters and /run to a result, and any series and, if `full`, the state. */
 COLLECTIVE Status live_write_result(simgpu_simulation *self, Output *output, bool full);

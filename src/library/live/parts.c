@@ -1,4 +1,5 @@
 #include "library/live/parts.h"
+#include "library/live/card.h"
 #include "library/live/rows.h"
 #include "simulation/setup.h"
 #include <inttypes.h>
@@ -27,7 +28,6 @@ Status parts_add(simgpu_simulation *self, Array *array) {
     if (rows != part->total)
         return FAIL(BAD_INPUT, "the parts of %s have %" PRId64 " rows in all, but its shape is %s",
                     array->origin, rows, array_shape_label(array).text);
-    array->on_card = NULL;
     self->parts = part;
     return OK;
 }
@@ -37,17 +37,26 @@ static Status hold(simgpu_simulation *self, const Part *part, Slice wanted) {
     size_t row_bytes = part->width * element_bytes(given->element);
     Slice own = {given->first_row, given->count / part->width};
     char *outbox = given->data, *inbox = NULL;
-    if (given->card) {
+    bool on_card = false;
+    TRY(card_has_all(self, given, &on_card));
+    if (given->card && !on_card) {
         TRY(POOL_ALLOCATE(&self->scratch, outbox, own.count * row_bytes));
         TRY(device_copy_aside(given->card, outbox, given->data, own.count * row_bytes));
     }
-    TRY(POOL_ALLOCATE(&self->scratch, inbox, wanted.count * row_bytes));
+    TRY(on_card ? DEVICE_ALLOCATE(&self->card_scratch, inbox, wanted.count * row_bytes)
+                : POOL_ALLOCATE(&self->scratch, inbox, wanted.count * row_bytes));
     *part->held = (Numbers){.name = given->name,
                             .data = inbox,
                             .count = wanted.count * part->width,
                             .element = given->element,
+                            .card = on_card ? &self->simulation.device : NULL,
                             .first_row = wanted.first};
-    return rows_trade(self, own, outbox, wanted, inbox, row_bytes);
+    return rows_trade(self, (RowsTrade){.has = own,
+                                        .outbox = outbox,
+                                        .wants = wanted,
+                                        .inbox = inbox,
+                                        .row_bytes = row_bytes,
+                                        .on_card = on_card});
 }
 
 /* So few values may be one row that serves all. */

@@ -2,7 +2,7 @@
  * none holds the whole. */
 #pragma once
 #include "library/live/live.h"
-#include "library/live/numbers.h"
+#include "library/numbers.h"
 
 /* Makes an array whose numbers are this rank's rows one of the simulation's parts. */
 COLLECTIVE Status parts_add(simgpu_simulation *self, Array *array);

@@ -17,6 +17,8 @@ static Status lost(void) {
 Status result_take(Result *result, Output *output, Status status) {
     *result =
         (Result){.descriptor = status == OK ? fcntl(output->shared.descriptor, F_DUPFD_CLOEXEC, 0) : -1};
+    result->card = output->card;
+    result->extents = output->card ? output->extents : NULL;
     result->held = result->descriptor >= 0;
     status = output_close(output, status == OK && !result->held ? lost() : status);
     if (status != OK) result_close(result);
@@ -67,8 +69,8 @@ static void look_up(hid_t file, const char *name, ResultItem *item) {
                                                                       : ELEMENT_F64;
     item->axes = H5Sget_simple_extent_dims(space, shape, NULL);
     for (int axis = 0; axis < item->axes; ++axis) item->shape[axis] = (int64_t)shape[axis];
-    if (!item->is_attribute)
-        item->offset = hdf5_count(object) ? (int64_t)H5Dget_offset(object) : 0;
+    if (!item->is_attribute) /* an outline has no place for some */
+        item->found = (item->offset = hdf5_count(object) ? (int64_t)H5Dget_offset(object) : 0) >= 0;
     else if (!item->is_text)
         item->found = H5Aread(object, item->element == ELEMENT_I64 ? H5T_NATIVE_INT64 : H5T_NATIVE_DOUBLE,
                               item->values) >= 0;
@@ -127,14 +129,31 @@ Status result_text(const Result *result, const char *name, Pool *pool, const cha
     return comm_broadcast(result->world, copy, length, result->leader);
 }
 
+bool result_is_on_card(const Result *result, Slice bytes) {
+    for (const Stretch *extent = result->extents; extent; extent = extent->next)
+        if (extent->on_card && slice_common(extent->bytes, bytes).count == bytes.count) return true;
+    return false;
+}
+
 /* What lies past the end of this rank's file is zeros. */
-static Status read_own(const Result *result, Slice bytes, char *values) {
+static Status read_file(const Result *result, Slice bytes, char *values) {
     int64_t done = 0;
     for (ssize_t moved = result->held; moved && done < bytes.count; done += moved) {
         moved = pread(result->descriptor, values + done, bytes.count - done, bytes.first + done);
         if (moved < 0) return lost();
     }
     memset(values + done, 0, bytes.count - done);
+    return OK;
+}
+
+static Status read_own(const Result *result, Slice bytes, char *values) {
+    if (!result_is_on_card(result, bytes)) TRY(read_file(result, bytes, values));
+    for (const Stretch *extent = result->extents; extent; extent = extent->next) {
+        Slice common = slice_common(extent->bytes, bytes);
+        if (extent->on_card && common.count)
+            TRY(device_copy_aside(result->card, values + (common.first - bytes.first),
+                                  extent->on_card + (common.first - extent->bytes.first), common.count));
+    }
     return OK;
 }
 

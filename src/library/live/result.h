@@ -11,6 +11,8 @@ typedef struct {
     Comm *world;
     int leader;
     int64_t bytes;
+    const Device *card; /* as in Output, like the datasets that it holds */
+    const Stretch *extents;
 } Result;
 
 /* A dataset or an attribute. */
@@ -33,6 +35,8 @@ LOCAL void result_close(Result *result);
 COLLECTIVE Status result_find(const Result *result, const char *name, ResultItem *item);
 /* A text attribute or, with no name, every name that is not the program's own, a line each. */
 COLLECTIVE Status result_text(const Result *result, const char *name, Pool *pool, const char **text);
+/* Whether some bytes of one dataset lie on the card, so that they may be read into its memory too. */
+LOCAL bool result_is_on_card(const Result *result, Slice bytes);
 /* Each rank may ask for any bytes. */
 COLLECTIVE Status result_read(const Result *result, Slice bytes, void *values);
 COLLECTIVE Status result_save(const Result *result, const char *path);

@@ -41,8 +41,28 @@ static Status hold(Holding *holding, Slice rows) {
     return simulation_on_team(&holding->self->simulation, download, holding);
 }
 
-Status rows_trade(simgpu_simulation *self, Slice has, const char *outbox, Slice wants, char *inbox,
-                  size_t row_bytes) {
+typedef struct {
+    RowsTrade trade;
+    Slice *to, *from;
+} PlannedTrade;
+
+/* Ranks that sit the job out are not on the team's link. */
+static Status trade_on_card(Simulation *simulation, void *given) {
+    const PlannedTrade *self = given;
+    const RowsTrade *trade = &self->trade;
+    Team *team = simulation->team.comm == simulation->world ? &simulation->team : &simulation->everyone;
+    Slice *to = &self->to[team->comm->rank], *from = &self->from[team->comm->rank];
+    if (to->count)
+        device_copy(team->device, trade->inbox + from->first * trade->row_bytes,
+                    trade->outbox + to->first * trade->row_bytes, to->count * trade->row_bytes);
+    *to = *from = (Slice){0};
+    TRY(team_trade(team, trade->outbox, self->to, trade->inbox, self->from, trade->row_bytes));
+    return team_wait(team);
+}
+
+Status rows_trade(simgpu_simulation *self, RowsTrade trade) {
+    Simulation *simulation = &self->simulation;
+    Slice has = trade.has, wants = trade.wants;
     Comm *world = self->simulation.world;
     Slice *to = NULL, *from = NULL;
     TRY(POOL_ALLOCATE(&self->scratch, to, world->size));
@@ -57,14 +77,21 @@ Status rows_trade(simgpu_simulation *self, Slice has, const char *outbox, Slice 
         if (to[r].count > INT32_MAX)
             return FAIL(BAD_INPUT, "one call can move up to 2^31 rows between two ranks; move them in parts");
     }
-    return comm_trade(world, outbox, to, inbox, from, row_bytes);
+    if (!trade.on_card) return comm_trade(world, trade.outbox, to, trade.inbox, from, trade.row_bytes);
+    PlannedTrade planned = {.trade = trade, .to = to, .from = from};
+    return simulation->team.comm == world ? simulation_on_team(simulation, trade_on_card, &planned)
+                                          : trade_on_card(simulation, &planned);
 }
 
 Status rows_fetch(simgpu_simulation *self, int field, size_t row_bytes, Slice wanted, char **values) {
     Holding holding = {.self = self, .field = field, .row_bytes = row_bytes};
     TRY(hold(&holding, wanted));
     TRY(POOL_ALLOCATE(&self->scratch, *values, wanted.count * row_bytes));
-    return rows_trade(self, holding.held, holding.values, wanted, *values, row_bytes);
+    return rows_trade(self, (RowsTrade){.has = holding.held,
+                                        .outbox = holding.values,
+                                        .wants = wanted,
+                                        .inbox = *values,
+                                        .row_bytes = row_bytes});
 }
 
 /* Of ranks that give the same rows, only the first sends them. */
@@ -131,7 +158,11 @@ Status rows_deliver(simgpu_simulation *self, int field, size_t row_bytes, Slice 
     TRY(POOL_ALLOCATE(&self->scratch, wide, count));
     for (int64_t k = 0; single && k < count; ++k) wide[k] = ((const float *)holding.values)[k];
     if (!single && count) memcpy(wide, holding.values, count * sizeof *wide);
-    TRY(rows_trade(self, given, values, holding.held, (char *)wide, row_bytes));
+    TRY(rows_trade(self, (RowsTrade){.has = given,
+                                     .outbox = values,
+                                     .wants = holding.held,
+                                     .inbox = (char *)wide,
+                                     .row_bytes = row_bytes}));
     *changed = !single && count && memcmp(wide, holding.values, count * sizeof *wide) != 0;
     for (int64_t k = 0; single && k < count; ++k)
         *changed |= bits_of((float)wide[k]) != bits_of(((const float *)holding.values)[k]);

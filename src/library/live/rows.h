@@ -3,9 +3,16 @@
 #pragma once
 #include "library/live/live.h"
 
-/* Each rank sends the part of its `has` that another `wants`. */
-COLLECTIVE Status rows_trade(simgpu_simulation *self, Slice has, const char *outbox, Slice wants, char *inbox,
-                             size_t row_bytes);
+/* Each rank sends the part of its `has` that another `wants`. The boxes of all are on the card, or of none.
+ */
+typedef struct {
+    Slice has, wants;
+    const char *outbox;
+    char *inbox;
+    size_t row_bytes;
+    bool on_card;
+} RowsTrade;
+COLLECTIVE Status rows_trade(simgpu_simulation *self, RowsTrade trade);
 /* Gives each rank the rows that it wants of a field, as outputs hold them, in the call's scratch. */
 COLLECTIVE Status rows_fetch(simgpu_simulation *self, int field, size_t row_bytes, Slice wanted,
                              char **values);

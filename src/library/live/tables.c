@@ -1,6 +1,6 @@
 /* The workloads' tables, for callers that build their own help or bindings. */
 #include "library/live/live.h"
-#include "library/live/numbers.h"
+#include "library/numbers.h"
 
 const simgpu_workload *simgpu_workload_at(int index) {
     int k = 0;
@@ -15,8 +15,10 @@ const simgpu_workload *simgpu_workload_of(const simgpu_simulation *simulation) {
 simgpu_workload_info simgpu_workload_about(const simgpu_workload *workload) {
     const Workload *own = (const Workload *)workload;
     if (!own) return (simgpu_workload_info){0};
-    return (simgpu_workload_info){
-        .name = own->name, .help = own->summary, .takes_steps = own->stepping != NULL};
+    return (simgpu_workload_info){.name = own->name,
+                                  .help = own->summary,
+                                  .takes_steps = own->stepping != NULL,
+                                  .takes_parts = own->reads_slices};
 }
 
 simgpu_parameter_info simgpu_parameter_at(const simgpu_workload *workload, int index) {

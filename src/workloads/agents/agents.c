@@ -83,7 +83,7 @@ static Status plan_job(void *state, Job *job, Array *arrays, const Resources *gi
     settle_source(config, &self->model);
     TRY(schedule_settle(&config->schedule));
     TRY(fill_call(self, job));
-    TRY(state_plan(self, job, comm));
+    TRY(state_plan(self, job, given->team));
     plan->items = self->count;
     if (config->schedule.frame_every) TRY(agent_frames_plan(self));
     estimate(self, comm->size, plan);

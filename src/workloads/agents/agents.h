@@ -30,7 +30,7 @@ static inline bool agents_are_made(const Agents *self) {
 }
 
 /* state.c. The first counts the agents, and checks their arrays and where they are. The others are hooks. */
-COLLECTIVE Status state_plan(Agents *self, Job *job, Comm *comm);
+COLLECTIVE Status state_plan(Agents *self, Job *job, Team *team);
 LOCAL Status state_allocate(void *state, Team *team);
 COLLECTIVE Status state_load(void *state);
 COLLECTIVE Status state_save(void *state, Output *output);

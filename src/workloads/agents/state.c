@@ -1,4 +1,5 @@
 /* The way of agents and tables from the input, and to an output. */
+#include "engine/survey.h"
 #include "io/arrays/sequence.h"
 #include "io/pictures/xdmf.h"
 #include "workloads/agents/agents.h"
@@ -34,51 +35,48 @@ static Status count_agents(Agents *self, Job *job) {
 typedef struct {
     const double *box;
     int dimensions;
-    int64_t strays;
-    double ends[2][3]; /* the greatest coordinates, and those of their negatives */
-} Bounds;
+    int64_t count;
+} Strays;
 
-static Status widen(void *context, Slice rows, const void *values) {
-    Bounds *bounds = context;
+static Status count_strays(void *context, Slice rows, const void *values) {
+    Strays *strays = context;
     const double *position = values;
     for (int64_t i = 0; i < rows.count; ++i) {
         bool outside = false;
-        for (int d = 0; d < bounds->dimensions; ++d, ++position) {
-            outside |= *position < 0 || *position > bounds->box[d];
-            if (*position > bounds->ends[0][d]) bounds->ends[0][d] = *position;
-            if (-*position > bounds->ends[1][d]) bounds->ends[1][d] = -*position;
-        }
-        bounds->strays += outside;
+        for (int d = 0; d < strays->dimensions; ++d, ++position)
+            outside |= *position < 0 || *position > strays->box[d];
+        strays->count += outside;
     }
     return OK;
 }
 
 /* Wrapping only shifts agents that are centred on 0, but it would pile up those in other units. */
-Status state_plan(Agents *self, Job *job, Comm *comm) {
+Status state_plan(Agents *self, Job *job, Team *team) {
     TRY(count_agents(self, job));
     const Array *position = &self->arrays[0];
     const double *box = self->world.call.box;
-    Bounds bounds = {.box = box,
-                     .dimensions = self->model.info.dimensions,
-                     .ends = {{-INFINITY, -INFINITY, -INFINITY}, {-INFINITY, -INFINITY, -INFINITY}}};
-    if (!bounds.dimensions || !self->world.call.periodic || !array_given(position)) return OK;
+    Strays strays = {.box = box, .dimensions = self->model.info.dimensions};
+    if (!strays.dimensions || !self->world.call.periodic || !array_given(position)) return OK;
     if (job->ours && !job_has_argument(job, "box") && !job_has_argument(job, "position") &&
         !job_has_argument(job, "boundary"))
         return OK;
-    TRY(array_scan(position, slice_even(position->rows, comm->size, comm->rank), widen, &bounds));
-    TRY(comm_reduce(comm, bounds.ends, 6, MPI_DOUBLE, MPI_MAX));
-    TRY(comm_reduce(comm, &bounds.strays, 1, MPI_INT64_T, MPI_SUM));
-    for (int d = 0; d < bounds.dimensions; ++d) {
-        double low = -bounds.ends[1][d], high = bounds.ends[0][d];
-        if (high - low > 2 * box[d])
+    Box ends;
+    bool inside = true;
+    TRY(array_box(team, position, &ends));
+    for (int d = 0; d < strays.dimensions; ++d) {
+        inside &= ends.low[d] >= 0 && ends.high[d] <= box[d];
+        if (ends.high[d] - ends.low[d] > 2 * box[d])
             return FAIL(BAD_INPUT,
                         "%s runs from %g to %g on axis %d, over twice the periodic box of %g; give a larger "
                         "box or boundary=open, or wrap the positions first",
-                        position->origin, low, high, d, box[d]);
+                        position->origin, ends.low[d], ends.high[d], d, box[d]);
     }
-    if (!bounds.strays) return OK;
+    if (inside) return OK;
+    TRY(array_scan(position, slice_even(position->rows, team->comm->size, team->comm->rank), count_strays,
+                   &strays));
+    TRY(comm_reduce(team->comm, &strays.count, 1, MPI_INT64_T, MPI_SUM));
     return job_warn(job, "%s has %s outside the box, which starts at 0; positions wrap unless boundary=open",
-                    position->origin, label_count(bounds.strays, "agent").text);
+                    position->origin, label_count(strays.count, "agent").text);
 }
 
 Status state_allocate(void *state, Team *team) {
@@ -96,8 +94,34 @@ Status state_allocate(void *state, Team *team) {
     return agent_frames_reserve(self);
 }
 
+/* For a rank that is alone. They are not `sound` if one repeats. */
+static Status check_ids_on_card(const FieldSet *agents, int64_t *next_id, bool *sound) {
+    SCOPED_DEVICE scratch = device_unplanned(agents->team->device);
+    CurveList sorted;
+    Findings found;
+    int64_t last = 0;
+    TRY(fields_sort_ids(agents, &scratch, &sorted));
+    RowsConvert work = {.count = agents->rows.count - 1,
+                        .columns = 1,
+                        .from = view_of(sorted.keys, ELEMENT_I64, 1),
+                        .to = view_of(sorted.keys + 1, ELEMENT_I64, 1),
+                        .compares = true};
+    TRY(convert_run(agents->team, work, &found));
+    TRY(team_copy(agents->team, &last, sorted.keys + work.count, sizeof last));
+    *next_id = larger(*next_id, last + 1);
+    *sound = !found.has[FOUND_UNCHANGED];
+    return OK;
+}
+
 /* Refuses an id that repeats, and raises `*next_id` above them all. */
-static Status check_ids(const FieldSet *agents, const char *origin, int64_t *next_id) {
+static Status check_ids(const FieldSet *agents, const Array *arrays, int64_t *next_id) {
+    const char *origin = arrays[agents->id].origin;
+    bool on_card = false, sound = false;
+    for (int k = 0; k < agents->field_count; ++k)
+        on_card |= array_given(&arrays[k]) && array_on_card(&arrays[k], agents->rows).base;
+    if (on_card && agents->team->comm->size == 1 && agents->rows.count)
+        TRY(check_ids_on_card(agents, next_id, &sound));
+    if (sound) return OK;
     SCOPED_POOL pool = {0};
     IdOrder order;
     TRY(fields_order(agents, &pool, &order));
@@ -110,25 +134,37 @@ static Status check_ids(const FieldSet *agents, const char *origin, int64_t *nex
     return comm_reduce(agents->team->comm, next_id, 1, MPI_INT64_T, MPI_MAX);
 }
 
-/* The tables' arrays are left pointing at copies on the host. */
+typedef struct {
+    Team *team;
+    const double *values;
+} LoadedTable;
+
+static Status read_loaded(const Array *array, Slice rows, void *values) {
+    const LoadedTable *table = array->source;
+    return team_copy(table->team, values, table->values + rows.first * array->columns,
+                     rows.count * array->columns * sizeof *table->values);
+}
+
+/* The tables' arrays are left reading the device's copies. */
 Status state_load(void *state) {
     Agents *self = state;
     const FieldSet *agents = &self->world.agents;
     int tables = model_count(&self->model, MODEL_TABLES);
     for (int k = 0; k < tables; ++k) {
         Array *array = &self->arrays[agents->field_count + k];
-        double *host = NULL;
-        TRY(POOL_ALLOCATE(&agents->team->pool, host, array->rows * array->columns));
-        TRY(array_read(array, (Slice){0, array->rows}, host));
-        array->source = host;
-        array->read = array_of_values(array->origin, host).read;
+        LoadedTable *loaded = NULL;
+        TRY(POOL_ALLOCATE(&agents->team->pool, loaded, 1));
+        *loaded = (LoadedTable){.team = agents->team, .values = self->tables[k].values};
+        TRY(array_load(agents->team, array, (Slice){0, array->rows}, (double *)loaded->values));
+        array->source = loaded;
+        array->read = read_loaded;
+        array->on_card = NULL;
         array->holds_integers = false;
-        TRY(TEAM_UPLOAD(agents->team, self->tables[k].values, host, array->rows * array->columns));
     }
     TRY(TEAM_UPLOAD(agents->team, self->world.call.tables, self->tables, tables));
     if (agents_are_made(self)) return OK;
     TRY(fields_load(agents, self->arrays));
-    return check_ids(agents, self->arrays[agents->id].origin, &self->config.next_id);
+    return check_ids(agents, self->arrays, &self->config.next_id);
 }
 
 /* Adds positions on a line once more, as XDMF_LINE. */
@@ -153,7 +189,7 @@ Status state_save(void *state, Output *output) {
     const AgentModel *model = &self->model;
     TRY(totals_save(self, output));
     TRY(fields_save(&self->world.agents, output));
-    if (model->info.dimensions == 1) TRY(save_line(&self->world.agents, output));
+    if (model->info.dimensions == 1 && !output->outline) TRY(save_line(&self->world.agents, output));
     for (int k = model->state_arrays; model->arrays[k].name; ++k)
         TRY(output_copy(output, model->arrays[k].name, &self->arrays[k]));
     return OK;

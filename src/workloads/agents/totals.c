@@ -122,7 +122,7 @@ Status totals_save(Agents *self, Output *output) {
                         model->info.items[MODEL_TALLIES][t].name,
                         label_number(self->world.call.totals[t]).text);
     self->config.totals = self->totals_text[0] ? self->totals_text : NULL;
-    if (!self->config.totals) return OK;
+    if (!self->config.totals || output->outline) return OK;
     uint64_t checksums[2] = {0, settings_checksum(&self->world)};
     TRY(state_checksum(&self->world.agents, checksums));
     TRY(output_group(output, "run"));

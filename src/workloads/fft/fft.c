@@ -94,8 +94,8 @@ static Status allocate(void *state, Team *team) {
     for (int slot = 0; slot < self->pipeline.slots; ++slot)
         TRY(DEVICE_ALLOCATE(team->device, self->arenas[slot], (int64_t)arena_bytes(self->workspace.arena)));
     TRY(fourier_reserve(&self->workspace.fourier, pipeline_work_bytes(&self->pipeline, team->device)));
-    TRY(staging_create(&self->loader, team->device, precision, part_input(largest).parts));
-    return staging_create(&self->storer, team->device, precision, part_output(largest).parts);
+    TRY(staging_create(&self->loader, team, precision, part_input(largest).parts));
+    return staging_create(&self->storer, team, precision, part_output(largest).parts);
 }
 
 static Status compute(void *state, int64_t round) {

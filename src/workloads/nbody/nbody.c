@@ -73,7 +73,6 @@ static Status plan_job(void *state, Job *job, Array *arrays, const Resources *gi
     Nbody *self = state;
     NbodyConfig *config = &self->config;
     BodySystem *system = &self->system;
-    Comm *comm = given->team->comm;
     self->job = job;
     self->arrays = arrays;
     config->open_ended = given->open_ended;
@@ -103,7 +102,7 @@ static Status plan_job(void *state, Job *job, Array *arrays, const Resources *gi
     text_append(plan->summary, sizeof plan->summary, " in %s%s%s, softening %g",
                 config->precision == F32 ? "f32" : "f64", steps ? ", " : "",
                 steps ? self->integrator->describe(integrator_state(self)).text : "", config->softening);
-    return config->schedule.frame_every ? frames_plan(&self->frames, config, arrays, comm) : OK;
+    return config->schedule.frame_every ? frames_plan(&self->frames, config, arrays, given->team) : OK;
 }
 
 static Status allocate_forces(Nbody *self) {

@@ -15,12 +15,6 @@ void system_choose_forces(BodySystem *system) {
     }
 }
 
-static Status add_piece(void *survey, Slice rows, const void *values) {
-    Survey piece = survey_of_values(values, NULL, 0, rows.count);
-    survey_append(survey, &piece);
-    return OK;
-}
-
 static Status combine(Masses *masses, const Survey *own, Comm *comm) {
     *masses = (Masses){.sources = own->positive, .least = own->least, .most = fmax(own->most, 0)};
     TRY(comm_reduce(comm, &masses->least, 1, MPI_DOUBLE, MPI_MIN));
@@ -28,16 +22,9 @@ static Status combine(Masses *masses, const Survey *own, Comm *comm) {
     return comm_reduce(comm, &masses->sources, 1, MPI_INT64_T, MPI_SUM);
 }
 
-/* Masses on the card go to the host only to name a bad one. */
 Status masses_read(Masses *masses, const Array *array, Team *team) {
-    Slice rows = slice_even(array->rows, team->comm->size, team->comm->rank);
-    const double *on_card = array_on_card(array, rows.first);
     Survey own;
-    if (on_card) TRY(survey_run(team, survey_plan(on_card, rows.count), &own));
-    if (!on_card || !survey_fits(&own, array->spec->range)) {
-        own = survey_of_nothing();
-        TRY(array_scan(array, rows, add_piece, &own));
-    }
+    TRY(array_survey(team, array, &own));
     return combine(masses, &own, team->comm);
 }
 

@@ -82,7 +82,7 @@ static Status allocate(void *state, Team *team) {
     self->totals.model = self->batch.model;
     TRY(sums_allocate(&self->totals, team->device, MEMORY_HOST));
     TRY(batch_allocate(&self->batch, team, self->config.keep, pace_of(team->device), &self->room));
-    TRY(staging_create(&self->staging, team->device, self->batch.model.precision, 1));
+    TRY(staging_create(&self->staging, team, self->batch.model.precision, 1));
     int64_t stored = chunks_holding(&self->batch.model, self->config.keep),
             all = chunks_holding(&self->batch.model, self->config.count);
     TRY(batches_plan(&self->storing, team, (Slice){0, stored}, self->room.storing));

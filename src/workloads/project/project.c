@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "engine/batches.h"
 #include "engine/image.h"
+#include "engine/survey.h"
 #include "engine/trial.h"
 #include "io/arrays/coding.h"
 #include "math/philox.h"
@@ -50,25 +51,6 @@ typedef struct {
 /* Larger batches gain nothing. */
 enum { BATCH_MOST_BYTES = 1 << 30, BATCH_GRAIN = 64 };
 
-static Status widen(void *context, Slice rows, const void *values) {
-    Box box = *(Box *)context;
-    for (const double *point = values; point < (const double *)values + 3 * rows.count; point += 3)
-        for (int c = 0; c < 3; ++c) {
-            box.low[c] = point[c] < box.low[c] ? point[c] : box.low[c];
-            box.high[c] = point[c] > box.high[c] ? point[c] : box.high[c];
-        }
-    *(Box *)context = box;
-    return OK;
-}
-
-/* Results stream out as points stream in, so only this pass can refuse a point before any is written. */
-static Status find_box(const Array *points, Comm *comm, Box *box) {
-    *box = points->rows ? (Box){{INFINITY, INFINITY, INFINITY}, {-INFINITY, -INFINITY, -INFINITY}} : (Box){0};
-    TRY(array_scan(points, slice_even(points->rows, comm->size, comm->rank), widen, box));
-    TRY(comm_reduce(comm, box->low, 3, MPI_DOUBLE, MPI_MIN));
-    return comm_reduce(comm, box->high, 3, MPI_DOUBLE, MPI_MAX);
-}
-
 static Status check_fits_f32(const Project *self, const Box *box) {
     const Camera *camera = &self->config.camera;
     double largest = fabs(camera->distance);
@@ -82,7 +64,6 @@ static Status check_fits_f32(const Project *self, const Box *box) {
 }
 
 static Status plan_job(void *state, Job *job, Array *arrays, const Resources *given, Plan *plan) {
-    Comm *comm = given->team->comm;
     Project *self = state;
     Camera *camera = &self->config.camera;
     self->arrays = arrays;
@@ -94,10 +75,11 @@ static Status plan_job(void *state, Job *job, Array *arrays, const Resources *gi
     plan->views = "image.png";
     TRY(plan_check_disk(plan, given->disk));
 
-    Box box;
+    /* Results stream out as points stream in, so only this pass can refuse a point before any is written. */
+    Box box = {0};
     WeightRange weights;
-    TRY(find_box(&arrays[POINTS], comm, &box));
-    TRY(image_weight_range(&arrays[WEIGHT], comm, &weights));
+    if (plan->items) TRY(array_box(given->team, &arrays[POINTS], &box));
+    TRY(image_weight_range(&arrays[WEIGHT], given->team, &weights));
     TRY(camera_frame(camera, &box));
     TRY(check_fits_f32(self, &box));
     self->image = image_plan(camera, plan->items, weights, (Precision)self->config.precision);
@@ -195,7 +177,7 @@ static Status compute(void *state, int64_t round) {
 
 static Status store(void *state, UNUSED int64_t round) {
     Project *self = state;
-    return fields_scan(&self->batch, SCREEN, output_piece, &self->screen_output);
+    return fields_store(&self->batch, SCREEN, &self->screen_output);
 }
 
 static Status remember(void *state, Output *checkpoint, int64_t rounds) {

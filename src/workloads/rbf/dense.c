@@ -183,45 +183,44 @@ Status dense_diagonal(const Dense *dense, const int32_t *rows, int64_t count, do
 /* Let k be the kernel at a query, Q t the least weights that reproduce polynomials there, and C = Qᵀ K Q.
  * The variance is φ(0) − 2 tᵀ Qᵀ k + tᵀ C t − gᵀ A⁻¹ g,
  * where g = Π (k − K Q t) = k − Q (Qᵀ k − (C − σ) t / 2) − V t. */
-static Status variance_of_some(const Dense *dense, Queries queries, const double *points, double *variance) {
+static void variance_of_some(const Dense *dense, RadialVariance work) {
     const System *system = dense->system;
-    Team *team = system->team;
-    int64_t count = system->samples.count, monomials = system->centres.monomials, width = queries.count;
-    double *sides = dense->factored.sides, *copy = sides + count * width, *overlaps = dense->host_thin,
-           *factors = dense->host_small;
+    Device *device = system->team->device;
+    int64_t count = system->samples.count, monomials = system->centres.monomials, width = work.count;
+    double *sides = dense->factored.sides, *copy = sides + count * width;
     RadialMatrix kernel = {
         .centres = system->centres, .queries = {count, system->centres.points}, .out = sides};
     kernel.centres.count = width;
-    kernel.centres.points = queries.points;
-    LAUNCH(team->device, radial_matrix, &kernel);
-    gemm(dense, "TN", monomials, width, count, 1, dense->thin, sides, 0, dense->small);
-    TRY(team_copy(team, overlaps, dense->small, monomials * width * sizeof *overlaps));
-    for (int64_t q = 0; q < width; ++q, overlaps += monomials, factors += 2 * monomials) {
-        double *t = factors + monomials;
-        trend_at(&system->trend, points + q * system->samples.dimensions, t);
-        variance[q] = radial_value(system->centres.radial, 0);
-        for (int m = 0; m < monomials; ++m) {
-            double cornered = dot_product(dense->corner + m * monomials, t, monomials);
-            variance[q] += t[m] * (cornered - 2 * overlaps[m]);
-            factors[m] = overlaps[m] - (cornered - dense->sigma * t[m]) / 2;
-        }
-    }
-    TRY(team_copy(team, dense->small, dense->host_small, 2 * monomials * width * sizeof *factors));
-    gemm(dense, "NN", count, width, 2 * monomials, -1, dense->thin, dense->small, 1, sides);
-    device_copy(team->device, copy, sides, count * width * sizeof *copy);
+    kernel.centres.points = work.trend.queries.points;
+    LAUNCH(device, radial_matrix, &kernel);
+    gemm(dense, "TN", monomials, width, count, 1, dense->thin, sides, 0, copy);
+    work.overlaps = copy;
+    LAUNCH(device, radial_variance, &work);
+    gemm(dense, "NN", count, width, 2 * monomials, -1, dense->thin, work.factors, 1, sides);
+    device_copy(device, copy, sides, count * width * sizeof *copy);
     solve_sides(dense, width);
     MatrixDots dots = {.rows = count, .columns = width, .first = sides, .second = copy, .out = dense->small};
-    LAUNCH(team->device, matrix_dots, &dots);
-    TRY(team_copy(team, dense->host_small, dense->small, width * sizeof *factors));
-    for (int64_t q = 0; q < width; ++q) variance[q] = fmax(variance[q] - dense->host_small[q], 0);
-    return OK;
+    LAUNCH(device, matrix_dots, &dots);
+    work.dots = dots.out;
+    LAUNCH(device, radial_variance, &work);
 }
 
-Status dense_variance(const Dense *dense, Queries queries, const double *points, double *variance) {
-    int64_t dimensions = dense->system->samples.dimensions;
-    for (int64_t first = 0; first < queries.count; first += dense->width) {
-        Queries some = {smaller(dense->width, queries.count - first), queries.points + first * dimensions};
-        TRY(variance_of_some(dense, some, points + first * dimensions, variance + first));
+Status dense_load_variance(const Dense *dense, RadialVariance *work) {
+    const System *system = dense->system;
+    int64_t monomials = system->centres.monomials;
+    work->sigma = dense->sigma;
+    work->factors = dense->small;
+    for (int m = 0; m < monomials; ++m)
+        TRY(TEAM_UPLOAD(system->team, work->basis + m * monomials,
+                        trend_column(&system->trend, m) + system->trend.count, monomials));
+    return TEAM_UPLOAD(system->team, work->corner, dense->corner, monomials * monomials);
+}
+
+void dense_variance(const Dense *dense, RadialVariance work) {
+    for (int64_t left = work.trend.queries.count; left; left -= work.count) {
+        work.count = smaller(dense->width, left);
+        variance_of_some(dense, work);
+        work.trend.queries.points += work.count * work.trend.centres.dimensions;
+        work.variance += work.count;
     }
-    return OK;
 }

@@ -36,5 +36,6 @@ LOCAL Status dense_fit(Dense *dense, bool pivoting, double *weights, double *res
 /* The weight of each of these points in its own cardinal function. */
 LOCAL Status dense_diagonal(const Dense *dense, const int32_t *rows, int64_t count, double *diagonal);
 
-/* The kriging variance. `points` are the queries again, on the host like the result. */
-LOCAL Status dense_variance(const Dense *dense, Queries queries, const double *points, double *variance);
+/* The kriging variance. The first fills in what comes from the factored system, given room on the device. */
+LOCAL Status dense_load_variance(const Dense *dense, RadialVariance *work);
+LOCAL void dense_variance(const Dense *dense, RadialVariance work);

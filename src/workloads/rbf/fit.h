@@ -46,8 +46,8 @@ typedef struct {
 } Iterative;
 
 typedef struct {
-    double *queries, *estimate; /* on the device */
-    double *host_queries, *host_estimate, *host_variance;
+    double *queries, *estimate, *variance; /* on the device */
+    RadialVariance kriging;
     RadialTrend trend;
     RadialLocal local;
 } Estimator;
@@ -105,5 +105,8 @@ LOCAL Status estimator_allocate(Fit *fit);
 LOCAL Status estimator_load(Fit *fit);
 /* From queries to estimates on the device, up to a batch of them; `rows` numbers them in messages. */
 LOCAL Status estimator_evaluate(Fit *fit, Slice rows, const double *queries, double *estimate);
-/* Names one of those queries in a message. */
+/* Finds the first of a batch's values on the device that is beyond the limit, and its row; or a row of −1. */
+LOCAL Status estimator_check(const Fit *fit, Slice rows, const double *values, int columns, double limit,
+                             int64_t *index, double *value);
+/* Names one of the last batch's queries in a message. */
 LOCAL Label estimator_query_label(const Fit *fit, Slice rows, int64_t index);

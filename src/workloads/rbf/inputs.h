@@ -11,7 +11,7 @@ typedef struct {
 } Inputs;
 
 /* With `fit`, this also takes over the earlier job's kernel. Reads no values. */
-LOCAL Status inputs_open(Inputs *inputs, RbfConfig *config, Job *job, Array *arrays);
+COLLECTIVE Status inputs_open(Inputs *inputs, RbfConfig *config, Job *job, Array *arrays);
 /* A grid's nodes can be read only once the config has its bounds. */
 LOCAL Status inputs_find_targets(Inputs *inputs, RbfConfig *config, Job *job);
 LOCAL double grid_node(const RbfConfig *config, int axis, int64_t node);

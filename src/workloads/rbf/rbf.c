@@ -1,7 +1,9 @@
 /* The rbf workload: a surface through scattered measurements. */
 #include "workloads/rbf/rbf.h"
+#include "engine/convert.h"
 #include "engine/trial.h"
 #include "math/philox.h"
+#include <float.h>
 
 /* To plan for, in a job whose queries come later. A small fit must not pay for clearing large buffers. */
 static int64_t later_queries(const Team *team, int64_t points) {
@@ -159,10 +161,8 @@ static Status begin(void *state, Output *output, Rounds *rounds) {
 
 static Status load_queries(void *state, int64_t round) {
     Rbf *self = state;
-    Slice rows = batches_own(&self->batches, round);
-    TRY(array_read(&self->inputs.targets, rows, self->fit.estimator.host_queries));
-    return team_copy(self->fit.system.team, self->fit.estimator.queries, self->fit.estimator.host_queries,
-                     rows.count * self->samples.dimensions * sizeof(double));
+    return array_load(self->fit.system.team, &self->inputs.targets, batches_own(&self->batches, round),
+                      self->fit.estimator.queries);
 }
 
 static Status compute(void *state, int64_t round) {
@@ -176,18 +176,15 @@ static Status store(void *state, int64_t round) {
     const Estimator *estimator = &self->fit.estimator;
     Team *team = self->fit.system.team;
     Slice rows = batches_own(&self->batches, round);
-    int64_t values = rows.count * self->samples.columns;
-    TRY(team_copy(team, estimator->host_estimate, estimator->estimate, values * sizeof(double)));
-    for (int64_t k = 0; k < values; ++k)
-        if (!isfinite(estimator->host_estimate[k]))
-            return FAIL(FAILED, "the estimate overflows at %s; it is too far from the points",
-                        estimator_query_label(&self->fit, rows, k / self->samples.columns).text);
-    TRY(output_rows(&self->estimate, rows, estimator->host_estimate));
-    if (!self->method.with_variance) return OK;
-    if (estimator->local.variance)
-        TRY(team_copy(team, estimator->host_variance, estimator->local.variance,
-                      rows.count * sizeof(double)));
-    return output_rows(&self->variance, rows, estimator->host_variance);
+    int64_t bad = -1;
+    TRY(estimator_check(&self->fit, rows, estimator->estimate, self->samples.columns, DBL_MAX, &bad,
+                        &(double){0}));
+    if (bad >= 0)
+        return FAIL(FAILED, "the estimate overflows at %s; it is too far from the points",
+                    estimator_query_label(&self->fit, rows, bad).text);
+    TRY(output_from_device(team, &self->estimate, rows, estimator->estimate));
+    return self->method.with_variance ? output_from_device(team, &self->variance, rows, estimator->variance)
+                                      : OK;
 }
 
 const Workload rbf_workload = {

@@ -81,13 +81,6 @@ void trend_remove(const Trend *trend, int64_t columns, double *vectors, double *
         }
 }
 
-void trend_at(const Trend *trend, const double *point, double *values) {
-    for (int m = 0; m < trend->terms.monomials; ++m)
-        values[m] = monomial_at(&trend->terms, trend->frame, m, point);
-    for (int m = trend->terms.monomials - 1; m >= 0; --m)
-        values[m] = dot_product(values, trend_column(trend, m) + trend->count, m + 1);
-}
-
 /* The pivots of an elimination on Q. */
 Status trend_anchors(const Trend *trend, int32_t *rows) {
     SCOPED_POOL pool = {0};

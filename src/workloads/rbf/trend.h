@@ -29,8 +29,5 @@ static inline const double *trend_column(const Trend *trend, int monomial) {
 /* Subtracts the best polynomial from each column, and gives its [monomials, columns] unless that is NULL. */
 LOCAL void trend_remove(const Trend *trend, int64_t columns, double *vectors, double *coefficients);
 
-/* The values at a point of the polynomials that make Q. */
-LOCAL void trend_at(const Trend *trend, const double *point, double *values);
-
 /* As many rows as there are monomials, which determine the polynomial well. */
 LOCAL Status trend_anchors(const Trend *trend, int32_t *rows);

@@ -63,7 +63,7 @@ typedef struct {
 } Frames;
 
 /* Settles the camera from the input. */
-COLLECTIVE Status frames_plan(Frames *frames, NbodyConfig *config, const Array *arrays, Comm *comm);
+COLLECTIVE Status frames_plan(Frames *frames, NbodyConfig *config, const Array *arrays, Team *team);
 COLLECTIVE Status frames_draw(Frames *frames, const BodySystem *bodies, Picture *frame);
 
 /* Finds the source nearest to the body, and fails with a message that names both. `origin` names the

@@ -62,15 +62,15 @@ static Status find_box(const Array *arrays, uint64_t types, Comm *comm, Box *box
     return OK;
 }
 
-Status frames_plan(Frames *frames, NbodyConfig *config, const Array *arrays, Comm *comm) {
+Status frames_plan(Frames *frames, NbodyConfig *config, const Array *arrays, Team *team) {
     frames->types = config->frame_types.count ? 0 : UINT64_MAX;
     for (int k = 0; k < config->frame_types.count; ++k)
         frames->types |= UINT64_C(1) << (int)config->frame_types.values[k];
     Box box = {0};
     WeightRange weights;
-    if (camera_needs_box(&config->camera)) TRY(find_box(arrays, frames->types, comm, &box));
+    if (camera_needs_box(&config->camera)) TRY(find_box(arrays, frames->types, team->comm, &box));
     TRY(camera_frame(&config->camera, &box));
-    TRY(image_weight_range(&arrays[MASS], comm, &weights));
+    TRY(image_weight_range(&arrays[MASS], team, &weights));
     /* A picture has 256 shades, so single precision in its sums is plenty. */
     frames->image = image_plan(&config->camera, arrays[POSITION].rows, weights, F32);
     return OK;

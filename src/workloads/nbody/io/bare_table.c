@@ -1,4 +1,6 @@
 #include "workloads/nbody/io/bare_table.h"
+#include "engine/id_order.h"
+#include "engine/survey.h"
 #include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>
@@ -80,50 +82,56 @@ static Status open_column(Pool *pool, Table *table, int column, const Field *spe
     return array_conform(array, spec);
 }
 
-static int compare_ids(const void *first, const void *second) {
-    int64_t a = *(const int64_t *)first, b = *(const int64_t *)second;
-    return (a > b) - (a < b);
-}
+typedef struct {
+    bool repeat;
+    int64_t ends[2]; /* the least with its bits flipped, and the greatest */
+} Ids;
 
-static Status stop_unless_constant(void *constant, Slice rows, const void *values) {
-    if (!rows.first) *(double *)constant = *(const double *)values;
-    for (int64_t k = 0; k < rows.count; ++k)
-        if (((const double *)values)[k] != *(double *)constant) return STOPPED;
-    return OK;
+static Status survey_ids(const Array *column, Comm *comm, Ids *found) {
+    SCOPED_POOL pool = {0};
+    Slice rows = slice_even(column->rows, comm->size, comm->rank);
+    int64_t *ids = NULL;
+    IdOrder order;
+    TRY(POOL_ALLOCATE(&pool, ids, rows.count));
+    Status status = array_read(column, rows, ids);
+    if (status != OK)
+        return FAIL(status, "%s. The first of 8 columns with no header is an id; add a header if it is not",
+                    status_message());
+    TRY(id_order_plan(&order, &pool, comm, ids, rows.count));
+    *found = (Ids){.ends = {INT64_MIN, INT64_MIN}};
+    for (int64_t k = 0; k < order.rows.count; ++k) {
+        found->repeat |= k && order.arrived[k].id == found->ends[1];
+        found->ends[0] = ~order.arrived[0].id;
+        found->ends[1] = order.arrived[k].id;
+    }
+    TRY(comm_reduce(comm, &found->repeat, 1, MPI_C_BOOL, MPI_LOR));
+    return comm_reduce(comm, found->ends, 2, MPI_INT64_T, MPI_MAX);
 }
 
 /* Eight columns may as well be the seven and a softening. Ids are beyond doubt if one is negative, or if they
  * differ and the last column is like a velocity. */
-static Status judge_ids(Table *table, int *columns) {
+static Status judge_ids(Table *table, Team *team, int *columns) {
     static const Field integer = {FIELD("id", 1), .element = ELEMENT_I64}, real = {FIELD("vz", 1)};
     SCOPED_POOL pool = {0};
     Array first, last;
-    int64_t *ids = NULL, count = table->rows, rising = 1;
+    Ids ids;
+    Box box;
     TRY(open_column(&pool, table, 0, &integer, &first));
     TRY(open_column(&pool, table, 7, &real, &last));
-    TRY(POOL_ALLOCATE(&pool, ids, count));
-    Status status = array_read(&first, (Slice){0, count}, ids);
-    if (status != OK)
-        return FAIL(status, "%s. The first of 8 columns with no header is an id; add a header if it is not",
-                    status_message());
-    /* Ids that count up need no sorting, nor do those that are all alike. */
-    while (rising < count && ids[rising - 1] <= ids[rising]) ++rising;
-    if (rising < count) qsort(ids, count, sizeof *ids, compare_ids);
-    for (int64_t i = 1; i < count; ++i)
-        if (ids[i - 1] == ids[i]) columns[OF_ID] = NO_COLUMN;
-    if (count < 2 || ids[0] < 0 || !ids[count - 1]) return OK;
-    double constant = 0;
-    status = array_scan(&last, (Slice){0, count}, stop_unless_constant, &constant);
-    if (status != STOPPED) TRY(status);
-    bool in_a_plane = constant <= 0 && ids[count - 1] - ids[0] == count - 1;
-    if (columns[OF_ID] != NO_COLUMN && (status == STOPPED || in_a_plane)) return OK;
+    TRY(survey_ids(&first, team->comm, &ids));
+    int64_t count = table->rows, least = ~ids.ends[0], most = ids.ends[1];
+    if (ids.repeat) columns[OF_ID] = NO_COLUMN;
+    if (count < 2 || least < 0 || !most) return OK;
+    TRY(array_box(team, &last, &box));
+    bool varies = box.low[0] < box.high[0], in_a_plane = box.low[0] <= 0 && most - least == count - 1;
+    if (columns[OF_ID] != NO_COLUMN && (varies || in_a_plane)) return OK;
     return FAIL(BAD_INPUT,
                 "%s is ambiguous: its 8 columns may be id m x y z vx vy vz, or start with the mass; add a "
                 "header that names them",
                 table->path);
 }
 
-Status bare_table_columns(Pool *pool, Table *table, int columns[QUANTITIES]) {
+Status bare_table_columns(Pool *pool, Table *table, Team *team, int columns[QUANTITIES]) {
     if (table->columns != 7 && table->columns != 8)
         return FAIL(BAD_INPUT,
                     "%s has %s and no header; bodies takes m x y z vx vy vz, perhaps after an id, or a "
@@ -133,5 +141,5 @@ Status bare_table_columns(Pool *pool, Table *table, int columns[QUANTITIES]) {
     TRY(check_preamble(pool, table, mass));
     table->header = NULL;
     for (int k = 0; k < QUANTITIES; ++k) columns[k] = k == OF_TYPE ? NO_COLUMN : mass + k - OF_MASS;
-    return mass ? judge_ids(table, columns) : OK;
+    return mass ? judge_ids(table, team, columns) : OK;
 }

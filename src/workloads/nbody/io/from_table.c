@@ -62,7 +62,7 @@ static Status check_named(const Table *table, const Array *arrays, int *columns)
     return OK;
 }
 
-Status from_table(const char *path, Job *job, Array *arrays) {
+Status from_table(const char *path, Job *job, Team *team, Array *arrays) {
     Table *table = NULL;
     int columns[QUANTITIES], found = 0;
     TRY(reference_table(job, path, &table));
@@ -74,7 +74,7 @@ Status from_table(const char *path, Job *job, Array *arrays) {
     /* A comment may have as many words as there are columns by chance, or number only some. */
     bool named =
         table->header && (!table->header->commented || (found > 1 && table->header->count >= table->columns));
-    TRY(named ? check_named(table, arrays, columns) : bare_table_columns(&job->pool, table, columns));
+    TRY(named ? check_named(table, arrays, columns) : bare_table_columns(&job->pool, table, team, columns));
     for (int k = POSITION; k <= TYPE; ++k) {
         const Field *spec = &nbody_arrays[k];
         if (array_given(&arrays[k]) || columns[first_of[k]] == NO_COLUMN) continue;

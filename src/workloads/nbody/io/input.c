@@ -20,7 +20,7 @@ Status input_open(NbodyConfig *config, Job *job, Array *arrays, const Resources 
         TRY(job_note_file(job, config->bodies));
         TRY(hdf5_is_file(config->bodies) || snapshot_is_binary(config->bodies)
                 ? from_snapshot(config, job, arrays)
-                : from_table(config->bodies, job, arrays));
+                : from_table(config->bodies, job, given->team, arrays));
     }
     TRY(units_settle(config, job));
     if (config->generate != NO_CHOICE) {

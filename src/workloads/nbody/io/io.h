@@ -8,7 +8,7 @@ COLLECTIVE Status input_open(NbodyConfig *config, Job *job, Array *arrays, const
                              Plan *plan);
 
 /* Supplies the arrays that the file has and that were not given. */
-LOCAL Status from_table(const char *path, Job *job, Array *arrays);
+COLLECTIVE Status from_table(const char *path, Job *job, Team *team, Array *arrays);
 
 /* Supplies the arrays that the file has and that were not given, and likewise the time. */
 LOCAL Status from_snapshot(NbodyConfig *config, Job *job, Array *arrays);

@@ -1,4 +1,5 @@
 /* The bodies once more as GADGET writes them, for yt, pynbody and the like. */
+#include "engine/survey.h"
 #include "io/arrays/sequence.h"
 #include "workloads/nbody/io/io.h"
 #include <math.h>
@@ -7,14 +8,23 @@
 enum { TYPES = 64, USUAL_TYPES = 6 };
 
 typedef struct {
-    int64_t *type; /* of this rank's bodies, on the host */
+    int64_t *type; /* of this rank's bodies, on the host; NULL if they are alike */
     int64_t before[TYPES], total[TYPES];
+    int only;   /* the type that they all have, if they are */
     int listed; /* types in the header */
 } Census;
 
+static int64_t type_of(const Census *census, int64_t i) {
+    return census->type ? census->type[i] : census->only;
+}
+
 static Status count_types(const BodySystem *bodies, Pool *pool, Census *census) {
-    TRY(fields_download(&bodies->set, TYPE, pool, &census->type));
-    for (int64_t i = 0; i < bodies->set.rows.count; ++i) ++census->total[census->type[i]];
+    const FieldSet *set = &bodies->set;
+    Survey types;
+    TRY(survey_run(bodies->team, survey_plan_view(fields_view(set, TYPE, 0), set->rows.count), &types));
+    if (types.least == types.most) census->total[census->only = (int)types.least] = set->rows.count;
+    if (types.least < types.most) TRY(fields_download(set, TYPE, pool, &census->type));
+    for (int64_t i = 0; census->type && i < set->rows.count; ++i) ++census->total[census->type[i]];
     TRY(comm_offsets(bodies->team->comm, census->total, census->before, TYPES));
     census->listed = TYPES;
     while (census->listed > USUAL_TYPES && !census->total[census->listed - 1]) --census->listed;
@@ -44,7 +54,8 @@ static Status write_header(const Census *census, double time, Output *output) {
 }
 
 typedef struct {
-    const int64_t *types; /* of the rows to come */
+    const Census *census;
+    int64_t seen;
     int type;
     OutputArray array;
     int64_t next;
@@ -54,7 +65,7 @@ static Status write_of_type(void *context, Slice rows, const void *values) {
     OfType *self = context;
     int64_t bytes = 8 * (int64_t)self->array.columns, first = self->next;
     for (int64_t i = 0; i < rows.count; ++i)
-        if (*self->types++ == self->type)
+        if (type_of(self->census, self->seen++) == self->type)
             memmove((char *)values + (self->next++ - first) * bytes, (const char *)values + i * bytes, bytes);
     return output_rows(&self->array, (Slice){first, self->next - first}, values);
 }
@@ -70,10 +81,10 @@ static Status write_type(const FieldSet *set, const Census *census, int type, Ou
             TRY(output_link(output, field.name, path.text));
             continue;
         }
-        OfType chosen = {.types = census->type, .type = type, .next = census->before[type]};
+        OfType chosen = {.census = census, .type = type, .next = census->before[type]};
         field.name = path.text;
         TRY(output_field(output, &field, census->total[type], &chosen.array));
-        TRY(fields_scan(set, k, write_of_type, &chosen));
+        if (!output->outline) TRY(fields_scan(set, k, write_of_type, &chosen));
     }
     return OK;
 }
@@ -84,13 +95,14 @@ static Status size_gas(const BodySystem *bodies, const Census *census, double so
     static const Field size = {FIELD("PartType0/SmoothingLength", 1)};
     Array sizes = array_of_sequence(&size, census->total[0], &(Sequence){softening, 0});
     TRY(output_copy(output, size.name, &sizes));
+    OutputArray array;
+    TRY(output_field(output, &(Field){FIELD("PartType0/Density", 1)}, census->total[0], &array));
+    if (output->outline) return OK;
     double *values = NULL;
     TRY(fields_download(&bodies->set, MASS, &output->pool, &values));
     Slice gas = {census->before[0], 0};
     for (int64_t i = 0; i < bodies->set.rows.count; ++i)
-        if (census->type[i] == 0) values[gas.count++] = values[i] / (4 * M_PI / 3 * pow(softening, 3));
-    OutputArray array;
-    TRY(output_array(output, "PartType0/Density", ELEMENT_F64, census->total[0], 1, &array));
+        if (type_of(census, i) == 0) values[gas.count++] = values[i] / (4 * M_PI / 3 * pow(softening, 3));
     return output_rows(&array, gas, values);
 }
 

@@ -1,4 +1,4 @@
-#include "library/live/numbers.h"
+#include "library/numbers.h"
 #include "library/call.h"
 #include "math/digest.h"
 #include "math/portable.h"
@@ -87,13 +87,21 @@ static Status read_single(const Array *array, Slice rows, float *values) {
     return read_as(array, rows, values, ELEMENT_F32);
 }
 
+static RowsView find_on_card(const Array *array, Slice rows) {
+    const Numbers *numbers = array->source;
+    int64_t width = (int64_t)array->columns * array_parts(array),
+            first = (rows.first - numbers->first_row) * width;
+    if (!numbers->card || first < 0 || first + rows.count * width > numbers->count) return (RowsView){0};
+    return (RowsView){.base = numbers->data + first * element_bytes(numbers->element),
+                      .element = numbers->element};
+}
+
 Array numbers_as_array(Numbers *numbers) {
     bool single = numbers->element == ELEMENT_F32;
     return (Array){.origin = numbers->name,
                    .holds_integers = numbers->element == ELEMENT_I64,
                    .holds_single = single,
-                   .on_card = numbers->card && numbers->element == ELEMENT_F64 ? (const double *)numbers->data
-                                                                               : NULL,
+                   .on_card = find_on_card,
                    .source = numbers,
                    .read = read_wide,
                    .read_single = single ? read_single : NULL};
