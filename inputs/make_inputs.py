@@ -109,6 +109,137 @@ def open_cluster() -> None:
     )
 
 
+def burrau() -> None:
+    arrays: dict[str, ArrayLike] = {"position": [[1.0, 3, 0], [-2, -1, 0], [1, -1, 0]], "mass": [3.0, 4, 5]}
+    write(
+        "burrau.h5",
+        arrays,
+        title="Three stars fall from rest, and the lightest escapes",
+        workload="nbody",
+        t_end=100.0,
+        series_every=1,
+    )
+
+
+def on_orbit(gm: float, a: float, e: float, angles: ArrayLike) -> Any:
+    """The relative position and velocity, from the node, inclination, argument and mean anomaly."""
+    node, tilt, argument, mean = np.asarray(angles)
+    anomaly = mean
+    for _ in range(200):
+        anomaly = mean + e * np.sin(anomaly)
+    cos, sin, minor = np.cos(anomaly), np.sin(anomaly), np.sqrt(1 - e**2)
+    place = a * (cos - e + 1j * minor * sin)
+    speed = np.sqrt(gm / a) * (1j * minor * cos - sin) / (1 - e * cos)
+    plane = np.array([place, speed]) * np.exp(1j * argument)
+    flat = (plane.real + 1j * plane.imag * np.cos(tilt)) * np.exp(1j * node)
+    return np.column_stack([flat.real, flat.imag, plane.imag * np.sin(tilt)])
+
+
+def outer_planets() -> None:
+    """In au, suns and years, from the mean elements for J2000 of Standish and Williams (JPL)."""
+    constant, mass = 4 * np.pi**2, 1 / np.array([1, 1047.3486, 3497.898, 22902.98, 19412.24])
+    states = [np.zeros((2, 3))]
+    for m, (a, e, tilt, longitude, perihelion, node) in zip(
+        mass[1:],
+        [
+            (5.20288700, 0.04838624, 1.30439695, 34.39644051, 14.72847983, 100.47390909),
+            (9.53667594, 0.05386179, 2.48599187, 49.95424423, 92.59887831, 113.66242448),
+            (19.18916464, 0.04725744, 0.77263783, 313.23810451, 170.95427630, 74.01692503),
+            (30.06992276, 0.00859048, 1.77004347, -55.12002969, 44.96476227, 131.78422574),
+        ],
+        strict=True,
+    ):
+        states.append(
+            on_orbit(
+                constant * (1 + m), a, e, np.radians([node, tilt, perihelion - node, longitude - perihelion])
+            )
+        )
+    x, v = (part - mass @ part / mass.sum() for part in np.swapaxes(states, 0, 1))
+    write(
+        "outer_planets.h5",
+        {"position": x, "velocity": v, "mass": mass},
+        title="The Sun and the four giant planets",
+        workload="nbody",
+        G=constant,
+        t_end=1e4,
+        series_every=1,
+    )
+
+
+def plummer(count: int) -> tuple[Any, Any]:
+    """Positions and velocities for G = M = a = 1, out to 99% of the mass."""
+    random = np.random.default_rng(1)
+    radius = (random.uniform(0, 0.99, count) ** (-2 / 3) - 1) ** -0.5
+    speed = np.sqrt(2 * random.beta(1.5, 4.5, count)) * (1 + radius**2) ** -0.25
+    ways = random.normal(size=(2, count, 3))
+    x, v = ways / np.linalg.norm(ways, axis=2, keepdims=True) * np.array([radius, speed])[..., None]
+    return x - x.mean(0), v - v.mean(0)
+
+
+def cluster_with_binaries() -> None:
+    count, pairs = 128, 12
+    x, v = plummer(count)
+    mass = np.r_[np.full(2 * pairs, 0.5), np.ones(count - pairs)] / count
+    angles = np.random.default_rng(2).uniform(0, 2 * np.pi, (pairs, 4))
+    inner = np.swapaxes([on_orbit(1 / count, 2e-4, 0.7, each) for each in angles], 0, 1) / 2
+    x, v = (
+        np.vstack([part[:pairs] - arm, part[:pairs] + arm, part[pairs:]])
+        for part, arm in zip((x, v), inner, strict=True)
+    )
+    write(
+        "cluster_with_binaries.h5",
+        {"position": x, "velocity": v, "mass": mass},
+        title="A cluster with twelve hard binaries",
+        workload="nbody",
+        dt=0.25,
+        t_end=20.0,
+        series_every=4,
+    )
+
+
+def satellite() -> None:
+    """In kpc, suns and km/s, so that a unit of time is 0.98 Gyr."""
+    count, mass, scale, constant = 1000, 1e6, 0.03, 4.30091727e-6
+    x, v = plummer(count)
+    arrays: dict[str, ArrayLike] = {
+        "position": scale * x + [12, 0, 4],
+        "velocity": np.sqrt(constant * mass / scale) * v + [0, 100, 50],
+        "mass": np.full(count, mass / count),
+    }
+    write(
+        "satellite.h5",
+        arrays,
+        title="A satellite sheds tidal tails in the Milky Way",
+        workload="nbody",
+        G=constant,
+        external_hernquist=[5e9, 1],
+        external_disc=[6.8e10, 3, 0.28],
+        external_nfw=[5.4e11, 15.62],
+        softening=0.005,
+        dt=1e-4,
+        t_end=1.0,
+        series_every=100,
+    )
+
+
+def galaxies_by_type() -> None:
+    write(
+        "galaxies_by_type.h5",
+        {},
+        title="Colliding galaxies, each part with its own softening and each body its own step",
+        workload="nbody",
+        generate="collision",
+        count=20000,
+        softening=[0.1, 0.1, 0.025, 0.025],
+        softening_kernel="spline",
+        integrator="block_leapfrog",
+        dt=0.25,
+        t_end=16.0,
+        precision="f32",
+        series_every=1,
+    )
+
+
 def cold_collapse() -> None:
     """The sphere is smallest at its free-fall time, π / √8."""
     write(
@@ -334,6 +465,11 @@ if __name__ == "__main__":
         figure_eight,
         pleiades,
         open_cluster,
+        burrau,
+        outer_planets,
+        cluster_with_binaries,
+        satellite,
+        galaxies_by_type,
         cold_collapse,
         knot,
         agent_models,

@@ -14,6 +14,7 @@
 #include "api/order.h"
 #include "api/paths.h"
 #include "api/project.h"
+#include "api/radau.h"
 #include "api/radial.h"
 #include "api/rows.h"
 #include "api/tree.h"
@@ -21,11 +22,6 @@
 /* Every kernel, as `void name(Stream *, const Arguments *)`. The arguments' header describes it. */
 // clang-format off
 #define KERNELS(K)                     \
-    K(bodies_advance, BodiesAdvance)   \
-    K(bodies_totals, BodiesTotals)     \
-    K(bodies_shells, BodiesShells)     \
-    K(bodies_most_at_risk, BodiesRounding) \
-    K(bodies_probe, BodiesRounding)    \
     K(gravity_publish, GravityProblem) \
     K(gravity_sort_out, GravitySorting) \
     K(gravity_outline, GravityProblem) \
@@ -39,6 +35,8 @@
     K(order_keys, OrderKeys)           \
     K(code_launch, CodeLaunch)         \
     K(code_step_columns, CodeColumns)  \
+    K(radau_tracers, RadauTracers)     \
+    BODY_KERNELS(K)                    \
     HERMITE_KERNELS(K)                 \
     ROW_KERNELS(K)                     \
     CURVE_KERNELS(K)                   \

@@ -1,12 +1,30 @@
 /* Kernels on a rank's own bodies. Vectors are [count,3], row-major. */
 #pragma once
-#include "api/types.h"
+#include "api/law.h"
+#include "api/rows.h"
+
+#define BODY_KERNELS(K)                \
+    K(bodies_advance, BodiesAdvance)   \
+    K(bodies_kick_active, BodiesKick)  \
+    K(bodies_external, BodiesExternal) \
+    K(bodies_totals, BodiesTotals)     \
+    K(bodies_shells, BodiesShells)     \
+    K(bodies_sphere, BodiesSphere)     \
+    K(bodies_partners, BodiesBinaries) \
+    K(bodies_binaries, BodiesBinaries) K(bodies_most_at_risk, BodiesRounding) K(bodies_probe, BodiesRounding)
 
 typedef struct {
     int64_t count;
     double *position, *velocity, *acceleration, *mass, *potential;
     RowNumbers rows;
+    const int64_t *type; /* may be NULL if all have one softening */
+    /* Only the active bodies get forces: all, if this is NULL, and else those whose step is up to `due`. */
+    const double *step_size;
+    double due;
 } BodyColumns;
+
+/* A step is dt / 2^level, and time counts ticks of the shortest from the last multiple of dt. */
+enum { DEEPEST_LEVEL = 40 };
 
 /* bodies_advance: `kicks` half kicks, each rounded by itself, and then a drift if asked for. A body whose
  * acceleration is NaN stays where it is, so that the cause can still be found some steps later. */
@@ -23,6 +41,30 @@ typedef struct {
     int64_t *worst;
 } BodiesAdvance;
 
+/* bodies_kick_active: ends the active bodies' steps with half a kick, chooses their next, and begins those
+ * with half a kick. None is longer than the columns' `due`. */
+enum { KICK_DEEPEST, KICK_STALLED, KICK_COUNT, KICK_TALLIES };
+typedef struct {
+    int64_t count;
+    BodyColumns bodies;
+    double *step_size;
+    Softening softening;
+    double eta, dt; /* the second has the sign of time's direction */
+    bool ends, begins;
+    /* It raises the first to the deepest level, which is past the floor after any fault; and the second to 1
+     * + the row of a body whose step is too short. It counts the active bodies in the third. */
+    int64_t *tallies;
+} BodiesKick;
+
+/* bodies_external: adds the external force to the active bodies. The last two are as in GravityProblem. */
+typedef struct {
+    int64_t count;
+    BodyColumns bodies;
+    External external;
+    bool with_potential;
+    uint64_t *fault, evaluation;
+} BodiesExternal;
+
 enum {
     TOTAL_KINETIC,
     TOTAL_POTENTIAL,
@@ -32,6 +74,9 @@ enum {
     TOTAL_MOMENT,                   /* Σ m x */
     TOTAL_INNER = TOTAL_MOMENT + 3, /* the kinetic energy in a frame that moves at `drift` */
     TOTAL_CHECKSUM,                 /* of the masses, positions and velocities, in any order */
+    TOTAL_EXTERNAL,                 /* this and the next two are 0 without an external potential */
+    TOTAL_VIRIAL,                   /* Σ m x · a of it */
+    TOTAL_SHADOW,                   /* times dt², what leapfrog's conserved energy has more, because of it */
     TOTALS
 };
 
@@ -40,7 +85,47 @@ typedef struct {
     BodyColumns bodies;
     ExactSum *totals;
     double drift[3];
+    External external;
 } BodiesTotals;
+
+/* bodies_sphere: adds up the bodies with mass inside a sphere, as integers. Each weighs its mass times
+ * `weight`, offsets are in radii, and velocities are less `drift` and over `speed`. The last two values are
+ * raised to the bits of the greatest squares of both. With `binds`, it only weighs those that are bound,
+ * wherever they are. */
+enum {
+    SPHERE_COUNT,
+    SPHERE_MASS,
+    SPHERE_OFFSET,
+    SPHERE_SQUARE = SPHERE_OFFSET + 3,
+    SPHERE_VELOCITY,
+    SPHERE_FARTHEST = SPHERE_VELOCITY + 3,
+    SPHERE_FASTEST,
+    SPHERE_VALUES
+};
+typedef struct {
+    BodyColumns bodies;
+    External external;
+    double centre[3], radius, drift[3], speed, weight;
+    bool binds;
+    int64_t *values;
+} BodiesSphere;
+
+typedef struct {
+    int64_t first, second; /* rows */
+    double a, e;
+} Binary;
+
+/* A binary is two bodies that are bound, and each turn faster about the other than about any third.
+ *
+ *   bodies_partners   finds that other for `count` bodies from `first` on, or −1
+ *   bodies_binaries   lists the binaries of all, in any order */
+typedef struct {
+    int64_t count, first;
+    BodyColumns bodies;
+    double G;
+    int32_t *partners, *listed;
+    Binary *binaries;
+} BodiesBinaries;
 
 /* bodies_shells: one pass of a search for the radii that enclose given masses. A body's key is the bits of
  * its squared distance. If those above its digit at `shift` are one of `prefixes`, its mass times `weight`
@@ -64,10 +149,11 @@ typedef struct {
     BodyColumns bodies;   /* `potential` may be NULL */
     const double *origin; /* [3], which is subtracted before rounding; or NULL */
     int bits;             /* that rounding keeps, or 0 for the forces alone */
-    double softening;
+    Softening softening;
 
     int64_t buckets, *bids; /* [2, buckets] */
 
     int64_t count;
-    double *probes, *sums; /* [count, 3] and [count, PROBE_SUMS] */
+    double *probes, *sums;       /* [count, 3] and [count, PROBE_SUMS] */
+    uint8_t classes[PICK_LIMIT]; /* of the probes */
 } BodiesRounding;

@@ -12,10 +12,11 @@ typedef struct {
     int64_t count; /* of this rank's rows if they are listed, and else of those wanted */
     Slice held;    /* unless they are listed */
     const int64_t *listed;
-    const double *vectors; /* [rows, 3] */
+    const double *vectors; /* [rows, width] */
+    int width;
     int wanted_count;
     int64_t wanted[PICK_LIMIT];
-    double *picked; /* [wanted_count, 3] */
+    double *picked; /* [wanted_count, width] */
 } RowsPick;
 
 /* rows_copy: to[to_rows[k]] = from[from_rows[k]], for rows of so many 8-byte words. */

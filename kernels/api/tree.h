@@ -12,6 +12,7 @@
 
 #define TREE_KERNELS(K)         \
     K(tree_pack, TreeBuild)     \
+    K(tree_mark, TreeBuild)     \
     K(tree_split, TreeBuild)    \
     K(tree_sum, TreeBuild)      \
     K(tree_branches, TreeBuild) \
@@ -41,28 +42,36 @@ enum {
     CELL_REALS
 };
 
+enum { SHARE_BITS = 6, HOLDER_BITS = 16 };
+
 /* It follows a cell's reals. */
 typedef struct {
     int32_t first, count; /* of its bodies */
     int32_t child;        /* the first of its children, which are consecutive cells */
     uint32_t children : 4;
-    uint32_t holder : 28; /* 0 if these indices are this rank's, and else 1 + the rank whose they are */
+    /* The softening classes of its bodies with mass, and where their mean size lies between those two. */
+    uint32_t low : CLASS_BITS, high : CLASS_BITS, share : SHARE_BITS;
+    uint32_t holder
+        : HOLDER_BITS; /* 0 if these indices are this rank's, and else 1 + the rank whose they are */
 } TreeLink;
 
 /* tree_walk: gives the bodies of some blocks their accelerations and potentials, and adds to the blocks'
  * costs. */
 typedef struct {
     Precision precision;
-    double G, softening, theta;
+    double G, theta;
+    Softening softening;
     int mass_shift;
     bool with_potential, adds; /* as in GravityProblem, like the next two */
     uint64_t *fault, evaluation;
 
     BodyColumns bodies;
     CurveFrame frame;
+    double sizes2[SOFTENING_CLASSES]; /* softening_size2 in the frame */
     CurveList list;
+    uint32_t *active; /* a bit for each place, or NULL for all; a block's groups are its active places */
     /* [4] reals for each of this rank's places; then a body at NaN, in place of all that was not imported;
-     * and then the imported ones. */
+     * and then the imported ones. A mass that is not 0 ends in the bits of its softening class. */
     void *packed;
     void *cells; /* this rank's own, then the top of the tree from `root` on, and then the imported ones */
     int32_t root;
@@ -81,15 +90,17 @@ typedef struct {
     int64_t key, block; /* of its first body */
 } TreeBranch;
 
-/*   tree_pack       fills `packed`, with an item for each body and one more, and makes the root
- *   tree_split      makes the children of the cells of a level, and counts them whether or not they fit
- *   tree_sum        finds the reals of `count` cells from `first` on, whose children have theirs
- *   tree_branches   lists the branches in order with copies of their cells, as one item */
+/*   tree_pack       fills `packed`, with an item for each body and one more, and makes the root unless it is
+ * `kept` tree_mark       fills `active`, with an item for each of its words tree_split      makes the
+ * children of the cells of a level, and counts them whether or not they fit tree_sum        finds the reals
+ * of `count` cells from `first` on, whose children have theirs tree_branches   lists the branches in order
+ * with copies of their cells, as one item */
 typedef struct {
     int64_t count, first;
     TreeProblem tree;
     int64_t first_block, ghosts[2]; /* a ghost is −1 where there is none */
     int level;
+    bool kept;            /* the cells are those of the last build, and only their reals are to change */
     int32_t *level_cells; /* [TREE_DEPTH + 2]; the last counts the branches */
     int64_t capacity;     /* in cells */
     TreeBranch *branches;

@@ -1,7 +1,29 @@
 /* The kernels of api/bodies.h on a CPU. */
 #include "math/bodies.h"
 #include "cpu/kernels.h"
+#include "math/binaries.h"
 #include "math/exact.h"
+
+EACH_KERNEL(bodies_external, BodiesExternal, LIGHT_GRAIN / 4)
+EACH_KERNEL(bodies_partners, BodiesBinaries, 64)
+EACH_KERNEL(bodies_binaries, BodiesBinaries, LIGHT_GRAIN)
+
+void AT_LEVEL(bodies_kick_active)(Stream *stream, const BodiesKick *work) {
+    int64_t active = 0;
+#pragma omp parallel for reduction(+ : active) num_threads(threads_for(stream, work->count, LIGHT_GRAIN))
+    for (int64_t i = 0; i < work->count; ++i) active += body_kick(work, i);
+    work->tallies[KICK_COUNT] += active;
+}
+
+void AT_LEVEL(bodies_sphere)(Stream *stream, const BodiesSphere *work) {
+#pragma omp parallel num_threads(threads_for(stream, work->bodies.count, LIGHT_GRAIN))
+    {
+        int64_t values[SPHERE_VALUES] = {0};
+#pragma omp for nowait
+        for (int64_t i = 0; i < work->bodies.count; ++i) add_to_sphere(work, i, values);
+        for (int k = 0; k < SPHERE_VALUES; ++k) merge_sphere_value(work, k, values[k]);
+    }
+}
 
 void AT_LEVEL(bodies_advance)(Stream *stream, const BodiesAdvance *step) {
 #pragma omp parallel for num_threads(threads_for(stream, step->bodies.count, LIGHT_GRAIN))
@@ -16,7 +38,8 @@ void AT_LEVEL(bodies_totals)(Stream *stream, const BodiesTotals *sum) {
         for (int64_t i = 0; i < sum->bodies.count; ++i) {
             double terms[TOTALS];
             body_totals(sum, i, terms);
-            for (int k = 0; k < TOTALS; ++k) exact_add(&mine[k], terms[k]);
+            for (int k = 0; k < TOTALS; ++k)
+                if (terms[k] != 0) exact_add(&mine[k], terms[k]);
         }
 #pragma omp critical
         for (int k = 0; k < TOTALS; ++k) exact_merge(&sum->totals[k], &mine[k]);

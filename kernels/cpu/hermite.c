@@ -1,6 +1,10 @@
 /* The kernels of api/hermite.h on a CPU, but for the loop in the pair precision (hermite_vector.c). */
-#include "math/hermite.h"
 #include "cpu/kernels.h"
+#include "math/hermite_groups.h"
+
+EACH_KERNEL(hermite_external, HermiteExternal, LIGHT_GRAIN / 4)
+EACH_KERNEL(hermite_search, HermiteSearch, LIGHT_GRAIN)
+EACH_KERNEL(hermite_change, HermiteChanges, LIGHT_GRAIN)
 
 void AT_LEVEL(hermite_predict)(Stream *stream, const HermiteStep *given) {
     const HermiteStep step = *given;

@@ -17,5 +17,26 @@ INLINE Vector lanes_inverse_root(Vector r2) {
 #endif
 }
 
+#define LANES_OF(constant) splat((Real)(constant))
+
+INLINE Vector lanes_if_below(Vector a, Vector b, Vector below, Vector otherwise) {
+    Mask mask = a < b;
+    return (Vector)((mask & (Mask)below) | (~mask & (Mask)otherwise));
+}
+
+INLINE bool lanes_any_below(Vector a, Vector b) {
+#if defined(__AVX512F__) && REAL_BITS == 32
+    return _mm512_cmp_ps_mask(a, b, _CMP_LT_OQ);
+#elif defined(__AVX512F__)
+    return _mm512_cmp_pd_mask(a, b, _CMP_LT_OQ);
+#elif defined(WIDE)
+    return WIDE(movemask)((Vector)(a < b));
+#else
+    bool any = false;
+    for (int lane = 0; lane < LANES; ++lane) any |= a[lane] < b[lane];
+    return any;
+#endif
+}
+
 #define PAIR_FORMULA INLINE
 #include "math/pair_law.h"

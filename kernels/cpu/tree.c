@@ -6,6 +6,7 @@
 enum { CELL_GRAIN = 128 };
 
 EACH_KERNEL(tree_pack, TreeBuild, LIGHT_GRAIN)
+EACH_KERNEL(tree_mark, TreeBuild, CELL_GRAIN)
 EACH_KERNEL(tree_sum, TreeBuild, CELL_GRAIN)
 EACH_KERNEL(tree_branches, TreeBuild, 1)
 EACH_KERNEL(tree_bound, TreeImport, CELL_GRAIN)

@@ -1,7 +1,38 @@
 // The kernels of api/bodies.h on a GPU.
 #include "cuda/exact.cuh"
+#include "cuda/pair_law.cuh"
 #include "cuda/stream.cuh"
+#include "math/binaries.h"
 #include "math/bodies.h"
+
+EACH_KERNEL(bodies_external, BodiesExternal)
+EACH_KERNEL(bodies_partners, BodiesBinaries)
+EACH_KERNEL(bodies_binaries, BodiesBinaries)
+
+static __global__ void kick(const __grid_constant__ BodiesKick work) {
+    int active = __syncthreads_count(thread_index() < work.count && body_kick(&work, thread_index()));
+    if (active && threadIdx.x == 0) atomic_add(work.tallies + KICK_COUNT, active);
+}
+
+void bodies_kick_active(Stream *stream, const BodiesKick *work) {
+    launch_each(stream, kick, work->count, *work);
+}
+
+// A thread takes many bodies, so that few meet at the sums.
+static __global__ void sphere(const __grid_constant__ BodiesSphere work) {
+    int64_t values[SPHERE_VALUES] = {};
+    for (int64_t i = thread_index(); i < work.bodies.count; i += thread_count())
+        add_to_sphere(&work, i, values);
+#pragma unroll
+    for (int k = 0; k < SPHERE_VALUES; ++k) {
+        int64_t value = k < SPHERE_FARTHEST ? warp_sum(values[k]) : values[k];
+        if (k >= SPHERE_FARTHEST || threadIdx.x % WARP == 0) merge_sphere_value(&work, k, value);
+    }
+}
+
+void bodies_sphere(Stream *stream, const BodiesSphere *work) {
+    launch_each(stream, sphere, smaller(work->bodies.count, 4 * BLOCK * stream->multiprocessors), *work);
+}
 
 static __global__ void advance(const __grid_constant__ BodiesAdvance step) {
     if (thread_index() < step.bodies.count) body_advance(&step, thread_index());

@@ -1,7 +1,11 @@
 // The kernels of api/hermite.h on a GPU.
 #include "cuda/pair_law.cuh"
 #include "cuda/stream.cuh"
-#include "math/hermite.h"
+#include "math/hermite_groups.h"
+
+EACH_KERNEL(hermite_external, HermiteExternal)
+EACH_KERNEL(hermite_search, HermiteSearch)
+EACH_KERNEL(hermite_change, HermiteChanges)
 
 static __global__ void predict(const __grid_constant__ HermiteStep step) {
     if (thread_index() < step.bodies.count + HERMITE_PADDING) hermite_predict_one(&step, thread_index());
@@ -27,15 +31,17 @@ template <int HALF, class Real> __device__ inline void halve(Real (&held)[WARP],
 // A warp's lanes share a segment of the sources for a few targets. So the order of a sum does not depend on
 // how many bodies are active, and even a few make enough warps. A block's warps take the same segment, which
 // the cache then serves.
-template <class Real>
+template <class Real, bool BY_TYPE>
 static __global__ __launch_bounds__(FORCE_WARPS *WARP,
                                     2) void sum_segments(const __grid_constant__ HermiteStep step,
                                                          Slice batch, int across) {
-    constexpr int ROWS = sizeof(Real) == 4 ? PACKED_ROWS : PACKED_LOW;
+    constexpr int ROWS = BY_TYPE ? PACKED_ROWS : sizeof(Real) == 4 ? PACKED_SIZE : PACKED_LOW;
+    bool spline = BY_TYPE && step.softening.kernel == KERNEL_SPLINE;
     int lane = threadIdx.x % WARP, segment = blockIdx.x / across,
         first = (blockIdx.x % across * FORCE_WARPS + threadIdx.x / WARP) * TARGETS;
     if (first >= batch.count) return;
-    Real targets[TARGETS][ROWS], sums[TARGETS][HERMITE_SUMS] = {}, softening2 = hermite_softening2(&step);
+    Real targets[TARGETS][ROWS], sums[TARGETS][HERMITE_SUMS] = {},
+                                 size2 = softening_size2(&step.softening, 0, step.length_shift);
     int selves[TARGETS];
 #pragma unroll
     for (int t = 0; t < TARGETS; ++t) {
@@ -61,11 +67,14 @@ static __global__ __launch_bounds__(FORCE_WARPS *WARP,
             Real d[3], w[3];
             for (int c = 0; c < 3; ++c) {
                 d[c] = source[c] - targets[t][c];
-                if constexpr (ROWS > PACKED_LOW) d[c] += source[PACKED_LOW + c] - targets[t][PACKED_LOW + c];
+                if constexpr (sizeof(Real) == 4) d[c] += source[PACKED_LOW + c] - targets[t][PACKED_LOW + c];
                 w[c] = source[PACKED_VELOCITY + c] - targets[t][PACKED_VELOCITY + c];
             }
-            Real y = lanes_inverse_root(softened_square(d, softening2));
-            add_force_and_jerk(sums[t], d, w, j == selves[t] ? 0 : y, source[PACKED_MASS]);
+            Real y, parts[SPLINE_PARTS] = {1, 1, 1, 1};
+            if constexpr (BY_TYPE) size2 = fmax(source[PACKED_SIZE], targets[t][PACKED_SIZE]);
+            soften(d, size2, spline, OF_THIRD, &y, parts);
+            add_force_and_jerk(sums[t], d, w, j == selves[t] ? 0 : y, source[PACKED_MASS],
+                               BY_TYPE ? parts : nullptr);
         }
     }
 
@@ -96,7 +105,10 @@ static __global__ void add_segments(const __grid_constant__ HermiteStep step, Sl
 }
 
 void hermite_direct(Stream *stream, const HermiteStep *step) {
-    auto kernel = step->precision == F32 ? sum_segments<float> : sum_segments<double>;
+    bool by_type = pair_law_of(&step->softening) != ONE_PLUMMER;
+    auto kernel = step->precision == F32
+                      ? (by_type ? sum_segments<float, true> : sum_segments<float, false>)
+                      : (by_type ? sum_segments<double, true> : sum_segments<double, false>);
     for (int64_t done = 0; done < step->own.count; done += step->batch) {
         Slice batch = {done, smaller(step->batch, step->own.count - done)};
         int across = divide_up(batch.count, TARGETS * FORCE_WARPS);

@@ -19,6 +19,15 @@ __device__ inline double lanes_inverse_root(double r2) {
     return fma(y * miss, fma(miss, 0.375, 0.5), y);
 }
 
+#define LANES_OF(constant) Lanes(constant)
+
+template <class Real> __device__ inline Real lanes_if_below(Real a, Real b, Real below, Real otherwise) {
+    return a < b ? below : otherwise;
+}
+template <class Real> __device__ inline bool lanes_any_below(Real a, Real b) {
+    return a < b;
+}
+
 #define UNROLLED _Pragma("unroll")
 #define PAIR_FORMULA template <class Lanes> __device__ inline
 #include "math/pair_law.h"

@@ -4,6 +4,7 @@
 #include "math/tree_import.h"
 
 EACH_KERNEL(tree_pack, TreeBuild)
+EACH_KERNEL(tree_mark, TreeBuild)
 EACH_KERNEL(tree_sum, TreeBuild)
 EACH_KERNEL(tree_branches, TreeBuild)
 EACH_KERNEL(tree_bound, TreeImport)

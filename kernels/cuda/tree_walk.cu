@@ -3,6 +3,7 @@
 // cells and leaves that all those tests found.
 #include "cuda/pair_law.cuh"
 #include "cuda/stream.cuh"
+#include "cuda/two.cuh"
 #include "math/local_expansion.h"
 #include "math/tree.h"
 
@@ -32,28 +33,47 @@ __device__ inline int rough_log(double value) {
     return rough_log_f64(value);
 }
 
+template <class Real> __device__ inline Real size_between(Real own, Real mean, Real base, Real slope) {
+    return fmax(fmax(own, mean), fma(slope, own, base));
+}
+
 template <class Real> struct WarpLists {
     Point<Real> group[WARP];
     union {
         Moments<Real> cells[WARP];
         Point<Real> sources[WARP];
     };
-    int32_t far[2 * WARP]; // cells that wait until every lane can have one
-    uint32_t stack[STACK]; // a first child times 8, plus how many follow it
+    alignas(16)
+        Real sizes[2][WARP]; // of the sources; or the cells' base and slope, whose mean replaces their reach
+    int32_t far[2 * WARP];   // cells that wait until every lane can have one
+    uint32_t stack[STACK];   // a first child times 8, plus how many follow it
     int16_t strongest[STACK];
 };
 
-template <class Real, bool POTENTIAL> struct Walk {
+template <class Real, bool POTENTIAL, PairLaw LAW> struct Walk {
+    static constexpr bool SPLINE = LAW == SPLINE_BY_TYPE, BY_TYPE = LAW != ONE_PLUMMER,
+                          SPREADS = LAW == PLUMMER_BY_TYPE;
     const TreeProblem &problem;
     WarpLists<Real> &lists;
-    int first; // the group's first place
-    int lane = threadIdx.x % WARP, size = min(WARP, (int)problem.bodies.count - first), far_count = 0;
+    int size, place; // the second is this lane's, or the last
+    int lane = threadIdx.x % WARP, far_count = 0;
+    int first = __shfl_sync(ALL_LANES, place, 0), span = __shfl_sync(ALL_LANES, place, WARP - 1) - first;
     int far_term;
     unsigned cost = 0;
-    Real softening2 = tree_softening2(&problem), theta2 = problem.theta * problem.theta;
-    Point<Real> own = point_at(first + min(lane, size - 1));
-    Real low[3], high[3], diagonal2 = 0, radius, far2, pull[4] = {}, local[LOCAL_TERMS] = {};
+    Real size2 = BY_TYPE ? tree_own_size2(&problem, place) : problem.sizes2[0],
+         theta2 = problem.theta * problem.theta;
+    Real least2 = BY_TYPE ? -warp_most(-size2) : size2, most2 = BY_TYPE ? warp_most(size2) : size2;
+    Point<Real> own = point_at(place);
+    Real low[3], high[3], diagonal2 = 0, radius, far2, pull[4] = {}, local[LOCAL_TERMS] = {},
+                          spread[SPREAD_TERMS] = {};
 
+    __device__ bool is_member(int other) const {
+        return (unsigned)(other - first) <= span &&
+               (!problem.active || problem.active[other / WARP] >> other % WARP & 1);
+    }
+    __device__ Real size_of(Real mass) const {
+        return problem.sizes2[problem.softening.classes > 1 ? tree_class_of(&mass) : 0];
+    }
     __device__ Point<Real> point_at(int place) const {
         return static_cast<const Point<Real> *>(problem.packed)[place];
     }
@@ -87,15 +107,16 @@ template <class Real, bool POTENTIAL> struct Walk {
         for (int k = 0; k < size; ++k) {
             Point<Real> source = lists.group[k];
             Real d[3] = {source.x[0] - own.x[0], source.x[1] - own.x[1], source.x[2] - own.x[2]};
-            add_body_force(pull, d,
-                           k == lane || source.mass == 0 ? 0
-                                                         : lanes_inverse_root(softened_square(d, softening2)),
-                           source.mass, POTENTIAL);
+            if (k != lane && source.mass != 0)
+                add_body_force(pull, d, BY_TYPE ? fmax(size2, size_of(source.mass)) : size2, SPLINE,
+                               source.mass, POTENTIAL);
         }
     }
 
-    __device__ bool too_near(const Real *cell) const {
+    __device__ bool too_near(const Real *cell, TreeLink link) const {
         Real gaps[3], reach2 = cell[CELL_REACH] * cell[CELL_REACH];
+        if (BY_TYPE && link.low != link.high)
+            reach2 = fmax(reach2, (Real)tree_mixed_reach2(&problem, link, SPLINE));
         for (int c = 0; c < 3; ++c) gaps[c] = fmax(fmax(low[c] - cell[c], cell[c] - high[c]), Real(0));
         if (theta2 * dot_product(gaps, gaps) > reach2) return false;
         if (SPARSE_RATIO * SPARSE_RATIO * reach2 >= theta2 * diagonal2) return true;
@@ -113,11 +134,28 @@ template <class Real, bool POTENTIAL> struct Walk {
         Real clear = cell[CELL_REACH] + radius;
         int strongest = cell[CELL_MASS] > 0 && distance2 > clear * clear
                             ? tree_pull(rough_log(cell[CELL_MASS]), rough_log(cell[CELL_TRACE]),
-                                        rough_log(distance2 + softening2))
+                                        rough_log(distance2 + (SPLINE ? least2 / 8 : least2)))
                             : NO_PULL;
         for (int reach = 4; reach; reach /= 2)
             strongest = max(strongest, __shfl_xor_sync(ALL_LANES, strongest, reach));
         return strongest;
+    }
+
+    // What a cell's Plummer length is, squared, for the group's least and greatest.
+    __device__ Two<Real> felt_sizes(TreeLink link) const {
+        CellSize cell = tree_cell_size(&problem, link, false);
+        return {size_between<Real>(least2, cell.mean, cell.base, cell.slope),
+                size_between<Real>(most2, cell.mean, cell.base, cell.slope)};
+    }
+
+    __device__ bool may_expand(const Cell<Real> &cell, Real distance2) const {
+        if (SPLINE) {
+            Real clear = radius + cell.moments.values[CELL_REACH] / 2 +
+                         sqrt(fmax(most2, (Real)problem.sizes2[cell.link.high]));
+            return distance2 > clear * clear;
+        }
+        Two<Real> felt = SPREADS ? felt_sizes(cell.link) : Two<Real>{};
+        return !SPREADS || 8 * (felt.y - felt.x) <= theta2 * distance2;
     }
 
     // Takes the last so many off the list.
@@ -125,9 +163,15 @@ template <class Real, bool POTENTIAL> struct Walk {
         far_count -= count;
         cost += FAR_COST * count;
         if (lane < count) {
-            Moments<Real> cell = cell_at(lists.far[far_count + lane]).moments;
-            Real d[3];
+            const Cell<Real> &whole = cell_at(lists.far[far_count + lane]);
+            Moments<Real> cell = whole.moments;
+            Real d[3], softening2 = SPLINE ? 0 : size2;
             from_centre(cell.values, d);
+            if (SPREADS) {
+                Two<Real> felt = felt_sizes(whole.link);
+                softening2 = (felt.x + felt.y) / 2;
+                add_to_spread(spread, d, softening2, felt.y - felt.x, cell.values[CELL_MASS]);
+            }
             add_to_local(local, d, radius, softening2, cell.values, POTENTIAL);
         }
         __syncwarp();
@@ -139,12 +183,24 @@ template <class Real, bool POTENTIAL> struct Walk {
         for (Real &term : local) term = warp_sum(term);
         Real xi[3];
         from_centre(own.x, xi);
+        if (SPREADS && most2 > least2) {
+#pragma unroll
+            for (Real &term : spread) term = warp_sum(term);
+            add_spread_force(pull, spread, xi, (size2 - least2) / (most2 - least2) - Real(0.5));
+        }
         for (Real &part : xi) part = radius > 0 ? part / radius : 0;
         add_local_force(pull, local, xi, radius);
     }
 
-    __device__ void feel_cells(bool taken, const Moments<Real> &cell) {
+    __device__ void feel_cells(bool taken, Moments<Real> cell, TreeLink link) {
         unsigned lanes = __ballot_sync(ALL_LANES, taken);
+        if (BY_TYPE && taken) {
+            CellSize felt = tree_cell_size(&problem, link, SPLINE);
+            cell.values[CELL_REACH] = felt.mean;
+            if (SPREADS)
+                lists.sizes[0][place_among(lanes)] = felt.base,
+                lists.sizes[1][place_among(lanes)] = felt.slope;
+        }
         if (taken) lists.cells[place_among(lanes)] = cell;
         __syncwarp();
         cost += CELL_COST * __popc(lanes);
@@ -153,7 +209,11 @@ template <class Real, bool POTENTIAL> struct Walk {
             Moments<Real> source = lists.cells[k];
             Real d[3] = {source.values[0] - own.x[0], source.values[1] - own.x[1],
                          source.values[2] - own.x[2]};
-            add_cell_force(pull, d, softening2, source.values, POTENTIAL);
+            Real felt =
+                SPREADS ? size_between(size2, source.values[CELL_REACH], lists.sizes[0][k], lists.sizes[1][k])
+                : SPLINE ? fmax(size2, source.values[CELL_REACH])
+                         : size2;
+            add_cell_force(pull, d, felt, SPLINE, source.values, POTENTIAL);
         }
         __syncwarp();
     }
@@ -172,19 +232,20 @@ template <class Real, bool POTENTIAL> struct Walk {
             int holder = 0;
             for (int reach = WARP / 2; reach; reach /= 2)
                 holder += __shfl_sync(ALL_LANES, end, holder + reach - 1) <= done + lane ? reach : 0;
-            int place = __shfl_sync(ALL_LANES, start + count - end, holder) + done + lane;
+            int other = __shfl_sync(ALL_LANES, start + count - end, holder) + done + lane;
             Point<Real> source = {};
-            if (done + lane < total && (unsigned)(place - first) >= size) source = point_at(place);
+            if (done + lane < total && !is_member(other)) source = point_at(other);
             if (source.mass == 0) source.x[0] = 0x1p60F;
             lists.sources[lane] = source;
+            if (BY_TYPE) lists.sizes[0][lane] = size_of(source.mass);
             __syncwarp();
             for (int k = 0; k < min(WARP, total - done); k += 4)
 #pragma unroll
                 for (int j = k; j < k + 4; ++j) {
                     source = lists.sources[j];
                     Real d[3] = {source.x[0] - own.x[0], source.x[1] - own.x[1], source.x[2] - own.x[2]};
-                    add_body_force(pull, d, lanes_inverse_root(softened_square(d, softening2)), source.mass,
-                                   POTENTIAL);
+                    add_body_force(pull, d, BY_TYPE ? fmax(size2, lists.sizes[0][j]) : size2, SPLINE,
+                                   source.mass, POTENTIAL);
                 }
             __syncwarp();
         }
@@ -201,9 +262,10 @@ template <class Real, bool POTENTIAL> struct Walk {
         Real distance2 = dot_product(d, d), mass = cell.moments.values[CELL_MASS];
         int strongest =
             max(family >= 0 ? lists.strongest[family] : NO_PULL, family_pull(cell.moments.values, distance2));
-        bool pulls = mass > 0, opened = pulls && too_near(cell.moments.values),
+        bool pulls = mass > 0, opened = pulls && too_near(cell.moments.values, cell.link),
              far = pulls && !opened && distance2 > far2 &&
-                   tree_weakness(far_term, rough_log(mass), rough_log(distance2)) < strongest;
+                   tree_weakness(far_term, rough_log(mass), rough_log(distance2)) < strongest &&
+                   may_expand(cell, distance2);
         int children = cell.link.children;
         unsigned parents = __ballot_sync(ALL_LANES, opened && children), fars = __ballot_sync(ALL_LANES, far);
         depth = max(depth - FAMILIES, 0);
@@ -214,21 +276,23 @@ template <class Real, bool POTENTIAL> struct Walk {
         }
         if (far) lists.far[far_count + place_among(fars)] = index;
         far_count += __popc(fars);
-        feel_cells(pulls && !opened && !far, cell.moments);
+        feel_cells(pulls && !opened && !far, cell.moments, cell.link);
         feel_leaves(cell.link.first, opened && !children ? cell.link.count : 0);
         if (far_count >= WARP) expand_far_cells(WARP);
         return depth + __popc(parents);
     }
 };
 
-template <class Real, bool POTENTIAL>
+template <class Real, bool POTENTIAL, PairLaw LAW>
 static __global__ __launch_bounds__(WALK_WARPS *WARP, sizeof(Real) == 4 ? WALK_BLOCKS : 1) void walk(
     const __grid_constant__ TreeProblem problem) {
     __shared__ WarpLists<Real> all_lists[WALK_WARPS];
-    int64_t group = thread_index() / WARP, block = tree_block_at(&problem, group / BLOCK_GROUPS),
-            first = block * CURVE_BLOCK + group % BLOCK_GROUPS * WARP;
-    if (block < 0 || first >= problem.bodies.count) return;
-    Walk<Real, POTENTIAL> walk = {problem, all_lists[threadIdx.x / WARP], (int)first};
+    int64_t item = thread_index() / WARP, block = tree_block_at(&problem, item / BLOCK_GROUPS),
+            group = block * BLOCK_GROUPS + item % BLOCK_GROUPS;
+    int size = block < 0 ? 0 : tree_group_size(&problem, group);
+    if (!size) return;
+    Walk<Real, POTENTIAL, LAW> walk = {problem, all_lists[threadIdx.x / WARP], size,
+                                       (int)tree_member(&problem, group, min(threadIdx.x % WARP, size - 1))};
     walk.lists.stack[0] = problem.root * 8U;
     walk.lists.strongest[0] = NO_PULL;
     walk.bound_group();
@@ -243,15 +307,21 @@ static __global__ __launch_bounds__(WALK_WARPS *WARP, sizeof(Real) == 4 ? WALK_B
     }
     walk.feel_local();
     for (int c = 0; c < 3 + POTENTIAL; ++c) total[c] += walk.pull[c];
-    uint64_t fault =
-        walk.lane < walk.size ? tree_store(&problem, walk.first + walk.lane, total) : GRAVITY_NO_FAULT;
+    uint64_t fault = walk.lane < walk.size ? tree_store(&problem, walk.place, total) : GRAVITY_NO_FAULT;
     if (fault != GRAVITY_NO_FAULT) atomicMin(reinterpret_cast<unsigned long long *>(problem.fault), fault);
     if (walk.lane == 0) atomic_add(problem.costs + walk.first / CURVE_BLOCK, walk.cost);
 }
 
+template <class Real, bool POTENTIAL> static auto walk_for(PairLaw law) {
+    return law == ONE_PLUMMER       ? walk<Real, POTENTIAL, ONE_PLUMMER>
+           : law == PLUMMER_BY_TYPE ? walk<Real, POTENTIAL, PLUMMER_BY_TYPE>
+                                    : walk<Real, POTENTIAL, SPLINE_BY_TYPE>;
+}
+
 void tree_walk(Stream *stream, const TreeProblem *problem) {
-    auto kernel = problem->precision == F32
-                      ? (problem->with_potential ? walk<float, true> : walk<float, false>)
-                      : (problem->with_potential ? walk<double, true> : walk<double, false>);
-    launch(stream, kernel, problem->blocks * BLOCK_GROUPS / WALK_WARPS, WALK_WARPS * WARP, *problem);
+    auto choose = problem->precision == F32
+                      ? (problem->with_potential ? walk_for<float, true> : walk_for<float, false>)
+                      : (problem->with_potential ? walk_for<double, true> : walk_for<double, false>);
+    launch(stream, choose(pair_law_of(&problem->softening)), problem->blocks * BLOCK_GROUPS / WALK_WARPS,
+           WALK_WARPS * WARP, *problem);
 }

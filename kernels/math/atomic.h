@@ -13,6 +13,9 @@ SHARED_FORMULA int64_t atomic_add(int64_t *at, int64_t term) {
 SHARED_FORMULA int64_t atomic_raise(int64_t *at, int64_t value) {
     return atomicMax((long long *)at, (long long)value);
 }
+SHARED_FORMULA int64_t atomic_lower(int64_t *at, int64_t value) {
+    return atomicMin((long long *)at, (long long)value);
+}
 SHARED_FORMULA int32_t atomic_swap_if(int32_t *at, int32_t expected, int32_t value) {
     return atomicCAS(at, expected, value);
 }
@@ -30,6 +33,13 @@ SHARED_FORMULA int64_t atomic_add(int64_t *at, int64_t term) {
 SHARED_FORMULA int64_t atomic_raise(int64_t *at, int64_t value) {
     int64_t before = __atomic_load_n(at, __ATOMIC_RELAXED);
     while (before < value &&
+           !__atomic_compare_exchange_n(at, &before, value, 1, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+        continue;
+    return before;
+}
+SHARED_FORMULA int64_t atomic_lower(int64_t *at, int64_t value) {
+    int64_t before = __atomic_load_n(at, __ATOMIC_RELAXED);
+    while (before > value &&
            !__atomic_compare_exchange_n(at, &before, value, 1, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
         continue;
     return before;

@@ -3,18 +3,24 @@
 #include "api/bodies.h"
 #include "math/atomic.h"
 #include "math/digest.h"
-#include "math/rows.h"
+#include "math/gravity.h"
+#include "math/levels.h"
+#include "math/scalar_law.h"
+
+SHARED_FORMULA void raise_to(int64_t *most, int64_t value) {
+    if (value > *(volatile int64_t *)most) atomic_raise(most, value);
+}
 
 /* Raises `*best` to name this row, if its score is the highest so far. */
 SHARED_FORMULA void offer_row(int64_t *best, double score, int64_t row) {
     int64_t bid = (int64_t)(bits_of(fabs(score)) >> ROW_BITS << ROW_BITS) | row;
-    if (bid > *(volatile int64_t *)best) atomic_raise(best, bid);
+    raise_to(best, bid);
 }
 
 SHARED_FORMULA void body_advance(const BodiesAdvance *step, int64_t i) {
     const double *a = step->bodies.acceleration + 3 * i;
     double *x = step->bodies.position + 3 * i, *v = step->bodies.velocity + 3 * i;
-    if (isnan(a[0])) return;
+    if (step->kicks && isnan(a[0])) return;
     if (step->worst && step->bodies.mass[i] <= step->light) {
         double scale = fmax(v[0] * v[0] + v[1] * v[1] + v[2] * v[2], -step->bodies.potential[i]);
         if (scale > 0)
@@ -30,12 +36,50 @@ SHARED_FORMULA void body_advance(const BodiesAdvance *step, int64_t i) {
     }
 }
 
+/* GADGET's criterion (Springel 2005). Returns whether the body is active. */
+SHARED_FORMULA bool body_kick(const BodiesKick *work, int64_t i) {
+    const BodyColumns *bodies = &work->bodies;
+    if (!body_is_active(bodies, i)) return false;
+    const double *a = bodies->acceleration + 3 * i;
+    double *v = bodies->velocity + 3 * i, force = norm_of(a), ended = copysign(work->step_size[i], work->dt),
+           length = work->softening.lengths[softening_class(&work->softening, bodies->type, i)];
+    int level = level_for(work->dt, fmin(sqrt(2 * work->eta * length / force), bodies->due));
+    raise_to(work->tallies + KICK_DEEPEST, isnan(force) ? DEEPEST_LEVEL + 1 : level);
+    if (level > DEEPEST_LEVEL) raise_to(work->tallies + KICK_STALLED, row_number(bodies->rows, i) + 1);
+    if (isnan(force) || level > DEEPEST_LEVEL) return true;
+    double next = work->dt * power_of_two(-level);
+    for (int c = 0; c < 3; ++c) {
+        if (work->ends) v[c] += a[c] * (ended / 2);
+        if (work->begins) v[c] += a[c] * (next / 2);
+    }
+    work->step_size[i] = fabs(next);
+    return true;
+}
+
+SHARED_FORMULA void bodies_external_one(const BodiesExternal *work, int64_t i) {
+    const BodyColumns *bodies = &work->bodies;
+    if (!body_is_active(bodies, i)) return;
+    double *a = bodies->acceleration + 3 * i;
+    ExternalForce force = external_at(&work->external, bodies->position + 3 * i, NULL,
+                                      work->with_potential ? WITH_POTENTIAL : 0);
+    for (int c = 0; c < 3; ++c) a[c] += force.acceleration[c];
+    if (work->with_potential) bodies->potential[i] += force.potential;
+    uint64_t fault = gravity_fault(a, work->evaluation, row_number(bodies->rows, i));
+    if (fault != GRAVITY_NO_FAULT) atomic_lower((int64_t *)work->fault, (int64_t)fault);
+}
+
+/* The shadow is that of kick-drift-kick to second order (Yoshida 1993). */
 FORMULA void body_totals(const BodiesTotals *sum, int64_t i, double terms[TOTALS]) {
     const BodyColumns *bodies = &sum->bodies;
     const double *x = bodies->position + 3 * i, *v = bodies->velocity + 3 * i, m = bodies->mass[i];
     terms[TOTAL_KINETIC] = m * (v[0] * v[0] + v[1] * v[1] + v[2] * v[2]) / 2;
     terms[TOTAL_MASS] = m;
-    terms[TOTAL_POTENTIAL] = m * bodies->potential[i] / 2;
+    ExternalForce outer = {{0, 0, 0}, {0, 0, 0}, 0, 0};
+    if (m > 0) outer = external_at(&sum->external, x, v, WITH_POTENTIAL | WITH_JERK);
+    terms[TOTAL_POTENTIAL] = m * (bodies->potential[i] - outer.potential) / 2;
+    terms[TOTAL_EXTERNAL] = m * outer.potential;
+    terms[TOTAL_VIRIAL] = m * inner_product(x, outer.acceleration);
+    terms[TOTAL_SHADOW] = -m * (inner_product(v, outer.jerk) / 12 + square_of(outer.acceleration) / 24);
     terms[TOTAL_INNER] = 0;
     uint64_t checksum = bits_of(m);
     for (int c = 0; c < 3; ++c) {
@@ -47,6 +91,39 @@ FORMULA void body_totals(const BodiesTotals *sum, int64_t i, double terms[TOTALS
         terms[TOTAL_ANGULAR + c] = m * (x[next] * v[last] - x[last] * v[next]);
     }
     terms[TOTAL_CHECKSUM] = (double)(checksum >> 32 | UINT64_C(1) << 31);
+}
+
+FORMULA void add_to_sphere(const BodiesSphere *work, int64_t i, int64_t values[SPHERE_VALUES]) {
+    const BodyColumns *bodies = &work->bodies;
+    double weight = bodies->mass[i] * work->weight, d[3], w[3];
+    if (!(weight > 0)) return;
+    for (int c = 0; c < 3; ++c) {
+        d[c] = bodies->position[3 * i + c] - work->centre[c];
+        w[c] = bodies->velocity[3 * i + c] - work->drift[c];
+    }
+    if (work->binds) {
+        double outer = external_at(&work->external, bodies->position + 3 * i, NULL, WITH_POTENTIAL).potential;
+        if (square_of(w) / 2 + (bodies->potential[i] - outer) < 0) values[SPHERE_MASS] += (int64_t)weight;
+        return;
+    }
+    values[SPHERE_FARTHEST] = larger(values[SPHERE_FARTHEST], (int64_t)bits_of(square_of(d)));
+    values[SPHERE_FASTEST] = larger(values[SPHERE_FASTEST], (int64_t)bits_of(square_of(w)));
+    if (!(square_of(d) < work->radius * work->radius)) return;
+    double per_radius = 1 / work->radius, per_speed = 1 / work->speed;
+    values[SPHERE_COUNT] += 1;
+    values[SPHERE_MASS] += (int64_t)weight;
+    for (int c = 0; c < 3; ++c) {
+        values[SPHERE_OFFSET + c] += (int64_t)(weight * (d[c] *= per_radius));
+        values[SPHERE_VELOCITY + c] += (int64_t)(weight * (w[c] * per_speed));
+    }
+    values[SPHERE_SQUARE] += (int64_t)(weight * square_of(d));
+}
+
+SHARED_FORMULA void merge_sphere_value(const BodiesSphere *work, int k, int64_t value) {
+    if (k >= SPHERE_FARTHEST)
+        raise_to(work->values + k, value);
+    else if (value)
+        atomic_add(work->values + k, value);
 }
 
 /* The body's place in `bins`, or −1. */
@@ -86,9 +163,10 @@ SHARED_FORMULA void body_bid(const BodiesRounding *work, int64_t i) {
 }
 
 /* Over the bodies `first`, `first` + `apart`, and so on. */
-FORMULA void probe_sums(const BodiesRounding *work, int64_t probe, int64_t first, int64_t apart,
-                        double sums[PROBE_SUMS]) {
-    const double *place = work->probes + 3 * probe, softening2 = work->softening * work->softening;
+SHARED_FORMULA void probe_sums(const BodiesRounding *work, int64_t probe, int64_t first, int64_t apart,
+                               double sums[PROBE_SUMS]) {
+    const double *place = work->probes + 3 * probe;
+    bool spline = work->softening.kernel == KERNEL_SPLINE;
     for (int64_t j = first; j < work->bodies.count; j += apart) {
         const double *source = work->bodies.position + 3 * j, mass = work->bodies.mass[j];
         double d[3], r2 = 0;
@@ -97,15 +175,15 @@ FORMULA void probe_sums(const BodiesRounding *work, int64_t probe, int64_t first
             r2 += d[c] * d[c];
         }
         if (!(mass > 0 && r2 > 0)) continue;
-        double strength = mass / (r2 + softening2) / sqrt(r2 + softening2), rounded[3], rounded2 = softening2;
-        for (int c = 0; c < 3; ++c) sums[PROBE_FORCE + c] += strength * d[c];
+        int which =
+            (int)larger(work->classes[probe], softening_class(&work->softening, work->bodies.type, j));
+        double size2 = softening_size2(&work->softening, which, 0), force[4] = {0}, felt[4] = {0};
+        add_body_force(force, d, size2, spline, mass, false);
+        for (int c = 0; c < 3; ++c) sums[PROBE_FORCE + c] += force[c];
         if (!work->bits) continue;
-        for (int c = 0; c < 3; ++c) {
-            rounded[c] = rounded_offset(work, source, c) - rounded_offset(work, place, c);
-            rounded2 += rounded[c] * rounded[c];
-        }
-        double felt = rounded2 > 0 ? mass / rounded2 / sqrt(rounded2) : 0;
-        for (int c = 0; c < 3; ++c) sums[PROBE_ERROR + c] += felt * rounded[c] - strength * d[c];
-        sums[PROBE_SIZES] += strength * sqrt(r2);
+        for (int c = 0; c < 3; ++c) d[c] = rounded_offset(work, source, c) - rounded_offset(work, place, c);
+        if (square_of(d) > 0) add_body_force(felt, d, size2, spline, mass, false);
+        for (int c = 0; c < 3; ++c) sums[PROBE_ERROR + c] += felt[c] - force[c];
+        sums[PROBE_SIZES] += norm_of(force);
     }
 }

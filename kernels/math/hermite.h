@@ -3,6 +3,8 @@
 #pragma once
 #include "api/hermite.h"
 #include "math/atomic.h"
+#include "math/law.h"
+#include "math/levels.h"
 #include "math/real.h"
 
 FORMULA int64_t hermite_stride(int64_t sources) {
@@ -17,29 +19,28 @@ FORMULA int64_t hermite_segments(int64_t sources) {
     return divide_up(hermite_stride(sources), hermite_segment(sources));
 }
 
-FORMULA int64_t level_ticks(int level) {
-    return INT64_C(1) << (HERMITE_FLOOR - level);
+FORMULA bool hermite_moves(const HermiteStep *step) {
+    return step->tick && !step->renews;
 }
-FORMULA bool level_is_due(int level, int64_t tick) {
-    return !tick || !(tick & (level_ticks(level) - 1));
-}
-
-FORMULA double hermite_softening2(const HermiteStep *step) {
-    double softening = step->softening * power_of_two(step->length_shift);
-    return softening * softening;
+FORMULA bool hermite_is_active(const HermiteStep *step, int level) {
+    return step->renews ? level == NO_LEVEL
+           : step->tick ? level < NO_LEVEL && level_is_due(level, step->tick)
+                        : level < DORMANT;
 }
 
 FORMULA double time_since(const HermiteStep *step, int64_t i) {
-    return step->tick ? (double)(step->tick - step->states[i].tick) * power_of_two(-HERMITE_FLOOR) * step->dt
+    return step->tick ? (double)(step->tick - step->states[i].tick) * power_of_two(-DEEPEST_LEVEL) * step->dt
                       : 0;
 }
 
-FORMULA void pack_body(const HermiteStep *step, const double values[PACKED_LOW], void *to, int64_t first,
-                       int64_t apart) {
+FORMULA void pack_body(const HermiteStep *step, const double values[PACKED_LOW], double size2, void *to,
+                       int64_t first, int64_t apart) {
     for (int row = 0; row < PACKED_LOW; ++row)
         set_real(step->precision, to, first + row * apart, values[row]);
     for (int c = 0; c < 3 && step->precision == F32; ++c)
         ((float *)to)[first + (PACKED_LOW + c) * apart] = (float)(values[c] - (float)values[c]);
+    if (pair_law_of(&step->softening) != ONE_PLUMMER)
+        set_real(step->precision, to, first + PACKED_SIZE * apart, size2);
 }
 
 /* Where a body is at the step's time, and how fast it moves. */
@@ -60,24 +61,31 @@ SHARED_FORMULA void hermite_predict_one(const HermiteStep *step, int64_t i) {
             place = -1;
     double values[PACKED_LOW] = {0x1p40, 0, 0, 0, 0, 0, 0};
     if (i >= step->bodies.count) {
-        if (beyond < stride && step->packed) pack_body(step, values, step->packed, beyond, stride);
+        if (beyond < stride && step->packed) pack_body(step, values, 0, step->packed, beyond, stride);
         return;
     }
     HermiteBody state = step->states[i];
-    if (state.rank == step->rank && level_is_due(state.level, step->tick)) {
+    if (i == 0) step->tally->watched = 0;
+    if (state.rank == step->rank && hermite_is_active(step, state.level)) {
         place = atomic_add32(&step->tally->listed, 1);
-        HermiteForce empty = {{-0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0}, -0.0, i};
+        HermiteForce empty = {{-0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0}, -0.0, i, 0, 0, 0};
         step->forces[step->own.first + place] = empty;
     }
     if (!step->packed || (state.source < 0 && place < 0)) return;
+    if (state.level == DORMANT) {
+        pack_body(step, values, 0, step->packed, state.source, stride);
+        return;
+    }
+    double size2 = softening_size2(&step->softening, softening_class(&step->softening, step->bodies.type, i),
+                                   step->length_shift);
     hermite_predicted(step, i, values + PACKED_POSITION, values + PACKED_VELOCITY);
     for (int c = 0; c < 3; ++c) {
         values[PACKED_POSITION + c] *= power_of_two(step->length_shift);
         values[PACKED_VELOCITY + c] *= power_of_two(step->speed_shift);
     }
     values[PACKED_MASS] = step->bodies.mass[i] * power_of_two(step->mass_shift);
-    if (state.source >= 0) pack_body(step, values, step->packed, state.source, stride);
-    if (place >= 0) pack_body(step, values, step->targets, place * PACKED_ROWS, 1);
+    if (state.source >= 0) pack_body(step, values, size2, step->packed, state.source, stride);
+    if (place >= 0) pack_body(step, values, size2, step->targets, place * PACKED_ROWS, 1);
 }
 
 /* These take the direct sum's packed units to real ones. */
@@ -93,16 +101,20 @@ FORMULA void hermite_add_noise(const HermiteStep *step, HermiteForce *force, dou
                           2 * step->length_shift - step->mass_shift + (step->precision == F32 ? -17 : -44));
 }
 
-FORMULA double norm_of(const double v[3]) {
-    return sqrt(v[0] * v[0] + v[1] * v[1] + v[2] * v[2]);
-}
-
-/* The least level whose step is at most `wanted`; one past the floor if there is none. NaN, from 0 / 0, is no
- * limit. */
-FORMULA int level_for(double dt, double wanted) {
-    int level = 0;
-    for (; level <= HERMITE_FLOOR && dt > wanted; dt /= 2) ++level;
-    return level;
+FORMULA void hermite_external_one(const HermiteExternal *work, int64_t k) {
+    HermiteForce *force = &work->step.forces[work->step.own.first + k];
+    double x[3], v[3];
+    hermite_predicted(&work->step, force->body, x, v);
+    ExternalForce outer = external_at(&work->external, x, v, WITH_POTENTIAL | WITH_JERK);
+    for (int c = 0; c < 3; ++c) {
+        force->sums[SUM_ACCELERATION + c] += outer.acceleration[c];
+        force->sums[SUM_JERK + c] += outer.jerk[c];
+    }
+    force->outer_potential = outer.potential;
+    force->outer_tide = outer.tide;
+    force->outer_force =
+        norm_of(outer.acceleration) + (outer.tide > 0 ? norm_of(outer.jerk) / sqrt(outer.tide) : 0);
+    force->noise += 0x1p-44 * force->outer_force;
 }
 
 /* Aarseth's criterion, from the derivatives at the end of the cubic that joins both ends of a step. */
@@ -113,14 +125,16 @@ FORMULA double aarseth_step(double eta, double h, double noise, const double *a0
         crackle[c] = 12 * (a0[c] - a1[c]) + 6 * h * (j0[c] + j1[c]);
         snap[c] = 6 * (a0[c] - a1[c]) + h * (2 * j0[c] + 4 * j1[c]);
     }
-    double a = norm_of(a1) + noise / eta, j = h * norm_of(j1), s = norm_of(snap);
-    return h * sqrt(eta * (a * s + j * j) / (j * norm_of(crackle) + s * s));
+    double a = norm_of(a1) + noise / eta, j = fabs(h) * norm_of(j1), s = norm_of(snap);
+    return fabs(h) * sqrt(eta * (a * s + j * j) / (j * norm_of(crackle) + s * s));
 }
 
 /* With no higher derivatives yet, a part of the time to fall or to pass. The sums measure the separate
  * forces, so this is sound where they cancel. */
-FORMULA double first_step(double eta, double potential, double tide, const double jerk[3]) {
-    return sqrt(eta) / 8 * fmin(1 / sqrt(tide), sqrt(potential) * sqrt(tide) / norm_of(jerk));
+FORMULA double first_step(double eta, const HermiteForce *force) {
+    double tide = force->sums[SUM_TIDE],
+           size = sqrt(force->sums[SUM_POTENTIAL]) * sqrt(tide) + force->outer_force;
+    return sqrt(eta) / 8 * fmin(1 / sqrt(tide + force->outer_tide), size / norm_of(force->sums + SUM_JERK));
 }
 
 FORMULA void correct_state(const HermiteStep *step, int64_t i, double h, const double a1[3],
@@ -135,6 +149,21 @@ FORMULA void correct_state(const HermiteStep *step, int64_t i, double h, const d
     }
 }
 
+SHARED_FORMULA void hermite_set_level(const HermiteStep *step, HermiteBody *state, int level) {
+    if (level == state->level) return;
+    int32_t *counts = step->tally->counts + (int64_t)state->rank * HERMITE_LEVELS;
+    atomic_add32(counts + state->level, -1);
+    atomic_add32(counts + level, 1);
+    state->level = (int16_t)level;
+}
+
+/* A single body is looked at on every fourth of its steps. */
+FORMULA bool is_watched(const HermiteStep *step, const HermiteForce *force, const HermiteBody *state) {
+    if (step->renews) return false;
+    return state->is_group || (force->sums[SUM_TIDE] > step->close_tide && state->source >= 0 &&
+                               level_is_due((int)larger(state->level - 2, 0), step->tick));
+}
+
 SHARED_FORMULA void hermite_correct_one(const HermiteStep *step, int64_t k) {
     const HermiteForce force = step->forces[k];
     const double *a = force.sums + SUM_ACCELERATION, *j = force.sums + SUM_JERK;
@@ -143,20 +172,19 @@ SHARED_FORMULA void hermite_correct_one(const HermiteStep *step, int64_t k) {
     int level = state->level;
     double h = time_since(step, i);
     bool finite = isfinite(a[0] + a[1] + a[2] + j[0] + j[1] + j[2]);
-    if (finite && step->tick) {
+    if (finite && hermite_moves(step)) {
         int wanted =
             level_for(step->dt, aarseth_step(step->eta, h, force.noise, step->bodies.acceleration + 3 * i,
                                              step->jerk + 3 * i, a, j));
         level = wanted >= level ? wanted : level - level_is_due(level - 1, step->tick);
         correct_state(step, i, h, a, j);
     } else if (finite) {
-        step->bodies.potential[i] = 0 - force.sums[SUM_POTENTIAL];
+        step->bodies.potential[i] = force.outer_potential - force.sums[SUM_POTENTIAL];
         if (level == NO_LEVEL)
-            level = level_for(step->dt,
-                              first_step(step->eta, force.sums[SUM_POTENTIAL], force.sums[SUM_TIDE], j));
+            level = (int)larger(level_for(step->dt, first_step(step->eta, &force)), level_due_at(step->tick));
     }
     if (k == 0) step->tally->listed = 0;
-    if (!finite || level > HERMITE_FLOOR) {
+    if (!finite || level > DEEPEST_LEVEL) {
         atomic_raise(&step->tally->fault, 2 * (step->bodies.count - i) + !finite);
         return;
     }
@@ -164,9 +192,7 @@ SHARED_FORMULA void hermite_correct_one(const HermiteStep *step, int64_t k) {
         step->bodies.acceleration[3 * i + c] = a[c];
         step->jerk[3 * i + c] = j[c];
     }
-    int32_t *counts = step->tally->counts + (int64_t)state->rank * HERMITE_LEVELS;
-    if (level != state->level && state->level != NO_LEVEL) atomic_add32(counts + state->level, -1);
-    if (level != state->level) atomic_add32(counts + level, 1);
-    state->level = level;
+    hermite_set_level(step, state, (int)larger(level, state->least_level));
     state->tick = step->tick % level_ticks(0);
+    if (is_watched(step, &force, state)) step->watched[atomic_add32(&step->tally->watched, 1)] = (int32_t)i;
 }

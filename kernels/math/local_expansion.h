@@ -69,6 +69,28 @@ PAIR_FORMULA void add_to_local(Lanes local[LOCAL_TERMS], const Lanes d[3], Lanes
 }
 #undef ADD_PRODUCT
 
+/* Where a group's bodies feel a cell with different Plummer lengths, its expansion takes the middle one.
+ * These are what the force, the potential and the mean tide change by, from the least square of a length to
+ * the greatest, which are `span` apart. */
+enum { SPREAD_POTENTIAL = 3, SPREAD_TIDE, SPREAD_TERMS };
+
+PAIR_FORMULA void add_to_spread(Lanes spread[SPREAD_TERMS], const Lanes d[3], Lanes softening2, Lanes span,
+                                Lanes mass) {
+    Lanes y = lanes_inverse_root(softened_square(d, softening2)), near = mass * y * (span * y * y),
+          strength = near * y * y;
+    for (int c = 0; c < 3; ++c) spread[c] = lanes_fma(strength, d[c], spread[c]);
+    spread[SPREAD_POTENTIAL] += near;
+    spread[SPREAD_TIDE] += strength;
+}
+
+/* For a body at `offset` from the centre, whose `share` of the span runs from −½ to ½. */
+PAIR_FORMULA void add_spread_force(Lanes force[4], const Lanes spread[SPREAD_TERMS], const Lanes offset[3],
+                                   Lanes share) {
+    for (int c = 0; c < 3; ++c)
+        force[c] -= share * lanes_fma(spread[SPREAD_TIDE], offset[c], LANES_OF(1.5) * spread[c]);
+    force[3] -= share * (spread[SPREAD_POTENTIAL] / 2 + LANES_OF(1.5) * dot_product(spread, offset));
+}
+
 /* For the term that has the powers a, b and c of axis x and the two after it. */
 PAIR_FORMULA void add_local_term(Lanes sums[4], Lanes powers[3][5], Lanes factor, int x, int a, int b,
                                  int c) {

@@ -24,7 +24,7 @@ FORMULA void rows_pick_one(const RowsPick *work, int64_t item) {
     int64_t k = work->listed ? count_below(work->wanted, work->wanted_count - 1, work->listed[item]) : item,
             i = work->listed ? item : work->wanted[k] - work->held.first;
     if (work->listed ? work->wanted[k] != work->listed[i] : i < 0 || i >= work->held.count) return;
-    for (int c = 0; c < 3; ++c) work->picked[3 * k + c] = work->vectors[3 * i + c];
+    memcpy(work->picked + work->width * k, work->vectors + work->width * i, work->width * sizeof(double));
 }
 
 FORMULA void rows_copy_one(const RowsCopy *work, int64_t k) {

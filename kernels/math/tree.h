@@ -2,6 +2,7 @@
 #pragma once
 #include "api/tree.h"
 #include "math/gravity.h"
+#include "math/law.h"
 #include "math/real.h"
 
 FORMULA int64_t tree_cell_bytes(Precision precision) {
@@ -30,9 +31,86 @@ FORMULA void tree_copy(void *to, const void *from, int64_t bytes) {
     for (int64_t k = 0; k < bytes / 16; ++k) ((TreeChunk *)to)[k] = ((const TreeChunk *)from)[k];
 }
 
-FORMULA double tree_softening2(const TreeProblem *tree) {
-    double softening = tree->softening * power_of_two(tree->frame.shift);
-    return softening * softening;
+/* The nearest mass that ends in these bits. In f32 that changes it by up to 5e-7. */
+FORMULA void tree_set_mass(const TreeProblem *tree, int64_t place, double mass, int which) {
+    char *at = tree_body(tree, place) + 3 * real_bytes(tree->precision);
+    uint64_t bits = 0;
+    set_real(tree->precision, at, 0, mass);
+    if (tree->softening.classes < 2 || !(real_at(tree->precision, at, 0) > 0x1p-120)) return;
+    if (tree->precision == F32)
+        memcpy(&bits, at, 4);
+    else
+        memcpy(&bits, at, 8);
+    bits = (bits - which + SOFTENING_CLASSES / 2) / SOFTENING_CLASSES * SOFTENING_CLASSES + which;
+    if (tree->precision == F32)
+        memcpy(at, &bits, 4);
+    else
+        memcpy(at, &bits, 8);
+}
+FORMULA int tree_class_of(const void *mass) {
+    return *(const unsigned char *)mass % SOFTENING_CLASSES;
+}
+
+FORMULA double tree_own_size2(const TreeProblem *tree, int64_t place) {
+    return tree->sizes2[tree->softening.classes > 1
+                            ? softening_class(&tree->softening, tree->bodies.type, tree->list.order[place])
+                            : 0];
+}
+
+FORMULA double link_share(TreeLink link) {
+    return (int)link.share * (1.0 / ((1 << SHARE_BITS) - 1));
+}
+
+/* A body of size² s feels a cell of several Plummer lengths with the mean of what its pairs would take, which
+ * for two classes is the greatest of s, `mean`, and base + slope × s. The spline takes the cell's greatest.
+ */
+typedef struct {
+    double mean, base, slope;
+} CellSize;
+
+FORMULA CellSize tree_cell_size(const TreeProblem *tree, TreeLink link, bool spline) {
+    double low = tree->sizes2[link.low], high = tree->sizes2[link.high],
+           share = spline ? 1 : link_share(link);
+    CellSize size = {low + share * (high - low), share * high, 1 - share};
+    return size;
+}
+
+/* A cell of several classes is opened as if it reached at least so far, squared: while it is within the
+ * spline, or while its Plummer lengths differ by much of its distance. */
+FORMULA double tree_mixed_reach2(const TreeProblem *tree, TreeLink link, bool spline) {
+    if (link.low == link.high) return 0;
+    return spline ? 1.25 * tree->theta * tree->theta * tree->sizes2[link.high]
+                  : 4 * (tree->sizes2[link.high] - tree->sizes2[link.low]);
+}
+
+FORMULA int count_bits(uint32_t word) {
+#ifdef __CUDA_ARCH__
+    return __popc(word);
+#else
+    return __builtin_popcount(word);
+#endif
+}
+
+/* How many bodies a group has, and the place of its k-th. */
+FORMULA int tree_group_size(const TreeProblem *tree, int64_t group) {
+    int64_t left = tree->bodies.count - group * TREE_GROUP;
+    if (tree->active) {
+        left = -(group % BLOCK_GROUPS * TREE_GROUP);
+        for (int w = 0; w < BLOCK_GROUPS; ++w)
+            left += count_bits(tree->active[group / BLOCK_GROUPS * BLOCK_GROUPS + w]);
+    }
+    return (int)larger(smaller(left, TREE_GROUP), 0);
+}
+
+FORMULA int64_t tree_member(const TreeProblem *tree, int64_t group, int k) {
+    if (!tree->active) return group * TREE_GROUP + k;
+    int64_t word = group / BLOCK_GROUPS * BLOCK_GROUPS;
+    int bit = 0;
+    for (k += (int)(group - word) * TREE_GROUP; k >= count_bits(tree->active[word]); ++word)
+        k -= count_bits(tree->active[word]);
+    for (int reach = TREE_GROUP / 2; reach; reach /= 2)
+        if (count_bits(tree->active[word] << (TREE_GROUP - bit - reach)) <= k) bit += reach;
+    return word * TREE_GROUP + bit;
 }
 
 /* A group takes a cell whole if the cell's reach is below theta times its distance from the group's box. That

@@ -2,23 +2,39 @@
  * nothing that is summed depends on their numbers. */
 #pragma once
 #include "math/curve.h"
+#include "math/levels.h"
 #include "math/tree.h"
 
 FORMULA void tree_pack_one(const TreeBuild *work, int64_t place) {
     const TreeProblem *tree = &work->tree;
     double body[4] = {NAN, NAN, NAN, 1};
+    int which = 0;
     if (place < tree->bodies.count) {
         int64_t i = tree->list.order[place];
         for (int c = 0; c < 3; ++c)
             body[c] = curve_coordinate(&tree->frame, tree->bodies.position + 3 * i, c);
         body[3] = tree->bodies.mass[i] * power_of_two(tree->mass_shift);
-    } else {
+        which = softening_class(&tree->softening, tree->bodies.type, i);
+    } else if (!work->kept) {
         int32_t before = work->ghosts[0] >= 0, after = work->ghosts[1] >= 0;
-        TreeLink root = {-before, before + (int32_t)place + after, 0, 0, 0};
+        TreeLink root = {-before, before + (int32_t)place + after, 0, 0, 0, 0, 0, 0};
         *tree_link(tree, 0) = root;
         for (int level = 0; level < TREE_DEPTH + 2; ++level) work->level_cells[level] = level == 0;
     }
-    for (int c = 0; c < 4; ++c) set_real(tree->precision, tree->packed, 4 * place + c, body[c]);
+    for (int c = 0; c < 3; ++c) set_real(tree->precision, tree->packed, 4 * place + c, body[c]);
+    tree_set_mass(tree, place, body[3], which);
+}
+
+FORMULA void tree_mark_one(const TreeBuild *work, int64_t word) {
+    const TreeProblem *tree = &work->tree;
+    uint32_t bits = 0;
+    for (int k = 0; k < TREE_GROUP; ++k) {
+        int64_t place = word * TREE_GROUP + k;
+        bits |=
+            (uint32_t)(place < tree->bodies.count && body_is_active(&tree->bodies, tree->list.order[place]))
+            << k;
+    }
+    tree->active[word] = bits;
 }
 
 /* Ghosts have the places −1 and `count`. */
@@ -74,9 +90,34 @@ SHARED_FORMULA void tree_split_one(const TreeBuild *work, Slice level, int64_t c
     link.children = children;
     *tree_link(&work->tree, cell) = link;
     for (int digit = 0; digit < 8; ++digit) {
-        TreeLink child = {bounds[digit], bounds[digit + 1] - bounds[digit], 0, 0, 0};
+        TreeLink child = {bounds[digit], bounds[digit + 1] - bounds[digit], 0, 0, 0, 0, 0, 0};
         if (child.count && first < work->capacity) *tree_link(&work->tree, first++) = child;
     }
+}
+
+FORMULA void tree_sum_classes(const TreeProblem *tree, TreeLink *link, const char *first, const char *end,
+                              int64_t width, double inverse) {
+    int low = SOFTENING_CLASSES - 1, high = 0;
+    double mean = 0;
+    for (const char *part = first; part < end; part += width) {
+        double share = real_at(tree->precision, part, CELL_MASS) * inverse;
+        if (!(share > 0)) continue;
+        TreeLink below = *link;
+        if (link->children)
+            below = *((const TreeLink *)(part + width) - 1);
+        else
+            below.low = below.high = tree_class_of(part + CELL_MASS * real_bytes(tree->precision));
+        low = (int)smaller(low, below.low);
+        high = (int)larger(high, below.high);
+        mean += share * tree_cell_size(tree, below, false).mean;
+    }
+    link->low = smaller(low, high);
+    link->high = high;
+    double span = tree->sizes2[high] - tree->sizes2[link->low];
+    link->share =
+        span > 0
+            ? (int)(fmin(fmax((mean - tree->sizes2[low]) / span, 0.0), 1.0) * ((1 << SHARE_BITS) - 1) + 0.5)
+            : 0;
 }
 
 /* A cell's parts are its children or, in a leaf, its bodies, which are cells with no extent. */
@@ -94,6 +135,10 @@ FORMULA void tree_sum_cell(const TreeProblem *tree, int64_t cell) {
     }
     double inverse = sums[CELL_MASS] > 0 ? 1 / sums[CELL_MASS] : 0;
     for (int c = 0; c < 3; ++c) sums[c] *= inverse;
+    if (tree->softening.classes > 1) {
+        tree_sum_classes(tree, &link, first, end, width, inverse);
+        *tree_link(tree, cell) = link;
+    }
     for (const char *part = first; part < end; part += width) {
         double share = real_at(precision, part, CELL_MASS) * inverse, d[3];
         if (!(share > 0)) continue;

@@ -11,13 +11,13 @@ FORMULA Slice box_children(const TreeImport *work, int level, int64_t box) {
 FORMULA void tree_bound_one(const TreeImport *work, int64_t k) {
     const TreeProblem *tree = &work->tree;
     TreeBox box = {{INFINITY, INFINITY, INFINITY}, {-INFINITY, -INFINITY, -INFINITY}, 0};
-    Slice parts = {k * TREE_GROUP, smaller(TREE_GROUP, tree->bodies.count - k * TREE_GROUP)};
+    Slice parts = {0, work->level ? 0 : tree_group_size(tree, k)};
     if (work->level) parts = box_children(work, work->level, k);
     const TreeBox *below = work->boxes + work->level_first[work->level ? work->level - 1 : 0];
     for (int64_t part = parts.first; part < parts.first + parts.count; ++part)
-        for (int c = 0; c < 3; ++c) {
+        for (int64_t c = 0, place = work->level ? 0 : tree_member(tree, k, (int)part); c < 3; ++c) {
             double low = work->level ? below[part].low[c]
-                                     : real_at(tree->precision, tree->packed, 4 * part + c),
+                                     : real_at(tree->precision, tree->packed, 4 * place + c),
                    high = work->level ? below[part].high[c] : low;
             box.low[c] = low < box.low[c] ? low : box.low[c];
             box.high[c] = high > box.high[c] ? high : box.high[c];
@@ -31,12 +31,14 @@ typedef struct {
     double centre[3], radius2;
 } Opening;
 
-FORMULA Opening tree_opening(const TreeProblem *tree, const void *cell) {
+FORMULA Opening tree_opening(const TreeProblem *tree, const void *cell, TreeLink link) {
     Opening sphere;
     for (int c = 0; c < 3; ++c) sphere.centre[c] = real_at(tree->precision, cell, c);
     double reach = real_at(tree->precision, cell, CELL_REACH),
            least = tree->precision == F32 ? 0x1p-120 : 0x1p-1000, theta2 = tree->theta * tree->theta;
-    sphere.radius2 = theta2 > least ? (reach * reach * 1.0001 + least) / theta2 : INFINITY;
+    double reach2 =
+        fmax(reach * reach, tree_mixed_reach2(tree, link, tree->softening.kernel == KERNEL_SPLINE));
+    sphere.radius2 = theta2 > least ? (reach2 * 1.0001 + least) / theta2 : INFINITY;
     return sphere;
 }
 
@@ -47,7 +49,7 @@ FORMULA bool box_is_clear(const TreeBox *box, const Opening *sphere) {
                gap = x - (inside > box->high[c] ? box->high[c] : inside);
         gap2 += gap * gap;
     }
-    return gap2 > sphere->radius2;
+    return gap2 > sphere->radius2 || box->low[0] > box->high[0];
 }
 
 FORMULA double box_diagonal2(const TreeBox *box) {
@@ -60,8 +62,8 @@ FORMULA double box_diagonal2(const TreeBox *box) {
 FORMULA bool group_opens(const TreeImport *work, int64_t group, const Opening *sphere) {
     const TreeProblem *tree = &work->tree;
     if (!(SPARSE_RATIO * SPARSE_RATIO * sphere->radius2 < box_diagonal2(work->boxes + group))) return true;
-    for (int64_t place = group * TREE_GROUP; place < smaller((group + 1) * TREE_GROUP, tree->bodies.count);
-         ++place) {
+    for (int k = 0, size = tree_group_size(tree, group); k < size; ++k) {
+        int64_t place = tree_member(tree, group, k);
         TreeBox point = {{0}, {0}, 0};
         for (int c = 0; c < 3; ++c)
             point.low[c] = point.high[c] = real_at(tree->precision, tree->packed, 4 * place + c);
@@ -124,15 +126,17 @@ FORMULA int32_t link_items(TreeLink link) {
 SHARED_FORMULA void tree_want_one(const TreeImport *work, int64_t k) {
     const TreeProblem *tree = &work->tree;
     const char *cell = tree_cell(tree, work->first + k);
-    TreeLink *link = tree_link(tree, work->first + k), absent = {(int32_t)tree->bodies.count, 1, 0, 0, 0};
+    TreeLink *link = tree_link(tree, work->first + k);
     if (!link->holder) return;
-    Opening sphere = tree_opening(tree, cell);
+    Opening sphere = tree_opening(tree, cell, *link);
     if (real_at(tree->precision, cell, CELL_MASS) > 0 && tree_is_opened(work, &sphere)) {
         TreePeer *peer = work->peers + link->holder - 1;
         atomic_add32(&peer->counts[ITEM_REQUEST], 1);
         atomic_add32(&peer->counts[link_kind(*link)], link_items(*link));
     } else {
-        *link = absent;
+        link->first = (int32_t)tree->bodies.count;
+        link->count = 1;
+        link->children = link->holder = 0;
     }
 }
 

@@ -55,7 +55,7 @@ def gravity(position: Array, mass: Array, *, comm: Any = None, **parameters: Any
     """
     given = {name: value for name, value in parameters.items() if value is not None}
     law = direct_defaults() | given
-    if len(law) == len(direct_defaults()) and law["method"] == "direct":
+    if len(law) == len(direct_defaults()) and law["method"] == "direct" and np.ndim(law["softening"]) == 0:
         # A job finds the same fault, and says more about it.
         with contextlib.suppress(ValueError, TypeError, OverflowError):
             return direct_sum(position, mass, law, comm)

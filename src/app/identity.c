@@ -34,11 +34,11 @@ static Status add_parameter(Run *run, const Parameter *parameter, const void *fi
 /* A file's name does not count, but what was read from it. */
 Status identity_begin(Run *run) {
     const Task *task = run->task;
-    run->folder->chosen = task->plan.chosen;
+    snprintf(run->folder->chosen, sizeof run->folder->chosen, "%s", task->plan.chosen);
     TRY(pool_print(&run->pool, &run->identity, "workload=%s\n", task->workload->name));
     for (const Parameter *row = task->workload->parameters; row->name; ++row)
         if (!row->incidental && !(row->transient && row->kind == PARAMETER_TEXT) &&
-            parameter_has_value(row, task->self))
+            parameter_has_value(row, task->self) && !(row->late && parameter_has_default(row, task->self)))
             TRY(add_parameter(run, row, parameter_value(row, task->self)));
     return OK;
 }
@@ -85,8 +85,7 @@ static const char *same_name_in(const char *text, const char *line) {
 
 /* A line of the first that the second does not have, or "". */
 static const char *first_difference(const Folder *folder, const char *text, const char *other) {
-    Label chosen = label_print("%s=", folder->chosen ? folder->chosen : "");
-    while (*text && (strncmp(text, chosen.text, strlen(chosen.text)) == 0 ||
+    while (*text && (manifest_skips(text, folder->chosen) ||
                      strncmp(text, same_name_in(other, text), next_line(text) - text) == 0))
         text = next_line(text);
     return text;

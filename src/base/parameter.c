@@ -47,6 +47,13 @@ bool parameter_has_value(const Parameter *parameter, const void *config) {
     return false;
 }
 
+bool parameter_has_default(const Parameter *parameter, const void *config) {
+    const void *field = parameter_value(parameter, config);
+    return parameter->kind == PARAMETER_FLAG
+               ? *(const bool *)field == (parameter->fallback && same_name(parameter->fallback, "true"))
+               : *(const int *)field == choice_index(parameter->choices, parameter->fallback);
+}
+
 bool parameter_is_used(const Parameter *table, const Parameter *parameter, const void *config) {
     if (!parameter->needs) return true;
     const char *wanted = parameter->needs + strcspn(parameter->needs, "=");

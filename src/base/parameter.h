@@ -31,6 +31,8 @@ typedef struct {
     bool incidental;      /* a job with another value is still the same job, to --resume */
     bool path;            /* text that names a file: in an input, it starts from that input's folder */
     bool integer;         /* a list of whole numbers */
+    bool one_for_all;     /* a list that is written as a number if it has just one */
+    bool late;            /* newer than some checkpoints, so a job's identity leaves out its default */
     short length;         /* of a list; 0 for any */
     const char *fallback; /* the default, as a user would write it */
     const char *range;    /* see range.h */
@@ -67,6 +69,9 @@ LOCAL bool parameter_is_used(const Parameter *table, const Parameter *parameter,
 static inline const void *parameter_value(const Parameter *parameter, const void *config) {
     return (const char *)config + parameter->offset;
 }
+
+/* Of a flag or a choice. */
+LOCAL bool parameter_has_default(const Parameter *parameter, const void *config);
 
 /* The index of `name` in "first|second", or NO_CHOICE; and the other way round. */
 LOCAL int choice_index(const char *choices, const char *name);

@@ -3,11 +3,12 @@
 #include "comm/team.h"
 
 typedef struct {
-    const double *vectors; /* [count, 3], on the device */
+    const double *vectors; /* [count, width], on the device */
+    int width;
     int64_t count;
     RowNumbers rows;
 } Vectors;
 
 /* Gives every host the vectors of up to PICK_LIMIT rising rows. `scratch` is as large, on the device. */
 COLLECTIVE Status pick_vectors(Team *team, Vectors from, const int64_t *rows, int count, double *scratch,
-                               double (*picked)[3]);
+                               void *picked);

@@ -1,6 +1,7 @@
 #include "engine/series.h"
 #include "io/hdf5/dataset.h"
 #include <assert.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -43,9 +44,12 @@ Status series_restore(Series *series, const Job *file, int64_t step, int64_t *fi
     *first_step = steps[0];
     double *next = columns;
     for (const SeriesColumn *column = series->columns; series->keeps && column->name;
-         next += count * column++->width)
-        TRY(job_read_dataset(file, label_print("series/%s", column->name).text, ELEMENT_F64,
-                             count * column->width, next));
+         next += count * column++->width) {
+        Label path = label_print("series/%s", column->name);
+        for (int64_t k = 0; k < count * column->width; ++k) next[k] = NAN;
+        if (!column->late || hdf5_has(file->file, path.text, H5I_DATASET))
+            TRY(job_read_dataset(file, path.text, ELEMENT_F64, count * column->width, next));
+    }
     for (int64_t k = 0; k < count && steps[k] < step; ++k) {
         int offset = 0;
         for (const SeriesColumn *column = series->columns; series->keeps && column->name;

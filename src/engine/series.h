@@ -8,6 +8,7 @@ typedef struct {
     const char *name;
     int width;
     bool integer;
+    bool late; /* newer than some checkpoints, whose rows get NaN */
 } SeriesColumn;
 
 enum { SERIES_WIDTH_LIMIT = 64 };

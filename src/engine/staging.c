@@ -106,11 +106,12 @@ static Status scale(const Staging *staging, int64_t count, double factor) {
 
 Status staging_store(const Staging *staging, const OutputArray *array, Runs runs, const void *from,
                      double factor) {
-    bool done = false;
-    if (array->on_card) {
+    bool done = !runs.count || !runs.length;
+    if (array->on_card && !done) {
         RowsConvert work = {
             .from = on_device(staging, from, runs, array->columns),
-            .to = view_of(array->on_card + runs.first * array->columns * element_bytes(array->element),
+            .to = view_of(output_claim(array, runs.first, (runs.count - 1) * runs.step + runs.length,
+                                       runs.count * runs.length),
                           array->element, runs.step * array->columns),
             .factor = staging->precision == F32 ? (float)factor : factor};
         TRY(convert_runs(staging, runs, array->columns, work, &done));

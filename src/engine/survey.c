@@ -36,16 +36,24 @@ static Status survey_on_card(Team *team, const Array *array, Survey *columns, bo
     *done = view.base && device_is_gpu(team->device);
     for (int c = 0; *done && c < array->columns; ++c) {
         TRY(survey_run(team, survey_plan_view(view, rows.count), &columns[c]));
-        *done = !columns[c].not_finite && columns[c].least >= allowed.low && columns[c].most <= allowed.high;
+        *done = !columns[c].not_finite && columns[c].least >= allowed.low &&
+                columns[c].most <= allowed.high &&
+                (view.element != ELEMENT_I64 || fmax(-columns[c].least, columns[c].most) < 0x1p53);
         view.base = (char *)view.base + element_bytes(view.element);
     }
     return OK;
 }
 
-static Status add_piece(void *survey, Slice rows, const void *values) {
-    RowsView view = view_of(values, ELEMENT_F64, 1);
+typedef struct {
+    Survey *survey;
+    Element element;
+} Surveying;
+
+static Status add_piece(void *context, Slice rows, const void *values) {
+    Surveying *self = context;
+    RowsView view = view_of(values, self->element, 1);
     Survey piece = survey_of_values(&view, 0, rows.count);
-    survey_append(survey, &piece);
+    survey_append(self->survey, &piece);
     return OK;
 }
 
@@ -54,7 +62,8 @@ Status array_survey(Team *team, const Array *array, Survey *survey) {
     TRY(survey_on_card(team, array, survey, &done));
     if (done) return OK;
     *survey = survey_of_nothing();
-    return array_scan(array, share_of(team, array), add_piece, survey);
+    return array_scan(array, share_of(team, array), add_piece,
+                      &(Surveying){.survey = survey, .element = array->spec->element});
 }
 
 typedef struct {

@@ -60,7 +60,7 @@ static Status find_forces(Call *call, void *given) {
     if (counts[1] && !bodies->potential) TRY(DEVICE_ALLOCATE(call->device, bodies->potential, bodies->count));
     system.set = (FieldSet){.total = counts[0], .rows = {before[0], bodies->count}};
     bodies->rows.first = before[0];
-    system_choose_forces(&system);
+    TRY(system_choose_forces(&system));
     Fault fault;
     TRY(forces_allocate(&system));
     TRY(forces_load(&system));

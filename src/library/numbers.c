@@ -2,6 +2,7 @@
 #include "library/call.h"
 #include "math/digest.h"
 #include "math/portable.h"
+#include <inttypes.h>
 
 enum { PIECE = 1 << 18, SAMPLE = 1 << 10 };
 
@@ -36,8 +37,11 @@ static Status convert(const char *name, void *to, Element wanted, const void *fr
         if (given != ELEMENT_I64 && wanted != ELEMENT_I64) continue;
         if (!(value == trunc(value) && fabs(value) < 0x1p63) ||
             (given == ELEMENT_I64 && (int64_t)value != ((const int64_t *)from)[k]))
-            return FAIL(BAD_INPUT, "%s has %.17g, which cannot be held as %s", name, value,
-                        wanted == ELEMENT_I64 ? "an integer" : "a real of that size; use SIMGPU_I64");
+            return given == ELEMENT_I64
+                       ? FAIL(BAD_INPUT,
+                              "%s has the integer %" PRId64 ", which a real of that size cannot hold", name,
+                              ((const int64_t *)from)[k])
+                       : FAIL(BAD_INPUT, "%s has %.17g, which cannot be held as an integer", name, value);
         if (wanted == ELEMENT_I64) ((int64_t *)to)[k] = (int64_t)value;
     }
     return OK;

@@ -26,7 +26,8 @@ typedef struct {
     double result_bytes;        /* on the disk, where that is known */
     const char *unable;         /* why this rank's device can take no share, or NULL */
     const char *kept_for_input; /* a transient parameter that a saved input still needs, or NULL */
-    const char *chosen; /* a parameter that the job left to the program, so that a checkpoint's own stands */
+    char chosen[64]; /* parameters, as "a|b", that the job left to the program, so that a checkpoint's own
+                        stand */
     const char *rate_unit; /* if it is not the workload's usual one */
     double work;           /* of one step or of all batches, in the rate's unit */
     double effort;         /* the same, in the unit of `measure` */

@@ -37,6 +37,11 @@ def median_seconds(work: Callable[[], object], runs: int = 3) -> float:
     return statistics.median(seconds[1:])
 
 
+def seconds_of(run: dict[str, Any]) -> float:
+    """Those that a job's rate counts, from its /run."""
+    return float(run["seconds_compute"] + run["seconds_comm"])
+
+
 def mpirun(ranks: int, pinned: bool) -> list[object]:
     return ["mpirun", "--oversubscribe", "--bind-to", "core" if pinned else "none", "-np", ranks]
 

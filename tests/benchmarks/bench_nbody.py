@@ -1,14 +1,21 @@
 """Whole steps of the direct sum, of Hermite's scheme and of the tree."""
 
+import functools
 import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Any
 
 import h5py
 import numpy as np
-from bench import Bench, Case
+from bench import Bench, Case, seconds_of
 
 PLUMMER = "workload=nbody generate=plummer series_every=0"
+SOFTENINGS = {
+    "by type": "softening=0.02,0.02,0.005,0.005",
+    "spline": "softening=0.01 softening_kernel=spline",
+    "spline by type": "softening=0.02,0.02,0.005,0.005 softening_kernel=spline",
+}
 
 
 def cases(bench: Bench) -> Iterator[Case]:
@@ -16,10 +23,30 @@ def cases(bench: Bench) -> Iterator[Case]:
     if bench.has_gpu:
         yield from hermite_cases(bench)
     yield from tree_cases(bench)
+    if bench.has_gpu:
+        yield block_case(bench)
+
+
+def block_case(bench: Bench) -> Case:
+    """Rates are of bodies × time. Leapfrog takes a few steps of the shortest that any body had."""
+    count = 10**6
+    sphere = f"workload=nbody generate=hernquist count={count} softening=1e-3 precision=f32 method=tree"
+
+    @functools.cache
+    def blocks() -> dict[str, Any]:
+        return bench.run(f"{sphere} integrator=block_leapfrog dt=1 t_end=10 series_every=0 --backend cuda")
+
+    def shared() -> float:
+        step = float(blocks()["shortest_step"])
+        return bench.job(f"{sphere} dt={step} steps=200 series_every=0 --backend cuda", repeats=1)() * step
+
+    return Case(
+        f"tree f32 gpu block steps n={count}", lambda: count * 10 / seconds_of(blocks()), "leapfrog", shared
+    )
 
 
 def block_steps_a_second(bench: Bench, count: int, binaries: int, options: str) -> float:
-    """The binaries take some 30,000 steps, while most other bodies take one."""
+    """Unregularised, the binaries take some 30,000 steps, while most other bodies take one."""
     random = np.random.default_rng(1)
     position, velocity, apart = random.normal(size=(count, 3)), 0.3 * random.normal(size=(count, 3)), 1e-5
     position[:binaries] = position[-binaries:] + [apart, 0, 0]
@@ -28,8 +55,8 @@ def block_steps_a_second(bench: Bench, count: int, binaries: int, options: str) 
         with h5py.File(Path(folder) / "in.h5", "w") as file:
             file.attrs.update(workload="nbody", integrator="hermite", mass=1 / count, dt=2**-7, steps=1)
             file["position"], file["velocity"] = position, velocity
-        run = bench.run(f"{folder}/in.h5 {options}")
-    return float(run["block_steps"] / (run["seconds_compute"] + run["seconds_comm"]))
+        run = bench.run(f"{folder}/in.h5 regularise=false {options}")
+    return float(run["block_steps"]) / seconds_of(run)
 
 
 def hermite_cases(bench: Bench) -> Iterator[Case]:
@@ -55,6 +82,11 @@ def tree_cases(bench: Bench) -> Iterator[Case]:
         stepping = f"softening=0.01 dt=0.001 precision=f32 steps={steps}"
         return bench.job(f"{PLUMMER} count={count} {stepping} {options}", repeats=1)
 
+    def softened(law: str) -> Callable[[], float]:
+        model = f"workload=nbody generate=collision count={1 << 22} series_every=0 method=tree"
+        return bench.job(f"{model} dt=0.001 precision=f32 steps=20 {law} --backend cuda", repeats=1)
+
+    softened_alike = softened("softening=0.01")
     if bench.has_gpu:
         on_gpu, middle = "method=tree --backend cuda", 1 << 22
         small, usual, large = (
@@ -65,6 +97,8 @@ def tree_cases(bench: Bench) -> Iterator[Case]:
         yield Case(f"tree f32 gpu n={middle}", usual, "jz-fmm on an H100", lambda: middle / 0.0233)
         yield Case(f"tree f32 gpu n={middle * 10}", large, "a tenth as many", usual)
         yield Case(f"tree f32 gpu n={10**8}", job(10**8, 2, on_gpu), f"n={middle}", usual)
+        for name, law in SOFTENINGS.items():
+            yield Case(f"tree f32 gpu softening {name}", softened(law), "one Plummer", softened_alike)
     count, one_core = 100_000, "--backend cpu --threads 1"
     tree, direct = job(count, 5, f"method=tree {one_core}"), job(count, 1, one_core)
     yield Case(f"tree f32 cpu 1 core n={count}", tree, "direct sum", lambda: direct() / count)

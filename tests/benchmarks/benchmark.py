@@ -6,6 +6,7 @@ from pathlib import Path
 import bench_agents
 import bench_fft
 import bench_nbody
+import bench_orbits
 import bench_paths
 import bench_project
 import bench_python
@@ -23,6 +24,7 @@ def main() -> None:
     print(f"{'case':<44}{'G / s':>10}  {'baseline':<16}{'G / s':>10}{'ratio':>8}")
     for workload in (
         bench_nbody,
+        bench_orbits,
         bench_project,
         bench_agents,
         bench_fft,

@@ -72,6 +72,12 @@ def device(request, launcher):
     return launcher(request.param)
 
 
+@pytest.fixture
+def twin(device, launcher):
+    """Another kind of device or exchange, with the same bits as `device`."""
+    return launcher("standin" if device.backend == "cpu" else "nccl")
+
+
 @pytest.fixture(params=["auto-standin", on_card("auto-gpu")])
 def auto(request, launcher):
     """A node with one GPU, and no options given."""

@@ -151,6 +151,19 @@ def assert_stopped(outcome, folder, cause="--max-walltime"):
     assert not {"result.h5", "simgpu.lock"} & set(names(folder))
 
 
+def assert_same_bits_for_any_split_and_restart(device, path, *others):
+    """Of a job with a snapshot at step 2. `others` are more launchers. Gives its result."""
+    whole, resume = device(path), ("-o", "out", "--resume")
+    rest = device(whole.folder / "snapshot_0002.h5", ranks=2)
+    assert not rest.lines("warning")
+    assert_same_bits(rest.result, whole.result, ignore=("run@", "series"))
+    assert_stopped(device(path, *resume, *AT_ONCE, ranks=3), device.place / "out")
+    assert_same_bits(device(path, *resume).result, whole.result)
+    for other in others:
+        assert_same_bits(other(path, "-o", "other", "--overwrite", ranks=2).result, whole.result)
+    return whole.result
+
+
 def assert_same_file(path, expected):
     if path.suffix != ".h5":
         assert path.read_bytes() == expected.read_bytes(), path.name

@@ -48,8 +48,9 @@ def test_life_follows_its_rule(run, tmp_path):
 
 
 def test_the_r_pentomino_settles_at_116_cells(device, tmp_path):
-    alive = np.zeros((600, 600), int)
-    alive[299:302, 299:302] = [[0, 1, 1], [1, 1, 0], [0, 1, 0]]
+    """On this torus its gliders hit nothing."""
+    alive = np.zeros((100, 340), int)
+    alive[49:52, 169:172] = [[0, 1, 1], [1, 1, 0], [0, 1, 0]]
     result = device(lattice(tmp_path, alive), steps=1103, precision="f32", ranks=2).result
     assert result["alive"].sum() == result["series/alive"][1103] == 116
     assert result["series/alive"].max() == 319
@@ -75,7 +76,7 @@ def test_people_outside_a_periodic_box_get_a_warning(cpu, tmp_path):
     position = [[1, 1], [-1, 12], [3, 3], [10, 4], [5, 8.5]]
     path = write(tmp_path / "in.h5", workload="agents", model="sir", position=position, box=[10, 8])
     (warning,) = cpu(path, ranks=3).lines("warning")
-    assert "2 agents outside the box" in warning
+    assert "on axis 0, outside the box" in warning
     assert not cpu(path, boundary="open").lines("warning")
     cpu(path, box=4).assert_error("-1 to 10", "twice the periodic box")
 

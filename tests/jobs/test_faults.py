@@ -191,9 +191,9 @@ def assert_fell_back(outcome, rank, cause, backends):
 
 # So many kernels take each job past its first checkpoint, and not to its end.
 MID_RUN = {
-    "nbody": 50,
+    "nbody": 110,
     "hermite": 500,
-    "tree": 130,
+    "tree": 220,
     "built-in": 60,
     "model": 40,
     "kernel": 5,

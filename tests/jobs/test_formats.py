@@ -24,6 +24,8 @@ def assert_agrees(outcome, expected, ignore=()):
     tolerance = 1e-7 if expected["@workload"] == "rbf" else 1e-10
     if "@model" in expected:
         ignore = [*ignore, "@source"]  # a built-in model's text is the release's own
+    if expected["@workload"] == "nbody":
+        ignore = [*ignore, "series/lagrangian_radius"]  # they were taken from the centre of mass
     if "price" in expected:  # the same paths, with a better estimator
         assert (abs(result["price"] - expected["price"]) < 3 * expected["price_error"]).all()
         assert (result["price_error"] < expected["price_error"]).all()

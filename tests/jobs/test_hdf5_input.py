@@ -39,6 +39,7 @@ def test_scalars_and_strings(cpu, tmp_path):
     with h5py.File(write(tmp_path / "in.h5", position=POSITION), "a") as file:
         file.attrs["workload"] = np.array([b"nbody   "])
         file.attrs["title"] = "Ωmega"
+        file.attrs["integrator"] = "hermite"
         file["note"] = np.array([["variable"]], h5py.string_dtype())
         file["precision"] = np.array(b"f32", "S16")
         file["dt"], file["steps"], file["mass"] = np.array([[0.001]], ">f4"), [[20.0]], [[2]]

@@ -2,11 +2,12 @@
 
 import numpy as np
 import pytest
-from gravity import assert_last_row_describes, cloud, direct_sum, errors, in_si_units, jerks
+from gravity import assert_last_row_describes, cloud, direct_sum, energy_error, errors, in_si_units, jerks
 from harness import ROOT, assert_same_bits, public, read, write
-from interrupted import ALWAYS, AT_ONCE, assert_stopped
+from interrupted import ALWAYS, assert_same_bits_for_any_split_and_restart
 
 HERMITE = {"workload": "nbody", "integrator": "hermite"}
+UNAIDED = {"regularise": "false"}
 STEPPING = {"integrator": "hermite", "softening": 0.01, "dt": 0.125}
 RESUME = ("-o", "out", "--resume")
 
@@ -20,16 +21,18 @@ def binary(eccentricity):
     apart, speed = 1 + eccentricity, np.sqrt((1 - eccentricity) / (1 + eccentricity))
     arms = np.array([0.25, -0.75])
     position, velocity = in_plane(arms * apart, [0, 0]), in_plane([0, 0], arms * speed)
-    return {**HERMITE, "position": position, "velocity": velocity, "mass": [0.75, 0.25], "dt": np.pi / 2}
+    return {
+        **HERMITE,
+        "position": position,
+        "velocity": velocity,
+        "mass": [0.75, 0.25],
+        "dt": np.pi / 2,
+    } | UNAIDED
 
 
 def semi_major_axis(state):
     apart, speed = (np.linalg.norm(state[name][0] - state[name][1]) for name in ("position", "velocity"))
     return 1 / (2 / apart - speed**2)
-
-
-def energy_error(result):
-    return abs(result["series/energy"] / result["series/energy"][0] - 1).max()
 
 
 def runge_kutta(job, softening, end, steps):
@@ -94,7 +97,7 @@ def test_a_tight_binary_far_from_the_origin_in_f32(device, tmp_path):
 
 def test_a_body_that_starts_with_no_acceleration(device):
     path = ROOT / "inputs" / "figure_eight.h5"
-    result = device(path, integrator="hermite", eta=1e-3, dt=6.32591398, steps=1, ranks=4).result
+    result = device(path, integrator="hermite", eta=1e-3, dt=6.32591398, steps=1, ranks=4, **UNAIDED).result
     assert abs(result["position"] - read(path)["position"]).max() < 1e-6
     assert result["run@block_steps"] < 3000
 
@@ -143,13 +146,7 @@ def test_given_steps_are_rounded_down_and_the_rate_counts_the_active(cpu, tmp_pa
 def test_the_same_bits_for_any_split_and_restart(device, tmp_path, precision):
     job = cloud(701, tracers=0.2) | STEPPING | {"steps": 3, "snapshot_every": 1, "series_every": 1}
     path = write(tmp_path / "in.h5", **job, precision=precision)
-    whole = device(path, "--threads", 2)
-    assert len(set(whole.result["step_size"])) > 2
-    rest = device(whole.folder / "snapshot_0002.h5", ranks=2)
-    assert not rest.lines("warning")
-    assert_same_bits(rest.result, whole.result, ignore=("run@", "series"))
-    assert_stopped(device(path, *RESUME, *AT_ONCE, ranks=3), tmp_path / "out")
-    assert_same_bits(device(path, *RESUME).result, whole.result)
+    assert len(set(assert_same_bits_for_any_split_and_restart(device, path)["step_size"])) > 2
 
 
 @pytest.mark.gpu
@@ -173,7 +170,7 @@ def test_a_collision_names_the_pair_and_keeps_the_checkpoint(device, tmp_path):
     """The two fall from rest, and meet at t = π / 4."""
     position = in_plane([0, 50, 1], [0, 0, 0])
     path = write(tmp_path / "in.h5", **HERMITE, position=position, mass=[1, 1e-9, 1], id=[70, 80, 90])
-    outcome = device(path, *RESUME, *ALWAYS, dt=0.25, steps=9, series_every=1, ranks=2)
+    outcome = device(path, *RESUME, *ALWAYS, dt=0.25, steps=9, series_every=1, ranks=2, **UNAIDED)
     outcome.assert_error("step 4", "bodies 70 and 90", "rows 0 and 2", "dt / 2^40", "softening", code=1)
     assert not (tmp_path / "out" / "result.h5").exists()
     assert read(tmp_path / "out" / "checkpoint.h5")["@step"] == 3

@@ -136,7 +136,7 @@ def test_the_planned_memory_is_enough(run, tmp_path):
 def test_help_version_and_info_print_once(cpu):
     assert re.fullmatch(r"simgpu-mpi \d+\.\d+\.\d+\n", cpu("--version", ranks=2).out)
     assert cpu("--help", ranks=2).out.count("--save-input") == 1
-    assert re.search(r"softening=0 +Plummer", cpu("--help", "nbody").out)
+    assert re.search(r"softening=0 +The softening length", cpu("--help", "nbody").out)
     assert re.search(r"HDF5.*\nrank 0 .*CPU.*\nrank 1 ", cpu("--info", ranks=2).out)
     cpu().assert_error("--help")
 

@@ -125,7 +125,8 @@ def test_tracers_cost_only_their_pull(run):
 def test_bodies_that_meet_stop_the_run(run, tmp_path):
     position, velocity = [[0, 0, 0], [9, 9, 9], [1, 0, 0]], [[0, 0, 0], [0, 0, 0], [-1, 0, 0]]
     path = write(tmp_path / "in.h5", workload="nbody", position=position, velocity=velocity, mass=1, G=0)
-    run(path, dt=0.25, steps=9, ranks=3).assert_error("step 4", "bodies 0 and 2", "softening", code=1)
+    outcome = run(path, dt=0.25, steps=9, integrator="hermite", ranks=3)
+    outcome.assert_error("step 4", "bodies 0 and 2", "softening", code=1)
     assert not (tmp_path / "in.out" / "result.h5").exists()
 
 
@@ -134,7 +135,7 @@ def test_a_tracer_that_hits_a_body_is_named(cpu, tmp_path):
     path = write(
         tmp_path / "in.h5", workload="nbody", position=position, velocity=velocity, mass=[1, 0, 1], G=0
     )
-    outcome = cpu(path, dt=0.25, steps=9)
+    outcome = cpu(path, dt=0.25, steps=9, integrator="hermite")
     outcome.assert_error("step 4", "softening", code=1)
     assert "tracer 1" in outcome.err or "bodies 0 and 1" in outcome.err
 

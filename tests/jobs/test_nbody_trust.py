@@ -44,7 +44,7 @@ def test_an_eccentric_tracer_keeps_its_orbit(device, tmp_path):
 
 
 def test_auto_chooses_once_there_are_steps(cpu, tmp_path):
-    path = write(tmp_path / "in.h5", **cloud(20), dt=1e-3)
+    path = write(tmp_path / "in.h5", **cloud(40), dt=1e-3)
     for change in ({"softening": 0.1}, {"method": "tree"}):
         outcome = cpu(path, steps=1, **change)
         assert "leapfrog" in outcome.err

@@ -49,7 +49,7 @@ TEST(an_orbit_is_followed_to_steps_and_to_times_between_them) {
         simgpu_simulation *orbit = binary(ways[way]);
         const char *name = NULL;
         SUCCEEDS(simgpu_read_text(orbit, "integrator", &name));
-        assert_string_equal(name, way == 1 ? "hermite" : "leapfrog");
+        assert_string_equal(name, way == 1 ? "ias15" : "leapfrog");
         SUCCEEDS(simgpu_advance(orbit, 7));
         SUCCEEDS(simgpu_advance_to_time(orbit, 0.333));
         assert_true(simgpu_time(orbit) == 0.333 && simgpu_step(orbit) == 34);

@@ -61,8 +61,9 @@ static void check_orbit(Team *team, int integrator, int method, bool spring_firs
                          .team = team,
                          .set = {.fields = nbody_arrays}};
     while (nbody_arrays[system.set.field_count].name) ++system.set.field_count;
-    system_choose_forces(&system);
-    if (system.needs & ~system.gives) return;
+    REQUIRE_OK(system_choose_forces(&system));
+    if (system.needs & (~system.gives | ~spring.gives)) return;
+    system.gives &= spring.gives;
     system.forces[1] = system.forces[0];
     system.forces[!spring_first].kind = &spring;
     system.force_count = 2;

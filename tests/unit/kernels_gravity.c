@@ -37,7 +37,7 @@ static BodySystem create(Team *team, const Case *c) {
     REQUIRE_OK(fields_put(&system.set, MASS, system.set.rows, c->m));
     system.columns = system_columns(&system.set);
     REQUIRE_OK(system_weigh(&system));
-    system_choose_forces(&system);
+    REQUIRE_OK(system_choose_forces(&system));
     REQUIRE_OK(forces_allocate(&system));
     REQUIRE_OK(forces_load(&system));
     return system;

@@ -88,12 +88,12 @@ static Status run(Team *team, Case c, uint64_t *checksum) {
     TRY(POOL_ALLOCATE(&team->pool, config, 1));
     for (const Parameter *row = nbody_parameters; row->name; ++row) TRY(parameter_reset(row, config));
     config->G = 1;
-    config->softening = 0.05;
+    config->softenings.values[0] = 0.05;
     config->method = c.method;
     config->precision = c.precision;
     BodySystem system = {
         .config = config, .team = team, .set = {.fields = nbody_arrays, .field_count = NBODY_ARRAYS}};
-    system_choose_forces(&system);
+    TRY(system_choose_forces(&system));
     TRY(fields_allocate(&system.set, team, counts[c.layout]));
     TRY(fill(&system, c.layout));
     TeamMark mark = team_mark(team);

@@ -20,7 +20,7 @@ double octree_import_bytes(const TreeProblem *law, double count) {
            ((double)tree_body_bytes(law->precision) + (double)tree_cell_bytes(law->precision) * 2 / 3);
 }
 
-Status octree_allocate(Octree *tree, FieldSet *set, TreeProblem law) {
+Status octree_allocate(Octree *tree, FieldSet *set, TreeProblem law, bool for_some) {
     *tree = (Octree){.problem = law, .branches = {.kind = MEMORY_HOST}, .top = {.kind = MEMORY_HOST}};
     Team *team = set->team;
     int ranks = team->comm->size;
@@ -33,7 +33,11 @@ Status octree_allocate(Octree *tree, FieldSet *set, TreeProblem law) {
                      (size_t)(usual_cells * room + cells + usual_branches * ranks) *
                          tree_cell_bytes(law.precision)));
     TRY(DEVICE_ALLOCATE(team->device, tree->build.level_cells, TREE_DEPTH + 2));
+    if (for_some)
+        TRY(DEVICE_ALLOCATE(team->device, tree->active,
+                            divide_up((int64_t)room, CURVE_BLOCK) * BLOCK_GROUPS));
     if (ranks == 1) return OK;
+    if (ranks >> HOLDER_BITS) return FAIL(BAD_INPUT, "the tree takes up to %d ranks", (1 << HOLDER_BITS) - 1);
     TRY(POOL_ALLOCATE(&team->pool, tree->branch_slices, ranks));
     TRY(DEVICE_ALLOCATE(team->device, tree->build.branches, BRANCH_LIMIT));
     tree->build.branch_cells =
@@ -64,15 +68,21 @@ static Status find_ghosts(Octree *tree) {
     return OK;
 }
 
-/* Counts the cells of each level. As many levels as last time are queued before the first look at those. */
-static Status split_levels(Octree *tree, int32_t counts[TREE_DEPTH + 2]) {
-    Team *team = tree->domain.set->team;
+static void pack(Octree *tree) {
     TreeBuild *work = &tree->build;
     tree->problem.cells = tree->cells.memory;
     work->tree = tree->problem;
     work->capacity = (int64_t)tree->cells.bytes / tree_cell_bytes(tree->problem.precision);
     work->count = tree->problem.bodies.count + 1;
-    LAUNCH(team->device, tree_pack, work);
+    LAUNCH(tree->domain.set->team->device, tree_pack, work);
+}
+
+/* Counts the cells of each level. As many levels as last time are queued before the first look at those. */
+static Status split_levels(Octree *tree) {
+    Team *team = tree->domain.set->team;
+    TreeBuild *work = &tree->build;
+    int32_t *counts = tree->level_cells;
+    pack(tree);
     work->level = 0;
     do {
         for (int64_t end = smaller(larger(tree->depth, work->level + 2), TREE_DEPTH); work->level < end;
@@ -80,25 +90,29 @@ static Status split_levels(Octree *tree, int32_t counts[TREE_DEPTH + 2]) {
             LAUNCH(team->device, tree_split, work);
         TRY(team_copy(team, counts, work->level_cells, (TREE_DEPTH + 2) * sizeof *counts));
     } while (work->level < TREE_DEPTH && counts[work->level]);
-    tree->cell_count = 0;
-    for (tree->depth = 0; counts[tree->depth]; ++tree->depth) tree->cell_count += counts[tree->depth];
-    return tree_check_size(tree->cell_count, 0);
+    tree->own_cells = 0;
+    for (tree->depth = 0; counts[tree->depth]; ++tree->depth) tree->own_cells += counts[tree->depth];
+    return tree_check_size(tree->own_cells, 0);
 }
 
 static Status build_own(Octree *tree) {
     Team *team = tree->domain.set->team;
     TreeBuild *work = &tree->build;
-    int32_t counts[TREE_DEPTH + 2];
-    TRY(split_levels(tree, counts));
-    while (tree->cell_count > work->capacity) {
-        TRY(team_reserve(team, &tree->cells, tree->cell_count * tree_cell_bytes(tree->problem.precision)));
-        TRY(split_levels(tree, counts));
+    if (work->kept)
+        pack(tree);
+    else
+        TRY(split_levels(tree));
+    while (tree->own_cells > work->capacity) {
+        TRY(team_reserve(team, &tree->cells, tree->own_cells * tree_cell_bytes(tree->problem.precision)));
+        TRY(split_levels(tree));
     }
-    work->first = tree->cell_count;
+    work->first = tree->cell_count = tree->own_cells;
     for (int level = tree->depth - 1; level >= 0; --level) {
-        work->first -= work->count = counts[level];
+        work->first -= work->count = tree->level_cells[level];
         LAUNCH(team->device, tree_sum, work);
     }
+    work->count = tree->problem.blocks * BLOCK_GROUPS;
+    if (tree->problem.active) LAUNCH(team->device, tree_mark, work);
     return OK;
 }
 
@@ -125,8 +139,9 @@ static Status build_top(Octree *tree) {
     TRY(team_reserve(team, &tree->branches, count * sizeof(TreeBranch)));
     TRY(team_reserve(team, &tree->top, 3 * count * bytes));
     TreeBranch *branches = tree->branches.memory;
-    TreeProblem top = {
-        .precision = tree->problem.precision, .cells = tree->top.memory, .root = (int32_t)tree->cell_count};
+    TreeProblem top = tree->problem;
+    top.cells = tree->top.memory;
+    top.root = (int32_t)tree->cell_count;
     TRY(team_copy(team, branches + own.first, tree->build.branches, own.count * sizeof *branches));
     TRY(team_copy(team, tree_cell(&top, 2 * count + own.first), tree->build.branch_cells, own.count * bytes));
     TRY(team_share_slices(team, branches, sizeof *branches, slices));
@@ -142,18 +157,22 @@ static Status build_top(Octree *tree) {
     return team_copy(team, tree_cell(&tree->problem, top.root), top.cells, cells * bytes);
 }
 
-Status octree_build(Octree *tree) {
+Status octree_build(Octree *tree, bool kept) {
     const Domain *domain = &tree->domain;
     const Comm *comm = domain->set->team->comm;
     TreeProblem *problem = &tree->problem;
     problem->frame = domain->frame;
+    for (int k = 0; k < problem->softening.classes; ++k)
+        problem->sizes2[k] = softening_size2(&problem->softening, k, domain->frame.shift);
     problem->list = domain->list;
+    problem->active = problem->bodies.step_size ? tree->active : NULL;
     problem->packed = domain->outbox.memory;
     problem->costs = domain->cuts.costs;
     problem->blocks = divide_up(problem->bodies.count, CURVE_BLOCK);
     tree->build.first_block = domain->cuts.places[comm->rank].first / CURVE_BLOCK;
     tree->cell_count = 0;
-    TRY(find_ghosts(tree));
+    tree->build.kept = kept;
+    if (!kept) TRY(find_ghosts(tree));
     if (problem->bodies.count) TRY(build_own(tree));
     return comm->size > 1 ? build_top(tree) : OK;
 }

@@ -10,7 +10,10 @@ typedef struct Octree {
     Domain domain;
     TreeProblem problem;
     TreeBuild build;
-    int depth; /* of the last build */
+    int depth; /* of the last build, like the next two */
+    int32_t level_cells[TREE_DEPTH + 2];
+    int64_t own_cells;
+    uint32_t *active; /* see TreeProblem */
     Buffer cells;
     int64_t cell_count;
     Buffer branches, top; /* on the host: all ranks' branches, and then their cells and those above them */
@@ -23,9 +26,10 @@ LOCAL double octree_effort(int64_t count);
 /* The bytes that a rank with so many bodies usually imports. */
 LOCAL double octree_import_bytes(const TreeProblem *law, double count);
 
-/* `law` has the problem's first group. */
-LOCAL Status octree_allocate(Octree *tree, FieldSet *set, TreeProblem law);
-/* Call it once the domain has been synced, and the problem has its bodies. */
-COLLECTIVE Status octree_build(Octree *tree);
+/* `law` has the problem's first group. With `for_some`, its bodies may have step sizes. */
+LOCAL Status octree_allocate(Octree *tree, FieldSet *set, TreeProblem law, bool for_some);
+/* Call it once the domain has been synced, and the problem has its bodies. If the domain has not
+ * been synced since the last build, the cells are `kept`, and only follow their bodies. */
+COLLECTIVE Status octree_build(Octree *tree, bool kept);
 /* Gives this rank's bodies their forces. */
 COLLECTIVE Status octree_walk(Octree *tree);

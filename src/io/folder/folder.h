@@ -31,9 +31,9 @@ typedef struct Folder {
     const char *stem;
     bool overwrite, resume;
 
-    /* The checksum of the job's identity, less the line of the parameter `chosen`. */
+    /* The checksum of the job's identity, less the lines of the parameters `chosen`. */
     uint64_t job;
-    const char *chosen;
+    char chosen[64];
 
     bool claimed;
     Path path;

@@ -1,4 +1,5 @@
 #include "io/folder/manifest.h"
+#include "base/parameter.h"
 #include "math/digest.h"
 #include <errno.h>
 #include <stdlib.h>
@@ -142,12 +143,15 @@ Status manifest_journal_file(const Folder *folder, const char *name, const char 
     return manifest_journal(folder, proof);
 }
 
+bool manifest_skips(const char *line, const char *chosen) {
+    return choice_index(chosen, label_print("%.*s", (int)strcspn(line, "=\n"), line).text) != NO_CHOICE;
+}
+
 uint64_t manifest_job(const char *identity, const char *chosen) {
-    Label skipped = label_print("%s=", chosen ? chosen : "");
     uint64_t sum = 0;
     for (size_t length = 0; *identity; identity += length + (identity[length] != 0)) {
         length = strcspn(identity, "\n");
-        if (strncmp(identity, skipped.text, strlen(skipped.text)) != 0)
+        if (!manifest_skips(identity, chosen))
             sum += digest_word(add_bytes(0, identity, (int64_t)length, 0), 0);
     }
     return sum;

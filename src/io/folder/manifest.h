@@ -41,3 +41,5 @@ LOCAL Status manifest_journal_file(const Folder *folder, const char *name, const
 
 /* The checksum that Folder holds as `job`. */
 LOCAL uint64_t manifest_job(const char *identity, const char *chosen);
+/* Whether a line of an identity is that of one of the parameters "first|second". */
+LOCAL bool manifest_skips(const char *line, const char *chosen);

@@ -132,6 +132,8 @@ Status output_text(Output *output, const char *path, const char *name, const cha
 }
 
 static Status write_list(Output *output, const Parameter *parameter, const List *list) {
+    if (parameter->one_for_all && list->count == 1)
+        return output_real(output, "/", parameter->name, list->values[0]);
     if (!parameter->integer)
         return output_numbers(output, "/", parameter->name, H5T_NATIVE_DOUBLE, list->count, list->values);
     int64_t values[LIST_CAPACITY];
@@ -163,8 +165,7 @@ Status output_parameters(Output *output, const Parameter *parameters, const void
     return OK;
 }
 
-static Status lay_out(Output *output, const char *path, hid_t type, hid_t space, Slice *bytes,
-                      OutputArray *array) {
+static Status lay_out(Output *output, const char *path, hid_t type, hid_t space, Slice *bytes) {
     SCOPED_HID creation = H5Pcreate(H5P_DATASET_CREATE);
     H5Pset_alloc_time(creation, output->hollow ? H5D_ALLOC_TIME_LATE : H5D_ALLOC_TIME_EARLY);
     H5Pset_fill_time(creation, H5D_FILL_TIME_NEVER);
@@ -175,13 +176,24 @@ static Status lay_out(Output *output, const char *path, hid_t type, hid_t space,
     bytes->first = (int64_t)H5Dget_offset(dataset);
     TRY(check_hdf5(output, bytes->first));
     Stretch *extent = NULL, **place = &output->extents;
-    TRY(POOL_ALLOCATE(output->card ? &output->card->buffers : &output->pool, extent, 1));
-    if (output->card && bytes->count >= LEAST_ON_CARD)
-        array->on_card = device_allocate(output->card, bytes->count, 1, MEMORY_DEVICE);
+    TRY(POOL_ALLOCATE(&output->pool, extent, 1));
     while (*place && (*place)->bytes.first < bytes->first) place = &(*place)->next;
-    *extent = (Stretch){.bytes = *bytes, .next = *place, .on_card = array->on_card};
+    *extent = (Stretch){.bytes = *bytes, .next = *place};
     *place = extent;
     return OK;
+}
+
+/* It leaves room for as much again, in which the caller will want its copy. */
+static Status keep_on_card(Output *output, Slice bytes, OutputArray *array) {
+    if (bytes.count < LEAST_ON_CARD || 2 * (double)bytes.count > device_free_bytes(output->card)) return OK;
+    char *memory = device_allocate(output->card, bytes.count, 1, MEMORY_DEVICE);
+    if (!memory) return OK;
+    TRY(POOL_ALLOCATE(&output->card->buffers, array->on_card, 1));
+    *array->on_card = (CardDataset){.bytes = bytes, .memory = memory, .next = output->on_card};
+    output->on_card = array->on_card;
+    device_fill(output->card, memory, 0, bytes.count);
+    while (!device_idle(output->card)) continue;
+    return device_status(output->card);
 }
 
 Status output_flat(Output *output, const char *path, Element element, bool is_complex, int rank,
@@ -198,9 +210,10 @@ Status output_flat(Output *output, const char *path, Element element, bool is_co
                                             : H5T_NATIVE_INT64;
     SCOPED_HID type = is_complex ? hdf5_complex_type(number, "r", "i") : H5Tcopy(number);
     SCOPED_HID space = H5Screate_simple(rank, extents, NULL);
-    if (output->comm->rank == 0) TRY(lay_out(output, path, type, space, &bytes, array));
+    if (output->comm->rank == 0) TRY(lay_out(output, path, type, space, &bytes));
     TRY(comm_broadcast(output->comm, &bytes, sizeof bytes, 0));
     array->offset = bytes.first;
+    if (output->card) TRY(keep_on_card(output, bytes, array));
     output->layout += digest_word((uint64_t)bytes.count, bytes.first);
     return shared_reserve(&output->shared, bytes);
 }
@@ -232,13 +245,19 @@ static Slice bytes_of(const OutputArray *array, Slice rows) {
 }
 
 static char *place_on_card(const OutputArray *array, Slice rows) {
-    return array->on_card + (bytes_of(array, rows).first - array->offset);
+    return array->on_card->memory + (bytes_of(array, rows).first - array->offset);
+}
+
+char *output_claim(const OutputArray *array, int64_t first, int64_t span, int64_t rows) {
+    array->on_card->hull = slice_hull(array->on_card->hull, bytes_of(array, (Slice){first, span}));
+    array->on_card->written += bytes_of(array, (Slice){0, rows}).count;
+    return place_on_card(array, (Slice){first, span});
 }
 
 Status output_rows(const OutputArray *array, Slice rows, const void *values) {
     if (array->on_card)
-        return device_copy_aside(array->output->card, place_on_card(array, rows), values,
-                                 bytes_of(array, rows).count);
+        return device_copy_aside(array->output->card, output_claim(array, rows.first, rows.count, rows.count),
+                                 values, bytes_of(array, rows).count);
     if (array->output->note) TRY(array->output->note(array->output->noted, bytes_of(array, rows)));
     return shared_write(&array->output->shared, bytes_of(array, rows), values);
 }

@@ -12,8 +12,16 @@ enum { OUTPUT_HEAD_BYTES = 64 };
 typedef struct Stretch {
     Slice bytes;
     struct Stretch *next;
-    char *on_card; /* where they are in place of the file, or NULL */
 } Stretch;
+
+/* A dataset that lies on the card in place of the file, with zeros where this rank has not written. */
+typedef struct CardDataset {
+    Slice bytes;
+    char *memory;
+    Slice hull; /* of the bytes that have been written */
+    int64_t written;
+    struct CardDataset *next;
+} CardDataset;
 
 typedef struct {
     Comm *comm;
@@ -26,7 +34,8 @@ typedef struct {
 
     /* For one in memory. */
     bool outline; /* fields get datasets with no room for values, which must not be written */
-    Device *card; /* which holds the large datasets of a rank that is alone, as far as it can; or NULL */
+    Device *card; /* which holds the large datasets, as far as it can; or NULL */
+    CardDataset *on_card;
 
     /* On the first rank: HDF5's own bytes, and the datasets' in rising order. */
     int skeleton;
@@ -61,9 +70,9 @@ COLLECTIVE Status output_parameters(Output *output, const Parameter *parameters,
 typedef struct {
     Output *output;
     Element element;
-    int columns;    /* numbers in a row */
-    int64_t offset; /* in the file */
-    char *on_card;  /* or NULL */
+    int columns;          /* numbers in a row */
+    int64_t offset;       /* in the file */
+    CardDataset *on_card; /* or NULL */
 } OutputArray;
 
 /* Makes a dataset [rows] or, with more than one column, [rows, columns]. */
@@ -81,7 +90,9 @@ COLLECTIVE Status output_flat(Output *output, const char *path, Element element,
 LOCAL Status output_rows(const OutputArray *array, Slice rows, const void *values);
 /* The same from the device's memory, after the work that is queued. */
 LOCAL Status output_from_device(Team *team, const OutputArray *array, Slice rows, const void *values);
-/* The first as an ArrayUse, whose context is the OutputArray. */
+/* Where a row lies on the card, for a kernel that is to write so many, the last of them `span` rows on. */
+LOCAL char *output_claim(const OutputArray *array, int64_t first, int64_t span, int64_t rows);
+/* output_rows as an ArrayUse, whose context is the OutputArray. */
 LOCAL Status output_piece(void *array, Slice rows, const void *values);
 
 /* Reads back rows that any rank wrote before the file was last settled. */

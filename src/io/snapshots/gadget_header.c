@@ -146,6 +146,43 @@ Status gadget_units(hid_t file, const char *path, GadgetUnits *units) {
     return lookup.status;
 }
 
+/* GADGET-4 and AREPO put types into classes, earlier GADGETs name the first six, and SWIFT has dark matter,
+ * neutrinos and the rest. */
+static double softening_of(Lookup *lookup, int type, double swift_length) {
+    static const char *const classes[][2] = {{"SofteningClassOfPartType", "SofteningComovingClass"},
+                                             {"SofteningTypeOfPartType", "SofteningComovingType"}},
+                             *const names[] = {"Gas", "Halo", "Disk", "Bulge", "Stars", "Bndry"};
+    for (int k = 0; k < 2; ++k) {
+        double which = setting(lookup, label_print("%s%d", classes[k][0], type).text);
+        if (which >= 0) return setting(lookup, label_print("%s%g", classes[k][1], which).text);
+    }
+    double named = type < 6 ? setting(lookup, label_print("Softening%s", names[type]).text) : NAN;
+    Label swift = label_print("Maximal physical %s softening length (Plummer equivalent) [internal units]",
+                              type == 1 || type == 2 ? "DM"
+                              : type == 6            ? "neutrino"
+                                                     : "baryon");
+    return isnan(named) ? swift_length * look_up(lookup, "GravityScheme", swift.text) : named;
+}
+
+/* GIZMO gives the splines' reaches. SWIFT may write its arrays in other units than it computes in. */
+Status gadget_settings(hid_t file, const char *path, GadgetSettings *settings) {
+    Lookup lookup = {.file = file, .path = path, .status = OK};
+    GadgetUnits written = swift_units(&lookup, "Units"), own = swift_units(&lookup, "InternalCodeUnits");
+    double length = positive_or(own.length / written.length, 1),
+           time = length * positive_or(written.speed / own.speed, 1);
+    TRY(read_list(file, path, "Header", "Fixed_ForceSoftening_Keplerian_Kernel_Extent",
+                  &settings->softening));
+    for (int type = 0; type < GADGET_TYPES; ++type) {
+        double *stated = &settings->softening.of[type];
+        *stated = isnan(*stated) ? softening_of(&lookup, type, length) : *stated / 2.8;
+    }
+    settings->eta = positive_or(setting(&lookup, "ErrTolIntAccuracy"),
+                                look_up(&lookup, "GravityScheme", "Time integration eta"));
+    settings->longest_step = positive_or(setting(&lookup, "MaxSizeTimestep"),
+                                         time * look_up(&lookup, "Parameters", "TimeIntegration:dt_max"));
+    return lookup.status;
+}
+
 /* GADGET-2 has no flag. It writes Redshift = 0 in a plain run, whatever Omega0 is, and the scale factor as
  * Time in a comoving one. So only Time = 1 is in doubt, and there a whole cosmology in a box decides. No
  * scale factor is 0. */

@@ -35,6 +35,14 @@ LOCAL Status gadget_read_header(hid_t file, const char *path, GadgetHeader *head
 /* The first number of an attribute, or NaN if there is no such attribute. */
 LOCAL Status gadget_number(hid_t file, const char *path, const char *group, const char *name, double *value);
 
+/* How the run that wrote it was set. What the file does not tell is NaN. */
+typedef struct {
+    GadgetList softening; /* by type, as Plummer-equivalent lengths */
+    double eta, longest_step;
+} GadgetSettings;
+
+LOCAL Status gadget_settings(hid_t file, const char *path, GadgetSettings *settings);
+
 /* What the file does not tell is NaN. */
 typedef struct {
     double length, mass, speed; /* in cm, g and cm/s */

@@ -1,16 +1,19 @@
 #include "io/tables/scan.h"
 #include "math/portable.h"
 
+/* It takes any keyword off. */
+static bool is_row(const Layout *layout, Line *line) {
+    if (!layout->keyword) return !layout_is_comment(layout, line);
+    line->text += strspn(line->text, " \t");
+    int length = (int)strcspn(line->text, " \t\r\n");
+    line->text += length;
+    return !line->comment && cell_is(cell_of(line->text - length, length), layout->keyword);
+}
+
 Status text_next_row(TextTable *text, Line *line) {
-    for (const char *keyword = text->layout.keyword;;) {
-        TRY(lines_next(&text->lines, line));
-        if (!line->text || (!layout_is_comment(&text->layout, line) && !keyword)) return OK;
-        line->text += strspn(line->text, " \t");
-        int length = (int)strcspn(line->text, " \t\r\n");
-        if (line->comment || !cell_is(cell_of(line->text, length), keyword)) continue;
-        line->text += length;
-        return OK;
-    }
+    do TRY(lines_next(&text->lines, line));
+    while (line->text && !is_row(&text->layout, line));
+    return OK;
 }
 
 /* Marks matter only where cells have commas, which spares most tables this work. */
@@ -75,10 +78,11 @@ Status scan_rows(TextTable *text, Scan *scan, int64_t end) {
     lines_seek(&text->lines, scan->next);
     for (int64_t next_entry = 0; !scan->ended;) {
         Line line = {0};
-        if (!layout->ends_at_count || scan->seen < layout->count) TRY(text_next_row(text, &line));
+        if (!layout->ends_at_count || scan->seen < layout->count) TRY(lines_next(&text->lines, &line));
         if ((scan->ended = !line.text)) break;
         scan->next = line.place;
         if (line.place.offset >= end && scan->seen) break;
+        if (!is_row(layout, &line)) continue;
         if (line.place.offset >= next_entry) {
             text->index[text->index_count++] = (IndexEntry){.row = scan->seen, .place = line.place};
             next_entry = line.place.offset + text->index_stride;

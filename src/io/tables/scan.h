@@ -7,7 +7,7 @@ typedef enum { NO_LABEL, WEAK_LABEL, LATE_SUM, SUMMARY } Labelling;
 
 /* All that a scan knows of what is behind it. */
 typedef struct {
-    Place next;            /* of the first row that it has not seen */
+    Place next;            /* of the first line that it has not seen */
     int64_t seen, rows;    /* the second leaves out those that may be notes or sums at the end */
     int64_t last, trailer; /* the lines of the last row, and of the first of those others or 0 */
     int columns;

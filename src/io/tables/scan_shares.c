@@ -22,7 +22,7 @@ static void forget_share(TextTable *text) {
     memset(text->column_marks, 0, sizeof text->column_marks);
 }
 
-/* Moves to the first row after a line end in the bytes. */
+/* Moves to the first line after a line end in the bytes. */
 static Status guess_start(TextTable *text, Slice bytes, Scan *scan) {
     char piece[1 << 12];
     scan->next.offset = bytes.first + bytes.count;

@@ -154,7 +154,7 @@ static Status read_field(Request *request, const Numbers *numbers, size_t row_by
     return numbers_fill(numbers, values, request->item.element);
 }
 
-static Status read_rows(UNUSED Simulation *simulation, void *given) {
+static Status read_rows(Simulation *simulation, void *given) {
     Request *request = given;
     const ResultItem *item = &request->item;
     Numbers numbers;
@@ -164,9 +164,11 @@ static Status read_rows(UNUSED Simulation *simulation, void *given) {
     if (request->field >= 0) return read_field(request, &numbers, row_bytes);
     if (item->is_attribute) return numbers_fill(&numbers, item->values + request->rows.first, item->element);
     Slice bytes = {item->offset + request->rows.first * row_bytes, request->rows.count * row_bytes};
-    if (numbers.element == item->element &&
-        (!numbers.card || result_is_on_card(&request->self->result, bytes)))
-        return result_read(&request->self->result, bytes, numbers.data);
+    bool alike = numbers.element == item->element, done = false;
+    TRY(comm_reduce(simulation->world, &alike, 1, MPI_C_BOOL, MPI_LAND));
+    if (alike) TRY(result_read_from_card(&request->self->result, bytes, numbers.data, &done));
+    if (done) return OK;
+    if (alike && !numbers.card) return result_read(&request->self->result, bytes, numbers.data);
     char *values = NULL;
     TRY(POOL_ALLOCATE(&request->self->scratch, values, bytes.count));
     TRY(result_read(&request->self->result, bytes, values));

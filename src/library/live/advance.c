@@ -105,7 +105,7 @@ static Status stream(Simulation *simulation, void *given) {
         TRY(output_open(&self->output, simulation->team.comm, NULL));
         device_release_all(&self->card_results);
         self->card_results = device_unplanned(&simulation->device);
-        if (self->results_on_card && simulation->world->size == 1 && device_is_gpu(&simulation->device))
+        if (self->results_on_card && device_is_gpu(&simulation->device))
             self->output.card = &self->card_results;
         TRY(simulation_begin_result(simulation, &self->output));
     }

@@ -18,7 +18,7 @@ Status result_take(Result *result, Output *output, Status status) {
     *result =
         (Result){.descriptor = status == OK ? fcntl(output->shared.descriptor, F_DUPFD_CLOEXEC, 0) : -1};
     result->card = output->card;
-    result->extents = output->card ? output->extents : NULL;
+    result->on_card = output->on_card;
     result->held = result->descriptor >= 0;
     status = output_close(output, status == OK && !result->held ? lost() : status);
     if (status != OK) result_close(result);
@@ -129,10 +129,16 @@ Status result_text(const Result *result, const char *name, Pool *pool, const cha
     return comm_broadcast(result->world, copy, length, result->leader);
 }
 
-bool result_is_on_card(const Result *result, Slice bytes) {
-    for (const Stretch *extent = result->extents; extent; extent = extent->next)
-        if (extent->on_card && slice_common(extent->bytes, bytes).count == bytes.count) return true;
-    return false;
+Status result_read_from_card(const Result *result, Slice bytes, void *values, bool *done) {
+    const CardDataset *own = result->on_card;
+    while (own && (own->written != own->hull.count || slice_common(own->hull, bytes).count < bytes.count))
+        own = own->next;
+    *done = own || !bytes.count;
+    TRY(comm_reduce(result->world, done, 1, MPI_C_BOOL, MPI_LAND));
+    return *done && bytes.count
+               ? device_copy_aside(result->card, values, own->memory + (bytes.first - own->bytes.first),
+                                   bytes.count)
+               : OK;
 }
 
 /* What lies past the end of this rank's file is zeros. */
@@ -147,12 +153,12 @@ static Status read_file(const Result *result, Slice bytes, char *values) {
 }
 
 static Status read_own(const Result *result, Slice bytes, char *values) {
-    if (!result_is_on_card(result, bytes)) TRY(read_file(result, bytes, values));
-    for (const Stretch *extent = result->extents; extent; extent = extent->next) {
-        Slice common = slice_common(extent->bytes, bytes);
-        if (extent->on_card && common.count)
+    TRY(read_file(result, bytes, values));
+    for (const CardDataset *own = result->on_card; own; own = own->next) {
+        Slice common = slice_common(own->hull, bytes);
+        if (common.count)
             TRY(device_copy_aside(result->card, values + (common.first - bytes.first),
-                                  extent->on_card + (common.first - extent->bytes.first), common.count));
+                                  own->memory + (common.first - own->bytes.first), common.count));
     }
     return OK;
 }

@@ -12,7 +12,7 @@ typedef struct {
     int leader;
     int64_t bytes;
     const Device *card; /* as in Output, like the datasets that it holds */
-    const Stretch *extents;
+    const CardDataset *on_card;
 } Result;
 
 /* A dataset or an attribute. */
@@ -35,8 +35,8 @@ LOCAL void result_close(Result *result);
 COLLECTIVE Status result_find(const Result *result, const char *name, ResultItem *item);
 /* A text attribute or, with no name, every name that is not the program's own, a line each. */
 COLLECTIVE Status result_text(const Result *result, const char *name, Pool *pool, const char **text);
-/* Whether some bytes of one dataset lie on the card, so that they may be read into its memory too. */
-LOCAL bool result_is_on_card(const Result *result, Slice bytes);
+/* Copies bytes of one dataset to any memory, if every rank has its own on its card. */
+COLLECTIVE Status result_read_from_card(const Result *result, Slice bytes, void *values, bool *done);
 /* Each rank may ask for any bytes. */
 COLLECTIVE Status result_read(const Result *result, Slice bytes, void *values);
 COLLECTIVE Status result_save(const Result *result, const char *path);

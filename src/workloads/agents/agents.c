@@ -88,7 +88,7 @@ static Status plan_job(void *state, Job *job, Array *arrays, const Resources *gi
     if (config->schedule.frame_every) TRY(agent_frames_plan(self));
     estimate(self, comm->size, plan);
     plan->item_name = "agents";
-    plan->chosen = self->model.built_in ? "source" : NULL;
+    snprintf(plan->chosen, sizeof plan->chosen, "%s", self->model.built_in ? "source" : "");
     plan->kept_for_input = agents_are_made(self) ? "count" : NULL;
     plan->schedule = &config->schedule;
     plan->series = self->model.series;

@@ -32,51 +32,31 @@ static Status count_agents(Agents *self, Job *job) {
     return OK;
 }
 
-typedef struct {
-    const double *box;
-    int dimensions;
-    int64_t count;
-} Strays;
-
-static Status count_strays(void *context, Slice rows, const void *values) {
-    Strays *strays = context;
-    const double *position = values;
-    for (int64_t i = 0; i < rows.count; ++i) {
-        bool outside = false;
-        for (int d = 0; d < strays->dimensions; ++d, ++position)
-            outside |= *position < 0 || *position > strays->box[d];
-        strays->count += outside;
-    }
-    return OK;
-}
-
 /* Wrapping only shifts agents that are centred on 0, but it would pile up those in other units. */
 Status state_plan(Agents *self, Job *job, Team *team) {
     TRY(count_agents(self, job));
     const Array *position = &self->arrays[0];
     const double *box = self->world.call.box;
-    Strays strays = {.box = box, .dimensions = self->model.info.dimensions};
-    if (!strays.dimensions || !self->world.call.periodic || !array_given(position)) return OK;
+    int dimensions = self->model.info.dimensions, outside = -1;
+    if (!dimensions || !self->world.call.periodic || !array_given(position)) return OK;
     if (job->ours && !job_has_argument(job, "box") && !job_has_argument(job, "position") &&
         !job_has_argument(job, "boundary"))
         return OK;
     Box ends;
-    bool inside = true;
     TRY(array_box(team, position, &ends));
-    for (int d = 0; d < strays.dimensions; ++d) {
-        inside &= ends.low[d] >= 0 && ends.high[d] <= box[d];
+    for (int d = 0; d < dimensions; ++d) {
+        if (outside < 0 && (ends.low[d] < 0 || ends.high[d] > box[d])) outside = d;
         if (ends.high[d] - ends.low[d] > 2 * box[d])
             return FAIL(BAD_INPUT,
                         "%s runs from %g to %g on axis %d, over twice the periodic box of %g; give a larger "
                         "box or boundary=open, or wrap the positions first",
                         position->origin, ends.low[d], ends.high[d], d, box[d]);
     }
-    if (inside) return OK;
-    TRY(array_scan(position, slice_even(position->rows, team->comm->size, team->comm->rank), count_strays,
-                   &strays));
-    TRY(comm_reduce(team->comm, &strays.count, 1, MPI_INT64_T, MPI_SUM));
-    return job_warn(job, "%s has %s outside the box, which starts at 0; positions wrap unless boundary=open",
-                    position->origin, label_count(strays.count, "agent").text);
+    if (outside < 0) return OK;
+    return job_warn(job,
+                    "%s runs from %g to %g on axis %d, outside the box, which starts at 0; positions wrap "
+                    "unless boundary=open",
+                    position->origin, ends.low[outside], ends.high[outside], outside);
 }
 
 Status state_allocate(void *state, Team *team) {

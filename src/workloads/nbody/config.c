@@ -20,23 +20,37 @@ const Parameter nbody_own_parameters[] = {
      .help = "The gravitational constant. Default: from the units, or 1 without any."},
     {PARAMETER(NbodyConfig, units), .incidental = true, .length = 3, .range = "(0, inf)",
      .help = "Of length, mass and velocity, in cm, g and cm/s. Default: those that the input states."},
-    {PARAMETER(NbodyConfig, softening), .fallback = "0", .range = "[0, inf)",
-     .help = "Plummer softening length."},
-    {PARAMETER(NbodyConfig, dt), .range = "(0, inf)", .help = "Length of one step; needed to take any."},
+    {PARAMETER_AS("softening", NbodyConfig, softenings), .one_for_all = true, .fallback = "0",
+     .range = "[0, inf)",
+     .help = "The softening length, or one for each type from 0 on; a pair takes the larger. A snapshot may "
+             "state them."},
+    {PARAMETER(NbodyConfig, softening_kernel), .fallback = "plummer", .choices = "plummer|spline",
+     .late = true,
+     .help = "The spline is GADGET's, which is Newton's law beyond 2.8 lengths. It goes with a snapshot's "
+             "own lengths."},
+    {PARAMETER(NbodyConfig, dt), .range = "(0, inf)",
+     .help = "Length of one step, at whose end all bodies meet. It is needed to take any, but ias15 takes a "
+             "hundredth of the time to t_end, and a snapshot may state it."},
     {PARAMETER_AS("steps", NbodyConfig, schedule.steps), .incidental = true, .range = "[0, 1e15]",
      .replaces = "t_end",
      .help = "The step to end at, counted from 0. Without it or t_end, only forces are computed."},
     {PARAMETER(NbodyConfig, t_end), .incidental = true, .replaces = "steps", .transient = true,
      .help = "The time to end at. The last step is shortened to meet it."},
+    {PARAMETER(NbodyConfig, backwards), .late = true, .help = "Whether steps go back in time."},
     {PARAMETER(NbodyConfig, time), .fallback = "0", .help = "The time that the input is at."},
     SCHEDULE_PARAMETERS(NbodyConfig, "10"),
     {PARAMETER(NbodyConfig, integrator), .fallback = "auto",
-     .help = "Kick-drift-kick; or of fourth order, with each body's own steps within dt. auto takes hermite "
-             "for a direct sum with no softening."},
+     .help = "Kick-drift-kick; of order 4 or 15, with own steps within dt; or kick-drift-kick with own "
+             "steps. With no softening, auto takes ias15 for up to 32 bodies with mass, and else hermite."},
+    {PARAMETER(NbodyConfig, eta), .fallback = "0.01", .range = "(0, 1]",
+     .needs = "integrator=auto|hermite|block_leapfrog",
+     .help = "Of the criterion for each body's step, which goes with its root. block_leapfrog takes 0.025, "
+             "or the snapshot's."},
     {PARAMETER(NbodyConfig, energy_tolerance), .incidental = true, .range = "(0, inf]",
-     .help = "The relative error of the energy that stops the run. Default: 1e-2 for leapfrog, else 1e-3."},
+     .help = "The relative error of the energy that stops the run. Default: 1e-2 for both leapfrogs, 1e-3 "
+             "for hermite and 1e-6 for ias15."},
     {PARAMETER(NbodyConfig, method), .fallback = "direct",
-     .help = "Every pair is summed; or far cells act as multipoles."},
+     .help = "Every pair is summed; or far cells act as multipoles, as block_leapfrog has by default."},
     {PARAMETER(NbodyConfig, precision), .fallback = "f64", .choices = "f64|f32",
      .help = "Of the pair arithmetic. The state is always f64."},
     {PARAMETER(NbodyConfig, frame_types), .integer = true, .range = "[0, 63]", .needs = "frame_every",
@@ -65,24 +79,34 @@ const Field nbody_own_fields[] = {
                       .gadget_name = "Acceleration", .help = "At the last step."},
     [POTENTIAL] = {FIELD("potential", 1), .role = ROLE_DERIVED, .unit = "length^2/time^2",
                    .gadget_name = "Potential", .help = "Per unit mass, at the last step."},
+    [STEP_SIZE] = {FIELD("step_size", 1), .role = ROLE_STATE, .unit = "time", .range = "[0, inf)",
+                   .one_for_all = true,
+                   .help = "With any integrator but leapfrog: each body's next step, as results hold it. "
+                           "Default: 0, to have it chosen."},
     {0},
 };
 
 double nbody_time_at(const NbodyConfig *config, int64_t step) {
     if (step == config->schedule.steps && !isnan(config->end_time)) return config->end_time;
-    return step == config->epoch_step ? config->epoch_time
-                                      : config->epoch_time + (double)(step - config->epoch_step) * config->dt;
+    return step == config->epoch_step
+               ? config->epoch_time
+               : config->epoch_time + (double)(step - config->epoch_step) * nbody_step(config);
+}
+
+static Status refuse_direction(const NbodyConfig *config) {
+    return FAIL(BAD_INPUT,
+                "t_end=%s is %s the input's time=%s; t_end is absolute, and going there takes backwards=%s",
+                label_number(config->t_end).text, config->backwards ? "after" : "before",
+                label_number(config->time).text, config->backwards ? "false" : "true");
 }
 
 static Status steps_to_t_end(NbodyConfig *config) {
     Schedule *schedule = &config->schedule;
     double away = config->t_end == config->time ? 0
-                                                : (config->t_end - config->epoch_time) / config->dt -
+                                                : (config->t_end - config->epoch_time) / nbody_step(config) -
                                                       (double)(schedule->step - config->epoch_step);
     Label t_end = label_number(config->t_end);
-    if (!(away >= -1e-6))
-        return FAIL(BAD_INPUT, "t_end=%s is before the input's time=%s; t_end is absolute", t_end.text,
-                    label_number(config->time).text);
+    if (!(away >= -1e-6)) return refuse_direction(config);
     if (away > 1e15) return FAIL(BAD_INPUT, "t_end=%s is more than 1e15 steps away; raise dt", t_end.text);
     bool on_a_step = fabs(away - round(away)) <= 1e-6 + 1e-15 * fabs(config->t_end / config->dt) || !away;
     int64_t steps = schedule->step + llround(on_a_step ? away : ceil(away));
@@ -98,6 +122,9 @@ static Status steps_to_t_end(NbodyConfig *config) {
 Status nbody_settle_end(NbodyConfig *config) {
     Schedule *schedule = &config->schedule;
     config->end_time = NAN;
+    if (isnan(config->dt) &&
+        (config->backwards ? config->t_end > config->time : config->t_end < config->time))
+        return refuse_direction(config);
     if (nbody_moves(config) && isnan(config->dt))
         return FAIL(BAD_INPUT, "dt is needed to take steps; give the length of one, such as dt=0.001");
     if (nbody_time_at(config, schedule->step) != config->time) {
@@ -112,11 +139,12 @@ Status nbody_settle_end(NbodyConfig *config) {
 Status nbody_settle_time(NbodyConfig *config, Job *job) {
     const Schedule *schedule = &config->schedule;
     if (isnan(config->t_end) && !job_has_argument(job, "steps") && !job_has_argument(job, "dt") &&
-        !job_has_argument(job, "time") && schedule->steps > schedule->step)
+        !job_has_argument(job, "time") && !job_has_argument(job, "backwards") &&
+        schedule->steps > schedule->step)
         config->t_end = config->end_time;
     TRY(nbody_settle_end(config));
     if (isnan(config->end_time)) return OK;
     return job_remark(job, "The last step is shortened to %.6g, to end at t_end=%s.",
-                      config->end_time - nbody_time_at(config, schedule->steps - 1),
+                      fabs(config->end_time - nbody_time_at(config, schedule->steps - 1)),
                       label_number(config->t_end).text);
 }

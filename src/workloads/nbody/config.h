@@ -5,9 +5,9 @@
 #include <math.h>
 
 /* Room for the state of one force or integrator. */
-enum { PART_LIMIT = 8 };
+enum { PART_LIMIT = 6 };
 typedef union {
-    char bytes[2048];
+    char bytes[3072];
     max_align_t alignment;
 } PartState;
 
@@ -17,10 +17,14 @@ typedef struct {
     double format_gravity;     /* the G that the format of `bodies` implies, or 0 */
     int generate;
     int64_t count, seed;
-    double G, softening;
+    double G, softening; /* the second is the largest of the next, and stands for them if there are none */
+    List softenings;
+    int softening_kernel;
+    bool backwards;
+    double stated_dt, stated_eta; /* by a snapshot, or 0 */
     List units;
     double hubble;
-    double dt, t_end, time, energy_tolerance;
+    double dt, eta, t_end, time, energy_tolerance;
     int integrator, method, precision;
     Schedule schedule;
     Camera camera;
@@ -35,8 +39,8 @@ typedef struct {
 /* It stands for `auto`. Only a job that takes no steps is left with it. */
 enum { NO_INTEGRATOR };
 
-/* Every job has these fields, and its integrator may add more. */
-enum { POSITION, VELOCITY, MASS, ID, TYPE, ACCELERATION, POTENTIAL, NBODY_ARRAYS };
+/* Every job has the fields up to NBODY_ARRAYS. Its integrator may take the next, and add more. */
+enum { POSITION, VELOCITY, MASS, ID, TYPE, ACCELERATION, POTENTIAL, NBODY_ARRAYS, STEP_SIZE = NBODY_ARRAYS };
 
 /* The tables of every job, and those with the rows of all forces and integrators. */
 extern const Parameter nbody_own_parameters[];
@@ -45,8 +49,14 @@ extern Parameter nbody_parameters[];
 extern Field nbody_arrays[];
 
 static inline bool nbody_moves(const NbodyConfig *config) {
-    return config->schedule.steps > config->schedule.step || config->t_end > config->time ||
+    return config->schedule.steps > config->schedule.step ||
+           (config->backwards ? config->t_end < config->time : config->t_end > config->time) ||
            (config->open_ended && !isnan(config->dt));
+}
+
+/* With the sign of time's direction. */
+static inline double nbody_step(const NbodyConfig *config) {
+    return config->backwards ? -config->dt : config->dt;
 }
 
 /* Settles `steps` and the epoch: from the job, or from the config's `t_end` and `steps` as they are. */

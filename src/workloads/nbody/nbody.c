@@ -1,6 +1,8 @@
 /* The nbody workload: bodies under the forces that the job asks for, stepped by its integrator. */
 #include "base/log.h"
+#include "engine/survey.h"
 #include "workloads/nbody/analysis/analysis.h"
+#include "workloads/nbody/choice.h"
 #include "workloads/nbody/io/io.h"
 #include "workloads/nbody/speed.h"
 #include <inttypes.h>
@@ -27,46 +29,17 @@ static void *integrator_state(Nbody *self) {
     return &self->config.integrators[integrator_slot(&self->config)];
 }
 
-/* Its fields are left out of the bodies. */
-static Status pass_over(Nbody *self, const Integrator *other, Job *job, const Plan *plan) {
-    static const char ignored[] = "%s is ignored; it is used only with integrator=%s";
-    for (const Field *field = other->fields; field && field->name; ++field) {
-        int k = fields_find(&self->system.set, field->name);
-        self->system.set.absent |= UINT64_C(1) << k;
-        if (array_given(&self->arrays[k]) && !job->ours)
-            TRY(job_warn(job, ignored, field->name, other->name));
-    }
-    for (const Parameter *row = other->parameters; plan->chosen && row && row->name; ++row)
-        if (job->ours ? job_has_argument(job, row->name) : job_find(job, row->name) != NULL)
-            TRY(job_warn(job, ignored, row->name, other->name));
-    return OK;
+static Label softening_label(const NbodyConfig *config) {
+    Label label = label_print("%ssoftening ", config->softening_kernel == KERNEL_SPLINE ? "spline " : "");
+    for (int k = 0; k < config->softenings.count; ++k)
+        text_append(label.text, sizeof label.text, "%s%g", k ? "," : "", config->softenings.values[k]);
+    return label;
 }
 
-static Status choose_integrator(Nbody *self, Job *job, bool steps, Plan *plan) {
-    NbodyConfig *config = &self->config;
-    BodySystem *system = &self->system;
-    if (config->integrator == NO_INTEGRATOR) plan->chosen = "integrator";
-    for (int k = 0; plan->chosen && steps && (!k || nbody_integrators[k]); ++k) {
-        const Integrator *candidate = nbody_integrators[k];
-        if (!k || (candidate->suits && candidate->suits(system) && !(candidate->needs & ~system->gives)))
-            config->integrator = k + 1;
-    }
-    self->integrator = nbody_integrators[integrator_slot(config)];
-    system->needs = self->integrator->needs;
-    for (int k = 0; k < system->force_count; ++k) {
-        const Force *force = system->forces[k].kind;
-        if (system->needs & ~force->gives)
-            return FAIL(BAD_INPUT, "%s%s gives no jerks, which integrator=%s needs; use integrator=leapfrog",
-                        force->is_on ? "the force " : "method=", force->name, self->integrator->name);
-    }
-    if (isnan(config->energy_tolerance) && config->integrator != NO_INTEGRATOR)
-        config->energy_tolerance = self->integrator->tolerance;
-    for (int k = 0; nbody_integrators[k]; ++k)
-        if (nbody_integrators[k] != self->integrator) TRY(pass_over(self, nbody_integrators[k], job, plan));
-    /* An integrator's own state is that of its steps. */
-    for (int k = NBODY_ARRAYS; isnan(config->dt) && nbody_arrays[k].name; ++k)
-        system->set.absent |= (uint64_t)(nbody_arrays[k].role == ROLE_STATE) << k;
-    return OK;
+static Status check_input_types(const BodySystem *system, const Array *types) {
+    Survey own = survey_of_nothing();
+    if (system->config->softenings.count > 1) TRY(array_survey(system->team, types, &own));
+    return comm_agree(system->team->comm, system_check_types(system, own.most));
 }
 
 static Status plan_job(void *state, Job *job, Array *arrays, const Resources *given, Plan *plan) {
@@ -82,15 +55,14 @@ static Status plan_job(void *state, Job *job, Array *arrays, const Resources *gi
                    .state = &system->set,
                    .schedule = &config->schedule,
                    .time = &config->time,
-                   .shown = NBODY_ARRAYS,
-                   .series = nbody_series};
+                   .shown = NBODY_ARRAYS};
     TRY(input_open(config, job, arrays, given, plan));
-    TRY(nbody_settle_time(config, job));
-    system_choose_forces(system);
-    TRY(choose_integrator(
-        self, job,
-        config->schedule.steps > config->schedule.step || (given->open_ended && !isnan(config->dt)), plan));
     TRY(masses_read(&system->masses, &arrays[MASS], given->team));
+    TRY(check_input_types(system, &arrays[TYPE]));
+    TRY(choice_settle(system, job, arrays, plan));
+    TRY(nbody_settle_time(config, job));
+    self->integrator = nbody_integrators[integrator_slot(config)];
+    plan->series = observer_series(system);
 
     int64_t tracers = plan->items - system->masses.sources;
     snprintf(plan->summary, sizeof plan->summary, "%" PRId64 " %s%s", plan->items,
@@ -98,10 +70,12 @@ static Status plan_job(void *state, Job *job, Array *arrays, const Resources *gi
              tracers ? label_print(" (%s)", label_count(tracers, "tracer").text).text : "");
     for (int k = 0; k < system->force_count; ++k)
         TRY(system->forces[k].kind->plan(force_state(system, k), system, plan));
+    plan->effort *= fmax(self->integrator->effort, 1);
     bool steps = config->integrator != NO_INTEGRATOR;
-    text_append(plan->summary, sizeof plan->summary, " in %s%s%s, softening %g",
+    text_append(plan->summary, sizeof plan->summary, " in %s%s%s, %s",
                 config->precision == F32 ? "f32" : "f64", steps ? ", " : "",
-                steps ? self->integrator->describe(integrator_state(self)).text : "", config->softening);
+                steps ? self->integrator->describe(integrator_state(self), system).text : "",
+                softening_label(config).text);
     return config->schedule.frame_every ? frames_plan(&self->frames, config, arrays, given->team) : OK;
 }
 
@@ -135,14 +109,21 @@ static Status prepare(void *state) {
     TRY(forces_load(&self->system));
     TRY(self->integrator->load(integrator_state(self), &self->system));
     TRY(forces_warm_up(&self->system));
-    return observer_fill(&self->observer, (double[SERIES_WIDTH_LIMIT]){0});
+    return observer_warm_up(&self->observer);
 }
 
 /* The forces' memory depends on the masses. The integrator's own state was for the bodies as they were. */
 static Status renew(void *state, uint64_t written) {
     Nbody *self = state;
     BodySystem *system = &self->system;
-    bool moved = written & (1 << POSITION | 1 << VELOCITY | 1 << MASS);
+    bool moved =
+        written & (1 << POSITION | 1 << VELOCITY | 1 << MASS | (system->law.softening.classes > 1) << TYPE);
+    if (written & 1 << TYPE) {
+        Survey types;
+        TRY(survey_run(system->team,
+                       survey_plan_view(fields_view(&system->set, TYPE, 0), system->set.rows.count), &types));
+        TRY(comm_agree(system->team->comm, system_check_types(system, types.most)));
+    }
     if (written & 1 << MASS) {
         TRY(system_restore_order(system));
         TRY(system_weigh(system));
@@ -193,14 +174,14 @@ static Status advance(void *state, int64_t count, double *row, double *work) {
     if (self->cut_short && count) {
         double last = *work / (double)count;
         *work -= last;
-        if (count > 1) TRY(take_steps(self, 0, (Steps){.count = count - 1, .dt = config->dt}, work));
+        if (count > 1) TRY(take_steps(self, 0, (Steps){.count = count - 1, .dt = nbody_step(config)}, work));
         TRY(take_steps(
             self, count - 1,
             (Steps){.count = 1, .dt = config->end_time - nbody_time_at(config, end - 1), .finish = true},
             &last));
         *work += last;
     } else {
-        TRY(take_steps(self, 0, (Steps){.count = count, .dt = config->dt, .finish = row}, work));
+        TRY(take_steps(self, 0, (Steps){.count = count, .dt = nbody_step(config), .finish = row}, work));
     }
     config->time = nbody_time_at(config, end);
     if (!self->begun) TRY(observer_begin(&self->observer, self->job));
@@ -234,7 +215,8 @@ static Status save(void *state, Output *output) {
     TRY(restore_order(self));
     TRY(fields_save(&self->system.set, output));
     TRY(observer_save(&self->observer, output));
-    if (self->integrator->report) TRY(self->integrator->report(integrator_state(self), output));
+    if (self->integrator->report)
+        TRY(self->integrator->report(integrator_state(self), &self->system, output));
     return to_gadget(&self->system, output);
 }
 

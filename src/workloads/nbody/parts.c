@@ -5,10 +5,13 @@
 // clang-format off
 #define FORCES(X) \
     X(direct)     \
-    X(tree)
+    X(tree)       \
+    X(external)
 #define INTEGRATORS(X) \
     X(leapfrog)        \
-    X(hermite)
+    X(hermite)         \
+    X(ias15)           \
+    X(block_leapfrog)
 // clang-format on
 
 #define DECLARE_FORCE(name) extern const Force name##_force;

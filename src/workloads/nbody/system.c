@@ -1,22 +1,65 @@
 #include "workloads/nbody/system.h"
 #include "engine/survey.h"
+#include "math/law.h"
 #include <float.h>
+#include <stdlib.h>
 
-void system_choose_forces(BodySystem *system) {
-    const NbodyConfig *config = system->config;
+static Status settle_softening(NbodyConfig *config, Softening *softening) {
+    const List *given = &config->softenings;
+    List sorted = given->count ? *given : (List){1, {config->softening}};
+    qsort(sorted.values, sorted.count, sizeof *sorted.values, ascending);
+    config->softening = sorted.values[sorted.count - 1];
+    *softening = (Softening){.kernel = config->softening > 0 ? config->softening_kernel : KERNEL_PLUMMER};
+    for (int k = 0; k < sorted.count; ++k) {
+        if (k && sorted.values[k] == sorted.values[k - 1]) continue;
+        if (softening->classes == SOFTENING_CLASSES)
+            return FAIL(BAD_INPUT, "softening has over %d different lengths, which is the limit",
+                        SOFTENING_CLASSES);
+        for (int type = 0; type < given->count; ++type)
+            if (given->values[type] == sorted.values[k])
+                softening->class_of[type] = (uint8_t)softening->classes;
+        softening->lengths[softening->classes++] = sorted.values[k];
+    }
+    return OK;
+}
+
+Status system_check_types(const BodySystem *system, double greatest) {
+    int count = system->config->softenings.count;
+    if (count < 2 || greatest < count) return OK;
+    return FAIL(BAD_INPUT,
+                "softening has lengths for the types 0 to %d, but a body has type %g; give one for each type "
+                "from 0 on",
+                count - 1, greatest);
+}
+
+Status system_choose_forces(BodySystem *system) {
+    NbodyConfig *config = system->config;
+    system->law = (GravityLaw){.G = config->G};
+    TRY(settle_softening(config, &system->law.softening));
+    bool general = !(system->needs & GIVES_JERK) &&
+                   (system->needs & GIVES_SOME || pair_law_of(&system->law.softening) != ONE_PLUMMER);
     system->gives = ~0U;
+    system->force_count = 0;
+    system->set.migrates = false;
     for (int slot = 0, method = 0; nbody_forces[slot]; ++slot) {
         const Force *force = nbody_forces[slot];
         if (force->is_on ? !force->is_on(&config->forces[slot]) : method++ != config->method) continue;
+        system->gives &= force->gives;
+        if (general && force->general) force = force->general;
+        if (force->settle) TRY(force->settle(&config->forces[slot], &system->law));
         system->forces[system->force_count].kind = force;
         system->forces[system->force_count++].slot = slot;
-        system->gives &= force->gives;
         system->set.migrates |= force->has_domain;
     }
+    return OK;
 }
 
 static Status combine(Masses *masses, const Survey *own, Comm *comm) {
-    *masses = (Masses){.sources = own->positive, .least = own->least, .most = fmax(own->most, 0)};
+    *masses = (Masses){.sources = own->positive,
+                       .least = own->least,
+                       .most = fmax(own->most, 0),
+                       .lightest = own->least_size};
+    TRY(comm_reduce(comm, &masses->lightest, 1, MPI_DOUBLE, MPI_MIN));
     TRY(comm_reduce(comm, &masses->least, 1, MPI_DOUBLE, MPI_MIN));
     TRY(comm_reduce(comm, &masses->most, 1, MPI_DOUBLE, MPI_MAX));
     return comm_reduce(comm, &masses->sources, 1, MPI_INT64_T, MPI_SUM);
@@ -35,9 +78,10 @@ Status system_weigh(BodySystem *system) {
 }
 
 Status system_distribute(BodySystem *system) {
-    if (!system->domain) return OK;
+    if (!system->domain || system->keeps_order) return OK;
     TRY(domain_sync(system->domain, POSITION, system->config->softening, 1 << ACCELERATION));
-    system->columns = system_columns(&system->set);
+    system->columns.count = system->set.rows.count;
+    system->columns.rows = fields_row_numbers(&system->set);
     return OK;
 }
 
@@ -51,7 +95,8 @@ Status system_restore_order(BodySystem *system) {
 Status forces_allocate(BodySystem *system) {
     system->kept_bits = FLT_MANT_DIG;
     for (int k = 0; k < system->force_count; ++k)
-        TRY(system->forces[k].kind->allocate(force_state(system, k), system));
+        if (system->forces[k].kind->allocate)
+            TRY(system->forces[k].kind->allocate(force_state(system, k), system));
     return DEVICE_ALLOCATE(system->team->device, system->fault, 1);
 }
 
@@ -62,7 +107,7 @@ static void clear_fault(BodySystem *system) {
 Status forces_load(BodySystem *system) {
     clear_fault(system);
     for (int k = 0; k < system->force_count; ++k)
-        TRY(system->forces[k].kind->load(force_state(system, k), system));
+        if (system->forces[k].kind->load) TRY(system->forces[k].kind->load(force_state(system, k), system));
     return OK;
 }
 

@@ -5,15 +5,22 @@
 #include "workloads/nbody/config.h"
 
 typedef struct {
-    int64_t sources; /* bodies that have mass */
-    double least, most;
+    int64_t sources;              /* bodies that have mass */
+    double least, most, lightest; /* the last is of those */
 } Masses;
 
-enum { GIVES_ACCELERATION = 1, GIVES_POTENTIAL = 2, GIVES_JERK = 4 };
+enum {
+    GIVES_ACCELERATION = 1,
+    GIVES_POTENTIAL = 2,
+    GIVES_JERK = 4,
+    GIVES_SOME = 8, /* it can leave out bodies that are not active; see BodyColumns */
+    GIVES_LAW = 16, /* the system's `law` is all there is to it, so an integrator may evaluate that itself */
+};
 
 typedef struct {
     NbodyConfig *config;
     Masses masses;
+    GravityLaw law;
     int force_count;
     struct {
         const struct Force *kind;
@@ -27,6 +34,7 @@ typedef struct {
     /* A force may point this at its domain when it is allocated. Bodies then move between ranks before each
      * evaluation. */
     Domain *domain;
+    bool keeps_order; /* the bodies have moved so little that this evaluation may keep the last one's order */
     /* An integrator that needs jerks points this at its block step before the forces are allocated, with the
      * most bodies that can be this rank's as `own`. */
     HermiteStep *block;
@@ -44,13 +52,19 @@ typedef struct Force {
     bool (*is_on)(const void *self);
     unsigned gives;
     bool has_domain;
+    /* Or NULL. It stands in where there are no jerks, for active bodies or for more than one Plummer length.
+     */
+    const struct Force *general;
     size_t size;
     const Parameter *parameters; /* or NULL; they point into `self` */
     const char *remedy;          /* for a ruined run, as ", or …"; or NULL */
 
+    /* Optional. Checks its parameters, and puts them into the law. */
+    Status (*settle)(void *self, GravityLaw *law);
     /* Refuses what it cannot do, and adds its effort and a few words to the plan's. */
     Status (*plan)(void *self, const BodySystem *system, Plan *plan);
-    /* The rest are collective. As a workload's hooks of these names; both may be called again. */
+    /* The rest are collective. These are optional, and as a workload's hooks of these names; both may be
+     * called again. */
     Status (*allocate)(void *self, BodySystem *system);
     Status (*load)(void *self, BodySystem *system);
     /* Optional. Runs once before the first step, so that first uses are not timed. */
@@ -62,14 +76,15 @@ typedef struct Force {
 
 /* The first force that was not finite, or the first body whose own step became too short. */
 typedef struct {
-    bool found, stalled;
+    bool found;
+    int stalled;        /* if so, the k of the dt / 2^k that its step fell below */
     bool stale;         /* bodies whose own force stayed finite have moved since */
     int64_t steps, row; /* the first counts those that were finished before it */
 } Fault;
 
 typedef struct {
     int64_t count;
-    double dt;
+    double dt; /* with the sign of time's direction */
     bool finish;
 } Steps;
 
@@ -78,13 +93,19 @@ typedef struct {
     unsigned needs;
     double tolerance; /* the default energy_tolerance */
     size_t size;
+    bool takes_eta, has_step_sizes;
+    bool has_shadow;             /* it conserves the energy with TOTAL_SHADOW */
+    double effort;               /* of a step, over that of one evaluation of the forces; or 0 */
     const Parameter *parameters; /* or NULL */
     const Field *fields;         /* that it adds to the bodies, or NULL */
     /* Whether integrator=auto should take it rather than any before it in the list, if the forces allow. NULL
      * is never. */
     bool (*suits)(const BodySystem *system);
+    /* Optional. Refuses what it cannot do, and gives the parameters that the job leaves open its own
+     * defaults, which it adds to `chosen` as "|name". */
+    Status (*settle)(BodySystem *system, Job *job, Label *chosen);
     /* Its words for the summary, and the parameter to lower after a ruined run. */
-    Label (*describe)(const void *self);
+    Label (*describe)(const void *self, const BodySystem *system);
     Label (*advise)(const void *self, const BodySystem *system);
 
     /* The rest are collective. `load` follows the forces' own, and any change to the bodies. */
@@ -93,8 +114,8 @@ typedef struct {
     /* Takes the steps or, with none, only finds the forces. To `finish` is to leave the potentials and its
      * own fields up to date. It corrects `*work` as Stepping's hook does. */
     Status (*advance)(void *self, BodySystem *system, Steps steps, Fault *fault, double *work);
-    /* Optional. Adds to /run. */
-    Status (*report)(const void *self, Output *output);
+    /* Optional. Adds to an output of the state that it last finished. */
+    Status (*report)(void *self, BodySystem *system, Output *output);
 } Integrator;
 
 /* Both end with NULL; see parts.c. */
@@ -116,11 +137,14 @@ static inline BodyColumns system_columns(const FieldSet *set) {
                          .acceleration = fields_column(set, ACCELERATION),
                          .mass = fields_column(set, MASS),
                          .potential = fields_column(set, POTENTIAL),
-                         .rows = fields_row_numbers(set)};
+                         .rows = fields_row_numbers(set),
+                         .type = fields_column(set, TYPE)};
 }
 
-/* Finds the forces that the config asks for. */
-LOCAL void system_choose_forces(BodySystem *system);
+/* Finds the forces that the config asks for, and their law. Call it again once the system has its `needs`. */
+LOCAL Status system_choose_forces(BodySystem *system);
+/* Refuses a type that has no softening. */
+LOCAL Status system_check_types(const BodySystem *system, double greatest);
 /* These find what the masses are like: those of the input, and those that the bodies now have. */
 COLLECTIVE Status masses_read(Masses *masses, const Array *array, Team *team);
 COLLECTIVE Status system_weigh(BodySystem *system);

@@ -33,7 +33,8 @@ static void fill_matrix(const Dense *dense, int64_t count) {
 Status dense_allocate(Dense *dense, const System *system, bool many) {
     Team *team = system->team;
     int64_t count = system->samples.count, monomials = system->centres.monomials;
-    int64_t width = smaller(larger(count / 32, 64), 1024);
+    /* With few points, only many columns at once are worth a launch. */
+    int64_t width = smaller(larger(larger(count / 32, (1 << 15) / count), 64), 1024);
     if (!many) width = smaller(system->samples.columns, width);
     *dense = (Dense){.system = system, .width = width};
     TRY(DEVICE_ALLOCATE(team->device, dense->factored.matrix, count * count));

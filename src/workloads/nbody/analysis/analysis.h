@@ -3,28 +3,47 @@
 #include "engine/image.h"
 #include "workloads/nbody/system.h"
 
-extern const SeriesColumn nbody_series[];
+/* Where the cluster is, and how its mass lies round that. All are NaN without mass. */
+typedef struct {
+    double radii[RADII], centre[3], core_radius, bound_mass;
+} Shape;
+
+typedef struct {
+    const BodySystem *bodies;
+    int64_t *sums, *on_host; /* see BodiesShells and BodiesSphere */
+} Shaper;
+
+/* The team owns the memory. */
+LOCAL Status shape_allocate(Shaper *self, const BodySystem *bodies);
+/* Takes the totals of api/bodies.h. */
+COLLECTIVE Status shape_find(const Shaper *self, const double totals[TOTALS], Shape *shape);
 
 /* Of the run's first state: its energy in the frame of the centre of mass, what errors are relative to, and
  * that frame's velocity. */
 enum { FIRST_ENERGY, FIRST_SCALE, FIRST_DRIFT, FIRST_VALUES = FIRST_DRIFT + 3 };
+/* In an external potential, the first energy is the whole one. These are the scale of the orbit's, and the
+ * first TOTAL_SHADOW. */
+enum { ORBIT_SCALE, ORBIT_SHADOW, ORBIT_VALUES };
 
 typedef struct {
     const BodySystem *bodies;
-    ExactSum *totals;          /* on the device */
-    int64_t *shells, *on_host; /* see BodiesShells */
-    int64_t worst_step;        /* the system's `worst`, over all ranks and the whole run */
-    double first[FIRST_VALUES];
+    ExactSum *totals; /* on the device */
+    Shaper shaper;
+    int64_t worst_step; /* the system's `worst`, over all ranks and the whole run */
+    double first[FIRST_VALUES], orbit[ORBIT_VALUES];
     double energy_error; /* at the last row, like the next */
     uint64_t checksum;   /* of the bodies and the force law */
 } Observer;
 
+LOCAL const SeriesColumn *observer_series(const BodySystem *bodies);
 /* The team owns the memory. */
 LOCAL Status observer_allocate(Observer *self, const BodySystem *bodies);
 /* Call it with the first potentials. If `job`, which may be NULL, is an output whose bodies and force law are
  * as they were saved, the run goes on from that one's first state. */
 COLLECTIVE Status observer_begin(Observer *self, const Job *job);
 COLLECTIVE Status observer_fill(Observer *self, double *row);
+/* Runs its kernels once, before there are forces to judge. */
+COLLECTIVE Status observer_warm_up(Observer *self);
 COLLECTIVE Status observer_save(const Observer *self, Output *output);
 
 /* If an error is above the tolerance, says so, and what to change. */
@@ -65,6 +84,9 @@ typedef struct {
 /* Settles the camera from the input. */
 COLLECTIVE Status frames_plan(Frames *frames, NbodyConfig *config, const Array *arrays, Team *team);
 COLLECTIVE Status frames_draw(Frames *frames, const BodySystem *bodies, Picture *frame);
+
+/* Writes the group /binaries, from a list that every rank has, which it sorts. */
+COLLECTIVE Status binaries_save(const BodySystem *bodies, Binary *list, int64_t count, Output *output);
 
 /* Finds the source nearest to the body, and fails with a message that names both. `origin` names the
  * positions if they are as the user gave them, and is else NULL. */

@@ -62,12 +62,17 @@ Status encounter_explain(const BodySystem *bodies, Fault encounter, const char *
     Status status = origin ? BAD_INPUT : FAILED;
     Label at_step = label_print("at step %" PRId64, config->schedule.step + encounter.steps + 1);
     const char *where = origin ? origin : at_step.text;
+    if (bodies->law.external.count && vector_length(body.position) < other.distance)
+        return FAIL(status,
+                    "%s: body %" PRId64 " (row %" PRId64 ") is at the centre of the external potential, %.3g "
+                    "from the origin; give that a scale length above 0",
+                    where, body.id, body.row, vector_length(body.position));
     if (other.row < 0)
         return FAIL(status,
                     "%s: body %" PRId64 " (row %" PRId64
                     ") is beyond the range of numbers; check the units and dt",
                     where, body.id, body.row);
-    const char *remedy = config->softening > 0 ? "raise softening" : "set softening above 0";
+    const char *remedy = bodies->law.softening.lengths[0] > 0 ? "raise softening" : "set softening above 0";
     if (encounter.stale && body.mass == 0)
         return FAIL(status, "%s: the tracer %" PRId64 " (row %" PRId64 ") hit a body; %s", where, body.id,
                     body.row, remedy);
@@ -81,7 +86,7 @@ Status encounter_explain(const BodySystem *bodies, Fault encounter, const char *
     if (encounter.stalled && other.distance > 0)
         return FAIL(status,
                     "%s: %s are so close, %.3g apart, that their steps fell below dt / 2^%d; %s, or lower dt",
-                    where, pair.text, other.distance, HERMITE_FLOOR, remedy);
+                    where, pair.text, other.distance, encounter.stalled, remedy);
     if (other.distance == 0)
         return FAIL(status, "%s: %s are at the same place; %s", where, pair.text, remedy);
     return FAIL(status,

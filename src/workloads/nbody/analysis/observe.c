@@ -2,20 +2,19 @@
  * error, which tells a ruined run. */
 #include "math/digest.h"
 #include "math/exact.h"
+#include "math/law.h"
 #include "workloads/nbody/analysis/analysis.h"
 #include <inttypes.h>
 
-const SeriesColumn nbody_series[] = {{.name = "time", .width = 1},
-                                     {.name = "kinetic", .width = 1},
-                                     {.name = "potential", .width = 1},
-                                     {.name = "energy", .width = 1},
-                                     {.name = "momentum", .width = 3},
-                                     {.name = "angular_momentum", .width = 3},
-                                     {.name = "virial_ratio", .width = 1},
-                                     {.name = "lagrangian_radius_10", .width = 1},
-                                     {.name = "lagrangian_radius_50", .width = 1},
-                                     {.name = "lagrangian_radius_90", .width = 1},
-                                     {0}};
+#define COLUMNS                                                                                       \
+    {.name = "time", .width = 1}, {.name = "kinetic", .width = 1}, {.name = "potential", .width = 1}, \
+        {.name = "energy", .width = 1}, {.name = "momentum", .width = 3},                             \
+        {.name = "angular_momentum", .width = 3}, {.name = "virial_ratio", .width = 1},               \
+        {.name = "lagrangian_radius_10", .width = 1}, {.name = "lagrangian_radius_50", .width = 1},   \
+        {.name = "lagrangian_radius_90", .width = 1}, {.name = "centre", .width = 3, .late = true},   \
+        {.name = "core_radius", .width = 1, .late = true}, {                                          \
+        .name = "bound_mass", .width = 1, .late = true                                                \
+    }
 enum {
     ROW_TIME,
     ROW_KINETIC,
@@ -23,33 +22,56 @@ enum {
     ROW_ENERGY,
     ROW_MOMENTA,
     ROW_VIRIAL = ROW_MOMENTA + 6,
-    ROW_RADII
+    ROW_SHAPE,
+    ROW_EXTERNAL = ROW_SHAPE + sizeof(Shape) / sizeof(double)
 };
 
-/* Passes over the bodies; four fix 33 bits of a squared radius. */
-enum { SHELL_PASSES = 4 };
-
-Status observer_allocate(Observer *self, const BodySystem *bodies) {
-    Device *device = bodies->team->device;
-    *self = (Observer){.bodies = bodies};
-    self->on_host = device_allocate(device, (int64_t)RADII * SHELL_BINS, sizeof(int64_t), MEMORY_PINNED);
-    if (!self->on_host) return FAILED;
-    TRY(DEVICE_ALLOCATE(device, self->totals, TOTALS));
-    return DEVICE_ALLOCATE(device, self->shells, (int64_t)RADII * SHELL_BINS);
+static bool is_in_orbit(const BodySystem *bodies) {
+    return bodies->law.external.count;
 }
 
-/* Each force counts by its real parameters, or as −1 if it has none. */
+const SeriesColumn *observer_series(const BodySystem *bodies) {
+    static const SeriesColumn alone[] = {COLUMNS, {0}},
+                              in_orbit[] = {COLUMNS, {.name = "external", .width = 1}, {0}};
+    return is_in_orbit(bodies) ? in_orbit : alone;
+}
+
+Status observer_allocate(Observer *self, const BodySystem *bodies) {
+    *self = (Observer){.bodies = bodies};
+    TRY(shape_allocate(&self->shaper, bodies));
+    return DEVICE_ALLOCATE(bodies->team->device, self->totals, TOTALS);
+}
+
+/* What the integrator's own energy has more, for each unit of TOTAL_SHADOW. */
+static double shadow_weight(const BodySystem *bodies) {
+    const NbodyConfig *config = bodies->config;
+    return is_in_orbit(bodies) && nbody_integrators[integrator_slot(config)]->has_shadow && !isnan(config->dt)
+               ? config->dt * config->dt
+               : 0;
+}
+
+static uint64_t digest_list(const List *list, int place) {
+    uint64_t sum = 0;
+    for (int k = 0; k < list->count; ++k) sum += digest_word(digest_word(bits_of(list->values[k]), k), place);
+    return sum;
+}
+
+/* Each force counts by its numbers, or as −1 if it has none. */
 static uint64_t add_force_law(const BodySystem *bodies, uint64_t sum) {
     int place = 3;
     sum += digest_word(bits_of(bodies->config->G), 1) + digest_word(bits_of(bodies->config->softening), 2);
     for (int k = 0; k < bodies->force_count; ++k) {
         const Parameter *row = bodies->forces[k].kind->parameters;
         if (!row) sum += digest_word(bits_of(-1), place++);
-        for (; row && row->name; ++row)
-            if (row->kind == PARAMETER_REAL)
-                sum += digest_word(bits_of(*(const double *)parameter_value(row, force_state(bodies, k))),
-                                   place++);
+        for (; row && row->name; ++row) {
+            const void *value = parameter_value(row, force_state(bodies, k));
+            if (row->kind == PARAMETER_REAL) sum += digest_word(bits_of(*(const double *)value), place++);
+            if (row->kind == PARAMETER_LIST) sum += digest_list(value, place++);
+        }
     }
+    if (pair_law_of(&bodies->law.softening) != ONE_PLUMMER)
+        sum += digest_list(&bodies->config->softenings, -1 - bodies->law.softening.kernel);
+    sum += bits_of(shadow_weight(bodies));
     return sum;
 }
 
@@ -57,7 +79,8 @@ static Status find_totals(Observer *self, double totals[TOTALS]) {
     Team *team = self->bodies->team;
     ExactSum sums[TOTALS];
     device_fill(team->device, self->totals, 0, sizeof sums);
-    BodiesTotals work = {.bodies = self->bodies->columns, .totals = self->totals};
+    BodiesTotals work = {
+        .bodies = self->bodies->columns, .totals = self->totals, .external = self->bodies->law.external};
     memcpy(work.drift, self->first + FIRST_DRIFT, sizeof work.drift);
     LAUNCH(team->device, bodies_totals, &work);
     TRY(team_copy(team, sums, self->totals, sizeof sums));
@@ -65,38 +88,6 @@ static Status find_totals(Observer *self, double totals[TOTALS]) {
     TRY(team_reduce(team, sums, TOTALS * EXACT_WORDS, MPI_INT64_T, MPI_SUM));
     for (int k = 0; k < TOTALS; ++k) totals[k] = exact_value(&sums[k]);
     self->checksum = add_force_law(self->bodies, digest_word(bits_of(totals[TOTAL_CHECKSUM]), 0));
-    return OK;
-}
-
-/* The distance of the body that brings the enclosed mass up to each part, found a digit at a time. */
-static Status find_radii(const Observer *self, const double totals[TOTALS], double radii[RADII]) {
-    static const int tenths[RADII] = {1, 5, 9};
-    Team *team = self->bodies->team;
-    BodiesShells work = {
-        .bodies = self->bodies->columns, .weight = 0x1p59 / totals[TOTAL_MASS], .bins = self->shells};
-    for (int c = 0; c < 3; ++c) work.centre[c] = totals[TOTAL_MOMENT + c] / totals[TOTAL_MASS];
-    int64_t missing[RADII] = {0}, *bins = self->on_host;
-    for (int pass = 0; pass < SHELL_PASSES; ++pass) {
-        work.shift = 63 - (pass + 1) * SHELL_BITS;
-        device_fill(team->device, work.bins, 0, sizeof *bins * RADII * SHELL_BINS);
-        LAUNCH(team->device, bodies_shells, &work);
-        TRY(team_total(team, bins, work.bins, RADII * SHELL_BINS, MPI_INT64_T, MPI_SUM));
-        int64_t all = 0;
-        for (int bin = 0; !pass && bin < SHELL_BINS; ++bin) all += bins[bin];
-        for (int k = RADII - 1; k >= 0; --k) {
-            int64_t row = k, bin = 0;
-            while (row && work.prefixes[row - 1] == work.prefixes[k]) --row;
-            if (!pass) missing[k] = divide_up(all * tenths[k], 10);
-            for (; bin + 1 < SHELL_BINS && bins[row * SHELL_BINS + bin] < missing[k]; ++bin)
-                missing[k] -= bins[row * SHELL_BINS + bin];
-            work.prefixes[k] = work.prefixes[k] << SHELL_BITS | (uint64_t)bin;
-        }
-    }
-    for (int k = 0; k < RADII; ++k) {
-        uint64_t bits = work.prefixes[k] << work.shift;
-        memcpy(&radii[k], &bits, sizeof bits);
-        radii[k] = sqrt(radii[k]);
-    }
     return OK;
 }
 
@@ -118,7 +109,9 @@ Status observer_begin(Observer *self, const Job *job) {
     self->worst_step = 0;
     if (job && job_run_numbers(job, "_checksum", H5T_NATIVE_UINT64, 1, &saved) && saved == self->checksum &&
         job_run_numbers(job, "_first_state", H5T_NATIVE_DOUBLE, FIRST_VALUES, first) &&
-        job_run_numbers(job, "_worst_step", H5T_NATIVE_INT64, 1, &self->worst_step))
+        job_run_numbers(job, "_worst_step", H5T_NATIVE_INT64, 1, &self->worst_step) &&
+        (!is_in_orbit(self->bodies) ||
+         job_run_numbers(job, "_orbit", H5T_NATIVE_DOUBLE, ORBIT_VALUES, self->orbit)))
         return OK;
     for (int c = 0; c < 3; ++c)
         first[FIRST_DRIFT + c] = totals[TOTAL_MASS] > 0 ? totals[TOTAL_MOMENTUM + c] / totals[TOTAL_MASS] : 0;
@@ -127,13 +120,36 @@ Status observer_begin(Observer *self, const Job *job) {
     double kinetic = inner_kinetic(self, totals), potential = totals[TOTAL_POTENTIAL];
     first[FIRST_ENERGY] = kinetic + potential;
     first[FIRST_SCALE] = fmax(fabs(first[FIRST_ENERGY]), (kinetic - potential) / 10);
+    if (!is_in_orbit(self->bodies)) return OK;
+    /* A lone body, or a cloud that is all but cold and weightless, has no scale that its orbit's error could
+     * meet. */
+    self->orbit[ORBIT_SCALE] = totals[TOTAL_KINETIC] + fabs(totals[TOTAL_VIRIAL]);
+    self->orbit[ORBIT_SHADOW] = totals[TOTAL_SHADOW];
+    first[FIRST_ENERGY] = totals[TOTAL_KINETIC] + potential + totals[TOTAL_EXTERNAL];
+    if (first[FIRST_SCALE] < 1e-7 * self->orbit[ORBIT_SCALE]) first[FIRST_SCALE] = self->orbit[ORBIT_SCALE];
     return OK;
+}
+
+/* In an external potential only the whole energy is conserved, but it must be to the cluster's own scale.
+ * Leapfrog's rises and falls along the orbit by an amount that is known, and that is judged on the orbit's
+ * scale. */
+static double energy_error(const Observer *self, const double totals[TOTALS]) {
+    bool in_orbit = is_in_orbit(self->bodies);
+    double kinetic = in_orbit ? totals[TOTAL_KINETIC] : inner_kinetic(self, totals),
+           scale = self->first[FIRST_SCALE],
+           change = kinetic + totals[TOTAL_POTENTIAL] + totals[TOTAL_EXTERNAL] - self->first[FIRST_ENERGY];
+    if (!(scale > 0)) return 0;
+    if (!in_orbit) return fabs(change) / scale;
+    double own = change + shadow_weight(self->bodies) * (totals[TOTAL_SHADOW] - self->orbit[ORBIT_SHADOW]);
+    return fmax(fabs(own) / scale, fabs(change) / fmax(self->orbit[ORBIT_SCALE], scale));
 }
 
 Status observer_save(const Observer *self, Output *output) {
     TRY(output_group(output, "run"));
     TRY(output_real(output, "run", "energy_error", self->energy_error));
     TRY(output_numbers(output, "run", "_first_state", H5T_NATIVE_DOUBLE, FIRST_VALUES, self->first));
+    if (is_in_orbit(self->bodies))
+        TRY(output_numbers(output, "run", "_orbit", H5T_NATIVE_DOUBLE, ORBIT_VALUES, self->orbit));
     TRY(output_integer(output, "run", "_worst_step", self->worst_step));
     return output_numbers(output, "run", "_checksum", H5T_NATIVE_UINT64, 0, &self->checksum);
 }
@@ -166,6 +182,12 @@ void observer_judge(const Observer *self, char ruin[MESSAGE_LIMIT]) {
                 ". To accept the error, give a wider energy_tolerance, with --resume to go on from here");
 }
 
+Status observer_warm_up(Observer *self) {
+    double totals[TOTALS];
+    TRY(find_totals(self, totals));
+    return shape_find(&self->shaper, totals, &(Shape){0});
+}
+
 Status observer_fill(Observer *self, double *row) {
     const NbodyConfig *config = self->bodies->config;
     double totals[TOTALS];
@@ -177,13 +199,16 @@ Status observer_fill(Observer *self, double *row) {
     row[ROW_TIME] = config->time;
     row[ROW_KINETIC] = totals[TOTAL_KINETIC];
     row[ROW_POTENTIAL] = totals[TOTAL_POTENTIAL];
-    row[ROW_ENERGY] = row[ROW_KINETIC] + row[ROW_POTENTIAL];
+    row[ROW_EXTERNAL] = totals[TOTAL_EXTERNAL];
+    row[ROW_ENERGY] = row[ROW_KINETIC] + row[ROW_POTENTIAL] + row[ROW_EXTERNAL];
     memcpy(row + ROW_MOMENTA, totals + TOTAL_MOMENTUM, 6 * sizeof *row);
-    row[ROW_VIRIAL] = row[ROW_POTENTIAL] < 0 ? -row[ROW_KINETIC] / row[ROW_POTENTIAL] : NAN;
+    double kinetic = is_in_orbit(self->bodies) ? inner_kinetic(self, totals) : row[ROW_KINETIC];
+    row[ROW_VIRIAL] = row[ROW_POTENTIAL] < 0 ? -kinetic / row[ROW_POTENTIAL] : NAN;
     if (!isfinite(row[ROW_ENERGY]))
         return FAIL(FAILED, "the energy is not finite at time %g; check G, dt and the units", config->time);
-    double change = fabs(inner_kinetic(self, totals) + row[ROW_POTENTIAL] - self->first[FIRST_ENERGY]);
-    self->energy_error = self->first[FIRST_SCALE] > 0 ? change / self->first[FIRST_SCALE] : 0;
-    for (int k = 0; k < RADII; ++k) row[ROW_RADII + k] = NAN;
-    return totals[TOTAL_MASS] > 1e-280 ? find_radii(self, totals, row + ROW_RADII) : OK;
+    self->energy_error = energy_error(self, totals);
+    Shape shape;
+    TRY(shape_find(&self->shaper, totals, &shape));
+    memcpy(row + ROW_SHAPE, &shape, sizeof shape);
+    return OK;
 }

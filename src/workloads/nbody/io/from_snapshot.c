@@ -17,6 +17,39 @@ static Status refuse_cosmological(const NbodyConfig *config, const Job *job, con
         config->bodies, reason.text);
 }
 
+/* Types that the snapshot lacks take the length of one that it has, so that they add no class. */
+static bool take_softenings(const Snapshot *snapshot, const GadgetList *stated, List *lengths) {
+    List taken = {0};
+    double usual = NAN;
+    bool alike = true;
+    for (int type = GADGET_TYPES - 1; type >= 0; --type) {
+        if (snapshot_count(snapshot, type)) {
+            if (!(stated->of[type] > 0 && isfinite(stated->of[type]))) return false;
+            alike &= !taken.count || stated->of[type] == usual;
+            usual = stated->of[type];
+            if (!taken.count) taken.count = type + 1;
+        }
+        taken.values[type] = usual;
+    }
+    if (alike) taken.count = 1;
+    if (!isnan(usual)) *lengths = taken;
+    return !isnan(usual);
+}
+
+static Status take_settings(NbodyConfig *config, Job *job, const Snapshot *snapshot) {
+    SCOPED_POOL pool = {0};
+    hid_t file = H5I_INVALID_HID;
+    GadgetSettings stated;
+    TRY(hdf5_open(&pool, config->bodies, &file));
+    TRY(gadget_settings(file, config->bodies, &stated));
+    config->stated_dt = stated.longest_step > 0 && isfinite(stated.longest_step) ? stated.longest_step : 0;
+    config->stated_eta = stated.eta > 0 && stated.eta <= 1 ? stated.eta : 0;
+    if (job_find(job, "softening") || !take_softenings(snapshot, &stated.softening, &config->softenings))
+        return OK;
+    if (!job_find(job, "softening_kernel")) config->softening_kernel = KERNEL_SPLINE;
+    return job_remark(job, "The softening is that of the snapshot's own run.");
+}
+
 static Status take_particles(NbodyConfig *config, Job *job, Array *arrays, double *time) {
     static const SnapshotField fields[] = {[POSITION] = SNAPSHOT_POSITION,
                                            [VELOCITY] = SNAPSHOT_VELOCITY,
@@ -32,6 +65,7 @@ static Status take_particles(NbodyConfig *config, Job *job, Array *arrays, doubl
         TRY(snapshot_array(job, snapshot, fields[k], &nbody_arrays[k], &arrays[k]));
         if (array_given(&arrays[k])) TRY(reference_accept(job, &nbody_arrays[k], &arrays[k]));
     }
+    if (!header->format) TRY(take_settings(config, job, snapshot));
     *time = header->time;
     config->format_gravity = header->gravity;
     if (header->gravity && !job_find(job, "comoving"))
@@ -88,7 +122,9 @@ Status from_snapshot(NbodyConfig *config, Job *job, Array *arrays) {
     if (job_find(job, "time")) time = config->time;
     if (isinf(time)) return FAIL(BAD_INPUT, "%s: time=%g: it must be finite", path, time);
     if (!isnan(time)) config->time = time;
-    if (!nbody_moves(config) || job_find(job, "softening") || !is_snapshot) return OK;
+    if (!nbody_moves(config) || job_find(job, "softening") || config->softenings.values[0] > 0 ||
+        !is_snapshot)
+        return OK;
     return FAIL(BAD_INPUT,
                 "softening is needed to step the snapshot %s; give the Plummer length in the file's units, "
                 "or softening=0 for point masses",

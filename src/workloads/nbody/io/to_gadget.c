@@ -114,5 +114,8 @@ Status to_gadget(const BodySystem *bodies, Output *output) {
     TRY(units_save(config, output));
     for (int type = 0; type < TYPES; ++type)
         if (census.total[type]) TRY(write_type(&bodies->set, &census, type, output));
-    return census.total[0] ? size_gas(bodies, &census, config->softening, output) : OK;
+    return census.total[0]
+               ? size_gas(bodies, &census, bodies->law.softening.lengths[bodies->law.softening.class_of[0]],
+                          output)
+               : OK;
 }

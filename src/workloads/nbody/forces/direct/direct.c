@@ -4,6 +4,7 @@
 #include "math/gravity.h"
 #include "math/hermite.h"
 #include "workloads/nbody/forces/direct/pairs.h"
+#include "workloads/nbody/forces/tree/tree.h"
 #include <inttypes.h>
 
 /* Kernels and MPI count sources in an int. */
@@ -24,7 +25,8 @@ static Status plan_sums(UNUSED void *self, const BodySystem *system, Plan *plan)
                                    : (double)sources * (3 + gravity_planes(false)) * sizeof(double) *
                                          fmin(0.5, sqrt(2.0 / system->team->comm->size));
     double gain = effort / (octree_effort(plan->items) + device_scale(system->team->device, 0, 2e9));
-    if (gain >= 10 && config->schedule.steps > config->schedule.step && (!blocks || plan->chosen))
+    if (gain >= 10 && config->schedule.steps > config->schedule.step &&
+        (!blocks || choice_index(plan->chosen, "integrator") != NO_CHOICE) && !(system->needs & GIVES_LAW))
         log_info("Hint: method=tree would take these steps about %.0f times as fast, with force errors near "
                  "0.1%%%s.",
                  gain, config->softening > 0 ? "" : "; give it a softening");
@@ -66,7 +68,8 @@ static Status add(void *self, BodySystem *system, unsigned wanted, bool adds) {
 
 const Force direct_force = {
     .name = "direct",
-    .gives = GIVES_ACCELERATION | GIVES_POTENTIAL | GIVES_JERK,
+    .gives = GIVES_ACCELERATION | GIVES_POTENTIAL | GIVES_JERK | GIVES_SOME | GIVES_LAW,
+    .general = &every_leaf_force,
     .size = sizeof(Pairs),
     .plan = plan_sums,
     .allocate = allocate,

@@ -1,4 +1,5 @@
 /* Far cells of the engine's octree act as multipoles. */
+#include "workloads/nbody/forces/tree/tree.h"
 #include "base/log.h"
 #include "engine/tree/octree.h"
 #include "workloads/nbody/analysis/analysis.h"
@@ -19,16 +20,16 @@ static const Parameter parameters[] = {
     {0},
 };
 
-static TreeProblem law_of(const TreeForce *self, const NbodyConfig *config) {
-    return (TreeProblem){.precision = (Precision)config->precision,
-                         .G = config->G,
-                         .softening = config->softening,
+static TreeProblem law_of(const TreeForce *self, const BodySystem *system) {
+    return (TreeProblem){.precision = (Precision)system->config->precision,
+                         .G = system->law.G,
+                         .softening = system->law.softening,
                          .theta = self->theta};
 }
 
 static Status plan_walks(void *state, const BodySystem *system, Plan *plan) {
     const TreeForce *self = state;
-    TreeProblem law = law_of(self, system->config);
+    TreeProblem law = law_of(self, system);
     double count = (double)plan->items;
     text_append(plan->summary, sizeof plan->summary, ", tree with theta %g", self->theta);
     plan->rate_unit = "bodies/s";
@@ -40,11 +41,21 @@ static Status plan_walks(void *state, const BodySystem *system, Plan *plan) {
     return OK;
 }
 
+static Status plan_every_leaf(UNUSED void *state, const BodySystem *system, Plan *plan) {
+    double count = (double)plan->items;
+    text_append(plan->summary, sizeof plan->summary, ", direct sum");
+    plan->work = count * count;
+    plan->effort += 2 * count * (double)system->masses.sources + octree_effort(plan->items) / 16;
+    plan->exchange_bytes += 48 * count;
+    plan->exchanges += 50;
+    return OK;
+}
+
 static Status allocate(void *state, BodySystem *system) {
     TreeForce *self = state;
     Device *device = system->team->device;
     TRY(POOL_ALLOCATE(&device->buffers, self->tree, 1));
-    TRY(octree_allocate(self->tree, &system->set, law_of(self, system->config)));
+    TRY(octree_allocate(self->tree, &system->set, law_of(self, system), system->needs & GIVES_SOME));
     TRY(DEVICE_ALLOCATE(device, self->origin, 3));
     system->origin = self->origin;
     system->domain = &self->tree->domain;
@@ -66,7 +77,7 @@ static Status add(void *state, BodySystem *system, unsigned wanted, bool adds) {
     tree->problem.evaluation = system->evaluation;
     tree->problem.bodies = system->columns;
     device_copy(system->team->device, self->origin, tree->domain.frame.origin, 3 * sizeof *self->origin);
-    TRY(octree_build(tree));
+    TRY(octree_build(tree, system->keeps_order));
     return octree_walk(tree);
 }
 
@@ -105,7 +116,7 @@ static Status warm_up(void *state, BodySystem *system) {
 
 const Force tree_force = {
     .name = "tree",
-    .gives = GIVES_ACCELERATION | GIVES_POTENTIAL,
+    .gives = GIVES_ACCELERATION | GIVES_POTENTIAL | GIVES_SOME,
     .has_domain = true,
     .size = sizeof(TreeForce),
     .parameters = parameters,
@@ -114,5 +125,16 @@ const Force tree_force = {
     .allocate = allocate,
     .load = load,
     .warm_up = warm_up,
+    .add = add,
+};
+
+const Force every_leaf_force = {
+    .name = "direct",
+    .gives = GIVES_ACCELERATION | GIVES_POTENTIAL | GIVES_SOME,
+    .has_domain = true,
+    .size = sizeof(TreeForce),
+    .plan = plan_every_leaf,
+    .allocate = allocate,
+    .load = load,
     .add = add,
 };

@@ -16,7 +16,7 @@ static void kick_and_drift(const BodySystem *system, double dt, int kicks, bool 
     LAUNCH(system->team->device, bodies_advance, &work);
 }
 
-static Label describe(UNUSED const void *self) {
+static Label describe(UNUSED const void *self, UNUSED const BodySystem *system) {
     return label_print("leapfrog");
 }
 
@@ -54,6 +54,7 @@ const Integrator leapfrog_integrator = {
     .name = "leapfrog",
     .needs = GIVES_ACCELERATION | GIVES_POTENTIAL,
     .tolerance = 1e-2,
+    .has_shadow = true,
     .describe = describe,
     .advise = advise,
     .allocate = allocate,
