@@ -20,7 +20,7 @@ typedef struct {
     Real low[3], high[3], centre[3], diagonal2, radius, far2, theta2, least2, most2;
     Real sizes2[SOFTENING_CLASSES], sizes[SOFTENING_CLASSES], most; /* the last two are roots */
     Real mixed2[SOFTENING_CLASSES][SOFTENING_CLASSES];              /* tree_mixed_reach2 */
-    Real cell_sizes[3][LIST_LIMIT];                                 /* each as a CellSize */
+    Real cell_sizes[3][LIST_LIMIT]; /* mean, base and slope; see tree_mean_size2 */
     Real far_sizes[2][LIST_LIMIT]
         __attribute__((aligned(VECTOR_BYTES))); /* the least that is felt, and the span */
     int64_t places[TREE_GROUP], cost;
@@ -135,22 +135,21 @@ INLINE void judge_family(const Walk *walk, const Cell *cells, Family *family, Ve
 
 #define MOST(a, b) ((a) > (b) ? (a) : (b))
 
-/* Finds each tree_cell_size, and keeps a cell out of the local expansion if that cannot
- * have its softening. */
+/* Finds the cells' sizes, and keeps one out of the local expansion if that cannot have its softening. */
 INLINE void judge_sizes(const Walk *walk, const Cell *cells, int count, Verdicts *verdicts) {
     Real low[8], high[8], share[8], clear[8];
     bool spline = walk->law == SPLINE_BY_TYPE;
     UNROLLED for (int k = 0; k < 8; ++k) {
         const Cell *cell = &cells[k < count ? k : 0];
         low[k] = walk->sizes2[cell->link.low], high[k] = walk->sizes2[cell->link.high];
-        share[k] = spline ? walk->sizes[cell->link.high] : (Real)cell->link.share;
-        clear[k] = cell->values[CELL_REACH];
+        share[k] = (Real)cell->link.share * ((Real)1 / WHOLE_SHARE);
+        clear[k] = cell->values[CELL_REACH] / 2 + MOST(walk->sizes[cell->link.high], walk->most);
     }
     if (spline) {
 #pragma omp simd
         for (int k = 0; k < 8; ++k) {
-            Real least = walk->radius + clear[k] / 2 + MOST(share[k], walk->most);
-            verdicts->sizes[0][k] = high[k];
+            Real least = walk->radius + clear[k];
+            verdicts->sizes[0][k] = low[k] + share[k] * (high[k] - low[k]);
             verdicts->weakness[k] =
                 verdicts->distance2[k] > least * least ? verdicts->weakness[k] : INT32_MAX;
         }
@@ -158,8 +157,8 @@ INLINE void judge_sizes(const Walk *walk, const Cell *cells, int count, Verdicts
     }
 #pragma omp simd
     for (int k = 0; k < 8; ++k) {
-        Real part = share[k] / ((1 << SHARE_BITS) - 1), mean = low[k] + part * (high[k] - low[k]),
-             base = part * high[k], least = MOST(MOST(walk->least2, mean), base + (1 - part) * walk->least2),
+        Real part = share[k], mean = low[k] + part * (high[k] - low[k]), base = part * high[k],
+             least = MOST(MOST(walk->least2, mean), base + (1 - part) * walk->least2),
              span = MOST(MOST(walk->most2, mean), base + (1 - part) * walk->most2) - least;
         verdicts->sizes[0][k] = mean, verdicts->sizes[1][k] = base, verdicts->sizes[2][k] = 1 - part;
         verdicts->felt[0][k] = least, verdicts->felt[1][k] = span;

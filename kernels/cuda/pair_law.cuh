@@ -24,10 +24,14 @@ __device__ inline double lanes_inverse_root(double r2) {
 template <class Real> __device__ inline Real lanes_if_below(Real a, Real b, Real below, Real otherwise) {
     return a < b ? below : otherwise;
 }
-template <class Real> __device__ inline bool lanes_any_below(Real a, Real b) {
-    return a < b;
+// Where the caller has set the far pairs aside, a branch would only keep the near ones from overlapping.
+#ifndef PAIRS_ARE_NEAR
+#define PAIRS_ARE_NEAR false
+#endif
+template <class Real> static __device__ inline bool lanes_any_below(Real a, Real b) {
+    return PAIRS_ARE_NEAR || a < b;
 }
 
 #define UNROLLED _Pragma("unroll")
-#define PAIR_FORMULA template <class Lanes> __device__ inline
+#define PAIR_FORMULA template <class Lanes> static __device__ inline
 #include "math/pair_law.h"

@@ -1,6 +1,7 @@
 // A warp walks the tree for one group. Its lanes take turns at two parts: each tests one cell, and adds a far
 // one to its own share of the local expansion; and then each is one body of the group, and feels the near
 // cells and leaves that all those tests found.
+#define PAIRS_ARE_NEAR true
 #include "cuda/pair_law.cuh"
 #include "cuda/stream.cuh"
 #include "cuda/two.cuh"
@@ -33,11 +34,19 @@ __device__ inline int rough_log(double value) {
     return rough_log_f64(value);
 }
 
+template <class Real> __device__ inline Real rough_root(Real square) {
+    return square > 0 ? square * lanes_inverse_root(square) : 0;
+}
+
 template <class Real> __device__ inline Real size_between(Real own, Real mean, Real base, Real slope) {
     return fmax(fmax(own, mean), fma(slope, own, base));
 }
 
+// See tree_mean_size2.
+template <class Real> struct CellSize { Real mean, base, slope, high, span; };
+
 template <class Real> struct WarpLists {
+    Real sizes2[SOFTENING_CLASSES];
     Point<Real> group[WARP];
     union {
         Moments<Real> cells[WARP];
@@ -71,8 +80,16 @@ template <class Real, bool POTENTIAL, PairLaw LAW> struct Walk {
         return (unsigned)(other - first) <= span &&
                (!problem.active || problem.active[other / WARP] >> other % WARP & 1);
     }
-    __device__ Real size_of(Real mass) const {
-        return problem.sizes2[problem.softening.classes > 1 ? tree_class_of(&mass) : 0];
+    __device__ Real size_of(Real mass) const { return lists.sizes2[tree_class_of(&mass)]; }
+    __device__ CellSize<Real> size_of(TreeLink link) const {
+        Real low2 = lists.sizes2[link.low], high2 = lists.sizes2[link.high],
+             share = (Real)(int)link.share * (Real(1) / WHOLE_SHARE);
+        return {fma(share, high2 - low2, low2), share * high2, 1 - share, high2, high2 - low2};
+    }
+    __device__ Real squared_gap(const Real *point) const {
+        Real gaps[3];
+        for (int c = 0; c < 3; ++c) gaps[c] = fmax(fmax(low[c] - point[c], point[c] - high[c]), Real(0));
+        return dot_product(gaps, gaps);
     }
     __device__ Point<Real> point_at(int place) const {
         return static_cast<const Point<Real> *>(problem.packed)[place];
@@ -87,6 +104,8 @@ template <class Real, bool POTENTIAL, PairLaw LAW> struct Walk {
 
     __device__ void bound_group() {
         lists.group[lane] = own;
+        if (BY_TYPE && lane < SOFTENING_CLASSES)
+            lists.sizes2[lane] = problem.sizes2[problem.softening.classes > 1 ? lane : 0];
         for (int c = 0; c < 3; ++c) {
             low[c] = -warp_most(-own.x[c]);
             high[c] = warp_most(own.x[c]);
@@ -114,11 +133,9 @@ template <class Real, bool POTENTIAL, PairLaw LAW> struct Walk {
     }
 
     __device__ bool too_near(const Real *cell, TreeLink link) const {
-        Real gaps[3], reach2 = cell[CELL_REACH] * cell[CELL_REACH];
-        if (BY_TYPE && link.low != link.high)
-            reach2 = fmax(reach2, (Real)tree_mixed_reach2(&problem, link, SPLINE));
-        for (int c = 0; c < 3; ++c) gaps[c] = fmax(fmax(low[c] - cell[c], cell[c] - high[c]), Real(0));
-        if (theta2 * dot_product(gaps, gaps) > reach2) return false;
+        Real reach2 = cell[CELL_REACH] * cell[CELL_REACH];
+        if (BY_TYPE) reach2 = fmax(reach2, tree_mixed_part(SPLINE) * size_of(link).span);
+        if (theta2 * squared_gap(cell) > reach2) return false;
         if (SPARSE_RATIO * SPARSE_RATIO * reach2 >= theta2 * diagonal2) return true;
         bool near = false;
 #pragma unroll 4
@@ -143,7 +160,7 @@ template <class Real, bool POTENTIAL, PairLaw LAW> struct Walk {
 
     // What a cell's Plummer length is, squared, for the group's least and greatest.
     __device__ Two<Real> felt_sizes(TreeLink link) const {
-        CellSize cell = tree_cell_size(&problem, link, false);
+        CellSize<Real> cell = size_of(link);
         return {size_between<Real>(least2, cell.mean, cell.base, cell.slope),
                 size_between<Real>(most2, cell.mean, cell.base, cell.slope)};
     }
@@ -151,7 +168,7 @@ template <class Real, bool POTENTIAL, PairLaw LAW> struct Walk {
     __device__ bool may_expand(const Cell<Real> &cell, Real distance2) const {
         if (SPLINE) {
             Real clear = radius + cell.moments.values[CELL_REACH] / 2 +
-                         sqrt(fmax(most2, (Real)problem.sizes2[cell.link.high]));
+                         rough_root(fmax(most2, size_of(cell.link).high));
             return distance2 > clear * clear;
         }
         Two<Real> felt = SPREADS ? felt_sizes(cell.link) : Two<Real>{};
@@ -192,30 +209,50 @@ template <class Real, bool POTENTIAL, PairLaw LAW> struct Walk {
         add_local_force(pull, local, xi, radius);
     }
 
-    __device__ void feel_cells(bool taken, Moments<Real> cell, TreeLink link) {
-        unsigned lanes = __ballot_sync(ALL_LANES, taken);
-        if (BY_TYPE && taken) {
-            CellSize felt = tree_cell_size(&problem, link, SPLINE);
-            cell.values[CELL_REACH] = felt.mean;
-            if (SPREADS)
-                lists.sizes[0][place_among(lanes)] = felt.base,
-                lists.sizes[1][place_among(lanes)] = felt.slope;
-        }
-        if (taken) lists.cells[place_among(lanes)] = cell;
-        __syncwarp();
-        cost += CELL_COST * __popc(lanes);
+    // Where the spline cannot reach the group, the loop is as short as Plummer's.
+    template <bool NEWTONIAN> __device__ void feel_listed_cells(int from, int to) {
 #pragma unroll 2
-        for (int k = 0; k < __popc(lanes); ++k) {
+        for (int k = from; k < to; ++k) {
             Moments<Real> source = lists.cells[k];
             Real d[3] = {source.values[0] - own.x[0], source.values[1] - own.x[1],
                          source.values[2] - own.x[2]};
-            Real felt =
-                SPREADS ? size_between(size2, source.values[CELL_REACH], lists.sizes[0][k], lists.sizes[1][k])
-                : SPLINE ? fmax(size2, source.values[CELL_REACH])
-                         : size2;
-            add_cell_force(pull, d, felt, SPLINE, source.values, POTENTIAL);
+            Real felt = NEWTONIAN ? 0
+                        : SPREADS ? size_between(size2, source.values[CELL_REACH], lists.sizes[0][k],
+                                                 lists.sizes[1][k])
+                        : SPLINE  ? fmax(size2, source.values[CELL_REACH])
+                                  : size2;
+            add_cell_force(pull, d, felt, SPLINE && !NEWTONIAN, source.values, POTENTIAL);
         }
+    }
+
+    __device__ void feel_cells(bool taken, Moments<Real> cell, TreeLink link) {
+        CellSize<Real> felt = BY_TYPE ? size_of(link) : CellSize<Real>{};
+        bool beyond = SPLINE && taken && squared_gap(cell.values) >= fmax(most2, felt.mean);
+        unsigned lanes = __ballot_sync(ALL_LANES, taken && !beyond),
+                 others = SPLINE ? __ballot_sync(ALL_LANES, beyond) : 0;
+        int slot = beyond ? __popc(lanes) + place_among(others) : place_among(lanes);
+        if (BY_TYPE) cell.values[CELL_REACH] = felt.mean;
+        if (SPREADS && taken) lists.sizes[0][slot] = felt.base, lists.sizes[1][slot] = felt.slope;
+        if (taken) lists.cells[slot] = cell;
         __syncwarp();
+        cost += CELL_COST * __popc(lanes | others);
+        feel_listed_cells<false>(0, __popc(lanes));
+        if (SPLINE) feel_listed_cells<true>(__popc(lanes), __popc(lanes | others));
+        __syncwarp();
+    }
+
+    template <bool NEWTONIAN> __device__ void feel_listed_bodies(int count) {
+        for (int k = 0; k < count; k += 4)
+#pragma unroll
+            for (int j = k; j < k + 4; ++j) {
+                Point<Real> source = lists.sources[j];
+                Real d[3] = {source.x[0] - own.x[0], source.x[1] - own.x[1], source.x[2] - own.x[2]};
+                add_body_force(pull, d,
+                               NEWTONIAN ? 0
+                               : BY_TYPE ? fmax(size2, lists.sizes[0][j])
+                                         : size2,
+                               SPLINE && !NEWTONIAN, source.mass, POTENTIAL);
+            }
     }
 
     // Each lane has a run of bodies, or none. They are laid end to end, and fetched a warp's worth at a time.
@@ -239,14 +276,10 @@ template <class Real, bool POTENTIAL, PairLaw LAW> struct Walk {
             lists.sources[lane] = source;
             if (BY_TYPE) lists.sizes[0][lane] = size_of(source.mass);
             __syncwarp();
-            for (int k = 0; k < min(WARP, total - done); k += 4)
-#pragma unroll
-                for (int j = k; j < k + 4; ++j) {
-                    source = lists.sources[j];
-                    Real d[3] = {source.x[0] - own.x[0], source.x[1] - own.x[1], source.x[2] - own.x[2]};
-                    add_body_force(pull, d, BY_TYPE ? fmax(size2, lists.sizes[0][j]) : size2, SPLINE,
-                                   source.mass, POTENTIAL);
-                }
+            if (SPLINE && __all_sync(ALL_LANES, squared_gap(source.x) >= fmax(most2, size_of(source.mass))))
+                feel_listed_bodies<true>(min(WARP, total - done));
+            else
+                feel_listed_bodies<false>(min(WARP, total - done));
             __syncwarp();
         }
     }

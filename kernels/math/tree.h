@@ -57,30 +57,25 @@ FORMULA double tree_own_size2(const TreeProblem *tree, int64_t place) {
                             : 0];
 }
 
-FORMULA double link_share(TreeLink link) {
-    return (int)link.share * (1.0 / ((1 << SHARE_BITS) - 1));
+enum { WHOLE_SHARE = (1 << SHARE_BITS) - 1 };
+
+/* A body of size² s feels a cell of several Plummer lengths with the mean of what its pairs would take. For
+ * two classes that is the greatest of s, the cell's own mean, and share × high + (1 − share) × s. The spline
+ * takes the greater of the first two. */
+FORMULA double tree_mean_size2(const TreeProblem *tree, TreeLink link) {
+    double low = tree->sizes2[link.low];
+    return low + (int)link.share * (1.0 / WHOLE_SHARE) * (tree->sizes2[link.high] - low);
 }
 
-/* A body of size² s feels a cell of several Plummer lengths with the mean of what its pairs would take, which
- * for two classes is the greatest of s, `mean`, and base + slope × s. The spline takes the cell's greatest.
- */
-typedef struct {
-    double mean, base, slope;
-} CellSize;
-
-FORMULA CellSize tree_cell_size(const TreeProblem *tree, TreeLink link, bool spline) {
-    double low = tree->sizes2[link.low], high = tree->sizes2[link.high],
-           share = spline ? 1 : link_share(link);
-    CellSize size = {low + share * (high - low), share * high, 1 - share};
-    return size;
+/* Such a cell is opened as if its squared reach were at least this part of the span of its squared sizes. The
+ * spline's size is 2.8 lengths. */
+FORMULA float tree_mixed_part(bool spline) {
+    return spline ? 0.125F : 1;
 }
-
-/* A cell of several classes is opened as if it reached at least so far, squared: while it is within the
- * spline, or while its Plummer lengths differ by much of its distance. */
+/* It is no less than a walk finds in f32. */
 FORMULA double tree_mixed_reach2(const TreeProblem *tree, TreeLink link, bool spline) {
-    if (link.low == link.high) return 0;
-    return spline ? 1.25 * tree->theta * tree->theta * tree->sizes2[link.high]
-                  : 4 * (tree->sizes2[link.high] - tree->sizes2[link.low]);
+    double span = tree->sizes2[link.high] * (1 + 0x1p-20) - tree->sizes2[link.low];
+    return link.low == link.high ? 0 : tree_mixed_part(spline) * span;
 }
 
 FORMULA int count_bits(uint32_t word) {

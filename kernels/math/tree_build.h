@@ -109,15 +109,13 @@ FORMULA void tree_sum_classes(const TreeProblem *tree, TreeLink *link, const cha
             below.low = below.high = tree_class_of(part + CELL_MASS * real_bytes(tree->precision));
         low = (int)smaller(low, below.low);
         high = (int)larger(high, below.high);
-        mean += share * tree_cell_size(tree, below, false).mean;
+        mean += share * tree_mean_size2(tree, below);
     }
     link->low = smaller(low, high);
     link->high = high;
     double span = tree->sizes2[high] - tree->sizes2[link->low];
     link->share =
-        span > 0
-            ? (int)(fmin(fmax((mean - tree->sizes2[low]) / span, 0.0), 1.0) * ((1 << SHARE_BITS) - 1) + 0.5)
-            : 0;
+        span > 0 ? (int)(fmin(fmax((mean - tree->sizes2[low]) / span, 0.0), 1.0) * WHOLE_SHARE + 0.5) : 0;
 }
 
 /* A cell's parts are its children or, in a leaf, its bodies, which are cells with no extent. */

@@ -11,11 +11,6 @@ import numpy as np
 from bench import Bench, Case, seconds_of
 
 PLUMMER = "workload=nbody generate=plummer series_every=0"
-SOFTENINGS = {
-    "by type": "softening=0.02,0.02,0.005,0.005",
-    "spline": "softening=0.01 softening_kernel=spline",
-    "spline by type": "softening=0.02,0.02,0.005,0.005 softening_kernel=spline",
-}
 
 
 def cases(bench: Bench) -> Iterator[Case]:
@@ -86,7 +81,6 @@ def tree_cases(bench: Bench) -> Iterator[Case]:
         model = f"workload=nbody generate=collision count={1 << 22} series_every=0 method=tree"
         return bench.job(f"{model} dt=0.001 precision=f32 steps=20 {law} --backend cuda", repeats=1)
 
-    softened_alike = softened("softening=0.01")
     if bench.has_gpu:
         on_gpu, middle = "method=tree --backend cuda", 1 << 22
         small, usual, large = (
@@ -97,8 +91,18 @@ def tree_cases(bench: Bench) -> Iterator[Case]:
         yield Case(f"tree f32 gpu n={middle}", usual, "jz-fmm on an H100", lambda: middle / 0.0233)
         yield Case(f"tree f32 gpu n={middle * 10}", large, "a tenth as many", usual)
         yield Case(f"tree f32 gpu n={10**8}", job(10**8, 2, on_gpu), f"n={middle}", usual)
-        for name, law in SOFTENINGS.items():
-            yield Case(f"tree f32 gpu softening {name}", softened(law), "one Plummer", softened_alike)
+        for length in (1e-3, 1e-2):
+            alike, by_type = (
+                f"softening={length}",
+                f"softening={2 * length},{2 * length},{length / 2},{length / 2}",
+            )
+            usual, spline = softened(alike), "softening_kernel=spline"
+            for name, law in {
+                "by type": by_type,
+                "spline": f"{alike} {spline}",
+                "both": f"{by_type} {spline}",
+            }.items():
+                yield Case(f"tree f32 gpu softening {length} {name}", softened(law), "one Plummer", usual)
     count, one_core = 100_000, "--backend cpu --threads 1"
     tree, direct = job(count, 5, f"method=tree {one_core}"), job(count, 1, one_core)
     yield Case(f"tree f32 cpu 1 core n={count}", tree, "direct sum", lambda: direct() / count)
