@@ -147,6 +147,7 @@ typedef struct {
     /* Plans a transform, or finds its plan, and gives the size of its work area; SIZE_MAX if there can be
      * none. */
     size_t (*fft_work_bytes)(Stream *stream, const FftShape *shape);
+    size_t (*fft_pass_bytes)(Stream *stream, const FftPass *pass);
     PathNeeds (*paths_needs)(Stream *stream, const PathModel *model);
 
     /* Named ranges for profilers (NVTX). NULL if there are none. */

@@ -5,25 +5,29 @@
 
 #define FFT_KERNELS(K)         \
     K(fft_transform, FftCall)  \
+    K(fft_pass, FftPass)       \
     K(fft_scale, FftScale)     \
     K(fft_copy, FftCopy)       \
     K(fft_noise, FftNoise)     \
-    K(fft_sum, FftMeans)       \
-    K(fft_centre, FftMeans)    \
+    K(fft_means, FftMeans)     \
+    K(fft_taper, FftTaper)     \
     K(fft_twiddle, FftTwiddle) \
     K(fft_divide, FftDivide)   \
+    K(fft_draw, FftDraw)       \
     K(fft_bin, FftBin)
 
 /* None is normalised. The real ones keep length / 2 + 1 modes along the last axis. */
 typedef enum { FFT_FORWARD, FFT_INVERSE, FFT_REAL_FORWARD, FFT_REAL_INVERSE } FftKind;
 
-/* The data is [count, length…], or, for complex transforms only, [length…, count] if it is `interleaved`. */
+/* A longer line does not stay in a core's cache. */
+enum { LONG_LINE = 1 << 16 };
+
+/* The data is [count, length…]. */
 typedef struct {
     Precision precision;
     FftKind kind;
     int rank;
     int64_t length[3], count;
-    bool interleaved;
 } FftShape;
 
 /* fft_transform: a complex one works in place, so `out` is `in`. A real one needs them apart. The real
@@ -33,6 +37,20 @@ typedef struct {
     FftShape shape;
     void *in, *out, *work;
 } FftCall;
+
+/* fft_pass: transforms the lines along the middle axis of [outer, length, inner], and multiplies by `factor`.
+ * A line's bits follow from its own values and the first five members, whatever lies beside it. Real lines
+ * are not `strided`, so their `inner` is 1, and they need `in` and `out` apart. `work` has fft_pass_bytes. */
+typedef struct {
+    Precision precision;
+    FftKind kind;
+    int64_t length;
+    bool strided;
+    int64_t panel_bytes; /* about how much may be copied aside for cuFFT at once */
+    int64_t outer, inner;
+    double factor;
+    void *in, *out, *work;
+} FftPass;
 
 /* fft_scale: multiplies `count` reals. */
 typedef struct {
@@ -65,45 +83,95 @@ typedef struct {
     Runs runs;
 } FftNoise;
 
-/* fft_sum adds each item's values, part by part, to `sums`. fft_centre subtracts `sums` / `total` from them.
+/* Sums that no order of addition changes take two rounds. The first finds the peak, the greatest size of a
+ * term. The second adds the terms as two integers each, on a scale that follows from it. See math/scaled.h.
  */
+typedef enum { FIND_PEAKS, ADD_TERMS, SUBTRACT_MEANS } SumRound;
+typedef struct {
+    int64_t *peaks, *limbs; /* the second has two for each sum */
+    int64_t terms;          /* that one sum can have, over all ranks */
+} ScaledSums;
+
+/* fft_means: has a sum for each part of each item, and a third round. */
 typedef struct {
     Precision precision;
     void *values; /* [items, count, parts] */
-    int64_t items, count, total;
+    int64_t items, count;
     int parts;
-    double *sums; /* [items, parts] */
+    SumRound round;
+    ScaledSums sums;
 } FftMeans;
 
-/* A block of transformed fields, [items, rows.count, columns.count]. A row is an index along the first of
- * three axes, and a column one along the other two. A `folded` line of length[0] × length[2] values has its
- * mode row + length[0] × column there. */
+/* A grid of points in three axes, of which the first two may have length 1. A real one keeps only length / 2
+ * + 1 modes along the last. A `folded` line is a complex grid [h, 1, w]: its point r w + c, and its mode r +
+ * h c, stand at [r, 0, c]. */
 typedef struct {
     Precision precision;
-    void *values;
-    int64_t items;
-    Slice rows, columns;
-    int64_t length[3], kept; /* the last axis may keep only the modes of a real transform */
-    bool folded;
-    double wave[3]; /* each axis's lowest wave number, in widths of a shell */
-} Modes;
+    bool real, folded;
+    int64_t length[3];
+    double wave[3]; /* each axis's lowest wave number, in widths of a shell; a line has only the last */
+} Grid;
 
-/* fft_twiddle: multiplies by exp(sign 2πi row column / the folded line's length). */
+/* The same box of the points or the modes of several grids. */
 typedef struct {
-    Modes modes;
+    Grid grid;
+    void *values;
+    int64_t items, item_step; /* the second counts values */
+    Slice at[3];
+} GridBox;
+
+/* fft_taper: multiplies points by Hann's periodic window along each axis. */
+typedef struct {
+    GridBox points;
+} FftTaper;
+
+/* fft_twiddle: multiplies whole columns of a folded line by exp(sign 2πi r c / (h w)). */
+typedef struct {
+    GridBox modes;
     int sign;
 } FftTwiddle;
 
 /* fft_divide: multiplies by `factor` / (wave number)², and the mean's mode by 0. */
 typedef struct {
-    Modes modes;
+    GridBox modes;
     double factor;
 } FftDivide;
 
-/* fft_bin: for some of the shells, adds up |value|², and counts the modes. */
+/* From this squared wave number to the next knot's, a mode's amplitude is start × (k² / wave2)^slope; or, if
+ * it is `linear`, the root of start + slope × (k − √wave2). */
 typedef struct {
-    Modes modes;
+    double wave2, inverse, start, slope;
+    bool linear;
+} PowerKnot;
+
+/* fft_draw: the modes of real Gaussian fields with mean 0. Each is keyed by its signed wave vector, and by
+ * `seed` plus its item's number. */
+typedef struct {
+    GridBox modes;
+    uint64_t seed;
+    bool fixed_amplitude;
+    const PowerKnot *knots; /* the first and the last also hold beyond their ends */
+    int knot_count;
+} FftDraw;
+
+/* What is summed over a shell: |X|²; the solenoidal and compressive parts of Σ |X|² over the components; or X
+ * Ȳ, |X|² and |Y|². For real fields, the imaginary part of X Ȳ is that of the half of the modes whose last
+ * wave number is positive, since the other half would cancel it. */
+typedef enum { BIN_POWER, BIN_ENERGY, BIN_CROSS } BinKind;
+enum { SUM_SOLENOIDAL, SUM_COMPRESSIVE };
+enum { SUM_REAL, SUM_IMAGINARY, SUM_FIRST, SUM_SECOND, BIN_SUM_LIMIT };
+
+/* fft_bin: takes a round of the sums [items, sums of the kind, shells.count], from modes whose columns are
+ * whole. A line's shells have two modes at most, which add alike in either order. So it has no peaks, and
+ * `limbs` are doubles. */
+typedef struct {
+    GridBox modes;
+    BinKind kind;
+    int fields, along[3]; /* the axis that each component points along, or −1 */
+    int64_t field_step;   /* in values */
+    bool of_real, with_mean;
     Slice shells;
-    double *power;  /* [items, shells.count] */
-    double *counts; /* [shells.count], or NULL */
+    SumRound round;
+    ScaledSums sums;
+    double *counts; /* [shells.count], of the modes */
 } FftBin;

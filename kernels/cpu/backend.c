@@ -82,5 +82,6 @@ const Backend AT_LEVEL(backend) = {.version = BACKEND_VERSION,
                                    .fill = fill,
                                    .copy_aside = copy_aside,
                                    .fft_work_bytes = lines_work_bytes,
+                                   .fft_pass_bytes = lines_pass_bytes,
                                    .paths_needs = AT_LEVEL(paths_needs),
                                    KERNELS(KERNEL_ENTRY)};

@@ -1,7 +1,6 @@
 /* The passes of api/fft.h on a CPU. */
-#include "math/fft.h"
 #include "cpu/kernels.h"
-#include <stdlib.h>
+#include "math/spectra.h"
 
 enum { STREAM_GRAIN = 1 << 15, STRAND_GRAIN = 256, TILE = 32, SEGMENT = 4096 };
 
@@ -49,69 +48,57 @@ void AT_LEVEL(fft_noise)(Stream *stream, const FftNoise *work) {
     for (int64_t place = 0; place < count; ++place) noise_value(work, place);
 }
 
-static void sum_segment(const FftMeans *work, int64_t item, int part, int64_t first, int64_t end) {
-    double sum = 0;
-    for (int64_t k = first + part; k < end; k += work->parts)
-        sum += real_at(work->precision, work->values, k);
-#pragma omp atomic
-    work->sums[item * work->parts + part] += sum;
+static inline void take_segment(const FftMeans *work, int64_t sum, int64_t first, int64_t end,
+                                Precision precision) {
+    const ScaledSums *sums = &work->sums;
+    int64_t peak = 0, parts = work->parts;
+    void *values = work->values;
+    if (work->round == FIND_PEAKS) {
+        for (int64_t k = first; k < end; k += parts)
+            peak = larger(peak, peak_of(real_at(precision, values, k)));
+        atomic_raise(sums->peaks + sum, peak);
+    } else if (work->round == ADD_TERMS) {
+        SumScale scale = sum_scale(sums->peaks[sum], sums->terms);
+        Limbs total = {0, 0};
+        for (int64_t k = first; k < end; k += parts) {
+            Limbs limbs = limbs_of(real_at(precision, values, k), scale);
+            total.high += limbs.high, total.low += limbs.low;
+        }
+        add_limbs(sums->limbs + 2 * sum, total, false);
+    } else {
+        double mean = scaled_sum(sums, sum) / (double)sums->terms;
+        for (int64_t k = first; k < end; k += parts)
+            set_real(precision, values, k, real_at(precision, values, k) - mean);
+    }
 }
 
-static void centre_segment(const FftMeans *work, int64_t item, int part, int64_t first, int64_t end) {
-    double mean = work->sums[item * work->parts + part] / (double)work->total;
-    for (int64_t k = first + part; k < end; k += work->parts)
-        set_real(work->precision, work->values, k, real_at(work->precision, work->values, k) - mean);
-}
-
-static void each_segment(const Stream *stream, const FftMeans *work,
-                         void (*use)(const FftMeans *, int64_t, int, int64_t, int64_t)) {
+void AT_LEVEL(fft_means)(Stream *stream, const FftMeans *work) {
     int64_t reals = work->count * work->parts;
 #pragma omp parallel for collapse(2) num_threads(threads_for(stream, work->items *reals, STREAM_GRAIN))
     for (int64_t item = 0; item < work->items; ++item)
         for (int64_t first = 0; first < reals; first += SEGMENT)
-            for (int part = 0; part < work->parts; ++part)
-                use(work, item, part, item * reals + first, item * reals + smaller(first + SEGMENT, reals));
+            for (int part = 0; part < work->parts; ++part) {
+                int64_t sum = item * work->parts + part, start = item * reals + first + part,
+                        end = item * reals + smaller(first + SEGMENT, reals);
+                if (work->precision == F32)
+                    take_segment(work, sum, start, end, F32);
+                else
+                    take_segment(work, sum, start, end, F64);
+            }
 }
 
-void AT_LEVEL(fft_sum)(Stream *stream, const FftMeans *work) {
-    each_segment(stream, work, sum_segment);
-}
-
-void AT_LEVEL(fft_centre)(Stream *stream, const FftMeans *work) {
-    each_segment(stream, work, centre_segment);
-}
-
-void AT_LEVEL(fft_twiddle)(Stream *stream, const FftTwiddle *work) {
-    int64_t strands = strand_count(&work->modes);
-#pragma omp parallel for num_threads(threads_for(stream, strands, STRAND_GRAIN))
-    for (int64_t number = 0; number < strands; ++number) twiddle_strand(work, number);
-}
-
-void AT_LEVEL(fft_divide)(Stream *stream, const FftDivide *work) {
-    int64_t strands = strand_count(&work->modes);
-#pragma omp parallel for num_threads(threads_for(stream, strands, STRAND_GRAIN))
-    for (int64_t number = 0; number < strands; ++number) divide_strand(work, number);
-}
-
-/* Threads past the first add to sums of their own, which are far smaller than their part of the modes. */
-void AT_LEVEL(fft_bin)(Stream *stream, const FftBin *work) {
-    int64_t strands = strand_count(&work->modes), powers = work->modes.items * work->shells.count,
-            sums = powers + work->shells.count;
-    int threads = threads_for(stream, strands, larger(sums, STRAND_GRAIN));
-    double *extra = threads > 1 ? calloc((threads - 1) * sums, sizeof *extra) : NULL;
-    if (!extra) threads = 1;
-#pragma omp parallel for num_threads(threads)
-    for (int t = 0; t < threads; ++t) {
-        FftBin own = *work;
-        if (t) own.power = extra + (t - 1) * sums;
-        if (t) own.counts = own.power + powers;
-        for (int64_t number = strands * t / threads; number < strands * (t + 1) / threads; ++number)
-            bin_strand(&own, number);
+/* Defines a kernel that makes a call for each `number` of a strand of its box. */
+#define STRAND_KERNEL(name, Arguments, box, call)                        \
+    void AT_LEVEL(name)(Stream * stream, const Arguments *given) {       \
+        const Arguments work = *given;                                   \
+        int64_t strands = strand_count(&work.box);                       \
+        int threads = threads_for(stream, strands, STRAND_GRAIN);        \
+        PRAGMA(omp parallel for firstprivate(work) num_threads(threads)) \
+        for (int64_t number = 0; number < strands; ++number) (call);     \
     }
-    for (int t = 0; t < threads - 1; ++t) {
-        for (int64_t k = 0; k < powers; ++k) work->power[k] += extra[t * sums + k];
-        for (int64_t k = 0; work->counts && k < work->shells.count; ++k)
-            work->counts[k] += extra[t * sums + powers + k];
-    }
-    free(extra);
-}
+
+STRAND_KERNEL(fft_taper, FftTaper, points, fft_taper_strand(&work, number))
+STRAND_KERNEL(fft_twiddle, FftTwiddle, modes, fft_twiddle_strand(&work, number))
+STRAND_KERNEL(fft_divide, FftDivide, modes, fft_divide_strand(&work, number))
+STRAND_KERNEL(fft_draw, FftDraw, modes, fft_draw_strand(&work, number, work.modes.grid.precision == F32))
+STRAND_KERNEL(fft_bin, FftBin, modes, fft_bin_strand(&work, number, threads == 1))

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { PLAN_LIMIT = 32, LONG_LINE = 1 << 16 };
+enum { PLAN_LIMIT = 32 };
 
 typedef struct {
     FftLines lines;
@@ -26,7 +26,7 @@ typedef struct FftPlan {
                                : (void *)fftw_plan_guru64_##name(__VA_ARGS__, FFTW_ESTIMATE))
 
 static void *make_plan(const FftLines *lines, void *in, void *out) {
-    fftw_iodim64 line = {.n = lines->length, .is = lines->step, .os = lines->step},
+    fftw_iodim64 line = {.n = lines->length, .is = 1, .os = 1},
                  batch = {.n = lines->count, .is = lines->in_step, .os = lines->out_step};
     if (!CALL(lines, init_threads)) return NULL;
     CALL(lines, plan_with_nthreads, (int)lines->threads);
@@ -109,4 +109,11 @@ size_t lines_work_bytes(Stream *stream, const FftShape *shape) {
         if (shape->length[axis] > LONG_LINE)
             values += shape->length[axis] / 2 + 7 * largest_prime_factor(shape->length[axis]);
     return values * 2 * real_bytes(shape->precision);
+}
+
+size_t lines_pass_bytes(Stream *stream, const FftPass *pass) {
+    FftShape shape = {.precision = pass->precision, .rank = 1, .length = {pass->length}, .count = 1};
+    size_t panels = 2 * smaller(stream->threads, pass->outer * pass->inner);
+    return lines_work_bytes(stream, &shape) +
+           (pass->length > LONG_LINE ? panels * pass->length * 2 * real_bytes(pass->precision) : 0);
 }

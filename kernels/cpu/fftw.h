@@ -2,11 +2,11 @@
 #pragma once
 #include "cpu/kernels.h"
 
-/* `count` lines of values that are `step` apart. The other steps lead from one line to the next. */
+/* `count` lines, with the steps from one to the next. */
 typedef struct {
     Precision precision;
     FftKind kind;
-    int64_t length, count, step, in_step, out_step;
+    int64_t length, count, in_step, out_step;
     int64_t threads;
 } FftLines;
 
@@ -17,5 +17,6 @@ const struct FftPlan *lines_plan(Stream *stream, FftLines lines, void *in, void 
 void lines_transform(const struct FftPlan *plan, void *in, void *out);
 void lines_forget_plans(Stream *stream);
 
-/* FFTW finds its own memory, so this is an estimate, for the budget. The area itself is never touched. */
+/* FFTW finds its own memory, so these are estimates, for the budget. The area itself is never touched. */
 size_t lines_work_bytes(Stream *stream, const FftShape *shape);
+size_t lines_pass_bytes(Stream *stream, const FftPass *pass);

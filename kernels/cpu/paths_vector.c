@@ -207,7 +207,6 @@ void AT_PRECISION(paths_draw)(Stream *stream, const PathBatch *batch) {
                      .kind = FFT_FORWARD,
                      .length = path_ring(model),
                      .count = 1,
-                     .step = 1,
                      .threads = 1};
     const struct FftPlan *forward = lines_plan(stream, line, first.ring, first.modes);
     line.kind = FFT_INVERSE;

@@ -1,86 +1,116 @@
-/* fft_transform on a CPU, an axis at a time. FFTW's estimated plans walk a strided axis in place, and miss
- * the cache at every value. So such an axis is copied out a panel of columns at a time, and transformed
- * there. */
+/* fft_pass and fft_transform on a CPU. Lines are copied out to a panel, and transformed there. FFTW's plan
+ * then follows from their length alone, and a strided axis does not miss the cache at every value. */
 #include "cpu/fftw.h"
 #include "math/fft.h"
 
-enum { THREAD_GRAIN = 1 << 14, PANEL_ROW_BYTES = 256, PANEL_BYTES = 1 << 22, PADDING = 8 };
+enum { THREAD_GRAIN = 1 << 14, PANEL_LINES = 16, PANEL_BYTES = 1 << 20, PADDING = 8, TILE = 4 };
 
-/* The values are [outer, length, inner]. */
 typedef struct {
-    Precision precision;
-    FftKind kind;
-    char *values;
-    int64_t outer, length, inner;
-} Axis;
+    const FftPass *pass;
+    const struct FftPlan *plan;
+    int64_t lines, pitch, bytes; /* of a panel, whose pitch counts bytes; and of a complex value */
+} Panels;
 
-static inline void move_panel(const Axis *axis, char *corner, char *panel, int64_t width, bool out,
-                              int64_t bytes) {
-    int64_t length = axis->length, inner = axis->inner;
-    for (int64_t row = 0; row < length; ++row)
-        for (int64_t column = 0; column < width; ++column) {
-            char *there = corner + (row * inner + column) * bytes,
-                 *here = panel + (column * (length + PADDING) + row) * bytes;
-            memcpy(out ? here : there, out ? there : here, bytes);
+typedef uint64_t Pair __attribute__((vector_size(16), aligned(8), may_alias));
+
+/* Transposes TILE × TILE values of 8 bytes. The pitches count bytes. */
+static inline void turn_tile(char *to, int64_t to_pitch, const char *from, int64_t from_pitch) {
+    for (int64_t row = 0; row < TILE; row += 2)
+        for (int64_t column = 0; column < TILE; column += 2) {
+            Pair upper = *(const Pair *)(from + row * from_pitch + 8 * column),
+                 lower = *(const Pair *)(from + (row + 1) * from_pitch + 8 * column);
+            *(Pair *)(to + column * to_pitch + 8 * row) = (Pair){upper[0], lower[0]};
+            *(Pair *)(to + (column + 1) * to_pitch + 8 * row) = (Pair){upper[1], lower[1]};
         }
 }
 
-static inline void transform_panel(const Axis *axis, const struct FftPlan *plan, char *corner, char *in,
-                                   char *out, int64_t width, int64_t bytes) {
-    move_panel(axis, corner, in, width, true, bytes);
-    lines_transform(plan, in, out);
-    move_panel(axis, corner, out, width, false, bytes);
+/* Moves so many neighbouring columns of the field to lines of the panel, or back. */
+static inline void move_columns(const Panels *panels, char *corner, char *panel, int64_t count, bool back,
+                                int64_t bytes) {
+    enum { AHEAD = 16, CACHE_LINE = 64 };
+    int64_t length = panels->pass->length, step = panels->pass->inner * bytes, pitch = panels->pitch;
+    for (int64_t top = 0; top < length; top += TILE) {
+        int64_t rows = smaller(TILE, length - top),
+                tiled = bytes == 8 && rows == TILE ? count / TILE * TILE : 0;
+        char *there = corner + top * step, *here = panel + top * bytes;
+        for (int64_t row = AHEAD; row < AHEAD + TILE && top + row < length; ++row)
+            for (int64_t byte = 0; byte < count * bytes; byte += CACHE_LINE)
+                __builtin_prefetch(there + row * step + byte);
+        for (int64_t column = 0; column < tiled; column += TILE)
+            if (back)
+                turn_tile(there + column * bytes, step, here + column * pitch, pitch);
+            else
+                turn_tile(here + column * pitch, pitch, there + column * bytes, step);
+        for (int64_t column = tiled; column < count; ++column)
+            for (int64_t row = 0; row < rows; ++row) {
+                char *far = there + row * step + column * bytes, *near = here + column * pitch + row * bytes;
+                memcpy(back ? far : near, back ? near : far, bytes);
+            }
+    }
 }
 
-static void transform_in_panels(Stream *stream, const Axis *axis, int64_t width) {
-    int64_t bytes = 2 * (int64_t)real_bytes(axis->precision), pitch = axis->length + PADDING,
-            panel = divide_up(width * pitch * bytes, 64) * 64;
-    int64_t across = divide_up(axis->inner, width), panels = axis->outer * across;
-    int threads = threads_for(stream, panels, divide_up(THREAD_GRAIN, width * axis->length));
-    char *scratch = stream_scratch(stream, 2 * panel * threads);
+static int64_t line_bytes(const Panels *panels, bool of_output) {
+    const FftPass *pass = panels->pass;
+    if (!fft_is_real(pass->kind)) return pass->length * panels->bytes;
+    return (pass->kind == FFT_REAL_FORWARD) == of_output ? (pass->length / 2 + 1) * panels->bytes
+                                                         : pass->length * panels->bytes / 2;
+}
+
+static void move_lines(const Panels *panels, Slice lines, char *panel, bool back) {
+    const FftPass *pass = panels->pass;
+    int64_t inner = pass->inner, size = line_bytes(panels, back);
+    for (int64_t done = 0, count = 0; done < lines.count; done += count) {
+        int64_t line = lines.first + done, column = line % inner;
+        char *corner =
+                 (char *)(back ? pass->out : pass->in) + (line - column) * size + column * panels->bytes,
+             *here = panel + done * panels->pitch;
+        count = smaller(lines.count - done, inner - column);
+        if (inner == 1)
+            memcpy(back ? corner : here, back ? here : corner, size);
+        else if (pass->precision == F32)
+            move_columns(panels, corner, here, count, back, 8);
+        else
+            move_columns(panels, corner, here, count, back, 16);
+    }
+}
+
+static void scale_panel(const Panels *panels, void *panel) {
+    double factor = panels->pass->factor;
+    int64_t count = panels->lines * panels->pitch / panels->bytes * 2;
+    if (panels->pass->precision == F32)
+        for (int64_t k = 0; k < count; ++k) ((float *)panel)[k] *= (float)factor;
+    else
+        for (int64_t k = 0; k < count; ++k) ((double *)panel)[k] *= factor;
+}
+
+/* FFTW puts several short lines in one vector, which a full panel does for all of them alike. */
+void AT_LEVEL(fft_pass)(Stream *stream, const FftPass *pass) {
+    int64_t bytes = 2 * (int64_t)real_bytes(pass->precision), total = pass->outer * pass->inner,
+            pitch = (divide_up(pass->length, PADDING) + 1) * PADDING;
+    Panels panels = {.pass = pass, .lines = PANEL_LINES, .pitch = pitch * bytes, .bytes = bytes};
+    while (panels.lines > 1 && panels.lines * panels.pitch > PANEL_BYTES) panels.lines /= 2;
+    int64_t count = divide_up(total, panels.lines), size = panels.lines * panels.pitch;
+    int threads = threads_for(stream, count, divide_up(THREAD_GRAIN, panels.lines * pass->length));
+    char *scratch = total ? stream_scratch(stream, 2 * size * threads) : NULL;
     if (!scratch) return;
-    const struct FftPlan *plan = lines_plan(stream,
-                                            (FftLines){.precision = axis->precision,
-                                                       .kind = axis->kind,
-                                                       .length = axis->length,
-                                                       .count = width,
-                                                       .step = 1,
-                                                       .in_step = pitch,
-                                                       .out_step = pitch,
-                                                       .threads = 1},
-                                            scratch, scratch + panel);
+    FftLines lines = {.precision = pass->precision,
+                      .kind = pass->kind,
+                      .length = pass->length,
+                      .count = panels.lines,
+                      .in_step = pitch * (pass->kind == FFT_REAL_FORWARD ? 2 : 1),
+                      .out_step = pitch * (pass->kind == FFT_REAL_INVERSE ? 2 : 1),
+                      .threads = 1};
+    panels.plan = lines_plan(stream, lines, scratch, scratch + size);
 #pragma omp parallel for num_threads(threads)
     for (int t = 0; t < threads; ++t) {
-        char *in = memset(scratch + 2 * panel * t, 0, panel); /* a narrow panel leaves columns unused */
-        for (int64_t k = panels * t / threads; k < panels * (t + 1) / threads; ++k) {
-            int64_t column = k % across * width, count = smaller(width, axis->inner - column);
-            char *corner = axis->values + (k / across * axis->length * axis->inner + column) * bytes;
-            if (axis->precision == F32)
-                transform_panel(axis, plan, corner, in, in + panel, count, 8);
-            else
-                transform_panel(axis, plan, corner, in, in + panel, count, 16);
+        char *in = memset(scratch + 2 * size * t, 0, 2 * size), *out = in + size;
+        for (int64_t k = count * t / threads; k < count * (t + 1) / threads; ++k) {
+            Slice own = {k * panels.lines, smaller(panels.lines, total - k * panels.lines)};
+            move_lines(&panels, own, in, false);
+            lines_transform(panels.plan, in, out);
+            if (pass->factor != 1) scale_panel(&panels, out);
+            move_lines(&panels, own, out, true);
         }
-    }
-}
-
-static void transform_strided(Stream *stream, const Axis *axis) {
-    int64_t bytes = 2 * (int64_t)real_bytes(axis->precision),
-            most = smaller(PANEL_ROW_BYTES, PANEL_BYTES / axis->length) / bytes;
-    if (most >= 2) {
-        transform_in_panels(stream, axis, divide_up(axis->inner, divide_up(axis->inner, most)));
-        return;
-    }
-    FftLines lines = {.precision = axis->precision,
-                      .kind = axis->kind,
-                      .length = axis->length,
-                      .count = axis->inner,
-                      .step = axis->inner,
-                      .in_step = 1,
-                      .out_step = 1,
-                      .threads = stream->threads};
-    for (int64_t k = 0; k < axis->outer; ++k) {
-        char *matrix = axis->values + k * axis->length * axis->inner * bytes;
-        lines_transform(lines_plan(stream, lines, matrix, matrix), matrix, matrix);
     }
 }
 
@@ -92,7 +122,6 @@ static void transform_last_axis(Stream *stream, const FftCall *call, int64_t cou
                       .kind = shape->kind,
                       .length = length,
                       .count = count,
-                      .step = 1,
                       .in_step = from_modes ? kept : length,
                       .out_step = from_modes ? length : kept,
                       .threads = threads_for(stream, count * length, THREAD_GRAIN)};
@@ -102,25 +131,25 @@ static void transform_last_axis(Stream *stream, const FftCall *call, int64_t cou
 void AT_LEVEL(fft_transform)(Stream *stream, const FftCall *call) {
     const FftShape *shape = &call->shape;
     if (!shape->count) return;
-    int strided = shape->interleaved ? shape->rank : shape->rank - 1;
-    int64_t last = shape->interleaved ? shape->count : shape->length[strided],
-            kept = fft_is_real(shape->kind) ? last / 2 + 1 : last;
-    int64_t lines = shape->interleaved ? 1 : shape->count;
-    for (int k = 0; k < strided; ++k) lines *= shape->length[k];
+    int64_t last = shape->length[shape->rank - 1], kept = fft_is_real(shape->kind) ? last / 2 + 1 : last,
+            lines = shape->count;
+    for (int k = 0; k < shape->rank - 1; ++k) lines *= shape->length[k];
     bool from_modes = shape->kind == FFT_REAL_INVERSE;
 
-    if (!shape->interleaved && !from_modes) transform_last_axis(stream, call, lines, kept);
-    Axis axis = {.precision = shape->precision,
-                 .kind = from_modes || shape->kind == FFT_INVERSE ? FFT_INVERSE : FFT_FORWARD,
-                 .values = from_modes ? call->in : call->out,
-                 .outer = lines,
-                 .length = 1,
-                 .inner = kept};
-    for (int k = strided - 1; k >= 0; --k) {
-        axis.inner *= axis.length;
-        axis.length = shape->length[k];
-        axis.outer /= axis.length;
-        transform_strided(stream, &axis);
+    if (!from_modes) transform_last_axis(stream, call, lines, kept);
+    FftPass pass = {.precision = shape->precision,
+                    .kind = from_modes || shape->kind == FFT_INVERSE ? FFT_INVERSE : FFT_FORWARD,
+                    .length = 1,
+                    .strided = true,
+                    .outer = lines,
+                    .inner = kept,
+                    .factor = 1};
+    pass.in = pass.out = from_modes ? call->in : call->out;
+    for (int k = shape->rank - 2; k >= 0; --k) {
+        pass.inner *= pass.length;
+        pass.length = shape->length[k];
+        pass.outer /= pass.length;
+        AT_LEVEL(fft_pass)(stream, &pass);
     }
     if (from_modes) transform_last_axis(stream, call, lines, kept);
 }

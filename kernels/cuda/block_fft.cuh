@@ -78,8 +78,9 @@ __device__ inline void stages(Two<Real> (&v)[HELD], int count, const Two<Real> *
 }
 
 // Follows a pass of so many stages, which began with transforms of 2^span_bits points.
-template <class Real>
-__device__ inline void exchange(Two<Real> (&v)[HELD], Crew crew, Two<Real> *tile, int span_bits, int done) {
+template <class Real, class AnyCrew>
+__device__ inline void exchange(Two<Real> (&v)[HELD], AnyCrew crew, Two<Real> *tile, int span_bits,
+                                int done) {
     int within = crew.rank() & ((1 << span_bits) - 1), apart_bits = HELD_BITS - done;
     Two<Real> *to = tile + padded(((crew.rank() - within) << done) + within),
               *from = tile + padded(crew.rank());
@@ -94,8 +95,8 @@ __device__ inline void exchange(Two<Real> (&v)[HELD], Crew crew, Two<Real> *tile
 }
 
 // `tile` is the crew's own padded(2^bits) values of shared memory.
-template <class Real>
-__device__ inline void block_fft(Two<Real> (&v)[HELD], Crew crew, Two<Real> *tile,
+template <class Real, class AnyCrew>
+__device__ inline void block_fft(Two<Real> (&v)[HELD], AnyCrew crew, Two<Real> *tile,
                                  const Two<Real> *twiddles) {
     stages<false>(v, crew.first_stages(), twiddles);
     int span_bits = 0;

@@ -1,6 +1,6 @@
 // Transforms through cuFFT. Plans share the caller's work area, and so hold little memory themselves.
+#include "cuda/cufft.cuh"
 #include "cuda/library.cuh"
-#include "cuda/stream.cuh"
 #include "math/fft.h"
 #include <cufftXt.h>
 
@@ -10,7 +10,7 @@ LIBRARY(cufft_library, "libcufft", CUFFT_VER_MAJOR)
 constexpr int PLAN_LIMIT = 32;
 
 struct FftPlan {
-    FftShape shape;
+    LaidShape shape;
     cufftHandle handle;
     size_t work_bytes;
     FftPlan *next; // used less lately
@@ -23,7 +23,7 @@ static cufftType type_of(const FftShape &shape) {
     return single ? CUFFT_C2C : CUFFT_Z2Z;
 }
 
-static FftPlan *make_plan(const FftShape &shape) {
+static FftPlan *make_plan(const LaidShape &shape) {
     FftPlan plan = {shape};
     long long length[3] = {shape.length[0], shape.length[1], shape.length[2]};
     long long *layout = shape.interleaved ? length : nullptr, stride = shape.interleaved ? shape.count : 1;
@@ -47,16 +47,18 @@ static void forget_from(FftPlan **link) {
 
 void fft_forget_plans(Stream *stream) {
     forget_from(&stream->fft_plans);
+    for (auto &tables : stream->twiddles)
+        for (void *&table : tables) cudaFree(table), table = nullptr;
 }
 
-static bool same_shape(const FftShape *a, const FftShape *b) {
+static bool same_shape(const LaidShape *a, const LaidShape *b) {
     bool same = a->precision == b->precision && a->kind == b->kind && a->rank == b->rank &&
                 a->count == b->count && a->interleaved == b->interleaved;
     for (int axis = 0; same && axis < a->rank; ++axis) same = a->length[axis] == b->length[axis];
     return same;
 }
 
-static FftPlan *find_plan(Stream *stream, FftShape shape) {
+static FftPlan *find_plan(Stream *stream, LaidShape shape) {
     if (!cufft_library())
         stream_fail(stream, "cuFFT",
                     "libcufft.so was not found; install the CUDA Toolkit, or use --backend cpu");
@@ -73,10 +75,14 @@ static FftPlan *find_plan(Stream *stream, FftShape shape) {
     return stream->fft_plans = plan;
 }
 
-size_t fft_work_bytes(Stream *stream, const FftShape *shape) {
-    if (!shape->count) return 0;
-    const FftPlan *plan = find_plan(stream, *shape);
+size_t cufft_work_bytes(Stream *stream, const LaidShape &shape) {
+    if (!shape.count) return 0;
+    const FftPlan *plan = find_plan(stream, shape);
     return plan ? plan->work_bytes : SIZE_MAX;
+}
+
+size_t fft_work_bytes(Stream *stream, const FftShape *shape) {
+    return cufft_work_bytes(stream, {*shape, false});
 }
 
 // cuFFT's real inverse is undefined unless the planes of the first and the Nyquist mode of the last axis are
@@ -104,17 +110,20 @@ template <class Complex> static void make_hermitian(Stream *stream, const FftSha
                 shape.count, rows, columns, shape.length[shape.rank - 1]);
 }
 
-void fft_transform(Stream *stream, const FftCall *call) {
-    const FftShape &shape = call->shape;
+void cufft_run(Stream *stream, const LaidShape &shape, void *in, void *out, void *work) {
     if (!shape.count) return;
     const FftPlan *plan = find_plan(stream, shape);
     if (!plan) return stream_fail(stream, "cuFFT", "the transform could not be planned");
     if (shape.kind == FFT_REAL_INVERSE)
-        (shape.precision == F32 ? make_hermitian<float2> : make_hermitian<double2>)(stream, shape, call->in);
+        (shape.precision == F32 ? make_hermitian<float2> : make_hermitian<double2>)(stream, shape, in);
     bool forward = shape.kind == FFT_FORWARD || shape.kind == FFT_REAL_FORWARD;
-    cufftResult result = plan->work_bytes ? CUFFT(SetWorkArea)(plan->handle, call->work) : CUFFT_SUCCESS;
+    cufftResult result = plan->work_bytes ? CUFFT(SetWorkArea)(plan->handle, work) : CUFFT_SUCCESS;
     if (result == CUFFT_SUCCESS) result = CUFFT(SetStream)(plan->handle, stream->queue);
     if (result == CUFFT_SUCCESS)
-        result = CUFFT(XtExec)(plan->handle, call->in, call->out, forward ? CUFFT_FORWARD : CUFFT_INVERSE);
+        result = CUFFT(XtExec)(plan->handle, in, out, forward ? CUFFT_FORWARD : CUFFT_INVERSE);
     if (result != CUFFT_SUCCESS) stream_fail(stream, "cuFFT", ("error " + std::to_string(result)).c_str());
+}
+
+void fft_transform(Stream *stream, const FftCall *call) {
+    cufft_run(stream, {call->shape, false}, call->in, call->out, call->work);
 }

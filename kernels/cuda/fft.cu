@@ -1,6 +1,6 @@
 // The passes of api/fft.h on a GPU.
 #include "cuda/stream.cuh"
-#include "math/fft.h"
+#include "math/spectra.h"
 
 constexpr int EACH = 8; // values a thread, which keeps enough loads in flight to fill the memory bus
 
@@ -82,51 +82,77 @@ void fft_noise(Stream *stream, const FftNoise *work) {
 // A warp takes so many reals of one item. As that is even, each lane meets only one part.
 constexpr int SEGMENT = 4096;
 
-template <bool CENTRES>
+template <class Real, SumRound ROUND>
 static __global__ void means(const __grid_constant__ FftMeans work, int64_t segments) {
     int64_t warp = thread_index() / WARP, item = warp / segments, reals = work.count * work.parts;
     if (item >= work.items) return;
     int lane = threadIdx.x % WARP;
     int64_t first = item * reals + warp % segments * SEGMENT,
-            end = smaller(first + SEGMENT, (item + 1) * reals);
-    double *total = work.sums + item * work.parts + lane % work.parts, sum = 0,
-           mean = CENTRES ? *total / work.total : 0;
+            end = smaller(first + SEGMENT, (item + 1) * reals), sum = item * work.parts + lane % work.parts,
+            peak = 0;
+    SumScale scale = sum_scale(ROUND == ADD_TERMS ? work.sums.peaks[sum] : 0, work.sums.terms);
+    double mean = ROUND == SUBTRACT_MEANS ? scaled_sum(&work.sums, sum) / work.sums.terms : 0;
+    Real *values = static_cast<Real *>(work.values);
+    Limbs total = {};
 #pragma unroll 8
     for (int64_t k = first + lane; k < end; k += WARP) {
-        double value = real_at(work.precision, work.values, k);
-        sum += value;
-        if (CENTRES) set_real(work.precision, work.values, k, value - mean);
+        Limbs limbs = limbs_of(values[k], scale);
+        total.high += limbs.high, total.low += limbs.low;
+        peak = larger(peak, peak_of(values[k]));
+        if (ROUND == SUBTRACT_MEANS) values[k] = values[k] - mean;
     }
-    if constexpr (!CENTRES) {
-        for (int reach = WARP / 2; reach >= work.parts; reach /= 2)
-            sum += __shfl_xor_sync(ALL_LANES, sum, reach);
-        if (lane < work.parts) atomicAdd(total, sum);
+    for (int reach = WARP / 2; ROUND != SUBTRACT_MEANS && reach >= work.parts; reach /= 2)
+        if (ROUND == FIND_PEAKS) {
+            peak = larger(peak, __shfl_xor_sync(ALL_LANES, peak, reach));
+        } else {
+            total.high += __shfl_xor_sync(ALL_LANES, total.high, reach);
+            total.low += __shfl_xor_sync(ALL_LANES, total.low, reach);
+        }
+    if (ROUND == FIND_PEAKS && lane < work.parts) atomic_raise(work.sums.peaks + sum, peak);
+    if (ROUND == ADD_TERMS && lane < work.parts) add_limbs(work.sums.limbs + 2 * sum, total, false);
+}
+
+template <class Real> static auto means_for(SumRound round) {
+    return round == FIND_PEAKS  ? means<Real, FIND_PEAKS>
+           : round == ADD_TERMS ? means<Real, ADD_TERMS>
+                                : means<Real, SUBTRACT_MEANS>;
+}
+
+void fft_means(Stream *stream, const FftMeans *work) {
+    int64_t segments = divide_up(work->count * work->parts, SEGMENT);
+    launch_each(stream, (work->precision == F32 ? means_for<float> : means_for<double>)(work->round),
+                work->items * segments * WARP, *work, segments);
+}
+
+// Defines a kernel that makes a call for each `number` of a strand of its box.
+#define STRAND_KERNEL(name, Arguments, box, call)                                                    \
+    static __global__ void name##_each(const __grid_constant__ Arguments work, int64_t strands) {    \
+        int64_t number = thread_index();                                                             \
+        if (number < strands) call;                                                                  \
+    }                                                                                                \
+    void name(Stream *stream, const Arguments *work) {                                               \
+        launch_each(stream, name##_each, strand_count(&work->box), *work, strand_count(&work->box)); \
     }
+
+STRAND_KERNEL(fft_taper, FftTaper, points, fft_taper_strand(&work, number))
+STRAND_KERNEL(fft_twiddle, FftTwiddle, modes, fft_twiddle_strand(&work, number))
+STRAND_KERNEL(fft_divide, FftDivide, modes, fft_divide_strand(&work, number))
+STRAND_KERNEL(fft_bin, FftBin, modes, fft_bin_strand(&work, number, false))
+
+// With the precision and the kind of grid as constants, most of the branches go.
+template <Precision PRECISION, bool FOLDED>
+static __global__ void draw(const __grid_constant__ FftDraw given, int64_t strands) {
+    FftDraw work = given;
+    work.modes.grid.precision = PRECISION;
+    work.modes.grid.folded = FOLDED;
+    if (thread_index() < strands) fft_draw_strand(&work, thread_index(), PRECISION == F32);
 }
 
-void fft_sum(Stream *stream, const FftMeans *work) {
-    int64_t segments = divide_up(work->count * work->parts, SEGMENT);
-    launch_each(stream, means<false>, work->items * segments * WARP, *work, segments);
-}
-
-void fft_centre(Stream *stream, const FftMeans *work) {
-    int64_t segments = divide_up(work->count * work->parts, SEGMENT);
-    launch_each(stream, means<true>, work->items * segments * WARP, *work, segments);
-}
-
-template <class Work, void (*ON_STRAND)(const Work *, int64_t)>
-static __global__ void each_strand(const __grid_constant__ Work work) {
-    if (thread_index() < strand_count(&work.modes)) ON_STRAND(&work, thread_index());
-}
-
-void fft_twiddle(Stream *stream, const FftTwiddle *work) {
-    launch_each(stream, each_strand<FftTwiddle, twiddle_strand>, strand_count(&work->modes), *work);
-}
-
-void fft_divide(Stream *stream, const FftDivide *work) {
-    launch_each(stream, each_strand<FftDivide, divide_strand>, strand_count(&work->modes), *work);
-}
-
-void fft_bin(Stream *stream, const FftBin *work) {
-    launch_each(stream, each_strand<FftBin, bin_strand>, strand_count(&work->modes), *work);
+void fft_draw(Stream *stream, const FftDraw *work) {
+    const Grid &grid = work->modes.grid;
+    int64_t strands = strand_count(&work->modes);
+    launch_each(stream,
+                grid.precision == F32 ? (grid.folded ? draw<F32, true> : draw<F32, false>)
+                                      : (grid.folded ? draw<F64, true> : draw<F64, false>),
+                strands, *work, strands);
 }

@@ -157,6 +157,7 @@ extern "C" __attribute__((visibility("default"))) const Backend *simgpu_backend(
                                     .import = import_memory,
                                     .release_import = release_import,
                                     .fft_work_bytes = fft_work_bytes,
+                                    .fft_pass_bytes = fft_pass_bytes,
                                     .paths_needs = paths_needs,
                                     .range_begin = range_begin,
                                     .range_end = range_end,

@@ -11,6 +11,7 @@ struct Stream {
     int card, multiprocessors;
     struct NcclState *nccl;
     struct FftPlan *fft_plans;
+    void *twiddles[2][16]; // of fft_pass, by precision and by the length's bits
     struct Algebra *algebra;
     struct Blocks *blocks;
     char error[256];
@@ -31,6 +32,7 @@ void memory_release(Stream *stream, void *memory, MemoryKind kind);
 void memory_close(Stream *stream);
 
 size_t fft_work_bytes(Stream *stream, const FftShape *shape);
+size_t fft_pass_bytes(Stream *stream, const FftPass *pass);
 void fft_forget_plans(Stream *stream);
 void matrix_close(Stream *stream);
 PathNeeds paths_needs(Stream *stream, const PathModel *model);

@@ -19,6 +19,12 @@ SHARED_FORMULA int64_t atomic_lower(int64_t *at, int64_t value) {
 SHARED_FORMULA int32_t atomic_swap_if(int32_t *at, int32_t expected, int32_t value) {
     return atomicCAS(at, expected, value);
 }
+SHARED_FORMULA int64_t atomic_read(const int64_t *at) {
+    return *(const volatile int64_t *)at;
+}
+SHARED_FORMULA double atomic_add_real(double *at, double term) {
+    return atomicAdd(at, term);
+}
 SHARED_FORMULA void atomic_fence(void) {
     __threadfence_system();
 }
@@ -46,6 +52,17 @@ SHARED_FORMULA int64_t atomic_lower(int64_t *at, int64_t value) {
 }
 SHARED_FORMULA int32_t atomic_swap_if(int32_t *at, int32_t expected, int32_t value) {
     return __sync_val_compare_and_swap(at, expected, value);
+}
+SHARED_FORMULA int64_t atomic_read(const int64_t *at) {
+    return __atomic_load_n(at, __ATOMIC_RELAXED);
+}
+SHARED_FORMULA double atomic_add_real(double *at, double term) {
+    double before = 0, after = term;
+    for (__atomic_load(at, &before, __ATOMIC_RELAXED);
+         after = before + term,
+         !__atomic_compare_exchange(at, &before, &after, 1, __ATOMIC_RELAXED, __ATOMIC_RELAXED);)
+        continue;
+    return before;
 }
 SHARED_FORMULA void atomic_fence(void) {
     __sync_synchronize();

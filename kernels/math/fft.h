@@ -1,7 +1,6 @@
-/* The formulas of api/fft.h. */
+/* The formulas of api/fft.h, but for those of math/spectra.h. */
 #pragma once
 #include "api/fft.h"
-#include "math/atomic.h"
 #include "math/philox.h"
 #include "math/real.h"
 
@@ -19,110 +18,150 @@ FORMULA void noise_value(const FftNoise *work, int64_t place) {
         set_real(work->precision, work->values, 2 * place + 1, work->real ? 0 : radius * sin(angle));
 }
 
-/* ±k are alike here. */
-FORMULA double wave_squared(const Modes *modes, int axis, int64_t index, int64_t length) {
-    double wave = modes->wave[axis] * (double)smaller(index, length - index);
-    return wave * wave;
+FORMULA int64_t grid_kept(const Grid *grid) {
+    return grid->real ? grid->length[2] / 2 + 1 : grid->length[2];
+}
+FORMULA int64_t grid_points(const Grid *grid) {
+    return grid->length[0] * grid->length[1] * grid->length[2];
 }
 
-/* A mode on the edge between two shells belongs to the outer, whichever way the box's ratios were rounded. */
-FORMULA double shell_of(double wave2) {
-    return floor(sqrt(wave2) * (1 + 0x1p-46) + 0.5);
-}
-
-/* One thread walks down so many rows of a column, which it then decodes only once. */
+/* One thread walks down so many rows of a box, and decodes their column only once. Where the grids have one
+ * row, it walks through items instead. */
 enum { STRAND_ROWS = 16 };
 
 typedef struct {
-    int64_t column, row, item; /* the first two in the whole field */
-    int64_t place, left;       /* the real part's index in the block, and how many rows remain */
-    double across2;            /* the column's part of the squared wave number */
-    int weight;                /* 2 if it also stands for its conjugate, which is not kept */
+    int64_t at[3], item;
+    int64_t place, step, left; /* of the value in the box; and how many remain */
 } Strand;
 
-FORMULA int64_t strand_count(const Modes *modes) {
-    return divide_up(modes->items * modes->rows.count, STRAND_ROWS) * modes->columns.count;
+FORMULA bool strands_cross_items(const GridBox *box) {
+    return box->grid.length[0] == 1;
 }
 
-FORMULA Strand strand_begin(const Modes *modes, int64_t number) {
-    int64_t line = number / modes->columns.count * STRAND_ROWS, offset = number % modes->columns.count;
-    int64_t column = modes->columns.first + offset, last = column % modes->kept;
-    Strand strand = {column,
-                     modes->rows.first + line % modes->rows.count,
-                     line / modes->rows.count,
-                     2 * (line * modes->columns.count + offset),
-                     smaller(modes->items * modes->rows.count - line, STRAND_ROWS),
-                     wave_squared(modes, 1, column / modes->kept, modes->length[1]) +
-                         wave_squared(modes, 2, last, modes->length[2]),
-                     last && modes->length[2] - last >= modes->kept ? 2 : 1};
+FORMULA int64_t strand_count(const GridBox *box) {
+    return box->at[1].count * box->at[2].count *
+           (strands_cross_items(box) ? divide_up(box->items, STRAND_ROWS) * box->at[0].count
+                                     : divide_up(box->at[0].count, STRAND_ROWS) * box->items);
+}
+
+FORMULA Strand strand_begin(const GridBox *box, int64_t number) {
+    int64_t width = box->at[1].count * box->at[2].count, column = number % width, run = number / width,
+            runs = divide_up(box->at[0].count, STRAND_ROWS);
+    bool across = strands_cross_items(box);
+    int64_t item = across ? run * STRAND_ROWS : run / runs, row = across ? 0 : run % runs * STRAND_ROWS;
+    Strand strand = {{box->at[0].first + row, box->at[1].first + column / box->at[2].count,
+                      box->at[2].first + column % box->at[2].count},
+                     item,
+                     item * box->item_step + row * width + column,
+                     across ? box->item_step : width,
+                     smaller(across ? box->items - item : box->at[0].count - row, STRAND_ROWS)};
     return strand;
 }
 
-FORMULA void strand_next(const Modes *modes, Strand *strand) {
+FORMULA void strand_next(const GridBox *box, Strand *strand) {
     --strand->left;
-    strand->place += 2 * modes->columns.count;
-    if (++strand->row < modes->rows.first + modes->rows.count) return;
-    strand->row = modes->rows.first;
-    ++strand->item;
+    strand->place += strand->step;
+    strand->item += strands_cross_items(box);
+    strand->at[0] += !strands_cross_items(box);
 }
 
-FORMULA double strand_wave_squared(const Modes *modes, const Strand *strand) {
-    if (!modes->folded) return wave_squared(modes, 0, strand->row, modes->length[0]) + strand->across2;
-    return wave_squared(modes, 2, strand->row + modes->length[0] * strand->column,
-                        modes->length[0] * modes->length[2]);
+/* A mode's wave vector, in the grid's lowest wave numbers, and squared in widths of a shell. The Nyquist
+ * number is positive. */
+typedef struct {
+    int64_t number[3];
+    bool nyquist[3];
+    double squared;
+} Wave;
+
+FORMULA Wave wave_at(const Grid *grid, const int64_t at[3]) {
+    Wave wave = {{0, 0, 0}, {false, false, false}, 0};
+    for (int axis = 2; axis >= 0; --axis) {
+        int64_t index = at[axis], length = grid->length[axis];
+        if (grid->folded) index = axis == 2 ? at[0] + grid->length[0] * index : 0, length = grid_points(grid);
+        wave.number[axis] = 2 * index > length ? index - length : index;
+        wave.nyquist[axis] = 2 * index == length;
+        double size = grid->wave[axis] * (double)wave.number[axis];
+        wave.squared += size * size;
+    }
+    return wave;
 }
 
-FORMULA void strand_multiply(const Modes *modes, const Strand *strand, double re, double im) {
-    double x = real_at(modes->precision, modes->values, strand->place),
-           y = real_at(modes->precision, modes->values, strand->place + 1);
-    set_real(modes->precision, modes->values, strand->place, x * re - y * im);
-    set_real(modes->precision, modes->values, strand->place + 1, x * im + y * re);
+/* Of two modes that are each other's conjugates in a real field, this is 1 for one and −1 for the other. A
+ * mode that is its own has 0. */
+FORMULA int wave_side(const Wave *wave) {
+    int side = 0;
+    for (int axis = 0; axis < 3; ++axis)
+        if (wave->number[axis] && !wave->nyquist[axis]) side = wave->number[axis] > 0 ? 1 : -1;
+    return side;
 }
 
-/* The block is of one item, so that each row's factor follows from the one before. */
-FORMULA void twiddle_strand(const FftTwiddle *work, int64_t number) {
-    const Modes *modes = &work->modes;
-    Strand strand = strand_begin(modes, number);
-    double step =
-        work->sign * 2 * M_PI * (double)strand.column / (double)(modes->length[0] * modes->length[2]);
-    double step_re = cos(step), step_im = sin(step), re = cos(step * (double)strand.row),
-           im = sin(step * (double)strand.row);
-    for (; strand.left; strand_next(modes, &strand)) {
-        strand_multiply(modes, &strand, re, im);
+typedef struct __attribute__((aligned(8))) {
+    float re, im;
+} ComplexSingle;
+typedef struct {
+    double re, im;
+} ComplexValue;
+
+FORMULA ComplexValue mode_at(const GridBox *box, int64_t place) {
+    if (box->grid.precision == F64) return ((const ComplexValue *)box->values)[place];
+    ComplexSingle single = ((const ComplexSingle *)box->values)[place];
+    ComplexValue value = {single.re, single.im};
+    return value;
+}
+
+FORMULA void set_mode(const GridBox *box, int64_t place, double re, double im) {
+    ComplexSingle single = {(float)re, (float)im};
+    ComplexValue value = {re, im};
+    if (box->grid.precision == F32)
+        ((ComplexSingle *)box->values)[place] = single;
+    else
+        ((ComplexValue *)box->values)[place] = value;
+}
+
+FORMULA void multiply_mode(const GridBox *box, int64_t place, double re, double im) {
+    ComplexValue value = mode_at(box, place);
+    set_mode(box, place, value.re * re - value.im * im, value.re * im + value.im * re);
+}
+
+FORMULA double hann(int64_t index, int64_t length) {
+    return length > 1 ? (1 - cos(2 * M_PI * (double)index / (double)length)) / 2 : 1;
+}
+
+FORMULA void fft_taper_strand(const FftTaper *work, int64_t number) {
+    const GridBox *box = &work->points;
+    const Grid *grid = &box->grid;
+    Strand strand = strand_begin(box, number);
+    double across = hann(strand.at[1], grid->length[1]) * hann(strand.at[2], grid->length[2]);
+    for (; strand.left; strand_next(box, &strand)) {
+        double weight = grid->folded ? hann(strand.at[0] * grid->length[2] + strand.at[2], grid_points(grid))
+                                     : across * hann(strand.at[0], grid->length[0]);
+        if (grid->real)
+            set_real(grid->precision, box->values, strand.place,
+                     weight * real_at(grid->precision, box->values, strand.place));
+        else
+            multiply_mode(box, strand.place, weight, 0);
+    }
+}
+
+/* Each row's factor follows from the one before. */
+FORMULA void fft_twiddle_strand(const FftTwiddle *work, int64_t number) {
+    const GridBox *box = &work->modes;
+    Strand strand = strand_begin(box, number);
+    double step = work->sign * 2 * M_PI * (double)strand.at[2] / (double)grid_points(&box->grid);
+    double step_re = cos(step), step_im = sin(step), re = cos(step * (double)strand.at[0]),
+           im = sin(step * (double)strand.at[0]);
+    for (; strand.left; strand_next(box, &strand)) {
+        multiply_mode(box, strand.place, re, im);
         double next_re = re * step_re - im * step_im;
         im = re * step_im + im * step_re;
         re = next_re;
     }
 }
 
-FORMULA void divide_strand(const FftDivide *work, int64_t number) {
-    const Modes *modes = &work->modes;
-    for (Strand strand = strand_begin(modes, number); strand.left; strand_next(modes, &strand)) {
-        double wave2 = strand_wave_squared(modes, &strand);
-        strand_multiply(modes, &strand, wave2 > 0 ? work->factor / wave2 : 0, 0);
-    }
-}
-
-/* A CPU's threads have sums of their own. */
-SHARED_FORMULA void add_to_shell(double *sum, double term) {
-#ifdef __CUDACC__
-    atomicAdd(sum, term);
-#else
-    *sum += term;
-#endif
-}
-
-SHARED_FORMULA void bin_strand(const FftBin *work, int64_t number) {
-    const Modes *modes = &work->modes;
-    for (Strand strand = strand_begin(modes, number); strand.left; strand_next(modes, &strand)) {
-        double wave2 = strand_wave_squared(modes, &strand);
-        int64_t shell = (int64_t)shell_of(wave2) - work->shells.first;
-        if (shell < 0 || shell >= work->shells.count) continue;
-        double re = real_at(modes->precision, modes->values, strand.place),
-               im = real_at(modes->precision, modes->values, strand.place + 1);
-        if (wave2 > 0)
-            add_to_shell(work->power + strand.item * work->shells.count + shell,
-                         strand.weight * (re * re + im * im));
-        if (work->counts && strand.item == 0) add_to_shell(work->counts + shell, strand.weight);
+FORMULA void fft_divide_strand(const FftDivide *work, int64_t number) {
+    const GridBox *box = &work->modes;
+    for (Strand strand = strand_begin(box, number); strand.left; strand_next(box, &strand)) {
+        double wave2 = wave_at(&box->grid, strand.at).squared;
+        multiply_mode(box, strand.place, wave2 > 0 ? work->factor / wave2 : 0, 0);
     }
 }

@@ -165,18 +165,30 @@ Status team_total(Team *team, void *totals, const void *values, int count, MPI_D
     return team_reduce(team, totals, count, type, operation);
 }
 
-Status team_sum_pieces(Team *team, const void *values, int64_t count, MPI_Datatype type, PieceUse *use,
-                       void *context) {
-    enum { PIECE = 1 << 16, VALUE_BYTES = 8 };
+enum { PIECE = 1 << 16, VALUE_BYTES = 8 };
+
+/* With no `use`, the totals go back. */
+static Status total_pieces(Team *team, char *values, int64_t count, MPI_Datatype type, MPI_Op operation,
+                           PieceUse *use, void *context) {
     if (!team->piece) team->piece = pool_allocate(&team->pool, PIECE, VALUE_BYTES);
     if (!team->piece) return FAILED;
     for (int64_t done = 0; done < count; done += PIECE) {
         Slice piece = slice_piece((Slice){0, count}, done, PIECE);
-        TRY(team_total(team, team->piece, (const char *)values + done * VALUE_BYTES, (int)piece.count, type,
-                       MPI_SUM));
-        TRY(use(context, piece, team->piece));
+        char *place = values + done * VALUE_BYTES;
+        TRY(team_total(team, team->piece, place, (int)piece.count, type, operation));
+        TRY(use ? use(context, piece, team->piece)
+                : team_copy(team, place, team->piece, piece.count * VALUE_BYTES));
     }
     return OK;
+}
+
+Status team_combine(Team *team, void *values, int64_t count, MPI_Datatype type, MPI_Op operation) {
+    return total_pieces(team, values, count, type, operation, NULL, NULL);
+}
+
+Status team_sum_pieces(Team *team, const void *values, int64_t count, MPI_Datatype type, PieceUse *use,
+                       void *context) {
+    return total_pieces(team, (char *)values, count, type, MPI_SUM, use, context);
 }
 
 /* Bounding the queue keeps a launch from blocking where no alarm would be heard. */

@@ -90,6 +90,8 @@ COLLECTIVE Status team_reduce(Team *team, void *values, int count, MPI_Datatype 
 /* team_reduce for values on the devices, whose totals go to every host. */
 COLLECTIVE Status team_total(Team *team, void *totals, const void *values, int count, MPI_Datatype type,
                              MPI_Op operation);
+/* Replaces any number of int64_t or double values on the devices by their totals. */
+COLLECTIVE Status team_combine(Team *team, void *values, int64_t count, MPI_Datatype type, MPI_Op operation);
 /* Sums any number of int64_t or double values over the devices, in little host memory: `use` gets the totals
  * a piece at a time. */
 typedef Status PieceUse(void *context, Slice piece, const void *totals);

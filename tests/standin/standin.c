@@ -181,6 +181,7 @@ __attribute__((visibility("default"))) const Backend *simgpu_backend(void) {
                         .copy_aside = copy_aside,
                         .holder = holder,
                         .fft_work_bytes = cpu.fft_work_bytes,
+                        .fft_pass_bytes = cpu.fft_pass_bytes,
                         .paths_needs = cpu.paths_needs,
                         KERNELS(KERNEL_ENTRY)};
     return &backend;

@@ -19,12 +19,7 @@ static FftShape random_shape(Draws *draws) {
                       1 + (int)(3 * draw_uniform(draws)), .count = 1 + (int)(4 * draw_uniform(draws))};
     for (int axis = 0; axis < shape.rank; ++axis)
         shape.length[axis] = lengths[(int)((axis < 2 ? 9 : 4) * draw_uniform(draws))];
-    shape.interleaved = shape.kind == FFT_FORWARD && draw_uniform(draws) < 0.5;
     return shape;
-}
-
-static int64_t place_of(const FftShape *shape, int64_t item, int64_t index, int64_t each) {
-    return shape->interleaved ? index * shape->count + item : item * each + index;
 }
 
 static Exact value_at(Precision precision, const void *values, int parts, int64_t place) {
@@ -40,8 +35,7 @@ static Exact exact_mode(const FftShape *shape, const void *field, int64_t item, 
         for (int64_t axis = shape->rank - 1, x = point, k = mode; axis >= 0;
              x /= shape->length[axis], k /= shape->length[axis--])
             turns += (long double)(x * k % shape->length[axis]) / shape->length[axis];
-        sum += value_at(shape->precision, field, fft_is_real(shape->kind) ? 1 : 2,
-                        place_of(shape, item, point, points)) *
+        sum += value_at(shape->precision, field, fft_is_real(shape->kind) ? 1 : 2, item * points + point) *
                cexpl(-2 * M_PIl * I * turns);
     }
     return sum;
@@ -52,7 +46,7 @@ static void check_modes(const FftShape *shape, const void *field, const void *mo
             kept = fft_is_real(shape->kind) ? last / 2 + 1 : last, each = points / last * kept;
     for (int64_t item = 0; item < shape->count; ++item)
         for (int64_t mode = 0; mode < each; ++mode) {
-            Exact miss = value_at(shape->precision, modes, 2, place_of(shape, item, mode, each)) -
+            Exact miss = value_at(shape->precision, modes, 2, item * each + mode) -
                          exact_mode(shape, field, item, mode / kept * last + mode % kept);
             REQUIRE(cabsl(miss) < (shape->precision == F32 ? 4e-6 : 1e-14) * sqrt((double)points),
                     "a mode misses by %Lg", cabsl(miss));
@@ -130,9 +124,78 @@ static void copies_transpose_any_box(void **state) {
     }
 }
 
+/* Transforms the middle axis of noise, of which line (o, c) is the same whatever `outer` and `inner` are. */
+static const char *passed_noise(Team *team, FftPass pass, const char **given) {
+    static Fourier fourier;
+    fourier = (Fourier){team};
+    int64_t kept = pass.length / 2 + 1,
+            bytes = pass.outer * pass.length * pass.inner * 2 * real_bytes(pass.precision);
+    char *in = NULL, *out = NULL;
+    REQUIRE_OK(DEVICE_ALLOCATE(team->device, in, bytes));
+    REQUIRE_OK(DEVICE_ALLOCATE(team->device, out, bytes));
+    device_fill(team->device, in, 0, bytes);
+    device_fill(team->device, out, 0, bytes);
+    Runs runs = {0, pass.inner, 1000, pass.outer * (pass.kind == FFT_REAL_INVERSE ? kept : pass.length)};
+    LAUNCH(team->device, fft_noise,
+           (&(FftNoise){pass.precision, in, pass.kind == FFT_REAL_FORWARD ? 1 : 2, false, 1, runs}));
+    *given = downloaded(team, in, bytes);
+    pass.in = in, pass.out = out;
+    REQUIRE_OK(fourier_pass(&fourier, pass));
+    return downloaded(team, out, bytes);
+}
+
+/* Value k of the transform of the last line. */
+static Exact exact_value(const FftPass *pass, const void *given, int64_t k) {
+    int64_t n = pass->length, each = pass->kind == FFT_REAL_INVERSE ? n / 2 + 1 : n;
+    Exact sum = 0;
+    for (int64_t j = 0; j < n; ++j) {
+        Exact term = value_at(pass->precision, given, pass->kind == FFT_REAL_FORWARD ? 1 : 2,
+                              ((pass->outer - 1) * each + (j < each ? j : n - j) + 1) * pass->inner - 1);
+        double turn = 2 * M_PI * (double)(j * k % n) / (double)n;
+        sum += (j < each ? term : conjl(term)) * cexp((pass->kind % 2 ? I : -I) * turn);
+    }
+    return pass->factor * (pass->kind == FFT_REAL_INVERSE ? creall(sum) : sum);
+}
+
+static void check_pass(Team *team, FftPass pass) {
+    const char *given = NULL, *few = passed_noise(team, pass, &given);
+    int parts = pass.kind == FFT_REAL_INVERSE ? 1 : 2;
+    int64_t each = pass.kind == FFT_REAL_FORWARD ? pass.length / 2 + 1 : pass.length,
+            bytes = (int64_t)parts * real_bytes(pass.precision);
+    for (int64_t k = each - 1; k >= 0; k = k > 7 ? k * 3 / 5 : k - 1) {
+        Exact miss =
+            value_at(pass.precision, few, parts, ((pass.outer - 1) * each + k + 1) * pass.inner - 1) -
+            exact_value(&pass, given, k);
+        REQUIRE(cabsl(miss) < (pass.precision == F32 ? 4e-6 : 2e-14) * sqrt((double)pass.length),
+                "kind %d of length %d misses by %Lg", pass.kind, (int)pass.length, cabsl(miss));
+    }
+    FftPass more = pass;
+    more.outer = pass.strided ? pass.outer : 37, more.inner = pass.strided ? 21 : 1;
+    const char *many = passed_noise(team, more, &given);
+    for (int64_t row = 0; row < pass.outer * each; ++row)
+        assert_memory_equal(few + row * pass.inner * bytes, many + row * more.inner * bytes,
+                            pass.inner * bytes);
+}
+
+static void a_lines_bits_do_not_depend_on_its_neighbours(void **state) {
+    static const int lengths[] = {1,   2,   7,   15,   16,   32,   60,   64,  101,
+                                  128, 256, 512, 1000, 1024, 2048, 4096, 8192};
+    for (int k = 0; k < (int)(sizeof lengths / sizeof *lengths); ++k)
+        for (int way = 0; way < 10; ++way)
+            check_pass(*state, (FftPass){.precision = way % 2 ? F32 : F64,
+                                         .kind = way < 8 ? way / 2 : k % 2,
+                                         .length = lengths[k],
+                                         .strided = way >= 8,
+                                         .panel_bytes = 1 << 15,
+                                         .outer = 3,
+                                         .inner = way >= 8 ? 1 + k % 3 : 1,
+                                         .factor = 0.75});
+}
+
 int run_fft_tests(void) {
     const struct CMUnitTest tests[] = {KERNEL_TEST(transforms_match_their_definition_and_invert),
                                        KERNEL_TEST(a_repeated_transform_allocates_nothing),
-                                       KERNEL_TEST(copies_transpose_any_box)};
+                                       KERNEL_TEST(copies_transpose_any_box),
+                                       KERNEL_TEST(a_lines_bits_do_not_depend_on_its_neighbours)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -14,19 +14,34 @@ Status fourier_reserve(Fourier *fourier, double work_bytes) {
     return buffer_replace(&fourier->work, fourier->team->device, (size_t)work_bytes);
 }
 
+static Status make_room(Fourier *fourier, double bytes, int64_t length) {
+    Device *device = fourier->team->device;
+    if (!isinf(bytes)) return fourier_reserve(fourier, bytes);
+    TRY(device_status(device));
+    return FAIL(FAILED,
+                "%s cannot plan transforms of length %" PRId64
+                "; use more ranks, a smaller --max-memory, or --backend cpu",
+                device->name.text, length);
+}
+
 Status fourier_run(Fourier *fourier, FftShape shape, void *in, void *out) {
     Device *device = fourier->team->device;
-    double bytes = fourier_work_bytes(device, shape);
-    if (isinf(bytes)) {
-        TRY(device_status(device));
-        return FAIL(FAILED,
-                    "%s cannot plan %" PRId64 " transforms whose last length is %" PRId64
-                    "; use more ranks, a smaller --max-memory, or --backend cpu",
-                    device->name.text, shape.count, shape.length[shape.rank - 1]);
-    }
-    TRY(fourier_reserve(fourier, bytes));
+    TRY(make_room(fourier, fourier_work_bytes(device, shape), shape.length[shape.rank - 1]));
     LAUNCH(device, fft_transform,
            (&(FftCall){.shape = shape, .in = in, .out = out, .work = fourier->work.memory}));
+    return OK;
+}
+
+double fourier_pass_bytes(Device *device, FftPass pass) {
+    size_t bytes = device->backend->fft_pass_bytes(device->stream, &pass);
+    return bytes == SIZE_MAX ? INFINITY : (double)bytes;
+}
+
+Status fourier_pass(Fourier *fourier, FftPass pass) {
+    if (!pass.outer || !pass.inner) return OK;
+    TRY(make_room(fourier, fourier_pass_bytes(fourier->team->device, pass), pass.length));
+    pass.work = fourier->work.memory;
+    LAUNCH(fourier->team->device, fft_pass, &pass);
     return OK;
 }
 

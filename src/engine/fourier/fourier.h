@@ -18,5 +18,9 @@ LOCAL Status fourier_reserve(Fourier *fourier, double work_bytes);
 /* Queues fft_transform; see api/fft.h. */
 LOCAL Status fourier_run(Fourier *fourier, FftShape shape, void *in, void *out);
 
-/* The same at once, on one core of the host, for tables that are made only once. */
+/* The same for fft_pass. */
+LOCAL double fourier_pass_bytes(Device *device, FftPass pass);
+LOCAL Status fourier_pass(Fourier *fourier, FftPass pass);
+
+/* fourier_run at once, on one core of the host, for tables that are made only once. */
 LOCAL Status fourier_on_host(FftShape shape, void *in, void *out);

@@ -1,293 +1,283 @@
-/* A line of h × w points is folded into h rows for the four-step FFT (Bailey 1990): the transform of the
- * columns, a twiddle factor, and that of the rows. Mode r + h c then stands in row r and column c, and is put
- * in order only if it is written out. A real line goes as a complex one: its inverse is twice the real part
- * of that of its given modes, once the first and the Nyquist mode are halved. */
+/* A folded line is always complex. The inverse of a real one is twice the real part of that of its given
+ * modes, once the first and the Nyquist mode are halved. */
 #include "engine/fourier/operation.h"
-#include "math/fft.h"
+#include "math/spectra.h"
 
 typedef struct {
     Workspace *workspace;
     const Part *part;
     const Problem *problem;
     Team *team;
-    char *now, *idle; /* the slab that holds the values, and the other */
-    char *gap;
-    double *means, *shells;
-    bool forward;
-    int64_t item; /* whose columns are being visited */
-    Slice window; /* of the shells that are being summed */
+    Grids grids;
+    char *block; /* of the sums */
+    Sums sums;
+    Layout space, modes;
 } Work;
 
-static void swap_slabs(Work *work) {
-    char *was = work->now;
-    work->now = work->idle;
-    work->idle = was;
+static char *scratch_of(const Workspace *workspace, char *memory) {
+    return memory + (size_t)workspace->arena.grids.bytes;
 }
 
-static int value_bytes(const Work *work, int parts) {
-    return parts * real_bytes(work->problem->precision);
+static char *sums_of(const Workspace *workspace, char *memory) {
+    return scratch_of(workspace, memory) + (size_t)workspace->arena.scratch;
 }
 
-/* Of each outer index's [rows, columns]. */
-static void transpose(Work *work, int64_t rows, int64_t columns, int parts) {
-    if (work->part->inner.count == 1) return;
-    FftCopy copy = {.from = work->now,
-                    .to = work->idle,
-                    .value_bytes = value_bytes(work, parts),
-                    .count = {work->part->outer.count, columns, rows},
-                    .from_step = {rows * columns, 1, columns},
-                    .to_step = {rows * columns, rows}};
-    LAUNCH(work->team->device, fft_copy, &copy);
-    swap_slabs(work);
+static char *layout_of(const Part *part, char *memory, Layout layout) {
+    return grids_values(&(Grids){.room = part_arena(part).grids, .memory = memory}, layout);
 }
 
-/* Cuts or pads the last axis to the modes that the real result has. */
-static void fit_modes(Work *work) {
-    const Problem *problem = work->problem;
-    int64_t last = problem_last_length(problem), kept = last / 2 + 1,
-            given = problem->given / (problem->points / last);
-    if (given == kept) return;
-    int64_t lines = part_items(work->part) * work->part->rows.count * work->part->width / kept;
-    if (given < kept) device_fill(work->team->device, work->idle, 0, lines * kept * value_bytes(work, 2));
-    FftCopy copy = {.from = work->now,
-                    .to = work->idle,
-                    .value_bytes = value_bytes(work, 2),
-                    .count = {1, lines, smaller(given, kept)},
-                    .from_step = {0, given, 1},
-                    .to_step = {0, kept}};
-    LAUNCH(work->team->device, fft_copy, &copy);
-    swap_slabs(work);
+static int value_bytes(const Part *part, Layout layout) {
+    return pencils_parts(&part->pencils, layout) * real_bytes(part->problem->grid.precision);
 }
 
-static void halve_mode(const Work *work, Slice own, int64_t mode) {
-    if (mode < own.first || mode >= own.first + own.count) return;
-    int64_t inner = work->part->inner.count;
-    FftScale scale = {.precision = work->problem->precision,
-                      .values = work->now + (mode - own.first) * inner * value_bytes(work, 2),
-                      .count = 2 * inner,
+char *operation_field(const Workspace *workspace, const Part *part, char *memory, int field) {
+    Layout layout = part_first_layout(part);
+    return (part_rearranges_field(part) ? scratch_of(workspace, memory) : layout_of(part, memory, layout)) +
+           field * part->outer.count * part->inner.count * pencils_bytes(&part->pencils, layout);
+}
+
+char *operation_result(const Workspace *workspace, const Part *part, char *memory) {
+    return part_rearranges_result(part) ? scratch_of(workspace, memory)
+                                        : layout_of(part, memory, part_last_layout(part));
+}
+
+/* From [outer, lines, given, inner] to [outer, inner, lines, width], with zeros for the modes that are not
+ * given. */
+static void arrange_field(const Work *work) {
+    const Part *part = work->part;
+    Layout layout = part_first_layout(part);
+    GridBox box = part_given_box(part);
+    int64_t outer = part->problem->planar * part->outer.count, inner = part->inner.count,
+            each = box.item_step, lines = box.at[0].count * box.at[1].count, given = box.at[2].count,
+            bytes = value_bytes(part, layout);
+    char *to = grids_values(&work->grids, layout);
+    FftCopy copy = {.from = work->grids.scratch,
+                    .to = to,
+                    .value_bytes = (int)bytes,
+                    .count = {outer, inner, each},
+                    .from_step = {each * inner, 1, inner},
+                    .to_step = {each * inner, each}};
+    if (lines * given == each) {
+        LAUNCH(work->team->device, fft_copy, &copy);
+        return;
+    }
+    device_fill(work->team->device, to, 0, outer * inner * each * bytes);
+    for (int64_t k = 0; k < inner; ++k) {
+        copy = (FftCopy){.from = work->grids.scratch + k * bytes,
+                         .to = to + k * each * bytes,
+                         .value_bytes = (int)bytes,
+                         .count = {outer, lines, given},
+                         .from_step = {lines * given * inner, given * inner, inner},
+                         .to_step = {each * inner, each / lines}};
+        LAUNCH(work->team->device, fft_copy, &copy);
+    }
+}
+
+/* The inner axis goes last. A folded line's boxes are transposed too, since its modes count down the columns.
+ */
+static void arrange_result(const Work *work) {
+    const Part *part = work->part;
+    Layout layout = part_last_layout(part);
+    const char *values = grids_values(&work->grids, layout);
+    int64_t inner = part->inner.count, each = pencils_values(&part->pencils, layout);
+    FftCopy copy = {.from = values,
+                    .to = work->grids.scratch,
+                    .value_bytes = value_bytes(part, layout),
+                    .count = {part->outer.count, each, inner},
+                    .from_step = {each * inner, 1, each},
+                    .to_step = {each * inner, inner}};
+    if (!part_unfolds(part)) LAUNCH(work->team->device, fft_copy, &copy);
+    for (int k = 0; part_unfolds(part) && k < pencils_box_count(&part->pencils, layout); ++k) {
+        GridBox box = grids_box(&work->grids, layout, k);
+        int64_t rows = box.at[0].count, width = box.at[2].count;
+        char *to = work->grids.scratch + ((char *)box.values - values) * inner;
+        copy = inner > 1
+                   ? (FftCopy){.count = {width, rows, inner},
+                               .from_step = {1, width, each},
+                               .to_step = {rows * inner, inner}}
+                   : (FftCopy){.count = {1, width, rows}, .from_step = {0, 1, width}, .to_step = {0, rows}};
+        copy.from = box.values, copy.to = to, copy.value_bytes = value_bytes(part, layout);
+        LAUNCH(work->team->device, fft_copy, &copy);
+    }
+}
+
+/* In the field's order, and so before it is arranged. */
+static void halve_mode(const Work *work, int64_t mode) {
+    const Part *part = work->part;
+    GridBox box = part_given_box(part);
+    int64_t width = box.grid.length[2], column = mode % width - box.at[2].first;
+    if (column < 0 || column >= box.at[2].count) return;
+    FftScale scale = {.precision = box.grid.precision,
+                      .values = operation_field(work->workspace, part, work->grids.memory, 0) +
+                                (mode / width * box.at[2].count + column) * part->inner.count *
+                                    value_bytes(part, IN_COLUMNS),
+                      .count = 2 * part->inner.count,
                       .factor = 0.5};
     LAUNCH(work->team->device, fft_scale, &scale);
 }
 
-static Status put_back(void *context, Slice piece, const void *totals) {
-    const Work *work = context;
-    return team_copy(work->team, work->means + piece.first, totals, piece.count * sizeof *work->means);
+static Status transform_plainly(const Work *work) {
+    const Part *part = work->part;
+    const Problem *problem = work->problem;
+    Layout first = part_first_layout(part), last = part_last_layout(part);
+    bool doubles = part_is_folded(part) && problem->operation == REAL_INVERSE;
+    if (!part->at_once)
+        return grids_transform(&work->grids, first, problem_is_forward(problem),
+                               problem->factor * (doubles ? 2 : 1));
+    FftScale scale = {.precision = problem->grid.precision,
+                      .values = grids_values(&work->grids, last),
+                      .count = part_grids(part) * pencils_values(&part->pencils, last) *
+                               pencils_parts(&part->pencils, last),
+                      .factor = problem->factor};
+    TRY(fourier_run(work->grids.fourier, part_shape(part), grids_values(&work->grids, first), scale.values));
+    if (scale.factor != 1) LAUNCH(work->team->device, fft_scale, &scale);
+    return OK;
+}
+
+/* Over the ranks, after a round of so many sums. */
+static Status combine(const Work *work, const ScaledSums *sums, SumRound round, int64_t count) {
+    if (!pencils_are_shared(&work->part->pencils)) return OK;
+    if (!sums->peaks) return team_combine(work->team, sums->limbs, count, MPI_DOUBLE, MPI_SUM);
+    return round == FIND_PEAKS ? team_combine(work->team, sums->peaks, count, MPI_INT64_T, MPI_MAX)
+                               : team_combine(work->team, sums->limbs, 2 * count, MPI_INT64_T, MPI_SUM);
 }
 
 /* In f32, the rounding of a large mean's mode would drown all the others. */
-static Status subtract_means(Work *work, Extent extent) {
-    Team *team = work->team;
-    FftMeans means = {.precision = work->problem->precision,
-                      .values = work->now,
-                      .items = part_items(work->part),
-                      .count = extent.values.count,
-                      .total = work->problem->points,
-                      .parts = extent.parts,
-                      .sums = work->means};
-    size_t bytes = means.items * means.parts * sizeof *means.sums;
-    device_fill(team->device, means.sums, 0, bytes);
-    LAUNCH(team->device, fft_sum, &means);
-    if (work->part->cut != CUT_NONE)
-        TRY(team_sum_pieces(team, means.sums, means.items * means.parts, MPI_DOUBLE, put_back, work));
-    LAUNCH(team->device, fft_centre, &means);
+static Status subtract_means(const Work *work) {
+    const Pencils *pencils = &work->part->pencils;
+    FftMeans means = {.precision = pencils->grid.precision,
+                      .values = grids_values(&work->grids, work->space),
+                      .items = work->grids.items,
+                      .count = pencils_values(pencils, work->space),
+                      .parts = pencils_parts(pencils, work->space),
+                      .sums = work->sums.means};
+    device_fill(work->team->device, work->block, 0, work->sums.mean_words * sizeof(int64_t));
+    for (means.round = FIND_PEAKS; means.round <= SUBTRACT_MEANS; ++means.round) {
+        LAUNCH(work->team->device, fft_means, &means);
+        if (means.round != SUBTRACT_MEANS)
+            TRY(combine(work, &means.sums, means.round, means.items * means.parts));
+    }
     return OK;
 }
 
-static Modes modes_of(const Work *work, void *values, int64_t items, Slice rows, Slice columns) {
+static Status bin_window(const Work *work, Slice window) {
     const Problem *problem = work->problem;
+    int64_t items = part_items(work->part), each = pencils_values(&work->part->pencils, work->modes);
+    FftBin bin = {.kind = problem_bin_kind(problem),
+                  .fields = problem->planar * problem->interleaved,
+                  .along = {problem->along[0], problem->along[1], problem->along[2]},
+                  .field_step = problem->interleaved > 1 ? each : items * each,
+                  .of_real = problem->grid.real,
+                  .with_mean = problem->windowed,
+                  .shells = window,
+                  .sums = work->sums.shells,
+                  .counts = work->sums.counts};
+    device_fill(work->team->device, (int64_t *)work->block + work->sums.mean_words, 0,
+                (work->sums.words - work->sums.mean_words) * sizeof(int64_t));
+    for (bin.round = bin.sums.peaks ? FIND_PEAKS : ADD_TERMS; bin.round <= ADD_TERMS; ++bin.round) {
+        for (int k = 0; k < pencils_box_count(&work->part->pencils, work->modes); ++k) {
+            bin.modes = grids_box(&work->grids, work->modes, k);
+            bin.modes.items = items;
+            bin.modes.item_step *= problem->interleaved;
+            LAUNCH(work->team->device, fft_bin, &bin);
+        }
+        TRY(combine(work, &bin.sums, bin.round, items * bin_sum_count(bin.kind) * window.count));
+    }
+    return combine(work, &(ScaledSums){.limbs = (int64_t *)bin.counts}, ADD_TERMS, window.count);
+}
+
+static Slice shells_of(const Part *part, int rank) {
+    int64_t window = part_shell_window(part);
+    return slice_piece((Slice){0, part->problem->shells}, rank * window, window);
+}
+
+static Status find_spectrum(const Work *work) {
+    const Pencils *pencils = &work->part->pencils;
+    for (int k = 0; work->problem->windowed && k < pencils_box_count(pencils, work->space); ++k)
+        LAUNCH(work->team->device, fft_taper, &(FftTaper){grids_box(&work->grids, work->space, k)});
+    TRY(grids_transform(&work->grids, work->space, true, 1));
+    for (int rank = 0; shells_of(work->part, rank).count; ++rank) {
+        TRY(bin_window(work, shells_of(work->part, rank)));
+        if (pencils_are_shared(pencils) && rank == pencils->rank)
+            TRY(team_copy(work->team, work->workspace->sums, work->block,
+                          work->sums.words * sizeof(int64_t)));
+    }
+    return OK;
+}
+
+static Status solve_poisson(const Work *work) {
+    double width = work->problem->shell_width,
+           factor = -1 / (width * width * (double)grid_points(&work->problem->grid));
+    TRY(grids_transform(&work->grids, work->space, true, 1));
+    for (int k = 0; k < pencils_box_count(&work->part->pencils, work->modes); ++k)
+        LAUNCH(work->team->device, fft_divide,
+               (&(FftDivide){grids_box(&work->grids, work->modes, k), factor}));
+    return grids_transform(&work->grids, work->modes, false, 1);
+}
+
+static Status draw_field(const Work *work) {
     const Part *part = work->part;
-    int64_t middle = problem->rank > 2 ? problem->length[1] : 1;
-    bool folded = part->cut == CUT_LINE;
-    return (Modes){.precision = problem->precision,
-                   .values = values,
-                   .items = items,
-                   .rows = rows,
-                   .columns = columns,
-                   .length = {part->height, middle, folded ? part->width : problem_last_length(problem)},
-                   .kept = part->width / middle,
-                   .folded = folded,
-                   .wave = {problem->wave[0], problem->wave[1], problem->wave[problem->rank - 1]}};
-}
-
-static Modes modes_in_rows(const Work *work) {
-    return modes_of(work, work->now, part_items(work->part), work->part->rows, (Slice){0, work->part->width});
-}
-
-static Modes modes_in_columns(const Work *work, void *chunk, Slice columns) {
-    return modes_of(work, chunk, 1, (Slice){0, work->part->height}, columns);
-}
-
-static void divide_by_laplacian(const Work *work, Modes modes) {
-    double width = work->problem->shell_width;
-    LAUNCH(work->team->device, fft_divide,
-           (&(FftDivide){modes, -1 / (width * width * (double)work->problem->points)}));
-}
-
-static void begin_shells(Work *work, Slice window) {
-    work->window = window;
-    device_fill(work->team->device, work->shells, 0,
-                (part_items(work->part) + 1) * part_shell_window(work->part) * sizeof *work->shells);
-}
-
-static void add_to_shells(const Work *work, Modes modes) {
-    FftBin bin = {
-        .modes = modes, .shells = work->window, .power = work->shells + work->item * work->window.count};
-    if (work->item == 0) bin.counts = work->shells + part_items(work->part) * work->window.count;
-    LAUNCH(work->team->device, fft_bin, &bin);
-}
-
-static Status keep_own_shells(void *context, Slice piece, const void *totals) {
-    const Work *work = context;
-    Slice own = work->workspace->own_shells, window = work->window;
-    for (int64_t k = 0; k < piece.count; ++k) {
-        int64_t item = (piece.first + k) / window.count,
-                shell = window.first + (piece.first + k) % window.count - own.first;
-        if (shell >= 0 && shell < own.count)
-            work->workspace->shell_sums[item * own.count + shell] = ((const double *)totals)[k];
+    FftDraw draw = work->problem->draw;
+    draw.knots = work->workspace->knots;
+    draw.seed += (uint64_t)(part->outer.first * work->problem->inner + part->inner.first);
+    for (int k = 0; k < pencils_box_count(&part->pencils, work->modes); ++k) {
+        draw.modes = grids_box(&work->grids, work->modes, k);
+        LAUNCH(work->team->device, fft_draw, &draw);
     }
-    return OK;
-}
-
-/* Adds up the ranks' sums, where items are cut. */
-static Status combine_shells(Work *work) {
-    int64_t count = (part_items(work->part) + 1) * work->window.count;
-    return team_sum_pieces(work->team, work->shells, count, MPI_DOUBLE, keep_own_shells, work);
-}
-
-static Status transform_rows(Work *work, bool forward) {
-    bool apart = part_is_real(work->part);
-    TRY(fourier_run(&work->workspace->fourier, part_row_shape(work->part, forward), work->now,
-                    apart ? work->idle : work->now));
-    if (apart) swap_slabs(work);
-    return OK;
-}
-
-static Status transform_chunk(const Work *work, void *chunk, Slice columns, bool forward) {
-    return fourier_run(&work->workspace->fourier, part_column_shape(work->part, forward, columns.count),
-                       chunk, chunk);
-}
-
-static Status visit_columns(Work *work, bool returns, ColumnWork *visit) {
-    const Part *part = work->part;
-    char *scratch = part_unfolds(part) || work->now < work->idle ? work->gap : work->idle;
-    for (work->item = 0; work->item < part_items(part); ++work->item) {
-        char *slab = work->now + work->item * part->rows.count * part->width * value_bytes(work, 2);
-        TRY(slabs_visit_columns(&work->workspace->slabs, slab, scratch, returns, visit, work));
-    }
-    work->item = 0;
-    return OK;
-}
-
-/* A spectrum never sends its modes back, and a potential does so only once it is solved. */
-static Status finish_columns(void *context, void *chunk, Slice columns) {
-    const Work *work = context;
-    TRY(transform_chunk(work, chunk, columns, work->forward));
-    if (work->problem->operation == SPECTRUM) add_to_shells(work, modes_in_columns(work, chunk, columns));
-    if (work->problem->operation != POISSON) return OK;
-    divide_by_laplacian(work, modes_in_columns(work, chunk, columns));
-    return transform_chunk(work, chunk, columns, false);
-}
-
-static Status run_on_slabs(Work *work) {
-    Operation operation = work->problem->operation;
-    if (work->forward) TRY(transform_rows(work, true));
-    if (operation == SPECTRUM) begin_shells(work, (Slice){0, work->problem->shells});
-    TRY(visit_columns(work, operation != SPECTRUM, finish_columns));
-    if (operation == SPECTRUM) return combine_shells(work);
-    return !work->forward || operation == POISSON ? transform_rows(work, false) : OK;
-}
-
-static Status begin_line(void *context, void *chunk, Slice columns) {
-    const Work *work = context;
-    TRY(transform_chunk(work, chunk, columns, work->forward));
-    LAUNCH(work->team->device, fft_twiddle,
-           (&(FftTwiddle){modes_in_columns(work, chunk, columns), work->forward ? -1 : 1}));
-    return OK;
-}
-
-static Status undo_line(void *context, void *chunk, Slice columns) {
-    const Work *work = context;
-    LAUNCH(work->team->device, fft_twiddle, (&(FftTwiddle){modes_in_columns(work, chunk, columns), 1}));
-    return transform_chunk(work, chunk, columns, false);
-}
-
-static Status unfold_line(void *context, void *chunk, Slice columns) {
-    const Work *work = context;
-    const Part *part = work->part;
-    int64_t line = work->item * part->columns.count + columns.first - part->columns.first;
-    FftCopy copy = {.from = chunk,
-                    .to = work->idle + line * part->height * value_bytes(work, 2),
-                    .value_bytes = value_bytes(work, 2),
-                    .count = {1, columns.count, part->height},
-                    .from_step = {0, 1, columns.count},
-                    .to_step = {0, part->height}};
-    LAUNCH(work->team->device, fft_copy, &copy);
-    return OK;
-}
-
-/* Where rows hold finished modes: of whole items, or of a line. */
-static Status bin_rows(Work *work) {
-    for (int r = 0; r < work->part->ranks; ++r) {
-        begin_shells(work, slice_even(work->problem->shells, work->part->ranks, r));
-        add_to_shells(work, modes_in_rows(work));
-        if (work->part->cut == CUT_LINE) TRY(combine_shells(work));
-    }
-    return OK;
-}
-
-static Status run_on_rows(Work *work) {
-    bool line = work->part->cut == CUT_LINE;
-    if (line) TRY(visit_columns(work, true, begin_line));
-    TRY(transform_rows(work, work->forward));
-    if (work->problem->operation == SPECTRUM) return bin_rows(work);
-    if (work->problem->operation == POISSON) {
-        divide_by_laplacian(work, modes_in_rows(work));
-        TRY(transform_rows(work, false));
-        return line ? visit_columns(work, true, undo_line) : OK;
-    }
-    if (!line) return OK;
-    TRY(visit_columns(work, false, unfold_line));
-    swap_slabs(work);
-    return OK;
+    return grids_transform(&work->grids, work->modes, false, 1);
 }
 
 Status operation_allocate(Workspace *workspace, const Part *largest, Team *team) {
-    const Problem *problem = largest->problem;
     workspace->fourier.team = team;
     workspace->arena = part_arena(largest);
-    workspace->own_shells =
-        slice_even(problem->shells, largest->ranks, largest->cut == CUT_NONE ? 0 : team->comm->rank);
-    TRY(HOST_ALLOCATE(team->device, workspace->shell_sums,
-                      (part_items(largest) + 1) * workspace->own_shells.count));
-    if (largest->cut == CUT_NONE) return OK;
-    return slabs_create(&workspace->slabs, team, 2 * real_bytes(problem->precision), largest->height,
-                        largest->width, largest->chunks);
+    workspace->own_shells = shells_of(largest, largest->pencils.rank);
+    TRY(POOL_ALLOCATE(&team->pool, workspace->slices, 2 * (int64_t)team->comm->size));
+    TRY(DEVICE_ALLOCATE(team->device, workspace->knots, largest->problem->draw.knot_count));
+    workspace->sums = device_allocate(
+        team->device, largest->problem->shells ? (int64_t)workspace->arena.sums : 0, 1, MEMORY_HOST);
+    return workspace->sums ? OK : FAILED;
 }
 
-Status operation_run(Workspace *workspace, const Part *part, char *memory, const void **result) {
+Status operation_prepare(const Workspace *workspace, const Problem *problem) {
+    int count = problem->draw.knot_count;
+    return count ? TEAM_UPLOAD(workspace->fourier.team, workspace->knots, problem->draw.knots, count) : OK;
+}
+
+Status operation_run(Workspace *workspace, const Part *part, char *memory) {
     const Problem *problem = part->problem;
-    Arena arena = workspace->arena;
+    Operation operation = problem->operation;
     Work work = {.workspace = workspace,
                  .part = part,
                  .problem = problem,
                  .team = workspace->fourier.team,
-                 .now = memory,
-                 .gap = memory + (size_t)arena.slab,
-                 .forward = problem_is_forward(problem)};
-    work.idle = work.gap + (size_t)arena.gap;
-    work.means = (double *)(work.idle + (size_t)arena.spare);
-    work.shells = work.means + (size_t)arena.means / sizeof(double);
-
-    Extent in = part_input(part), out = part_output(part);
-    if (part_inverts_half_line(part)) {
-        halve_mode(&work, in.values, 0);
-        if (problem->points % 2 == 0) halve_mode(&work, in.values, problem->points / 2);
+                 .grids = {.fourier = &workspace->fourier,
+                           .pencils = &part->pencils,
+                           .items = part_grids(part),
+                           .room = part_arena(part).grids,
+                           .memory = memory,
+                           .scratch = scratch_of(workspace, memory),
+                           .slices = workspace->slices},
+                 .block = sums_of(workspace, memory),
+                 .sums = part_sums(part, sums_of(workspace, memory)),
+                 .space = grid_space(&part->pencils.grid),
+                 .modes = other_layout(grid_space(&part->pencils.grid))};
+    if (part_is_folded(part) && operation == REAL_INVERSE) {
+        halve_mode(&work, 0);
+        if (problem->grid.length[2] % 2 == 0) halve_mode(&work, problem->grid.length[2] / 2);
     }
-    transpose(&work, in.values.count, part->inner.count, in.parts);
-    if (problem->operation == REAL_INVERSE && part->cut != CUT_LINE) fit_modes(&work);
-    if (problem->operation >= SPECTRUM) TRY(subtract_means(&work, in));
-    TRY(part->cut == CUT_SLABS ? run_on_slabs(&work) : run_on_rows(&work));
-    if (problem->operation != SPECTRUM) transpose(&work, part->inner.count, out.values.count, out.parts);
-    *result = problem->operation == SPECTRUM ? (void *)work.shells : work.now;
+    if (part_rearranges_field(part)) arrange_field(&work);
+    if (work.sums.mean_words) TRY(subtract_means(&work));
+    TRY(operation_is_plain(operation) ? transform_plainly(&work)
+        : operation == POISSON        ? solve_poisson(&work)
+        : operation == RANDOM_FIELD   ? draw_field(&work)
+                                      : find_spectrum(&work));
+    if (part_rearranges_result(part)) arrange_result(&work);
     return OK;
+}
+
+Status operation_fetch_sums(const Workspace *workspace, const Part *part, char *memory, Sums *sums) {
+    *sums = part_sums(part, workspace->sums);
+    if (pencils_are_shared(&part->pencils)) return OK;
+    return device_copy_aside(workspace->fourier.team->device, workspace->sums, sums_of(workspace, memory),
+                             sums->words * sizeof(int64_t));
 }

@@ -1,73 +1,77 @@
-/* The part of a field that one rank has on its device in one round, and the memory that it takes. */
+/* The part of a field that one rank has on its device in one round: where it lies in the files, and its
+ * memory. */
 #pragma once
-#include "device/device.h"
 #include "engine/fourier/problem.h"
+#include "engine/fourier/transform.h"
 
-typedef enum {
-    CUT_NONE,  /* whole items */
-    CUT_SLABS, /* some planes of each */
-    CUT_LINE,  /* some rows of a line that is folded into a matrix, and always held as complex */
-} Cut;
-
-/* An item's modes are a matrix of `height` rows. Unless it is a line, these lie along its first axis. */
 typedef struct {
     const Problem *problem;
-    Cut cut;
-    int64_t height, width;
-    int ranks;      /* that share an item */
-    int64_t chunks; /* see slabs.h */
-    Slice outer, inner, rows, columns;
+    Pencils pencils;
+    bool at_once; /* the library transforms all axes in one call, with other bits than the passes give */
+    Slice outer, inner;
 } Part;
 
-/* All of one item. A line is folded into `fold` rows. */
-LOCAL Part part_of_one_item(const Problem *problem, Cut cut, int64_t fold);
-
+/* Its grids are [planar fields, outer, inner]. */
+static inline int64_t part_grids(const Part *part) {
+    return part->problem->planar * part->outer.count * part->inner.count;
+}
 static inline int64_t part_items(const Part *part) {
-    return part->outer.count * part->inner.count;
+    return part->outer.count * part->inner.count / part->problem->interleaved;
 }
-/* Whether the values in space are real on the device. */
-static inline bool part_is_real(const Part *part) {
-    return part->problem->real && part->cut != CUT_LINE;
+static inline bool part_is_folded(const Part *part) {
+    return part->pencils.grid.folded;
 }
-/* Whether a line's modes are put in their natural order, which takes a second slab. */
+/* Whether a folded line's modes are put in their natural order. */
 static inline bool part_unfolds(const Part *part) {
-    return part->cut == CUT_LINE && part->problem->operation < SPECTRUM;
+    return part_is_folded(part) && operation_is_plain(part->problem->operation);
 }
 
-/* Some values of each item, and how many reals make a value. */
-typedef struct {
-    Slice values;
-    int parts;
-} Extent;
+/* The layouts that the field is read into, and the result is written from. Neither takes an exchange. */
+static inline Layout part_first_layout(const Part *part) {
+    return part_is_folded(part) || !problem_is_forward(part->problem) ? IN_COLUMNS : IN_PLANES;
+}
+static inline Layout part_last_layout(const Part *part) {
+    return operation_is_plain(part->problem->operation) ? other_layout(part_first_layout(part))
+                                                        : grid_space(&part->pencils.grid);
+}
 
-/* Those that the device starts with, and ends with. */
-LOCAL Extent part_input(const Part *part);
-LOCAL Extent part_output(const Part *part);
-/* Where the first `limit` values of each item lie in an array that has `each` of them. */
-LOCAL Runs part_runs(const Part *part, Slice values, int64_t limit, int64_t each);
+/* Whether the values, as they lie in the field or the result, are in another order than in their layout. They
+ * then pass through the scratch. */
+LOCAL bool part_rearranges_field(const Part *part);
+LOCAL bool part_rearranges_result(const Part *part);
 
-/* The transform along all axes that the part holds whole, and that of a chunk of columns. */
-LOCAL FftShape part_row_shape(const Part *part, bool forward);
-LOCAL FftShape part_column_shape(const Part *part, bool forward, int64_t columns);
+/* The box of an item that the field has. A real inverse may have fewer modes than its layout. */
+LOCAL GridBox part_given_box(const Part *part);
+
+/* These go through the part's values, as they lie in one planar field or in the result. `place` counts those
+ * before. */
+typedef Status RunsUse(void *context, Runs runs, int64_t place);
+LOCAL Status part_field_runs(const Part *part, RunsUse *use, void *context);
+LOCAL Status part_result_runs(const Part *part, RunsUse *use, void *context);
 
 /* How many shells are summed at once. */
 LOCAL int64_t part_shell_window(const Part *part);
 
-/* One block of device memory, in bytes: [slab, gap, spare, means, shells]. Steps that cannot work in place go
- * back and forth between the slab and the spare one. Whichever is idle adjoins the gap, and with it is the
- * scratch. */
+/* One block of device memory, in bytes: [grids, scratch, sums]. */
 typedef struct {
-    double slab, gap, spare, means, shells;
+    PencilRoom grids;
+    double scratch, sums;
 } Arena;
 
 LOCAL Arena part_arena(const Part *part);
 static inline double arena_bytes(Arena arena) {
-    return arena.slab + arena.gap + arena.spare + arena.means + arena.shells;
+    return arena.grids.bytes + arena.scratch + arena.sums;
 }
 
+/* Where the sums of the means and the shells lie in a block, and how many words they take. */
+typedef struct {
+    ScaledSums means, shells;
+    double *counts;
+    int64_t mean_words, words;
+} Sums;
+LOCAL Sums part_sums(const Part *part, void *block);
+
+/* The one call, where there is one. */
+LOCAL FftShape part_shape(const Part *part);
 /* Plans the part's transforms, and gives the largest work area. */
 LOCAL double part_work_bytes(const Part *part, Device *device);
-
-static inline bool part_inverts_half_line(const Part *part) {
-    return part->cut == CUT_LINE && part->problem->operation == REAL_INVERSE;
-}

@@ -1,5 +1,5 @@
 #include "engine/fourier/partition.h"
-#include "math/fft.h"
+#include <stdlib.h> //TMP
 
 /* Values in a run of the file. Shorter runs are a slow last resort, and longer ones gain little. */
 enum { LEAST_BLOCK = 32, GOOD_BLOCK = 512 };
@@ -7,33 +7,47 @@ enum { LEAST_BLOCK = 32, GOOD_BLOCK = 512 };
 enum { GOOD_ROUNDS = 16, LEAST_BATCH_BYTES = 1 << 24, MOST_BATCH_BYTES = 1 << 29 };
 enum { UNPLANNED_RATIO = 1 << 20 };
 static const double most_resident_bytes = 0x1p32;
-/* A chunk of columns stays in a core's cache, or fills a GPU, and makes messages that are worth sending. */
-enum { LEAST_CHUNKS = 8, THREAD_CHUNK_BYTES = 1 << 18, GPU_CHUNK_BYTES = 1 << 25, MESSAGE_BYTES = 1 << 15 };
+/* A chunk of planes stays in a core's cache, or is long beside a GPU's launches. */
+enum { THREAD_CHUNK_BYTES = 1 << 20, GPU_CHUNK_BYTES = 1 << 28 };
 
-/* A rank's part of one unit, among so many ranks with equal shares. */
-static Part unit_part(const Partition *partition, int ranks) {
-    Part part = part_of_one_item(partition->problem, ranks > 1 ? partition->cut : CUT_NONE, partition->fold);
-    part.inner.count = partition->block;
-    if (part.cut == CUT_NONE) return part;
-    double share = 1.0 / ranks;
-    part.ranks = (int)smaller(ranks, partition->ranks);
-    part.chunks = partition->chunks;
-    part.rows.count = (int64_t)ceil(share * (double)part.height);
-    part.columns.count = (int64_t)ceil(share * (double)part.width);
-    return part;
+/* Whatever must have the same bits on any ranks folds a long line on one rank too. */
+Part partition_part(const Partition *partition, int ranks, int rank, const double *shares) {
+    bool cut = partition->cut && ranks > 1;
+    Grid grid = partition->problem->grid;
+    if (partition->fold > 1 && (cut || !operation_is_plain(partition->problem->operation))) {
+        grid.length[0] = partition->fold;
+        grid.length[2] /= partition->fold;
+        grid.folded = true;
+        grid.real = false;
+    }
+    return (Part){.problem = partition->problem,
+                  .pencils = cut ? pencils_choose(&grid, ranks, rank, shares, partition->chunk_bytes)
+                                 : pencils_choose(&grid, 1, 0, NULL, partition->chunk_bytes),
+                  .at_once = partition->at_once && !cut,
+                  .outer = {0, 1},
+                  .inner = {0, partition->block}};
+}
+
+/* That of the first rank is the largest. */
+static Part unit_part(const Partition *partition) {
+    return partition_part(partition, partition->ranks, 0, NULL);
+}
+
+static double work_of(const Partition *partition, const Part *part) {
+    return partition->work[pencils_are_shared(&part->pencils)] *
+           (part->at_once ? part_arena(part).grids.bytes : 1);
 }
 
 static double bytes_of(const Partition *partition, const Part *part, int slots) {
     Arena arena = part_arena(part);
-    /* The host has a copy of the sums over shells. */
-    return slots * arena_bytes(arena) + arena.shells +
-           partition->work_ratio[part->cut != CUT_NONE] * arena.slab;
+    /* The host has a copy of the sums. */
+    return slots * arena_bytes(arena) + arena.sums + work_of(partition, part);
 }
 
 /* `unit` is one of the `units` that this rank takes part in. */
 static Pipeline size_batches(const Partition *partition, Part unit, int64_t units, double budget) {
     Pipeline pipeline = {.partition = partition, .largest = unit, .capacity = 1, .slots = 1};
-    if (unit.cut != CUT_NONE) return pipeline;
+    if (pencils_are_shared(&unit.pencils)) return pipeline;
     bool overlaps = partition->streams && units > 1 && bytes_of(partition, &unit, SLOT_LIMIT) <= budget;
     pipeline.largest.outer.count = partition->blocks > 1 ? 1 : larger(units, 1);
     double all = arena_bytes(part_arena(&pipeline.largest)),
@@ -42,7 +56,7 @@ static Pipeline size_batches(const Partition *partition, Part unit, int64_t unit
     for (;; pipeline.largest.outer.count -= divide_up(pipeline.capacity, 16)) {
         pipeline.capacity = pipeline.largest.outer.count;
         pipeline.slots = overlaps && pipeline.capacity < units ? SLOT_LIMIT : 1;
-        if (pipeline.capacity == 1 || (part_arena(&pipeline.largest).slab <= most &&
+        if (pipeline.capacity == 1 || (part_arena(&pipeline.largest).grids.bytes <= most &&
                                        bytes_of(partition, &pipeline.largest, pipeline.slots) <= budget))
             return pipeline;
     }
@@ -50,75 +64,90 @@ static Pipeline size_batches(const Partition *partition, Part unit, int64_t unit
 
 static void set_block(Partition *partition, int64_t block) {
     int64_t inner = partition->problem->inner;
-    partition->block = smaller(block, inner);
+    int lanes = partition->problem->interleaved;
+    partition->block = smaller(divide_up(block, lanes) * lanes, inner);
     partition->blocks = divide_up(inner, partition->block);
     partition->units = partition->problem->outer * partition->blocks;
 }
 
-/* The factor nearest below the square root; 1 for a prime. */
+/* The factor nearest below the square root; 1 for a prime, and for a line that is not worth cutting. */
 static int64_t fold_of(int64_t length) {
+    if (length <= LONG_LINE) return 1;
     int64_t fold = (int64_t)sqrt((double)length);
     while (length % fold) --fold;
     return fold;
 }
 
 /* Asks the library about a rank's transforms, unless even their data is too large. What it cannot plan gets a
- * ratio that no memory holds. */
-static Status find_work_ratio(Partition *partition, Comm *comm, Device *device) {
-    Part unit = unit_part(partition, comm->size);
-    double *ratio = &partition->work_ratio[unit.cut != CUT_NONE];
-    *ratio = 0;
-    int64_t units = (int64_t)ceil(1.0 / comm->size * (double)partition->units);
-    Pipeline pipeline = size_batches(partition, unit, units, (double)device->budget);
+ * size that no memory holds. */
+static Status find_work(Partition *partition, Comm *comm, Device *device) {
+    Part unit = unit_part(partition);
+    double *work = &partition->work[pencils_are_shared(&unit.pencils)];
+    *work = 0;
+    Pipeline pipeline =
+        size_batches(partition, unit, divide_up(partition->units, comm->size), (double)device->budget);
+    double bytes = part_arena(&pipeline.largest).grids.bytes;
     if (bytes_of(partition, &pipeline.largest, 1) <= device_free_bytes(device))
-        *ratio = part_work_bytes(&pipeline.largest, device) / part_arena(&pipeline.largest).slab;
+        *work = part_work_bytes(&pipeline.largest, device);
     TRY(device_status(device));
-    if (isinf(*ratio)) *ratio = pipeline.capacity > 1 ? 1 : UNPLANNED_RATIO;
-    return comm_reduce(comm, ratio, 1, MPI_DOUBLE, MPI_MAX);
+    if (isinf(*work)) *work = bytes * (pipeline.capacity > 1 && unit.at_once ? 1 : UNPLANNED_RATIO);
+    if (unit.at_once) *work /= bytes;
+    return comm_reduce(comm, work, 1, MPI_DOUBLE, MPI_MAX);
 }
 
 /* Halves the block until a unit fits, with room to overlap if it can have that. */
-static bool fit_block(Partition *partition, Cut cut, int64_t block, int64_t least, double budget) {
+static bool fit_block(Partition *partition, bool cut, int64_t block, int64_t least, double budget) {
     partition->cut = cut;
-    for (set_block(partition, block);; set_block(partition, larger(partition->block / 2, least))) {
-        Part unit = unit_part(partition, partition->ranks);
+    for (block = smaller(block, partition->problem->inner);; block = larger(block / 2, least)) {
+        set_block(partition, block);
+        Part unit = unit_part(partition);
         bool fits = bytes_of(partition, &unit, 1) <= budget;
-        bool overlaps = cut != CUT_NONE || partition->block < 2 * GOOD_BLOCK ||
-                        bytes_of(partition, &unit, SLOT_LIMIT) <= budget;
-        if ((fits && overlaps) || partition->block <= least) return fits;
+        bool overlaps = cut || block < 2 * GOOD_BLOCK || bytes_of(partition, &unit, SLOT_LIMIT) <= budget;
+        if ((fits && overlaps) || block <= least) return fits;
     }
+}
+
+/* A plain transform gives up the same bits where its passes would be much slower: on a line beyond the cache,
+ * and where a GPU must copy the lines aside. */
+static bool is_better_at_once(const Problem *problem, Device *device) {
+    const Grid *grid = &problem->grid;
+    if (!operation_is_plain(problem->operation)) return false;
+    if (getenv("KW")) return true; // TMP
+    if (!device_is_gpu(device)) return problem_is_line(problem) && grid->length[2] > LONG_LINE;
+    return larger(larger(grid->length[0], grid->length[1]), grid->length[2]) > LONG_LINE ||
+           transform_work_bytes(grid, device) > 0;
 }
 
 Status partition_plan(Partition *partition, const Problem *problem, bool streams, Comm *comm,
                       Device *device) {
     *partition = (Partition){.problem = problem,
                              .streams = streams,
-                             .cut = CUT_NONE,
-                             .fold = problem->rank == 1 ? fold_of(problem->points) : 1,
+                             .at_once = is_better_at_once(problem, device),
+                             .fold = problem_is_line(problem) ? fold_of(problem->grid.length[2]) : 1,
+                             .chunk_bytes = device_scale(device, THREAD_CHUNK_BYTES, GPU_CHUNK_BYTES),
                              .ranks = comm->size};
+    if (getenv("KC")) partition->chunk_bytes = atof(getenv("KC")); // TMP
     double budget = (double)device->budget,
-           item = 2.0 * real_bytes(problem->precision) * (double)problem->points;
-    double chunk = device_scale(device, THREAD_CHUNK_BYTES, GPU_CHUNK_BYTES);
+           item = 2.0 * real_bytes(problem->grid.precision) * (double)grid_points(&problem->grid);
     TRY(comm_reduce(comm, &budget, 1, MPI_DOUBLE, MPI_MIN));
-    TRY(comm_reduce(comm, &chunk, 1, MPI_DOUBLE, MPI_MAX));
-    partition->chunks =
-        larger((int64_t)(item / comm->size / fmax(chunk, (double)MESSAGE_BYTES * comm->size)), LEAST_CHUNKS);
+    TRY(comm_reduce(comm, &partition->chunk_bytes, 1, MPI_DOUBLE, MPI_MAX));
+    TRY(comm_reduce(comm, &partition->at_once, 1, MPI_C_BOOL, MPI_LOR));
 
     int64_t for_all_ranks = divide_up(problem->inner, divide_up(comm->size, problem->outer)),
             block = larger(smaller((int64_t)(MOST_BATCH_BYTES / item), for_all_ranks), GOOD_BLOCK);
     set_block(partition, block);
-    Cut cut = problem->rank > 1 ? CUT_SLABS : partition->fold > 1 ? CUT_LINE : CUT_NONE;
-    if (comm->size == 1) cut = CUT_NONE;
-    TRY(find_work_ratio(partition, comm, device));
-    Cut better = 2 * partition->units <= comm->size ? cut : CUT_NONE;
-    if (better == CUT_NONE && fit_block(partition, CUT_NONE, block, LEAST_BLOCK, budget)) return OK;
+    bool cut = comm->size > 1 && (!problem_is_line(problem) || partition->fold > 1);
+    TRY(find_work(partition, comm, device));
+    if (!(cut && 2 * partition->units <= comm->size) &&
+        fit_block(partition, false, block, LEAST_BLOCK, budget))
+        return OK;
     partition->cut = cut;
     set_block(partition, block);
-    TRY(find_work_ratio(partition, comm, device));
+    TRY(find_work(partition, comm, device));
     /* If nothing fits, the last try is what the refusal tells of. */
     for (int64_t least = LEAST_BLOCK; least; least /= LEAST_BLOCK)
         if (fit_block(partition, cut, block, least, budget) ||
-            fit_block(partition, CUT_NONE, block, least, budget))
+            fit_block(partition, false, block, least, budget))
             return OK;
     fit_block(partition, cut, block, 1, budget);
     return OK;
@@ -136,7 +165,7 @@ Part pipeline_part(const Pipeline *pipeline, int64_t round) {
 
 double pipeline_work_bytes(const Pipeline *pipeline, Device *device) {
     Arena arena = part_arena(&pipeline->largest);
-    double guess = pipeline->partition->work_ratio[pipeline->largest.cut != CUT_NONE] * arena.slab;
+    double guess = work_of(pipeline->partition, &pipeline->largest);
     if (arena_bytes(arena) > (double)device->budget) return guess;
     Part last = pipeline_part(pipeline, larger(pipeline->units.rounds - 1, 0));
     if (pipeline->partition->blocks > 1) last.outer.count = pipeline->largest.outer.count;
@@ -160,12 +189,10 @@ static Status plan_batches(Pipeline *pipeline, Team *team, double budget) {
 }
 
 Status pipeline_plan(Pipeline *pipeline, const Partition *partition, Team *team) {
-    Part unit = unit_part(partition, team->comm->size);
+    Part unit = partition_part(partition, team->comm->size, team->comm->rank, team->shares);
     double budget = device_spare_bytes(team->device);
     *pipeline = size_batches(partition, unit, team_slice(team, partition->units).count, budget);
-    if (unit.cut == CUT_NONE) return plan_batches(pipeline, team, budget);
-    pipeline->largest.rows = team_slice(team, unit.height);
-    pipeline->largest.columns = team_slice(team, unit.width);
+    if (!pencils_are_shared(&unit.pencils)) return plan_batches(pipeline, team, budget);
     pipeline->units = (Batches){.items = {0, partition->units}, .round_size = 1, .rounds = partition->units};
     return OK;
 }

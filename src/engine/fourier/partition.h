@@ -7,15 +7,22 @@
 typedef struct {
     const Problem *problem;
     bool streams; /* the field comes from a file */
-    Cut cut;      /* if several ranks work */
-    int64_t fold, chunks;
+    bool cut;     /* all work on each unit, if there are several */
+    bool at_once; /* see Part; for units that are not cut */
+    int64_t fold;
+    double chunk_bytes; /* see Pencils */
     int ranks;
     int64_t block, blocks, units;
-    double work_ratio[2]; /* the library's work area over a slab, for whole items and for cut ones */
+    /* The library's work area, for whole units and for cut ones. At once, it is given over the bytes of the
+     * grids. */
+    double work[2];
 } Partition;
 
 COLLECTIVE Status partition_plan(Partition *partition, const Problem *problem, bool streams, Comm *comm,
                                  Device *device);
+
+/* One rank's part of one unit. `shares` may be NULL. */
+LOCAL Part partition_part(const Partition *partition, int ranks, int rank, const double *shares);
 
 /* One rank's rounds. */
 typedef struct {

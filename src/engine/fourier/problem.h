@@ -1,39 +1,71 @@
-/* A transform, a power spectrum or Poisson's equation, whatever the ranks. */
+/* A transform, a spectrum, Poisson's equation or a random field, whatever the ranks. */
 #pragma once
 #include "io/arrays/array.h"
+#include "math/fft.h"
 
-typedef enum { FORWARD, INVERSE, REAL_FORWARD, REAL_INVERSE, SPECTRUM, POISSON } Operation;
+typedef enum {
+    FORWARD,
+    INVERSE,
+    REAL_FORWARD,
+    REAL_INVERSE,
+    SPECTRUM,
+    POISSON,
+    ENERGY_SPECTRUM,
+    CROSS_SPECTRUM,
+    RANDOM_FIELD
+} Operation;
 
-/* The field is [outer, the transformed axes, inner], and so holds outer × inner items. */
+/* Where an item's values lie in the field or the result, in steps of the flat index. */
+typedef struct {
+    int64_t last, values; /* how many an item has: along the last axis, and in all */
+    int64_t step[3];      /* along the grid's axes */
+    int64_t outer_step[3];
+} Strides;
+
+/* The field is [outer, the grid, inner], where outer axes may also lie between the grid's. */
 typedef struct {
     Operation operation;
-    Precision precision;
-    bool real; /* in space, so that half of the last axis's modes are enough */
-    int64_t outer, inner;
+    Grid grid; /* which is never folded; axes of length 1 come first */
+    int64_t outer_shape[3], outer, inner;
+    Strides given, made;
+    double factor; /* that normalises the result */
 
-    /* Axes of length 1 are left out where that changes nothing. */
-    int rank;
-    int64_t length[3], points; /* in space */
-    int64_t given, made;       /* an item's values in the field, and in the result */
-    double factor;             /* that normalises the result */
-
-    double wave[3]; /* each axis's lowest wave number, in widths of a shell */
+    /* An item of a spectrum has `planar` × `interleaved` fields: the first `field_step` apart or in arrays of
+     * their own, and the second in the last of the inner axes. */
+    int planar, interleaved, along[3];
+    int64_t field_step;
+    bool windowed;
     double shell_width, volume;
     int64_t shells;
+
+    FftDraw draw; /* but for its modes, and with its knots on the host */
 
     int result_rank;
     int64_t result_shape[ARRAY_RANK_LIMIT];
 } Problem;
 
-static inline int64_t problem_last_length(const Problem *problem) {
-    return problem->length[problem->rank - 1];
+static inline bool operation_is_plain(Operation operation) {
+    return operation < SPECTRUM;
+}
+static inline bool operation_has_shells(Operation operation) {
+    return operation == SPECTRUM || operation == ENERGY_SPECTRUM || operation == CROSS_SPECTRUM;
+}
+
+static inline bool problem_is_line(const Problem *problem) {
+    return problem->grid.length[0] == 1;
 }
 static inline int64_t problem_items(const Problem *problem) {
-    return problem->outer * problem->inner;
+    return problem->outer * problem->inner / problem->interleaved;
 }
 static inline bool problem_is_forward(const Problem *problem) {
-    return problem->operation != INVERSE && problem->operation != REAL_INVERSE;
+    return problem->operation != INVERSE && problem->operation != REAL_INVERSE &&
+           problem->operation != RANDOM_FIELD;
 }
 static inline bool problem_result_is_complex(const Problem *problem) {
-    return !problem->real || problem->operation == REAL_FORWARD;
+    return !problem->grid.real || problem->operation == REAL_FORWARD;
+}
+static inline BinKind problem_bin_kind(const Problem *problem) {
+    return problem->operation == ENERGY_SPECTRUM  ? BIN_ENERGY
+           : problem->operation == CROSS_SPECTRUM ? BIN_CROSS
+                                                  : BIN_POWER;
 }

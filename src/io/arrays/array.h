@@ -28,6 +28,9 @@ struct Array {
     bool repeated;       /* its one row stands for all, once it has been matched to others */
     bool generated;      /* from the job's parameters alone */
     AxisOrder axis_order;
+    bool stacked; /* its first axis counts several datasets */
+    /* x, y or z, where the name of an axis or of a stacked dataset tells its direction; else 0. */
+    char axis_directions[ARRAY_RANK_LIMIT], part_directions[3];
     const char *about;         /* where in a user's file it is, for start-up; or NULL */
     const struct Table *table; /* whose columns it is, or NULL */
     void *source;

@@ -20,12 +20,13 @@ typedef enum { ROLE_INPUT, ROLE_STATE, ROLE_DERIVED } FieldRole;
 
 typedef struct {
     const char *name;
-    int columns;             /* 1 for [n], k for [n,k], ANY_SHAPE or FLAT */
-    Element element;         /* as it is read */
-    const char *unit;        /* in terms of length, mass and time; or NULL */
-    const char *gadget_name; /* in a snapshot's PartType groups, or NULL */
-    const char *rows_of;     /* of a result with a row for each item: the input that has them, or "" */
-    const char *range;       /* see range.h */
+    int columns;                 /* 1 for [n], k for [n,k], ANY_SHAPE or FLAT */
+    Element element;             /* as it is read */
+    const char *unit;            /* in terms of length, mass and time; or NULL */
+    const char *gadget_name;     /* in a snapshot's PartType groups, or NULL */
+    const char *rows_of;         /* of a result with a row for each item: the input that has them, or "" */
+    const char *const *headings; /* of its columns in a table, each as "name|other name"; or NULL */
+    const char *range;           /* see range.h */
     FieldRole role;
     bool one_for_all;    /* a single value serves every row */
     bool allows_complex; /* with ELEMENT_F64; see the array's `holds_complex` */

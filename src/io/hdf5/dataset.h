@@ -13,7 +13,8 @@ LOCAL Status dataset_open(Pool *pool, hid_t object, const char *origin, Array *a
 /* Opens the dataset at `path` in `file`; `file_name` is for messages. */
 LOCAL Status dataset_open_path(Pool *pool, hid_t file, const char *file_name, const char *path, Array *array);
 
-/* Makes a dataset's array follow netCDF's attributes for packed values and gaps, if it has any. */
+/* Makes a dataset's array follow netCDF's attributes for packed values, gaps and dimensions, if it has any.
+ */
 LOCAL Status netcdf_decode(Pool *pool, hid_t dataset, Array *array);
 
 /* How many values it has; 0 if there is none. */

@@ -1,7 +1,11 @@
-/* Missing and packed data, as in sections 2.5.1 and 8.1 of the CF Conventions. */
+/* Missing and packed data, as in sections 2.5.1 and 8.1 of the CF Conventions; and the names of dimensions.
+ */
 #include "io/arrays/coding.h"
 #include "io/hdf5/dataset.h"
+#include <ctype.h>
 #include <math.h>
+#include <string.h>
+#include <strings.h>
 
 typedef struct {
     Pool *pool;
@@ -68,7 +72,35 @@ static Status read_bounds(const Variable *variable, const char *name, int count,
     return read_numbers(variable, name, count, count, values, found);
 }
 
+/* As in x, yh, z_t, nx, longitude or depth. */
+static char direction_of(const char *name) {
+    static const char *const beginnings[] = {"xlon", "ylat", "zlev", "zplev", "zdep", "zheight", "zalt"};
+    for (size_t k = 0; k < sizeof beginnings / sizeof *beginnings; ++k)
+        if (strncasecmp(name, beginnings[k] + 1, strlen(beginnings[k] + 1)) == 0) return *beginnings[k];
+    name += tolower((unsigned char)*name) == 'n' && strlen(name) == 2;
+    int first = tolower((unsigned char)*name);
+    return (char)(first >= 'x' && first <= 'z' && (strlen(name) <= 2 || !isalpha((unsigned char)name[1]))
+                      ? first
+                      : 0);
+}
+
+/* Each axis lists references to its dimension scales. */
+static void find_directions(hid_t dataset, Array *array) {
+    if (H5Aexists(dataset, "DIMENSION_LIST") <= 0) return;
+    SCOPED_HID attribute = H5Aopen(dataset, "DIMENSION_LIST", H5P_DEFAULT);
+    SCOPED_HID type = H5Tvlen_create(H5T_STD_REF_OBJ);
+    hvl_t scales[ARRAY_RANK_LIMIT] = {0};
+    if (hdf5_stored_count(attribute) != array->rank || H5Aread(attribute, type, scales) < 0) return;
+    for (int axis = 0; axis < array->rank; ++axis) {
+        char path[256] = "";
+        if (scales[axis].len) H5Rget_name(dataset, H5R_OBJECT, scales[axis].p, path, sizeof path);
+        if (strrchr(path, '/')) array->axis_directions[axis] = direction_of(strrchr(path, '/') + 1);
+        H5free_memory(scales[axis].p);
+    }
+}
+
 Status netcdf_decode(Pool *pool, hid_t dataset, Array *array) {
+    find_directions(dataset, array);
     if (array->holds_complex) return OK;
     Variable variable = {.pool = pool, .dataset = dataset, .origin = array->origin};
     Coding coding = coding_plain("its fill value, missing_value or valid range");

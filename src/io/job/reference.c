@@ -2,6 +2,7 @@
 #include "base/parameter.h"
 #include "io/arrays/coding.h"
 #include "io/arrays/foreign.h"
+#include "io/arrays/views.h"
 #include "io/hdf5/dataset.h"
 #include "io/npy/npy.h"
 #include "io/snapshots/piece.h"
@@ -72,10 +73,33 @@ static Status open_in_snapshot(Job *job, const char *path, const char *name, con
     return array_given(array) ? OK : FAIL(BAD_INPUT, "%s is a snapshot with no %s", path, name);
 }
 
+static Status open_stack(Job *job, hid_t file, const char *path, const char *list, const Field *spec,
+                         Array *array) {
+    const char **names = NULL, *copy = NULL;
+    Array *parts = NULL;
+    int count = 1;
+    for (const char *letter = list; *letter; ++letter) count += *letter == ',';
+    TRY(POOL_ALLOCATE(&job->pool, names, count));
+    TRY(POOL_ALLOCATE(&job->pool, parts, count));
+    TRY(pool_print(&job->pool, &copy, "%s", list));
+    char *rest = (char *)copy;
+    for (int k = 0; k < count; ++k) {
+        names[k] = strsep(&rest, ",");
+        names[k] += strspn(names[k], " ");
+        if (!*names[k]) return FAIL(BAD_INPUT, "the selector has an empty part; write it as u,v,w");
+        TRY(dataset_open_path(&job->pool, file, path, names[k], &parts[k]));
+        TRY(array_conform(&parts[k], spec));
+        if (job->missing) TRY(coding_apply(&job->pool, job->missing, &parts[k]));
+    }
+    return array_stack(&job->pool, parts, names, count, array);
+}
+
 static Status open_in_hdf5(Job *job, const char *path, const char *name, const Field *spec, Array *array) {
     hid_t file = H5I_INVALID_HID;
     TRY(hdf5_open(&job->pool, path, &file));
     bool absent = H5Lexists(file, name, H5P_DEFAULT) <= 0;
+    if (absent && spec->columns == FLAT && strchr(name, ','))
+        return open_stack(job, file, path, name, spec, array);
     if (absent && same_name(name, "points") && hdf5_has(file, "position", H5I_DATASET))
         name = "position";
     else if (absent && !strchr(name, '/') && gadget_is_snapshot(file))
@@ -134,5 +158,7 @@ Status reference_accept(Job *job, const Field *spec, Array *array) {
     TRY(array_conform(array, spec));
     if (!array->about) return OK;
     TRY(job_remark(job, "Read %s from %s.", spec->name, array->about));
-    return job->missing && spec->element == ELEMENT_F64 ? coding_apply(&job->pool, job->missing, array) : OK;
+    return job->missing && spec->element == ELEMENT_F64 && !array->stacked
+               ? coding_apply(&job->pool, job->missing, array)
+               : OK;
 }

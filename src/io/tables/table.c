@@ -131,7 +131,12 @@ Status table_select(Pool *pool, Table *table, const char *selector, const Field 
     TRY(POOL_ALLOCATE(pool, columns, TABLE_COLUMN_LIMIT));
     if (!*selector && table->mesh) selector = "x,y,z";
     if (*selector) TRY(parse_selector(pool, table, selector, columns, &count));
-    for (; !*selector && count < table->columns; ++count) columns[count] = count;
+    if (!*selector && spec->headings) {
+        TRY(table_find(table, spec->headings, spec->columns, columns));
+        while (count < spec->columns && columns[count] != NO_COLUMN) ++count;
+    }
+    if (!*selector && (!spec->headings || count < spec->columns))
+        for (count = 0; count < table->columns; ++count) columns[count] = count;
     TRY(table_array(pool, table, columns, count, array));
     if (*selector) TRY(pool_print(pool, &array->origin, "%s:%s", table->path, selector));
     if (!*selector && table->grid[0]) {

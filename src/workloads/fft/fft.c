@@ -1,28 +1,21 @@
-/* The fft workload: transforms, power spectra and Poisson's equation, of fields of any size. */
-#include "math/fft.h"
-#include "engine/fourier/operation.h"
+/* The fft workload: transforms, spectra, Poisson's equation and random fields, of any size. */
 #include "engine/fourier/partition.h"
 #include "engine/staging.h"
 #include "engine/trial.h"
-#include "io/arrays/sequence.h"
-#include "workloads/fft/config.h"
-
-enum { CSV_CELL_LIMIT = 1 << 22, CSV_COLUMN_LIMIT = 16000 };
+#include "workloads/fft/spectra.h"
 
 typedef struct {
     FftConfig config;
-    const Array *field;
+    const Array *arrays;
     Problem problem;
     Partition partition;
     Pipeline pipeline;
     Team *team;
     Workspace workspace;
     Staging loader, storer;
-    OutputArray output, modes; /* the second is of a spectrum */
+    Spectra spectra;
+    OutputArray output; /* of any other operation */
     char *arenas[SLOT_LIMIT];
-    const void *results[SLOT_LIMIT];
-    int64_t *table_modes;
-    double *table_power; /* [items, shells] */
 } Fft;
 
 static double effort_of(double items, double points) {
@@ -34,40 +27,33 @@ static Status plan_job(void *state, Job *job, Array *arrays, const Resources *gi
     Fft *self = state;
     const Problem *problem = &self->problem;
     const Partition *partition = &self->partition;
-    self->field = &arrays[FFT_FIELD];
-    TRY(problem_settle(&self->problem, &self->config, job, self->field, plan));
-    int64_t columns = problem_items(problem) + 2;
-    if (problem->operation == SPECTRUM && columns <= CSV_COLUMN_LIMIT &&
-        columns * problem->shells <= CSV_CELL_LIMIT)
-        plan->views = "spectrum.csv";
-    else if (problem->operation == SPECTRUM)
-        TRY(job_warn(job,
-                     "there will be no spectrum.csv, which takes up to %d columns and 2^22 cells; "
-                     "result.h5 has it all",
-                     CSV_COLUMN_LIMIT));
-    TRY(partition_plan(&self->partition, problem, array_given(self->field), comm, given->team->device));
+    self->arrays = arrays;
+    TRY(problem_settle(&self->problem, &self->config, job, arrays, plan));
+    TRY(partition_plan(&self->partition, problem, array_given(&arrays[FFT_FIELD]), comm,
+                       given->team->device));
 
-    double items = (double)problem_items(problem), real = real_bytes(problem->precision);
-    plan->result_bytes = items * (double)problem->made *
-                         (problem->operation == SPECTRUM       ? sizeof(double)
-                          : problem_result_is_complex(problem) ? 2 * real
-                                                               : real);
-    plan->work = items * (double)problem->points;
-    plan->effort = effort_of(items, (double)problem->points);
+    const Grid *grid = &problem->grid;
+    double grids = (double)(problem->planar * problem->outer * problem->inner),
+           real = real_bytes(grid->precision);
+    plan->result_bytes =
+        grids * (double)problem->made.values * real * (problem_result_is_complex(problem) ? 2 : 1);
+    plan->work = grids * (double)grid_points(grid);
+    plan->effort = effort_of(grids, (double)grid_points(grid));
     plan->items = partition->units;
     plan->item_name = partition->units > 1 ? "parts" : "part";
-    if (partition->cut != CUT_NONE) {
-        plan->items = part_of_one_item(problem, partition->cut, partition->fold).height;
-        plan->item_name = problem->rank > 2 ? "planes" : "rows";
+    if (partition->cut) {
+        Pencils pencils = partition_part(partition, comm->size, 0, NULL).pencils;
+        plan->items = pencils.grid.length[0] * (pencils.columns > 1 ? grid->length[1] : 1);
+        plan->item_name = pencils.columns == 1 && grid->length[1] > 1 ? "planes" : "rows";
         /* The transforms hide part of each transposition, and more ranks also read and write faster. */
         plan->exchange_bytes = real * plan->work / comm->size / 2;
     }
-    return OK;
+    return problem->shells ? spectra_plan(&self->spectra, problem, job, plan) : OK;
 }
 
 static Status measure(const void *state, UNUSED const Plan *plan, Team *alone, double *speed) {
     enum { LENGTH = 1024 };
-    Precision precision = ((const Fft *)state)->problem.precision;
+    Precision precision = ((const Fft *)state)->problem.grid.precision;
     int64_t count = (int64_t)device_scale(alone->device, 256, 8192);
     Fourier *fourier = NULL;
     TRY(POOL_ALLOCATE(&alone->pool, fourier, 1));
@@ -86,7 +72,7 @@ static Status measure(const void *state, UNUSED const Plan *plan, Team *alone, d
 
 static Status allocate(void *state, Team *team) {
     Fft *self = state;
-    Precision precision = self->problem.precision;
+    Precision precision = self->problem.grid.precision;
     const Part *largest = &self->pipeline.largest;
     self->team = team;
     TRY(pipeline_plan(&self->pipeline, &self->partition, team));
@@ -94,16 +80,17 @@ static Status allocate(void *state, Team *team) {
     for (int slot = 0; slot < self->pipeline.slots; ++slot)
         TRY(DEVICE_ALLOCATE(team->device, self->arenas[slot], (int64_t)arena_bytes(self->workspace.arena)));
     TRY(fourier_reserve(&self->workspace.fourier, pipeline_work_bytes(&self->pipeline, team->device)));
-    TRY(staging_create(&self->loader, team, precision, part_input(largest).parts));
-    return staging_create(&self->storer, team, precision, part_output(largest).parts);
+    TRY(staging_create(&self->loader, team, precision,
+                       pencils_parts(&largest->pencils, part_first_layout(largest))));
+    return staging_create(&self->storer, team, precision,
+                          pencils_parts(&largest->pencils, part_last_layout(largest)));
 }
 
 static Status compute(void *state, int64_t round) {
     Fft *self = state;
     Part part = pipeline_part(&self->pipeline, round);
-    int64_t slot = round % self->pipeline.slots;
-    if (part_items(&part))
-        TRY(operation_run(&self->workspace, &part, self->arenas[slot], &self->results[slot]));
+    if (part_grids(&part))
+        TRY(operation_run(&self->workspace, &part, self->arenas[round % self->pipeline.slots]));
     return team_wait(self->team);
 }
 
@@ -113,8 +100,9 @@ static Status prepare(void *state) {
     Device *device = self->team->device;
     for (int slot = 0; slot < self->pipeline.slots; ++slot)
         device_fill(device, self->arenas[slot], 0, (size_t)arena_bytes(self->workspace.arena));
+    TRY(operation_prepare(&self->workspace, &self->problem));
     int warm_up = device_is_gpu(device);
-    if (self->pipeline.largest.cut != CUT_NONE)
+    if (pencils_are_shared(&self->pipeline.largest.pencils))
         TRY(comm_reduce(self->team->comm, &warm_up, 1, MPI_INT, MPI_MIN));
     return warm_up ? compute(self, 0) : team_wait(self->team);
 }
@@ -123,84 +111,82 @@ static Status begin(void *state, Output *output, Rounds *rounds) {
     Fft *self = state;
     const Problem *problem = &self->problem;
     *rounds = (Rounds){self->pipeline.units.rounds, self->pipeline.slots > 1};
-    if (problem->operation != SPECTRUM)
-        return output_flat(output,
-                           fft_arrays[problem->operation == POISSON ? FFT_POTENTIAL : FFT_TRANSFORM].name,
-                           element_of(problem->precision), problem_result_is_complex(problem),
-                           problem->result_rank, problem->result_shape, &self->output);
-    Sequence multiples = {0, problem->shell_width};
-    Array k = array_of_sequence(&(Field){FIELD(fft_arrays[FFT_K].name, 1)}, problem->shells, &multiples);
-    TRY(output_copy(output, k.spec->name, &k));
-    TRY(output_array(output, fft_arrays[FFT_MODES].name, ELEMENT_I64, problem->shells, 1, &self->modes));
-    return output_flat(output, fft_arrays[FFT_POWER].name, ELEMENT_F64, false, problem->result_rank,
-                       problem->result_shape, &self->output);
+    if (problem->shells) return spectra_begin(&self->spectra, output);
+    int result = problem->operation == POISSON        ? FFT_POTENTIAL
+                 : problem->operation == RANDOM_FIELD ? FFT_FIELD
+                                                      : FFT_TRANSFORM;
+    return output_flat(output, fft_arrays[result].name, element_of(problem->grid.precision),
+                       problem_result_is_complex(problem), problem->result_rank, problem->result_shape,
+                       &self->output);
 }
 
-/* Neither noise nor a line is ever loaded beside other work, so they may use the stream. */
-static Status load(void *state, int64_t round) {
-    Fft *self = state;
-    const Problem *problem = &self->problem;
-    Part part = pipeline_part(&self->pipeline, round);
-    char *arena = self->arenas[round % self->pipeline.slots];
-    Extent extent = part_input(&part);
-    int64_t limit = problem->given;
-    if (part_inverts_half_line(&part)) {
-        limit = smaller(limit, problem->points / 2 + 1);
-        device_fill(self->team->device, arena, 0, (size_t)self->workspace.arena.slab);
-        TRY(team_wait(self->team));
-    }
-    Runs runs = part_runs(&part, extent.values, limit, problem->given);
-    if (array_given(self->field)) return staging_load(&self->loader, self->field, runs, arena);
-    FftNoise noise = {.precision = problem->precision,
-                      .values = arena,
-                      .parts = extent.parts,
-                      .real = problem->operation == REAL_FORWARD,
+/* Between a field or the result, and the device. */
+typedef struct {
+    const Fft *self;
+    const Staging *staging;
+    char *values;
+    const Array *field;
+    int64_t offset; /* in the field */
+} Transfer;
+
+static char *transfer_at(const Transfer *transfer, int64_t place) {
+    return transfer->values + place * transfer->staging->parts * real_bytes(transfer->staging->precision);
+}
+
+static Status load_runs(void *context, Runs runs, int64_t place) {
+    const Transfer *transfer = context;
+    const Fft *self = transfer->self;
+    runs.first += transfer->offset;
+    if (array_given(transfer->field))
+        return staging_load(transfer->staging, transfer->field, runs, transfer_at(transfer, place));
+    FftNoise noise = {.precision = transfer->staging->precision,
+                      .values = transfer_at(transfer, place),
+                      .parts = transfer->staging->parts,
+                      .real = self->problem.grid.real && self->problem.operation != REAL_INVERSE,
                       .seed = (uint64_t)self->config.seed,
                       .runs = runs};
     LAUNCH(self->team->device, fft_noise, &noise);
     return team_wait(self->team);
 }
 
-static Status store_spectrum(const Fft *self, const Part *part, const double *device_sums) {
+/* Neither noise nor a line that is cut is ever loaded beside other work, so they may use the stream. */
+static Status load(void *state, int64_t round) {
+    Fft *self = state;
     const Problem *problem = &self->problem;
-    Slice own = self->workspace.own_shells;
-    int64_t items = part_items(part), first = part->outer.first * problem->inner + part->inner.first,
-            shells = own.count;
-    double *power = self->workspace.shell_sums, *counts = power + items * shells,
-           points = (double)problem->points;
-    if (part->cut == CUT_NONE)
-        TRY(device_copy_aside(self->team->device, power, device_sums, (items + 1) * shells * sizeof *power));
-    for (int64_t item = 0; item < items; ++item, power += shells) {
-        for (int64_t shell = 0; shell < shells; ++shell) {
-            power[shell] = power[shell] / points / points / fmax(counts[shell], 1) * problem->volume;
-            if (!isfinite(power[shell]))
-                return FAIL(FAILED, "the spectrum overflows; %s",
-                            problem->precision == F32 ? "use precision=f64" : "choose other units");
+    Part part = pipeline_part(&self->pipeline, round);
+    for (int k = 0; problem->operation != RANDOM_FIELD && k < problem->planar; ++k) {
+        Transfer transfer = {
+            .self = self,
+            .staging = &self->loader,
+            .values = operation_field(&self->workspace, &part, self->arenas[round % self->pipeline.slots], k),
+            .field = &self->arrays[k && problem->operation == CROSS_SPECTRUM ? FFT_SECOND_FIELD : FFT_FIELD],
+            .offset = k * problem->field_step};
+        if (part_is_folded(&part) && problem->operation == REAL_INVERSE) {
+            device_fill(self->team->device, transfer.values, 0,
+                        part_grids(&part) * pencils_bytes(&part.pencils, IN_COLUMNS));
+            TRY(team_wait(self->team));
         }
-        if (part->cut != CUT_NONE)
-            TRY(output_rows(&self->output, (Slice){(first + item) * problem->shells + own.first, shells},
-                            power));
+        TRY(part_field_runs(&part, load_runs, &transfer));
     }
-    if (part->cut == CUT_NONE)
-        TRY(output_rows(&self->output, (Slice){first * shells, items * shells}, self->workspace.shell_sums));
-    if (first != 0) return OK;
-    for (int64_t shell = 0; shell < shells; ++shell) { /* to integers, in place */
-        int64_t count = (int64_t)counts[shell];
-        memcpy(counts + shell, &count, sizeof count);
-    }
-    return output_rows(&self->modes, own, counts);
+    return OK;
+}
+
+static Status store_runs(void *context, Runs runs, int64_t place) {
+    const Transfer *transfer = context;
+    return staging_store(transfer->staging, &transfer->self->output, runs, transfer_at(transfer, place), 1);
 }
 
 static Status store(void *state, int64_t round) {
     Fft *self = state;
-    const Problem *problem = &self->problem;
     Part part = pipeline_part(&self->pipeline, round);
-    const void *result = self->results[round % self->pipeline.slots];
-    if (!part_items(&part)) return OK;
-    if (problem->operation == SPECTRUM) return store_spectrum(self, &part, result);
-    Runs runs = part_runs(&part, part_output(&part).values, problem->made, problem->made);
-    return staging_store(&self->storer, &self->output, runs, result,
-                         problem->factor * (part_inverts_half_line(&part) ? 2 : 1));
+    char *arena = self->arenas[round % self->pipeline.slots];
+    if (!part_grids(&part)) return OK;
+    Transfer transfer = {
+        .self = self, .staging = &self->storer, .values = operation_result(&self->workspace, &part, arena)};
+    if (!self->problem.shells) return part_result_runs(&part, store_runs, &transfer);
+    Sums sums;
+    TRY(operation_fetch_sums(&self->workspace, &part, arena, &sums));
+    return spectra_store(&self->spectra, &part, &sums, self->workspace.own_shells);
 }
 
 /* Blocks depend on the ranks and the budget, so it counts items. */
@@ -216,39 +202,19 @@ static Status remember(void *state, Output *checkpoint, int64_t rounds) {
 static Status recall(void *state, Job *checkpoint, Plan *plan) {
     Fft *self = state;
     int64_t done = 0, inner = self->problem.inner;
-    TRY(plan_recall(plan, checkpoint, problem_items(&self->problem), &done));
+    TRY(plan_recall(plan, checkpoint, self->problem.outer * inner, &done));
     batches_skip(&self->pipeline.units,
                  done / inner * self->partition.blocks + done % inner / self->partition.block);
     return OK;
 }
 
-static Label column_name(const void *context, int column) {
-    if (column < 2) return label_print("%s", column ? "modes" : "k");
-    return ((const Fft *)context)->problem.result_rank > 1 ? label_print("power_%d", column - 2)
-                                                           : label_print("power");
-}
-
-static double cell(const void *context, int64_t shell, int column) {
-    const Fft *self = context;
-    if (column < 2)
-        return column ? (double)self->table_modes[shell] : (double)shell * self->problem.shell_width;
-    return self->table_power[(column - 2) * self->problem.shells + shell];
-}
-
 static Status view(void *state, Csv *table, UNUSED Picture *picture) {
-    Fft *self = state;
-    int64_t shells = self->problem.shells, items = problem_items(&self->problem);
-    TRY(POOL_ALLOCATE(&self->output.output->pool, self->table_modes, shells));
-    TRY(POOL_ALLOCATE(&self->output.output->pool, self->table_power, items * shells));
-    *table =
-        (Csv){.rows = shells, .columns = (int)items + 2, .name = column_name, .cell = cell, .context = self};
-    TRY(output_read_rows(&self->modes, (Slice){0, shells}, self->table_modes));
-    return output_read_rows(&self->output, (Slice){0, items * shells}, self->table_power);
+    return spectra_view(&((Fft *)state)->spectra, table);
 }
 
 const Workload fft_workload = {
     .name = "fft",
-    .summary = "Fourier transforms, power spectra and Poisson's equation.",
+    .summary = "Fourier transforms, spectra, Poisson's equation and random fields.",
     .rate_unit = "points/s",
     .file_use = "field=FILE, or field=FILE:COLUMN",
     .example = "workload=fft field=run.h5:/density operation=spectrum box=100",

@@ -1,0 +1,10 @@
+/* Flat arrays that are made of others, which must be conformed and have no digest. The pool owns what they
+ * need. */
+#pragma once
+#include "io/arrays/array.h"
+
+/* Gives arrays of one shape a new first axis. `names` may tell their directions. */
+LOCAL Status array_stack(Pool *pool, const Array *parts, const char *const *names, int count, Array *stack);
+
+/* Keeps some of an array, as NumPy's index would: `5,:,-64:,::2`. A stack's own axis is passed over. */
+LOCAL Status array_select(Pool *pool, const char *index, Array *array);
