@@ -233,6 +233,7 @@ def galaxies_by_type() -> None:
         softening=[0.1, 0.1, 0.025, 0.025],
         softening_kernel="spline",
         integrator="block_leapfrog",
+        eta=0.01,
         dt=0.25,
         t_end=16.0,
         precision="f32",

@@ -81,11 +81,23 @@ enum {
 };
 
 /* bodies_totals: adds every body's share of the conserved quantities to `totals` [TOTALS]. */
+/* With `of_motion` it sums these instead: momentum, the external force and its rate of change; and the size
+ * of the bodies' own forces, alone and times the velocity. */
+enum {
+    MOTION_MOMENTUM = 0,
+    MOTION_FORCE = 3,
+    MOTION_CHANGE = 6,
+    MOTION_WEIGHT = 9,
+    MOTION_VELOCITY,
+    MOTION_TOTALS = MOTION_VELOCITY + 3
+};
 typedef struct {
     BodyColumns bodies;
     ExactSum *totals;
     double drift[3];
     External external;
+    bool of_tracers; /* each counts with a mass of 1 */
+    bool of_motion;
 } BodiesTotals;
 
 /* bodies_sphere: adds up the bodies with mass inside a sphere, as integers. Each weighs its mass times
@@ -98,7 +110,8 @@ enum {
     SPHERE_OFFSET,
     SPHERE_SQUARE = SPHERE_OFFSET + 3,
     SPHERE_VELOCITY,
-    SPHERE_FARTHEST = SPHERE_VELOCITY + 3,
+    SPHERE_SIDES = SPHERE_VELOCITY + 3, /* the mass towards each face of a cube: −x, x, −y and so on */
+    SPHERE_FARTHEST = SPHERE_SIDES + 6,
     SPHERE_FASTEST,
     SPHERE_VALUES
 };

@@ -40,6 +40,7 @@ typedef struct {
     double sums[HERMITE_SUMS], noise;
     int64_t body;
     double outer_potential, outer_tide, outer_force;
+    double inner_step; /* that the bodies' own forces ask for, where there are external ones too; or 0 */
 } HermiteForce;
 
 typedef struct {

@@ -68,14 +68,33 @@ SHARED_FORMULA void bodies_external_one(const BodiesExternal *work, int64_t i) {
     if (fault != GRAVITY_NO_FAULT) atomic_lower((int64_t *)work->fault, (int64_t)fault);
 }
 
+FORMULA void body_motion(const ExternalForce *outer, double m, const double *v, const double *a,
+                         double terms[TOTALS]) {
+    double own[3] = {a[0] - outer->acceleration[0], a[1] - outer->acceleration[1],
+                     a[2] - outer->acceleration[2]};
+    for (int k = MOTION_TOTALS; k < TOTALS; ++k) terms[k] = 0;
+    terms[MOTION_WEIGHT] = m * norm_of(own);
+    for (int c = 0; c < 3; ++c) {
+        terms[MOTION_MOMENTUM + c] = m * v[c];
+        terms[MOTION_FORCE + c] = m * outer->acceleration[c];
+        terms[MOTION_CHANGE + c] = m * outer->jerk[c];
+        terms[MOTION_VELOCITY + c] = terms[MOTION_WEIGHT] * v[c];
+    }
+}
+
 /* The shadow is that of kick-drift-kick to second order (Yoshida 1993). */
 FORMULA void body_totals(const BodiesTotals *sum, int64_t i, double terms[TOTALS]) {
     const BodyColumns *bodies = &sum->bodies;
-    const double *x = bodies->position + 3 * i, *v = bodies->velocity + 3 * i, m = bodies->mass[i];
+    const double *x = bodies->position + 3 * i, *v = bodies->velocity + 3 * i,
+                 m = sum->of_tracers ? 1 : bodies->mass[i];
     terms[TOTAL_KINETIC] = m * (v[0] * v[0] + v[1] * v[1] + v[2] * v[2]) / 2;
     terms[TOTAL_MASS] = m;
     ExternalForce outer = {{0, 0, 0}, {0, 0, 0}, 0, 0};
     if (m > 0) outer = external_at(&sum->external, x, v, WITH_POTENTIAL | WITH_JERK);
+    if (sum->of_motion) {
+        body_motion(&outer, m, v, bodies->acceleration + 3 * i, terms);
+        return;
+    }
     terms[TOTAL_POTENTIAL] = m * (bodies->potential[i] - outer.potential) / 2;
     terms[TOTAL_EXTERNAL] = m * outer.potential;
     terms[TOTAL_VIRIAL] = m * inner_product(x, outer.acceleration);
@@ -117,6 +136,9 @@ FORMULA void add_to_sphere(const BodiesSphere *work, int64_t i, int64_t values[S
         values[SPHERE_VELOCITY + c] += (int64_t)(weight * (w[c] * per_speed));
     }
     values[SPHERE_SQUARE] += (int64_t)(weight * square_of(d));
+    double most = fmax(fmax(fabs(d[0]), fabs(d[1])), fabs(d[2]));
+    for (int side = 0; side < 6; ++side)
+        values[SPHERE_SIDES + side] += d[side / 2] == (side % 2 ? most : -most) ? (int64_t)weight : 0;
 }
 
 SHARED_FORMULA void merge_sphere_value(const BodiesSphere *work, int k, int64_t value) {

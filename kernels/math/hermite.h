@@ -68,7 +68,7 @@ SHARED_FORMULA void hermite_predict_one(const HermiteStep *step, int64_t i) {
     if (i == 0) step->tally->watched = 0;
     if (state.rank == step->rank && hermite_is_active(step, state.level)) {
         place = atomic_add32(&step->tally->listed, 1);
-        HermiteForce empty = {{-0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0}, -0.0, i, 0, 0, 0};
+        HermiteForce empty = {{-0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0}, -0.0, i, 0, 0, 0, 0};
         step->forces[step->own.first + place] = empty;
     }
     if (!step->packed || (state.source < 0 && place < 0)) return;
@@ -101,22 +101,6 @@ FORMULA void hermite_add_noise(const HermiteStep *step, HermiteForce *force, dou
                           2 * step->length_shift - step->mass_shift + (step->precision == F32 ? -17 : -44));
 }
 
-FORMULA void hermite_external_one(const HermiteExternal *work, int64_t k) {
-    HermiteForce *force = &work->step.forces[work->step.own.first + k];
-    double x[3], v[3];
-    hermite_predicted(&work->step, force->body, x, v);
-    ExternalForce outer = external_at(&work->external, x, v, WITH_POTENTIAL | WITH_JERK);
-    for (int c = 0; c < 3; ++c) {
-        force->sums[SUM_ACCELERATION + c] += outer.acceleration[c];
-        force->sums[SUM_JERK + c] += outer.jerk[c];
-    }
-    force->outer_potential = outer.potential;
-    force->outer_tide = outer.tide;
-    force->outer_force =
-        norm_of(outer.acceleration) + (outer.tide > 0 ? norm_of(outer.jerk) / sqrt(outer.tide) : 0);
-    force->noise += 0x1p-44 * force->outer_force;
-}
-
 /* Aarseth's criterion, from the derivatives at the end of the cubic that joins both ends of a step. */
 FORMULA double aarseth_step(double eta, double h, double noise, const double *a0, const double *j0,
                             const double a1[3], const double j1[3]) {
@@ -127,6 +111,44 @@ FORMULA double aarseth_step(double eta, double h, double noise, const double *a0
     }
     double a = norm_of(a1) + noise / eta, j = fabs(h) * norm_of(j1), s = norm_of(snap);
     return fabs(h) * sqrt(eta * (a * s + j * j) / (j * norm_of(crackle) + s * s));
+}
+
+/* The rounding of a body's place shows in its force too, far from the origin. */
+FORMULA double noise_of(const HermiteStep *step, const HermiteForce *force) {
+    return force->noise + 0x1p-46 * norm_of(step->bodies.position + 3 * force->body) * force->sums[SUM_TIDE];
+}
+
+/* A host's strong, smooth pull would lengthen the steps of a cluster's stars, so their own forces are judged
+ * alone too. */
+FORMULA double inner_step(const HermiteExternal *work, const HermiteForce *force) {
+    const HermiteStep *step = &work->step;
+    int64_t i = force->body;
+    ExternalForce before =
+        external_at(&work->external, step->bodies.position + 3 * i, step->bodies.velocity + 3 * i, WITH_JERK);
+    for (int c = 0; c < 3; ++c) {
+        before.acceleration[c] = step->bodies.acceleration[3 * i + c] - before.acceleration[c];
+        before.jerk[c] = step->jerk[3 * i + c] - before.jerk[c];
+    }
+    return aarseth_step(step->eta, time_since(step, i),
+                        noise_of(step, force) + 0x1p-10 * step->eta * force->outer_force, before.acceleration,
+                        before.jerk, force->sums + SUM_ACCELERATION, force->sums + SUM_JERK);
+}
+
+FORMULA void hermite_external_one(const HermiteExternal *work, int64_t k) {
+    HermiteForce *force = &work->step.forces[work->step.own.first + k];
+    double x[3], v[3];
+    hermite_predicted(&work->step, force->body, x, v);
+    ExternalForce outer = external_at(&work->external, x, v, WITH_POTENTIAL | WITH_JERK);
+    force->outer_potential = outer.potential;
+    force->outer_tide = outer.tide;
+    force->outer_force =
+        norm_of(outer.acceleration) + (outer.tide > 0 ? norm_of(outer.jerk) / sqrt(outer.tide) : 0);
+    force->noise += 0x1p-44 * force->outer_force;
+    if (hermite_moves(&work->step) && force->sums[SUM_TIDE] > 0) force->inner_step = inner_step(work, force);
+    for (int c = 0; c < 3; ++c) {
+        force->sums[SUM_ACCELERATION + c] += outer.acceleration[c];
+        force->sums[SUM_JERK + c] += outer.jerk[c];
+    }
 }
 
 /* With no higher derivatives yet, a part of the time to fall or to pass. The sums measure the separate
@@ -173,15 +195,17 @@ SHARED_FORMULA void hermite_correct_one(const HermiteStep *step, int64_t k) {
     double h = time_since(step, i);
     bool finite = isfinite(a[0] + a[1] + a[2] + j[0] + j[1] + j[2]);
     if (finite && hermite_moves(step)) {
-        int wanted =
-            level_for(step->dt, aarseth_step(step->eta, h, force.noise, step->bodies.acceleration + 3 * i,
-                                             step->jerk + 3 * i, a, j));
+        double longest = aarseth_step(step->eta, h, noise_of(step, &force), step->bodies.acceleration + 3 * i,
+                                      step->jerk + 3 * i, a, j);
+        int wanted = level_for(step->dt, force.inner_step > 0 ? fmin(longest, force.inner_step) : longest);
         level = wanted >= level ? wanted : level - level_is_due(level - 1, step->tick);
         correct_state(step, i, h, a, j);
     } else if (finite) {
         step->bodies.potential[i] = force.outer_potential - force.sums[SUM_POTENTIAL];
         if (level == NO_LEVEL)
             level = (int)larger(level_for(step->dt, first_step(step->eta, &force)), level_due_at(step->tick));
+        /* It may yet be taken into a group. */
+        if (isfinite(step->close_tide)) level = (int)smaller(level, DEEPEST_LEVEL);
     }
     if (k == 0) step->tally->listed = 0;
     if (!finite || level > DEEPEST_LEVEL) {

@@ -119,6 +119,7 @@ typedef struct RadauPace {
     double wanted, last; /* the size of the next step, or 0 to find one; and the last step, or 0 */
     double longest;
     int64_t evaluations;
+    bool rough; /* the force may jump, as it does in a cusp or a thin disc */
 } RadauPace;
 
 /* The passes end once the next would change nothing, or only rounding is left. */
@@ -134,6 +135,36 @@ RADAU_FORMULA bool radau_converge(const RadauTables *tables, RadauForces *forces
         before = change;
     }
     return false;
+}
+
+/* No node lies in the last 2% of a step, so a jump there shows only in the force at its end. */
+RADAU_FORMULA bool radau_ends_smoothly(const RadauTables *tables, RadauForces *forces, RadauBody *bodies,
+                                       int count, double h) {
+    bool smooth = true;
+    for (RadauBody *body = bodies; body < bodies + count; ++body)
+        UNROLLED for (int c = 0; c < 3; ++c) body->moved[c] =
+            body->x_low[c] +
+            h * (body->v[c] + h * (body->a[c] / 2 + sum_of_terms(tables->position[RADAU_NODES], body, c)));
+    radau_accelerate(forces, bodies, h);
+    for (const RadauBody *body = bodies; body < bodies + count; ++body) UNROLLED for (int c = 0; c < 3; ++c) {
+            double sum = 0;
+            UNROLLED for (int k = RADAU_NODES - 1; k >= 0; --k) sum =
+                lanes_fma(sum, 1 - tables->node[k], body->g[k][c]);
+            smooth &= fabs(body->a[c] + sum - body->pull[c]) <= 1e-5 * body->forces;
+        }
+    return smooth;
+}
+
+/* A step that hardly changes the speeds may cross a jump, which no step could resolve. Its force is then the
+ * first. */
+RADAU_FORMULA bool radau_take_jump(RadauBody *bodies, int count, double h) {
+    double speed2 = 0;
+    for (const RadauBody *body = bodies; body < bodies + count; ++body)
+        speed2 = fmax(speed2, square_of(body->v));
+    for (const RadauBody *body = bodies; body < bodies + count; ++body)
+        if (!(fabs(h) * (body->forces + norm_of(body->a)) <= 0x1p-36 * sqrt(speed2))) return false;
+    for (RadauBody *body = bodies; body < bodies + count; ++body) memset(body->g, 0, sizeof body->g);
+    return true;
 }
 
 /* Finds the g of the next step, which is an equal part of the time that is `left`. Returns it, or 0 if it
@@ -153,6 +184,9 @@ RADAU_FORMULA double radau_solve(const RadauTables *tables, RadauForces *forces,
             radau_predict(tables, body, shift, pace->last != 0 ? h / pace->last : INFINITY);
         bool converged = radau_converge(tables, forces, bodies, count, h, pace);
         double ratio = converged ? radau_next_step(tables, bodies, count) : 0.25;
+        if (pace->rough && ratio >= 0.5 && !radau_ends_smoothly(tables, forces, bodies, count, h))
+            ratio = 0.25;
+        if (pace->rough && ratio < 0.5 && radau_take_jump(bodies, count, h)) ratio = 4;
         pace->last = converged ? h : 0;
         pace->wanted = fmin(fmin(ratio * fabs(h), 4 * pace->wanted), pace->longest);
         if (ratio >= 0.5) return h;

@@ -43,7 +43,7 @@ RADAU_FORMULA int64_t radau_follow(const RadauTracers *work, int64_t i) {
     UNROLLED for (int c = 0; c < 3; ++c) body.x[c] = bodies->position[3 * i + c],
                                          body.v[c] = bodies->velocity[3 * i + c];
     RadauForces forces = {work, work->tracks, 0, 0, softening_class(&work->law.softening, bodies->type, i)};
-    RadauPace pace = {work->step_size[i], 0, fabs(work->dt), 0};
+    RadauPace pace = {work->step_size[i], 0, fabs(work->dt), 0, work->law.external.count > 0};
     double h = 1;
     for (int k = 0; k < work->span_count && h != 0; ++k, forces.tracks += 3 * work->source_count) {
         forces.per_span = 1 / work->spans[k];

@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from scipy.signal import get_window
 from harness import write
 
 TRANSFORMS = ["forward", "inverse", "real_forward", "real_inverse"]
@@ -39,10 +40,14 @@ def transform(field, operation, axes, norm="backward", length=None):
     return function(widened(field), axes=axes, norm=norm)
 
 
+def wave_vectors(sizes, box):
+    along = [2 * np.pi * np.fft.fftfreq(size, side / size) for size, side in zip(sizes, box, strict=True)]
+    return np.meshgrid(*along, indexing="ij")
+
+
 def wave_numbers(sizes, box):
     """|k| of each mode."""
-    along = [2 * np.pi * np.fft.fftfreq(size, side / size) for size, side in zip(sizes, box, strict=True)]
-    return np.sqrt(sum(k**2 for k in np.meshgrid(*along, indexing="ij", sparse=True)))
+    return np.sqrt(sum(k**2 for k in wave_vectors(sizes, box)))
 
 
 def shell_of(k, box):
@@ -50,23 +55,45 @@ def shell_of(k, box):
     return np.floor(k * max(box) / (2 * np.pi) + 0.5 + 1e-10).astype(int)
 
 
-def fluctuation(field, axes):
+def fluctuation(field, axes, window="none"):
     """The modes of the field less its mean, with the transformed axes moved to the end."""
     last = tuple(range(-len(axes), 0))
     field = np.moveaxis(widened(field), axes, last)
-    return np.fft.fftn(field - field.mean(last, keepdims=True), axes=last), last
+    taper = 1
+    for axis in last if window == "hann" else ():
+        taper = np.multiply.outer(taper, get_window("hann", field.shape[axis]))
+    modes = np.fft.fftn((field - field.mean(last, keepdims=True)) * taper, axes=last)
+    modes[(..., *[0] * len(axes))] *= window == "hann"
+    return modes / np.sqrt(np.mean(np.square(taper))), last
 
 
-def spectrum(field, axes, box):
-    sizes = [field.shape[axis] for axis in axes]
-    amplitudes, _ = fluctuation(field, axes)
+def by_shell(terms, box):
+    """Sums over the shells of the last axes, divided by their number of points squared."""
+    sizes = terms.shape[-len(box) :]
     shell = shell_of(wave_numbers(sizes, box), box).ravel()
-    modes = np.bincount(shell)
-    sums = np.array([np.bincount(shell, abs(row) ** 2) for row in amplitudes.reshape(-1, shell.size)])
-    sums[:, 0] = 0
-    power = math.prod(box) * sums / np.maximum(modes, 1) / shell.size**2
-    k = 2 * np.pi / max(box) * np.arange(len(modes))
-    return k, modes, power.reshape(*amplitudes.shape[: -len(axes)], len(modes))
+    sums = np.zeros((shell.max() + 1, terms.size // shell.size), terms.dtype)
+    np.add.at(sums, shell, terms.reshape(-1, shell.size).T)
+    return sums.T.reshape(*terms.shape[: -len(box)], -1) / shell.size**2
+
+
+def spectrum(field, axes, box, window="none"):
+    modes = np.bincount(shell_of(wave_numbers([field.shape[axis] for axis in axes], box), box).ravel())
+    power = (
+        math.prod(box) * by_shell(abs(fluctuation(field, axes, window)[0]) ** 2, box) / np.maximum(modes, 1)
+    )
+    return 2 * np.pi / max(box) * np.arange(len(modes)), modes, power
+
+
+def energies(components, box, window="none"):
+    """The solenoidal and compressive parts, of [components, batch..., grid...]. Any extra component has no axis."""
+    modes, last = fluctuation(components, range(-len(box), 0), window)
+    k = wave_vectors(modes.shape[-len(box) :], box)
+    along = abs(sum(u * part for u, part in zip(modes, k, strict=False))) ** 2 / np.maximum(
+        sum(np.square(k)), 1e-300
+    )
+    solenoidal = by_shell((abs(modes) ** 2).sum(0) - along, box) / 2
+    solenoidal[..., 0] += (widened(components).mean(last) ** 2).sum(0) / 2
+    return solenoidal, by_shell(along, box) / 2
 
 
 def potential(field, axes, box):
@@ -83,12 +110,12 @@ def assert_right(result, field, operation="forward", axes=None, box=None, precis
     precision = precision or ("f32" if field.dtype.str[1:] in ("f4", "c8") else "f64")
     assert result["@precision"] == precision
     if operation == "spectrum":
-        k, modes, expected = spectrum(field, axes, box)
+        k, modes, expected = spectrum(field, axes, box, **options)
         assert (result["k"].dtype, result["modes"].dtype) == (np.float64, np.int64)
         np.testing.assert_array_equal(result["modes"], modes)
         np.testing.assert_allclose(result["k"], k, rtol=1e-14)
         got, dtype = result["power"], np.float64
-        assert not got[..., 0].any()
+        assert options or not got[..., 0].any()
         assert not got[..., modes == 0].any()
     else:
         poisson = operation == "poisson"

@@ -80,6 +80,30 @@ def test_binaries_that_scatter_each_other_keep_the_energy(cpu, tmp_path, seed):
     assert abs(np.diff(result["series/momentum"], axis=0)).max() < 1e-6
 
 
+def test_a_tracer_round_a_binary_leaves_it_regular(cpu, tmp_path):
+    x, v = orbits(1, np.array([6.0]), 0)
+    job = joined(
+        joined(
+            HERMITE | {"mass": [0], "position": x, "velocity": v},
+            *(pair(1, 0.3)[name] for name in ("mass", "position", "velocity")),
+        ),
+        np.full(8, 1e-3),
+        1e3 * cloud(8)["position"],
+        np.zeros((8, 3)),
+    )
+    path = write(tmp_path / "in.h5", **job, dt=64, t_end=256)
+    result, wanted = (cpu(path, "-o", name, integrator=name).result for name in ("hermite", "ias15"))
+    assert (result["mass"][0], energy_error(result)) == (0, pytest.approx(0, abs=1e-10))
+    np.testing.assert_allclose(result["position"], wanted["position"], rtol=0, atol=1e-5)
+
+
+def test_a_pair_whose_steps_would_be_below_the_floor(cpu, tmp_path):
+    result = cpu(
+        write(tmp_path / "in.h5", **with_binaries(cloud(40), 1, 1e-9, 0.5), dt=0.125, steps=2)
+    ).result
+    assert result["binaries/a"][0] == pytest.approx(1e-9, rel=1e-5)
+
+
 def test_point_masses_pass_through_a_collision(cpu, tmp_path):
     job = HERMITE | {"position": [[0, 0, 0], [1, 0, 0]], "mass": [1, 1]}
     result = cpu(write(tmp_path / "in.h5", **job), dt=np.pi / 6, steps=3).result

@@ -113,11 +113,54 @@ def test_a_cluster_is_guarded_on_its_own_scale(cpu):
     """Its energy is a ten-thousandth of its orbit's."""
     path = ROOT / "inputs" / "satellite.h5"
     assert cpu(path, t_end=0.05).result["run@energy_error"] < 1e-3
+    assert cpu(path, "-o", "tree", t_end=0.12, method="tree").result["run@energy_error"] < 3e-3
+    cpu(path, "-o", "spoilt tree", t_end=0.05, method="tree", softening=1e-5).assert_error(
+        "energy_tolerance", code=1
+    )
     outcome = cpu(path, "-o", "spoilt", t_end=0.05, softening=1e-5)
     outcome.assert_error("energy_tolerance", code=1)
     assert np.ptp(energy := read(cpu.place / "spoilt" / "checkpoint.h5")["series/energy"]) < 1e-4 * abs(
         energy[0]
     )
+
+
+def test_a_cluster_of_stars_is_as_accurate_in_its_host(device, tmp_path):
+    """128 stars of 0.8 suns within a parsec or so, on the Sun's orbit."""
+    table = np.loadtxt(public("nbabel_input128"))
+    x, v = 1e-3 * table[:, 2:5] + [8, 0, 0], 0.656 * table[:, 5:] + [0, 229.8, 0]
+    path = write(
+        tmp_path / "in.h5", workload="nbody", position=x, velocity=v, mass=100 * table[:, 1], **MILKY_WAY
+    )
+    assert device(path, dt=5e-4, t_end=0.02).result["run@energy_error"] < 1e-4
+
+
+@pytest.mark.parametrize("mass", [0, 1e-9])
+@pytest.mark.parametrize(
+    ("term", "depth"),
+    [
+        ({"external_hernquist": [1, 1]}, lambda x: 1 / (np.linalg.norm(x, axis=1) + 1)),
+        ({"external_disc": [1, 1, 0]}, lambda x: 1 / np.hypot(np.hypot(*x.T[:2]), 1 + abs(x[:, 2]))),
+    ],
+)
+def test_orbits_cross_a_cusp_and_a_thin_disc(device, tmp_path, term, depth, mass):
+    x = np.outer(np.linspace(0.5, 3, 1 if mass else 200), [0.6, 0, 0.8])
+    result = device(
+        write(tmp_path / "in.h5", workload="nbody", position=x, mass=mass, **term), t_end=50
+    ).result
+    energy = (result["velocity"] ** 2).sum(1) / 2 - depth(result["position"])
+    np.testing.assert_allclose(energy, -depth(x), rtol=1e-8)
+
+
+def test_tracers_alone_are_guarded(cpu):
+    job = {"workload": "nbody", "position": "1,0,0", "mass": 0, "external_hernquist": "1,1", "t_end": 20}
+    cpu(**job, integrator="block_leapfrog", softening=1, dt=1, eta=0.3).assert_error("energy's error", code=1)
+
+
+@pytest.mark.parametrize(("count", "apart"), [(200, [20, 0, 0]), (2000, [2, -2, 2]), (2000, [0, 1.5, 0])])
+def test_the_centre_of_twins_is_in_one_of_them(cpu, tmp_path, count, apart):
+    x = cpu(workload="nbody", generate="plummer", count=count).result["position"] + apart
+    result = cpu(write(tmp_path / "in.h5", workload="nbody", position=np.r_[x, -x], mass=1)).result
+    assert np.linalg.norm(abs(result["series/centre"][0]) - np.abs(apart)) < 0.4
 
 
 @pytest.mark.parametrize(
@@ -127,7 +170,7 @@ def test_a_cluster_is_guarded_on_its_own_scale(cpu):
         ({"external_nfw": "1,0"}, "a = 0"),
         ({"external_logarithmic": "1,1,0"}, "q = 0"),
         ({"external_plummer": "-1,1"}, "0 or more"),
-        ({"external_plummer": "1,0"}, "centre of the external potential"),
+        ({"external_plummer": "1,0"}, "lengths above 0"),
     ],
 )
 def test_bad_terms_are_refused(cpu, given, words):

@@ -9,7 +9,7 @@ from fourier import OPERATIONS, assert_right, error, noise, random_job, solve
 from harness import case, machines, memory, public, write
 
 SIZES = [1, 2, 3, 4, 5, 6, 7, 8, 9, 12, 13, 16, 17, 21, 31]
-SPLITS = ["batch", "slabs", "line"]
+SPLITS = ["batch", "slabs", "pencils", "line"]
 
 
 def seeded(*words):
@@ -28,7 +28,9 @@ def shape_for(random, split, ranks):
     before = [[], [1], [ranks // 2]][random.integers(3)]
     if split == "slabs":
         return before, sizes_from(random, SIZES[1:], random.integers(2, 4)), few(random)
-    return before, sizes_from(random, [4, 6, 15, 49, 2 * 101, 360, 1001, 1024, 31 * 37], 1), few(random)
+    if split == "pencils":
+        return before, [2, *sizes_from(random, SIZES[6:], 2)], few(random)
+    return before, sizes_from(random, [2 * 32771, 3**11, 1 << 17, 257 * 263, 70_000], 1), few(random)
 
 
 def few(random):
@@ -39,7 +41,7 @@ def each_operation_on_each_split():
     for turn, kind in enumerate(["cpu", "standin", "gpu", "nccl"]):
         for row, operation in enumerate(OPERATIONS):
             for column, split in enumerate(SPLITS):
-                ranks = [2, 3, 4, 7, 3][(row + 2 * column + turn) % 5]
+                ranks = [2, 3, 4, 7, 3][(row + 2 * column + turn) % 5] + 2 * (split == "pencils")
                 precision = ["f64", "f32"][(row + column + turn) % 2]
                 marks = [pytest.mark.sanitize] if kind == "standin" and (row + column) % 3 == 0 else []
                 yield case(kind, ranks, operation, split, precision, marks=marks)
@@ -75,7 +77,14 @@ def test_random_shapes_on_one_rank(device, operation, dimensions):
         case("standin", 3, "real_inverse", [1, 6, 4], {}),
         case("cpu", 3, "real_inverse", [7, 9], {"length": 6}),
         case("cpu", 3, "real_inverse", [2, 9, 4], {"length": 7}, marks=[pytest.mark.sanitize]),
-        case("cpu", 2, "real_inverse", [4], {"length": 35}),
+        case("cpu", 2, "real_inverse", [4], {"length": 70_035}),
+        case("cpu", 1, "real_inverse", [3, 4, 2, 3, 5], {"axes": [1, 3], "length": 9}),
+        case(
+            "standin", 4, "real_forward", [5, 1, 6, 2, 7], {"axes": [0, 2, 4]}, marks=[pytest.mark.sanitize]
+        ),
+        case("cpu", 3, "spectrum", [2, 5, 3, 6, 2, 4], {"axes": [1, 3, 5], "window": "hann"}),
+        case("cpu", 2, "poisson", [9, 5, 8], {"axes": [0, 2]}),
+        case("gpu", 2, "inverse", [16, 3, 32, 2], {"axes": [0, 2]}),
         case("cpu", 2, "poisson", [1, 1, 12], {}),
         case("cpu", 1, "spectrum", [3, 1, 1], {"axes": [1, 2]}),
         case("standin", 3, "forward", [6, 5, 131], {"axes": [0, 1]}),
@@ -145,7 +154,7 @@ def test_sunspots(device):
 @pytest.mark.sanitize
 @pytest.mark.parametrize(
     ("operation", "shape", "axes"),
-    [("poisson", [11, 6, 9], [0, 1, 2]), ("real_forward", [630], [0]), ("spectrum", [8, 5, 6], [1, 2])],
+    [("poisson", [11, 6, 9], [0, 1, 2]), ("real_forward", [66_150], [0]), ("spectrum", [8, 5, 6], [1, 2])],
     ids=["slabs", "line", "batch"],
 )
 def test_gpu_and_cpu_ranks_work_together(auto, operation, shape, axes):
@@ -215,10 +224,26 @@ def test_a_small_file_that_declares_a_vast_field(device, tmp_path):
     with h5py.File(tmp_path / "in.h5", "w") as file:
         file.attrs.update(workload="fft", operation="spectrum")
         file.create_dataset("field", (2048, 1024, 1024), "f4", chunks=(16, 64, 64))
-    for ranks in (1, 4):
-        slab = 2048 * 1024 * 513 * 8 / ranks
-        planned = memory(device("in.h5", "--check", "--max-memory", "100G", ranks=ranks))
-        assert len(planned) == ranks
-        assert all(slab <= 1.005 * size <= 3.1 * slab for size in planned)
     device("in.h5", "--max-memory", "512M", ranks=2).assert_error("rank 0 needs", "GiB", "budget", "512 MiB")
     assert [path.name for path in tmp_path.iterdir()] == ["in.h5"]
+
+
+@pytest.mark.parametrize(
+    ("operation", "shape", "ranks"),
+    [("real_forward", "2048,1024,1024", 4), ("poisson", "1024,1024,1024", 7), ("forward", "256,256,256", 16)],
+)
+def test_memory_falls_with_the_ranks(cpu, operation, shape, ranks):
+    job = (
+        "--check",
+        "--max-memory",
+        "100G",
+        "workload=fft",
+        "generate=noise",
+        f"operation={operation}",
+        f"shape={shape}",
+    )
+    (alone,), together = memory(cpu(*job)), memory(cpu(*job, ranks=ranks))
+    modes = np.prod([int(size) for size in shape.split(",")]) * (8 if "real" in operation else 16)
+    assert modes <= 1.005 * alone <= 1.2 * modes
+    assert len(together) == ranks
+    assert alone / ranks <= 1.1 * max(together) <= 1.1 * 1.3 * alone / ranks

@@ -38,6 +38,39 @@ def test_tables_and_lists(cpu, tmp_path):
     assert_right(cpu(workload="fft", field="1,2,3,4,5").result, np.arange(1.0, 6))
 
 
+@pytest.mark.sanitize
+@pytest.mark.parametrize(
+    ("text", "index"),
+    [
+        ("2", np.s_[2]),
+        ("-1,1:5,:,::3", np.s_[-1, 1:5, :, ::3]),
+        ("::2, 3, -4:", np.s_[::2, 3, -4:]),
+        (":,:,1:2,0", np.s_[:, :, 1:2, 0]),
+    ],
+)
+def test_datasets_are_stacked_and_selected_from(cpu, tmp_path, text, index):
+    """What is left out may have gaps."""
+    parts = np.full((2, 4, 6, 5, 8), np.nan, "f4")
+    wanted = parts[(slice(None), *np.index_exp[index])]
+    wanted[...] = noise(wanted.shape)
+    write(tmp_path / "run.h5", u=parts[0], v=parts[1])
+    job = {"workload": "fft", "field": "run.h5:u,v", "select": text}
+    assert_right(cpu(**job, ranks=3).result, wanted, axes=[1, 2, 3])
+    assert cpu("--save-input", "saved.h5", **job).code == 0
+    assert_right(cpu("saved.h5").result, wanted, axes=[1, 2, 3])
+
+
+def test_unlike_datasets_are_not_stacked(cpu, tmp_path):
+    write(tmp_path / "run.h5", u=np.ones(4), v=np.ones(5), w=np.ones(4) * 1j)
+    for names, words in {
+        "u,v": ["[4]", "[5]"],
+        "u,w": ["complex"],
+        "u,x": ["no dataset x"],
+        "u,": ["empty"],
+    }.items():
+        cpu(workload="fft", field=f"run.h5:{names}").assert_error(*words)
+
+
 def test_matlab_axes_are_as_h5py_shows_them(cpu, tmp_path):
     field = noise([4, 6])
     with h5py.File(tmp_path / "in.mat", "w", userblock_size=512) as file:
@@ -83,6 +116,7 @@ def test_what_is_ignored_gets_a_warning(cpu):
 
 
 CUBE = np.ones((4, 3, 2))
+RANDOM = {"operation": "random_field", "shape": [8]}
 REFUSED = {
     "no field": ({}, ["field"]),
     "two fields": ({"field": CUBE, "generate": "noise", "shape": [4]}, ["field", "generate"]),
@@ -93,7 +127,29 @@ REFUSED = {
     "scalar": ({"field": 2.0}, ["field"]),
     "four axes by default": ({"field": np.ones((2, 2, 2, 2))}, ["axes"]),
     "four axes": ({"field": np.ones((2, 2, 2, 2)), "axes": [0, 1, 2, 3]}, ["axes"]),
-    "axes with a gap": ({"field": CUBE, "axes": [0, 2]}, ["axes", "consecutive"]),
+    "no second field": ({"field": CUBE, "operation": "cross_spectrum"}, ["second_field"]),
+    "unlike fields": (
+        {"field": CUBE, "second_field": CUBE.T, "operation": "cross_spectrum"},
+        ["[4,3,2]", "[2,3,4]"],
+    ),
+    "no components": ({"field": np.ones((4, 4, 4)), "operation": "energy_spectrum"}, ["2 or 3 components"]),
+    "components twice": (
+        {"field": np.ones((2, 4, 2)), "operation": "energy_spectrum"},
+        ["ambiguous", "axes"],
+    ),
+    "complex velocity": ({"field": CUBE * 1j, "operation": "energy_spectrum"}, ["complex"]),
+    "one axis for two": (
+        {"field": CUBE, "operation": "energy_spectrum", "component_axes": [1, 1]},
+        ["twice"],
+    ),
+    "index too high": ({"field": CUBE, "select": ":,3"}, ["select", "axis 1", "0 to 2"]),
+    "range too long": ({"field": CUBE, "select": "0:5"}, ["select", "0 to 3"]),
+    "too many indices": ({"field": CUBE, "select": "0,0,:,:"}, ["select", "[4,3,2]"]),
+    "one value": ({"field": CUBE, "select": "0,0,0"}, ["select", "at least one axis"]),
+    "no power": ({"operation": "random_field", "shape": [8]}, ["input_power"]),
+    "short table": (RANDOM | {"input_power": [[0.1, 1], [1, 1]]}, ["from 0.1 to 1", "0.785398 to 3.14159"]),
+    "falling table": (RANDOM | {"input_power": [[0, 1], [9, 1], [5, 1]]}, ["row 2", "rise"]),
+    "negative power": (RANDOM | {"input_power": [[0, 1], [9, -1]]}, ["input_power", "-1"]),
     "falling axes": ({"field": CUBE, "axes": [1, 0]}, ["axes"]),
     "axis too high": ({"field": CUBE, "axes": 3}, ["axes"]),
     "axis too low": ({"field": CUBE, "axes": -4}, ["axes"]),

@@ -139,8 +139,12 @@ def test_a_snapshot_and_an_end_are_a_whole_job(cpu, tmp_path, code):
     path = snapshot(tmp_path / "snapshot_000.hdf5", types, groups)
     stated = {"softening": [0.2, 0.2, 0.05, 0.05], "softening_kernel": "spline", "eta": 0.012, "dt": 0.05}
     spelt_out = write(tmp_path / "in.h5", **job, **stated, integrator="block_leapfrog", method="tree")
-    assert_same_bits(cpu(path, t_end=0.2).result, cpu(spelt_out, t_end=0.2).result)
+    assert_same_bits(
+        cpu(path, t_end=0.2).result, cpu(spelt_out, t_end=0.2).result, ignore=("run@", "@_stated")
+    )
     if code == "GADGET-4":
+        assert cpu(path, "--save-input", "saved.h5").code == 0
+        assert cpu("saved.h5", t_end=0.1).result["@integrator"] == "block_leapfrog"
         own = cpu(path, "-o", "own", t_end=0.2, softening=0.1, dt=0.1, method="direct").result
         assert [own[f"@{name}"] for name in ("softening_kernel", "dt", "method")] == [
             "plummer",

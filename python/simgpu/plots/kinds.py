@@ -3,8 +3,10 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from .picture import Picture
@@ -71,7 +73,7 @@ def draw_orbits(orbits: Arrays) -> Figure:
 
 def field_of_result(result: Source) -> Arrays:
     """The last one or two transformed axes, at index 0 of the others. Thinning would lose its peaks."""
-    name = "potential" if "potential" in result else "transform"
+    name = next(name for name in ("potential", "transform", "field") if name in result)
     data, transformed = result[name], np.ravel(result["axes"]) % result[name].ndim
     shown = transformed[-2:]
     if math.prod(data.shape[axis] for axis in shown) > MOST_VALUES:
@@ -101,33 +103,62 @@ def draw_field(field: Arrays) -> Figure:
     return figure
 
 
+SPECTRA = ("energy", "solenoidal", "compressive", "power", "coherence")
+
+
 def spectrum_of_result(result: Source) -> Arrays:
-    return {"k": result["k"][()], "power": result["power"][()].reshape(-1, len(result["k"]))}
+    k = result["k"][()]
+    return {"k": k} | {name: result[name][()].reshape(-1, len(k)) for name in SPECTRA if name in result}
 
 
 def spectrum_of_table(columns: Arrays) -> Arrays:
-    power = [values for name, values in columns.items() if name.startswith("power")]
-    return {"k": columns["k"], "power": np.array(power)}
+    def items(stem: str) -> Any:
+        return np.array([values for name, values in columns.items() if name.startswith(stem)])
+
+    spectrum = {name: items(name) for name in SPECTRA if len(items(name))} | {"k": columns["k"]}
+    if "coherence" in spectrum:
+        spectrum["power"] = items("power_real") + 1j * items("power_imag")
+    return spectrum
+
+
+def draw_batch(axes: Axes, k: Any, batch: Any, name: str = "", style: str = "-") -> None:
+    """A curve for each item, or their mean and range if they are many."""
+    marker = "." if len(k) < 60 else ""
+    if len(batch) > MOST_CURVES:
+        axes.plot(
+            k,
+            batch.mean(axis=0),
+            linestyle=style,
+            marker=marker,
+            label=f"mean {name} of {len(batch)}".replace("  ", " "),
+        )
+        axes.fill_between(k, batch.min(axis=0), batch.max(axis=0), alpha=0.25, label="" if name else "range")
+        return
+    for item, values in enumerate(batch):
+        label = name if len(batch) == 1 else f"{name} item {item}".strip()
+        axes.plot(k, values, linestyle=style, marker=marker, label=label)
 
 
 def draw_spectrum(spectrum: Arrays) -> Figure:
-    """A curve for each item of a batch, or their mean and range if they are many."""
-    shown = (spectrum["power"] > 0).any(axis=0)
+    name, crossed = "energy" if "energy" in spectrum else "power", "coherence" in spectrum
+    sizes = abs(spectrum[name])
+    shown = (sizes > 0).any(axis=0) & (spectrum["k"] > 0)
     if not shown.any():
-        raise ValueError("every shell's power is 0")
-    k, power = spectrum["k"][shown], spectrum["power"][:, shown]
-    figure = Picture(figsize=(6, 4.5), layout="constrained")
-    axes = figure.add_subplot(xlabel="k", ylabel="power", xscale="log")
+        raise ValueError(f"every shell's {name} is 0")
+    k = spectrum["k"][shown]
+    figure = Picture(figsize=(6 + 6 * crossed, 4.5), layout="constrained")
+    axes = figure.add_subplot(
+        1, 1 + crossed, 1, xlabel="k", ylabel="|power|" if crossed else name, xscale="log"
+    )
     axes.set_yscale("log", nonpositive="mask")
-    marker = "." if len(k) < 60 else ""
-    if len(power) > MOST_CURVES:
-        axes.plot(k, power.mean(axis=0), marker=marker, label=f"mean of {len(power)}")
-        axes.fill_between(k, power.min(axis=0), power.max(axis=0), alpha=0.25, label="range")
-    else:
-        for item, values in enumerate(power):
-            axes.plot(k, values, marker=marker, label=f"item {item}")
-    if len(power) > 1:
+    draw_batch(axes, k, sizes[:, shown], "total" if name == "energy" else "")
+    for part, style in (("solenoidal", "--"), ("compressive", ":")) if name == "energy" else ():
+        draw_batch(axes, k, spectrum[part][:, shown], part, style)
+    if len(sizes) > 1 or name == "energy":
         axes.legend()
+    if crossed:
+        axes = figure.add_subplot(1, 2, 2, xlabel="k", ylabel="coherence", xscale="log", ylim=(-0.02, 1.02))
+        draw_batch(axes, k, spectrum["coherence"][:, shown])
     return figure
 
 
@@ -226,8 +257,10 @@ KINDS = [
         draw_series,
     ),
     Kind("orbits", ("nbody/acceleration",), None, orbits_of_result, dict, draw_orbits),
-    Kind("spectrum", ("fft/power",), "modes", spectrum_of_result, spectrum_of_table, draw_spectrum),
-    Kind("field", ("fft/transform", "fft/potential"), None, field_of_result, dict, draw_field),
+    Kind(
+        "spectrum", ("fft/power", "fft/energy"), "modes", spectrum_of_result, spectrum_of_table, draw_spectrum
+    ),
+    Kind("field", ("fft/transform", "fft/potential", "fft/field"), None, field_of_result, dict, draw_field),
     Kind("smile", ("paths/implied_vol",), "implied_vol", smile_of_result, dict, draw_smile),
     Kind("paths", ("paths/paths",), None, paths_of_result, dict, draw_paths),
     Kind("curve", ("rbf/estimate",), None, curve_of_result, dict, draw_curve),

@@ -57,6 +57,8 @@ const Parameter nbody_own_parameters[] = {
      .help = "The types of body that frames show. Default: all."},
     CAMERA_PARAMETERS(NbodyConfig, "frame_", "frame_every"),
     {PARAMETER_AS("_hubble", NbodyConfig, hubble), .incidental = true, .range = "(0, inf)"},
+    {PARAMETER_AS("_stated_dt", NbodyConfig, stated_dt), .incidental = true, .range = "(0, inf)"},
+    {PARAMETER_AS("_stated_eta", NbodyConfig, stated_eta), .incidental = true, .range = "(0, 1]"},
     {PARAMETER_AS("_epoch_time", NbodyConfig, epoch_time), .fallback = "0"},
     {PARAMETER_AS("_epoch_step", NbodyConfig, epoch_step), .fallback = "0", .range = "[0, 1e15]"},
     {PARAMETER_AS("_end_time", NbodyConfig, end_time), .incidental = true},

@@ -21,7 +21,7 @@ typedef struct {
     List softenings;
     int softening_kernel;
     bool backwards;
-    double stated_dt, stated_eta; /* by a snapshot, or 0 */
+    double stated_dt, stated_eta; /* by a snapshot, or NaN */
     List units;
     double hubble;
     double dt, eta, t_end, time, energy_tolerance;

@@ -149,7 +149,7 @@ static Status set_end(void *state, double time) {
     return nbody_settle_end(config);
 }
 
-static Status take_steps(Nbody *self, int64_t before, Steps steps, double *work) {
+static Status integrate(Nbody *self, int64_t before, Steps steps, double *work) {
     Fault fault;
     TRY(self->integrator->advance(integrator_state(self), &self->system, steps, &fault, work));
     if (!fault.found) return OK;
@@ -159,6 +159,22 @@ static Status take_steps(Nbody *self, int64_t before, Steps steps, double *work)
                              steps.count ? NULL
                              : self->job ? self->arrays[POSITION].origin
                                          : "position");
+}
+
+static Status take_steps(Nbody *self, int64_t before, Steps steps, double *work) {
+    if (!steps.count || !observer_follows_steps(&self->observer)) return integrate(self, before, steps, work);
+    double each = *work / (double)steps.count;
+    *work = 0;
+    TRY(observer_follow(&self->observer, 0));
+    for (int64_t done = 0; done < steps.count; ++done) {
+        double own = each;
+        TRY(integrate(self, before + done,
+                      (Steps){.count = 1, .dt = steps.dt, .finish = steps.finish && done + 1 == steps.count},
+                      &own));
+        TRY(observer_follow(&self->observer, steps.dt));
+        *work += own;
+    }
+    return OK;
 }
 
 /* After a short step, a run goes on as it would from a file. */

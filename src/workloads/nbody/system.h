@@ -95,6 +95,7 @@ typedef struct {
     size_t size;
     bool takes_eta, has_step_sizes;
     bool has_shadow;             /* it conserves the energy with TOTAL_SHADOW */
+    bool keeps_momentum;         /* to rounding, under mutual forces */
     double effort;               /* of a step, over that of one evaluation of the forces; or 0 */
     const Parameter *parameters; /* or NULL */
     const Field *fields;         /* that it adds to the bodies, or NULL */

@@ -23,7 +23,7 @@ COLLECTIVE Status shape_find(const Shaper *self, const double totals[TOTALS], Sh
 enum { FIRST_ENERGY, FIRST_SCALE, FIRST_DRIFT, FIRST_VALUES = FIRST_DRIFT + 3 };
 /* In an external potential, the first energy is the whole one. These are the scale of the orbit's, and the
  * first TOTAL_SHADOW. */
-enum { ORBIT_SCALE, ORBIT_SHADOW, ORBIT_VALUES };
+enum { ORBIT_SCALE, ORBIT_SHADOW, ORBIT_STRAY, ORBIT_VALUES };
 
 typedef struct {
     const BodySystem *bodies;
@@ -31,8 +31,9 @@ typedef struct {
     Shaper shaper;
     int64_t worst_step; /* the system's `worst`, over all ranks and the whole run */
     double first[FIRST_VALUES], orbit[ORBIT_VALUES];
-    double energy_error; /* at the last row, like the next */
-    uint64_t checksum;   /* of the bodies and the force law */
+    double energy_error;   /* at the last row, like the next */
+    uint64_t checksum;     /* of the bodies and the force law */
+    double motion[TOTALS]; /* after the last step that was followed */
 } Observer;
 
 LOCAL const SeriesColumn *observer_series(const BodySystem *bodies);
@@ -42,6 +43,11 @@ LOCAL Status observer_allocate(Observer *self, const BodySystem *bodies);
  * as they were saved, the run goes on from that one's first state. */
 COLLECTIVE Status observer_begin(Observer *self, const Job *job);
 COLLECTIVE Status observer_fill(Observer *self, double *row);
+/* The tree, and steps of unequal lengths, let a cluster's momentum stray a little. That does it no harm, but
+ * times the speed of an orbit it shows in the energy, and must be told apart. If so, call the second before
+ * each run of steps with a `dt` of 0, and after each step. */
+LOCAL bool observer_follows_steps(const Observer *self);
+COLLECTIVE Status observer_follow(Observer *self, double dt);
 /* Runs its kernels once, before there are forces to judge. */
 COLLECTIVE Status observer_warm_up(Observer *self);
 COLLECTIVE Status observer_save(const Observer *self, Output *output);

@@ -64,8 +64,9 @@ Status encounter_explain(const BodySystem *bodies, Fault encounter, const char *
     const char *where = origin ? origin : at_step.text;
     if (bodies->law.external.count && vector_length(body.position) < other.distance)
         return FAIL(status,
-                    "%s: body %" PRId64 " (row %" PRId64 ") is at the centre of the external potential, %.3g "
-                    "from the origin; give that a scale length above 0",
+                    "%s: body %" PRId64 " (row %" PRId64
+                    ") met an external force that is too strong or too sudden, %.3g "
+                    "from the origin; give each term's lengths above 0, or use integrator=ias15 for a cusp",
                     where, body.id, body.row, vector_length(body.position));
     if (other.row < 0)
         return FAIL(status,

@@ -30,6 +30,11 @@ static bool is_in_orbit(const BodySystem *bodies) {
     return bodies->law.external.count;
 }
 
+/* Tracers alone keep their own energies in a fixed potential, so the guard takes the sum of those. */
+static bool has_only_tracers(const BodySystem *bodies) {
+    return is_in_orbit(bodies) && !bodies->masses.sources;
+}
+
 const SeriesColumn *observer_series(const BodySystem *bodies) {
     static const SeriesColumn alone[] = {COLUMNS, {0}},
                               in_orbit[] = {COLUMNS, {.name = "external", .width = 1}, {0}};
@@ -75,19 +80,55 @@ static uint64_t add_force_law(const BodySystem *bodies, uint64_t sum) {
     return sum;
 }
 
-static Status find_totals(Observer *self, double totals[TOTALS]) {
+static Status add_up(const Observer *self, bool of_motion, double totals[TOTALS]) {
     Team *team = self->bodies->team;
     ExactSum sums[TOTALS];
     device_fill(team->device, self->totals, 0, sizeof sums);
-    BodiesTotals work = {
-        .bodies = self->bodies->columns, .totals = self->totals, .external = self->bodies->law.external};
+    BodiesTotals work = {.bodies = self->bodies->columns,
+                         .totals = self->totals,
+                         .external = self->bodies->law.external,
+                         .of_tracers = has_only_tracers(self->bodies),
+                         .of_motion = of_motion};
     memcpy(work.drift, self->first + FIRST_DRIFT, sizeof work.drift);
     LAUNCH(team->device, bodies_totals, &work);
     TRY(team_copy(team, sums, self->totals, sizeof sums));
     for (int k = 0; k < TOTALS; ++k) exact_normalise(&sums[k]);
     TRY(team_reduce(team, sums, TOTALS * EXACT_WORDS, MPI_INT64_T, MPI_SUM));
     for (int k = 0; k < TOTALS; ++k) totals[k] = exact_value(&sums[k]);
+    return OK;
+}
+
+static Status find_totals(Observer *self, double totals[TOTALS]) {
+    TRY(add_up(self, false, totals));
     self->checksum = add_force_law(self->bodies, digest_word(bits_of(totals[TOTAL_CHECKSUM]), 0));
+    return OK;
+}
+
+bool observer_follows_steps(const Observer *self) {
+    const BodySystem *bodies = self->bodies;
+    bool mutual =
+        bodies->gives & GIVES_LAW && nbody_integrators[integrator_slot(bodies->config)]->keeps_momentum;
+    return is_in_orbit(bodies) && bodies->masses.sources > 1 && !mutual;
+}
+
+/* The stray momentum is what the external impulse leaves unexplained. It arises where the bodies' own forces
+ * are strong, and so moves with those bodies. Leapfrog's impulse is a trapezium's, and the others' is all but
+ * exact. */
+Status observer_follow(Observer *self, double dt) {
+    double now[TOTALS],
+        *before = self->motion,
+        curved = nbody_integrators[integrator_slot(self->bodies->config)]->has_shadow ? 0 : dt * dt / 12;
+    TRY(add_up(self, true, now));
+    for (int c = 0; c < 3 && dt != 0 && now[MOTION_WEIGHT] > 0 && before[MOTION_WEIGHT] > 0; ++c) {
+        double impulse = dt / 2 * (before[MOTION_FORCE + c] + now[MOTION_FORCE + c]) +
+                         curved * (before[MOTION_CHANGE + c] - now[MOTION_CHANGE + c]),
+               speed = (before[MOTION_VELOCITY + c] / before[MOTION_WEIGHT] +
+                        now[MOTION_VELOCITY + c] / now[MOTION_WEIGHT]) /
+                       2;
+        self->orbit[ORBIT_STRAY] +=
+            speed * (now[MOTION_MOMENTUM + c] - before[MOTION_MOMENTUM + c] - impulse);
+    }
+    memcpy(before, now, sizeof now);
     return OK;
 }
 
@@ -125,8 +166,10 @@ Status observer_begin(Observer *self, const Job *job) {
      * meet. */
     self->orbit[ORBIT_SCALE] = totals[TOTAL_KINETIC] + fabs(totals[TOTAL_VIRIAL]);
     self->orbit[ORBIT_SHADOW] = totals[TOTAL_SHADOW];
+    self->orbit[ORBIT_STRAY] = 0;
     first[FIRST_ENERGY] = totals[TOTAL_KINETIC] + potential + totals[TOTAL_EXTERNAL];
-    if (first[FIRST_SCALE] < 1e-7 * self->orbit[ORBIT_SCALE]) first[FIRST_SCALE] = self->orbit[ORBIT_SCALE];
+    if (has_only_tracers(self->bodies) || first[FIRST_SCALE] < 1e-7 * self->orbit[ORBIT_SCALE])
+        first[FIRST_SCALE] = self->orbit[ORBIT_SCALE];
     return OK;
 }
 
@@ -141,7 +184,9 @@ static double energy_error(const Observer *self, const double totals[TOTALS]) {
     if (!(scale > 0)) return 0;
     if (!in_orbit) return fabs(change) / scale;
     double own = change + shadow_weight(self->bodies) * (totals[TOTAL_SHADOW] - self->orbit[ORBIT_SHADOW]);
-    return fmax(fabs(own) / scale, fabs(change) / fmax(self->orbit[ORBIT_SCALE], scale));
+    /* Where `dt` is too long for the impulse to be known, the error is better without it. */
+    return fmax(fmin(fabs(own), fabs(own - self->orbit[ORBIT_STRAY])) / scale,
+                fabs(change) / fmax(self->orbit[ORBIT_SCALE], scale));
 }
 
 Status observer_save(const Observer *self, Output *output) {
@@ -175,6 +220,8 @@ void observer_judge(const Observer *self, char ruin[MESSAGE_LIMIT]) {
     text_append(ruin, MESSAGE_LIMIT, "; start again with %s, or %s",
                 nbody_integrators[slot]->advise(&config->integrators[slot], self->bodies).text,
                 config->softening > 0 ? "a larger softening" : "softening above 0");
+    if (observer_follows_steps(self) && nbody_integrators[slot]->has_step_sizes)
+        text_append(ruin, MESSAGE_LIMIT, ", or a dt well under the cluster's crossing time");
     for (int k = 0; k < self->bodies->force_count; ++k)
         if (self->bodies->forces[k].kind->remedy)
             text_append(ruin, MESSAGE_LIMIT, "%s", self->bodies->forces[k].kind->remedy);
@@ -185,7 +232,7 @@ void observer_judge(const Observer *self, char ruin[MESSAGE_LIMIT]) {
 Status observer_warm_up(Observer *self) {
     double totals[TOTALS];
     TRY(find_totals(self, totals));
-    return shape_find(&self->shaper, totals, &(Shape){0});
+    return has_only_tracers(self->bodies) ? OK : shape_find(&self->shaper, totals, &(Shape){0});
 }
 
 Status observer_fill(Observer *self, double *row) {
@@ -196,6 +243,8 @@ Status observer_fill(Observer *self, double *row) {
     if (self->bodies->worst)
         TRY(team_total(self->bodies->team, &worst, self->bodies->worst, 1, MPI_INT64_T, MPI_MAX));
     self->worst_step = larger(self->worst_step, worst);
+    self->energy_error = energy_error(self, totals);
+    if (has_only_tracers(self->bodies)) memset(totals, 0, sizeof totals);
     row[ROW_TIME] = config->time;
     row[ROW_KINETIC] = totals[TOTAL_KINETIC];
     row[ROW_POTENTIAL] = totals[TOTAL_POTENTIAL];
@@ -206,7 +255,6 @@ Status observer_fill(Observer *self, double *row) {
     row[ROW_VIRIAL] = row[ROW_POTENTIAL] < 0 ? -kinetic / row[ROW_POTENTIAL] : NAN;
     if (!isfinite(row[ROW_ENERGY]))
         return FAIL(FAILED, "the energy is not finite at time %g; check G, dt and the units", config->time);
-    self->energy_error = energy_error(self, totals);
     Shape shape;
     TRY(shape_find(&self->shaper, totals, &shape));
     memcpy(row + ROW_SHAPE, &shape, sizeof shape);

@@ -30,6 +30,17 @@ static Status weigh(const Shaper *self, const BodiesSphere *sphere) {
     return team_reduce(team, self->on_host, SPHERE_FARTHEST, MPI_INT64_T, MPI_SUM);
 }
 
+/* A uniform sphere's mean squared radius is 0.6 of its own, give or take 0.26 / √n. One that is clearly above
+ * that is hollow, as between two clumps, and shrinking would lose both. So it moves towards its heaviest side
+ * instead. */
+static bool leave_hollow(const int64_t *sums, double spread2, BodiesSphere *sphere) {
+    if (spread2 < 0.63 + 0.8 / sqrt((double)sums[SPHERE_COUNT])) return false;
+    int side = 0;
+    for (int k = 1; k < 6; ++k) side = sums[SPHERE_SIDES + k] > sums[SPHERE_SIDES + side] ? k : side;
+    sphere->centre[side / 2] += (side % 2 ? 0.5 : -0.5) * sphere->radius;
+    return true;
+}
+
 /* A shrinking sphere (Power et al. 2003), from the centre of mass on. Each is centred on the mass in the
  * last, and as large as that mass's spread, until it holds under 2 √n bodies. The cluster's velocity is that
  * of the last one with a quarter of the mass. */
@@ -51,8 +62,8 @@ static Status find_centre(const Shaper *self, BodiesSphere *sphere) {
             if (mass >= whole_weight / 4)
                 drift[c] = sphere->drift[c] + (double)sums[SPHERE_VELOCITY + c] / mass * sphere->speed;
         }
-        sphere->radius *=
-            sqrt(fmin(fmax((double)sums[SPHERE_SQUARE] / mass - square_of(offset), 0x1p-20), 0.8));
+        double spread2 = (double)sums[SPHERE_SQUARE] / mass - square_of(offset);
+        if (!leave_hollow(sums, spread2, sphere)) sphere->radius *= sqrt(fmin(fmax(spread2, 0x1p-20), 0.8));
     }
     memcpy(sphere->drift, drift, sizeof drift);
     return OK;

@@ -42,8 +42,8 @@ static Status take_settings(NbodyConfig *config, Job *job, const Snapshot *snaps
     GadgetSettings stated;
     TRY(hdf5_open(&pool, config->bodies, &file));
     TRY(gadget_settings(file, config->bodies, &stated));
-    config->stated_dt = stated.longest_step > 0 && isfinite(stated.longest_step) ? stated.longest_step : 0;
-    config->stated_eta = stated.eta > 0 && stated.eta <= 1 ? stated.eta : 0;
+    config->stated_dt = stated.longest_step > 0 && isfinite(stated.longest_step) ? stated.longest_step : NAN;
+    config->stated_eta = stated.eta > 0 && stated.eta <= 1 ? stated.eta : NAN;
     if (job_find(job, "softening") || !take_softenings(snapshot, &stated.softening, &config->softenings))
         return OK;
     if (!job_find(job, "softening_kernel")) config->softening_kernel = KERNEL_SPLINE;

@@ -2,7 +2,7 @@
 #include <assert.h>
 
 Group group_of_one(const Neighbour *body) {
-    Member own = {.body = body->body, .mass = body->mass};
+    Member own = {.body = body->body, .mass = fmax(body->mass, token_mass)};
     Group group = {.centre = own, .count = 1, .members = {own}};
     memcpy(group.centre.x, body->x, sizeof body->x);
     memcpy(group.centre.v, body->v, sizeof body->v);
@@ -13,7 +13,7 @@ Group group_of_one(const Neighbour *body) {
 static void find_centre(Group *group) {
     Member middle = {.body = INT32_MAX};
     for (const Member *member = group->members; member < group->members + group->count; ++member) {
-        middle.body = (int32_t)smaller(middle.body, member->body);
+        if (!is_token(member->mass)) middle.body = (int32_t)smaller(middle.body, member->body);
         middle.mass += member->mass;
         for (int c = 0; c < 3; ++c)
             middle.x[c] += member->mass * member->x[c], middle.v[c] += member->mass * member->v[c];
@@ -58,7 +58,7 @@ void group_split(const Group *group, Group parts[2]) {
             for (int i = 0; i < j; ++i) {
                 const Member *a = &pieces[i].centre, *b = &pieces[j].centre;
                 double rate = (a->mass + b->mass) / cube(distance_between(a->x, b->x));
-                if (rate > fastest) fastest = rate, first = i, second = j;
+                if (rate > fastest && !is_token(a->mass + b->mass)) fastest = rate, first = i, second = j;
             }
         pieces[first] = group_join(&pieces[first], &pieces[second]);
         pieces[second] = pieces[left - 1];

@@ -7,12 +7,20 @@
 
 enum { GROUP_LIMIT = 6 };
 
+/* In a group a tracer has a token mass, which no other body feels, so that it needs no formulas of its own.
+ */
+static const double token_mass = 0x1p-200;
+static inline bool is_token(double mass) {
+    return mass <= GROUP_LIMIT * token_mass;
+}
+
 typedef struct {
     int32_t body;
     double mass, x[3], v[3];
 } Member;
 
-/* Its members are about its centre of mass, which has the lowest of their rows. One alone is a single body.
+/* Its members are about its centre of mass, which has the lowest row of those with mass. One alone is a
+ * single body.
  */
 typedef struct {
     Member centre;

@@ -122,7 +122,7 @@ static bool grow(const Grouping *rules, Group *group, Surroundings found, double
             double tide = has_member(group, other->body) ? 0 : tide_of(&group->centre, other->mass, other->x);
             if (tide > most) most = tide, strongest = other;
         }
-        if (!strongest || !strongest->current || !(strongest->mass > 0)) return false;
+        if (!strongest || !strongest->current) return false;
         Group other = rules->open(rules->context, strongest);
         if (group->count + other.count > GROUP_LIMIT) return false;
         *group = group_join(group, &other);
@@ -164,18 +164,23 @@ int grouping_review(const Grouping *rules, const Group *group, Surroundings foun
 
 double grouping_longest_step(const Grouping *rules, const Group *group, Surroundings found) {
     const Neighbourhood *around = found.around;
-    double longest = INFINITY, G = rules->law->G, room = room_for(rules, group, found), lightest = INFINITY;
+    double longest = INFINITY, G = rules->law->G, room = room_for(rules, group, found), heaviest = 0,
+           second = 0;
     for (const Neighbour *other = around->near; other < around->near + around->count; ++other)
         if (!has_member(group, other->body))
             longest = fmin(longest, distance_between(other->x, group->centre.x) /
                                         distance_between(other->v, group->centre.v) / 4);
     if (group_apocentre(group, G) < room || isinf(room)) return longest;
-    for (int k = 0; k < group->count; ++k) lightest = fmin(lightest, group->members[k].mass);
-    /* Of several, one may leave at any time with as much energy as binds the rest. */
+    for (const Member *member = group->members; member < group->members + group->count; ++member) {
+        second = fmax(second, fmin(heaviest, member->mass));
+        heaviest = fmax(heaviest, member->mass);
+    }
+    /* Of several, one may leave at any time, about as fast as the second heaviest would with all that binds
+     * them. */
     double energy =
                group_kinetic(group->members, group->count) - group_depth(group->members, group->count, G),
            extent = group_extent(group), free = fmax(1.5 * room - extent, extent / 4),
-           speed2 = 4 * (group->count > 2 ? fabs(energy) : fmax(energy, 0)) / lightest +
+           speed2 = 4 * (group->count > 2 ? fabs(energy) : fmax(energy, 0)) / second +
                     2 * G * group->centre.mass / free;
     return fmin(longest, free / sqrt(speed2));
 }

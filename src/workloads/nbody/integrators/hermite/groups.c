@@ -40,11 +40,11 @@ Status groups_create(Groups **groups, Blocks *blocks) {
     double strictness = fmin(blocks->step.eta / 0.01, 1);
     *self = (Groups){.blocks = blocks,
                      .rules = {.law = &blocks->system->law,
-                               .limit = 1e-3 * strictness * strictness,
+                               .limit = 1e-3 * strictness,
                                .total = total,
                                .open = open_body,
                                .context = self}};
-    TRY(HOST_ALLOCATE(team->device, self->groups, sources / 2));
+    TRY(HOST_ALLOCATE(team->device, self->groups, smaller(sources, total / 2)));
     TRY(HOST_ALLOCATE(team->device, self->slots, total));
     TRY(HOST_ALLOCATE(team->device, self->change_slots, total));
     TRY(HOST_ALLOCATE(team->device, self->watched, sources));
@@ -176,7 +176,8 @@ static void install(Groups *self, Group group, int level) {
                                           : group.count > 1         ? CHANGE_TO_GROUP
                                                                     : CHANGE_TO_SINGLE};
         if (change->kind == CHANGE_TO_GROUP) change->least_level = level;
-        if (change->kind != CHANGE_TO_DORMANT) change->mass = group.centre.mass;
+        if (change->kind != CHANGE_TO_DORMANT && !is_token(group.centre.mass))
+            change->mass = group.centre.mass;
         memcpy(change->x, group.centre.x, sizeof change->x);
         memcpy(change->v, group.centre.v, sizeof change->v);
     }

@@ -151,6 +151,7 @@ const Integrator ias15_integrator = {
     .tolerance = 1e-6,
     .size = sizeof(Ias15),
     .has_step_sizes = true,
+    .keeps_momentum = true,
     .effort = 1000,
     .suits = suits,
     .settle = settle,

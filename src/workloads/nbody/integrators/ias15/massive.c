@@ -124,7 +124,8 @@ Status massive_store(const Massive *self, const BodySystem *system) {
 }
 
 void massive_begin(Massive *self, double dt) {
-    *self->pace = (RadauPace){.wanted = fabs(dt), .longest = fabs(dt)};
+    *self->pace =
+        (RadauPace){.wanted = fabs(dt), .longest = fabs(dt), .rough = self->law->external.count > 0};
     for (int i = 0; i < self->count; ++i) {
         self->bodies[i] = (RadauBody){0};
         memcpy(self->bodies[i].x, self->rows[i].x, sizeof self->rows[i].x);

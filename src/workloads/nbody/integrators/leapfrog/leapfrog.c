@@ -55,6 +55,7 @@ const Integrator leapfrog_integrator = {
     .needs = GIVES_ACCELERATION | GIVES_POTENTIAL,
     .tolerance = 1e-2,
     .has_shadow = true,
+    .keeps_momentum = true,
     .describe = describe,
     .advise = advise,
     .allocate = allocate,
