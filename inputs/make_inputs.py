@@ -166,6 +166,29 @@ def outer_planets() -> None:
     )
 
 
+def asteroids() -> None:
+    """In au, suns and years. The last tracer is a comet that passes the Sun at 0.006 au."""
+    count, constant, random = 300, 4 * np.pi**2, np.random.default_rng(1)
+    sizes = np.r_[5.2, random.uniform(2.1, 3.3, count), 6]
+    shapes = np.r_[0.048, random.uniform(0, 0.2, count), 0.999]
+    angles = random.uniform(0, 2 * np.pi, (count + 2, 4)) * [1, 0.03, 1, 1]
+    states = [on_orbit(constant, *orbit) for orbit in zip(sizes, shapes, angles, strict=True)]
+    x, v = np.swapaxes([np.zeros((2, 3)), *states], 0, 1)
+    arrays: dict[str, ArrayLike] = {
+        "position": x,
+        "velocity": v,
+        "mass": np.r_[1, 1 / 1047.3486, np.zeros(count + 1)],
+    }
+    write(
+        "asteroids.h5",
+        arrays,
+        title="Asteroids and a comet beside the Sun and Jupiter",
+        workload="nbody",
+        G=constant,
+        t_end=100.0,
+    )
+
+
 def plummer(count: int) -> tuple[Any, Any]:
     """Positions and velocities for G = M = a = 1, out to 99% of the mass."""
     random = np.random.default_rng(1)
@@ -468,6 +491,7 @@ if __name__ == "__main__":
         open_cluster,
         burrau,
         outer_planets,
+        asteroids,
         cluster_with_binaries,
         satellite,
         galaxies_by_type,

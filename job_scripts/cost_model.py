@@ -70,8 +70,13 @@ def circles(agents: float, ranks: int) -> Step:
 
 
 def transform(points: float, ranks: int) -> Step:
-    """One 3-D transform of 8-byte values in slabs: all to all, and back."""
-    return Step(points, 1 / ranks, 2 * (ranks - 1), 2 * 8 * points / ranks * others(ranks))
+    """One transform of a cube of 8-byte values, in slabs while they have 8 planes, and else in square pencils."""
+    side = points ** (1 / 3)
+    stages, peers = (1, ranks) if side >= 8 * ranks else (2, math.isqrt(ranks - 1) + 1)
+    turns = min(side / peers, 16 if stages == 1 else 40)
+    return Step(
+        points, 1 / ranks, stages * turns * 2 * levels(ranks), stages * 8 * points / ranks * others(peers)
+    )
 
 
 def summed_once(work: float, ranks: int, size: float) -> Step:
@@ -124,7 +129,7 @@ MODELS = {
     "nbody": Model(gravity, 2**20, 3.01e12, power=2),
     "tree": Model(tree, 5e7, 3.6e8, doubling=(0.05, 0.015)),
     "agents": Model(circles, 200**3, 1.87e9),
-    "fft": Model(transform, 2**30, 71e9),
+    "fft": Model(transform, 2**30, 75e9),
     "paths": Model(paths, 2**28, 315e9),
     "project": Model(projection, 1e8, 31e9),
     "rbf": Model(evaluation, 2**27, 776e9),

@@ -27,7 +27,7 @@ static inline void turn_tile(char *to, int64_t to_pitch, const char *from, int64
 /* Moves so many neighbouring columns of the field to lines of the panel, or back. */
 static inline void move_columns(const Panels *panels, char *corner, char *panel, int64_t count, bool back,
                                 int64_t bytes) {
-    enum { AHEAD = 16, CACHE_LINE = 64 };
+    enum { AHEAD = 8, CACHE_LINE = 64 };
     int64_t length = panels->pass->length, step = panels->pass->inner * bytes, pitch = panels->pitch;
     for (int64_t top = 0; top < length; top += TILE) {
         int64_t rows = smaller(TILE, length - top),

@@ -4,7 +4,6 @@
 #include "cuda/block_fft.cuh"
 #include "cuda/cufft.cuh"
 #include "math/fft.h"
-#include <cstdlib> //TMP
 
 constexpr int MOST_BITS = 12;
 
@@ -137,8 +136,7 @@ template <class Real, int BITS> static void pass_in_blocks(Stream *stream, const
     const Two<Real> *twiddles = twiddles_for<Real>(stream, pass.precision, bits);
     Crew crew = {bits};
     if (pass.strided) {
-        int threads = bits < 8 ? BLOCK : MOST_THREADS<Real> / (bits > 10 ? 1 : 2);
-        if (getenv("KT")) threads = atoi(getenv("KT")); // TMP
+        int threads = bits < 8 ? BLOCK : MOST_THREADS<Real> / (bits > 9 && sizeof(Real) == 4 ? 1 : 2);
         int lines = threads / crew.size();
         while (lines > room_for_lines(stream, pass.precision, bits)) lines /= 2;
         // The lines of half a warp fall in different banks.
@@ -221,9 +219,9 @@ void fft_pass(Stream *stream, const FftPass *pass) {
     if (!bits)
         return (pass->precision == F32 ? pass_in_panels<float> : pass_in_panels<double>)(stream, *pass);
     (pass->precision == F64 ? pass_in_blocks<double, 0>
-     : getenv("KG")         ? pass_in_blocks<float, 0> // TMP
      : bits == 9            ? pass_in_blocks<float, 9>
      : bits == 10           ? pass_in_blocks<float, 10>
+     : bits == 11           ? pass_in_blocks<float, 11>
      : bits == 12           ? pass_in_blocks<float, 12>
                             : pass_in_blocks<float, 0>)(stream, *pass, bits);
 }

@@ -140,6 +140,9 @@ FORMULA int knot_before(const FftDraw *work, double wave2, int near) {
 FORMULA double knot_amplitude(const PowerKnot *knot, double wave2, bool single) {
     if (knot->linear) return sqrt(fmax(knot->start + knot->slope * (sqrt(wave2) - sqrt(knot->wave2)), 0.0));
     double ratio = wave2 * knot->inverse;
+#ifdef __CUDA_ARCH__
+    if (single) return knot->start * __powf((float)ratio, (float)knot->slope);
+#endif
     return knot->start *
            (single ? exp2f((float)knot->slope * log2f((float)ratio)) : exp2(knot->slope * log2(ratio)));
 }
@@ -165,15 +168,10 @@ FORMULA ComplexValue draw_mode(const FftDraw *work, const Wave *wave, int64_t it
                        (uint32_t)((key[2] >> 32) + (key[1] >> 32 << 11) + (key[0] >> 32 << 22))}};
     Philox bits = philox(counter, work->seed + (uint64_t)item);
     ComplexValue value = turned_by((uint64_t)bits.word[2] << 32 | bits.word[3], single);
-    /* The lower half of the range of exp(−size²) is counted from 0 and the upper from 1, so that neither end
-     * is coarse. */
-    uint64_t level = (uint64_t)(bits.word[0] & INT32_MAX) << 32 | bits.word[1] | 1;
-    bool upper = bits.word[0] >> 31;
-    float part = (float)(int64_t)level * 0x1p-64F;
-    double exact = (double)(int64_t)level * 0x1p-64, size = work->fixed_amplitude ? 1
-                                                            : single
-                                                                ? sqrtf(upper ? -log1pf(-part) : -logf(part))
-                                                                : sqrt(upper ? -log1p(-exact) : -log(exact));
+    double size = work->fixed_amplitude ? 1
+                  : single
+                      ? sqrtf(-logf((float)bits.word[0] * 0x1p-32F + (float)(bits.word[1] | 1) * 0x1p-64F))
+                      : sqrt(-log(bits.word[0] * 0x1p-32 + (bits.word[1] | 1) * 0x1p-64));
     if (!side) value.re = work->fixed_amplitude ? copysign(1.0, value.re) : M_SQRT2 * value.re;
     value.re *= size;
     value.im *= side > 0 ? size : side < 0 ? -size : 0;

@@ -95,16 +95,36 @@ def file_to_file(bench: Bench) -> Iterator[Case]:
         )
 
 
+def beside_fftw(bench: Bench, ranks: int, side: int) -> Case:
+    noise = f"workload=fft generate=noise precision=f32 shape={listed((side,) * 3)}"
+    return Case(
+        f"fft cpu {ranks} ranks {side}^3",
+        bench.job(f"{noise} --backend cpu --threads 1 --balance even", ranks),
+        "FFTW's MPI",
+        lambda: float(output_of(*mpirun(ranks, pinned=True), bench.program("fft_mpi"), side)),
+    )
+
+
+def random_field(bench: Bench) -> Case:
+    """The table is as fine as a Boltzmann code's."""
+    cube = "workload=fft precision=f32 shape=1024,1024,1024 --backend cuda"
+    k = np.geomspace(1e-3, 10, 300)
+
+    def rate() -> float:
+        with tempfile.TemporaryDirectory() as folder:
+            np.savetxt(Path(folder) / "power.txt", np.column_stack([k, k / (1 + (k / 0.02) ** 3)]))
+            return bench.job(f"{cube} operation=random_field input_power={folder}/power.txt", repeats=1)()
+
+    real = bench.job(f"{cube} generate=noise operation=real_forward", repeats=1)
+    return Case("fft gpu random field 1024^3", rate, "a real transform", real)
+
+
 def cases(bench: Bench) -> Iterator[Case]:
     if bench.has_gpu:
         yield from on_the_card(bench, "1024^3", (1024, 1024, 1024), (0, 1, 2))
         yield from on_the_card(bench, "65536 x 4096", (65536, 4096), (1,))
+        yield random_field(bench)
     if bench.program("fft_mpi").exists():
-        noise = "workload=fft generate=noise precision=f32 shape=256,256,256"
-        yield Case(
-            "fft cpu 2 ranks 256^3",
-            bench.job(f"{noise} --backend cpu --threads 1 --balance even", 2),
-            "FFTW's MPI",
-            lambda: float(output_of(*mpirun(2, pinned=True), bench.program("fft_mpi"), 256)),
-        )
+        for ranks, side in ((2, 256), (16, 512)) if (os.cpu_count() or 1) >= 16 else ((2, 256),):
+            yield beside_fftw(bench, ranks, side)
     yield from file_to_file(bench)

@@ -1,5 +1,6 @@
-/* FFTW's own distributed transform of a cube: forward, in place, complex f32, FFTW_ESTIMATE, natural order
- * out. Usage: mpirun baseline_fft_mpi N. Prints points a second, from the median of the runs. */
+/* FFTW's own distributed transform of a cube: forward, in place, complex f32, FFTW_MEASURE, and like ours
+ * with no exchange to restore the order. Usage: mpirun baseline_fft_mpi N. Prints points a second, from the
+ * median of the runs. */
 #include <fftw3-mpi.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -32,11 +33,12 @@ int main(int argc, char **argv) {
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     fftwf_mpi_init();
-    ptrdiff_t count = fftwf_mpi_local_size_3d(side, side, side, MPI_COMM_WORLD, &planes, &first);
+    ptrdiff_t count = fftwf_mpi_local_size_3d_transposed(side, side, side, MPI_COMM_WORLD, &planes, &first,
+                                                         &planes, &first);
     fftwf_complex *slab = fftwf_alloc_complex(count);
     if (!slab) return EXIT_FAILURE;
-    fftwf_plan plan =
-        fftwf_mpi_plan_dft_3d(side, side, side, slab, slab, MPI_COMM_WORLD, FFTW_FORWARD, FFTW_ESTIMATE);
+    fftwf_plan plan = fftwf_mpi_plan_dft_3d(side, side, side, slab, slab, MPI_COMM_WORLD, FFTW_FORWARD,
+                                            FFTW_MEASURE | FFTW_MPI_TRANSPOSED_OUT);
     if (!plan) return EXIT_FAILURE;
     double seconds = median_seconds(plan, (float *)slab, 2 * count);
     if (rank == 0) printf("%g\n", (double)(side * side * side) / seconds);

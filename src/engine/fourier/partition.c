@@ -1,5 +1,4 @@
 #include "engine/fourier/partition.h"
-#include <stdlib.h> //TMP
 
 /* Values in a run of the file. Shorter runs are a slow last resort, and longer ones gain little. */
 enum { LEAST_BLOCK = 32, GOOD_BLOCK = 512 };
@@ -8,7 +7,7 @@ enum { GOOD_ROUNDS = 16, LEAST_BATCH_BYTES = 1 << 24, MOST_BATCH_BYTES = 1 << 29
 enum { UNPLANNED_RATIO = 1 << 20 };
 static const double most_resident_bytes = 0x1p32;
 /* A chunk of planes stays in a core's cache, or is long beside a GPU's launches. */
-enum { THREAD_CHUNK_BYTES = 1 << 20, GPU_CHUNK_BYTES = 1 << 28 };
+enum { THREAD_CHUNK_BYTES = 1 << 19, GPU_CHUNK_BYTES = 1 << 30 };
 
 /* Whatever must have the same bits on any ranks folds a long line on one rank too. */
 Part partition_part(const Partition *partition, int ranks, int rank, const double *shares) {
@@ -107,13 +106,14 @@ static bool fit_block(Partition *partition, bool cut, int64_t block, int64_t lea
     }
 }
 
-/* A plain transform gives up the same bits where its passes would be much slower: on a line beyond the cache,
- * and where a GPU must copy the lines aside. */
+/* A plain transform gives up the same bits where its passes would be much slower: on a line beyond the cache;
+ * and on a GPU, with many short lines, or any that must be copied aside. */
 static bool is_better_at_once(const Problem *problem, Device *device) {
     const Grid *grid = &problem->grid;
     if (!operation_is_plain(problem->operation)) return false;
-    if (getenv("KW")) return true; // TMP
     if (!device_is_gpu(device)) return problem_is_line(problem) && grid->length[2] > LONG_LINE;
+    if (grid->length[2] < (grid->real ? 256 : 128) && problem_items(problem) * grid_points(grid) > 1 << 22)
+        return true;
     return larger(larger(grid->length[0], grid->length[1]), grid->length[2]) > LONG_LINE ||
            transform_work_bytes(grid, device) > 0;
 }
@@ -126,7 +126,6 @@ Status partition_plan(Partition *partition, const Problem *problem, bool streams
                              .fold = problem_is_line(problem) ? fold_of(problem->grid.length[2]) : 1,
                              .chunk_bytes = device_scale(device, THREAD_CHUNK_BYTES, GPU_CHUNK_BYTES),
                              .ranks = comm->size};
-    if (getenv("KC")) partition->chunk_bytes = atof(getenv("KC")); // TMP
     double budget = (double)device->budget,
            item = 2.0 * real_bytes(problem->grid.precision) * (double)grid_points(&problem->grid);
     TRY(comm_reduce(comm, &budget, 1, MPI_DOUBLE, MPI_MIN));

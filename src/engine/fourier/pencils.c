@@ -1,7 +1,7 @@
 #include "engine/fourier/pencils.h"
 
 /* With so many rounds for each box, the boxes take an eighth of the grid's room. */
-enum { SLAB_BOXES = 2, PENCIL_BOXES = 5, ROUNDS_A_BOX = 8, LEAST_CHUNK_PART = 32 };
+enum { SLAB_BOXES = 2, PENCIL_BOXES = 5, ROUNDS_A_BOX = 8 };
 
 static int64_t mode_bytes(const Grid *grid) {
     return 2 * (int64_t)real_bytes(grid->precision);
@@ -12,10 +12,8 @@ static int boxes_of(const Pencils *pencils) {
 }
 
 static int64_t rounds_for(const Pencils *pencils, double bytes, int least, int64_t planes) {
-    double chunks = bytes / pencils->chunk_bytes;
-    return larger(
-        (int64_t)fmin(fmax(chunks, fmin(least, chunks * LEAST_CHUNK_PART)), (double)smaller(planes, 1 << 20)),
-        1);
+    double chunks = bytes / pencils->chunk_bytes, most = bytes / fmin(pencils->chunk_bytes / 8, 0x1p22);
+    return larger((int64_t)fmin(fmax(chunks, fmin(least, most)), (double)smaller(planes, 1 << 20)), 1);
 }
 
 /* In passes over a byte. Sending one counts as two, and a message as 16 KiB sent. Boxes that outgrow a
@@ -36,7 +34,7 @@ static double estimate(Pencils *pencils) {
     double sent = (pencils->columns > 1 ? first : 0) + second +
                   0x1p14 * pencils->rounds * (pencils->rows + pencils->columns - 2),
            excess = fmax((double)boxes_of(pencils) / pencils->rounds - 0.25, 0);
-    return (first + second + third + 2 * sent) * (1 + 4 * excess * fmin(second / pencils->chunk_bytes, 1));
+    return (first + second + third + 2 * sent) * (1 + 4 * excess * fmin(second / 0x1p20, 1));
 }
 
 Pencils pencils_choose(const Grid *grid, int ranks, int rank, const double *shares, double chunk_bytes) {

@@ -97,7 +97,13 @@ static Status pass_planes_alone(const Work *work) {
     return OK;
 }
 
-static char *box_at(const Work *work, int box) {
+/* A single plane needs no packing, so the first two boxes then take turns at both their jobs. */
+static bool packs_rows(const Work *work) {
+    return pencils_plane_count(work->pencils, pencils_row(work->pencils)) > work->pencils->rounds;
+}
+
+static char *box_at(const Work *work, int box, int round) {
+    if (box <= FOR_ROWS && !packs_rows(work)) box = round & 1;
     return work->grids->scratch + box * (size_t)work->grids->room.box_bytes;
 }
 
@@ -130,15 +136,16 @@ static int64_t matrix_rows(const Work *work, int box, int round) {
 
 /* Between a box for a trade and its matrix, in the direction of the work. */
 static void move_box(const Work *work, int box, int round) {
+    if (box == FOR_ROWS && !packs_rows(work)) return;
     bool packs = (box == FROM_COLUMNS) != work->to_columns;
     int64_t rows = matrix_rows(work, box, round),
             width = box == FOR_COLUMNS ? grid_kept(work->grid) : work->grid->length[1] * work->strip;
     for (int peer = 0; rows && peer < (box == FOR_ROWS ? work->pencils->rows : work->pencils->columns);
          ++peer) {
         Slice columns = peer_columns(work, box, peer);
-        char *spread =
-                 box_at(work, box == FOR_COLUMNS ? WHOLE_LAST : WHOLE_SECOND) + columns.first * work->bytes,
-             *packed = box_at(work, box) + rows * columns.first * work->bytes;
+        char *spread = box_at(work, box == FOR_COLUMNS ? WHOLE_LAST : WHOLE_SECOND, round) +
+                       columns.first * work->bytes,
+             *packed = box_at(work, box, round) + rows * columns.first * work->bytes;
         FftCopy copy = {.from = packs ? spread : packed,
                         .to = packs ? packed : spread,
                         .value_bytes = (int)work->bytes,
@@ -166,7 +173,7 @@ static Status trade_along_row(const Work *work, int round) {
         far[first + peer] =
             times(peer_columns(work, FROM_COLUMNS, peer), matrix_rows(work, FROM_COLUMNS, round));
     }
-    return begin_trade(work, box_at(work, FOR_COLUMNS), box_at(work, FROM_COLUMNS));
+    return begin_trade(work, box_at(work, FOR_COLUMNS, round), box_at(work, FROM_COLUMNS, round));
 }
 
 static Status trade_along_column(const Work *work, int round) {
@@ -180,7 +187,7 @@ static Status trade_along_column(const Work *work, int round) {
         far[rank] = (Slice){arrived, pencils_own_planes(pencils, peer, round).count * plane};
         arrived += far[rank].count;
     }
-    return begin_trade(work, box_at(work, FOR_ROWS),
+    return begin_trade(work, box_at(work, FOR_ROWS, round),
                        work->columns + pencils_planes_before(pencils, round) * plane * work->bytes);
 }
 
@@ -193,11 +200,11 @@ static Status take_turn(const Work *work, int round) {
     int64_t count = own_planes(work, round).count;
     if (is_round(work, round - 1)) TRY(trade_along_column(work, round - 1));
     if (pencils && is_round(work, round + 1)) TRY(trade_along_row(work, round + 1));
-    if (!work->to_columns) TRY(pass_strided(work, 1, count, work->strip, box_at(work, WHOLE_SECOND)));
+    if (!work->to_columns) TRY(pass_strided(work, 1, count, work->strip, box_at(work, WHOLE_SECOND, round)));
     TRY(pass_last(work, planes.count * work->band,
                   work->planes + planes.first * work->band * line_bytes(work),
-                  box_at(work, pencils ? WHOLE_LAST : WHOLE_SECOND)));
-    if (work->to_columns) TRY(pass_strided(work, 1, count, work->strip, box_at(work, WHOLE_SECOND)));
+                  box_at(work, pencils ? WHOLE_LAST : WHOLE_SECOND, round)));
+    if (work->to_columns) TRY(pass_strided(work, 1, count, work->strip, box_at(work, WHOLE_SECOND, round)));
     return team_end_trades(work->team);
 }
 
