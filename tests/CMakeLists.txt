@@ -18,7 +18,8 @@ target_compile_definitions(quirks PRIVATE _GNU_SOURCE)
 target_compile_options(quirks PRIVATE -U_FORTIFY_SOURCE)
 target_link_libraries(quirks PRIVATE ${CMAKE_DL_LIBS})
 
-set(environment OMPI_MCA_ess_singleton_isolated=1 OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader)
+set(environment OMPI_MCA_ess_singleton_isolated=1 OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader HWLOC_COMPONENTS=-linuxio
+    HWLOC_PLUGINS_PATH=/dev/null)
 if(SIMGPU_SANITIZE)
   list(APPEND environment SIMGPU_CPU_LEVEL=baseline ASAN_OPTIONS=fast_unwind_on_malloc=0:malloc_context_size=24
        LSAN_OPTIONS=print_suppressions=0:suppressions=${CMAKE_CURRENT_SOURCE_DIR}/leaks.supp)

@@ -109,7 +109,7 @@ typedef struct {
     Precision precision;
     bool real, folded;
     int64_t length[3];
-    double wave[3]; /* each axis's lowest wave number, in widths of a shell; a line has only the last */
+    double wave[3]; /* each axis's lowest wave number, in widths of a shell, and negative if it falls */
 } Grid;
 
 /* The same box of the points or the modes of several grids. */
@@ -145,10 +145,11 @@ typedef struct {
 } PowerKnot;
 
 /* fft_draw: the modes of real Gaussian fields with mean 0. Each is keyed by its signed wave vector, and by
- * `seed` plus its item's number. */
+ * `seed` and its item's number. */
 typedef struct {
     GridBox modes;
     uint64_t seed;
+    int64_t first_item; /* the number of the box's first */
     bool fixed_amplitude;
     const PowerKnot *knots; /* the first and the last also hold beyond their ends */
     int knot_count;

@@ -48,10 +48,11 @@ void AT_LEVEL(fft_noise)(Stream *stream, const FftNoise *work) {
     for (int64_t place = 0; place < count; ++place) noise_value(work, place);
 }
 
-static inline void take_segment(const FftMeans *work, int64_t sum, int64_t first, int64_t end,
-                                Precision precision) {
+static inline __attribute__((always_inline)) void take_segment(const FftMeans *work, int64_t sum,
+                                                               int64_t first, int64_t end,
+                                                               Precision precision, int64_t parts) {
     const ScaledSums *sums = &work->sums;
-    int64_t peak = 0, parts = work->parts;
+    int64_t peak = 0;
     void *values = work->values;
     if (work->round == FIND_PEAKS) {
         for (int64_t k = first; k < end; k += parts)
@@ -80,10 +81,12 @@ void AT_LEVEL(fft_means)(Stream *stream, const FftMeans *work) {
             for (int part = 0; part < work->parts; ++part) {
                 int64_t sum = item * work->parts + part, start = item * reals + first + part,
                         end = item * reals + smaller(first + SEGMENT, reals);
-                if (work->precision == F32)
-                    take_segment(work, sum, start, end, F32);
+                if (work->parts > 1)
+                    take_segment(work, sum, start, end, work->precision, 2);
+                else if (work->precision == F32)
+                    take_segment(work, sum, start, end, F32, 1);
                 else
-                    take_segment(work, sum, start, end, F64);
+                    take_segment(work, sum, start, end, F64, 1);
             }
 }
 
@@ -101,4 +104,28 @@ STRAND_KERNEL(fft_taper, FftTaper, points, fft_taper_strand(&work, number))
 STRAND_KERNEL(fft_twiddle, FftTwiddle, modes, fft_twiddle_strand(&work, number))
 STRAND_KERNEL(fft_divide, FftDivide, modes, fft_divide_strand(&work, number))
 STRAND_KERNEL(fft_draw, FftDraw, modes, fft_draw_strand(&work, number, work.modes.grid.precision == F32))
-STRAND_KERNEL(fft_bin, FftBin, modes, fft_bin_strand(&work, number, threads == 1))
+
+/* With these as constants, most of the branches go. */
+static inline __attribute__((always_inline)) void bin_as(FftBin work, Slice strands, bool alone, BinKind kind,
+                                                         SumRound round) {
+    work.kind = kind, work.round = round;
+    for (int64_t k = 0; k < strands.count; ++k) fft_bin_strand(&work, strands.first + k, alone);
+}
+
+static __attribute__((flatten)) void bin_strands(const FftBin *work, Slice strands, bool alone) {
+    if (work->kind != BIN_POWER)
+        bin_as(*work, strands, alone, work->kind, work->round);
+    else if (work->round == FIND_PEAKS)
+        bin_as(*work, strands, alone, BIN_POWER, FIND_PEAKS);
+    else
+        bin_as(*work, strands, alone, BIN_POWER, ADD_TERMS);
+}
+
+void AT_LEVEL(fft_bin)(Stream *stream, const FftBin *work) {
+    int64_t strands = strand_count(&work->modes);
+    int threads = threads_for(stream, strands, STRAND_GRAIN);
+#pragma omp parallel for num_threads(threads)
+    for (int t = 0; t < threads; ++t)
+        bin_strands(work, (Slice){strands * t / threads, strands * (t + 1) / threads - strands * t / threads},
+                    threads == 1);
+}

@@ -80,6 +80,10 @@ const FftPlan *lines_plan(Stream *stream, FftLines lines, void *in, void *out) {
     return stream->fft_plans = plan;
 }
 
+bool lines_are_aligned(void *array) {
+    return !fftw_alignment_of(array);
+}
+
 void lines_transform(const FftPlan *plan, void *in, void *out) {
     if (!plan) return;
     const FftLines *lines = &plan->key.lines;

@@ -15,6 +15,8 @@ typedef struct {
 const struct FftPlan *lines_plan(Stream *stream, FftLines lines, void *in, void *out);
 /* Any thread may call it. */
 void lines_transform(const struct FftPlan *plan, void *in, void *out);
+/* Whether FFTW takes an array to be aligned like the scratch. */
+bool lines_are_aligned(void *array);
 void lines_forget_plans(Stream *stream);
 
 /* FFTW finds its own memory, so these are estimates, for the budget. The area itself is never touched. */

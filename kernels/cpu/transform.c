@@ -3,12 +3,20 @@
 #include "cpu/fftw.h"
 #include "math/fft.h"
 
-enum { THREAD_GRAIN = 1 << 14, PANEL_LINES = 16, PANEL_BYTES = 1 << 20, PADDING = 8, TILE = 4 };
+enum {
+    THREAD_GRAIN = 1 << 14,
+    PANEL_LINES = 16,
+    LEAST_PANEL_BYTES = 1 << 12,
+    PANEL_BYTES = 1 << 20,
+    PADDING = 8,
+    TILE = 4
+};
 
 typedef struct {
     const FftPass *pass;
     const struct FftPlan *plan;
-    int64_t lines, pitch, bytes; /* of a panel, whose pitch counts bytes; and of a complex value */
+    int64_t lines, bytes;     /* in a panel; and of a complex value */
+    int64_t pitch, out_pitch; /* in bytes, from line to line */
 } Panels;
 
 typedef uint64_t Pair __attribute__((vector_size(16), aligned(8), may_alias));
@@ -49,47 +57,62 @@ static inline void move_columns(const Panels *panels, char *corner, char *panel,
     }
 }
 
-static int64_t line_bytes(const Panels *panels, bool of_output) {
-    const FftPass *pass = panels->pass;
-    if (!fft_is_real(pass->kind)) return pass->length * panels->bytes;
-    return (pass->kind == FFT_REAL_FORWARD) == of_output ? (pass->length / 2 + 1) * panels->bytes
-                                                         : pass->length * panels->bytes / 2;
-}
-
 static void move_lines(const Panels *panels, Slice lines, char *panel, bool back) {
     const FftPass *pass = panels->pass;
-    int64_t inner = pass->inner, size = line_bytes(panels, back);
     for (int64_t done = 0, count = 0; done < lines.count; done += count) {
-        int64_t line = lines.first + done, column = line % inner;
+        int64_t line = lines.first + done, column = line % pass->inner;
         char *corner =
-                 (char *)(back ? pass->out : pass->in) + (line - column) * size + column * panels->bytes,
-             *here = panel + done * panels->pitch;
-        count = smaller(lines.count - done, inner - column);
-        if (inner == 1)
-            memcpy(back ? corner : here, back ? here : corner, size);
-        else if (pass->precision == F32)
-            move_columns(panels, corner, here, count, back, 8);
+            (char *)(back ? pass->out : pass->in) + ((line - column) * pass->length + column) * panels->bytes;
+        count = smaller(lines.count - done, pass->inner - column);
+        if (pass->precision == F32)
+            move_columns(panels, corner, panel + done * panels->pitch, count, back, 8);
         else
-            move_columns(panels, corner, here, count, back, 16);
+            move_columns(panels, corner, panel + done * panels->pitch, count, back, 16);
     }
 }
 
-static void scale_panel(const Panels *panels, void *panel) {
+static void transform_panel(const Panels *panels, void *in, void *out) {
     double factor = panels->pass->factor;
-    int64_t count = panels->lines * panels->pitch / panels->bytes * 2;
+    int64_t count = factor == 1 ? 0 : panels->lines * panels->out_pitch * 2 / panels->bytes;
+    lines_transform(panels->plan, in, out);
     if (panels->pass->precision == F32)
-        for (int64_t k = 0; k < count; ++k) ((float *)panel)[k] *= (float)factor;
+        for (int64_t k = 0; k < count; ++k) ((float *)out)[k] *= (float)factor;
     else
-        for (int64_t k = 0; k < count; ++k) ((double *)panel)[k] *= factor;
+        for (int64_t k = 0; k < count; ++k) ((double *)out)[k] *= factor;
+}
+
+/* Lines that lie end to end need no copy where they are a whole panel, and aligned like one. A real inverse
+ * spoils its input. */
+static void transform_along(const Panels *panels, Slice lines, char *in, char *out) {
+    const FftPass *pass = panels->pass;
+    char *from = (char *)pass->in + lines.first * panels->pitch,
+         *to = (char *)pass->out + lines.first * panels->out_pitch;
+    bool whole = lines.count == panels->lines,
+         reads = whole && lines_are_aligned(from) && pass->kind != FFT_REAL_INVERSE,
+         writes = whole && lines_are_aligned(to) && !(reads && from == to);
+    transform_panel(panels, reads ? from : memcpy(in, from, lines.count * panels->pitch), writes ? to : out);
+    if (!writes) memcpy(to, out, lines.count * panels->out_pitch);
 }
 
 /* FFTW puts several short lines in one vector, which a full panel does for all of them alike. */
+static Panels panels_for(const FftPass *pass) {
+    int64_t bytes = 2 * (int64_t)real_bytes(pass->precision), whole = pass->length * bytes,
+            half = (pass->length / 2 + 1) * bytes;
+    if (pass->strided) whole = (divide_up(pass->length, PADDING) + 1) * PADDING * bytes;
+    Panels panels = {.pass = pass, .lines = PANEL_LINES, .bytes = bytes};
+    panels.pitch = pass->kind == FFT_REAL_FORWARD ? whole / 2 : pass->kind == FFT_REAL_INVERSE ? half : whole;
+    panels.out_pitch = pass->kind == FFT_REAL_FORWARD   ? half
+                       : pass->kind == FFT_REAL_INVERSE ? whole / 2
+                                                        : whole;
+    while (panels.lines > 1 && panels.lines * whole > PANEL_BYTES) panels.lines /= 2;
+    while (panels.lines * whole < LEAST_PANEL_BYTES) panels.lines *= 2;
+    return panels;
+}
+
 void AT_LEVEL(fft_pass)(Stream *stream, const FftPass *pass) {
-    int64_t bytes = 2 * (int64_t)real_bytes(pass->precision), total = pass->outer * pass->inner,
-            pitch = (divide_up(pass->length, PADDING) + 1) * PADDING;
-    Panels panels = {.pass = pass, .lines = PANEL_LINES, .pitch = pitch * bytes, .bytes = bytes};
-    while (panels.lines > 1 && panels.lines * panels.pitch > PANEL_BYTES) panels.lines /= 2;
-    int64_t count = divide_up(total, panels.lines), size = panels.lines * panels.pitch;
+    Panels panels = panels_for(pass);
+    int64_t total = pass->outer * pass->inner, count = divide_up(total, panels.lines),
+            size = divide_up(panels.lines * larger(panels.pitch, panels.out_pitch), 64) * 64;
     int threads = threads_for(stream, count, divide_up(THREAD_GRAIN, panels.lines * pass->length));
     char *scratch = total ? stream_scratch(stream, 2 * size * threads) : NULL;
     if (!scratch) return;
@@ -97,8 +120,8 @@ void AT_LEVEL(fft_pass)(Stream *stream, const FftPass *pass) {
                       .kind = pass->kind,
                       .length = pass->length,
                       .count = panels.lines,
-                      .in_step = pitch * (pass->kind == FFT_REAL_FORWARD ? 2 : 1),
-                      .out_step = pitch * (pass->kind == FFT_REAL_INVERSE ? 2 : 1),
+                      .in_step = panels.pitch * (pass->kind == FFT_REAL_FORWARD ? 2 : 1) / panels.bytes,
+                      .out_step = panels.out_pitch * (pass->kind == FFT_REAL_INVERSE ? 2 : 1) / panels.bytes,
                       .threads = 1};
     panels.plan = lines_plan(stream, lines, scratch, scratch + size);
 #pragma omp parallel for num_threads(threads)
@@ -106,9 +129,12 @@ void AT_LEVEL(fft_pass)(Stream *stream, const FftPass *pass) {
         char *in = memset(scratch + 2 * size * t, 0, 2 * size), *out = in + size;
         for (int64_t k = count * t / threads; k < count * (t + 1) / threads; ++k) {
             Slice own = {k * panels.lines, smaller(panels.lines, total - k * panels.lines)};
+            if (!pass->strided) {
+                transform_along(&panels, own, in, out);
+                continue;
+            }
             move_lines(&panels, own, in, false);
-            lines_transform(panels.plan, in, out);
-            if (pass->factor != 1) scale_panel(&panels, out);
+            transform_panel(&panels, in, out);
             move_lines(&panels, own, out, true);
         }
     }

@@ -241,8 +241,8 @@ template <class Real, bool POTENTIAL, PairLaw LAW> struct Walk {
         __syncwarp();
     }
 
-    template <bool NEWTONIAN> __device__ void feel_listed_bodies(int count) {
-        for (int k = 0; k < count; k += 4)
+    template <bool NEWTONIAN> __device__ void feel_listed_bodies(int from, int to) {
+        for (int k = from; k < to; k += 4)
 #pragma unroll
             for (int j = k; j < k + 4; ++j) {
                 Point<Real> source = lists.sources[j];
@@ -273,13 +273,18 @@ template <class Real, bool POTENTIAL, PairLaw LAW> struct Walk {
             Point<Real> source = {};
             if (done + lane < total && !is_member(other)) source = point_at(other);
             if (source.mass == 0) source.x[0] = 0x1p60F;
-            lists.sources[lane] = source;
-            if (BY_TYPE) lists.sizes[0][lane] = size_of(source.mass);
+            Real felt = BY_TYPE ? size_of(source.mass) : 0;
+            bool within = SPLINE && source.mass != 0 && squared_gap(source.x) < fmax(most2, felt);
+            unsigned soft = SPLINE ? __ballot_sync(ALL_LANES, within) : 0;
+            int slot = within   ? place_among(soft)
+                       : SPLINE ? __popc(soft) + place_among(~soft)
+                                : lane,
+                listed = min(WARP, total - done), softened = SPLINE ? (__popc(soft) + 3) / 4 * 4 : listed;
+            lists.sources[slot] = source;
+            if (BY_TYPE) lists.sizes[0][slot] = felt;
             __syncwarp();
-            if (SPLINE && __all_sync(ALL_LANES, squared_gap(source.x) >= fmax(most2, size_of(source.mass))))
-                feel_listed_bodies<true>(min(WARP, total - done));
-            else
-                feel_listed_bodies<false>(min(WARP, total - done));
+            feel_listed_bodies<false>(0, softened);
+            if (SPLINE) feel_listed_bodies<true>(softened, listed);
             __syncwarp();
         }
     }

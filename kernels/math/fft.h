@@ -70,19 +70,28 @@ FORMULA void strand_next(const GridBox *box, Strand *strand) {
 typedef struct {
     int64_t number[3];
     bool nyquist[3];
-    double squared;
+    double squared, across; /* the second leaves out the first axis */
 } Wave;
 
+FORMULA double wave_take(Wave *wave, const Grid *grid, int axis, int64_t index, int64_t length) {
+    wave->number[axis] = 2 * index > length ? index - length : index;
+    wave->nyquist[axis] = 2 * index == length;
+    double size = grid->wave[axis] * (double)wave->number[axis];
+    return size * size;
+}
+
+/* Moves it along the first axis. */
+FORMULA void wave_move(Wave *wave, const Grid *grid, const int64_t at[3]) {
+    wave->squared = grid->folded
+                        ? wave_take(wave, grid, 2, at[0] + grid->length[0] * at[2], grid_points(grid))
+                        : wave->across + wave_take(wave, grid, 0, at[0], grid->length[0]);
+}
+
 FORMULA Wave wave_at(const Grid *grid, const int64_t at[3]) {
-    Wave wave = {{0, 0, 0}, {false, false, false}, 0};
-    for (int axis = 2; axis >= 0; --axis) {
-        int64_t index = at[axis], length = grid->length[axis];
-        if (grid->folded) index = axis == 2 ? at[0] + grid->length[0] * index : 0, length = grid_points(grid);
-        wave.number[axis] = 2 * index > length ? index - length : index;
-        wave.nyquist[axis] = 2 * index == length;
-        double size = grid->wave[axis] * (double)wave.number[axis];
-        wave.squared += size * size;
-    }
+    Wave wave = {{0, 0, 0}, {false, false, false}, 0, 0};
+    wave.across =
+        wave_take(&wave, grid, 2, at[2], grid->length[2]) + wave_take(&wave, grid, 1, at[1], grid->length[1]);
+    wave_move(&wave, grid, at);
     return wave;
 }
 
@@ -160,8 +169,11 @@ FORMULA void fft_twiddle_strand(const FftTwiddle *work, int64_t number) {
 
 FORMULA void fft_divide_strand(const FftDivide *work, int64_t number) {
     const GridBox *box = &work->modes;
-    for (Strand strand = strand_begin(box, number); strand.left; strand_next(box, &strand)) {
-        double wave2 = wave_at(&box->grid, strand.at).squared;
-        multiply_mode(box, strand.place, wave2 > 0 ? work->factor / wave2 : 0, 0);
+    Strand strand = strand_begin(box, number);
+    for (Wave wave = wave_at(&box->grid, strand.at); strand.left; strand_next(box, &strand)) {
+        wave_move(&wave, &box->grid, strand.at);
+        ComplexValue value = mode_at(box, strand.place);
+        double factor = wave.squared > 0 ? work->factor / wave.squared : 0;
+        set_mode(box, strand.place, factor * value.re, factor * value.im);
     }
 }

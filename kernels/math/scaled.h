@@ -15,7 +15,7 @@ typedef struct {
 
 /* Sizes rise with their bits, up to infinity and NaN. */
 FORMULA int64_t peak_of(double term) {
-    return (int64_t)bits_of(fabs(term));
+    return (int64_t)bits_of(term) & INT64_MAX;
 }
 FORMULA bool peak_is_finite(int64_t peak) {
     return peak >> 52 < 0x7ff;

@@ -103,8 +103,9 @@ SHARED_FORMULA void fft_bin_strand(const FftBin *work, int64_t number, bool alon
     const GridBox *box = &work->modes;
     const ShellRun none = {0, 0, 0, {0, 0, 0, 0}};
     ShellRun run = none;
-    for (Strand strand = strand_begin(box, number); strand.left; strand_next(box, &strand)) {
-        Wave wave = wave_at(&box->grid, strand.at);
+    Strand strand = strand_begin(box, number);
+    for (Wave wave = wave_at(&box->grid, strand.at); strand.left; strand_next(box, &strand)) {
+        wave_move(&wave, &box->grid, strand.at);
         int64_t shell = (int64_t)shell_of(wave.squared) - work->shells.first;
         if (shell < 0 || shell >= work->shells.count) continue;
         if (shell != run.shell || strand.item != run.item) {
@@ -166,7 +167,8 @@ FORMULA ComplexValue draw_mode(const FftDraw *work, const Wave *wave, int64_t it
         key[c] = (uint64_t)(side < 0 && !wave->nyquist[c] ? -wave->number[c] : wave->number[c]);
     Philox counter = {{(uint32_t)key[0], (uint32_t)key[1], (uint32_t)key[2],
                        (uint32_t)((key[2] >> 32) + (key[1] >> 32 << 11) + (key[0] >> 32 << 22))}};
-    Philox bits = philox(counter, work->seed + (uint64_t)item);
+    Philox bits =
+        philox(counter, work->seed + (uint64_t)(work->first_item + item) * UINT64_C(0x9E3779B97F4A7C15));
     ComplexValue value = turned_by((uint64_t)bits.word[2] << 32 | bits.word[3], single);
     double size = work->fixed_amplitude ? 1
                   : single
@@ -181,8 +183,9 @@ FORMULA ComplexValue draw_mode(const FftDraw *work, const Wave *wave, int64_t it
 FORMULA void fft_draw_strand(const FftDraw *work, int64_t number, bool single) {
     const GridBox *box = &work->modes;
     int knot = -1;
-    for (Strand strand = strand_begin(box, number); strand.left; strand_next(box, &strand)) {
-        Wave wave = wave_at(&box->grid, strand.at);
+    Strand strand = strand_begin(box, number);
+    for (Wave wave = wave_at(&box->grid, strand.at); strand.left; strand_next(box, &strand)) {
+        wave_move(&wave, &box->grid, strand.at);
         knot = knot_before(work, wave.squared, knot);
         double amplitude = wave.squared > 0 ? knot_amplitude(work->knots + knot, wave.squared, single) : 0;
         ComplexValue value = draw_mode(work, &wave, strand.item, single);

@@ -27,6 +27,9 @@ ENVIRONMENT = {
     "OMPI_MCA_btl": "self,vader",
     "OMPI_MCA_mpi_yield_when_idle": "1",
     "OMPI_MCA_odls_base_sigkill_timeout": "0",
+    # A search for PCI devices would take half of a short job's time.
+    "HWLOC_COMPONENTS": "-linuxio",
+    "HWLOC_PLUGINS_PATH": "/dev/null",
     "OMP_NUM_THREADS": "1",
     "NCCL_SOCKET_IFNAME": "lo",
     "NCCL_IB_DISABLE": "1",

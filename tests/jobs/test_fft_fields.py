@@ -37,21 +37,51 @@ def test_taylor_and_greens_vortex(launcher, tmp_path, kind, ranks):
         assert_drawn(outcome.folder, "spectrum.png")
 
 
-@pytest.mark.sanitize
-@pytest.mark.parametrize("names", ["u,v,w", "w,v,u"])
-def test_the_names_of_dimensions_tell_where_components_point(cpu, tmp_path, names):
-    with h5py.File(tmp_path / "run.nc", "w") as file:
+def write_with_dimensions(path, dimensions, falling=""):
+    """Two times of the vortex, as [time, z, y, x]."""
+    with h5py.File(path, "w") as file:
         for name, values in zip("uvw", taylor_green(), strict=True):
-            file[name] = [np.ones_like(values), values.T]
-        for axis, scale in enumerate(["time", "z", "y", "x"]):
-            file[scale] = np.arange(file["u"].shape[axis])
+            file[name] = [
+                np.ones_like(values),
+                np.flip(values.T, [dimensions.index(falling) - 1] if falling else []),
+            ]
+        for axis, scale in enumerate(dimensions):
+            file[scale] = np.arange(file["u"].shape[axis]) * (-1 if scale == falling else 1)
             file[scale].make_scale()
             for name in "uvw":
                 file[name].dims[axis].attach_scale(file[scale])
+
+
+@pytest.mark.sanitize
+@pytest.mark.parametrize(
+    ("names", "dimensions", "falling"),
+    [
+        ("w,v,u", ["time", "z", "y", "x"], ""),
+        ("u,v,w", ["t", "level", "latitude", "longitude"], "latitude"),
+        ("u,v,w", ["Time", "bottom_top", "south_north", "west_east"], ""),
+    ],
+)
+def test_dimensions_tell_where_components_point(cpu, tmp_path, names, dimensions, falling):
+    write_with_dimensions(tmp_path / "run.nc", dimensions, falling)
     assert (
         cpu("--save-input", "saved.h5", **ENERGY, field=f"run.nc:{names}", select=1, box=2 * np.pi).code == 0
     )
     assert_is_taylor_greens(cpu("saved.h5").result)
+
+
+def test_dimensions_that_leave_doubt_are_refused(cpu, tmp_path):
+    write_with_dimensions(tmp_path / "run.nc", ["time", "a", "b", "c"])
+    job = ENERGY | {"field": "run.nc:u,v,w", "box": 2 * np.pi}
+    cpu(**job, select=":,0").assert_error("axis 1 is time")
+    cpu(**job, select=1).assert_error("component_axes")
+    result = cpu(**job, select=1, component_axes="-1,-2,-3").result
+    assert_is_taylor_greens(result)
+    assert result["run@select"] == "1"
+    write_with_dimensions(tmp_path / "first.nc", ["t", "z", "y", "x"])
+    write_with_dimensions(tmp_path / "second.nc", ["t", "x", "y", "z"])
+    cpu(**CROSS, field="first.nc:u", second_field="second.nc:u", select=1).assert_error(
+        "axis of x", "one order"
+    )
 
 
 @pytest.mark.parametrize(
@@ -166,11 +196,11 @@ def test_a_random_field_has_its_spectrum_within_sampling_error(device, power):
 @pytest.mark.sanitize
 def test_a_finer_grid_keeps_the_large_scales(device, power):
     coarse = device(**power, shape="8,8,8", box=9, seed=4).result["field"]
-    batch = device(**power, shape="15,16,32,2", axes="0,1,2", box=9, seed=3, precision="f32", ranks=2).result[
+    batch = device(**power, shape="15,16,32,2", axes="0,1,2", box=9, seed=4, precision="f32", ranks=2).result[
         "field"
     ]
     shared = np.ix_(*[np.arange(-3, 4)] * 3)
-    wanted, other, found = (
+    wanted, found, other = (
         np.fft.fftn(field, norm="forward")[shared] for field in (coarse, batch[..., 0], batch[..., 1])
     )
     assert error(found, wanted) < 1e-5

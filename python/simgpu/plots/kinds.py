@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator
 
 from .picture import Picture
 from .sources import Arrays, Source, open_file
@@ -16,6 +17,7 @@ MOST_CURVES = 10
 SHOWN_PATHS = 5
 MOST_TIMES = 4096
 MOST_VALUES = 2**24
+ROUNDING = 1e-28  # of the greatest power, below which a spectrum shows nothing else
 
 
 def series_of_result(result: Source) -> Arrays:
@@ -103,7 +105,7 @@ def draw_field(field: Arrays) -> Figure:
     return figure
 
 
-SPECTRA = ("energy", "solenoidal", "compressive", "power", "coherence")
+SPECTRA = ("energy", "solenoidal", "compressive", "power", "coherence", "quadrature")
 
 
 def spectrum_of_result(result: Source) -> Arrays:
@@ -121,44 +123,60 @@ def spectrum_of_table(columns: Arrays) -> Arrays:
     return spectrum
 
 
-def draw_batch(axes: Axes, k: Any, batch: Any, name: str = "", style: str = "-") -> None:
-    """A curve for each item, or their mean and range if they are many."""
-    marker = "." if len(k) < 60 else ""
+def draw_batch(axes: Axes, k: Any, batch: Any, name: str, style: str) -> None:
+    """A curve for each item, or their mean and range if they are many. Each item keeps its colour."""
+    look = {"linestyle": style, "marker": "." if len(k) < 60 else ""}
     if len(batch) > MOST_CURVES:
-        axes.plot(
-            k,
-            batch.mean(axis=0),
-            linestyle=style,
-            marker=marker,
-            label=f"mean {name} of {len(batch)}".replace("  ", " "),
-        )
+        axes.plot(k, batch.mean(axis=0), **look, label=f"{name} mean of {len(batch)}".strip())
         axes.fill_between(k, batch.min(axis=0), batch.max(axis=0), alpha=0.25, label="" if name else "range")
-        return
-    for item, values in enumerate(batch):
-        label = name if len(batch) == 1 else f"{name} item {item}".strip()
-        axes.plot(k, values, linestyle=style, marker=marker, label=label)
+    elif len(batch) == 1:
+        axes.plot(k, batch[0], **look, label=name)
+    else:
+        for item, values in enumerate(batch):
+            label = f"item {item}" if style == "-" else "" if item else name
+            axes.plot(k, values, **look, color=f"C{item}", label=label)
+
+
+def curves_of(spectrum: Arrays) -> Arrays:
+    """None is negative, since the scale is logarithmic."""
+    if "energy" in spectrum:
+        return {name: spectrum[name] for name in SPECTRA[:3]}
+    power = spectrum["power"]
+    if "coherence" not in spectrum:
+        return {"": power}
+    other = (
+        {"|quadrature|": spectrum["quadrature"]}
+        if "quadrature" in spectrum
+        else {"|imaginary part|": power.imag}
+    )
+    signed = {"real part": np.maximum(power.real, 0), "minus the real part": np.maximum(-power.real, 0)}
+    return signed | {name: abs(values) for name, values in other.items()}
 
 
 def draw_spectrum(spectrum: Arrays) -> Figure:
     name, crossed = "energy" if "energy" in spectrum else "power", "coherence" in spectrum
-    sizes = abs(spectrum[name])
-    shown = (sizes > 0).any(axis=0) & (spectrum["k"] > 0)
+    curves = curves_of(spectrum)
+    highest = np.max(list(curves.values()), axis=(0, 1))
+    shown = (highest > 0) & (spectrum["k"] > 0)
     if not shown.any():
         raise ValueError(f"every shell's {name} is 0")
-    k = spectrum["k"][shown]
+    k, top = spectrum["k"][shown], highest[shown].max()
     figure = Picture(figsize=(6 + 6 * crossed, 4.5), layout="constrained")
-    axes = figure.add_subplot(
-        1, 1 + crossed, 1, xlabel="k", ylabel="|power|" if crossed else name, xscale="log"
-    )
+    axes = figure.add_subplot(1, 1 + crossed, 1, xlabel="k", ylabel=name, xscale="log")
     axes.set_yscale("log", nonpositive="mask")
-    draw_batch(axes, k, sizes[:, shown], "total" if name == "energy" else "")
-    for part, style in (("solenoidal", "--"), ("compressive", ":")) if name == "energy" else ():
-        draw_batch(axes, k, spectrum[part][:, shown], part, style)
-    if len(sizes) > 1 or name == "energy":
-        axes.legend()
+    for (label, values), style in zip(curves.items(), ("-", "--", ":"), strict=False):
+        draw_batch(axes, k, values[:, shown], label, style)
+    if axes.get_ylim()[0] < ROUNDING * top:
+        axes.set_ylim(ROUNDING * top, 10 * top)
+    if len(curves) > 1 or len(spectrum[name]) > 1:
+        axes.legend(fontsize="small")
     if crossed:
         axes = figure.add_subplot(1, 2, 2, xlabel="k", ylabel="coherence", xscale="log", ylim=(-0.02, 1.02))
-        draw_batch(axes, k, spectrum["coherence"][:, shown])
+        draw_batch(axes, k, spectrum["coherence"][:, shown], "", "-")
+    for axes in figure.axes if k[-1] > 4 * k[0] else ():
+        axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if k[-1] < 100 * k[0] else (1,)))
+        axes.xaxis.set_major_formatter("{x:g}")
+        axes.tick_params("x", which="minor", labelbottom=False)
     return figure
 
 

@@ -219,7 +219,7 @@ static Status draw_field(const Work *work) {
     const Part *part = work->part;
     FftDraw draw = work->problem->draw;
     draw.knots = work->workspace->knots;
-    draw.seed += (uint64_t)(part->outer.first * work->problem->inner + part->inner.first);
+    draw.first_item = part->outer.first * work->problem->inner + part->inner.first;
     for (int k = 0; k < pencils_box_count(&part->pencils, work->modes); ++k) {
         draw.modes = grids_box(&work->grids, work->modes, k);
         LAUNCH(work->team->device, fft_draw, &draw);

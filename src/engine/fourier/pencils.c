@@ -12,7 +12,7 @@ static int boxes_of(const Pencils *pencils) {
 }
 
 static int64_t rounds_for(const Pencils *pencils, double bytes, int least, int64_t planes) {
-    double chunks = bytes / pencils->chunk_bytes, most = bytes / fmin(pencils->chunk_bytes / 8, 0x1p22);
+    double chunks = bytes / pencils->chunk_bytes, most = bytes / fmin(pencils->chunk_bytes / 32, 0x1p22);
     return larger((int64_t)fmin(fmax(chunks, fmin(least, most)), (double)smaller(planes, 1 << 20)), 1);
 }
 

@@ -10,6 +10,12 @@ enum { ARRAY_RANK_LIMIT = 8 };
 /* MATLAB, Julia and Fortran store axes in reverse, and only MATLAB's own files say so. */
 typedef enum { AXES_IN_ORDER, AXES_REVERSED, AXES_UNKNOWN } AxisOrder;
 
+/* What a file's own names and coordinates tell of an axis. */
+typedef struct {
+    char direction; /* x, y, z or t; ? for another name, and 0 for none */
+    bool falls;
+} Dimension;
+
 /* A checksum of the rows that have been read; see math/digest.h. */
 typedef struct {
     uint64_t sum;
@@ -29,8 +35,8 @@ struct Array {
     bool generated;      /* from the job's parameters alone */
     AxisOrder axis_order;
     bool stacked; /* its first axis counts several datasets */
-    /* x, y or z, where the name of an axis or of a stacked dataset tells its direction; else 0. */
-    char axis_directions[ARRAY_RANK_LIMIT], part_directions[3];
+    Dimension dimensions[ARRAY_RANK_LIMIT];
+    char part_directions[3];   /* x, y or z, where a stacked dataset's name tells; else 0 */
     const char *about;         /* where in a user's file it is, for start-up; or NULL */
     const struct Table *table; /* whose columns it is, or NULL */
     void *source;

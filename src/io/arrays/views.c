@@ -36,6 +36,22 @@ static char direction_of(const char *path) {
     return (char)(last >= 'x' && last <= 'z' ? last : first >= 'u' && first <= 'w' ? first - 'u' + 'x' : 0);
 }
 
+Status arrays_require_alike(const Array *array, const Array *other) {
+    if (array->rank != other->rank ||
+        memcmp(array->shape, other->shape, array->rank * sizeof *array->shape) != 0)
+        return FAIL(BAD_INPUT, "%s has shape %s, but %s has %s; they must be alike", array->origin,
+                    array_shape_label(array).text, other->origin, array_shape_label(other).text);
+    for (int axis = 0; axis < array->rank; ++axis) {
+        Dimension one = array->dimensions[axis], another = other->dimensions[axis];
+        if (isalpha(one.direction) && isalpha(another.direction) &&
+            (one.direction != another.direction || one.falls != another.falls))
+            return FAIL(BAD_INPUT, "%s has an axis of %s%c where %s has one of %s%c; store them in one order",
+                        array->origin, one.falls ? "falling " : "", one.direction, other->origin,
+                        another.falls ? "falling " : "", another.direction);
+    }
+    return OK;
+}
+
 Status array_stack(Pool *pool, const Array *parts, const char *const *names, int count, Array *stack) {
     if (parts->rank == ARRAY_RANK_LIMIT || (double)parts->rows * count > 0x1p48)
         return FAIL(BAD_INPUT, "%s is too large to stack; the limits are %d axes and 2^48 values",
@@ -50,14 +66,10 @@ Status array_stack(Pool *pool, const Array *parts, const char *const *names, int
                      .read = read_stack,
                      .read_single = read_stack_single};
     memcpy(stack->shape + 1, parts->shape, parts->rank * sizeof *parts->shape);
-    memcpy(stack->axis_directions + 1, parts->axis_directions, parts->rank);
+    memcpy(stack->dimensions + 1, parts->dimensions, parts->rank * sizeof *parts->dimensions);
     for (int k = 0; k < count; ++k) {
         const Array *part = &parts[k];
-        if (part->rank != parts->rank ||
-            memcmp(part->shape, parts->shape, parts->rank * sizeof *parts->shape) != 0)
-            return FAIL(
-                BAD_INPUT, "%s has shape %s, but %s has %s; only datasets of one shape can be stacked",
-                part->origin, array_shape_label(part).text, parts->origin, array_shape_label(parts).text);
+        TRY(arrays_require_alike(part, parts));
         if (part->holds_complex != parts->holds_complex)
             return FAIL(BAD_INPUT, "only one of %s and %s is complex; they cannot be stacked", parts->origin,
                         part->origin);
@@ -188,7 +200,7 @@ Status array_select(Pool *pool, const char *index, Array *array) {
         step /= whole->shape[axis];
         view->first += choice.first * step;
         if (choice.keeps_axis) {
-            array->axis_directions[array->rank] = whole->axis_directions[axis];
+            array->dimensions[array->rank] = whole->dimensions[axis];
             array->shape[array->rank++] = choice.count;
         }
         if (choice.count == 1) continue;

@@ -3,6 +3,9 @@
 #pragma once
 #include "io/arrays/array.h"
 
+/* Refuses other shapes, and axes that are known to lie otherwise. */
+LOCAL Status arrays_require_alike(const Array *array, const Array *other);
+
 /* Gives arrays of one shape a new first axis. `names` may tell their directions. */
 LOCAL Status array_stack(Pool *pool, const Array *parts, const char *const *names, int count, Array *stack);
 

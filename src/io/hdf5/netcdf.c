@@ -72,16 +72,35 @@ static Status read_bounds(const Variable *variable, const char *name, int count,
     return read_numbers(variable, name, count, count, values, found);
 }
 
-/* As in x, yh, z_t, nx, longitude or depth. */
+/* As in x, yh, z_t or nx; or as the usual models of the atmosphere and the ocean name them. */
 static char direction_of(const char *name) {
-    static const char *const beginnings[] = {"xlon", "ylat", "zlev", "zplev", "zdep", "zheight", "zalt"};
-    for (size_t k = 0; k < sizeof beginnings / sizeof *beginnings; ++k)
-        if (strncasecmp(name, beginnings[k] + 1, strlen(beginnings[k] + 1)) == 0) return *beginnings[k];
+    static const struct {
+        char direction;
+        const char *beginnings[8];
+    } known[] = {{'x', {"lon", "west_east", "xi_", "easting"}},
+                 {'y', {"lat", "south_north", "eta_", "northing"}},
+                 {'z', {"lev", "plev", "pressure", "dep", "height", "alt", "bottom_top", "s_"}},
+                 {'t', {"time", "valid_time", "ocean_time"}}};
+    for (size_t k = 0; k < sizeof known / sizeof *known; ++k)
+        for (int word = 0; word < 8 && known[k].beginnings[word]; ++word)
+            if (strncasecmp(name, known[k].beginnings[word], strlen(known[k].beginnings[word])) == 0)
+                return known[k].direction;
     name += tolower((unsigned char)*name) == 'n' && strlen(name) == 2;
     int first = tolower((unsigned char)*name);
-    return (char)(first >= 'x' && first <= 'z' && (strlen(name) <= 2 || !isalpha((unsigned char)name[1]))
+    if (first >= 'i' && first <= 'k' && (!name[1] || name[1] == '_')) return (char)(first - 'i' + 'x');
+    return (char)(first && strchr("xyzt", first) && (strlen(name) <= 2 || !isalpha((unsigned char)name[1]))
                       ? first
-                      : 0);
+                      : '?');
+}
+
+static bool coordinates_fall(hid_t scale) {
+    SCOPED_HID space = H5Dget_space(scale);
+    SCOPED_HID memory = H5Screate_simple(1, (hsize_t[]){2}, NULL);
+    double values[2] = {0};
+    return H5Sget_simple_extent_ndims(space) == 1 && H5Sget_simple_extent_npoints(space) > 1 &&
+           H5Sselect_elements(space, H5S_SELECT_SET, 2, (hsize_t[]){0, 1}) >= 0 &&
+           H5Dread(scale, H5T_NATIVE_DOUBLE, memory, space, H5P_DEFAULT, values) >= 0 &&
+           values[1] < values[0];
 }
 
 /* Each axis lists references to its dimension scales. */
@@ -93,8 +112,12 @@ static void find_directions(hid_t dataset, Array *array) {
     if (hdf5_stored_count(attribute) != array->rank || H5Aread(attribute, type, scales) < 0) return;
     for (int axis = 0; axis < array->rank; ++axis) {
         char path[256] = "";
-        if (scales[axis].len) H5Rget_name(dataset, H5R_OBJECT, scales[axis].p, path, sizeof path);
-        if (strrchr(path, '/')) array->axis_directions[axis] = direction_of(strrchr(path, '/') + 1);
+        SCOPED_HID scale = scales[axis].len
+                               ? H5Rdereference2(dataset, H5P_DEFAULT, H5R_OBJECT, scales[axis].p)
+                               : H5I_INVALID_HID;
+        if (scale >= 0 && H5Iget_name(scale, path, sizeof path) > 0 && strrchr(path, '/'))
+            array->dimensions[axis] =
+                (Dimension){direction_of(strrchr(path, '/') + 1), coordinates_fall(scale)};
         H5free_memory(scales[axis].p);
     }
 }

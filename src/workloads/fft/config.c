@@ -8,13 +8,17 @@ const Parameter fft_parameters[] = {
     {PARAMETER(FftConfig, operation), .fallback = "forward", .choices = FFT_OPERATIONS,
      .help = "What to compute."},
     {PARAMETER(FftConfig, select), .transient = true,
-     .help = "The part of each dataset to take, as NumPy's index: 5 is one time, and 5,:,0:64 a part of it."},
+     .help = "The part of each dataset to take, by an index or a range on each axis: 5 is one time, and "
+             "5,:,0:64 a part of it."},
     {PARAMETER(FftConfig, axes), .integer = true,
      .help = "One to three rising axes to transform, from 0; the others are a batch. Default: all but that "
              "of stacked datasets or components."},
     {PARAMETER(FftConfig, component_axes), .integer = true, .needs = "operation=energy_spectrum",
      .help = "The axis that each component points along. Default: by the names of the dimensions, or else in "
              "the order of axes."},
+    {PARAMETER(FftConfig, falling_axes), .integer = true, .needs = "operation=energy_spectrum",
+     .help = "Axes whose index runs against their component, as from north to south. Default: those whose "
+             "coordinates fall."},
     {PARAMETER(FftConfig, norm), .fallback = "backward", .choices = "backward|ortho|forward",
      .needs = "operation=forward|inverse|real_forward|real_inverse",
      .help = "Which direction divides by the number of points."},
@@ -138,10 +142,7 @@ Status config_find_field(const FftConfig *config, Job *job, Array *arrays, Array
     *field = *first;
     if (made_up) TRY(describe_made_up(config, field));
     if (!array_given(second)) return OK;
-    if (second->rank != field->rank ||
-        memcmp(second->shape, field->shape, field->rank * sizeof *field->shape) != 0)
-        return FAIL(BAD_INPUT, "%s has shape %s, but %s has %s; they must be alike", second->origin,
-                    array_shape_label(second).text, field->origin, array_shape_label(field).text);
+    TRY(arrays_require_alike(second, field));
     field->holds_complex |= second->holds_complex;
     field->holds_single &= second->holds_single;
     return OK;

@@ -5,7 +5,7 @@
 
 typedef struct {
     int operation, norm, precision, generate, window;
-    List axes, component_axes, box, shape;
+    List axes, component_axes, falling_axes, box, shape;
     int64_t length, seed;
     bool fixed_amplitude;
     const char *missing, *select;
@@ -36,8 +36,14 @@ enum { NORM_BACKWARD, NORM_ORTHO, NORM_FORWARD };
  * made up. */
 LOCAL Status config_find_field(const FftConfig *config, Job *job, Array *arrays, Array *field);
 
-/* Settles `axes` and, for an energy spectrum, `component_axes`. `*components` is the axis that counts those,
- * or −1. */
+static inline bool axes_include(const List *axes, int axis) {
+    for (int k = 0; k < axes->count; ++k)
+        if (axes->values[k] == axis) return true;
+    return false;
+}
+
+/* Settles `axes` and, for an energy spectrum, `component_axes` and `falling_axes`. `*components` is the axis
+ * that counts those, or −1. */
 LOCAL Status axes_settle(FftConfig *config, Job *job, const Array *field, int *components);
 
 /* Also settles the parameters that have no fixed default, and writes the plan's summary. */

@@ -111,6 +111,10 @@ static Status begin(void *state, Output *output, Rounds *rounds) {
     Fft *self = state;
     const Problem *problem = &self->problem;
     *rounds = (Rounds){self->pipeline.units.rounds, self->pipeline.slots > 1};
+    if (self->config.select) { /* at the root, it would select again from a saved input */
+        TRY(output_group(output, "run"));
+        TRY(output_text(output, "run", "select", self->config.select));
+    }
     if (problem->shells) return spectra_begin(&self->spectra, output);
     int result = problem->operation == POISSON        ? FFT_POTENTIAL
                  : problem->operation == RANDOM_FIELD ? FFT_FIELD

@@ -160,6 +160,8 @@ Status problem_settle(Problem *problem, FftConfig *config, Job *job, Array *arra
         axes.length[k] = field.shape[axes.last = (int)config->axes.values[k]];
     if (operation == REAL_INVERSE) TRY(settle_length(config, &axes));
     if (!operation_is_plain(operation)) TRY(settle_box(problem, &config->box, &axes));
+    for (int k = 0; axes.components >= 0 && k < config->axes.count; ++k)
+        if (axes_include(&config->falling_axes, (int)config->axes.values[k])) axes.wave[k] *= -1;
     fill_grid(problem, &axes);
     if (operation_has_shells(operation)) TRY(count_shells(problem));
     if (operation == RANDOM_FIELD) TRY(power_table_read(problem, job, &arrays[FFT_INPUT_POWER]));
