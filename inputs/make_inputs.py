@@ -110,7 +110,10 @@ def open_cluster() -> None:
 
 
 def burrau() -> None:
-    arrays: dict[str, ArrayLike] = {"position": [[1.0, 3, 0], [-2, -1, 0], [1, -1, 0]], "mass": [3.0, 4, 5]}
+    arrays: dict[str, ArrayLike] = {
+        "position": [[1.0, 3, 0], [-2.0, -1, 0], [1.0, -1, 0]],
+        "mass": [3.0, 4, 5],
+    }
     write(
         "burrau.h5",
         arrays,

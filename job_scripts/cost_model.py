@@ -70,7 +70,7 @@ def circles(agents: float, ranks: int) -> Step:
 
 
 def transform(points: float, ranks: int) -> Step:
-    """One transform of a cube of 8-byte values, in slabs while they have 8 planes, and else in square pencils."""
+    """A cube of 8-byte values, in slabs while they have 8 planes, and else in square pencils."""
     side = points ** (1 / 3)
     stages, peers = (1, ranks) if side >= 8 * ranks else (2, math.isqrt(ranks - 1) + 1)
     turns = min(side / peers, 16 if stages == 1 else 40)

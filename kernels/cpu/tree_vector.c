@@ -14,6 +14,8 @@ typedef struct {
 typedef struct {
     Vector x[3][VECTORS], size2[VECTORS], local[LOCAL_TERMS], spread[SPREAD_TERMS];
     Vector offsets[VECTORS]; /* of the places, from the first */
+    /* The least that is felt, and the span. */
+    Real far_sizes[2][LIST_LIMIT] __attribute__((aligned(VECTOR_BYTES)));
     double total[4][TREE_GROUP];
     const TreeProblem *problem;
     const Real *cells[LIST_LIMIT], *bodies[LIST_LIMIT], *far[LIST_LIMIT];
@@ -21,8 +23,6 @@ typedef struct {
     Real sizes2[SOFTENING_CLASSES], sizes[SOFTENING_CLASSES], most; /* the last two are roots */
     Real mixed2[SOFTENING_CLASSES][SOFTENING_CLASSES];              /* tree_mixed_reach2 */
     Real cell_sizes[3][LIST_LIMIT]; /* mean, base and slope; see tree_mean_size2 */
-    Real far_sizes[2][LIST_LIMIT]
-        __attribute__((aligned(VECTOR_BYTES))); /* the least that is felt, and the span */
     int64_t places[TREE_GROUP], cost;
     PairLaw law;
     int cell_count, body_count, far_count, far_term;

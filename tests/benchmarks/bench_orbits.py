@@ -29,7 +29,7 @@ def ready(name: str) -> Job:
 
 
 def ring(count: int, inner: float, outer: float) -> tuple[Any, Any, Any]:
-    """Radii, positions, and velocities for a circular speed of 1, all a little off the plane and the circle."""
+    """Radii, positions, and velocities for a circular speed of 1, which are a little off the circle."""
     random = np.random.default_rng(1)
     radius, turn = random.uniform(inner, outer, (count, 1)), np.exp(2j * np.pi * random.random(count))
     x, v = (np.column_stack([z.real, z.imag, np.zeros(count)]) for z in (turn, 1j * turn))
@@ -105,7 +105,7 @@ def few_bodies(bench: Bench, name: str) -> Case:
 
 
 def cases(bench: Bench) -> Iterator[Case]:
-    """The peers' rates do not rise with more bodies. REBOUND is spared the comet, which would slow all its steps."""
+    """The peers get fewer bodies. REBOUND is spared the comet, which would slow all its steps."""
     if importlib.util.find_spec("rebound"):
         yield from (few_bodies(bench, name) for name in ("burrau", "outer_planets"))
         if bench.has_gpu:

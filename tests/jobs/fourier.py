@@ -3,8 +3,8 @@
 import math
 
 import numpy as np
-from scipy.signal import get_window
 from harness import write
+from scipy.signal import get_window
 
 TRANSFORMS = ["forward", "inverse", "real_forward", "real_inverse"]
 OPERATIONS = [*TRANSFORMS, "spectrum", "poisson"]
@@ -85,7 +85,7 @@ def spectrum(field, axes, box, window="none"):
 
 
 def energies(components, box, window="none"):
-    """The solenoidal and compressive parts, of [components, batch..., grid...]. Any extra component has no axis."""
+    """The solenoidal and compressive parts of [components, batch..., grid...]."""
     modes, last = fluctuation(components, range(-len(box), 0), window)
     k = wave_vectors(modes.shape[-len(box) :], box)
     along = abs(sum(u * part for u, part in zip(modes, k, strict=False))) ** 2 / np.maximum(

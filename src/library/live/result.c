@@ -135,7 +135,7 @@ Status result_read_from_card(const Result *result, Slice bytes, void *values, bo
         own = own->next;
     *done = own || !bytes.count;
     TRY(comm_reduce(result->world, done, 1, MPI_C_BOOL, MPI_LAND));
-    return *done && bytes.count
+    return *done && own && bytes.count
                ? device_copy_aside(result->card, values, own->memory + (bytes.first - own->bytes.first),
                                    bytes.count)
                : OK;
