@@ -36,7 +36,8 @@ file(GLOB for_each_level CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} 
 file(GLOB for_each_precision CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} cpu/*_vector.c)
 list(REMOVE_ITEM for_each_level ${for_all_levels} ${for_each_precision})
 # Changes no value, but lets loops that round, convert or choose be vectorised.
-set_source_files_properties(cpu/project.c cpu/tree_vector.c PROPERTIES COMPILE_OPTIONS -fno-trapping-math)
+set_source_files_properties(cpu/project.c cpu/tree_vector.c cpu/tree_box_vector.c
+                            PROPERTIES COMPILE_OPTIONS -fno-trapping-math)
 foreach(level IN LISTS levels)
   add_cpu_objects(cpu_${level} ${level} SOURCES ${for_each_level})
   foreach(bits 32 64)

@@ -13,13 +13,6 @@ typedef struct {
     RecordMember member[MODEL_LIST_LIMIT + 5];
 } RecordLayout;
 
-/* Sends records to ranks. With no `outbox`, a kernel only counts them in `cursor` [ranks]. */
-typedef struct {
-    int64_t *cursor;
-    char *outbox;
-    int rank, ranks;
-} Router;
-
 /* Each of these has one item for each of `count` rows of `from`. Rank r owns layers cuts[r] … cuts[r+1] − 1.
  *
  *   agents_weigh    counts the agents in each of `load_bins` bands of layers

@@ -7,10 +7,13 @@
 #include "api/bodies.h"
 #include "api/code.h"
 #include "api/curve.h"
+#include "api/ewald.h"
 #include "api/fft.h"
+#include "api/friends.h"
 #include "api/gravity.h"
 #include "api/hermite.h"
 #include "api/matrix.h"
+#include "api/mesh.h"
 #include "api/order.h"
 #include "api/paths.h"
 #include "api/project.h"
@@ -41,6 +44,9 @@
     ROW_KERNELS(K)                     \
     CURVE_KERNELS(K)                   \
     TREE_KERNELS(K)                    \
+    MESH_KERNELS(K)                    \
+    EWALD_KERNELS(K)                   \
+    FRIEND_KERNELS(K)                  \
     AGENT_KERNELS(K)                   \
     FFT_KERNELS(K)                     \
     PATH_KERNELS(K)                    \

@@ -33,6 +33,9 @@ typedef struct {
     double dt;
     int kicks;
     bool drift;
+    double stretch; /* unless it is 0, the velocities are multiplied by this first */
+    /* In a periodic box, a body that ends farther outside than the slack is put back. */
+    double box, slack;
 
     /* Bodies up to this mass do not show in the total energy. Unless `worst` is NULL, each raises it to the
      * high bits of its own step's error, dt² a² / 24 over the larger of v² and its last |φ|, with its global
@@ -51,6 +54,10 @@ typedef struct {
     Softening softening;
     double eta, dt; /* the second has the sign of time's direction */
     bool ends, begins;
+    /* What multiplies an acceleration in the half kicks that end and that begin a step of each level. */
+    double closing[DEEPEST_LEVEL + 1], opening[DEEPEST_LEVEL + 1];
+    /* Or NULL. This part of the accelerations chooses no step, and is kicked as on level 0. */
+    const double *slow;
     /* It raises the first to the deepest level, which is past the floor after any fault; and the second to 1
      * + the row of a body whose step is too short. It counts the active bodies in the third. */
     int64_t *tallies;
@@ -168,5 +175,6 @@ typedef struct {
 
     int64_t count;
     double *probes, *sums;       /* [count, 3] and [count, PROBE_SUMS] */
+    double box, alpha;           /* or 0; else the forces are the near part of Ewald's sum */
     uint8_t classes[PICK_LIMIT]; /* of the probes */
 } BodiesRounding;

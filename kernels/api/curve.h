@@ -14,6 +14,7 @@ typedef struct {
     double origin[3];
     double squeeze; /* in the frame: farther out, keys tell places apart less and less */
     int shift;      /* a length in the frame is the real one times 2^shift */
+    double box;     /* or 0; in a periodic box the keys are even, and the others are not used */
 } CurveFrame;
 
 /* Keys, and the index of the point that has each among its rank's. */

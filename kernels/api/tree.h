@@ -42,6 +42,11 @@ enum {
     CELL_REALS
 };
 
+/* In a box, the coordinates of f32 bodies and cells are integers, of which the side has 2^so many. Bodies may
+ * lie outside it by so many cut-offs, so that cells can be kept while their bodies cross a face. */
+enum { BOX_BITS = 30 };
+#define BOX_SLACK 0.125
+
 enum { SHARE_BITS = 6, HOLDER_BITS = 16 };
 
 /* It follows a cell's reals. */
@@ -61,6 +66,9 @@ typedef struct {
     Precision precision;
     double G, theta;
     Softening softening;
+    /* In a periodic box the tree gives only the short range of math/short_range.h, whose cut-off is then the
+     * frame's unit. This is the box's side in that unit, or 0 in open space. */
+    double period;
     int mass_shift;
     bool with_potential, adds; /* as in GravityProblem, like the next two */
     uint64_t *fault, evaluation;

@@ -22,6 +22,13 @@ typedef struct {
     const int64_t *listed;
 } RowNumbers;
 
+/* Sends records to ranks. With no `outbox`, a kernel only counts them in `cursor` [ranks]. */
+typedef struct {
+    int64_t *cursor;
+    char *outbox;
+    int rank, ranks;
+} Router;
+
 /* An exact sum is a row of signed 32-bit digits, each in an int64_t, so that up to 2³¹ terms add in any
  * order with no carry. This one spans every finite double. */
 enum { EXACT_DIGITS = 67, EXACT_BOTTOM = -1074 };

@@ -1,10 +1,12 @@
-/* The kernels of api/bodies.h on a CPU. */
+/* The kernels of api/bodies.h and api/ewald.h on a CPU. */
 #include "math/bodies.h"
 #include "cpu/kernels.h"
 #include "math/binaries.h"
 #include "math/exact.h"
 
 EACH_KERNEL(bodies_external, BodiesExternal, LIGHT_GRAIN / 4)
+EACH_KERNEL(ewald_waves, EwaldWaves, 16)
+EACH_KERNEL(ewald_forces, EwaldForces, 1)
 EACH_KERNEL(bodies_partners, BodiesBinaries, 64)
 EACH_KERNEL(bodies_binaries, BodiesBinaries, LIGHT_GRAIN)
 

@@ -2,7 +2,7 @@
 #include "cpu/kernels.h"
 #include "math/spectra.h"
 
-enum { STREAM_GRAIN = 1 << 15, STRAND_GRAIN = 256, TILE = 32, SEGMENT = 4096 };
+enum { STREAM_GRAIN = 1 << 15, TILE = 32, SEGMENT = 4096 };
 
 void AT_LEVEL(fft_scale)(Stream *stream, const FftScale *given) {
     const FftScale work = *given;
@@ -89,16 +89,6 @@ void AT_LEVEL(fft_means)(Stream *stream, const FftMeans *work) {
                     take_segment(work, sum, start, end, F64, 1);
             }
 }
-
-/* Defines a kernel that makes a call for each `number` of a strand of its box. */
-#define STRAND_KERNEL(name, Arguments, box, call)                        \
-    void AT_LEVEL(name)(Stream * stream, const Arguments *given) {       \
-        const Arguments work = *given;                                   \
-        int64_t strands = strand_count(&work.box);                       \
-        int threads = threads_for(stream, strands, STRAND_GRAIN);        \
-        PRAGMA(omp parallel for firstprivate(work) num_threads(threads)) \
-        for (int64_t number = 0; number < strands; ++number) (call);     \
-    }
 
 STRAND_KERNEL(fft_taper, FftTaper, points, fft_taper_strand(&work, number))
 STRAND_KERNEL(fft_twiddle, FftTwiddle, modes, fft_twiddle_strand(&work, number))

@@ -31,6 +31,17 @@ enum { LIGHT_GRAIN = 2048 }; /* for items of some nanoseconds each */
         for (int64_t k = 0; k < work->count; ++k) name##_one(work, k);                \
     }
 
+enum { STRAND_GRAIN = 256 };
+/* Defines a kernel that makes a call for each `number` of a strand of its box; see math/fft.h. */
+#define STRAND_KERNEL(name, Arguments, box, call)                        \
+    void AT_LEVEL(name)(Stream * stream, const Arguments *given) {       \
+        const Arguments work = *given;                                   \
+        int64_t strands = strand_count(&work.box);                       \
+        int threads = threads_for(stream, strands, STRAND_GRAIN);        \
+        PRAGMA(omp parallel for firstprivate(work) num_threads(threads)) \
+        for (int64_t number = 0; number < strands; ++number) (call);     \
+    }
+
 #define KERNEL_PROTOTYPE(name, Arguments) void AT_LEVEL(name)(Stream *, const Arguments *);
 KERNELS(KERNEL_PROTOTYPE)
 #undef KERNEL_PROTOTYPE
@@ -42,6 +53,7 @@ KERNELS(KERNEL_PROTOTYPE)
     void AT_LEVEL(gravity_tracers_##precision)(Stream *, const GravityProblem *);            \
     void AT_LEVEL(hermite_segments_##precision)(Stream *, const HermiteStep *, Slice batch); \
     void AT_LEVEL(tree_walk_##precision)(Stream *, const TreeProblem *);                     \
+    void AT_LEVEL(tree_walk_in_box_##precision)(Stream *, const TreeProblem *);              \
     void AT_LEVEL(paths_draw_##precision)(Stream *, const PathBatch *);
 VECTOR_PROTOTYPES(f32)
 VECTOR_PROTOTYPES(f64)

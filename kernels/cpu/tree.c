@@ -1,4 +1,4 @@
-/* The kernels of api/tree.h on a CPU, but for the walk (tree_vector.c). */
+/* The kernels of api/tree.h on a CPU, but for the walks (tree_vector.c and tree_box_vector.c). */
 #include "cpu/kernels.h"
 #include "math/tree_build.h"
 #include "math/tree_import.h"
@@ -23,5 +23,8 @@ void AT_LEVEL(tree_split)(Stream *stream, const TreeBuild *work) {
 }
 
 void AT_LEVEL(tree_walk)(Stream *stream, const TreeProblem *problem) {
+    if (problem->period > 0)
+        (problem->precision == F32 ? AT_LEVEL(tree_walk_in_box_f32) : AT_LEVEL(tree_walk_in_box_f64))(stream, problem);
+    else
     (problem->precision == F32 ? AT_LEVEL(tree_walk_f32) : AT_LEVEL(tree_walk_f64))(stream, problem);
 }

@@ -1,15 +1,6 @@
 /* The walk of the tree in the pair precision. A group's bodies lie in the lanes of a few vectors. */
-#include "cpu/pair_law.h"
-#include "math/atomic.h"
+#include "cpu/tree_walk.h"
 #include "math/local_expansion.h"
-#include "math/tree.h"
-
-enum { VECTORS = TREE_GROUP / LANES, LIST_LIMIT = 256 };
-
-typedef struct {
-    Real values[CELL_REALS];
-    TreeLink link;
-} Cell;
 
 typedef struct {
     Vector x[3][VECTORS], size2[VECTORS], local[LOCAL_TERMS], spread[SPREAD_TERMS];
@@ -334,25 +325,9 @@ static uint64_t walk_group(const TreeProblem *problem, int64_t group) {
     empty_lists(&walk);
     expand_far_cells(&walk);
     feel_local(&walk);
-    atomic_add(problem->costs + group / BLOCK_GROUPS, walk.cost);
-    uint64_t fault = GRAVITY_NO_FAULT;
-    for (int k = 0; k < size; ++k) {
-        double sums[4] = {walk.total[0][k], walk.total[1][k], walk.total[2][k], walk.total[3][k]};
-        uint64_t code = tree_store(problem, walk.places[k], sums);
-        if (code < fault) fault = code;
-    }
-    return fault;
+    return store_group(problem, group, walk.places, walk.total, walk.cost);
 }
 
 void AT_PRECISION(tree_walk)(Stream *stream, const TreeProblem *problem) {
-    uint64_t fault = *problem->fault;
-    int64_t groups = problem->blocks * BLOCK_GROUPS;
-#pragma omp parallel for schedule(dynamic, 4) reduction(min \
-                                                        : fault) num_threads(threads_for(stream, groups, 4))
-    for (int64_t k = 0; k < groups; ++k) {
-        int64_t block = tree_block_at(problem, k / BLOCK_GROUPS);
-        uint64_t code = block >= 0 ? walk_group(problem, block * BLOCK_GROUPS + k % BLOCK_GROUPS) : fault;
-        if (code < fault) fault = code;
-    }
-    *problem->fault = fault;
+    walk_groups(stream, problem, walk_group);
 }

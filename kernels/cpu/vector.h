@@ -2,6 +2,7 @@
 #pragma once
 #include "cpu/kernels.h"
 #include "math/portable.h"
+#include "math/unrolled.h"
 
 #if REAL_BITS == 32
 typedef float Real;
@@ -34,7 +35,6 @@ typedef Integer Mask __attribute__((vector_size(VECTOR_BYTES)));
 enum { LANES = VECTOR_BYTES / sizeof(Real) };
 
 #define INLINE static inline __attribute__((always_inline))
-#define UNROLLED _Pragma("GCC unroll 16")
 
 INLINE Vector splat(Real value) {
     return value - (Vector){0};

@@ -1,4 +1,4 @@
-// The kernels of api/bodies.h on a GPU.
+// The kernels of api/bodies.h and api/ewald.h on a GPU.
 #include "cuda/exact.cuh"
 #include "cuda/pair_law.cuh"
 #include "cuda/stream.cuh"
@@ -6,6 +6,8 @@
 #include "math/bodies.h"
 
 EACH_KERNEL(bodies_external, BodiesExternal)
+EACH_KERNEL(ewald_waves, EwaldWaves)
+EACH_KERNEL(ewald_forces, EwaldForces)
 EACH_KERNEL(bodies_partners, BodiesBinaries)
 EACH_KERNEL(bodies_binaries, BodiesBinaries)
 

@@ -124,16 +124,6 @@ void fft_means(Stream *stream, const FftMeans *work) {
                 work->items * segments * WARP, *work, segments);
 }
 
-// Defines a kernel that makes a call for each `number` of a strand of its box.
-#define STRAND_KERNEL(name, Arguments, box, call)                                                    \
-    static __global__ void name##_each(const __grid_constant__ Arguments work, int64_t strands) {    \
-        int64_t number = thread_index();                                                             \
-        if (number < strands) call;                                                                  \
-    }                                                                                                \
-    void name(Stream *stream, const Arguments *work) {                                               \
-        launch_each(stream, name##_each, strand_count(&work->box), *work, strand_count(&work->box)); \
-    }
-
 STRAND_KERNEL(fft_taper, FftTaper, points, fft_taper_strand(&work, number))
 STRAND_KERNEL(fft_twiddle, FftTwiddle, modes, fft_twiddle_strand(&work, number))
 STRAND_KERNEL(fft_divide, FftDivide, modes, fft_divide_strand(&work, number))

@@ -32,6 +32,5 @@ template <class Real> static __device__ inline bool lanes_any_below(Real a, Real
     return PAIRS_ARE_NEAR || a < b;
 }
 
-#define UNROLLED _Pragma("unroll")
 #define PAIR_FORMULA template <class Lanes> static __device__ inline
 #include "math/pair_law.h"

@@ -81,3 +81,13 @@ __device__ inline int64_t thread_count() {
     void name(Stream *stream, const Arguments *work) {                           \
         launch_each(stream, name##_each, work->count, *work);                    \
     }
+
+// Defines a kernel that makes a call for each `number` of a strand of its box; see math/fft.h.
+#define STRAND_KERNEL(name, Arguments, box, call)                                                    \
+    static __global__ void name##_each(const __grid_constant__ Arguments work, int64_t strands) {    \
+        int64_t number = thread_index();                                                             \
+        if (number < strands) call;                                                                  \
+    }                                                                                                \
+    void name(Stream *stream, const Arguments *work) {                                               \
+        launch_each(stream, name##_each, strand_count(&work->box), *work, strand_count(&work->box)); \
+    }

@@ -1,4 +1,4 @@
-// The kernels of api/tree.h that work item by item. The walk is in tree_walk.cu.
+// The kernels of api/tree.h that work item by item. The walks are in tree_walk.cu and tree_box_walk.cu.
 #include "cuda/stream.cuh"
 #include "math/tree_build.h"
 #include "math/tree_import.h"

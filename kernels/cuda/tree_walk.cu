@@ -1,31 +1,12 @@
 // A warp walks the tree for one group. Its lanes take turns at two parts: each tests one cell, and adds a far
 // one to its own share of the local expansion; and then each is one body of the group, and feels the near
 // cells and leaves that all those tests found.
-#define PAIRS_ARE_NEAR true
-#include "cuda/pair_law.cuh"
-#include "cuda/stream.cuh"
+#include "cuda/tree_walk.cuh"
 #include "cuda/two.cuh"
 #include "math/local_expansion.h"
-#include "math/tree.h"
 
-static_assert(TREE_GROUP == WARP);
 // Four such blocks on a multiprocessor leave each thread the registers for its expansion in f32.
 constexpr int WALK_WARPS = 4, WALK_BLOCKS = 4;
-// A turn takes the children of up to four cells off the stack, and may put all of them back on.
-constexpr int FAMILIES = WARP / 8, STACK = (WARP - FAMILIES) * TREE_DEPTH + WARP;
-
-template <class Real> struct alignas(16) Point { Real x[3], mass; };
-template <class Real> struct alignas(16) Moments { Real values[CELL_REALS]; };
-template <class Real> struct Cell {
-    Moments<Real> moments;
-    TreeLink link;
-};
-
-template <class Real> __device__ inline Real warp_most(Real value) {
-    for (int reach = WARP / 2; reach; reach /= 2)
-        value = fmax(value, __shfl_xor_sync(ALL_LANES, value, reach));
-    return value;
-}
 
 __device__ inline int rough_log(float value) {
     return rough_log_f32(value);
@@ -59,16 +40,11 @@ template <class Real> struct WarpLists {
     int16_t strongest[STACK];
 };
 
-template <class Real, bool POTENTIAL, PairLaw LAW> struct Walk {
+template <class Real, bool POTENTIAL, PairLaw LAW> struct Walk : Group {
     static constexpr bool SPLINE = LAW == SPLINE_BY_TYPE, BY_TYPE = LAW != ONE_PLUMMER,
                           SPREADS = LAW == PLUMMER_BY_TYPE;
-    const TreeProblem &problem;
     WarpLists<Real> &lists;
-    int size, place; // the second is this lane's, or the last
-    int lane = threadIdx.x % WARP, far_count = 0;
-    int first = __shfl_sync(ALL_LANES, place, 0), span = __shfl_sync(ALL_LANES, place, WARP - 1) - first;
-    int far_term;
-    unsigned cost = 0;
+    int far_count = 0, far_term;
     Real size2 = BY_TYPE ? tree_own_size2(&problem, place) : problem.sizes2[0],
          theta2 = problem.theta * problem.theta;
     Real least2 = BY_TYPE ? -warp_most(-size2) : size2, most2 = BY_TYPE ? warp_most(size2) : size2;
@@ -76,10 +52,6 @@ template <class Real, bool POTENTIAL, PairLaw LAW> struct Walk {
     Real low[3], high[3], diagonal2 = 0, radius, far2, pull[4] = {}, local[LOCAL_TERMS] = {},
                           spread[SPREAD_TERMS] = {};
 
-    __device__ bool is_member(int other) const {
-        return (unsigned)(other - first) <= span &&
-               (!problem.active || problem.active[other / WARP] >> other % WARP & 1);
-    }
     __device__ Real size_of(Real mass) const { return lists.sizes2[tree_class_of(&mass)]; }
     __device__ CellSize<Real> size_of(TreeLink link) const {
         Real low2 = lists.sizes2[link.low], high2 = lists.sizes2[link.high],
@@ -97,7 +69,6 @@ template <class Real, bool POTENTIAL, PairLaw LAW> struct Walk {
     __device__ const Cell<Real> &cell_at(unsigned index) const {
         return static_cast<const Cell<Real> *>(problem.cells)[index];
     }
-    __device__ int place_among(unsigned lanes) const { return __popc(lanes & ((1U << lane) - 1)); }
     __device__ void from_centre(const Real *point, Real d[3]) const {
         for (int c = 0; c < 3; ++c) d[c] = fma(low[c] + high[c], Real(-0.5), point[c]);
     }
@@ -255,21 +226,13 @@ template <class Real, bool POTENTIAL, PairLaw LAW> struct Walk {
             }
     }
 
-    // Each lane has a run of bodies, or none. They are laid end to end, and fetched a warp's worth at a time.
     __device__ void feel_leaves(int start, int count) {
         if (!__any_sync(ALL_LANES, count)) return;
-        int end = count;
-        for (int reach = 1; reach < WARP; reach *= 2) {
-            int below = __shfl_up_sync(ALL_LANES, end, reach);
-            if (lane >= reach) end += below;
-        }
-        int total = __shfl_sync(ALL_LANES, end, WARP - 1);
+        Leaves leaves(start, count);
+        int total = leaves.total;
         cost += BODY_COST * total;
         for (int done = 0; done < total; done += WARP) {
-            int holder = 0;
-            for (int reach = WARP / 2; reach; reach /= 2)
-                holder += __shfl_sync(ALL_LANES, end, holder + reach - 1) <= done + lane ? reach : 0;
-            int other = __shfl_sync(ALL_LANES, start + count - end, holder) + done + lane;
+            int other = leaves.place(done + lane);
             Point<Real> source = {};
             if (done + lane < total && !is_member(other)) source = point_at(other);
             if (source.mass == 0) source.x[0] = 0x1p60F;
@@ -325,12 +288,9 @@ template <class Real, bool POTENTIAL, PairLaw LAW>
 static __global__ __launch_bounds__(WALK_WARPS *WARP, sizeof(Real) == 4 ? WALK_BLOCKS : 1) void walk(
     const __grid_constant__ TreeProblem problem) {
     __shared__ WarpLists<Real> all_lists[WALK_WARPS];
-    int64_t item = thread_index() / WARP, block = tree_block_at(&problem, item / BLOCK_GROUPS),
-            group = block * BLOCK_GROUPS + item % BLOCK_GROUPS;
-    int size = block < 0 ? 0 : tree_group_size(&problem, group);
-    if (!size) return;
-    Walk<Real, POTENTIAL, LAW> walk = {problem, all_lists[threadIdx.x / WARP], size,
-                                       (int)tree_member(&problem, group, min(threadIdx.x % WARP, size - 1))};
+    Group group = group_of_warp(problem);
+    if (!group.size) return;
+    Walk<Real, POTENTIAL, LAW> walk = {group, all_lists[threadIdx.x / WARP]};
     walk.lists.stack[0] = problem.root * 8U;
     walk.lists.strongest[0] = NO_PULL;
     walk.bound_group();
@@ -345,9 +305,7 @@ static __global__ __launch_bounds__(WALK_WARPS *WARP, sizeof(Real) == 4 ? WALK_B
     }
     walk.feel_local();
     for (int c = 0; c < 3 + POTENTIAL; ++c) total[c] += walk.pull[c];
-    uint64_t fault = walk.lane < walk.size ? tree_store(&problem, walk.place, total) : GRAVITY_NO_FAULT;
-    if (fault != GRAVITY_NO_FAULT) atomicMin(reinterpret_cast<unsigned long long *>(problem.fault), fault);
-    if (walk.lane == 0) atomic_add(problem.costs + walk.first / CURVE_BLOCK, walk.cost);
+    walk.store(total);
 }
 
 template <class Real, bool POTENTIAL> static auto walk_for(PairLaw law) {
@@ -357,6 +315,7 @@ template <class Real, bool POTENTIAL> static auto walk_for(PairLaw law) {
 }
 
 void tree_walk(Stream *stream, const TreeProblem *problem) {
+    if (problem->period > 0) return tree_walk_in_box(stream, problem);
     auto choose = problem->precision == F32
                       ? (problem->with_potential ? walk_for<float, true> : walk_for<float, false>)
                       : (problem->with_potential ? walk_for<double, true> : walk_for<double, false>);

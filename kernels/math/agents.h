@@ -4,6 +4,7 @@
 #include "math/atomic.h"
 #include "math/cells.h"
 #include "math/real.h"
+#include "math/router.h"
 
 SHARED_FORMULA void copy_member(void *to, const void *from, int bytes) {
     if (bytes == 8)
@@ -24,12 +25,6 @@ SHARED_FORMULA int agent_cell_along(const AgentSort *sort, int64_t i, int axis) 
 
 SHARED_FORMULA int agent_layer(const AgentSort *sort, int64_t i) {
     return agent_cell_along(sort, i, sort->grid.dimensions - 1);
-}
-
-/* Where to write a record for that rank, or NULL while only counting. */
-SHARED_FORMULA char *router_take(const Router *router, int rank, int64_t bytes) {
-    int64_t place = atomic_add(&router->cursor[rank], 1);
-    return router->outbox ? router->outbox + place * bytes : NULL;
 }
 
 SHARED_FORMULA void agents_weigh_one(const AgentSort *sort, int64_t i) {

@@ -22,6 +22,12 @@ SHARED_FORMULA int32_t atomic_swap_if(int32_t *at, int32_t expected, int32_t val
 SHARED_FORMULA int64_t atomic_read(const int64_t *at) {
     return *(const volatile int64_t *)at;
 }
+SHARED_FORMULA int32_t atomic_read32(const int32_t *at) {
+    return *(const volatile int32_t *)at;
+}
+SHARED_FORMULA void atomic_write32(int32_t *at, int32_t value) {
+    *(volatile int32_t *)at = value;
+}
 SHARED_FORMULA double atomic_add_real(double *at, double term) {
     return atomicAdd(at, term);
 }
@@ -56,6 +62,12 @@ SHARED_FORMULA int32_t atomic_swap_if(int32_t *at, int32_t expected, int32_t val
 SHARED_FORMULA int64_t atomic_read(const int64_t *at) {
     return __atomic_load_n(at, __ATOMIC_RELAXED);
 }
+SHARED_FORMULA int32_t atomic_read32(const int32_t *at) {
+    return __atomic_load_n(at, __ATOMIC_RELAXED);
+}
+SHARED_FORMULA void atomic_write32(int32_t *at, int32_t value) {
+    __atomic_store_n(at, value, __ATOMIC_RELAXED);
+}
 SHARED_FORMULA double atomic_add_real(double *at, double term) {
     double before = 0, after = term;
     for (__atomic_load(at, &before, __ATOMIC_RELAXED);
@@ -68,3 +80,12 @@ SHARED_FORMULA void atomic_fence(void) {
     __sync_synchronize();
 }
 #endif
+
+/* These spare the atomic update where it would change nothing. */
+SHARED_FORMULA void raise_to(int64_t *most, int64_t value) {
+    if (value > atomic_read(most)) atomic_raise(most, value);
+}
+
+SHARED_FORMULA void lower_to(int64_t *least, int64_t value) {
+    if (value < atomic_read(least)) atomic_lower(least, value);
+}

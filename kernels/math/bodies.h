@@ -3,13 +3,10 @@
 #include "api/bodies.h"
 #include "math/atomic.h"
 #include "math/digest.h"
+#include "math/ewald.h"
 #include "math/gravity.h"
 #include "math/levels.h"
 #include "math/scalar_law.h"
-
-SHARED_FORMULA void raise_to(int64_t *most, int64_t value) {
-    if (value > *(volatile int64_t *)most) atomic_raise(most, value);
-}
 
 /* Raises `*best` to name this row, if its score is the highest so far. */
 SHARED_FORMULA void offer_row(int64_t *best, double score, int64_t row) {
@@ -29,10 +26,12 @@ SHARED_FORMULA void body_advance(const BodiesAdvance *step, int64_t i) {
                       row_number(step->bodies.rows, i));
     }
     for (int c = 0; c < 3; ++c) {
-        double speed = v[c];
+        double speed = step->stretch != 0 ? v[c] * step->stretch : v[c];
         for (int kick = 0; kick < step->kicks; ++kick) speed += a[c] * (step->dt / 2);
         v[c] = speed;
-        if (step->drift) x[c] += speed * step->dt;
+        double place = step->drift ? x[c] + speed * step->dt : x[c];
+        bool outside = step->box > 0 && (place < -step->slack || place >= step->box + step->slack);
+        if (step->drift || outside) x[c] = outside ? box_wrap(place, step->box) : place;
     }
 }
 
@@ -40,19 +39,21 @@ SHARED_FORMULA void body_advance(const BodiesAdvance *step, int64_t i) {
 SHARED_FORMULA bool body_kick(const BodiesKick *work, int64_t i) {
     const BodyColumns *bodies = &work->bodies;
     if (!body_is_active(bodies, i)) return false;
-    const double *a = bodies->acceleration + 3 * i;
-    double *v = bodies->velocity + 3 * i, force = norm_of(a), ended = copysign(work->step_size[i], work->dt),
+    double a[3], slow[3];
+    for (int c = 0; c < 3; ++c) a[c] = bodies->acceleration[3 * i + c] - (slow[c] = work->slow ? work->slow[3 * i + c] : 0);
+    double *v = bodies->velocity + 3 * i, force = norm_of(a),
            length = work->softening.lengths[softening_class(&work->softening, bodies->type, i)];
     int level = level_for(work->dt, fmin(sqrt(2 * work->eta * length / force), bodies->due));
     raise_to(work->tallies + KICK_DEEPEST, isnan(force) ? DEEPEST_LEVEL + 1 : level);
     if (level > DEEPEST_LEVEL) raise_to(work->tallies + KICK_STALLED, row_number(bodies->rows, i) + 1);
     if (isnan(force) || level > DEEPEST_LEVEL) return true;
-    double next = work->dt * power_of_two(-level);
+    int ended = work->ends ? level_for(work->dt, work->step_size[i]) : 0;
     for (int c = 0; c < 3; ++c) {
-        if (work->ends) v[c] += a[c] * (ended / 2);
-        if (work->begins) v[c] += a[c] * (next / 2);
+        if (work->ends) v[c] += a[c] * work->closing[ended];
+        if (work->begins) v[c] += a[c] * work->opening[level];
+        if (work->slow && (work->ends || work->begins)) v[c] += slow[c] * (work->ends ? work->closing[0] : work->opening[0]);
     }
-    work->step_size[i] = fabs(next);
+    work->step_size[i] = fabs(work->dt) * power_of_two(-level);
     return true;
 }
 
@@ -193,14 +194,17 @@ SHARED_FORMULA void probe_sums(const BodiesRounding *work, int64_t probe, int64_
         const double *source = work->bodies.position + 3 * j, mass = work->bodies.mass[j];
         double d[3], r2 = 0;
         for (int c = 0; c < 3; ++c) {
-            d[c] = source[c] - place[c];
+            d[c] = box_nearest(source[c] - place[c], work->box);
             r2 += d[c] * d[c];
         }
         if (!(mass > 0 && r2 > 0)) continue;
         int which =
             (int)larger(work->classes[probe], softening_class(&work->softening, work->bodies.type, j));
         double size2 = softening_size2(&work->softening, which, 0), force[4] = {0}, felt[4] = {0};
-        add_body_force(force, d, size2, spline, mass, false);
+        if (work->box > 0)
+            add_ewald_pair(force, d, size2, spline, mass, work->box, work->alpha);
+        else
+            add_body_force(force, d, size2, spline, mass, false);
         for (int c = 0; c < 3; ++c) sums[PROBE_FORCE + c] += force[c];
         if (!work->bits) continue;
         for (int c = 0; c < 3; ++c) d[c] = rounded_offset(work, source, c) - rounded_offset(work, place, c);

@@ -27,8 +27,10 @@ FORMULA int64_t curve_key(const CurveFrame *frame, const double *position) {
     double x[3], far = 0, half = 1 << (CURVE_DEPTH - 1);
     for (int c = 0; c < 3; ++c) far = fmax(far, fabs(x[c] = curve_coordinate(frame, position, c)));
     uint32_t cell[3];
-    for (int c = 0; c < 3; ++c)
-        cell[c] = (uint32_t)fmin(fmax(half + half * x[c] / (frame->squeeze + far), 0.0), 2 * half - 1);
+    for (int c = 0; c < 3; ++c) {
+        double along = frame->box > 0 ? 2 * half * (position[c] / frame->box) : half + half * x[c] / (frame->squeeze + far);
+        cell[c] = (uint32_t)fmin(fmax(along, 0.0), 2 * half - 1);
+    }
     return hilbert_key(cell);
 }
 

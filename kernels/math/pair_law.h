@@ -4,6 +4,7 @@
 #pragma once
 #include "api/hermite.h"
 #include "api/tree.h"
+#include "math/unrolled.h"
 
 PAIR_FORMULA Lanes softened_square(const Lanes d[3], Lanes softening2) {
     return lanes_fma(d[2], d[2], lanes_fma(d[1], d[1], lanes_fma(d[0], d[0], softening2)));
@@ -75,11 +76,10 @@ PAIR_FORMULA void add_body_force(Lanes force[4], const Lanes d[3], Lanes size2, 
     if (with_potential) force[3] += near;
 }
 
-/* The softened kernel's own expansion, to second order. */
-PAIR_FORMULA void add_cell_force(Lanes force[4], const Lanes d[3], Lanes size2, bool spline,
-                                 const Lanes cell[CELL_REALS], bool with_potential) {
-    Lanes y, parts[SPLINE_PARTS], one = LANES_OF(1), third = 1 / LANES_OF(3);
-    bool soft = soften(d, size2, spline, SPLINE_PARTS, &y, parts);
+/* A kernel's own expansion, to second order. Unless it is `soft`, its parts are all 1. */
+PAIR_FORMULA void add_multipole(Lanes force[4], const Lanes d[3], Lanes y, bool soft, const Lanes parts[SPLINE_PARTS],
+                                const Lanes cell[CELL_REALS], bool with_potential) {
+    Lanes one = LANES_OF(1), third = 1 / LANES_OF(3);
     Lanes u[3] = {d[0] * y, d[1] * y, d[2] * y}, turned[3], y2 = y * y, trace = cell[CELL_TRACE];
     turn_by_moments(turned, cell, u);
     Lanes along = dot_product(u, turned), strength = cell[CELL_MASS] * y2, across = y2,
@@ -94,6 +94,13 @@ PAIR_FORMULA void add_cell_force(Lanes force[4], const Lanes d[3], Lanes size2, 
     for (int c = 0; c < 3; ++c)
         force[c] = lanes_fma(strength, lanes_fma(radial, u[c], -across * turned[c]), force[c]);
     if (with_potential) force[3] += cell[CELL_MASS] * y * depth;
+}
+
+PAIR_FORMULA void add_cell_force(Lanes force[4], const Lanes d[3], Lanes size2, bool spline,
+                                 const Lanes cell[CELL_REALS], bool with_potential) {
+    Lanes y, parts[SPLINE_PARTS];
+    bool soft = soften(d, size2, spline, SPLINE_PARTS, &y, parts);
+    add_multipole(force, d, y, soft, parts, cell, with_potential);
 }
 
 /* `w` is the source's velocity less the target's. `y` and any `parts` are from soften. */

@@ -11,7 +11,6 @@ typedef double Lanes;
 #define lanes_inverse_root(r2) (1 / sqrt(r2))
 #define lanes_if_below(a, b, below, otherwise) ((a) < (b) ? (below) : (otherwise))
 #define lanes_any_below(a, b) ((a) < (b))
-#define UNROLLED _Pragma("GCC unroll 16")
 #define PAIR_FORMULA FORMULA
 #include "math/pair_law.h"
 #endif

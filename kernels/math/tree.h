@@ -22,6 +22,27 @@ FORMULA TreeLink *tree_link(const TreeProblem *tree, int64_t cell) {
     return (TreeLink *)tree_cell(tree, cell + 1) - 1;
 }
 
+FORMULA bool tree_has_integers(const TreeProblem *tree) {
+    return tree->period > 0 && tree->precision == F32;
+}
+
+/* Of a body, or of a cell's centre, in the frame. */
+FORMULA double tree_coordinate(const TreeProblem *tree, const void *item, int axis) {
+    return tree_has_integers(tree) ? ((const int32_t *)item)[axis] * (tree->period / (1 << BOX_BITS))
+                                   : real_at(tree->precision, item, axis);
+}
+FORMULA void tree_set_coordinate(const TreeProblem *tree, void *item, int axis, double x) {
+    if (tree_has_integers(tree))
+        ((int32_t *)item)[axis] = isnan(x) ? 0 : (int32_t)rint(x * ((1 << BOX_BITS) / tree->period));
+    else
+        set_real(tree->precision, item, axis, x);
+}
+
+/* More than a walk in a box can be wrong about a distance. */
+FORMULA double tree_box_rounding(const TreeProblem *tree) {
+    return tree->period * (tree->precision == F32 ? 0x1p-22 : 0x1p-49);
+}
+
 /* Cells and bodies are whole numbers of these. */
 typedef struct __attribute__((aligned(16), may_alias)) {
     int64_t words[2];
@@ -146,6 +167,19 @@ FORMULA int tree_weakness(int far_term, int mass, int distance2) {
     return mass + far_term - 3 * distance2;
 }
 
+/* A group in a box walks the tree once for each image of the box that is within its reach. */
+enum { BOX_IMAGES = 27, OWN_IMAGE = 13 };
+
+FORMULA int image_shift(int image, int axis) {
+    return image / (axis == 0 ? 1 : axis == 1 ? 3 : 9) % 3 - 1;
+}
+
+/* A bit for each, of those that are in reach along one axis of a group from `low` to `high`. */
+FORMULA uint32_t images_in_reach(const TreeProblem *tree, int axis, double low, double high) {
+    const uint32_t middle = axis == 0 ? 0x2492492 : axis == 1 ? 0xe07038 : 0x3fe00, apart = axis == 0 ? 1 : axis == 1 ? 3 : 9;
+    return middle | (low < 1 + BOX_SLACK ? middle >> apart : 0) | (high > tree->period - (1 + BOX_SLACK) ? middle << apart : 0);
+}
+
 /* What a group pays for a body, a cell, and a cell that joins its local expansion. */
 enum { BODY_COST = 2, CELL_COST = 6, FAR_COST = 2 };
 
@@ -160,16 +194,16 @@ FORMULA int64_t tree_block_at(const TreeProblem *tree, int64_t k) {
 FORMULA uint64_t tree_store(const TreeProblem *tree, int64_t place, const double sums[4]) {
     int64_t i = tree->list.order[place];
     int shift = tree->frame.shift;
-    double *a = tree->bodies.acceleration + 3 * i;
+    double *a = tree->bodies.acceleration + 3 * i, scale = tree->period > 0 ? tree->period / tree->frame.box : 1;
     for (int c = 0; c < 3; ++c)
-        force_add(&a[c], ldexp(tree->G * sums[c], 2 * shift - tree->mass_shift), tree->adds);
+        force_add(&a[c], ldexp(tree->G * sums[c] * scale * scale, 2 * shift - tree->mass_shift), tree->adds);
     /* Farther out, a light body's m / r² would underflow in silence. */
     for (int c = 0; c < 3; ++c)
-        if (fabs(real_at(tree->precision, tree->packed, 4 * place + c)) >
+        if (fabs(tree_coordinate(tree, tree_body(tree, place), c)) >
             (tree->precision == F32 ? 0x1p50 : 0x1p330))
             a[0] = NAN;
     if (tree->with_potential)
-        force_add(&tree->bodies.potential[i], 0 - ldexp(tree->G * sums[3], shift - tree->mass_shift),
+        force_add(&tree->bodies.potential[i], 0 - ldexp(tree->G * sums[3] * scale, shift - tree->mass_shift),
                   tree->adds);
     return gravity_fault(a, tree->evaluation, row_number(tree->bodies.rows, i));
 }

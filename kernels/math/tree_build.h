@@ -7,12 +7,12 @@
 
 FORMULA void tree_pack_one(const TreeBuild *work, int64_t place) {
     const TreeProblem *tree = &work->tree;
-    double body[4] = {NAN, NAN, NAN, 1};
+    double body[4] = {NAN, NAN, NAN, tree->period > 0 ? NAN : 1};
     int which = 0;
     if (place < tree->bodies.count) {
         int64_t i = tree->list.order[place];
         for (int c = 0; c < 3; ++c)
-            body[c] = curve_coordinate(&tree->frame, tree->bodies.position + 3 * i, c);
+            body[c] = tree->period > 0 ? tree->bodies.position[3 * i + c] * (tree->period / tree->frame.box) : curve_coordinate(&tree->frame, tree->bodies.position + 3 * i, c);
         body[3] = tree->bodies.mass[i] * power_of_two(tree->mass_shift);
         which = softening_class(&tree->softening, tree->bodies.type, i);
     } else if (!work->kept) {
@@ -21,7 +21,7 @@ FORMULA void tree_pack_one(const TreeBuild *work, int64_t place) {
         *tree_link(tree, 0) = root;
         for (int level = 0; level < TREE_DEPTH + 2; ++level) work->level_cells[level] = level == 0;
     }
-    for (int c = 0; c < 3; ++c) set_real(tree->precision, tree->packed, 4 * place + c, body[c]);
+    for (int c = 0; c < 3; ++c) tree_set_coordinate(tree, tree_body(tree, place), c, body[c]);
     tree_set_mass(tree, place, body[3], which);
 }
 
@@ -128,7 +128,7 @@ FORMULA void tree_sum_cell(const TreeProblem *tree, int64_t cell) {
     double sums[CELL_REALS] = {0};
     for (const char *part = first; part < end; part += width) {
         double mass = real_at(precision, part, CELL_MASS);
-        for (int c = 0; c < 3; ++c) sums[c] += mass * real_at(precision, part, c);
+        for (int c = 0; c < 3; ++c) sums[c] += mass * tree_coordinate(tree, part, c);
         sums[CELL_MASS] += mass;
     }
     double inverse = sums[CELL_MASS] > 0 ? 1 / sums[CELL_MASS] : 0;
@@ -140,7 +140,7 @@ FORMULA void tree_sum_cell(const TreeProblem *tree, int64_t cell) {
     for (const char *part = first; part < end; part += width) {
         double share = real_at(precision, part, CELL_MASS) * inverse, d[3];
         if (!(share > 0)) continue;
-        for (int c = 0; c < 3; ++c) d[c] = real_at(precision, part, c) - sums[c];
+        for (int c = 0; c < 3; ++c) d[c] = tree_coordinate(tree, part, c) - sums[c];
         double products[6] = {d[0] * d[0], d[1] * d[1], d[2] * d[2], d[0] * d[1], d[0] * d[2], d[1] * d[2]};
         for (int k = 0; k < 6; ++k)
             sums[CELL_XX + k] +=
@@ -151,9 +151,10 @@ FORMULA void tree_sum_cell(const TreeProblem *tree, int64_t cell) {
     }
     sums[CELL_TRACE] = (sums[CELL_XX] + sums[CELL_YY] + sums[CELL_ZZ]) / 2;
     /* Rounding must not let a body seem to lie outside its own cell. */
-    sums[CELL_REACH] += (precision == F32 ? 0x1p-21 : 0x1p-50) *
+    sums[CELL_REACH] += tree->period > 0 ? tree_box_rounding(tree) : (precision == F32 ? 0x1p-21 : 0x1p-50) *
                         (sums[CELL_REACH] + fabs(sums[0]) + fabs(sums[1]) + fabs(sums[2]));
-    for (int k = 0; k < CELL_REALS; ++k) set_real(precision, tree_cell(tree, cell), k, sums[k]);
+    for (int c = 0; c < 3; ++c) tree_set_coordinate(tree, tree_cell(tree, cell), c, sums[c]);
+    for (int k = CELL_MASS; k < CELL_REALS; ++k) set_real(precision, tree_cell(tree, cell), k, sums[k]);
 }
 
 FORMULA void tree_sum_one(const TreeBuild *work, int64_t k) {

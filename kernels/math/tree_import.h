@@ -1,6 +1,7 @@
 /* Finding and fetching the other ranks' cells that a rank's groups open, an item of api/tree.h at a time. */
 #pragma once
-#include "math/atomic.h"
+#include "math/scalar_law.h"
+#include "math/short_range.h"
 #include "math/tree.h"
 
 FORMULA Slice box_children(const TreeImport *work, int level, int64_t box) {
@@ -17,7 +18,7 @@ FORMULA void tree_bound_one(const TreeImport *work, int64_t k) {
     for (int64_t part = parts.first; part < parts.first + parts.count; ++part)
         for (int64_t c = 0, place = work->level ? 0 : tree_member(tree, k, (int)part); c < 3; ++c) {
             double low = work->level ? below[part].low[c]
-                                     : real_at(tree->precision, tree->packed, 4 * place + c),
+                                     : tree_coordinate(tree, tree_body(tree, place), (int)c),
                    high = work->level ? below[part].high[c] : low;
             box.low[c] = low < box.low[c] ? low : box.low[c];
             box.high[c] = high > box.high[c] ? high : box.high[c];
@@ -33,12 +34,16 @@ typedef struct {
 
 FORMULA Opening tree_opening(const TreeProblem *tree, const void *cell, TreeLink link) {
     Opening sphere;
-    for (int c = 0; c < 3; ++c) sphere.centre[c] = real_at(tree->precision, cell, c);
+    for (int c = 0; c < 3; ++c) sphere.centre[c] = tree_coordinate(tree, cell, c);
     double reach = real_at(tree->precision, cell, CELL_REACH),
            least = tree->precision == F32 ? 0x1p-120 : 0x1p-1000, theta2 = tree->theta * tree->theta;
     double reach2 =
         fmax(reach * reach, tree_mixed_reach2(tree, link, tree->softening.kernel == KERNEL_SPLINE));
     sphere.radius2 = theta2 > least ? (reach2 * 1.0001 + least) / theta2 : INFINITY;
+    if (tree->period > 0) {
+        double radius = sqrt(short_opening2(reach, reach2, 1 / theta2)) * 1.0001 + 2 * tree_box_rounding(tree);
+        sphere.radius2 = radius * radius;
+    }
     return sphere;
 }
 
@@ -66,7 +71,7 @@ FORMULA bool group_opens(const TreeImport *work, int64_t group, const Opening *s
         int64_t place = tree_member(tree, group, k);
         TreeBox point = {{0}, {0}, 0};
         for (int c = 0; c < 3; ++c)
-            point.low[c] = point.high[c] = real_at(tree->precision, tree->packed, 4 * place + c);
+            point.low[c] = point.high[c] = tree_coordinate(tree, tree_body(tree, place), c);
         if (!box_is_clear(&point, sphere)) return true;
     }
     return false;
@@ -116,6 +121,19 @@ FORMULA bool tree_is_opened(const TreeImport *work, const Opening *sphere) {
     return opened;
 }
 
+/* The same for any of its images. */
+FORMULA bool tree_is_wanted(const TreeImport *work, const Opening *sphere) {
+    if (!(work->tree.period > 0)) return tree_is_opened(work, sphere);
+    bool opened = false;
+    TreeBox all = work->boxes[work->level_first[work->top_level]];
+    for (int image = 0; image < BOX_IMAGES; ++image) {
+        Opening moved = *sphere;
+        for (int c = 0; c < 3; ++c) moved.centre[c] += image_shift(image, c) * work->tree.period;
+        if (!box_is_clear(&all, &moved)) opened |= tree_is_opened(work, &moved);
+    }
+    return opened;
+}
+
 FORMULA int link_kind(TreeLink link) {
     return link.children ? ITEM_CELL : ITEM_BODY;
 }
@@ -129,7 +147,7 @@ SHARED_FORMULA void tree_want_one(const TreeImport *work, int64_t k) {
     TreeLink *link = tree_link(tree, work->first + k);
     if (!link->holder) return;
     Opening sphere = tree_opening(tree, cell, *link);
-    if (real_at(tree->precision, cell, CELL_MASS) > 0 && tree_is_opened(work, &sphere)) {
+    if (real_at(tree->precision, cell, CELL_MASS) > 0 && tree_is_wanted(work, &sphere)) {
         TreePeer *peer = work->peers + link->holder - 1;
         atomic_add32(&peer->counts[ITEM_REQUEST], 1);
         atomic_add32(&peer->counts[link_kind(*link)], link_items(*link));

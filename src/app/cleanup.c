@@ -11,6 +11,8 @@ static Outputs outputs_of(const Plan *plan) {
                      .first = schedule->step,
                      .last = schedule->steps,
                      .snapshot_every = schedule->snapshot_every,
+                     .listed = schedule->listed,
+                     .listed_steps = schedule->listed_steps,
                      .frame_every = schedule->frame_every};
 }
 

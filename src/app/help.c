@@ -66,7 +66,7 @@ static void print_array(const Field *spec) {
 
 static void print_arrays(const char *heading, const Field *specs, bool results) {
     for (; specs->name; ++specs) {
-        if ((specs->role == ROLE_DERIVED) != results) continue;
+        if ((specs->role == ROLE_DERIVED) != results || specs->internal) continue;
         if (heading) printf("\n%s:\n", heading);
         heading = NULL;
         print_array(specs);

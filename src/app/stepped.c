@@ -55,7 +55,7 @@ static Status extend_csv(Records *self) {
 static Status write_snapshot(Records *self) {
     const Task *task = self->run->task;
     const Plan *plan = &task->plan;
-    int64_t number = plan->schedule->step / plan->schedule->snapshot_every;
+    int64_t number = schedule_snapshot(plan->schedule);
     Output output;
     Label name = label_print(SNAPSHOT_NAME, number);
     Status status = run_open_output(self->run, name.text, &output);
@@ -79,7 +79,7 @@ static Status write_due(Records *self) {
         TRY(task->workload->stepping->draw(task->self, &frame));
         if (self->speaks) TRY(atomic_file_write(self->run->folder, name.text, picture_print, &frame));
     }
-    return schedule_due(schedule->snapshot_every, schedule->step) ? write_snapshot(self) : OK;
+    return schedule_snapshot(schedule) >= 0 ? write_snapshot(self) : OK;
 }
 
 static Status record(void *context) {
@@ -151,8 +151,10 @@ static Status restore_files(Records *self, int64_t first_step) {
     const Plan *plan = &self->run->task->plan;
     int64_t step = plan->schedule->step, snapshots = plan->schedule->snapshot_every;
     TRY(cleanup_later_steps(self->run));
-    if (!snapshots) return OK;
-    for (int64_t number = (first_step + snapshots - 1) / snapshots; plan->shown && number <= step / snapshots;
+    if (!snapshots && !plan->schedule->listed) return OK;
+    for (int number = 0; number < plan->schedule->listed; ++number)
+        if (plan->schedule->listed_steps[number] <= step) TRY(list_snapshot(self, number));
+    for (int64_t number = snapshots ? divide_up(first_step, snapshots) : 0; plan->shown && snapshots && number <= step / snapshots;
          ++number)
         TRY(list_snapshot(self, number));
     return xdmf_finish(&self->xdmf, self->run->folder);

@@ -7,7 +7,7 @@ static int by_id(const void *a, const void *b) {
     return (*(const int64_t *)a > *(const int64_t *)b) - (*(const int64_t *)a < *(const int64_t *)b);
 }
 
-static Status sort_ids(Pool *pool, const int64_t *ids, int64_t count, IdRow **sorted) {
+Status id_order_sort(Pool *pool, const int64_t *ids, int64_t count, IdRow **sorted) {
     TRY(POOL_ALLOCATE(pool, *sorted, count));
     bool in_order = true;
     for (int64_t row = 0; row < count; ++row) {
@@ -54,7 +54,7 @@ static Status send_off(const IdOrder *order, Pool *pool, char **values, size_t b
 
 Status id_order_plan(IdOrder *order, Pool *pool, Comm *comm, const int64_t *ids, int64_t count) {
     *order = (IdOrder){.comm = comm, .count = count, .total = count, .rows = {0, count}};
-    TRY(sort_ids(pool, ids, count, &order->leaving));
+    TRY(id_order_sort(pool, ids, count, &order->leaving));
     order->arrived = order->leaving;
     if (comm->size == 1) return OK;
     int64_t *counts = NULL;
@@ -68,10 +68,23 @@ Status id_order_plan(IdOrder *order, Pool *pool, Comm *comm, const int64_t *ids,
     TRY(comm_offsets(comm, &arriving, &order->rows.first, 1));
     char *values = (char *)ids;
     TRY(send_off(order, pool, &values, sizeof *ids));
-    return sort_ids(pool, (const int64_t *)values, order->rows.count, &order->arrived);
+    return id_order_sort(pool, (const int64_t *)values, order->rows.count, &order->arrived);
 }
 
 Status id_order_apply(const IdOrder *order, Pool *pool, char **values, size_t item_bytes) {
     TRY(send_off(order, pool, values, item_bytes));
     return order->comm->size == 1 ? OK : pick(pool, values, order->arrived, order->rows.count, item_bytes);
+}
+
+Status id_order_places(const IdOrder *order, Pool *pool, int64_t **places) {
+    int64_t *arrived = NULL, *sent = NULL;
+    TRY(POOL_ALLOCATE(pool, arrived, order->rows.count));
+    for (int64_t k = 0; k < order->rows.count; ++k) arrived[order->arrived[k].row] = order->rows.first + k;
+    *places = arrived;
+    if (order->comm->size == 1) return OK;
+    TRY(POOL_ALLOCATE(pool, sent, order->count));
+    TRY(POOL_ALLOCATE(pool, *places, order->count));
+    TRY(comm_trade(order->comm, arrived, order->from, sent, order->to, sizeof *sent));
+    for (int64_t k = 0; k < order->count; ++k) (*places)[order->leaving[k].row] = sent[k];
+    return OK;
 }

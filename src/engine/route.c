@@ -25,13 +25,20 @@ Status route_prepare(Route *route, Router *router) {
     TRY(team_copy(team, route->counts, route->cursor, ranks * sizeof *route->cursor));
     TRY(team_plan_trade(team, route->counts, route->to, route->from));
     route->received = slices_end(route->from, ranks);
-    TRY(route_reserve(route, slices_end(route->to, ranks), route->received));
+    TRY(route_reserve(route, route_sent(route), route->received));
     for (int r = 0; r < ranks; ++r) route->counts[r] = route->to[r].first;
     router->outbox = route->outbox.memory;
     return team_copy(team, route->cursor, route->counts, ranks * sizeof *route->cursor);
 }
 
 Status route_deliver(Route *route) {
-    return team_trade(route->team, route->outbox.memory, route->to, route->inbox.memory, route->from,
-                      route->record_bytes);
+    return route_repeat(route, route->outbox.memory, route->inbox.memory, route->record_bytes);
+}
+
+Status route_reply(Route *route, const void *arrived, void *sent, size_t item_bytes) {
+    return team_trade(route->team, arrived, route->from, sent, route->to, item_bytes);
+}
+
+Status route_repeat(Route *route, const void *sent, void *arrived, size_t item_bytes) {
+    return team_trade(route->team, sent, route->to, arrived, route->from, item_bytes);
 }

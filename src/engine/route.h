@@ -28,3 +28,12 @@ LOCAL Status route_reserve(Route *route, int64_t leaving, int64_t arriving);
 LOCAL Router route_begin(Route *route);
 COLLECTIVE Status route_prepare(Route *route, Router *router);
 COLLECTIVE Status route_deliver(Route *route);
+
+/* After a delivery, these trade other items along the same ways, one for each record: from the order of the
+ * inbox to that of the outbox, and forward again. */
+COLLECTIVE Status route_reply(Route *route, const void *arrived, void *sent, size_t item_bytes);
+COLLECTIVE Status route_repeat(Route *route, const void *sent, void *arrived, size_t item_bytes);
+
+static inline int64_t route_sent(const Route *route) {
+    return slices_end(route->to, route->team->comm->size);
+}

@@ -4,6 +4,10 @@
 
 typedef struct {
     int64_t step, steps, series_every, snapshot_every, frame_every;
+    /* In place of `snapshot_every`: the step of each snapshot, which is −1 if it is past and INT64_MAX if it
+     * will not come. */
+    int listed;
+    int64_t listed_steps[LIST_CAPACITY];
 } Schedule;
 
 /* The rows for a workload's parameter table, but for `steps`, whose help is the workload's own. */
@@ -23,9 +27,12 @@ static inline bool schedule_due(int64_t every, int64_t step) {
     return every && step % every == 0;
 }
 
+/* The number of the snapshot that is due, or −1. */
+LOCAL int64_t schedule_snapshot(const Schedule *schedule);
+
 static inline bool schedule_records(const Schedule *schedule) {
     return schedule->step == schedule->steps || schedule_due(schedule->series_every, schedule->step) ||
-           schedule_due(schedule->snapshot_every, schedule->step) ||
+           schedule_snapshot(schedule) >= 0 ||
            schedule_due(schedule->frame_every, schedule->step);
 }
 

@@ -111,11 +111,11 @@ Status task_save_input(const Task *task, Comm *comm, const char *path) {
     Output output;
     Status status = output_open(&output, comm, path);
     if (status == OK) status = task_describe(task, &output);
-    if (status == OK && task->plan.kept_for_input)
-        status = output_parameter(
-            &output, parameter_find(task->workload->parameters, task->plan.kept_for_input), task->self);
+    const char *kept = task->plan.kept_for_input;
+    for (const Parameter *row = task->workload->parameters; status == OK && kept && row->name; ++row)
+        if (choice_index(kept, row->name) != NO_CHOICE) status = output_parameter(&output, row, task->self);
     for (int k = 0; status == OK && task->workload->fields[k].name; ++k)
-        if (array_given(&task->arrays[k]) && task->workload->fields[k].role != ROLE_DERIVED)
+        if (array_given(&task->arrays[k]) && task->workload->fields[k].role != ROLE_DERIVED && !(kept && task->arrays[k].generated))
             status = output_copy(&output, task->workload->fields[k].name, &task->arrays[k]);
     return output_close(&output, status);
 }

@@ -19,13 +19,13 @@ typedef struct {
 
 /* What a job is, and what it is expected to take. Its memory is counted from `allocate`. */
 typedef struct {
-    char summary[256];
+    char summary[320];
     int64_t items; /* that are cut into slices */
     const char *item_name;
     const char *memory_varies;  /* why the run may take more than `allocate` does, or NULL */
     double result_bytes;        /* on the disk, where that is known */
     const char *unable;         /* why this rank's device can take no share, or NULL */
-    const char *kept_for_input; /* a transient parameter that a saved input still needs, or NULL */
+    const char *kept_for_input; /* transient parameters, as "a|b", that a saved input has in place of the arrays that they generate; or NULL */
     char chosen[64]; /* parameters, as "a|b", that the job left to the program, so that a checkpoint's own
                         stand */
     const char *rate_unit; /* if it is not the workload's usual one */

@@ -174,7 +174,7 @@ static Status migrate(Domain *self, const double *position, uint64_t dropped) {
 Status domain_sync(Domain *self, int field, double length, uint64_t dropped) {
     FieldSet *set = self->set;
     const double *position = fields_column(set, field);
-    TRY(choose_frame(self, position, length));
+    if (!(self->frame.box > 0)) TRY(choose_frame(self, position, length));
     if (set->team->comm->size == 1) {
         sort_rows(self, position, 0, self->list, self->spare); /* which keeps the order of equal keys */
     } else {

@@ -7,7 +7,6 @@ enum { GOOD_ROUNDS = 16, LEAST_BATCH_BYTES = 1 << 24, MOST_BATCH_BYTES = 1 << 29
 enum { UNPLANNED_RATIO = 1 << 20 };
 static const double most_resident_bytes = 0x1p32;
 /* A chunk of planes stays in a core's cache, or is long beside a GPU's launches. */
-enum { THREAD_CHUNK_BYTES = 1 << 19, GPU_CHUNK_BYTES = 1 << 30 };
 
 /* Whatever must have the same bits on any ranks folds a long line on one rank too. */
 Part partition_part(const Partition *partition, int ranks, int rank, const double *shares) {
@@ -124,7 +123,7 @@ Status partition_plan(Partition *partition, const Problem *problem, bool streams
                              .streams = streams,
                              .at_once = is_better_at_once(problem, device),
                              .fold = problem_is_line(problem) ? fold_of(problem->grid.length[2]) : 1,
-                             .chunk_bytes = device_scale(device, THREAD_CHUNK_BYTES, GPU_CHUNK_BYTES),
+                             .chunk_bytes = transform_chunk_bytes(device),
                              .ranks = comm->size};
     double budget = (double)device->budget,
            item = 2.0 * real_bytes(problem->grid.precision) * (double)grid_points(&problem->grid);

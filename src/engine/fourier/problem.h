@@ -1,7 +1,7 @@
 /* A transform, a spectrum, Poisson's equation or a random field, whatever the ranks. */
 #pragma once
 #include "io/arrays/array.h"
-#include "math/fft.h"
+#include "math/spectra.h"
 
 typedef enum {
     FORWARD,
@@ -43,6 +43,11 @@ typedef struct {
     int result_rank;
     int64_t result_shape[ARRAY_RANK_LIMIT];
 } Problem;
+
+/* Out to the corner. */
+static inline double grid_shells(const Grid *grid) {
+    return shell_of(wave_at(grid, (int64_t[]){grid->length[0] / 2, grid->length[1] / 2, grid->length[2] / 2}).squared) + 1;
+}
 
 static inline bool operation_is_plain(Operation operation) {
     return operation < SPECTRUM;

@@ -34,3 +34,8 @@ COLLECTIVE Status grids_transform(const Grids *grids, Layout from, bool forward,
 
 /* The largest work area of its passes. */
 LOCAL double transform_work_bytes(const Grid *grid, Device *device);
+
+/* The `chunk_bytes` that suit a device. Ranks must agree on one. */
+static inline double transform_chunk_bytes(const Device *device) {
+    return device_scale(device, 1 << 19, 1 << 30);
+}

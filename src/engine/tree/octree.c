@@ -162,8 +162,9 @@ Status octree_build(Octree *tree, bool kept) {
     const Comm *comm = domain->set->team->comm;
     TreeProblem *problem = &tree->problem;
     problem->frame = domain->frame;
+    double scale = problem->period > 0 ? problem->period / domain->frame.box : 1;
     for (int k = 0; k < problem->softening.classes; ++k)
-        problem->sizes2[k] = softening_size2(&problem->softening, k, domain->frame.shift);
+        problem->sizes2[k] = softening_size2(&problem->softening, k, domain->frame.shift) * scale * scale;
     problem->list = domain->list;
     problem->active = problem->bodies.step_size ? tree->active : NULL;
     problem->packed = domain->outbox.memory;

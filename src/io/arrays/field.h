@@ -33,6 +33,7 @@ typedef struct {
     bool unchecked;      /* reals may be infinite or NaN */
     bool allows_gaps;    /* a missing value is NaN, and no error */
     bool surveyed;       /* of measurements, among which 1e31 may mark a gap */
+    bool internal;       /* it is neither written nor listed */
     bool matrix;         /* it is written as [n,k] even if k is 1 */
 
     /* How a FieldSet holds it. */

@@ -12,11 +12,12 @@ static bool is_due(const Outputs *outputs, int64_t number, int64_t every) {
 bool outputs_include(const Outputs *outputs, const char *name) {
     int64_t number = strtoll(name + strcspn(name, "0123456789"), NULL, 10);
     if (strcmp(name, label_print(SNAPSHOT_NAME, number).text) == 0)
-        return is_due(outputs, number, outputs->snapshot_every);
+        return number < outputs->listed ? outputs->listed_steps[number] >= outputs->first && outputs->listed_steps[number] <= outputs->last
+                                        : is_due(outputs, number, outputs->snapshot_every);
     if (strcmp(name, label_print(FRAME_NAME, number).text) == 0)
         return is_due(outputs, number, outputs->frame_every);
     if (strcmp(name, SERIES_NAME) == 0) return outputs->steps;
-    if (strcmp(name, XDMF_NAME) == 0) return outputs->xdmf && outputs->snapshot_every;
+    if (strcmp(name, XDMF_NAME) == 0) return outputs->xdmf && (outputs->snapshot_every || outputs->listed);
     if (strcmp(name, VALUES_NAME) == 0) return !outputs->steps;
     const char *always = RESULT_NAME "|" CHECKPOINT_NAME "|" PREVIOUS_NAME "|" DAMAGED_NAME;
     return choice_index(always, name) != NO_CHOICE ||

@@ -7,6 +7,8 @@
 typedef struct {
     bool steps, xdmf;
     int64_t first, last, snapshot_every, frame_every; /* steps */
+    int listed;                                       /* snapshots, as in a Schedule */
+    const int64_t *listed_steps;
     const char *views; /* other pictures and tables, as "first|second"; or NULL */
 } Outputs;
 

@@ -123,6 +123,7 @@ Status gadget_units(hid_t file, const char *path, GadgetUnits *units) {
     double unit = unit_of_gravity(*units);
     if (!(unit > 0)) *units = (GadgetUnits){.length = NAN, .mass = NAN, .speed = NAN};
     units->hubble = positive_or(setting(&lookup, "HubbleParam"), NAN);
+    units->own_hubble = swift ? look_up(&lookup, "Cosmology", "h") : setting(&lookup, "Hubble") * units->speed / units->length / HUBBLE_CGS;
     /* SWIFT may write its arrays in other units than it computes in. */
     double rescale = positive_or(unit_of_gravity(swift_units(&lookup, "InternalCodeUnits")) / unit, 1);
     const struct {
@@ -148,16 +149,15 @@ Status gadget_units(hid_t file, const char *path, GadgetUnits *units) {
 
 /* GADGET-4 and AREPO put types into classes, earlier GADGETs name the first six, and SWIFT has dark matter,
  * neutrinos and the rest. */
-static double softening_of(Lookup *lookup, int type, double swift_length) {
-    static const char *const classes[][2] = {{"SofteningClassOfPartType", "SofteningComovingClass"},
-                                             {"SofteningTypeOfPartType", "SofteningComovingType"}},
-                             *const names[] = {"Gas", "Halo", "Disk", "Bulge", "Stars", "Bndry"};
+static double softening_of(Lookup *lookup, int type, bool physical, bool swift_physical, double swift_length) {
+    static const char *const classes[] = {"Class", "Type"}, *const names[] = {"Gas", "Halo", "Disk", "Bulge", "Stars", "Bndry"};
     for (int k = 0; k < 2; ++k) {
-        double which = setting(lookup, label_print("%s%d", classes[k][0], type).text);
-        if (which >= 0) return setting(lookup, label_print("%s%g", classes[k][1], which).text);
+        double which = setting(lookup, label_print("Softening%sOfPartType%d", classes[k], type).text);
+        if (which >= 0)
+            return setting(lookup, label_print("Softening%s%s%g", physical ? "MaxPhys" : "Comoving", classes[k], which).text);
     }
-    double named = type < 6 ? setting(lookup, label_print("Softening%s", names[type]).text) : NAN;
-    Label swift = label_print("Maximal physical %s softening length (Plummer equivalent) [internal units]",
+    double named = type < 6 ? setting(lookup, label_print("Softening%s%s", names[type], physical ? "MaxPhys" : "").text) : NAN;
+    Label swift = label_print("%s %s softening length (Plummer equivalent) [internal units]", swift_physical ? "Maximal physical" : "Comoving",
                               type == 1 || type == 2 ? "DM"
                               : type == 6            ? "neutrino"
                                                      : "baryon");
@@ -165,16 +165,17 @@ static double softening_of(Lookup *lookup, int type, double swift_length) {
 }
 
 /* GIZMO gives the splines' reaches. SWIFT may write its arrays in other units than it computes in. */
-Status gadget_settings(hid_t file, const char *path, GadgetSettings *settings) {
+Status gadget_settings(hid_t file, const char *path, bool comoving, GadgetSettings *settings) {
     Lookup lookup = {.file = file, .path = path, .status = OK};
     GadgetUnits written = swift_units(&lookup, "Units"), own = swift_units(&lookup, "InternalCodeUnits");
     double length = positive_or(own.length / written.length, 1),
-           time = length * positive_or(written.speed / own.speed, 1);
+           time = comoving ? 1 : length * positive_or(written.speed / own.speed, 1);
     TRY(read_list(file, path, "Header", "Fixed_ForceSoftening_Keplerian_Kernel_Extent",
                   &settings->softening));
     for (int type = 0; type < GADGET_TYPES; ++type) {
         double *stated = &settings->softening.of[type];
-        *stated = isnan(*stated) ? softening_of(&lookup, type, length) : *stated / 2.8;
+        *stated = isnan(*stated) ? softening_of(&lookup, type, false, !comoving, length) : *stated / 2.8;
+        settings->physical.of[type] = comoving ? softening_of(&lookup, type, true, true, length) : NAN;
     }
     settings->eta = positive_or(setting(&lookup, "ErrTolIntAccuracy"),
                                 look_up(&lookup, "GravityScheme", "Time integration eta"));
@@ -198,16 +199,49 @@ Label cosmology_reason(const Cosmology *cosmology) {
     return (Label){""};
 }
 
+static bool is_compiled_with(const Lookup *lookup, const char *option) {
+    return H5Aexists_by_name(lookup->file, "Config", option, H5P_DEFAULT) > 0;
+}
+
+/* GADGET-4 and AREPO list the options that they were compiled with, and the others have a parameter. */
+static void read_box(Lookup *lookup, Cosmology *cosmology) {
+    static const char *const stretched[] = {"LONG_X_BITS", "LONG_Y_BITS", "LONG_Z_BITS", "LONG_X", "LONG_Y", "LONG_Z", "GRAVITY_TALLBOX"};
+    GadgetList sides = {0};
+    if (lookup->status == OK) lookup->status = read_list(lookup->file, lookup->path, "Header", "BoxSize", &sides);
+    cosmology->box = setting(lookup, "BoxSize");
+    cosmology->oblong = islessgreater(sides.of[1], sides.of[0]) || islessgreater(sides.of[2], sides.of[0]);
+    for (size_t k = 0; k < sizeof stretched / sizeof *stretched; ++k) cosmology->oblong |= is_compiled_with(lookup, stretched[k]);
+    cosmology->periodic = is_compiled_with(lookup, "GRAVITY_NOT_PERIODIC") ? 0
+                          : is_compiled_with(lookup, "PERIODIC")           ? 1
+                              : fmax(fmax(setting(lookup, "PeriodicBoundariesOn"), look_up(lookup, "RuntimePars", "PeriodicBoundariesOn")),
+                                     look_up(lookup, "Parameters", "InitialConditions:periodic"));
+    if (isnan(cosmology->periodic) && is_compiled_with(lookup, "SELFGRAVITY")) cosmology->periodic = is_compiled_with(lookup, "VORONOI");
+}
+
+/* Where they are given, SWIFT's own densities outrank those that it writes for GADGET's readers. */
+static void read_swift_cosmology(Lookup *lookup, Cosmology *cosmology) {
+    double cold = look_up(lookup, "Cosmology", "Omega_cdm") + look_up(lookup, "Cosmology", "Omega_b"),
+           lambda = look_up(lookup, "Cosmology", "Omega_lambda");
+    cosmology->matter = positive_or(cold, positive_or(look_up(lookup, "Cosmology", "Omega_m"), cosmology->matter));
+    cosmology->lambda = isnan(lambda) ? cosmology->lambda : lambda;
+    cosmology->peculiar = true;
+    cosmology->exotic = islessgreater(look_up(lookup, "Cosmology", "w_0"), -1) || islessgreater(look_up(lookup, "Cosmology", "w_a"), 0) ||
+                        look_up(lookup, "Cosmology", "Omega_r") > 1e-3 || look_up(lookup, "Cosmology", "Omega_nu_0") > 1e-4;
+}
+
 static Cosmology read_cosmology(Lookup *lookup) {
     double comoving = setting(lookup, "ComovingIntegrationOn"),
            swift = look_up(lookup, "Cosmology", "Cosmological run");
-    return (Cosmology){.flag = fmax(comoving, swift),
-                       .scale_factor = positive_or(setting(lookup, "Scale-factor"), setting(lookup, "Time")),
-                       .redshift = setting(lookup, "Redshift"),
-                       .box = setting(lookup, "BoxSize"),
-                       .matter = setting(lookup, "Omega0"),
-                       .lambda = setting(lookup, "OmegaLambda"),
-                       .flag_name = comoving > 0 ? "ComovingIntegrationOn" : "Cosmology/Cosmological run"};
+    Cosmology cosmology = {.flag = fmax(comoving, swift),
+                           .scale_factor = positive_or(setting(lookup, "Scale-factor"), setting(lookup, "Time")),
+                           .redshift = setting(lookup, "Redshift"),
+                           .matter = fmax(setting(lookup, "Omega0"), setting(lookup, "Omega_Matter")),
+                           .lambda = fmax(setting(lookup, "OmegaLambda"), setting(lookup, "Omega_Lambda")),
+                           .flag_name = comoving > 0 ? "ComovingIntegrationOn" : "Cosmology/Cosmological run",
+                           .hubble = NAN};
+    read_box(lookup, &cosmology);
+    if (!isnan(swift)) read_swift_cosmology(lookup, &cosmology);
+    return cosmology;
 }
 
 Status gadget_read_header(hid_t file, const char *path, GadgetHeader *header) {

@@ -28,7 +28,7 @@ Status tipsy_read(const Source *source, Piece *piece) {
     bool big_endian = is_in_order(source, true);
     Scalar real = {.kind = 'f', .size = 8, .big_endian = big_endian};
     *piece = (Piece){{.format = "Tipsy", .time = scalar_value(real, source->head), .files = 1, .gravity = 1}};
-    piece->header.cosmology = (Cosmology){.flag = NAN, .scale_factor = NAN, .redshift = NAN};
+    piece->header.cosmology = (Cosmology){.flag = NAN, .scale_factor = NAN, .redshift = NAN, .lambda = NAN};
     double least = HEADER_BYTES, bodies = count_at(source, big_endian, AT_BODIES);
     for (int k = 0; k < FAMILIES; ++k)
         least += 4.0 * (7 + further[k]) *

@@ -103,7 +103,7 @@ static Status note_end(simgpu_simulation *self) {
     self->end_time = timed ? *(const double *)parameter_value(timed, task->self) : NAN;
     schedule->steps = schedule->step;
     if (task->workload->stepping->set_end) TRY(task->workload->stepping->set_end(task->self, NAN));
-    if (!schedule->snapshot_every && !schedule->frame_every) return OK;
+    if (!schedule->snapshot_every && !schedule->listed && !schedule->frame_every) return OK;
     return task->job.ours ? OK
                           : job_warn(&task->job, "a live simulation writes no snapshots or frames; save it "
                                                  "as it goes, or run it as a job with a folder");

@@ -1,5 +1,6 @@
 /* The parameters and fields of fft, and the problem that they pose. */
 #pragma once
+#include "engine/fourier/power_table.h"
 #include "engine/fourier/problem.h"
 #include "workloads/workload.h"
 
@@ -48,6 +49,3 @@ LOCAL Status axes_settle(FftConfig *config, Job *job, const Array *field, int *c
 
 /* Also settles the parameters that have no fixed default, and writes the plan's summary. */
 LOCAL Status problem_settle(Problem *problem, FftConfig *config, Job *job, Array *arrays, Plan *plan);
-
-/* Gives a random field the knots of a table of k and P. The job owns them. */
-LOCAL Status power_table_read(Problem *problem, Job *job, const Array *table);

@@ -108,12 +108,16 @@ static void lay_out(Problem *problem, const FftConfig *config, const Axes *axes)
     if (problem->shells) problem->result_shape[problem->result_rank++] = problem->shells;
 }
 
+static Status take_power(Problem *problem, Job *job, const Array *array) {
+    SCOPED_POOL pool = {0};
+    PowerTable table;
+    TRY(power_table_read(&table, &pool, array));
+    return power_table_knots(&table, &problem->grid, problem->shell_width, problem->volume, &job->pool, &problem->draw);
+}
+
 static Status count_shells(Problem *problem) {
     const Grid *grid = &problem->grid;
-    double shells =
-        shell_of(wave_at(grid, (int64_t[]){grid->length[0] / 2, grid->length[1] / 2, grid->length[2] / 2})
-                     .squared) +
-        1;
+    double shells = grid_shells(grid);
     if (shells > fmax((double)grid_points(grid), 0x1p20))
         return FAIL(BAD_INPUT,
                     "the sides of box are so unequal that the spectrum would have %.3g shells; the limit is "
@@ -164,7 +168,7 @@ Status problem_settle(Problem *problem, FftConfig *config, Job *job, Array *arra
         if (axes_include(&config->falling_axes, (int)config->axes.values[k])) axes.wave[k] *= -1;
     fill_grid(problem, &axes);
     if (operation_has_shells(operation)) TRY(count_shells(problem));
-    if (operation == RANDOM_FIELD) TRY(power_table_read(problem, job, &arrays[FFT_INPUT_POWER]));
+    if (operation == RANDOM_FIELD) TRY(take_power(problem, job, &arrays[FFT_INPUT_POWER]));
     problem->factor = normalising_factor(problem, config->norm);
     lay_out(problem, config, &axes);
     summarise(problem, &axes, plan->summary, sizeof plan->summary);

@@ -1,21 +1,35 @@
 #include "workloads/nbody/config.h"
+#include "engine/fourier/power_table.h"
 #include "io/arrays/coding.h"
 #include "workloads/nbody/models/models.h"
-#include <inttypes.h>
 
 const Parameter nbody_own_parameters[] = {
     {PARAMETER(NbodyConfig, bodies), .path = true, .transient = true,
      .help = "A GADGET-style or Tipsy snapshot, or a table of m x y z vx vy vz."},
     {PARAMETER(NbodyConfig, comoving), .transient = true, .incidental = true,
      .help =
-         "Whether a snapshot's coordinates are comoving, which is refused. Default: as its header tells."},
+         "Whether a snapshot's coordinates are comoving. Default: as its header tells."},
     MISSING_PARAMETER(NbodyConfig),
     {PARAMETER(NbodyConfig, generate), .choices = MODEL_NAMES, .transient = true,
-     .help = "Make the bodies from a model with G = M = 1."},
+     .help = "Make the bodies: from a model with G = M = 1, or as a universe in a box."},
     {PARAMETER(NbodyConfig, count), .range = "[1, 1e12]", .needs = "generate", .transient = true,
-     .help = "How many bodies to generate."},
+     .help = "How many bodies to generate. For a universe it is a cube."},
     {PARAMETER(NbodyConfig, seed), .fallback = "0", .range = "[0, inf)", .needs = "generate",
      .help = "Key of the random numbers."},
+    {PARAMETER(NbodyConfig, box), .range = "[0, 1e100]",
+     .help = "The side of a periodic cube from the origin; 0 for open space. A snapshot may state it."},
+    {PARAMETER(NbodyConfig, omega_matter), .range = "(0, 100]",
+     .help = "The density of matter today. It makes the run comoving, with times as scale factors. A universe has 0.3111."},
+    {PARAMETER(NbodyConfig, omega_lambda), .range = "[-100, 100]", .help = "That of the cosmological constant. Default: flat."},
+    {PARAMETER(NbodyConfig, omega_baryon), .range = "[0, 100]", .needs = "generate=universe",
+     .help = "The part of omega_matter that is baryons, for the spectrum. Default: 0.049."},
+    {PARAMETER(NbodyConfig, hubble), .range = "(0, 10]", .help = "h, or today's Hubble rate over 100 km/s/Mpc. A universe has 0.6766."},
+    {PARAMETER(NbodyConfig, sigma8), .range = "(0, 100]", .needs = "generate=universe",
+     .help = "The linear contrast today, in spheres of 8 Mpc/h. Default: 0.8102, or that of input_power."},
+    {PARAMETER(NbodyConfig, n_s), .range = "[-2, 3]", .needs = "generate=universe",
+     .help = "The slope of the primordial spectrum. Default: 0.9665."},
+    {PARAMETER(NbodyConfig, fixed_amplitude), .late = true, .transient = true, .needs = "generate=universe",
+     .help = "Whether every mode has exactly the mean power, and only its phase is random."},
     {PARAMETER(NbodyConfig, G), .range = "[0, inf)",
      .help = "The gravitational constant. Default: from the units, or 1 without any."},
     {PARAMETER(NbodyConfig, units), .incidental = true, .length = 3, .range = "(0, inf)",
@@ -23,40 +37,48 @@ const Parameter nbody_own_parameters[] = {
     {PARAMETER_AS("softening", NbodyConfig, softenings), .one_for_all = true, .fallback = "0",
      .range = "[0, inf)",
      .help = "The softening length, or one for each type from 0 on; a pair takes the larger. A snapshot may "
-             "state them."},
+             "state them. A comoving run has 1/30 of the mean spacing."},
     {PARAMETER(NbodyConfig, softening_kernel), .fallback = "plummer", .choices = "plummer|spline",
      .late = true,
-     .help = "The spline is GADGET's, which is Newton's law beyond 2.8 lengths. It goes with a snapshot's "
-             "own lengths."},
+     .help = "The spline is GADGET's, which is Newton's law beyond 2.8 lengths. It goes with a box, and with a snapshot's own lengths."},
+    {PARAMETER(NbodyConfig, physical_softening_after), .range = "(0, inf]",
+     .help = "The scale factor from which the softening keeps its physical length. A snapshot may state it."},
     {PARAMETER(NbodyConfig, dt), .range = "(0, inf)",
      .help = "Length of one step, at whose end all bodies meet. It is needed to take any, but ias15 takes a "
-             "hundredth of the time to t_end, and a snapshot may state it."},
+             "hundredth of the time to t_end, and a snapshot may state it. In a comoving run it is of ln a, and ln 50 / 128 by default."},
     {PARAMETER_AS("steps", NbodyConfig, schedule.steps), .incidental = true, .range = "[0, 1e15]",
      .replaces = "t_end",
      .help = "The step to end at, counted from 0. Without it or t_end, only forces are computed."},
     {PARAMETER(NbodyConfig, t_end), .incidental = true, .replaces = "steps", .transient = true,
      .help = "The time to end at. The last step is shortened to meet it."},
     {PARAMETER(NbodyConfig, backwards), .late = true, .help = "Whether steps go back in time."},
-    {PARAMETER(NbodyConfig, time), .fallback = "0", .help = "The time that the input is at."},
+    {PARAMETER(NbodyConfig, time), .fallback = "0", .help = "The time that the input is at. A universe starts at 0.02."},
     SCHEDULE_PARAMETERS(NbodyConfig, "10"),
+    {PARAMETER(NbodyConfig, snapshot_times), .help = "The times of the snapshots, in place of snapshot_every. Steps are cut to meet them."},
     {PARAMETER(NbodyConfig, integrator), .fallback = "auto",
      .help = "Kick-drift-kick; of order 4 or 15, with own steps within dt; or kick-drift-kick with own "
-             "steps. With no softening, auto takes ias15 for up to 32 bodies with mass, and else hermite."},
+             "steps. With no softening, auto takes ias15 for up to 32 bodies with mass, and else hermite. A comoving run takes block_leapfrog."},
     {PARAMETER(NbodyConfig, eta), .fallback = "0.01", .range = "(0, 1]",
      .needs = "integrator=auto|hermite|block_leapfrog",
      .help = "Of the criterion for each body's step, which goes with its root. block_leapfrog takes 0.025, "
              "or the snapshot's."},
     {PARAMETER(NbodyConfig, energy_tolerance), .incidental = true, .range = "(0, inf]",
      .help = "The relative error of the energy that stops the run. Default: 1e-2 for both leapfrogs, 1e-3 "
-             "for hermite and 1e-6 for ias15."},
+             "for hermite and 1e-6 for ias15; 5e-2 in a comoving run."},
     {PARAMETER(NbodyConfig, method), .fallback = "direct",
-     .help = "Every pair is summed; or far cells act as multipoles, as block_leapfrog has by default."},
+     .help = "Every pair is summed; or far cells act as multipoles, as block_leapfrog and a box have by default. In a box they are Ewald's sum, and a tree with a mesh."},
     {PARAMETER(NbodyConfig, precision), .fallback = "f64", .choices = "f64|f32",
      .help = "Of the pair arithmetic. The state is always f64."},
+    {PARAMETER(NbodyConfig, linking_length), .incidental = true, .range = "[1e-6, 1e6]",
+     .help = "In mean spacings. Each snapshot and result then has the friends-of-friends groups."},
+    {PARAMETER(NbodyConfig, min_members), .incidental = true, .range = "[1, 1e12]", .needs = "linking_length",
+     .help = "The fewest bodies in a group that is listed. Default: 32."},
+    {PARAMETER(NbodyConfig, spectrum_mesh), .incidental = true, .range = "[4, 8192]",
+     .help = "Nodes along a side. Each snapshot and result then has the matter's power spectrum."},
     {PARAMETER(NbodyConfig, frame_types), .integer = true, .range = "[0, 63]", .needs = "frame_every",
      .help = "The types of body that frames show. Default: all."},
     CAMERA_PARAMETERS(NbodyConfig, "frame_", "frame_every"),
-    {PARAMETER_AS("_hubble", NbodyConfig, hubble), .incidental = true, .range = "(0, inf)"},
+    {PARAMETER_AS("_hubble", NbodyConfig, stated_hubble), .incidental = true, .range = "(0, inf)"},
     {PARAMETER_AS("_stated_dt", NbodyConfig, stated_dt), .incidental = true, .range = "(0, inf)"},
     {PARAMETER_AS("_stated_eta", NbodyConfig, stated_eta), .incidental = true, .range = "(0, 1]"},
     {PARAMETER_AS("_epoch_time", NbodyConfig, epoch_time), .fallback = "0"},
@@ -85,68 +107,14 @@ const Field nbody_own_fields[] = {
                    .one_for_all = true,
                    .help = "With any integrator but leapfrog: each body's next step, as results hold it. "
                            "Default: 0, to have it chosen."},
+    [SLOW_FORCE] = {FIELD("_slow_force", 3), .role = ROLE_DERIVED, .internal = true},
+    [INPUT_POWER] = {POWER_TABLE_FIELD, .help = "Rows of k in h/Mpc and the linear P today in (Mpc/h)^3, as from CAMB or CLASS. A universe has Eisenstein and Hu's without it. Results keep it."},
+    [HALO] = {FIELD("halo", 1), .element = ELEMENT_I64, .role = ROLE_DERIVED,
+              .help = "With linking_length: the row of each body's group in /halos, or -1."},
+    [SHELL_K] = {FIELD("k", FLAT), .role = ROLE_DERIVED, .help = "[shells], with spectrum_mesh: the wave number in the middle of each."},
+    [SHELL_MODES] = {FIELD("modes", FLAT), .role = ROLE_DERIVED, .help = "[shells]: how many modes it holds."},
+    [SHELL_POWER] = {FIELD("power", FLAT), .role = ROLE_DERIVED, .help = "[shells]: the mean power of the density contrast, with the shot noise."},
+    [SHOT_NOISE] = {FIELD("shot_noise", FLAT), .role = ROLE_DERIVED, .help = "One number: the power of the same bodies at random places."},
+    [LINEAR_POWER] = {FIELD("linear_power", FLAT), .role = ROLE_DERIVED, .help = "[shells]: linear theory's, if the run has an input_power."},
     {0},
 };
-
-double nbody_time_at(const NbodyConfig *config, int64_t step) {
-    if (step == config->schedule.steps && !isnan(config->end_time)) return config->end_time;
-    return step == config->epoch_step
-               ? config->epoch_time
-               : config->epoch_time + (double)(step - config->epoch_step) * nbody_step(config);
-}
-
-static Status refuse_direction(const NbodyConfig *config) {
-    return FAIL(BAD_INPUT,
-                "t_end=%s is %s the input's time=%s; t_end is absolute, and going there takes backwards=%s",
-                label_number(config->t_end).text, config->backwards ? "after" : "before",
-                label_number(config->time).text, config->backwards ? "false" : "true");
-}
-
-static Status steps_to_t_end(NbodyConfig *config) {
-    Schedule *schedule = &config->schedule;
-    double away = config->t_end == config->time ? 0
-                                                : (config->t_end - config->epoch_time) / nbody_step(config) -
-                                                      (double)(schedule->step - config->epoch_step);
-    Label t_end = label_number(config->t_end);
-    if (!(away >= -1e-6)) return refuse_direction(config);
-    if (away > 1e15) return FAIL(BAD_INPUT, "t_end=%s is more than 1e15 steps away; raise dt", t_end.text);
-    bool on_a_step = fabs(away - round(away)) <= 1e-6 + 1e-15 * fabs(config->t_end / config->dt) || !away;
-    int64_t steps = schedule->step + llround(on_a_step ? away : ceil(away));
-    if (!on_a_step) config->end_time = config->t_end;
-    if (schedule->steps != NO_INTEGER && schedule->steps != steps)
-        return FAIL(BAD_INPUT,
-                    "steps=%" PRId64 " and t_end=%s, which is step %" PRId64 ", disagree; give one of them",
-                    schedule->steps, t_end.text, steps);
-    schedule->steps = steps;
-    return OK;
-}
-
-Status nbody_settle_end(NbodyConfig *config) {
-    Schedule *schedule = &config->schedule;
-    config->end_time = NAN;
-    if (isnan(config->dt) &&
-        (config->backwards ? config->t_end > config->time : config->t_end < config->time))
-        return refuse_direction(config);
-    if (nbody_moves(config) && isnan(config->dt))
-        return FAIL(BAD_INPUT, "dt is needed to take steps; give the length of one, such as dt=0.001");
-    if (nbody_time_at(config, schedule->step) != config->time) {
-        config->epoch_time = config->time;
-        config->epoch_step = schedule->step;
-    }
-    if (!isnan(config->t_end)) TRY(steps_to_t_end(config));
-    return schedule_settle(schedule);
-}
-
-/* A file from a run with a short last step has that run's end, which holds until the job gives another. */
-Status nbody_settle_time(NbodyConfig *config, Job *job) {
-    const Schedule *schedule = &config->schedule;
-    if (isnan(config->t_end) && !job_has_argument(job, "steps") && !job_has_argument(job, "dt") &&
-        !job_has_argument(job, "time") && !job_has_argument(job, "backwards") &&
-        schedule->steps > schedule->step)
-        config->t_end = config->end_time;
-    TRY(nbody_settle_end(config));
-    if (isnan(config->end_time)) return OK;
-    return job_remark(job, "The last step is shortened to %.6g, to end at t_end=%s.",
-                      fabs(config->end_time - nbody_time_at(config, schedule->steps - 1)),
-                      label_number(config->t_end).text);
-}

@@ -23,7 +23,15 @@ typedef struct {
     bool backwards;
     double stated_dt, stated_eta; /* by a snapshot, or NaN */
     List units;
-    double hubble;
+    double stated_hubble; /* the h that other programs are to divide the units by, unless `hubble` is given */
+    double box;           /* NaN in open space */
+    bool expands;         /* times are scale factors, and steps are in their logarithm */
+    double omega_matter, omega_lambda, physical_softening_after;
+    double omega_baryon, hubble, sigma8, n_s;
+    bool fixed_amplitude;
+    double linking_length;
+    int64_t min_members, spectrum_mesh;
+    List snapshot_times;
     double dt, eta, t_end, time, energy_tolerance;
     int integrator, method, precision;
     Schedule schedule;
@@ -39,14 +47,22 @@ typedef struct {
 /* It stands for `auto`. Only a job that takes no steps is left with it. */
 enum { NO_INTEGRATOR };
 
-/* Every job has the fields up to NBODY_ARRAYS. Its integrator may take the next, and add more. */
-enum { POSITION, VELOCITY, MASS, ID, TYPE, ACCELERATION, POTENTIAL, NBODY_ARRAYS, STEP_SIZE = NBODY_ARRAYS };
+/* Every job has the fields up to NBODY_ARRAYS. Its integrator may take the next two, and add more. */
+enum { POSITION, VELOCITY, MASS, ID, TYPE, ACCELERATION, POTENTIAL, NBODY_ARRAYS };
+enum { STEP_SIZE = NBODY_ARRAYS, SLOW_FORCE };
+/* These never have a column: the linear spectrum, and what the analysis adds to an output. */
+enum { INPUT_POWER = SLOW_FORCE + 1, HALO, SHELL_K, SHELL_MODES, SHELL_POWER, SHOT_NOISE, LINEAR_POWER };
 
 /* The tables of every job, and those with the rows of all forces and integrators. */
 extern const Parameter nbody_own_parameters[];
 extern const Field nbody_own_fields[];
 extern Parameter nbody_parameters[];
 extern Field nbody_arrays[];
+
+/* 0 in open space. */
+static inline double nbody_box(const NbodyConfig *config) {
+    return config->box > 0 ? config->box : 0;
+}
 
 static inline bool nbody_moves(const NbodyConfig *config) {
     return config->schedule.steps > config->schedule.step ||
@@ -58,8 +74,3 @@ static inline bool nbody_moves(const NbodyConfig *config) {
 static inline double nbody_step(const NbodyConfig *config) {
     return config->backwards ? -config->dt : config->dt;
 }
-
-/* Settles `steps` and the epoch: from the job, or from the config's `t_end` and `steps` as they are. */
-LOCAL Status nbody_settle_time(NbodyConfig *config, Job *job);
-LOCAL Status nbody_settle_end(NbodyConfig *config);
-LOCAL double nbody_time_at(const NbodyConfig *config, int64_t step);

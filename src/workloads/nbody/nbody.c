@@ -3,7 +3,10 @@
 #include "engine/survey.h"
 #include "workloads/nbody/analysis/analysis.h"
 #include "workloads/nbody/choice.h"
+#include "workloads/nbody/cosmos/cosmos.h"
+#include "workloads/nbody/integrators/motion.h"
 #include "workloads/nbody/io/io.h"
+#include "workloads/nbody/models/models.h"
 #include "workloads/nbody/speed.h"
 #include <inttypes.h>
 #include <math.h>
@@ -15,6 +18,8 @@ typedef struct {
     BodySystem system;
     const Integrator *integrator;
     TeamMark before_forces;
+    PowerTable linear_power;
+    Universe universe;
     Frames frames;
     Observer observer;
     Rounding rounding;
@@ -42,6 +47,34 @@ static Status check_input_types(const BodySystem *system, const Array *types) {
     return comm_agree(system->team->comm, system_check_types(system, own.most));
 }
 
+static Status plan_cosmos(Nbody *self, Job *job, const Array *arrays, const Plan *plan) {
+    NbodyConfig *config = &self->config;
+    TRY(cosmos_settle(&self->system, job, plan->items));
+    TRY(linear_power_open(&self->linear_power, config, job, &arrays[INPUT_POWER]));
+    if (config->generate == UNIVERSE) TRY(universe_plan(&self->universe, config, job, &self->linear_power));
+    if (config->linking_length > 0 && config->min_members == NO_INTEGER) config->min_members = 32;
+    return OK;
+}
+
+static Status summarise(Nbody *self, Plan *plan) {
+    const NbodyConfig *config = &self->config;
+    const BodySystem *system = &self->system;
+    int64_t tracers = plan->items - system->masses.sources;
+    snprintf(plan->summary, sizeof plan->summary, "%" PRId64 " %s%s", plan->items,
+             plan->items == 1 ? "body" : "bodies",
+             tracers ? label_print(" (%s)", label_count(tracers, "tracer").text).text : "");
+    if (config->box > 0) text_append(plan->summary, sizeof plan->summary, " in a %s box of %g", config->expands ? "comoving" : "periodic", config->box);
+    for (int k = 0; k < system->force_count; ++k)
+        TRY(system->forces[k].kind->plan(force_state(system, k), system, plan));
+    plan->effort *= fmax(self->integrator->effort, 1);
+    bool steps = config->integrator != NO_INTEGRATOR;
+    text_append(plan->summary, sizeof plan->summary, " in %s%s%s, %s",
+                config->precision == F32 ? "f32" : "f64", steps ? ", " : "",
+                steps ? self->integrator->describe(integrator_state(self), system).text : "",
+                softening_label(config).text);
+    return OK;
+}
+
 static Status plan_job(void *state, Job *job, Array *arrays, const Resources *given, Plan *plan) {
     Nbody *self = state;
     NbodyConfig *config = &self->config;
@@ -57,26 +90,15 @@ static Status plan_job(void *state, Job *job, Array *arrays, const Resources *gi
                    .time = &config->time,
                    .shown = NBODY_ARRAYS};
     TRY(input_open(config, job, arrays, given, plan));
-    TRY(masses_read(&system->masses, &arrays[MASS], given->team));
+    TRY(masses_read(system, &arrays[MASS]));
+    TRY(plan_cosmos(self, job, arrays, plan));
     TRY(check_input_types(system, &arrays[TYPE]));
     TRY(choice_settle(system, job, arrays, plan));
     TRY(nbody_settle_time(config, job));
     self->integrator = nbody_integrators[integrator_slot(config)];
     plan->series = observer_series(system);
-
-    int64_t tracers = plan->items - system->masses.sources;
-    snprintf(plan->summary, sizeof plan->summary, "%" PRId64 " %s%s", plan->items,
-             plan->items == 1 ? "body" : "bodies",
-             tracers ? label_print(" (%s)", label_count(tracers, "tracer").text).text : "");
-    for (int k = 0; k < system->force_count; ++k)
-        TRY(system->forces[k].kind->plan(force_state(system, k), system, plan));
-    plan->effort *= fmax(self->integrator->effort, 1);
-    bool steps = config->integrator != NO_INTEGRATOR;
-    text_append(plan->summary, sizeof plan->summary, " in %s%s%s, %s",
-                config->precision == F32 ? "f32" : "f64", steps ? ", " : "",
-                steps ? self->integrator->describe(integrator_state(self), system).text : "",
-                softening_label(config).text);
-    return config->schedule.frame_every ? frames_plan(&self->frames, config, arrays, given->team) : OK;
+    TRY(summarise(self, plan));
+    return config->schedule.frame_every ? frames_plan(&self->frames, system, arrays) : OK;
 }
 
 static Status allocate_forces(Nbody *self) {
@@ -95,12 +117,20 @@ static Status allocate(void *state, Team *team) {
     TRY(observer_allocate(&self->observer, system));
     if (self->config.schedule.frame_every) TRY(image_allocate(&self->frames.image, team, 0));
     self->before_forces = team_mark(team);
-    return allocate_forces(self);
+    TRY(allocate_forces(self));
+    if (!team->device->counting) return OK;
+    /* These take their memory only while they work. */
+    if (self->universe.side) TRY(universe_make(&self->universe, system));
+    if (self->config.spectrum_mesh > 0) TRY(spectrum_save(system, &self->linear_power, NULL));
+    return self->config.linking_length > 0 ? halos_save(system, NULL) : OK;
 }
 
 static Status load(void *state) {
-    const Nbody *self = state;
-    return fields_load(&self->system.set, self->arrays);
+    Nbody *self = state;
+    TRY(fields_load(&self->system.set, self->arrays));
+    if (self->universe.side) TRY(universe_make(&self->universe, &self->system));
+    motion_wrap(&self->system);
+    return OK;
 }
 
 static Status prepare(void *state) {
@@ -136,6 +166,7 @@ static Status renew(void *state, uint64_t written) {
         if (fields_have(&system->set, k) && !(written >> k & 1))
             device_fill(system->team->device, fields_column(&system->set, k), 0,
                         system->set.rows.count * nbody_arrays[k].columns * sizeof(double));
+    if (written & 1 << POSITION) motion_wrap(system);
     if (moved) self->job = NULL;
     self->begun &= !moved;
     self->cut_short = false;
@@ -165,13 +196,14 @@ static Status take_steps(Nbody *self, int64_t before, Steps steps, double *work)
     if (!steps.count || !observer_follows_steps(&self->observer)) return integrate(self, before, steps, work);
     double each = *work / (double)steps.count;
     *work = 0;
-    TRY(observer_follow(&self->observer, 0));
+    TRY(observer_follow(&self->observer, 0, steps.from));
     for (int64_t done = 0; done < steps.count; ++done) {
         double own = each;
-        TRY(integrate(self, before + done,
-                      (Steps){.count = 1, .dt = steps.dt, .finish = steps.finish && done + 1 == steps.count},
-                      &own));
-        TRY(observer_follow(&self->observer, steps.dt));
+        Steps step = steps;
+        step.count = 1;
+        step.finish &= done + 1 == steps.count;
+        TRY(integrate(self, before + done, step, &own));
+        TRY(observer_follow(&self->observer, steps.dt, steps.to));
         *work += own;
     }
     return OK;
@@ -182,22 +214,19 @@ static Status advance(void *state, int64_t count, double *row, double *work) {
     Nbody *self = state;
     NbodyConfig *config = &self->config;
     int64_t end = config->schedule.step + count;
-    if (self->cut_short && count) {
-        TRY(renew(self, 0));
-        TRY(take_steps(self, 0, (Steps){0}, &(double){0}));
-    }
-    self->cut_short |= count && end == config->schedule.steps && !isnan(config->end_time);
-    if (self->cut_short && count) {
-        double last = *work / (double)count;
-        *work -= last;
-        if (count > 1) TRY(take_steps(self, 0, (Steps){.count = count - 1, .dt = nbody_step(config)}, work));
-        TRY(take_steps(
-            self, count - 1,
-            (Steps){.count = 1, .dt = config->end_time - nbody_time_at(config, end - 1), .finish = true},
-            &last));
-        *work += last;
-    } else {
-        TRY(take_steps(self, 0, (Steps){.count = count, .dt = nbody_step(config), .finish = row}, work));
+    double each = *work / (double)larger(count, 1);
+    if (!count) TRY(take_steps(self, 0, (Steps){0}, work));
+    for (int64_t done = 0; done < count;) {
+        if (self->cut_short) {
+            TRY(renew(self, 0));
+            TRY(take_steps(self, done, (Steps){0}, &(double){0}));
+        }
+        Steps steps = nbody_next_steps(config, config->schedule.step + done, count - done, &self->cut_short);
+        double own = each * (double)steps.count;
+        steps.finish = self->cut_short || (row && done + steps.count == count);
+        TRY(take_steps(self, done, steps, &own));
+        *work = (done ? *work : 0) + own;
+        done += steps.count;
     }
     config->time = nbody_time_at(config, end);
     if (!self->begun) TRY(observer_begin(&self->observer, self->job));
@@ -226,9 +255,20 @@ static Status restore_order(void *state) {
     return system_restore_order(&((Nbody *)state)->system);
 }
 
+static Status save_linear_power(const PowerTable *table, Output *output) {
+    OutputArray array;
+    TRY(output_matrix(output, nbody_arrays[INPUT_POWER].name, ELEMENT_F64, table->count, 2, &array));
+    return output_rows(&array, (Slice){0, output->comm->rank ? 0 : table->count}, table->rows);
+}
+
+/* A checkpoint may be in a hurry, and goes without the analysis. */
 static Status save(void *state, Output *output) {
     Nbody *self = state;
+    bool analyses = !output->previous;
+    if (analyses && self->config.spectrum_mesh > 0) TRY(spectrum_save(&self->system, &self->linear_power, output));
     TRY(restore_order(self));
+    if (analyses && self->config.linking_length > 0) TRY(halos_save(&self->system, output));
+    if (self->linear_power.count) TRY(save_linear_power(&self->linear_power, output));
     TRY(fields_save(&self->system.set, output));
     TRY(observer_save(&self->observer, output));
     if (self->integrator->report)

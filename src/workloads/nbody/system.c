@@ -1,5 +1,6 @@
 #include "workloads/nbody/system.h"
 #include "engine/survey.h"
+#include "math/exact.h"
 #include "math/law.h"
 #include <float.h>
 #include <stdlib.h>
@@ -32,10 +33,25 @@ Status system_check_types(const BodySystem *system, double greatest) {
                 count - 1, greatest);
 }
 
+void system_find_expansion(BodySystem *system) {
+    const NbodyConfig *config = system->config;
+    double density = system->masses.total / pow(config->box, 3);
+    system->expansion = (Expansion){.matter = config->omega_matter, .lambda = config->omega_lambda,
+                                    .rate = sqrt(8 * M_PI * config->G * density / (3 * config->omega_matter))};
+}
+
+void system_set_scale(BodySystem *system, double scale) {
+    double after = system->config->physical_softening_after;
+    system->law.softening = system->softening;
+    for (int k = 0; system->config->expands && scale > after && k < system->softening.classes; ++k)
+        system->law.softening.lengths[k] *= after / scale;
+}
+
 Status system_choose_forces(BodySystem *system) {
     NbodyConfig *config = system->config;
     system->law = (GravityLaw){.G = config->G};
-    TRY(settle_softening(config, &system->law.softening));
+    TRY(settle_softening(config, &system->softening));
+    system_set_scale(system, config->time);
     bool general = !(system->needs & GIVES_JERK) &&
                    (system->needs & GIVES_SOME || pair_law_of(&system->law.softening) != ONE_PLUMMER);
     system->gives = ~0U;
@@ -44,6 +60,9 @@ Status system_choose_forces(BodySystem *system) {
     for (int slot = 0, method = 0; nbody_forces[slot]; ++slot) {
         const Force *force = nbody_forces[slot];
         if (force->is_on ? !force->is_on(&config->forces[slot]) : method++ != config->method) continue;
+        if (config->box > 0 && !force->periodic)
+            return FAIL(BAD_INPUT, "the %s force is not periodic, so it cannot go with box", force->name);
+        if (config->box > 0) force = force->periodic;
         system->gives &= force->gives;
         if (general && force->general) force = force->general;
         if (force->settle) TRY(force->settle(&config->forces[slot], &system->law));
@@ -65,24 +84,55 @@ static Status combine(Masses *masses, const Survey *own, Comm *comm) {
     return comm_reduce(comm, &masses->sources, 1, MPI_INT64_T, MPI_SUM);
 }
 
-Status masses_read(Masses *masses, const Array *array, Team *team) {
+static Status add_masses(void *sum, Slice rows, const void *values) {
+    for (int64_t k = 0; k < rows.count; ++k) exact_add(sum, ((const double *)values)[k]);
+    exact_normalise(sum);
+    return OK;
+}
+
+/* Of the input's masses or, with no array, of the bodies' own. */
+static Status find_total(BodySystem *system, const Array *array) {
+    Masses *masses = &system->masses;
+    Comm *comm = system->team->comm;
+    ExactSum sum = {0};
+    masses->total = masses->most * (double)masses->sources;
+    if (!(system->config->box > 0) || !masses->sources || masses->lightest == masses->most) return OK;
+    TRY(array ? array_scan(array, slice_even(array->rows, comm->size, comm->rank), add_masses, &sum)
+              : fields_scan(&system->set, MASS, add_masses, &sum));
+    TRY(comm_reduce(comm, &sum, EXACT_WORDS, MPI_INT64_T, MPI_SUM));
+    masses->total = exact_value(&sum);
+    return OK;
+}
+
+Status masses_read(BodySystem *system, const Array *array) {
     Survey own;
-    TRY(array_survey(team, array, &own));
-    return combine(masses, &own, team->comm);
+    TRY(array_survey(system->team, array, &own));
+    TRY(combine(&system->masses, &own, system->team->comm));
+    return find_total(system, array);
 }
 
 Status system_weigh(BodySystem *system) {
     Survey own;
     TRY(survey_run(system->team, survey_plan(system->columns.mass, system->columns.count), &own));
-    return combine(&system->masses, &own, system->team->comm);
+    TRY(combine(&system->masses, &own, system->team->comm));
+    TRY(find_total(system, NULL));
+    if (system->config->expands) system_find_expansion(system);
+    return OK;
 }
 
-Status system_distribute(BodySystem *system) {
-    if (!system->domain || system->keeps_order) return OK;
-    TRY(domain_sync(system->domain, POSITION, system->config->softening, 1 << ACCELERATION));
+static Status sync_domain(BodySystem *system, uint64_t dropped) {
+    TRY(domain_sync(system->domain, POSITION, system->config->softening, dropped));
     system->columns.count = system->set.rows.count;
     system->columns.rows = fields_row_numbers(&system->set);
     return OK;
+}
+
+Status system_distribute(BodySystem *system) {
+    return system->domain && !system->keeps_order ? sync_domain(system, 1 << ACCELERATION | 1 << SLOW_FORCE) : OK;
+}
+
+Status system_deal_out(BodySystem *system) {
+    return system->domain && system->team->comm->size > 1 && system->set.placement == ROWS_SLICED ? sync_domain(system, 0) : OK;
 }
 
 Status system_restore_order(BodySystem *system) {

@@ -2,11 +2,13 @@
  * needs, so any integrator takes any forces that give them. */
 #pragma once
 #include "engine/domain/domain.h"
-#include "workloads/nbody/config.h"
+#include "workloads/nbody/cosmos/expansion.h"
+#include "workloads/nbody/timeline.h"
 
 typedef struct {
     int64_t sources;              /* bodies that have mass */
     double least, most, lightest; /* the last is of those */
+    double total;                 /* in a periodic box */
 } Masses;
 
 enum {
@@ -21,6 +23,8 @@ typedef struct {
     NbodyConfig *config;
     Masses masses;
     GravityLaw law;
+    Expansion expansion;
+    Softening softening; /* the law's, until it is kept from growing with space */
     int force_count;
     struct {
         const struct Force *kind;
@@ -35,12 +39,17 @@ typedef struct {
      * evaluation. */
     Domain *domain;
     bool keeps_order; /* the bodies have moved so little that this evaluation may keep the last one's order */
+    double slack;     /* how far they may then lie outside a periodic box */
     /* An integrator that needs jerks points this at its block step before the forces are allocated, with the
      * most bodies that can be this rank's as `own`. */
     HermiteStep *block;
     uint64_t *fault, evaluation; /* see GravityProblem */
     int64_t *worst;              /* see BodiesAdvance; or NULL */
-    /* In f32, pairs keep so many bits of a coordinate, less this origin on the device unless it is NULL. */
+    /* A force may fill SLOW_FORCE, if the bodies have it, when all are active. It is smooth over this length, and
+     * nowhere above this strength. */
+    double slow_length, slow_most;
+    /* In f32, pairs keep so many bits of a coordinate, less this origin on the device unless it is NULL; or 0 if
+     * that is sure to be enough. */
     int kept_bits;
     const double *origin;
 } BodySystem;
@@ -55,6 +64,8 @@ typedef struct Force {
     /* Or NULL. It stands in where there are no jerks, for active bodies or for more than one Plummer length.
      */
     const struct Force *general;
+    const struct Force *periodic; /* stands in for it in a box, where it is refused without one */
+    bool has_slow_part;
     size_t size;
     const Parameter *parameters; /* or NULL; they point into `self` */
     const char *remedy;          /* for a ruined run, as ", or …"; or NULL */
@@ -81,12 +92,6 @@ typedef struct {
     bool stale;         /* bodies whose own force stayed finite have moved since */
     int64_t steps, row; /* the first counts those that were finished before it */
 } Fault;
-
-typedef struct {
-    int64_t count;
-    double dt; /* with the sign of time's direction */
-    bool finish;
-} Steps;
 
 typedef struct {
     const char *name;
@@ -147,13 +152,20 @@ LOCAL Status system_choose_forces(BodySystem *system);
 /* Refuses a type that has no softening. */
 LOCAL Status system_check_types(const BodySystem *system, double greatest);
 /* These find what the masses are like: those of the input, and those that the bodies now have. */
-COLLECTIVE Status masses_read(Masses *masses, const Array *array, Team *team);
+COLLECTIVE Status masses_read(BodySystem *system, const Array *array);
 COLLECTIVE Status system_weigh(BodySystem *system);
+
+/* Hubble's rate is that at which the mean density is omega_matter. */
+LOCAL void system_find_expansion(BodySystem *system);
+/* Gives a comoving law the softening of that scale factor. */
+LOCAL void system_set_scale(BodySystem *system, double scale);
 
 /* With a domain, these deal the bodies out by their positions, and put them back in the input's order. The
  * first loses the accelerations. */
 COLLECTIVE Status system_distribute(BodySystem *system);
 COLLECTIVE Status system_restore_order(BodySystem *system);
+/* Deals them out with all their fields, if they are in order on several ranks. */
+COLLECTIVE Status system_deal_out(BodySystem *system);
 
 /* These call each force's hook. */
 COLLECTIVE Status forces_allocate(BodySystem *system);

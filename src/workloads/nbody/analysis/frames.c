@@ -62,13 +62,28 @@ static Status find_box(const Array *arrays, uint64_t types, Comm *comm, Box *box
     return OK;
 }
 
-Status frames_plan(Frames *frames, NbodyConfig *config, const Array *arrays, Team *team) {
+/* From so far that the box looks flat. The first picture of a universe is all but even, so it cannot set the
+ * levels, which go by the mean. */
+static Box face_box(NbodyConfig *config, double mass) {
+    Camera *camera = &config->camera;
+    double side = config->box, pixels = pow((double)smaller(camera->width, camera->height), 2);
+    if (isnan(camera->distance) && isnan(camera->focal)) camera->distance = 1000 * side;
+    if (!camera->levels.count && config->expands) camera->levels = (List){2, {mass / pixels / 4, mass / pixels * 32}};
+    return (Box){.high = {side, side, side}};
+}
+
+Status frames_plan(Frames *frames, const BodySystem *bodies, const Array *arrays) {
+    NbodyConfig *config = bodies->config;
+    Team *team = bodies->team;
     frames->types = config->frame_types.count ? 0 : UINT64_MAX;
     for (int k = 0; k < config->frame_types.count; ++k)
         frames->types |= UINT64_C(1) << (int)config->frame_types.values[k];
     Box box = {0};
     WeightRange weights;
-    if (camera_needs_box(&config->camera)) TRY(find_box(arrays, frames->types, team->comm, &box));
+    if (config->box > 0)
+        box = face_box(config, bodies->masses.total);
+    else if (camera_needs_box(&config->camera))
+        TRY(find_box(arrays, frames->types, team->comm, &box));
     TRY(camera_frame(&config->camera, &box));
     TRY(image_weight_range(&arrays[MASS], team, &weights));
     /* A picture has 256 shades, so single precision in its sums is plenty. */

@@ -21,6 +21,7 @@ enum {
     ROW_POTENTIAL,
     ROW_ENERGY,
     ROW_MOMENTA,
+    ROW_BOX_ERROR = ROW_MOMENTA + 3,
     ROW_VIRIAL = ROW_MOMENTA + 6,
     ROW_SHAPE,
     ROW_EXTERNAL = ROW_SHAPE + sizeof(Shape) / sizeof(double)
@@ -28,6 +29,10 @@ enum {
 
 static bool is_in_orbit(const BodySystem *bodies) {
     return bodies->law.external.count;
+}
+
+static bool is_in_box(const BodySystem *bodies) {
+    return bodies->config->box > 0;
 }
 
 /* Tracers alone keep their own energies in a fixed potential, so the guard takes the sum of those. */
@@ -38,7 +43,9 @@ static bool has_only_tracers(const BodySystem *bodies) {
 const SeriesColumn *observer_series(const BodySystem *bodies) {
     static const SeriesColumn alone[] = {COLUMNS, {0}},
                               in_orbit[] = {COLUMNS, {.name = "external", .width = 1}, {0}};
-    return is_in_orbit(bodies) ? in_orbit : alone;
+    static const SeriesColumn in_box[] = {{.name = "time", .width = 1}, {.name = "kinetic", .width = 1}, {.name = "potential", .width = 1},
+        {.name = "energy", .width = 1}, {.name = "momentum", .width = 3}, {.name = "energy_error", .width = 1}, {0}};
+    return is_in_box(bodies) ? in_box : is_in_orbit(bodies) ? in_orbit : alone;
 }
 
 Status observer_allocate(Observer *self, const BodySystem *bodies) {
@@ -76,6 +83,9 @@ static uint64_t add_force_law(const BodySystem *bodies, uint64_t sum) {
     }
     if (pair_law_of(&bodies->law.softening) != ONE_PLUMMER)
         sum += digest_list(&bodies->config->softenings, -1 - bodies->law.softening.kernel);
+    const NbodyConfig *config = bodies->config;
+    if (is_in_box(bodies)) sum += digest_word(bits_of(config->box), -3);
+    if (config->expands) sum += digest_list(&(List){3, {config->omega_matter, config->omega_lambda, config->time}}, -4);
     sum += bits_of(shadow_weight(bodies));
     return sum;
 }
@@ -108,13 +118,24 @@ bool observer_follows_steps(const Observer *self) {
     const BodySystem *bodies = self->bodies;
     bool mutual =
         bodies->gives & GIVES_LAW && nbody_integrators[integrator_slot(bodies->config)]->keeps_momentum;
-    return is_in_orbit(bodies) && bodies->masses.sources > 1 && !mutual;
+    return bodies->config->expands || (is_in_orbit(bodies) && bodies->masses.sources > 1 && !mutual);
+}
+
+/* The stored velocities are √a dx/dt, so the peculiar kinetic energy K is a times theirs. */
+static Status follow_expansion(Observer *self, double dt, double scale) {
+    double before = self->last_scale * self->last_scale * self->motion[TOTAL_KINETIC];
+    if (dt == 0 && scale == self->last_scale) return OK;
+    TRY(add_up(self, false, self->motion));
+    if (dt != 0) self->cosmic_work += dt / 2 * (before + scale * scale * self->motion[TOTAL_KINETIC]);
+    self->last_scale = scale;
+    return OK;
 }
 
 /* The stray momentum is what the external impulse leaves unexplained. It arises where the bodies' own forces
  * are strong, and so moves with those bodies. Leapfrog's impulse is a trapezium's, and the others' is all but
  * exact. */
-Status observer_follow(Observer *self, double dt) {
+Status observer_follow(Observer *self, double dt, double scale) {
+    if (self->bodies->config->expands) return follow_expansion(self, dt, scale);
     double now[TOTALS],
         *before = self->motion,
         curved = nbody_integrators[integrator_slot(self->bodies->config)]->has_shadow ? 0 : dt * dt / 12;
@@ -143,14 +164,32 @@ static double inner_kinetic(const Observer *self, const double totals[TOTALS]) {
     return kinetic;
 }
 
+/* In a box, a K + a W + ∫ K da stays as it is (Layzer 1963; Irvine 1961). This is its first term. */
+static double scaled_kinetic(const Observer *self, const double totals[TOTALS]) {
+    const NbodyConfig *config = self->bodies->config;
+    return config->expands ? config->time * config->time * totals[TOTAL_KINETIC] : inner_kinetic(self, totals);
+}
+
+/* A smooth box starts with next to no energy, so the error is relative to the terms as they are now. The
+ * potential is a small difference of large ones, whose size is that of all mass within two mean spacings. */
+static double box_error(const Observer *self, const double totals[TOTALS]) {
+    const BodySystem *bodies = self->bodies;
+    double kinetic = scaled_kinetic(self, totals), potential = totals[TOTAL_POTENTIAL], mass = totals[TOTAL_MASS],
+           near = 4 * M_PI * bodies->law.G * mass * mass / bodies->config->box / pow((double)bodies->set.total, 2.0 / 3),
+           scale = kinetic + fabs(self->cosmic_work) + fabs(potential) + near;
+    return scale > 0 ? fabs(kinetic + potential + self->cosmic_work - self->first[FIRST_ENERGY]) / scale : 0;
+}
+
 Status observer_begin(Observer *self, const Job *job) {
     double totals[TOTALS], *first = self->first;
     uint64_t saved = 0;
     TRY(find_totals(self, totals));
     self->worst_step = 0;
+    self->last_scale = 0;
     if (job && job_run_numbers(job, "_checksum", H5T_NATIVE_UINT64, 1, &saved) && saved == self->checksum &&
         job_run_numbers(job, "_first_state", H5T_NATIVE_DOUBLE, FIRST_VALUES, first) &&
         job_run_numbers(job, "_worst_step", H5T_NATIVE_INT64, 1, &self->worst_step) &&
+        (!self->bodies->config->expands || job_run_numbers(job, "_cosmic_work", H5T_NATIVE_DOUBLE, 1, &self->cosmic_work)) &&
         (!is_in_orbit(self->bodies) ||
          job_run_numbers(job, "_orbit", H5T_NATIVE_DOUBLE, ORBIT_VALUES, self->orbit)))
         return OK;
@@ -158,7 +197,8 @@ Status observer_begin(Observer *self, const Job *job) {
         first[FIRST_DRIFT + c] = totals[TOTAL_MASS] > 0 ? totals[TOTAL_MOMENTUM + c] / totals[TOTAL_MASS] : 0;
     TRY(find_totals(self, totals));
     /* A marginally bound system has E near 0, so the scale is a part of K + |W| at the least. */
-    double kinetic = inner_kinetic(self, totals), potential = totals[TOTAL_POTENTIAL];
+    double kinetic = scaled_kinetic(self, totals), potential = totals[TOTAL_POTENTIAL];
+    self->cosmic_work = 0;
     first[FIRST_ENERGY] = kinetic + potential;
     first[FIRST_SCALE] = fmax(fabs(first[FIRST_ENERGY]), (kinetic - potential) / 10);
     if (!is_in_orbit(self->bodies)) return OK;
@@ -177,6 +217,7 @@ Status observer_begin(Observer *self, const Job *job) {
  * Leapfrog's rises and falls along the orbit by an amount that is known, and that is judged on the orbit's
  * scale. */
 static double energy_error(const Observer *self, const double totals[TOTALS]) {
+    if (is_in_box(self->bodies)) return box_error(self, totals);
     bool in_orbit = is_in_orbit(self->bodies);
     double kinetic = in_orbit ? totals[TOTAL_KINETIC] : inner_kinetic(self, totals),
            scale = self->first[FIRST_SCALE],
@@ -195,6 +236,7 @@ Status observer_save(const Observer *self, Output *output) {
     TRY(output_numbers(output, "run", "_first_state", H5T_NATIVE_DOUBLE, FIRST_VALUES, self->first));
     if (is_in_orbit(self->bodies))
         TRY(output_numbers(output, "run", "_orbit", H5T_NATIVE_DOUBLE, ORBIT_VALUES, self->orbit));
+    if (self->bodies->config->expands) TRY(output_real(output, "run", "_cosmic_work", self->cosmic_work));
     TRY(output_integer(output, "run", "_worst_step", self->worst_step));
     return output_numbers(output, "run", "_checksum", H5T_NATIVE_UINT64, 0, &self->checksum);
 }
@@ -232,7 +274,7 @@ void observer_judge(const Observer *self, char ruin[MESSAGE_LIMIT]) {
 Status observer_warm_up(Observer *self) {
     double totals[TOTALS];
     TRY(find_totals(self, totals));
-    return has_only_tracers(self->bodies) ? OK : shape_find(&self->shaper, totals, &(Shape){0});
+    return has_only_tracers(self->bodies) || is_in_box(self->bodies) ? OK : shape_find(&self->shaper, totals, &(Shape){0});
 }
 
 Status observer_fill(Observer *self, double *row) {
@@ -246,8 +288,9 @@ Status observer_fill(Observer *self, double *row) {
     self->energy_error = energy_error(self, totals);
     if (has_only_tracers(self->bodies)) memset(totals, 0, sizeof totals);
     row[ROW_TIME] = config->time;
-    row[ROW_KINETIC] = totals[TOTAL_KINETIC];
-    row[ROW_POTENTIAL] = totals[TOTAL_POTENTIAL];
+    double scale = config->expands ? config->time : 1;
+    row[ROW_KINETIC] = totals[TOTAL_KINETIC] * scale;
+    row[ROW_POTENTIAL] = totals[TOTAL_POTENTIAL] / scale;
     row[ROW_EXTERNAL] = totals[TOTAL_EXTERNAL];
     row[ROW_ENERGY] = row[ROW_KINETIC] + row[ROW_POTENTIAL] + row[ROW_EXTERNAL];
     memcpy(row + ROW_MOMENTA, totals + TOTAL_MOMENTUM, 6 * sizeof *row);
@@ -255,6 +298,10 @@ Status observer_fill(Observer *self, double *row) {
     row[ROW_VIRIAL] = row[ROW_POTENTIAL] < 0 ? -kinetic / row[ROW_POTENTIAL] : NAN;
     if (!isfinite(row[ROW_ENERGY]))
         return FAIL(FAILED, "the energy is not finite at time %g; check G, dt and the units", config->time);
+    if (is_in_box(self->bodies)) {
+        row[ROW_BOX_ERROR] = self->energy_error;
+        return OK;
+    }
     Shape shape;
     TRY(shape_find(&self->shaper, totals, &shape));
     memcpy(row + ROW_SHAPE, &shape, sizeof shape);

@@ -2,7 +2,7 @@
 #include "workloads/nbody/analysis/analysis.h"
 
 Status probes_allocate(Probes *self, const BodySystem *bodies) {
-    *self = (Probes){.bodies = bodies, .work = {.softening = bodies->law.softening}};
+    *self = (Probes){.bodies = bodies};
     TRY(DEVICE_ALLOCATE(bodies->team->device, self->work.probes, INT64_C(3) * PICK_LIMIT));
     return DEVICE_ALLOCATE(bodies->team->device, self->work.sums, (int64_t)PROBE_SUMS * PICK_LIMIT);
 }
@@ -20,6 +20,7 @@ Status probes_sum(Probes *self, const int64_t *rows, int count, double (*sums)[P
     BodiesRounding *work = &self->work;
     double places[PICK_LIMIT][3];
     work->bodies = self->bodies->columns;
+    work->softening = self->bodies->law.softening;
     work->count = count;
     int64_t types[PICK_LIMIT] = {0};
     Vectors own_types = {.vectors = (const double *)work->bodies.type,

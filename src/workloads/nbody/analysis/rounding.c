@@ -59,6 +59,7 @@ static Status probe(Rounding *self, const int64_t *rows, int count, Worst *worst
 /* A few bodies settle it, unless they come near the limit. */
 Status rounding_check(Rounding *self, char flaw[MESSAGE_LIMIT]) {
     Worst worst = {0};
+    if (!self->probes.work.bits) return OK;
     for (int64_t buckets = 16;; buckets = smaller(16 * buckets, ROUNDING_BUCKETS)) {
         int64_t count = 0;
         TRY(find_most_at_risk(self, buckets, &count));

@@ -31,7 +31,19 @@ static Status count_types(const BodySystem *bodies, Pool *pool, Census *census) 
     return OK;
 }
 
-static Status write_header(const Census *census, double time, Output *output) {
+/* All are 0 where they do not apply. */
+static Status write_cosmology(const NbodyConfig *config, Output *output) {
+    bool expands = config->expands;
+    TRY(output_real(output, "Header", "BoxSize", nbody_box(config)));
+    TRY(output_real(output, "Header", "Redshift", expands ? 1 / config->time - 1 : 0));
+    TRY(output_real(output, "Header", "Omega0", expands ? config->omega_matter : 0));
+    TRY(output_real(output, "Header", "OmegaLambda", expands ? config->omega_lambda : 0));
+    if (!(config->box > 0)) return OK;
+    TRY(output_integer(output, "Header", "PeriodicBoundariesOn", 1));
+    return output_integer(output, "Header", "ComovingIntegrationOn", expands);
+}
+
+static Status write_header(const Census *census, const NbodyConfig *config, Output *output) {
     uint32_t low[TYPES], high[TYPES];
     const double masses[TYPES] = {0}; /* 0: they are in Masses */
     for (int t = 0; t < TYPES; ++t) {
@@ -46,11 +58,8 @@ static Status write_header(const Census *census, double time, Output *output) {
     TRY(output_numbers(output, "Header", "MassTable", H5T_NATIVE_DOUBLE, census->listed, masses));
     TRY(output_integer(output, "Header", "NumFilesPerSnapshot", 1));
     TRY(output_integer(output, "Header", "Flag_DoublePrecision", 1));
-    TRY(output_real(output, "Header", "Time", time));
-    /* No box and no cosmology. */
-    static const char *const zeros[] = {"BoxSize", "Redshift", "Omega0", "OmegaLambda"};
-    for (size_t k = 0; k < sizeof zeros / sizeof *zeros; ++k) TRY(output_real(output, "Header", zeros[k], 0));
-    return OK;
+    TRY(output_real(output, "Header", "Time", config->time));
+    return write_cosmology(config, output);
 }
 
 typedef struct {
@@ -70,12 +79,13 @@ static Status write_of_type(void *context, Slice rows, const void *values) {
     return output_rows(&self->array, (Slice){first, self->next - first}, values);
 }
 
-/* With one type, its datasets are the root's under other names, and take no more room. */
-static Status write_type(const FieldSet *set, const Census *census, int type, Output *output) {
+/* With one type, its datasets are the root's under other names, and take no more room. GADGET's accelerations are physical, so comoving ones are left out. */
+static Status write_type(const BodySystem *bodies, const Census *census, int type, Output *output) {
+    const FieldSet *set = &bodies->set;
     TRY(output_group(output, label_print("PartType%d", type).text));
     for (int k = 0; k < set->field_count; ++k) {
         Field field = set->fields[k];
-        if (!field.gadget_name || !fields_have(set, k)) continue;
+        if (!field.gadget_name || !fields_have(set, k) || (k == ACCELERATION && bodies->config->expands)) continue;
         Label path = label_print("PartType%d/%s", type, field.gadget_name);
         if (census->total[type] == set->total) {
             TRY(output_link(output, field.name, path.text));
@@ -110,10 +120,10 @@ Status to_gadget(const BodySystem *bodies, Output *output) {
     const NbodyConfig *config = bodies->config;
     Census census = {0};
     TRY(count_types(bodies, &output->pool, &census));
-    TRY(write_header(&census, config->time, output));
+    TRY(write_header(&census, config, output));
     TRY(units_save(config, output));
     for (int type = 0; type < TYPES; ++type)
-        if (census.total[type]) TRY(write_type(&bodies->set, &census, type, output));
+        if (census.total[type]) TRY(write_type(bodies, &census, type, output));
     return census.total[0]
                ? size_gas(bodies, &census, bodies->law.softening.lengths[bodies->law.softening.class_of[0]],
                           output)

@@ -42,6 +42,7 @@ ModelBody model_body(const Model *model, int64_t index, bool with_velocity) {
     case HERNQUIST: hernquist(&draws, with_velocity, &body); break;
     case SPHERE: draw_direction(&draws, cbrt(draw_uniform(&draws)), body.position); break;
     case COLLISION: collision_body(model->count, index, &draws, with_velocity, &body); break;
+    case UNIVERSE: break;
     }
     return body;
 }

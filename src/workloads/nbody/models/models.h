@@ -5,8 +5,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#define MODEL_NAMES "plummer|hernquist|sphere|collision"
-typedef enum { PLUMMER, HERNQUIST, SPHERE, COLLISION } ModelKind;
+#define MODEL_NAMES "plummer|hernquist|sphere|collision|universe"
+/* The last is made on the devices, by cosmos/universe.c. */
+typedef enum { PLUMMER, HERNQUIST, SPHERE, COLLISION, UNIVERSE } ModelKind;
 
 typedef struct {
     ModelKind kind;

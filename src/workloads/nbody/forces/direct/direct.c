@@ -3,6 +3,7 @@
 #include "engine/tree/octree.h"
 #include "math/gravity.h"
 #include "math/hermite.h"
+#include "workloads/nbody/forces/direct/ewald.h"
 #include "workloads/nbody/forces/direct/pairs.h"
 #include "workloads/nbody/forces/tree/tree.h"
 #include <inttypes.h>
@@ -70,6 +71,7 @@ const Force direct_force = {
     .name = "direct",
     .gives = GIVES_ACCELERATION | GIVES_POTENTIAL | GIVES_JERK | GIVES_SOME | GIVES_LAW,
     .general = &every_leaf_force,
+    .periodic = &ewald_force,
     .size = sizeof(Pairs),
     .plan = plan_sums,
     .allocate = allocate,

@@ -1,7 +1,7 @@
 /* Kick-drift-kick (Verlet 1967), with one step for all bodies. */
-#include "workloads/nbody/system.h"
+#include "workloads/nbody/integrators/motion.h"
 
-/* Bodies up to this mass do not show in the total energy, so their own errors are watched. */
+/* Bodies up to this mass do not show in the total energy, so their own errors are watched. In a box, the potential is no measure for them. */
 static double light_mass(const BodySystem *system) {
     return system->masses.most / 1000;
 }
@@ -11,6 +11,7 @@ static void kick_and_drift(const BodySystem *system, double dt, int kicks, bool 
                           .dt = dt,
                           .kicks = kicks,
                           .drift = drift,
+                          .box = nbody_box(system->config),
                           .light = light_mass(system),
                           .worst = kicks ? system->worst : NULL};
     LAUNCH(system->team->device, bodies_advance, &work);
@@ -27,7 +28,7 @@ static Label advise(UNUSED const void *self, const BodySystem *system) {
 
 static Status allocate(UNUSED void *self, BodySystem *system) {
     system->worst = NULL;
-    return system->masses.least <= light_mass(system)
+    return system->masses.least <= light_mass(system) && !(system->config->box > 0)
                ? DEVICE_ALLOCATE(system->team->device, system->worst, 1)
                : OK;
 }
@@ -38,8 +39,19 @@ static Status load(UNUSED void *self, BodySystem *system) {
     return OK;
 }
 
+static Status take_comoving_step(BodySystem *system, Steps step, Fault *fault) {
+    motion_begin(system, step);
+    kick_and_drift(system, 2 * motion_kick(system, step, 0, 0.5), 1, false);
+    motion_drift(system, step, 0, 1);
+    TRY(forces_evaluate(system, GIVES_ACCELERATION | (step.finish ? GIVES_POTENTIAL : 0)));
+    kick_and_drift(system, 2 * motion_kick(system, step, 0.5, 0.5), 1, false);
+    motion_end(system, step);
+    return forces_take_fault(system, fault);
+}
+
 /* A step's closing kick shares a pass with the next one's opening. */
 static Status advance(UNUSED void *self, BodySystem *system, Steps steps, Fault *fault, UNUSED double *work) {
+    if (steps.count && system->config->expands) return take_comoving_step(system, steps, fault);
     if (!steps.count) TRY(forces_evaluate(system, GIVES_ACCELERATION | GIVES_POTENTIAL));
     for (int64_t done = 0; done < steps.count; ++done) {
         kick_and_drift(system, steps.dt, done ? 2 : 1, true);
