@@ -54,6 +54,23 @@ def colliding_galaxies() -> None:
     )
 
 
+def cosmic_web() -> None:
+    write(
+        "cosmic_web.h5",
+        {},
+        title="Filaments and halos grow in 100 Mpc/h of a Planck universe",
+        workload="nbody",
+        generate="universe",
+        count=50**3,
+        box=100.0,
+        t_end=1.0,
+        precision="f32",
+        linking_length=0.2,
+        spectrum_mesh=128,
+        frame_every=8,
+    )
+
+
 def figure_eight() -> None:
     """One period of Chenciner and Montgomery's orbit of three equal masses."""
     x, v = np.array([0.97000436, -0.24308753, 0]), np.array([-0.93240737, -0.86473146, 0])
@@ -489,6 +506,7 @@ if __name__ == "__main__":
     for recipe in (
         star_cluster,
         colliding_galaxies,
+        cosmic_web,
         figure_eight,
         pleiades,
         open_cluster,

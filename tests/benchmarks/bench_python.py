@@ -54,9 +54,13 @@ def gravity_on_card(precision: str) -> float:
     return BODIES**2 / median_seconds(lambda: simgpu.gravity(x, m, softening=0.01, precision=precision))
 
 
-def cases(bench: Bench) -> Iterator[Case]:
+def use_build(bench: Bench, backend: str = "auto") -> None:
     os.environ["SIMGPU_LIBRARY"] = str(bench.build / "libsimgpu.so")
-    simgpu.configure(progress=False)
+    simgpu.configure(progress=False, backend=backend)
+
+
+def cases(bench: Bench) -> Iterator[Case]:
+    use_build(bench)
     yield from overheads()
     yield Case(
         "python thin plate 100 onto 367",

@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 
 import bench_agents
+import bench_cosmos
 import bench_fft
 import bench_nbody
 import bench_orbits
@@ -25,6 +26,7 @@ def main() -> None:
     for workload in (
         bench_nbody,
         bench_orbits,
+        bench_cosmos,
         bench_project,
         bench_agents,
         bench_fft,

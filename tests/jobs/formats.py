@@ -87,11 +87,13 @@ def gadget(
     time=2.5,
     redshift=0,
     box=0,
+    matter=0,
+    vacuum=0,
     every_mass=False,
 ):
     counts = np.bincount(bodies["type"], minlength=6)
     header = struct.pack(
-        order + "6I8d2i6I2i2d",
+        order + "6I8d2i6I2i3d",
         *counts,
         *table,
         time,
@@ -102,7 +104,8 @@ def gadget(
         0,
         files,
         box,
-        box,
+        matter or box,
+        vacuum,
     )
     stored = (np.array(table)[bodies["type"]] == 0) | every_mass
     blocks = {

@@ -133,9 +133,9 @@ def test_comoving(cpu, tmp_path):
     bodies = particles([0, 4])
     save(tmp_path, "leftovers", gadget(bodies, time=0, redshift=15, box=1))
     assert cpu("leftovers", G=1).code == 0
-    cpu("leftovers", G=1, comoving="true").assert_error("comoving=true", "expansion")
+    cpu("leftovers", G=1, comoving="true").assert_error("time=0", "scale factor")
     save(tmp_path, "early", gadget(bodies, time=1 / 16, redshift=15, box=1))
-    cpu("early", G=1).assert_error("cosmological", "comoving=false")
+    assert saved(cpu, "early", G=1)["@box"] == 1
     assert cpu("early", G=1, comoving="false").code == 0
     got = saved(cpu, workload="project", points="early", weight="early:mass")
     assert np.array_equal(got["weight"], bodies["mass"])

@@ -154,13 +154,14 @@ COSMOLOGY = {
 
 
 @pytest.mark.parametrize("case", COSMOLOGY)
-def test_only_cosmological_snapshots_are_refused(cpu, tmp_path, case):
+def test_which_snapshots_are_comoving(cpu, tmp_path, case):
     groups, reason = COSMOLOGY[case]
     path = snapshot(tmp_path / "s.hdf5", groups=groups)
     if reason:
-        cpu(path, G=1).assert_error("s.hdf5", "cosmological", "comoving", reason)
+        assert reason in cpu(path, G=1).err
+        assert "@omega_matter" not in saved(cpu, path, G=1, comoving="false")
     else:
-        assert len(saved(cpu, path, G=1)["mass"]) == 4
+        assert "@omega_matter" not in saved(cpu, path, G=1)
 
 
 FAULTS = {

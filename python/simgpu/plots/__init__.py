@@ -11,22 +11,26 @@ from .kinds import KINDS, Kind
 from .picture import draw_surface, draw_weights
 from .sources import Arrays, Source, in_memory, on_host, open_file, read_table
 
-__all__ = ["KINDS", "file_in", "image", "kinds_named", "plot", "read"]
+__all__ = ["KINDS", "file_in", "image", "kinds_named", "names_of", "plot", "read"]
 
 if TYPE_CHECKING:
     from ..simulation import Result, Simulation
 
 
+def names_of(kinds: list[Kind]) -> list[str]:
+    return list(dict.fromkeys(kind.name for kind in kinds))
+
+
 def kinds_named(name: str | None) -> list[Kind]:
     kinds = [kind for kind in KINDS if name in (None, kind.name)]
     if not kinds:
-        raise ValueError(f"kind is {name}; it must be one of {', '.join(kind.name for kind in KINDS)}")
+        raise ValueError(f"kind is {name}; it must be one of {', '.join(names_of(KINDS))}")
     return kinds
 
 
 def lacking(kinds: list[Kind]) -> ValueError:
     return ValueError(
-        f"it has no {' or '.join(kind.name for kind in kinds)}; project draws its own image.png"
+        f"it has no {' or '.join(names_of(kinds))}; project draws its own image.png"
     )
 
 
@@ -62,7 +66,8 @@ def file_in(path: Path) -> Path:
 def plot(source: "Result | Simulation | str | os.PathLike[str]", kind: str | None = None) -> Figure:
     """Draws a result, a simulation, an output folder, or its result.h5 or CSV table.
 
-    `kind` is series, orbits, spectrum, field, smile, paths or curve; by default, the first that it has.
+    `kind` is series, orbits, spectrum, halos, field, smile, paths or curve. By default it is
+    the first of these that it has.
     """
     if isinstance(source, str | os.PathLike):
         found, arrays = read(file_in(Path(source)), kinds_named(kind))

@@ -10,6 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator
 
+from . import cosmos
 from .picture import Picture
 from .sources import Arrays, Source, open_file
 
@@ -278,6 +279,8 @@ KINDS = [
     Kind(
         "spectrum", ("fft/power", "fft/energy"), "modes", spectrum_of_result, spectrum_of_table, draw_spectrum
     ),
+    Kind("spectrum", ("nbody/power",), None, cosmos.spectrum_of_result, dict, cosmos.draw_spectrum),
+    Kind("halos", ("nbody/halos/count",), None, cosmos.halos_of_result, dict, cosmos.draw_halos),
     Kind("field", ("fft/transform", "fft/potential", "fft/field"), None, field_of_result, dict, draw_field),
     Kind("smile", ("paths/implied_vol",), "implied_vol", smile_of_result, dict, draw_smile),
     Kind("paths", ("paths/paths",), None, paths_of_result, dict, draw_paths),

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from ..arrays import take
 
 Arrays = dict[str, NDArray[np.float64]]
+GROUPS = ("series", "halos")
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ def open_file(path: Path) -> Iterator[Source]:
     import h5py
 
     with h5py.File(path) as file:
-        names = [*file.attrs, *file, *(f"series/{name}" for name in file.get("series", ()))]
+        names = [*file.attrs, *file, *(f"{group}/{name}" for group in GROUPS for name in file.get(group, ()))]
         yield Source(names, lambda name: file[name] if name in file else file.attrs[name], path)
 
 

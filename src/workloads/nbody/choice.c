@@ -41,6 +41,8 @@ static bool is_given(const Job *job, const char *name) {
 
 /* The method may be the program's choice, so no parameter's `needs` can tell. */
 static Status pass_over_methods(const BodySystem *system, Job *job) {
+    if (!(system->config->box > 0) && is_given(job, "mesh") && system->forces[0].kind->parameters)
+        TRY(job_warn(job, "mesh is ignored; it is used only with box"));
     for (int slot = 0; nbody_forces[slot]; ++slot) {
         const Force *force = nbody_forces[slot];
         for (const Parameter *row = force->parameters; !force->is_on && slot != system->forces[0].slot && row && row->name; ++row)

@@ -37,6 +37,7 @@ typedef struct {
     Schedule schedule;
     Camera camera;
     List frame_types;
+    double frame_smoothing;
     /* Time is epoch_time + (step − epoch_step) dt, so that it has the same bits after a restart. */
     double epoch_time;
     int64_t epoch_step;
@@ -51,7 +52,7 @@ enum { NO_INTEGRATOR };
 enum { POSITION, VELOCITY, MASS, ID, TYPE, ACCELERATION, POTENTIAL, NBODY_ARRAYS };
 enum { STEP_SIZE = NBODY_ARRAYS, SLOW_FORCE };
 /* These never have a column: the linear spectrum, and what the analysis adds to an output. */
-enum { INPUT_POWER = SLOW_FORCE + 1, HALO, SHELL_K, SHELL_MODES, SHELL_POWER, SHOT_NOISE, LINEAR_POWER };
+enum { INPUT_POWER = SLOW_FORCE + 1, HALO_NUMBER, SHELL_K, SHELL_MODES, SHELL_POWER, SHOT_NOISE, LINEAR_POWER };
 
 /* The tables of every job, and those with the rows of all forces and integrators. */
 extern const Parameter nbody_own_parameters[];

@@ -1,4 +1,5 @@
 /* Pictures of the bodies as a run goes, all with one camera and one colour scale. */
+#include "engine/smoothing.h"
 #include "math/portable.h"
 #include "workloads/nbody/analysis/analysis.h"
 #include <stdlib.h>
@@ -78,6 +79,7 @@ Status frames_plan(Frames *frames, const BodySystem *bodies, const Array *arrays
     frames->types = config->frame_types.count ? 0 : UINT64_MAX;
     for (int k = 0; k < config->frame_types.count; ++k)
         frames->types |= UINT64_C(1) << (int)config->frame_types.values[k];
+    if (isnan(config->frame_smoothing) && config->expands) config->frame_smoothing = 12;
     Box box = {0};
     WeightRange weights;
     if (config->box > 0)
@@ -102,5 +104,6 @@ Status frames_draw(Frames *frames, const BodySystem *bodies, Picture *frame) {
                                                    .types = frames->types});
     TRY(image_finish(&frames->image));
     *frame = image_picture(&frames->image);
-    return OK;
+    double weight = bodies->config->frame_smoothing * frames->image.weights.least;
+    return weight > 0 && !bodies->team->comm->rank ? smooth_picture(frames->image.values, frame->width, frame->height, weight) : OK;
 }

@@ -23,7 +23,7 @@ static Status write_column(Output *output, const char *path, Element element, in
 
 static Status write_groups(const Groups *groups, const Catalogue *catalogue, Output *output) {
     OutputArray members;
-    TRY(output_field(output, &nbody_arrays[HALO], groups->total, &members));
+    TRY(output_field(output, &nbody_arrays[HALO_NUMBER], groups->total, &members));
     if (!output->outline)
         TRY(output_from_device(groups->team, &members, (Slice){groups->bodies.rows.first, groups->bodies.count}, groups->labels));
     TRY(output_group(output, "halos"));

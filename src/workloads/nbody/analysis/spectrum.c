@@ -2,8 +2,10 @@
  * al. 2016). In open space, the least cube round the bodies stands for the box. */
 #include "engine/fourier/problem.h"
 #include "engine/mesh.h"
+#include "io/snapshots/gadget_header.h"
 #include "math/exact.h"
 #include "workloads/nbody/analysis/analysis.h"
+#include "workloads/nbody/io/io.h"
 
 /* A shell has a peak, two limbs and a count of its modes. */
 enum { SHELL_WORDS = 4 };
@@ -87,6 +89,8 @@ static Status write_shells(const Spectrum *self, const BodySystem *bodies, const
     SCOPED_POOL pool = {0};
     int64_t shells = self->shells, *words = NULL, *modes = NULL;
     double *columns = NULL, growth = linear->count ? expansion_growth(&bodies->expansion, bodies->config->time).first : 0;
+    const List *units = &bodies->config->units;
+    double unit = units->count ? units->values[UNIT_LENGTH] / MEGAPARSEC_CGS : 1; /* the table is in Mpc/h */
     OutputArray noise;
     TRY(POOL_ALLOCATE(&pool, words, SHELL_WORDS * shells));
     TRY(POOL_ALLOCATE(&pool, modes, shells));
@@ -98,7 +102,7 @@ static Status write_shells(const Spectrum *self, const BodySystem *bodies, const
         memcpy(&count, words + 3 * shells + shell, sizeof count);
         modes[shell] = (int64_t)count;
         columns[shells + shell] = scaled_sum(&sums, shell) / fmax(count, 1) * pow(self->side, 3);
-        columns[2 * shells + shell] = linear->count && shell ? growth * growth * power_table_at(linear, k) : 0;
+        columns[2 * shells + shell] = linear->count && shell ? growth * growth * power_table_at(linear, k / unit) / pow(unit, 3) : 0;
     }
     TRY(output_shared(output, nbody_arrays[SHELL_K].name, ELEMENT_F64, shells, columns));
     TRY(output_shared(output, nbody_arrays[SHELL_MODES].name, ELEMENT_I64, shells, modes));

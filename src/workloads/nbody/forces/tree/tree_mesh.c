@@ -80,7 +80,7 @@ static Status find_potential(TreeForce *self, const BodySystem *system) {
 /* While matter is nearly uniform, the forces all but cancel, and the multipoles' errors do not. So theta
  * shrinks with the displacement that the mesh's usual pull stands for, in units of r_s. */
 static double theta_for(const TreeForce *self, double pull, double density_pull) {
-    return self->theta * fmin(fmax(pow(pull / density_pull / 8, 0.25), 0.25), 1);
+    return self->theta * fmin(fmax(pow(pull / density_pull / 2, 0.25), 0.25), 1);
 }
 
 /* The constants take out each body's own potential on the mesh, and the mean of the tree's. */
