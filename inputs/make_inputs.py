@@ -58,16 +58,18 @@ def cosmic_web() -> None:
     write(
         "cosmic_web.h5",
         {},
-        title="Filaments and halos grow in 100 Mpc/h of a Planck universe",
+        title="Filaments and halos grow in 50 Mpc/h of a Planck universe",
         workload="nbody",
         generate="universe",
         count=50**3,
-        box=100.0,
+        box=50.0,
         t_end=1.0,
         precision="f32",
         linking_length=0.2,
         spectrum_mesh=128,
         frame_every=8,
+        frame_width=600,
+        frame_height=600,
     )
 
 

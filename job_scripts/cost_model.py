@@ -62,6 +62,27 @@ def tree(bodies: float, ranks: int) -> Step:
     )
 
 
+def mesh_side(bodies: float) -> int:
+    """The program's default."""
+    side = 32
+    while side < bodies ** (1 / 3) * (1.2 if side < 512 else 0.7):
+        side *= 2
+    return side
+
+
+def cosmos(bodies: float, ranks: int) -> Step:
+    """A step in which all bodies are active. The tree reaches 9 nodes, and the mesh's bricks about 6."""
+    if ranks == 1:
+        return Step(bodies, 1)
+    nodes, short = mesh_side(bodies) ** 3, tree(bodies, ranks)
+    own, halves = nodes / ranks, transform(nodes / 2, ranks)
+    imported = min(60 * own ** (2 / 3), nodes - own) * bodies / nodes
+    covered = min(own + 45 * own ** (2 / 3), nodes)
+    sent = 30 * imported + 23e3 * ranks + 13 * covered * others(ranks) + 2 * halves.sent
+    rounds = short.rounds + 2 * halves.rounds + 8 * levels(ranks)
+    return Step(bodies, short.busiest, rounds, sent, short.card_seconds)
+
+
 def circles(agents: float, ranks: int) -> Step:
     """Ranks own whole layers of cells, two units thick, and send one layer to each neighbour."""
     layers = math.ceil(round(agents ** (1 / 3)) / 2)
@@ -128,6 +149,7 @@ class Model:
 MODELS = {
     "nbody": Model(gravity, 2**20, 3.01e12, power=2),
     "tree": Model(tree, 5e7, 3.6e8, doubling=(0.05, 0.015)),
+    "cosmos": Model(cosmos, 2**27, 2.35e8),
     "agents": Model(circles, 200**3, 1.87e9),
     "fft": Model(transform, 2**30, 75e9),
     "paths": Model(paths, 2**28, 315e9),

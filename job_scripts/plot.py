@@ -12,9 +12,7 @@ from simgpu import plots
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("run", type=Path, help="an output folder, or its result.h5 or CSV table")
-    parser.add_argument(
-        "--kind", choices=plots.names_of(plots.KINDS), help="default: the first it has"
-    )
+    parser.add_argument("--kind", choices=plots.names_of(plots.KINDS), help="default: the first it has")
     parser.add_argument("-o", "--output", type=Path, help="the picture (default: KIND.png beside the input)")
     options = parser.parse_args()
     path = options.run

@@ -49,6 +49,11 @@ def tree(size: int, scratch: Path) -> list[str]:
     return [*gravity(size, scratch), "method=tree"]
 
 
+def universe(size: int, _: Path) -> list[str]:
+    side = max(round(size ** (1 / 3)), 4)
+    return f"generate=universe count={side**3} box={side} integrator=leapfrog steps=10".split()
+
+
 def circles(size: int, _: Path) -> list[str]:
     return f"model=circles boundary=open count={size} box={size ** (1 / 3):.6g} steps=10".split()
 
@@ -86,6 +91,7 @@ class Job:
 JOBS = {
     "nbody": Job(gravity, 2**15),
     "tree": Job(tree, 10**5, workload="nbody"),
+    "cosmos": Job(universe, 48**3, workload="nbody"),
     "agents": Job(circles, 64**3),
     "fft": Job(transform, 2**24),
     "paths": Job(paths, 2**18),

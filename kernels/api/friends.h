@@ -4,18 +4,18 @@
 #include "api/bodies.h"
 #include "api/curve.h"
 
-#define FRIEND_KERNELS(K)               \
-    K(friends_route, FriendsSearch)     \
-    K(friends_keys, FriendsSearch)      \
-    K(friends_arrange, FriendsSearch)   \
-    K(friends_index, FriendsSearch)     \
-    K(friends_link, FriendsSearch)      \
-    K(friends_gather, FriendsSearch)    \
-    K(friends_label, FriendsSearch)     \
-    K(friends_relabel, FriendsSearch)   \
-    K(friends_agree, FriendsAgreement)  \
-    K(friends_list, FriendsCatalogue)   \
-    K(friends_sum, FriendsCatalogue)    \
+#define FRIEND_KERNELS(K)              \
+    K(friends_route, FriendsSearch)    \
+    K(friends_keys, FriendsSearch)     \
+    K(friends_arrange, FriendsSearch)  \
+    K(friends_index, FriendsSearch)    \
+    K(friends_link, FriendsSearch)     \
+    K(friends_gather, FriendsSearch)   \
+    K(friends_label, FriendsSearch)    \
+    K(friends_relabel, FriendsSearch)  \
+    K(friends_agree, FriendsAgreement) \
+    K(friends_list, FriendsCatalogue)  \
+    K(friends_sum, FriendsCatalogue)   \
     K(friends_number, FriendsCatalogue)
 
 /* Cells are at least as wide as the linking length. A key is a cell's number, and then one of its octants. */
@@ -36,8 +36,8 @@ typedef struct {
 #define FRIEND_SHARED (INT64_C(1) << 62)
 
 /*   friends_route     sends each of this rank's bodies to the ranks of its blocks
- *   friends_keys      fills the list, from the points that have `arrived` or, if that is NULL, from the bodies
- *   friends_arrange   copies them in the order of the sorted list, and joins those of an octant
+ *   friends_keys      fills the list, from the points that have `arrived` or, if that is NULL, from the
+ * bodies friends_arrange   copies them in the order of the sorted list, and joins those of an octant
  *   friends_index     finds where each range of keys starts
  *   friends_link      joins all other friends
  *   friends_gather    gives each tree its least row, and counts its points up to `fewest`
@@ -57,8 +57,8 @@ typedef struct {
     int64_t *least, *sizes, fewest, none, *labels;
 } FriendsSearch;
 
-/* friends_agree: lowers each body's label to those of the copies that were sent; or, if it `spreads`, gives the
- * copies that one, and sets `*changed` if any had another. */
+/* friends_agree: lowers each body's label to those of the copies that were sent; or, if it `spreads`, gives
+ * the copies that one, and sets `*changed` if any had another. */
 typedef struct {
     int64_t count, first_row;
     const Friend *sent;
@@ -78,9 +78,9 @@ typedef struct {
 
 /* The list has the bodies in order of label and row.
  *
- *   friends_list     counts the parts, and lists them in any order if there is room, each with its first place
- *   friends_sum      adds MEMBER_RUN bodies to the parts, which are now in order of label
- *   friends_number   replaces each body's label by its part's number, or by −1 */
+ *   friends_list     counts the parts, and lists them in any order if there is room, each with its first
+ * place friends_sum      adds MEMBER_RUN bodies to the parts, which are now in order of label friends_number
+ * replaces each body's label by its part's number, or by −1 */
 enum { MEMBER_RUN = 16 };
 typedef struct {
     int64_t count, none;

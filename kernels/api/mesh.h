@@ -5,15 +5,15 @@
 #include "api/bodies.h"
 #include "api/fft.h"
 
-#define MESH_KERNELS(K)              \
-    K(mesh_cover, MeshCover)         \
-    K(mesh_route, MeshRoute)         \
-    K(mesh_move, MeshMove)           \
-    K(mesh_deposit, MeshDeposit)     \
-    K(mesh_contrast, MeshContrast)   \
-    K(mesh_filter, MeshFilter)       \
-    K(mesh_pull, MeshPull)           \
-    K(mesh_square, MeshSquare)       \
+#define MESH_KERNELS(K)            \
+    K(mesh_cover, MeshCover)       \
+    K(mesh_route, MeshRoute)       \
+    K(mesh_move, MeshMove)         \
+    K(mesh_deposit, MeshDeposit)   \
+    K(mesh_contrast, MeshContrast) \
+    K(mesh_filter, MeshFilter)     \
+    K(mesh_pull, MeshPull)         \
+    K(mesh_square, MeshSquare)     \
     K(mesh_displace, MeshDisplace)
 
 enum { BRICK = 8, BRICK_RODS = BRICK * BRICK, BRICK_NODES = BRICK * BRICK_RODS };

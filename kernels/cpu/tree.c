@@ -24,7 +24,8 @@ void AT_LEVEL(tree_split)(Stream *stream, const TreeBuild *work) {
 
 void AT_LEVEL(tree_walk)(Stream *stream, const TreeProblem *problem) {
     if (problem->period > 0)
-        (problem->precision == F32 ? AT_LEVEL(tree_walk_in_box_f32) : AT_LEVEL(tree_walk_in_box_f64))(stream, problem);
+        (problem->precision == F32 ? AT_LEVEL(tree_walk_in_box_f32)
+                                   : AT_LEVEL(tree_walk_in_box_f64))(stream, problem);
     else
-    (problem->precision == F32 ? AT_LEVEL(tree_walk_f32) : AT_LEVEL(tree_walk_f64))(stream, problem);
+        (problem->precision == F32 ? AT_LEVEL(tree_walk_f32) : AT_LEVEL(tree_walk_f64))(stream, problem);
 }

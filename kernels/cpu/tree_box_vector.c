@@ -1,5 +1,6 @@
 /* The walk of the tree in a periodic box. A vector's lanes first hold cells or bodies, which are taken
- * relative to the group's centre and tested; and then the group's own bodies, which feel those that are left. */
+ * relative to the group's centre and tested; and then the group's own bodies, which feel those that are left.
+ */
 #include "cpu/tree_walk.h"
 #include "math/short_range.h"
 
@@ -47,11 +48,14 @@ INLINE Vector fetch(const Walk *walk, const Real *const *items, int count, Vecto
     Place places[3][LANES] __attribute__((aligned(VECTOR_BYTES)));
     Vector gaps[3];
     for (int lane = 0; lane < LANES; ++lane)
-        UNROLLED for (int c = 0; c < 3; ++c) places[c][lane] = place_of(items[lane < count ? lane : count - 1], c);
+        UNROLLED for (int c = 0; c < 3; ++c) places[c][lane] =
+            place_of(items[lane < count ? lane : count - 1], c);
     UNROLLED for (int c = 0; c < 3; ++c) {
 #if REAL_BITS == 32
         typedef uint32_t Wrapping __attribute__((vector_size(VECTOR_BYTES)));
-        x[c] = __builtin_convertvector((Places)((Wrapping) * (Places *)places[c] - (uint32_t)walk->origin[c]), Vector) * walk->unit;
+        x[c] = __builtin_convertvector((Places)((Wrapping) * (Places *)places[c] - (uint32_t)walk->origin[c]),
+                                       Vector) *
+               walk->unit;
 #else
         x[c] = *(Places *)places[c] - walk->origin[c];
 #endif
@@ -65,7 +69,8 @@ static uint32_t bound_group(Walk *walk, int64_t group) {
     const TreeProblem *problem = walk->problem;
     const Real *points[TREE_GROUP];
     uint32_t images = UINT32_MAX;
-    for (int k = 0; k < SOFTENING_CLASSES; ++k) walk->sizes2[k] = (Real)problem->sizes2[problem->softening.classes > 1 ? k : 0];
+    for (int k = 0; k < SOFTENING_CLASSES; ++k)
+        walk->sizes2[k] = (Real)problem->sizes2[problem->softening.classes > 1 ? k : 0];
     for (int k = 0; k < TREE_GROUP; ++k) {
         walk->places[k] = k < walk->size ? tree_member(problem, group, k) : walk->places[k - 1];
         points[k] = point_at(walk, walk->places[k]);
@@ -86,7 +91,8 @@ static uint32_t bound_group(Walk *walk, int64_t group) {
         fetch(walk, points + k, LANES, x);
         for (int c = 0; c < 3; ++c) {
             Vector far = lanes_larger(walk->x[c][k / LANES] = x[c], -x[c]);
-            for (int lane = 0; lane < LANES; ++lane) walk->half[c] = far[lane] > walk->half[c] ? far[lane] : walk->half[c];
+            for (int lane = 0; lane < LANES; ++lane)
+                walk->half[c] = far[lane] > walk->half[c] ? far[lane] : walk->half[c];
         }
     }
     for (int c = 0; c < 3; ++c) walk->diagonal2 += 4 * walk->half[c] * walk->half[c];
@@ -111,8 +117,8 @@ static void feel_group(Walk *walk) {
             if (*mass == 0) continue;
             UNROLLED for (int c = 0; c < 3; ++c) d[c] = walk->x[c][k / LANES][k % LANES] - walk->x[c][v];
             d[0] += keep_where(numbers == (Real)k, splat(2));
-            add_short_body(force, d, lanes_larger(walk->size2[v], splat(walk->sizes2[tree_class_of(mass)])), walk->spline,
-                           splat(*mass), true);
+            add_short_body(force, d, lanes_larger(walk->size2[v], splat(walk->sizes2[tree_class_of(mass)])),
+                           walk->spline, splat(*mass), true);
         }
         add_to_total(walk, v, force);
     }
@@ -125,7 +131,8 @@ INLINE void feel_part(const Walk *walk, int v, Vector force[4], bool soft, bool 
         const Real *source = cells->sources[k];
         offsets_to(walk, v, source, d);
         UNROLLED for (int c = CELL_MASS; c < CELL_REALS; ++c) cell[c] = splat(source[c]);
-        add_short_cell(force, d, soft ? lanes_larger(own, cell[CELL_REACH]) : splat(0), spline, cell, with_potential);
+        add_short_cell(force, d, soft ? lanes_larger(own, cell[CELL_REACH]) : splat(0), spline, cell,
+                       with_potential);
     }
     for (int k = soft ? 0 : bodies->hard; k < (soft ? bodies->soft : LIST_LIMIT); ++k) {
         const Real *source = bodies->sources[k];
@@ -175,8 +182,10 @@ static void list_waiting_bodies(Walk *walk) {
         int count = (int)smaller(walk->waiting_count - done, LANES);
         Vector x[3], gap2 = fetch(walk, walk->waiting + done, count, x);
         for (int lane = 0; lane < count; ++lane) {
-            const Real *mass = walk->waiting[done + lane] + CELL_MASS, size2 = walk->sizes2[tree_class_of(mass)];
-            Real *source = list_add(walk, &walk->bodies, isnan(*mass) | ((*mass != 0) & (gap2[lane] < 1)), gap2[lane], size2);
+            const Real *mass = walk->waiting[done + lane] + CELL_MASS,
+                       size2 = walk->sizes2[tree_class_of(mass)];
+            Real *source = list_add(walk, &walk->bodies, isnan(*mass) | ((*mass != 0) & (gap2[lane] < 1)),
+                                    gap2[lane], size2);
             UNROLLED for (int c = 0; c < 3; ++c) source[c] = x[c][lane];
             source[CELL_MASS] = *mass, source[BODY_SIZE] = size2;
         }
@@ -192,7 +201,8 @@ static bool is_member(const Walk *walk, int64_t place) {
 }
 
 static void open_leaf(Walk *walk, TreeLink link) {
-    bool shares = walk->at_home && link.first <= walk->places[TREE_GROUP - 1] && link.first + link.count > walk->places[0];
+    bool shares = walk->at_home && link.first <= walk->places[TREE_GROUP - 1] &&
+                  link.first + link.count > walk->places[0];
     for (int64_t place = link.first; place < link.first + link.count; ++place) {
         if (shares && is_member(walk, place)) continue;
         walk->waiting[walk->waiting_count++] = point_at(walk, place);
@@ -222,18 +232,21 @@ static int take_turn(Walk *walk, const Real **stack, int depth) {
         spread2[lane] = walk->sizes2[link.high] - walk->sizes2[link.low];
     }
     Vector gap2 = fetch(walk, cells, count, x),
-           radius2 = short_opening2(reach, lanes_larger(reach * reach, tree_mixed_part(walk->spline) * spread2),
-                                    splat((Real)(1 / (problem->theta * problem->theta))));
+           radius2 =
+               short_opening2(reach, lanes_larger(reach * reach, tree_mixed_part(walk->spline) * spread2),
+                              splat((Real)(1 / (problem->theta * problem->theta))));
     for (int lane = 0; lane < count; ++lane) {
         const Cell *cell = (const Cell *)cells[lane];
         Real centre[3] = {x[0][lane], x[1][lane], x[2][lane]};
         if (!(cell->values[CELL_MASS] > 0)) continue;
         if (gap2[lane] <= radius2[lane] && (SPARSE_RATIO * SPARSE_RATIO * radius2[lane] >= walk->diagonal2 ||
                                             is_near_a_body(walk, centre, radius2[lane]))) {
-            for (int k = 0; k < cell->link.children; ++k) stack[depth++] = ((const Cell *)problem->cells)[cell->link.child + k].values;
+            for (int k = 0; k < cell->link.children; ++k)
+                stack[depth++] = ((const Cell *)problem->cells)[cell->link.child + k].values;
             if (!cell->link.children) open_leaf(walk, cell->link);
         } else if (gap2[lane] < 1) {
-            Real size2 = walk->sizes2[cell->link.low] + (Real)cell->link.share * ((Real)1 / WHOLE_SHARE) * spread2[lane],
+            Real size2 = walk->sizes2[cell->link.low] +
+                         (Real)cell->link.share * ((Real)1 / WHOLE_SHARE) * spread2[lane],
                  *source = list_add(walk, &walk->cells, true, gap2[lane], size2);
             memcpy(source, cell->values, sizeof cell->values);
             memcpy(source, centre, sizeof centre);
@@ -249,8 +262,10 @@ static void walk_image(Walk *walk, int image) {
     const Real *stack[8 * LANES * (TREE_DEPTH + 1)];
     walk->at_home = image == OWN_IMAGE;
     for (int c = 0; c < 3; ++c)
-        walk->origin[c] = REAL_BITS == 32 ? (Place)((int64_t)walk->centre[c] - image_shift(image, c) * (INT64_C(1) << BOX_BITS))
-                                          : (Place)(walk->centre[c] - image_shift(image, c) * problem->period);
+        walk->origin[c] =
+            REAL_BITS == 32
+                ? (Place)((int64_t)walk->centre[c] - image_shift(image, c) * (INT64_C(1) << BOX_BITS))
+                : (Place)(walk->centre[c] - image_shift(image, c) * problem->period);
     stack[0] = (const Real *)tree_cell(problem, problem->root);
     for (int depth = 1; depth;) depth = take_turn(walk, stack, depth);
     list_waiting_bodies(walk);

@@ -28,7 +28,8 @@ static inline void walk_groups(const Stream *stream, const TreeProblem *problem,
                                uint64_t (*walk_group)(const TreeProblem *, int64_t)) {
     uint64_t fault = *problem->fault;
     int64_t groups = problem->blocks * BLOCK_GROUPS;
-#pragma omp parallel for schedule(dynamic, 4) reduction(min : fault) num_threads(threads_for(stream, groups, 4))
+#pragma omp parallel for schedule(dynamic, 4) reduction(min \
+                                                        : fault) num_threads(threads_for(stream, groups, 4))
     for (int64_t k = 0; k < groups; ++k) {
         int64_t block = tree_block_at(problem, k / BLOCK_GROUPS);
         uint64_t code = block >= 0 ? walk_group(problem, block * BLOCK_GROUPS + k % BLOCK_GROUPS) : fault;

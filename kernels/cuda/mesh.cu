@@ -22,7 +22,8 @@ void mesh_deposit(Stream *stream, const MeshDeposit *work) {
     launch_each(stream, work->patch.bricks ? deposit<true> : deposit<false>, work->count, *work);
 }
 
-template <Precision PRECISION, bool BRICKS> static __global__ __launch_bounds__(BLOCK, 2) void pull(const __grid_constant__ MeshPull given) {
+template <Precision PRECISION, bool BRICKS>
+static __global__ __launch_bounds__(BLOCK, 2) void pull(const __grid_constant__ MeshPull given) {
     MeshPull work = given;
     work.patch.precision = PRECISION;
     if (!BRICKS) work.patch.bricks = nullptr;
@@ -33,6 +34,7 @@ template <Precision PRECISION, bool BRICKS> static __global__ __launch_bounds__(
 void mesh_pull(Stream *stream, const MeshPull *work) {
     bool bricks = work->patch.bricks;
     launch_each(stream,
-                work->patch.precision == F32 ? (bricks ? pull<F32, true> : pull<F32, false>) : (bricks ? pull<F64, true> : pull<F64, false>),
+                work->patch.precision == F32 ? (bricks ? pull<F32, true> : pull<F32, false>)
+                                             : (bricks ? pull<F64, true> : pull<F64, false>),
                 work->count, *work);
 }

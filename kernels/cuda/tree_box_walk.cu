@@ -23,19 +23,24 @@ template <class Real, bool POTENTIAL, bool SPLINE> struct BoxWalk : Group {
 
     BoxLists<Real> &lists;
     Real size2 = tree_own_size2(&problem, place), most2 = warp_most(size2);
-    Real per_theta2 = 1 / (problem.theta * problem.theta), unit = INTEGERS ? problem.period / (1 << BOX_BITS) : 1;
+    Real per_theta2 = 1 / (problem.theta * problem.theta),
+         unit = INTEGERS ? problem.period / (1 << BOX_BITS) : 1;
     Place centre[3], origin[3]; // the second is the first as the image at hand sees it
     Real own[3], half[3], diagonal2 = 0, pull[4] = {};
     bool at_home = true;
 
     __device__ static Place place_of(Real stored) {
-        if constexpr (INTEGERS) return __float_as_int(stored);
-        else return stored;
+        if constexpr (INTEGERS)
+            return __float_as_int(stored);
+        else
+            return stored;
     }
     __device__ void from_origin(Real x[3]) const {
         for (int c = 0; c < 3; ++c)
-            if constexpr (INTEGERS) x[c] = (int32_t)((uint32_t)place_of(x[c]) - origin[c]) * unit;
-            else x[c] -= origin[c];
+            if constexpr (INTEGERS)
+                x[c] = (int32_t)((uint32_t)place_of(x[c]) - origin[c]) * unit;
+            else
+                x[c] -= origin[c];
     }
     __device__ Point<Real> point_at(int place) const {
         Point<Real> point = static_cast<const Point<Real> *>(problem.packed)[place];
@@ -52,7 +57,8 @@ template <class Real, bool POTENTIAL, bool SPLINE> struct BoxWalk : Group {
     // Returns a bit for each image that it must walk.
     __device__ uint32_t bound_group() {
         uint32_t images = ~0U;
-        if (lane < SOFTENING_CLASSES) lists.sizes2[lane] = problem.sizes2[problem.softening.classes > 1 ? lane : 0];
+        if (lane < SOFTENING_CLASSES)
+            lists.sizes2[lane] = problem.sizes2[problem.softening.classes > 1 ? lane : 0];
         for (int c = 0; c < 3; ++c) {
             double x = place_of(static_cast<const Point<Real> *>(problem.packed)[place].x[c]),
                    low = -warp_most(-x), high = warp_most(x);
@@ -71,8 +77,10 @@ template <class Real, bool POTENTIAL, bool SPLINE> struct BoxWalk : Group {
     __device__ void turn_to(int image) {
         at_home = image == OWN_IMAGE;
         for (int c = 0; c < 3; ++c)
-            if constexpr (INTEGERS) origin[c] = (uint32_t)centre[c] - image_shift(image, c) * (1 << BOX_BITS);
-            else origin[c] = centre[c] - image_shift(image, c) * problem.period;
+            if constexpr (INTEGERS)
+                origin[c] = (uint32_t)centre[c] - image_shift(image, c) * (1 << BOX_BITS);
+            else
+                origin[c] = centre[c] - image_shift(image, c) * problem.period;
     }
 
     // The group's own bodies are left out of the leaves.
@@ -104,7 +112,9 @@ template <class Real, bool POTENTIAL, bool SPLINE> struct BoxWalk : Group {
     __device__ Sorted sort_out(bool felt, Real gap2, Real source_size2) const {
         bool within = felt && (!SPLINE || gap2 < fmax(most2, source_size2));
         unsigned soft = __ballot_sync(ALL_LANES, within), all = __ballot_sync(ALL_LANES, felt);
-        return {within ? place_among(soft) : felt ? __popc(soft) + place_among(all & ~soft) : __popc(all) + place_among(~all),
+        return {within ? place_among(soft)
+                : felt ? __popc(soft) + place_among(all & ~soft)
+                       : __popc(all) + place_among(~all),
                 __popc(soft), __popc(all)};
     }
 
@@ -113,8 +123,8 @@ template <class Real, bool POTENTIAL, bool SPLINE> struct BoxWalk : Group {
         for (int k = from; k < to; ++k) {
             Moments<Real> source = lists.cells[k];
             Real d[3] = {source.values[0] - own[0], source.values[1] - own[1], source.values[2] - own[2]};
-            add_short_cell(pull, d, NEWTONIAN ? 0 : fmax(size2, source.values[CELL_REACH]), SPLINE && !NEWTONIAN,
-                           source.values, POTENTIAL);
+            add_short_cell(pull, d, NEWTONIAN ? 0 : fmax(size2, source.values[CELL_REACH]),
+                           SPLINE && !NEWTONIAN, source.values, POTENTIAL);
         }
     }
 
@@ -135,8 +145,8 @@ template <class Real, bool POTENTIAL, bool SPLINE> struct BoxWalk : Group {
             for (int j = k; j < k + AT_ONCE; ++j) {
                 Point<Real> source = lists.sources[j];
                 Real d[3] = {source.x[0] - own[0], source.x[1] - own[1], source.x[2] - own[2]};
-                add_short_body(pull, d, NEWTONIAN ? 0 : fmax(size2, lists.sizes[j]), SPLINE && !NEWTONIAN, source.mass,
-                               POTENTIAL);
+                add_short_body(pull, d, NEWTONIAN ? 0 : fmax(size2, lists.sizes[j]), SPLINE && !NEWTONIAN,
+                               source.mass, POTENTIAL);
             }
     }
 
@@ -167,17 +177,20 @@ template <class Real, bool POTENTIAL, bool SPLINE> struct BoxWalk : Group {
         int family = depth - 1 - lane / 8;
         uint32_t entry = family >= 0 ? lists.stack[family] : 0;
         Cell<Real> cell = {};
-        if (family >= 0 && lane % 8 <= entry % 8) cell = static_cast<const Cell<Real> *>(problem.cells)[entry / 8 + lane % 8];
+        if (family >= 0 && lane % 8 <= entry % 8)
+            cell = static_cast<const Cell<Real> *>(problem.cells)[entry / 8 + lane % 8];
         Real *values = cell.moments.values, reach = values[CELL_REACH], least2 = lists.sizes2[cell.link.low],
              spread2 = lists.sizes2[cell.link.high] - least2;
         from_origin(values);
         Real gap2 = squared_gap(values), reach2 = fmax(reach * reach, tree_mixed_part(SPLINE) * spread2);
-        bool pulls = values[CELL_MASS] > 0, opened = pulls && too_near(values, gap2, short_opening2(reach, reach2, per_theta2));
+        bool pulls = values[CELL_MASS] > 0,
+             opened = pulls && too_near(values, gap2, short_opening2(reach, reach2, per_theta2));
         int children = cell.link.children;
         unsigned parents = __ballot_sync(ALL_LANES, opened && children);
         depth = max(depth - FAMILIES, 0);
         __syncwarp();
-        if (opened && children) lists.stack[depth + place_among(parents)] = cell.link.child * 8U + children - 1;
+        if (opened && children)
+            lists.stack[depth + place_among(parents)] = cell.link.child * 8U + children - 1;
         values[CELL_REACH] = fma((Real)(int)cell.link.share * (Real(1) / WHOLE_SHARE), spread2, least2);
         feel_cells(pulls && !opened && gap2 < 1, gap2, cell.moments);
         feel_leaves(cell.link.first, opened && !children ? cell.link.count : 0);

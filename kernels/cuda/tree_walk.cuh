@@ -37,7 +37,8 @@ struct Group {
 
     __device__ void store(const double sums[4]) const {
         uint64_t fault = lane < size ? tree_store(&problem, place, sums) : GRAVITY_NO_FAULT;
-        if (fault != GRAVITY_NO_FAULT) atomicMin(reinterpret_cast<unsigned long long *>(problem.fault), fault);
+        if (fault != GRAVITY_NO_FAULT)
+            atomicMin(reinterpret_cast<unsigned long long *>(problem.fault), fault);
         if (lane == 0) atomic_add(problem.costs + first / CURVE_BLOCK, cost);
     }
 };

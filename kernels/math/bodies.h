@@ -40,7 +40,8 @@ SHARED_FORMULA bool body_kick(const BodiesKick *work, int64_t i) {
     const BodyColumns *bodies = &work->bodies;
     if (!body_is_active(bodies, i)) return false;
     double a[3], slow[3];
-    for (int c = 0; c < 3; ++c) a[c] = bodies->acceleration[3 * i + c] - (slow[c] = work->slow ? work->slow[3 * i + c] : 0);
+    for (int c = 0; c < 3; ++c)
+        a[c] = bodies->acceleration[3 * i + c] - (slow[c] = work->slow ? work->slow[3 * i + c] : 0);
     double *v = bodies->velocity + 3 * i, force = norm_of(a),
            length = work->softening.lengths[softening_class(&work->softening, bodies->type, i)];
     int level = level_for(work->dt, fmin(sqrt(2 * work->eta * length / force), bodies->due));
@@ -51,7 +52,8 @@ SHARED_FORMULA bool body_kick(const BodiesKick *work, int64_t i) {
     for (int c = 0; c < 3; ++c) {
         if (work->ends) v[c] += a[c] * work->closing[ended];
         if (work->begins) v[c] += a[c] * work->opening[level];
-        if (work->slow && (work->ends || work->begins)) v[c] += slow[c] * (work->ends ? work->closing[0] : work->opening[0]);
+        if (work->slow && (work->ends || work->begins))
+            v[c] += slow[c] * (work->ends ? work->closing[0] : work->opening[0]);
     }
     work->step_size[i] = fabs(work->dt) * power_of_two(-level);
     return true;

@@ -28,7 +28,8 @@ FORMULA int64_t curve_key(const CurveFrame *frame, const double *position) {
     for (int c = 0; c < 3; ++c) far = fmax(far, fabs(x[c] = curve_coordinate(frame, position, c)));
     uint32_t cell[3];
     for (int c = 0; c < 3; ++c) {
-        double along = frame->box > 0 ? 2 * half * (position[c] / frame->box) : half + half * x[c] / (frame->squeeze + far);
+        double along = frame->box > 0 ? 2 * half * (position[c] / frame->box)
+                                      : half + half * x[c] / (frame->squeeze + far);
         cell[c] = (uint32_t)fmin(fmax(along, 0.0), 2 * half - 1);
     }
     return hilbert_key(cell);

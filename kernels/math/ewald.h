@@ -9,7 +9,8 @@
 /* Near the source, the two terms of the waves' force would cancel, so their series takes over. */
 SHARED_FORMULA void add_ewald_pair(double force[4], const double d[3], double size2, bool spline, double mass,
                                    double box, double alpha) {
-    double r2 = square_of(d), x2 = alpha * alpha * r2, depth = M_2_SQRTPI * alpha * (1 - x2 / 3 + x2 * x2 / 10),
+    double r2 = square_of(d), x2 = alpha * alpha * r2,
+           depth = M_2_SQRTPI * alpha * (1 - x2 / 3 + x2 * x2 / 10),
            pull = M_2_SQRTPI * alpha * alpha * alpha * (2.0 / 3 - x2 * 2 / 5 + x2 * x2 / 7);
     if (4 * r2 >= box * box) return;
     add_body_force(force, d, size2, spline, mass, true);
@@ -32,7 +33,8 @@ typedef struct {
 } WaveLine;
 
 FORMULA WaveLine wave_line(const Waves *waves, int number) {
-    int most = waves->most, side = 2 * most + 1, x = number / side, y = number % side - most, left = most * most - x * x - y * y;
+    int most = waves->most, side = 2 * most + 1, x = number / side, y = number % side - most,
+        left = most * most - x * x - y * y;
     int last = left < 0 || (!x && y < 0) ? -1 : (int)sqrt((double)left);
     WaveLine line = {x, y, x || y ? -last : 1, last, waves->sums + 2 * ((int64_t)number * side + most)};
     return line;
@@ -69,7 +71,8 @@ SHARED_FORMULA void ewald_waves_one(const EwaldWaves *work, int64_t item) {
         }
     }
     for (int64_t k = 0; k < count; ++k)
-        for (int part = 0; part < 2; ++part) atomic_add(line.sums + 2 * (line.first + k) + part, sums[k][part]);
+        for (int part = 0; part < 2; ++part)
+            atomic_add(line.sums + 2 * (line.first + k) + part, sums[k][part]);
 }
 
 /* At a body of that mass, whose own share of the potential is taken out. The mean potential is 0. */
@@ -81,8 +84,10 @@ FORMULA void add_ewald_waves(double force[4], const Waves *waves, const double x
         double across = waves->gaussians[line.x] * waves->gaussians[line.y < 0 ? -line.y : line.y];
         Phase phase = phase_begin(waves, line, x);
         for (int64_t z = line.first; z <= line.last; ++z, phase_next(&phase)) {
-            double size = across * waves->gaussians[z < 0 ? -z : z] / (double)(line.x * line.x + line.y * line.y + z * z),
-                   re = (double)line.sums[2 * z], im = (double)line.sums[2 * z + 1], pull = size * (im * phase.re - re * phase.im);
+            double size = across * waves->gaussians[z < 0 ? -z : z] /
+                          (double)(line.x * line.x + line.y * line.y + z * z),
+                   re = (double)line.sums[2 * z], im = (double)line.sums[2 * z + 1],
+                   pull = size * (im * phase.re - re * phase.im);
             sums[0] += line.x * pull, sums[1] += line.y * pull, sums[2] += (double)z * pull;
             sums[3] += size * (re * phase.re + im * phase.im);
         }
@@ -102,8 +107,10 @@ SHARED_FORMULA void ewald_forces_one(const EwaldForces *work, int64_t i) {
     for (int64_t j = 0; j < sources->count; ++j) {
         if (j == row || !(sources->mass[j] > 0)) continue;
         for (int c = 0; c < 3; ++c) d[c] = box_nearest(sources->position[3 * j + c] - x[c], work->waves.box);
-        add_ewald_pair(force, d, softening_size2(softening, (int)larger(own, softening_class(softening, sources->type, j)), 0),
-                       softening->kernel == KERNEL_SPLINE, sources->mass[j], work->waves.box, work->waves.alpha);
+        add_ewald_pair(
+            force, d,
+            softening_size2(softening, (int)larger(own, softening_class(softening, sources->type, j)), 0),
+            softening->kernel == KERNEL_SPLINE, sources->mass[j], work->waves.box, work->waves.alpha);
     }
     add_ewald_waves(force, &work->waves, x, bodies->mass[i]);
     for (int c = 0; c < 3; ++c) force_add(a + c, work->G * force[c], work->adds);

@@ -37,7 +37,8 @@ SHARED_FORMULA void friends_route_one(const FriendsSearch *work, int64_t i) {
         uint64_t block = 0;
         for (int c = 0; c < 3; ++c)
             block = block * grid->blocks +
-                    (int64_t)cell_beside(grid, half_cell(grid, point.x, c) / 2, -(corner >> c & 1)) * grid->blocks / grid->cells;
+                    (int64_t)cell_beside(grid, half_cell(grid, point.x, c) / 2, -(corner >> c & 1)) *
+                        grid->blocks / grid->cells;
         int rank = (int)((digest_word(block, 0) >> 32) * work->router.ranks >> 32), k = 0;
         while (k < count && ranks[k] != rank) ++k;
         if (k == count) ranks[count++] = rank;
@@ -55,8 +56,10 @@ FORMULA Friend friend_given(const FriendsSearch *work, int64_t i) {
 
 FORMULA void friends_keys_one(const FriendsSearch *work, int64_t i) {
     Friend point = friend_given(work, i);
-    int x = half_cell(&work->grid, point.x, 0), y = half_cell(&work->grid, point.x, 1), z = half_cell(&work->grid, point.x, 2);
-    work->list.keys[i] = friend_cell(&work->grid, x / 2, y / 2, z / 2) << 3 | (x & 1) << 2 | (y & 1) << 1 | (z & 1);
+    int x = half_cell(&work->grid, point.x, 0), y = half_cell(&work->grid, point.x, 1),
+        z = half_cell(&work->grid, point.x, 2);
+    work->list.keys[i] =
+        friend_cell(&work->grid, x / 2, y / 2, z / 2) << 3 | (x & 1) << 2 | (y & 1) << 1 | (z & 1);
     work->list.order[i] = (int32_t)i;
 }
 
@@ -132,8 +135,10 @@ SHARED_FORMULA void friends_link_one(const FriendsSearch *work, int64_t item) {
     int at[3], last = grid->cells - 1;
     for (int c = 0; c < 3; ++c) at[c] = half_cell(grid, work->sorted[k].x, c) / 2;
     for (int column = 4; column < 9; ++column) {
-        int64_t line = friend_cell(grid, cell_beside(grid, at[0], column / 3 - 1), cell_beside(grid, at[1], column % 3 - 1), 0);
-        link_with(work, k, column == 4 ? work->octant_ends[k] : first_in_cell(work, line + larger(at[2] - 1, 0)),
+        int64_t line = friend_cell(grid, cell_beside(grid, at[0], column / 3 - 1),
+                                   cell_beside(grid, at[1], column % 3 - 1), 0);
+        link_with(work, k,
+                  column == 4 ? work->octant_ends[k] : first_in_cell(work, line + larger(at[2] - 1, 0)),
                   line + smaller(at[2] + 1, last));
         if (at[2] == last) link_with(work, k, first_in_cell(work, line), line);
         if (at[2] == 0 && column > 4) link_with(work, k, first_in_cell(work, line + last), line + last);
@@ -144,7 +149,8 @@ SHARED_FORMULA void friends_link_one(const FriendsSearch *work, int64_t item) {
 SHARED_FORMULA void friends_gather_one(const FriendsSearch *work, int64_t k) {
     int64_t root = work->octant_ends[k] = root_of(work->parents, (int32_t)k), row = work->sorted[k].row;
     lower_to(work->least + root, row & ~FRIEND_SHARED);
-    if (atomic_read(work->sizes + root) < work->fewest) atomic_add(work->sizes + root, row & FRIEND_SHARED ? work->fewest : 1);
+    if (atomic_read(work->sizes + root) < work->fewest)
+        atomic_add(work->sizes + root, row & FRIEND_SHARED ? work->fewest : 1);
 }
 
 FORMULA void friends_label_one(const FriendsSearch *work, int64_t k) {
@@ -191,7 +197,8 @@ SHARED_FORMULA void friends_sum_one(const FriendsCatalogue *work, int64_t item) 
             int64_t i = work->list.order[k];
             double mass = work->bodies.mass[i], terms[GROUP_SUMS] = {mass};
             for (int c = 0; c < 3; ++c) {
-                terms[GROUP_OFFSET + c] = mass * box_nearest(work->bodies.position[3 * i + c] - part->origin[c], work->box);
+                terms[GROUP_OFFSET + c] =
+                    mass * box_nearest(work->bodies.position[3 * i + c] - part->origin[c], work->box);
                 terms[GROUP_MOMENTUM + c] = mass * work->bodies.velocity[3 * i + c];
             }
             for (int q = 0; q < GROUP_SUMS; ++q) {

@@ -22,14 +22,22 @@ typedef struct {
 FORMULA Along along_axis(const MeshPatch *patch, int axis, int index) {
     int64_t size = patch->size, bricks = bricks_along(patch);
     index += index < 0 ? patch->size : index >= patch->size ? -patch->size : 0;
-    Along whole = {0, index * (axis == 0 ? size * size : axis == 1 ? size : 1)},
-          bricked = {(int32_t)(index / BRICK * (axis == 0 ? bricks * bricks : axis == 1 ? bricks : 1)),
-                     (int64_t)(index % BRICK) * (axis == 0 ? BRICK_RODS : axis == 1 ? BRICK : 1)};
+    Along whole = {0, index * (axis == 0   ? size * size
+                               : axis == 1 ? size
+                                           : 1)},
+          bricked = {(int32_t)(index / BRICK *
+                               (axis == 0   ? bricks * bricks
+                                : axis == 1 ? bricks
+                                            : 1)),
+                     (int64_t)(index % BRICK) * (axis == 0   ? BRICK_RODS
+                                                 : axis == 1 ? BRICK
+                                                             : 1)};
     return patch->bricks ? bricked : whole;
 }
 
 FORMULA int64_t patch_place(const MeshPatch *patch, Along x, Along y, Along z) {
-    return x.node + y.node + z.node + (patch->bricks ? (patch->bricks[x.brick + y.brick + z.brick] - 1) * (int64_t)BRICK_NODES : 0);
+    return x.node + y.node + z.node +
+           (patch->bricks ? (patch->bricks[x.brick + y.brick + z.brick] - 1) * (int64_t)BRICK_NODES : 0);
 }
 
 /* A point's nearest node along an axis, and the weights of that and its neighbours. */
@@ -53,9 +61,11 @@ SHARED_FORMULA void mesh_cover_one(const MeshCover *work, int64_t i) {
     const MeshPatch *patch = &work->patch;
     int32_t bricks[3][3], counts[3] = {0, 0, 0};
     for (int c = 0; c < 3; ++c)
-        for (int node = cloud_at(patch, work->position + 3 * i, c).node, k = -work->reach; k <= work->reach; ++k) {
+        for (int node = cloud_at(patch, work->position + 3 * i, c).node, k = -work->reach; k <= work->reach;
+             ++k) {
             int32_t brick = along_axis(patch, c, node + k).brick;
-            if (!counts[c] || (brick != bricks[c][counts[c] - 1] && counts[c] < 3)) bricks[c][counts[c]++] = brick;
+            if (!counts[c] || (brick != bricks[c][counts[c] - 1] && counts[c] < 3))
+                bricks[c][counts[c]++] = brick;
         }
     for (int x = 0; x < counts[0]; ++x)
         for (int y = 0; y < counts[1]; ++y)
@@ -68,16 +78,19 @@ SHARED_FORMULA void mesh_cover_one(const MeshCover *work, int64_t i) {
 
 SHARED_FORMULA void mesh_route_one(const MeshRoute *work, int64_t brick) {
     const MeshPatch *patch = &work->patch;
-    int bricks = bricks_along(patch), x0 = (int)(brick / bricks / bricks) * BRICK, y0 = (int)(brick / bricks % bricks) * BRICK,
-        place = patch->bricks[brick] - 1, width = (int)smaller(BRICK, patch->size - y0);
+    int bricks = bricks_along(patch), x0 = (int)(brick / bricks / bricks) * BRICK,
+        y0 = (int)(brick / bricks % bricks) * BRICK, place = patch->bricks[brick] - 1,
+        width = (int)smaller(BRICK, patch->size - y0);
     const NodeOwner *planes = work->owners + x0, *lines = work->owners + patch->size + y0;
     for (int x = 0; place >= 0 && x < smaller(BRICK, patch->size - x0); ++x)
         for (int y = 0, end = 0; y < width; y = end) {
             while (end < width && lines[end].rank == lines[y].rank) ++end;
-            Rod *rod = (Rod *)router_take_many(&work->router, planes[x].rank + lines[y].rank, end - y, sizeof *rod);
+            Rod *rod =
+                (Rod *)router_take_many(&work->router, planes[x].rank + lines[y].rank, end - y, sizeof *rod);
             for (int k = y; rod && k < end; ++k, ++rod) {
                 rod->in_patch = place * BRICK_RODS + x * BRICK + k;
-                rod->in_grid = (planes[x].index * lines[k].lines + lines[k].index) * bricks + (int32_t)(brick % bricks);
+                rod->in_grid =
+                    (planes[x].index * lines[k].lines + lines[k].index) * bricks + (int32_t)(brick % bricks);
             }
         }
 }
@@ -86,7 +99,8 @@ SHARED_FORMULA void mesh_move_one(const MeshMove *work, int64_t k) {
     const MeshPatch *patch = &work->patch;
     Rod *rod = work->rods + k / BRICK;
     int z = (int)(k % BRICK), along = rod->in_grid % bricks_along(patch) * BRICK + z;
-    int64_t in_patch = (int64_t)rod->in_patch * BRICK + z, in_grid = (int64_t)(rod->in_grid / bricks_along(patch)) * patch->size + along;
+    int64_t in_patch = (int64_t)rod->in_patch * BRICK + z,
+            in_grid = (int64_t)(rod->in_grid / bricks_along(patch)) * patch->size + along;
     Precision precision = patch->precision;
     if (along >= patch->size) return;
     switch (work->movement) {
@@ -95,14 +109,18 @@ SHARED_FORMULA void mesh_move_one(const MeshMove *work, int64_t k) {
         if (rod->masses[z]) atomic_add((int64_t *)work->grid + in_grid, rod->masses[z]);
         break;
     case PACK_ANSWERS: set_real(precision, work->answers, k, real_at(precision, work->grid, in_grid)); break;
-    case PLACE_ANSWERS: set_real(precision, patch->values, in_patch, real_at(precision, work->answers, k)); break;
+    case PLACE_ANSWERS:
+        set_real(precision, patch->values, in_patch, real_at(precision, work->answers, k));
+        break;
     }
 }
 
 SHARED_FORMULA void add_cloud(const MeshPatch *patch, const int node[3], int64_t masses[3][3][3]) {
-    UNROLLED for (int x = 0; x < 3; ++x) UNROLLED for (int y = 0; y < 3; ++y) UNROLLED for (int z = 0; z < 3; ++z) {
-        int64_t place = patch_place(patch, along_axis(patch, 0, node[0] + x - 1), along_axis(patch, 1, node[1] + y - 1),
-                                    along_axis(patch, 2, node[2] + z - 1));
+    UNROLLED for (int x = 0; x < 3; ++x) UNROLLED for (int y = 0; y < 3; ++y)
+        UNROLLED for (int z = 0; z < 3; ++z) {
+        int64_t place =
+            patch_place(patch, along_axis(patch, 0, node[0] + x - 1), along_axis(patch, 1, node[1] + y - 1),
+                        along_axis(patch, 2, node[2] + z - 1));
         if (masses[x][y][z]) atomic_add((int64_t *)patch->values + place, masses[x][y][z]);
         masses[x][y][z] = 0;
     }
@@ -115,13 +133,16 @@ SHARED_FORMULA void mesh_deposit_one(const MeshDeposit *work, int64_t item) {
     for (int64_t k = first; k < smaller(first + CLOUD_RUN, work->bodies.count); ++k) {
         int64_t i = work->order ? work->order[k] : k;
         Cloud clouds[3];
-        UNROLLED for (int c = 0; c < 3; ++c) clouds[c] = cloud_at(&work->patch, work->bodies.position + 3 * i, c);
-        if (k > first && (clouds[0].node != node[0] || clouds[1].node != node[1] || clouds[2].node != node[2]))
+        UNROLLED for (int c = 0; c < 3; ++c) clouds[c] =
+            cloud_at(&work->patch, work->bodies.position + 3 * i, c);
+        if (k > first &&
+            (clouds[0].node != node[0] || clouds[1].node != node[1] || clouds[2].node != node[2]))
             add_cloud(&work->patch, node, masses);
         UNROLLED for (int c = 0; c < 3; ++c) node[c] = clouds[c].node;
         double mass = work->bodies.mass[i] * work->weight;
-        UNROLLED for (int x = 0; x < 3; ++x) UNROLLED for (int y = 0; y < 3; ++y) UNROLLED for (int z = 0; z < 3; ++z)
-            masses[x][y][z] += (int64_t)(mass * clouds[0].weights[x] * clouds[1].weights[y] * clouds[2].weights[z]);
+        UNROLLED for (int x = 0; x < 3; ++x) UNROLLED for (int y = 0; y < 3; ++y)
+            UNROLLED for (int z = 0; z < 3; ++z) masses[x][y][z] +=
+            (int64_t)(mass * clouds[0].weights[x] * clouds[1].weights[y] * clouds[2].weights[z]);
     }
     add_cloud(&work->patch, node, masses);
 }
@@ -136,7 +157,9 @@ FORMULA double cloud_window(int64_t number, int64_t size) {
 }
 
 FORMULA ComplexValue derivative_of(const MeshFilter *work, const Wave *wave) {
-    double size = wave->nyquist[0] || wave->nyquist[1] || wave->nyquist[2] ? 0 : work->order ? 1 / wave->squared : 1;
+    double size = wave->nyquist[0] || wave->nyquist[1] || wave->nyquist[2] ? 0
+                  : work->order                                            ? 1 / wave->squared
+                                                                           : 1;
     for (int k = 0; k < work->order; ++k) size *= (double)wave->number[work->axes[k]];
     ComplexValue factor = {work->order == 1 ? 0 : size, work->order == 1 ? size : 0};
     return factor;
@@ -153,12 +176,15 @@ FORMULA void mesh_filter_strand(const MeshFilter *work, int64_t number) {
         wave_move(&wave, &box->grid, strand.at);
         double window = across * cloud_window(wave.number[0], size);
         ComplexValue factor = {0, 0};
-        if (wave.squared > 0 && work->kind == FILTER_GREEN) factor.re = exp(-width * width * wave.squared) / (wave.squared * window * window);
+        if (wave.squared > 0 && work->kind == FILTER_GREEN)
+            factor.re = exp(-width * width * wave.squared) / (wave.squared * window * window);
         if (wave.squared > 0 && work->kind == FILTER_DERIVATIVE) factor = derivative_of(work, &wave);
         if (work->kind == FILTER_INTERLACE) {
-            double angle = -M_PI * (double)(wave.number[0] + wave.number[1] + wave.number[2]) / (double)size, re = cos(angle), im = sin(angle);
+            double angle = -M_PI * (double)(wave.number[0] + wave.number[1] + wave.number[2]) / (double)size,
+                   re = cos(angle), im = sin(angle);
             ComplexValue own = mode_at(box, strand.place), next = mode_at(box, strand.place + box->item_step);
-            set_mode(box, strand.place, own.re + next.re * re - next.im * im, own.im + next.re * im + next.im * re);
+            set_mode(box, strand.place, own.re + next.re * re - next.im * im,
+                     own.im + next.re * im + next.im * re);
             factor.re = 0.5 / window;
         }
         multiply_mode(box, strand.place, work->factor * factor.re, work->factor * factor.im);
@@ -174,7 +200,8 @@ SHARED_FORMULA void plane_means(const MeshPatch *patch, const Cloud clouds[3], i
         UNROLLED for (int y = 0; y < 3; ++y) UNROLLED for (int z = 0; z < 3; ++z) {
             int64_t place = patch_place(patch, along, along_axis(patch, second, clouds[second].node + y - 1),
                                         along_axis(patch, third, clouds[third].node + z - 1));
-            means[k] = fma(clouds[second].weights[y] * clouds[third].weights[z], real_at(patch->precision, patch->values, place), means[k]);
+            means[k] = fma(clouds[second].weights[y] * clouds[third].weights[z],
+                           real_at(patch->precision, patch->values, place), means[k]);
         }
     }
 }
@@ -194,26 +221,31 @@ SHARED_FORMULA void mesh_pull_one(const MeshPull *work, int64_t k) {
         bodies->acceleration[3 * i + c] = a[c] *= work->scale * work->patch.per_length / 12;
         if (work->copy) work->copy[3 * i + c] = a[c];
     }
-    if (work->with_potential) bodies->potential[i] = work->scale * potential + work->constant + work->own * bodies->mass[i];
+    if (work->with_potential)
+        bodies->potential[i] = work->scale * potential + work->constant + work->own * bodies->mass[i];
     raise_to(work->tallies + PULL_MOST, (int64_t)bits_of(square_of(a)));
-    if (row_number(bodies->rows, i) % work->apart == 0) atomic_add(work->tallies + PULL_LOGS, rough_log_f64(square_of(a)));
+    if (row_number(bodies->rows, i) % work->apart == 0)
+        atomic_add(work->tallies + PULL_LOGS, rough_log_f64(square_of(a)));
 }
 
 FORMULA void mesh_square_one(const MeshSquare *work, int64_t k) {
     double value = real_at(work->precision, work->values, k);
-    set_real(work->precision, work->sums, k, real_at(work->precision, work->sums, k) + work->factor * value * value);
+    set_real(work->precision, work->sums, k,
+             real_at(work->precision, work->sums, k) + work->factor * value * value);
 }
 
 FORMULA void mesh_displace_one(const MeshDisplace *work, int64_t i) {
     const MeshPatch *patch = &work->patch;
     int64_t row = row_number(work->bodies.rows, i);
-    int node[3] = {(int)(row / patch->size / patch->size), (int)(row / patch->size % patch->size), (int)(row % patch->size)};
+    int node[3] = {(int)(row / patch->size / patch->size), (int)(row / patch->size % patch->size),
+                   (int)(row % patch->size)};
     if (!patch->values) {
         for (int c = 0; c < 3; ++c) work->bodies.position[3 * i + c] = node[c] / patch->per_length;
         return;
     }
     double value = real_at(patch->precision, patch->values,
-                           patch_place(patch, along_axis(patch, 0, node[0]), along_axis(patch, 1, node[1]), along_axis(patch, 2, node[2])));
+                           patch_place(patch, along_axis(patch, 0, node[0]), along_axis(patch, 1, node[1]),
+                                       along_axis(patch, 2, node[2])));
     work->bodies.position[3 * i + work->axis] += work->distance * value;
     work->bodies.velocity[3 * i + work->axis] += work->speed * value;
 }

@@ -77,8 +77,9 @@ PAIR_FORMULA void add_body_force(Lanes force[4], const Lanes d[3], Lanes size2, 
 }
 
 /* A kernel's own expansion, to second order. Unless it is `soft`, its parts are all 1. */
-PAIR_FORMULA void add_multipole(Lanes force[4], const Lanes d[3], Lanes y, bool soft, const Lanes parts[SPLINE_PARTS],
-                                const Lanes cell[CELL_REALS], bool with_potential) {
+PAIR_FORMULA void add_multipole(Lanes force[4], const Lanes d[3], Lanes y, bool soft,
+                                const Lanes parts[SPLINE_PARTS], const Lanes cell[CELL_REALS],
+                                bool with_potential) {
     Lanes one = LANES_OF(1), third = 1 / LANES_OF(3);
     Lanes u[3] = {d[0] * y, d[1] * y, d[2] * y}, turned[3], y2 = y * y, trace = cell[CELL_TRACE];
     turn_by_moments(turned, cell, u);

@@ -34,11 +34,13 @@ PAIR_FORMULA void add_short_body(Lanes force[4], const Lanes d[3], Lanes size2, 
 
 PAIR_FORMULA void add_short_cell(Lanes force[4], const Lanes d[3], Lanes size2, bool spline,
                                  const Lanes cell[CELL_REALS], bool with_potential) {
-    Lanes y, parts[SPLINE_PARTS], zero = LANES_OF(0), one = LANES_OF(1), r2 = softened_square(d, zero), felt[CELL_REALS];
+    Lanes y, parts[SPLINE_PARTS], zero = LANES_OF(0), one = LANES_OF(1), r2 = softened_square(d, zero),
+                                  felt[CELL_REALS];
     bool soft = soften(d, size2, spline, SPLINE_PARTS, &y, parts);
     UNROLLED for (int c = CELL_XX; c < CELL_REACH; ++c) felt[c] = cell[c];
     felt[CELL_MASS] = lanes_if_below(r2, one, cell[CELL_MASS], zero);
-    Lanes within = lanes_if_below(r2, one, r2, one), softened2 = spline ? r2 : softened_square(d, size2), power = softened2 * y;
+    Lanes within = lanes_if_below(r2, one, r2, one), softened2 = spline ? r2 : softened_square(d, size2),
+          power = softened2 * y;
     UNROLLED for (int part = 0; part < SPLINE_PARTS; ++part) {
         parts[part] = lanes_fma(-power, long_part(part, within), soft ? parts[part] : one);
         power *= softened2;

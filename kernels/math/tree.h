@@ -176,8 +176,14 @@ FORMULA int image_shift(int image, int axis) {
 
 /* A bit for each, of those that are in reach along one axis of a group from `low` to `high`. */
 FORMULA uint32_t images_in_reach(const TreeProblem *tree, int axis, double low, double high) {
-    const uint32_t middle = axis == 0 ? 0x2492492 : axis == 1 ? 0xe07038 : 0x3fe00, apart = axis == 0 ? 1 : axis == 1 ? 3 : 9;
-    return middle | (low < 1 + BOX_SLACK ? middle >> apart : 0) | (high > tree->period - (1 + BOX_SLACK) ? middle << apart : 0);
+    const uint32_t middle = axis == 0   ? 0x2492492
+                            : axis == 1 ? 0xe07038
+                                        : 0x3fe00,
+                   apart = axis == 0   ? 1
+                           : axis == 1 ? 3
+                                       : 9;
+    return middle | (low < 1 + BOX_SLACK ? middle >> apart : 0) |
+           (high > tree->period - (1 + BOX_SLACK) ? middle << apart : 0);
 }
 
 /* What a group pays for a body, a cell, and a cell that joins its local expansion. */
@@ -194,7 +200,8 @@ FORMULA int64_t tree_block_at(const TreeProblem *tree, int64_t k) {
 FORMULA uint64_t tree_store(const TreeProblem *tree, int64_t place, const double sums[4]) {
     int64_t i = tree->list.order[place];
     int shift = tree->frame.shift;
-    double *a = tree->bodies.acceleration + 3 * i, scale = tree->period > 0 ? tree->period / tree->frame.box : 1;
+    double *a = tree->bodies.acceleration + 3 * i,
+           scale = tree->period > 0 ? tree->period / tree->frame.box : 1;
     for (int c = 0; c < 3; ++c)
         force_add(&a[c], ldexp(tree->G * sums[c] * scale * scale, 2 * shift - tree->mass_shift), tree->adds);
     /* Farther out, a light body's m / r² would underflow in silence. */

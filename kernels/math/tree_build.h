@@ -12,7 +12,8 @@ FORMULA void tree_pack_one(const TreeBuild *work, int64_t place) {
     if (place < tree->bodies.count) {
         int64_t i = tree->list.order[place];
         for (int c = 0; c < 3; ++c)
-            body[c] = tree->period > 0 ? tree->bodies.position[3 * i + c] * (tree->period / tree->frame.box) : curve_coordinate(&tree->frame, tree->bodies.position + 3 * i, c);
+            body[c] = tree->period > 0 ? tree->bodies.position[3 * i + c] * (tree->period / tree->frame.box)
+                                       : curve_coordinate(&tree->frame, tree->bodies.position + 3 * i, c);
         body[3] = tree->bodies.mass[i] * power_of_two(tree->mass_shift);
         which = softening_class(&tree->softening, tree->bodies.type, i);
     } else if (!work->kept) {
@@ -151,8 +152,10 @@ FORMULA void tree_sum_cell(const TreeProblem *tree, int64_t cell) {
     }
     sums[CELL_TRACE] = (sums[CELL_XX] + sums[CELL_YY] + sums[CELL_ZZ]) / 2;
     /* Rounding must not let a body seem to lie outside its own cell. */
-    sums[CELL_REACH] += tree->period > 0 ? tree_box_rounding(tree) : (precision == F32 ? 0x1p-21 : 0x1p-50) *
-                        (sums[CELL_REACH] + fabs(sums[0]) + fabs(sums[1]) + fabs(sums[2]));
+    sums[CELL_REACH] += tree->period > 0
+                            ? tree_box_rounding(tree)
+                            : (precision == F32 ? 0x1p-21 : 0x1p-50) *
+                                  (sums[CELL_REACH] + fabs(sums[0]) + fabs(sums[1]) + fabs(sums[2]));
     for (int c = 0; c < 3; ++c) tree_set_coordinate(tree, tree_cell(tree, cell), c, sums[c]);
     for (int k = CELL_MASS; k < CELL_REALS; ++k) set_real(precision, tree_cell(tree, cell), k, sums[k]);
 }

@@ -41,7 +41,8 @@ FORMULA Opening tree_opening(const TreeProblem *tree, const void *cell, TreeLink
         fmax(reach * reach, tree_mixed_reach2(tree, link, tree->softening.kernel == KERNEL_SPLINE));
     sphere.radius2 = theta2 > least ? (reach2 * 1.0001 + least) / theta2 : INFINITY;
     if (tree->period > 0) {
-        double radius = sqrt(short_opening2(reach, reach2, 1 / theta2)) * 1.0001 + 2 * tree_box_rounding(tree);
+        double radius =
+            sqrt(short_opening2(reach, reach2, 1 / theta2)) * 1.0001 + 2 * tree_box_rounding(tree);
         sphere.radius2 = radius * radius;
     }
     return sphere;

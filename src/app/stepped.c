@@ -154,8 +154,8 @@ static Status restore_files(Records *self, int64_t first_step) {
     if (!snapshots && !plan->schedule->listed) return OK;
     for (int number = 0; number < plan->schedule->listed; ++number)
         if (plan->schedule->listed_steps[number] <= step) TRY(list_snapshot(self, number));
-    for (int64_t number = snapshots ? divide_up(first_step, snapshots) : 0; plan->shown && snapshots && number <= step / snapshots;
-         ++number)
+    for (int64_t number = snapshots ? divide_up(first_step, snapshots) : 0;
+         plan->shown && snapshots && number <= step / snapshots; ++number)
         TRY(list_snapshot(self, number));
     return xdmf_finish(&self->xdmf, self->run->folder);
 }

@@ -18,7 +18,8 @@ static int64_t usual_rods(const Grid *grid, int ranks) {
 
 double mesh_exchange_bytes(Grid grid, int ranks) {
     double real = real_bytes(grid.precision);
-    return (double)usual_rods(&grid, ranks) * (sizeof(Rod) + BRICK * real) + 2 * real * (double)grid_points(&grid) / ranks;
+    return (double)usual_rods(&grid, ranks) * (sizeof(Rod) + BRICK * real) +
+           2 * real * (double)grid_points(&grid) / ranks;
 }
 
 static Status reserve_rods(Mesh *self, int64_t bricks, int64_t leaving, int64_t arriving) {
@@ -32,7 +33,8 @@ static Status allocate_shared(Mesh *self) {
     Team *team = self->team;
     int64_t rods = usual_rods(&self->pencils.grid, team->comm->size);
     if (divide_up(mesh_own_nodes(self), BRICK) > INT32_MAX / 2)
-        return FAIL(BAD_INPUT, "a rank would hold over 2^33 nodes of a mesh of %d^3; use more ranks", self->patch.size);
+        return FAIL(BAD_INPUT, "a rank would hold over 2^33 nodes of a mesh of %d^3; use more ranks",
+                    self->patch.size);
     TRY(DEVICE_ALLOCATE(team->device, self->patch.bricks, brick_total(self)));
     TRY(DEVICE_ALLOCATE(team->device, self->owners, 2 * (int64_t)self->patch.size));
     TRY(DEVICE_ALLOCATE(team->device, self->places, 1));
@@ -47,7 +49,8 @@ Status mesh_allocate(Mesh *self, Team *team, Grid grid, int grids, bool weighs) 
     TRY(comm_reduce(team->comm, &chunk_bytes, 1, MPI_DOUBLE, MPI_MAX));
     *self = (Mesh){.team = team,
                    .patch = {.precision = grid.precision, .size = (int)grid.length[0]},
-                   .pencils = pencils_choose(&grid, team->comm->size, team->comm->rank, team->shares, chunk_bytes),
+                   .pencils =
+                       pencils_choose(&grid, team->comm->size, team->comm->rank, team->shares, chunk_bytes),
                    .fourier = {.team = team}};
     PencilRoom room = pencils_room(&self->pencils, grids, false);
     self->grids = (Grids){.fourier = &self->fourier, .pencils = &self->pencils, .items = grids, .room = room};
@@ -83,11 +86,18 @@ Status mesh_cover(Mesh *self, const BodyColumns *bodies, int reach) {
     Team *team = self->team;
     if (!is_shared(self)) return OK;
     if (!self->known) TRY(find_owners(self));
-    MeshCover cover = {.count = bodies->count, .position = bodies->position, .patch = self->patch, .reach = reach, .places = self->places};
+    MeshCover cover = {.count = bodies->count,
+                       .position = bodies->position,
+                       .patch = self->patch,
+                       .reach = reach,
+                       .places = self->places};
     device_fill(team->device, self->patch.bricks, 0, brick_total(self) * sizeof *self->patch.bricks);
     device_fill(team->device, self->places, 0, sizeof *self->places);
     LAUNCH(team->device, mesh_cover, &cover);
-    MeshRoute rods = {.count = brick_total(self), .patch = self->patch, .owners = self->owners, .router = route_begin(&self->route)};
+    MeshRoute rods = {.count = brick_total(self),
+                      .patch = self->patch,
+                      .owners = self->owners,
+                      .router = route_begin(&self->route)};
     LAUNCH(team->device, mesh_route, &rods);
     TRY(team_copy(team, &self->brick_count, self->places, sizeof *self->places));
     if (self->brick_count > INT32_MAX / BRICK_RODS)
@@ -119,7 +129,11 @@ Status mesh_deposit(Mesh *self, const BodyColumns *bodies, const int32_t *order,
         device_fill(device, self->patch.values, 0, (size_t)self->brick_count * BRICK_NODES * sizeof(int64_t));
     else
         self->patch.values = self->sums;
-    MeshDeposit deposit = {.count = divide_up(bodies->count, CLOUD_RUN), .bodies = *bodies, .order = order, .patch = self->patch, .weight = weight};
+    MeshDeposit deposit = {.count = divide_up(bodies->count, CLOUD_RUN),
+                           .bodies = *bodies,
+                           .order = order,
+                           .patch = self->patch,
+                           .weight = weight};
     LAUNCH(device, mesh_deposit, &deposit);
     if (is_shared(self)) {
         move_rods(self, PACK_MASSES, NULL);
@@ -129,7 +143,8 @@ Status mesh_deposit(Mesh *self, const BodyColumns *bodies, const int32_t *order,
     MeshContrast contrast = {.count = mesh_own_nodes(self),
                              .precision = self->patch.precision,
                              .sums = self->sums,
-                             .values = grids_values(&self->grids, IN_PLANES) + grid * pencils_bytes(&self->pencils, IN_PLANES),
+                             .values = grids_values(&self->grids, IN_PLANES) +
+                                       grid * pencils_bytes(&self->pencils, IN_PLANES),
                              .mean = mass * weight / (double)grid_points(&self->pencils.grid)};
     LAUNCH(device, mesh_contrast, &contrast);
     return OK;
@@ -146,7 +161,8 @@ Status mesh_fetch(Mesh *self) {
         return OK;
     }
     move_rods(self, PACK_ANSWERS, values);
-    TRY(route_reply(&self->route, self->answers.memory, self->replies.memory, (size_t)BRICK * real_bytes(self->patch.precision)));
+    TRY(route_reply(&self->route, self->answers.memory, self->replies.memory,
+                    (size_t)BRICK * real_bytes(self->patch.precision)));
     move_rods(self, PLACE_ANSWERS, NULL);
     return OK;
 }

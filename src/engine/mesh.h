@@ -1,5 +1,5 @@
-/* Points and a periodic mesh, on any ranks; see api/mesh.h. Their masses go to a grid, which can be transformed
- * and filtered, and its values come back to the nodes round them. */
+/* Points and a periodic mesh, on any ranks; see api/mesh.h. Their masses go to a grid, which can be
+ * transformed and filtered, and its values come back to the nodes round them. */
 #pragma once
 #include "engine/fourier/transform.h"
 #include "engine/route.h"
@@ -35,8 +35,10 @@ LOCAL double mesh_exchange_bytes(Grid grid, int ranks);
 /* Makes the patch hold the nodes within `reach` of those nearest to this rank's bodies. Set the patch's
  * `origin` and `per_length` first. */
 COLLECTIVE Status mesh_cover(Mesh *self, const BodyColumns *bodies, int reach);
-/* Makes a grid the density contrast of the bodies, whose `mass` in all must be above 0. `order` may be NULL. */
-COLLECTIVE Status mesh_deposit(Mesh *self, const BodyColumns *bodies, const int32_t *order, double mass, int grid);
+/* Makes a grid the density contrast of the bodies, whose `mass` in all must be above 0. `order` may be NULL.
+ */
+COLLECTIVE Status mesh_deposit(Mesh *self, const BodyColumns *bodies, const int32_t *order, double mass,
+                               int grid);
 /* Of all grids, and not normalised. */
 COLLECTIVE Status mesh_transform(Mesh *self, bool forward);
 /* Gives the patch the values of the first grid. */

@@ -9,14 +9,16 @@ static int64_t steps_until(int64_t every, int64_t step) {
 int64_t schedule_snapshot(const Schedule *schedule) {
     for (int k = 0; k < schedule->listed; ++k)
         if (schedule->listed_steps[k] == schedule->step) return k;
-    return schedule_due(schedule->snapshot_every, schedule->step) ? schedule->step / schedule->snapshot_every : -1;
+    return schedule_due(schedule->snapshot_every, schedule->step) ? schedule->step / schedule->snapshot_every
+                                                                  : -1;
 }
 
 int64_t schedule_steps_to_event(const Schedule *schedule) {
     int64_t to_record = smaller(steps_until(schedule->series_every, schedule->step),
                                 steps_until(schedule->snapshot_every, schedule->step));
     for (int k = 0; k < schedule->listed; ++k)
-        if (schedule->listed_steps[k] > schedule->step) to_record = smaller(to_record, schedule->listed_steps[k] - schedule->step);
+        if (schedule->listed_steps[k] > schedule->step)
+            to_record = smaller(to_record, schedule->listed_steps[k] - schedule->step);
     return smaller(smaller(to_record, steps_until(schedule->frame_every, schedule->step)),
                    schedule->steps - schedule->step);
 }

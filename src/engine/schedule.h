@@ -32,8 +32,7 @@ LOCAL int64_t schedule_snapshot(const Schedule *schedule);
 
 static inline bool schedule_records(const Schedule *schedule) {
     return schedule->step == schedule->steps || schedule_due(schedule->series_every, schedule->step) ||
-           schedule_snapshot(schedule) >= 0 ||
-           schedule_due(schedule->frame_every, schedule->step);
+           schedule_snapshot(schedule) >= 0 || schedule_due(schedule->frame_every, schedule->step);
 }
 
 /* How many steps there are until something is recorded or the run ends. */

@@ -12,7 +12,8 @@ static void blur_along(const float *from, float *to, int width, int height, int 
         float *row = memset(to + y * width, 0, width * sizeof *to);
         for (int64_t k = -2; k <= 2; ++k) {
             int64_t source = y + k * down, shift = k * across;
-            for (int64_t x = larger(-shift, 0); source >= 0 && source < height && x < smaller(width - shift, width); ++x)
+            for (int64_t x = larger(-shift, 0);
+                 source >= 0 && source < height && x < smaller(width - shift, width); ++x)
                 row[x] += taps[k + 2] * from[source * width + x + shift];
         }
     }
@@ -33,9 +34,12 @@ Status smooth_picture(double *values, int width, int height, double weight) {
     for (int64_t k = 0; k < pixels; ++k) layers[k] = around[k] = (float)(values[k] / weight);
     /* A layer keeps the part of each pixel that needs no wider blur, and hands the rest on. */
     for (int level = 0; level < BLURS; ++level) {
-        float *layer = layers + level * pixels, area = level ? (float)(4 * M_PI * (pow(4, level) - 1) / 3) : 1;
+        float *layer = layers + level * pixels,
+              area = level ? (float)(4 * M_PI * (pow(4, level) - 1) / 3) : 1;
         for (int64_t k = 0; k < pixels; ++k) {
-            float enough = 2 * around[k] * area - 1, kept = layer[k] * (enough < 0 ? 0 : enough > 1 ? 1 : enough);
+            float enough = 2 * around[k] * area - 1, kept = layer[k] * (enough < 0   ? 0
+                                                                        : enough > 1 ? 1
+                                                                                     : enough);
             layer[pixels + k] = layer[k] - kept;
             layer[k] = kept;
         }

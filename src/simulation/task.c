@@ -115,7 +115,8 @@ Status task_save_input(const Task *task, Comm *comm, const char *path) {
     for (const Parameter *row = task->workload->parameters; status == OK && kept && row->name; ++row)
         if (choice_index(kept, row->name) != NO_CHOICE) status = output_parameter(&output, row, task->self);
     for (int k = 0; status == OK && task->workload->fields[k].name; ++k)
-        if (array_given(&task->arrays[k]) && task->workload->fields[k].role != ROLE_DERIVED && !(kept && task->arrays[k].generated))
+        if (array_given(&task->arrays[k]) && task->workload->fields[k].role != ROLE_DERIVED &&
+            !(kept && task->arrays[k].generated))
             status = output_copy(&output, task->workload->fields[k].name, &task->arrays[k]);
     return output_close(&output, status);
 }

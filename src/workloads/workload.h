@@ -25,7 +25,8 @@ typedef struct {
     const char *memory_varies;  /* why the run may take more than `allocate` does, or NULL */
     double result_bytes;        /* on the disk, where that is known */
     const char *unable;         /* why this rank's device can take no share, or NULL */
-    const char *kept_for_input; /* transient parameters, as "a|b", that a saved input has in place of the arrays that they generate; or NULL */
+    const char *kept_for_input; /* transient parameters, as "a|b", that a saved input has in place of the
+                                   arrays that they generate; or NULL */
     char chosen[64]; /* parameters, as "a|b", that the job left to the program, so that a checkpoint's own
                         stand */
     const char *rate_unit; /* if it is not the workload's usual one */

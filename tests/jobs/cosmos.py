@@ -3,6 +3,7 @@
 import itertools
 
 import numpy as np
+from harness import ROOT
 from scipy.integrate import quad
 from scipy.sparse import coo_matrix
 from scipy.sparse.csgraph import connected_components
@@ -12,10 +13,14 @@ G = 6.6743e-8 * 1.98841e43 / (3.0856775814913673e24 * 1e10)  # in Mpc/h, 1e10 su
 CRITICAL_DENSITY = 3 * 100**2 / (8 * np.pi * G)
 TEXTBOOK = {"omega_matter": 0.3, "omega_baryon": 0.045, "hubble": 0.7, "n_s": 0.96, "sigma8": 0.8}
 
+CAMB_TABLE = ROOT / "tests/fixtures/camb_linear.txt"
 # CAMB's HMcode 2020 for TEXTBOOK today: k in h/Mpc, and P in (Mpc/h)³.
 HMCODE = np.transpose(
-[[0.2, 0.225, 0.25, 0.275, 0.3, 0.35, 0.4, 0.5, 0.6, 0.8, 1.0],
-[2196.5, 1860.5, 1626.9, 1435.7, 1285.6, 1063.8, 910.2, 712.4, 591.5, 448.9, 363.2]])
+    [
+        [0.2, 0.225, 0.25, 0.275, 0.3, 0.35, 0.4, 0.5, 0.6, 0.8, 1.0],
+        [2196.5, 1860.5, 1626.9, 1435.7, 1285.6, 1063.8, 910.2, 712.4, 591.5, 448.9, 363.2],
+    ]
+)
 
 
 def universe(side, box, **more):

@@ -20,21 +20,51 @@ def as_gadget4(state, length=1e3):
     parameters |= {"SofteningComovingClass0": 0.2 * length, "SofteningMaxPhysClass0": 0.06 * length}
     header = {"Time": 0.25, "Redshift": 3.0, "BoxSize": 20 * length, "MassTable": [0, state["mass"][0]]}
     groups = {"Parameters": parameters | {"SofteningClassOfPartType1": 0}, "Config": {"PERIODIC": ""}}
-    return {"Coordinates": state["position"] * length, "Velocities": state["velocity"]}, groups, header, length
+    return (
+        {"Coordinates": state["position"] * length, "Velocities": state["velocity"]},
+        groups,
+        header,
+        length,
+    )
 
 
 def as_swift(state):
-    units = {"Unit length in cgs (U_L)": [MPC], "Unit mass in cgs (U_M)": [SUNS], "Unit time in cgs (U_t)": [MPC / 1e5]}
-    cosmology = {"Cosmological run": [1], "Omega_cdm": [0.25], "Omega_b": [0.05], "Omega_lambda": [0.6], "h": [H]}
-    scheme = {SWIFT_SOFTENING.format("Comoving"): [0.2 / H], SWIFT_SOFTENING.format("Maximal physical"): [0.06 / H]}
+    units = {
+        "Unit length in cgs (U_L)": [MPC],
+        "Unit mass in cgs (U_M)": [SUNS],
+        "Unit time in cgs (U_t)": [MPC / 1e5],
+    }
+    cosmology = {
+        "Cosmological run": [1],
+        "Omega_cdm": [0.25],
+        "Omega_b": [0.05],
+        "Omega_lambda": [0.6],
+        "h": [H],
+    }
+    scheme = {
+        SWIFT_SOFTENING.format("Comoving"): [0.2 / H],
+        SWIFT_SOFTENING.format("Maximal physical"): [0.06 / H],
+    }
     groups = {
         "Units": units,
         "Cosmology": cosmology | {"w_0": [-1.0], "w_a": [0.0]},
         "GravityScheme": scheme | {"Time integration eta": [0.02]},
-        "Parameters": {"InitialConditions:periodic": np.bytes_("1"), "TimeIntegration:dt_max": np.bytes_("0.05")},
+        "Parameters": {
+            "InitialConditions:periodic": np.bytes_("1"),
+            "TimeIntegration:dt_max": np.bytes_("0.05"),
+        },
     }
-    fields = {"Coordinates": state["position"] / H, "Velocities": state["velocity"] / 2, "Masses": state["mass"] / H}
-    return fields, groups, {"Time": [0.002], "Scale-factor": [0.25], "Redshift": [3.0], "BoxSize": [20 / H] * 3}, 1 / H
+    fields = {
+        "Coordinates": state["position"] / H,
+        "Velocities": state["velocity"] / 2,
+        "Masses": state["mass"] / H,
+    }
+    return (
+        fields,
+        groups,
+        {"Time": [0.002], "Scale-factor": [0.25], "Redshift": [3.0], "BoxSize": [20 / H] * 3},
+        1 / H,
+    )
 
 
 @pytest.fixture
@@ -90,7 +120,9 @@ def test_a_plain_snapshot_is_periodic_if_it_says_so(cpu, tmp_path, groups, perio
 
 def test_what_cannot_go_on_is_refused_but_can_be_analysed(cpu, tmp_path, start):
     fields, groups, header, _ = as_swift(read(start))
-    cpu(snapshot(tmp_path / "a.hdf5", {1: fields}, groups, **header | {"BoxSize": [1, 1, 2.0]})).assert_error("sides")
+    cpu(snapshot(tmp_path / "a.hdf5", {1: fields}, groups, **header | {"BoxSize": [1, 1, 2.0]})).assert_error(
+        "sides"
+    )
     groups["Cosmology"]["w_0"] = [-0.9]
     path = snapshot(tmp_path / "b.hdf5", {1: fields}, groups, **header)
     cpu(path, t_end=1).assert_error("w other than -1")
@@ -112,5 +144,7 @@ def test_yt_and_pynbody_read_the_redshift_the_box_and_the_units(start):
         ("velocity", "vel", "Velocities", "cm * s**-1", 1e5 / 2),
     ):
         expected = abs(state[ours]).sum() * size
-        assert abs(first[short].in_units(unit.replace(" *", "", 1)).view(np.ndarray)).sum() == pytest.approx(expected, rel=1e-5)
+        assert abs(first[short].in_units(unit.replace(" *", "", 1)).view(np.ndarray)).sum() == pytest.approx(
+            expected, rel=1e-5
+        )
         assert abs(data["PartType1", long].in_units(unit).d).sum() == pytest.approx(expected, rel=1e-5)

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from cosmos import CRITICAL_DENSITY, HMCODE, TEXTBOOK, growth, lattice, nearest, rate, universe
+from cosmos import CAMB_TABLE, CRITICAL_DENSITY, HMCODE, TEXTBOOK, growth, lattice, nearest, rate, universe
 from gravity import cloud
 from harness import assert_same_bits, machines, read, write
 from scipy.integrate import quad
@@ -38,7 +38,9 @@ def test_zeldovichs_pancake(device, tmp_path):
 def test_the_lowest_modes_follow_the_growing_mode(device):
     side, factors = sized(device, 32, 128), {0.02: 0.02567448, 0.25: 0.31884040, 0.5: 0.61180575, 1: 1}
     job = universe(side, 1000, **TEXTBOOK | {"sigma8": 0.01}, precision="f32", spectrum_mesh=side)
-    outcome = device(**job, t_end=1, snapshot_times="0.02,0.25,0.5,1", dt=sized(device, 0.06, np.log(50) / 128))
+    outcome = device(
+        **job, t_end=1, snapshot_times="0.02,0.25,0.5,1", dt=sized(device, 0.06, np.log(50) / 128)
+    )
     states = [read(outcome.folder / f"snapshot_{number:04}.h5") for number in range(4)]
     for state, (scale, factor) in zip(states, factors.items(), strict=True):
         assert state["@time"] == scale
@@ -50,7 +52,9 @@ def test_the_lowest_modes_follow_the_growing_mode(device):
 @pytest.mark.parametrize("integrator", ["leapfrog", "block_leapfrog"])
 @pytest.mark.parametrize(("matter", "vacuum"), [(0.3, 0.7), (0.2, 0), (1.5, 0.4)])
 def test_a_lone_body_coasts(device, tmp_path, integrator, matter, vacuum):
-    path = write(tmp_path / "in.h5", workload="nbody", position=[[1.0, 2, 3]], velocity=[[500.0, 0, 0]], box=10)
+    path = write(
+        tmp_path / "in.h5", workload="nbody", position=[[1.0, 2, 3]], velocity=[[500.0, 0, 0]], box=10
+    )
     job = {"omega_matter": matter, "omega_lambda": vacuum, "integrator": integrator, "method": "direct"}
     result = device(path, time=0.1, t_end=0.9, dt=0.25, **job).result
     momentum = 500 * 0.1**1.5
@@ -67,11 +71,20 @@ def test_growth_in_a_curved_universe(cpu):
 
 
 SMALL = universe(12, 10, dt=0.2, linking_length=0.2, min_members=8, spectrum_mesh=20, frame_every=10)
-SMALL |= {"frame_width": 60, "frame_height": 60, "snapshot_times": "0.1,0.33,0.5", "physical_softening_after": 0.4}
+SMALL |= {
+    "frame_width": 60,
+    "frame_height": 60,
+    "snapshot_times": "0.1,0.33,0.5",
+    "physical_softening_after": 0.4,
+}
 
 
 @machines(cpu=[5], standin=[3], gpu=[3], nccl=[4])
-@pytest.mark.parametrize("more", [{"precision": "f32", "eta": 0.2, "softening": 0.1}, {"integrator": "leapfrog", "softening": 0.3}], ids=str)
+@pytest.mark.parametrize(
+    "more",
+    [{"precision": "f32", "eta": 0.2, "softening": 0.1}, {"integrator": "leapfrog", "softening": 0.3}],
+    ids=str,
+)
 def test_the_same_bits_on_any_ranks_and_after_a_restart(launcher, kind, ranks, more):
     run = launcher(kind)
     whole, early = run(**SMALL, **more, t_end=0.7), run(**SMALL, **more, t_end=0.33, ranks=ranks)
@@ -105,10 +118,18 @@ def test_snapshots_come_at_their_times(cpu, tmp_path, integrator):
     path = write(tmp_path / "in.h5", **cloud(20), softening=0.1, dt=0.01, integrator=integrator, t_end=0.055)
     outcome = cpu(path, snapshot_times="0,0.013,0.017,0.03,0.055,0.07")
     states = [read(name) for name in sorted(outcome.folder.glob("snapshot_*.h5"))]
-    assert [(state["@time"], state["@step"]) for state in states] == [(0, 0), (0.013, 2), (0.017, 3), (0.03, 5), (0.055, 8)]
+    assert [(state["@time"], state["@step"]) for state in states] == [
+        (0, 0),
+        (0.013, 2),
+        (0.017, 3),
+        (0.03, 5),
+        (0.055, 8),
+    ]
     assert "snapshot_times has 0.07" in outcome.lines("warning")[0]
     np.testing.assert_allclose(outcome.result["position"], cpu(path).result["position"], atol=1e-4)
-    assert_same_bits(cpu(outcome.folder / "snapshot_0001.h5").result, outcome.result, ignore=("run@", "series"))
+    assert_same_bits(
+        cpu(outcome.folder / "snapshot_0001.h5").result, outcome.result, ignore=("run@", "series")
+    )
 
 
 @pytest.mark.parametrize(
@@ -134,7 +155,7 @@ def test_what_a_comoving_run_refuses(cpu, tmp_path, given, words):
 def test_a_universe_has_the_known_halos_and_spectrum(launcher):
     """The counts are Watson's fit."""
     job = universe(256, 250, **TEXTBOOK, fixed_amplitude="true", linking_length=0.2, spectrum_mesh=512)
-    result = launcher("gpu")(**job, t_end=1, precision="f32").result
+    result = launcher("gpu")(**job, t_end=1, precision="f32", input_power=CAMB_TABLE).result
     masses = 1e10 * result["halos/mass"] * (1 - result["halos/count"] ** -0.6)
     k, shown = result["k"], (result["k"] > 0.2) & (result["k"] < 1)
     ratio = result["power"][shown] / np.exp(np.interp(np.log(k[shown]), *np.log(HMCODE.T)))

@@ -12,10 +12,14 @@ def assert_catalogue(result, box, fewest=32):
     np.testing.assert_array_equal(result["halos/count"], np.bincount(halo[halo >= 0]))
     for number in range(0, halo.max() + 1, halo.max() // 20 + 1):
         rows = np.flatnonzero(halo == number)
-        centre = position[rows[0]] + np.average(nearest(position[rows] - position[rows[0]], box), 0, mass[rows])
+        centre = position[rows[0]] + np.average(
+            nearest(position[rows] - position[rows[0]], box), 0, mass[rows]
+        )
         assert result["halos/mass"][number] == pytest.approx(mass[rows].sum(), rel=1e-13)
         assert nearest(result["halos/position"][number] - centre, box) == pytest.approx(0, abs=1e-12)
-        assert result["halos/velocity"][number] == pytest.approx(np.average(result["velocity"][rows], 0, mass[rows]))
+        assert result["halos/velocity"][number] == pytest.approx(
+            np.average(result["velocity"][rows], 0, mass[rows])
+        )
     assert not box or ((result["halos/position"] >= 0) & (result["halos/position"] < box)).all()
 
 
@@ -80,7 +84,9 @@ def test_the_spectrum_is_that_of_direct_sums(device, tmp_path, precision, size):
     np.testing.assert_allclose(result["power"][1 : len(power)], power[1:], rtol=0.01)
     np.testing.assert_array_equal(result["modes"][: len(modes)], modes)
     assert result["shot_noise"] == pytest.approx(40**3 * (job["mass"] ** 2).sum() / job["mass"].sum() ** 2)
-    shells = device(workload="fft", operation="spectrum", generate="noise", shape=f"{size},{size},{size}", box=40)
+    shells = device(
+        workload="fft", operation="spectrum", generate="noise", shape=f"{size},{size},{size}", box=40
+    )
     for name in "k", "modes":
         np.testing.assert_allclose(result[name], shells.result[name], rtol=1e-15)
 

@@ -24,7 +24,9 @@ def test_ewalds_sum_of_many_bodies_outside_the_box(device, tmp_path):
     job = clumps(60, box=7.0)
     acceleration, potential = ewald(job["position"], 3 * job["mass"], 7)
     moved = job["position"] + 7 * np.random.default_rng(1).integers(-2, 3, (60, 3))
-    result = device(write(tmp_path / "in.h5", **job | {"position": moved}), method="direct", G=3, ranks=2).result
+    result = device(
+        write(tmp_path / "in.h5", **job | {"position": moved}), method="direct", G=3, ranks=2
+    ).result
     np.testing.assert_allclose(result["position"], job["position"], atol=1e-14)
     assert errors(result["acceleration"], acceleration).max() < 1e-9
     np.testing.assert_allclose(result["potential"], potential, atol=1e-9)

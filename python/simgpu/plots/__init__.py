@@ -29,9 +29,7 @@ def kinds_named(name: str | None) -> list[Kind]:
 
 
 def lacking(kinds: list[Kind]) -> ValueError:
-    return ValueError(
-        f"it has no {' or '.join(names_of(kinds))}; project draws its own image.png"
-    )
+    return ValueError(f"it has no {' or '.join(names_of(kinds))}; project draws its own image.png")
 
 
 def read_result(result: Source, kinds: list[Kind]) -> tuple[Kind, Arrays]:

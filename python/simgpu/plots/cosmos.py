@@ -56,7 +56,9 @@ def watson_fit(result: Source, masses: NDArray[np.float64], density: float) -> N
     """dn / dlog₁₀ M of friends-of-friends groups (Watson et al. 2013), in the result's units."""
     table = np.asarray(result["input_power"])
     k = np.geomspace(max(table[0, 0], 1e-4), table[-1, 0], 4096)
-    power = np.interp(k, *table.T) * growth(*(result[n] for n in ("time", "omega_matter", "omega_lambda"))) ** 2
+    power = (
+        np.interp(k, *table.T) * growth(*(result[n] for n in ("time", "omega_matter", "omega_lambda"))) ** 2
+    )
     x = np.outer(np.cbrt(3 * masses / (4 * np.pi * density)) * unit_of_length(result), k)
     window = 3 * (np.sin(x) - x * np.cos(x)) / x**3
     sigma = np.sqrt((k**3 * power * window**2).sum(axis=1) * np.log(k[1] / k[0]) / (2 * np.pi**2))

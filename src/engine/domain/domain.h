@@ -9,7 +9,7 @@
 typedef struct {
     FieldSet *set;
     CurveFrame frame; /* its user may give it a `box`, which then stays */
-    CurveList list; /* this rank's places */
+    CurveList list;   /* this rank's places */
     Cuts cuts;
     Buffer outbox; /* its user may have it between two calls */
 

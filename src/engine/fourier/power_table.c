@@ -26,9 +26,8 @@ static PowerKnot knot_between(double width, double volume, const double low[2], 
     PowerKnot knot = {.wave2 = wave * wave, .linear = !(wave * wave > 1e-30 && low[P] > 0 && high[P] > 0)};
     knot.inverse = knot.linear ? 0 : 1 / knot.wave2;
     knot.start = knot.linear ? variance : sqrt(variance);
-    knot.slope = knot.linear
-                     ? (high[P] - low[P]) / volume / (high[K] - low[K]) * width
-                     : (log(high[P]) - log(low[P])) / log(high[K] / low[K]) / 4;
+    knot.slope = knot.linear ? (high[P] - low[P]) / volume / (high[K] - low[K]) * width
+                             : (log(high[P]) - log(low[P])) / log(high[K] / low[K]) / 4;
     return knot;
 }
 

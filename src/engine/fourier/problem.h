@@ -46,7 +46,9 @@ typedef struct {
 
 /* Out to the corner. */
 static inline double grid_shells(const Grid *grid) {
-    return shell_of(wave_at(grid, (int64_t[]){grid->length[0] / 2, grid->length[1] / 2, grid->length[2] / 2}).squared) + 1;
+    return shell_of(wave_at(grid, (int64_t[]){grid->length[0] / 2, grid->length[1] / 2, grid->length[2] / 2})
+                        .squared) +
+           1;
 }
 
 static inline bool operation_is_plain(Operation operation) {

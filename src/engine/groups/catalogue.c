@@ -17,7 +17,8 @@ typedef struct {
 } Listing;
 
 static int by_label(const void *a, const void *b) {
-    return (((const GroupPart *)a)->label > ((const GroupPart *)b)->label) - (((const GroupPart *)a)->label < ((const GroupPart *)b)->label);
+    return (((const GroupPart *)a)->label > ((const GroupPart *)b)->label) -
+           (((const GroupPart *)a)->label < ((const GroupPart *)b)->label);
 }
 
 static Status find_parts(Listing *self, Groups *groups) {
@@ -124,7 +125,8 @@ static Status describe_groups(Listing *self, GroupPart *wholes, Catalogue *catal
     TRY(POOL_ALLOCATE(self->pool, catalogue->position, 3 * count));
     TRY(POOL_ALLOCATE(self->pool, catalogue->velocity, 3 * count));
     for (int64_t k = 0; k < count; ++k) {
-        ScaledSums sums = {.peaks = self->work.peaks, .limbs = (int64_t *)wholes[k].limbs, .terms = self->work.none};
+        ScaledSums sums = {
+            .peaks = self->work.peaks, .limbs = (int64_t *)wholes[k].limbs, .terms = self->work.none};
         double mass = catalogue->mass[k] = scaled_sum(&sums, GROUP_MASS);
         catalogue->count[k] = wholes[k].count;
         for (int c = 0; c < 3; ++c) {
@@ -147,7 +149,8 @@ Status groups_list(Groups *self, const Linking *linking, Pool *pool, Catalogue *
                                 .peaks = {peak_of(linking->heaviest)},
                                 .labels = self->labels}};
     for (int c = 0; c < 3; ++c) {
-        listing.work.peaks[GROUP_OFFSET + c] = peak_of(linking->heaviest * (linking->bounds.high[c] - linking->bounds.low[c]));
+        listing.work.peaks[GROUP_OFFSET + c] =
+            peak_of(linking->heaviest * (linking->bounds.high[c] - linking->bounds.low[c]));
         listing.work.peaks[GROUP_MOMENTUM + c] = peak_of(linking->heaviest * linking->fastest);
     }
     GroupPart *wholes = NULL;

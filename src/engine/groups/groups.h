@@ -1,6 +1,6 @@
-/* Friends-of-friends groups of bodies that are sliced in order of row; see api/friends.h. Copies of the bodies
- * go to the ranks of their blocks of space, which join them. Labels then pass to and fro between the copies
- * until none changes. */
+/* Friends-of-friends groups of bodies that are sliced in order of row; see api/friends.h. Copies of the
+ * bodies go to the ranks of their blocks of space, which join them. Labels then pass to and fro between the
+ * copies until none changes. */
 #pragma once
 #include "engine/camera.h"
 #include "engine/route.h"
@@ -32,7 +32,8 @@ typedef struct {
 /* Finds the labels. A small group that lies on several ranks may still have one. */
 COLLECTIVE Status groups_find(Groups *self, const Linking *linking);
 
-/* This rank's part of the list of groups with at least the fewest bodies: by falling count, and then by label. */
+/* This rank's part of the list of groups with at least the fewest bodies: by falling count, and then by
+ * label. */
 typedef struct {
     int64_t total;
     Slice rows;

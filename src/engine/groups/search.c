@@ -1,5 +1,5 @@
-#include "engine/groups/groups.h"
 #include "engine/fourier/pencils.h"
+#include "engine/groups/groups.h"
 #include <inttypes.h>
 
 enum { CELL_LIMIT = 1 << 19, POINT_LIMIT = 1 << 30, BLOCKS_A_RANK = 32 };
@@ -19,7 +19,8 @@ static size_t lay_out(Groups *self, int64_t points) {
     sorting->spare = search->least = take(self, &used, points * sizeof(int64_t));
     sorting->items = search->list.order = take(self, &used, points * sizeof(int32_t));
     sorting->spare_items = search->parents = take(self, &used, points * sizeof(int32_t));
-    sorting->scratch = search->sorted = take(self, &used, larger(points * (int64_t)sizeof(Friend), (int64_t)order_scratch_bytes(points)));
+    sorting->scratch = search->sorted =
+        take(self, &used, larger(points * (int64_t)sizeof(Friend), (int64_t)order_scratch_bytes(points)));
     search->sizes = take(self, &used, points * sizeof(int64_t));
     search->octant_ends = take(self, &used, points * sizeof(int32_t));
     search->starts = take(self, &used, (points + 3) * sizeof(int32_t));
@@ -30,7 +31,8 @@ static size_t lay_out(Groups *self, int64_t points) {
 static Status make_room(Groups *self, int64_t points, int64_t sent) {
     points = larger(points, self->bodies.count);
     if (points > POINT_LIMIT)
-        return FAIL(FAILED, "a rank would link %" PRId64 " points, but the limit is 2^30; use more ranks", points);
+        return FAIL(FAILED, "a rank would link %" PRId64 " points, but the limit is 2^30; use more ranks",
+                    points);
     TRY(team_reserve(self->team, &self->block, lay_out(self, points)));
     lay_out(self, points);
     return team_reserve(self->team, &self->copies, (sent + 1) * sizeof(int64_t));
@@ -50,7 +52,8 @@ Status groups_allocate(Groups *self, Team *team, BodyColumns bodies, int64_t tot
 static FriendGrid grid_for(const Linking *linking, int ranks) {
     FriendGrid grid = {.box = linking->box, .length2 = linking->length * linking->length};
     double side = 0, least = linking->length * (1 + 1e-6);
-    for (int c = 0; c < 3; ++c) side = fmax(side, linking->bounds.high[c] - (grid.origin[c] = linking->bounds.low[c]));
+    for (int c = 0; c < 3; ++c)
+        side = fmax(side, linking->bounds.high[c] - (grid.origin[c] = linking->bounds.low[c]));
     if (!(linking->box > 0)) side = fmax(side, 8 * least);
     grid.cells = (int)fmin(fmax(floor(side / least), 1), CELL_LIMIT);
     grid.per_length = grid.cells / side;

@@ -12,7 +12,8 @@ static bool is_due(const Outputs *outputs, int64_t number, int64_t every) {
 bool outputs_include(const Outputs *outputs, const char *name) {
     int64_t number = strtoll(name + strcspn(name, "0123456789"), NULL, 10);
     if (strcmp(name, label_print(SNAPSHOT_NAME, number).text) == 0)
-        return number < outputs->listed ? outputs->listed_steps[number] >= outputs->first && outputs->listed_steps[number] <= outputs->last
+        return number < outputs->listed ? outputs->listed_steps[number] >= outputs->first &&
+                                              outputs->listed_steps[number] <= outputs->last
                                         : is_due(outputs, number, outputs->snapshot_every);
     if (strcmp(name, label_print(FRAME_NAME, number).text) == 0)
         return is_due(outputs, number, outputs->frame_every);

@@ -9,7 +9,15 @@
 enum { HEADER_BYTES = 256, LABEL_BYTES = 8, MARK_BYTES = 4 };
 /* Places in the header: of the lists by type, and of single numbers. */
 enum { AT_COUNTS = 0, AT_MASSES = 24, AT_TOTALS = 96 };
-enum { AT_TIME = 72, AT_REDSHIFT = 80, AT_FILES = 124, AT_BOX = 128, AT_MATTER = 136, AT_LAMBDA = 144, AT_HUBBLE = 152 };
+enum {
+    AT_TIME = 72,
+    AT_REDSHIFT = 80,
+    AT_FILES = 124,
+    AT_BOX = 128,
+    AT_MATTER = 136,
+    AT_LAMBDA = 144,
+    AT_HUBBLE = 152
+};
 
 typedef struct {
     const Source *source;
@@ -85,7 +93,8 @@ static Status read_header(Walk *walk, GadgetHeader *header) {
                                     .box = number_at(walk, 'f', 8, bytes + AT_BOX),
                                     .matter = number_at(walk, 'f', 8, bytes + AT_MATTER),
                                     .lambda = number_at(walk, 'f', 8, bytes + AT_LAMBDA),
- .hubble = number_at(walk, 'f', 8, bytes + AT_HUBBLE), .periodic = NAN};
+                                    .hubble = number_at(walk, 'f', 8, bytes + AT_HUBBLE),
+                                    .periodic = NAN};
     for (int64_t type = 0; type < BINARY_TYPES; ++type) {
         header->here.of[type] = number_at(walk, 'u', 4, bytes + AT_COUNTS + 4 * type);
         header->total.of[type] = number_at(walk, 'u', 4, bytes + AT_TOTALS + 4 * type);

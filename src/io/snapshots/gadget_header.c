@@ -123,7 +123,8 @@ Status gadget_units(hid_t file, const char *path, GadgetUnits *units) {
     double unit = unit_of_gravity(*units);
     if (!(unit > 0)) *units = (GadgetUnits){.length = NAN, .mass = NAN, .speed = NAN};
     units->hubble = positive_or(setting(&lookup, "HubbleParam"), NAN);
-    units->own_hubble = swift ? look_up(&lookup, "Cosmology", "h") : setting(&lookup, "Hubble") * units->speed / units->length / HUBBLE_CGS;
+    units->own_hubble = swift ? look_up(&lookup, "Cosmology", "h")
+                              : setting(&lookup, "Hubble") * units->speed / units->length / HUBBLE_CGS;
     /* SWIFT may write its arrays in other units than it computes in. */
     double rescale = positive_or(unit_of_gravity(swift_units(&lookup, "InternalCodeUnits")) / unit, 1);
     const struct {
@@ -149,15 +150,22 @@ Status gadget_units(hid_t file, const char *path, GadgetUnits *units) {
 
 /* GADGET-4 and AREPO put types into classes, earlier GADGETs name the first six, and SWIFT has dark matter,
  * neutrinos and the rest. */
-static double softening_of(Lookup *lookup, int type, bool physical, bool swift_physical, double swift_length) {
-    static const char *const classes[] = {"Class", "Type"}, *const names[] = {"Gas", "Halo", "Disk", "Bulge", "Stars", "Bndry"};
+static double softening_of(Lookup *lookup, int type, bool physical, bool swift_physical,
+                           double swift_length) {
+    static const char *const classes[] = {"Class", "Type"}, *const names[] = {"Gas",   "Halo",  "Disk",
+                                                                              "Bulge", "Stars", "Bndry"};
     for (int k = 0; k < 2; ++k) {
         double which = setting(lookup, label_print("Softening%sOfPartType%d", classes[k], type).text);
         if (which >= 0)
-            return setting(lookup, label_print("Softening%s%s%g", physical ? "MaxPhys" : "Comoving", classes[k], which).text);
+            return setting(
+                lookup,
+                label_print("Softening%s%s%g", physical ? "MaxPhys" : "Comoving", classes[k], which).text);
     }
-    double named = type < 6 ? setting(lookup, label_print("Softening%s%s", names[type], physical ? "MaxPhys" : "").text) : NAN;
-    Label swift = label_print("%s %s softening length (Plummer equivalent) [internal units]", swift_physical ? "Maximal physical" : "Comoving",
+    double named =
+        type < 6 ? setting(lookup, label_print("Softening%s%s", names[type], physical ? "MaxPhys" : "").text)
+                 : NAN;
+    Label swift = label_print("%s %s softening length (Plummer equivalent) [internal units]",
+                              swift_physical ? "Maximal physical" : "Comoving",
                               type == 1 || type == 2 ? "DM"
                               : type == 6            ? "neutrino"
                                                      : "baryon");
@@ -205,35 +213,45 @@ static bool is_compiled_with(const Lookup *lookup, const char *option) {
 
 /* GADGET-4 and AREPO list the options that they were compiled with, and the others have a parameter. */
 static void read_box(Lookup *lookup, Cosmology *cosmology) {
-    static const char *const stretched[] = {"LONG_X_BITS", "LONG_Y_BITS", "LONG_Z_BITS", "LONG_X", "LONG_Y", "LONG_Z", "GRAVITY_TALLBOX"};
+    static const char *const stretched[] = {"LONG_X_BITS", "LONG_Y_BITS", "LONG_Z_BITS",    "LONG_X",
+                                            "LONG_Y",      "LONG_Z",      "GRAVITY_TALLBOX"};
     GadgetList sides = {0};
-    if (lookup->status == OK) lookup->status = read_list(lookup->file, lookup->path, "Header", "BoxSize", &sides);
+    if (lookup->status == OK)
+        lookup->status = read_list(lookup->file, lookup->path, "Header", "BoxSize", &sides);
     cosmology->box = setting(lookup, "BoxSize");
     cosmology->oblong = islessgreater(sides.of[1], sides.of[0]) || islessgreater(sides.of[2], sides.of[0]);
-    for (size_t k = 0; k < sizeof stretched / sizeof *stretched; ++k) cosmology->oblong |= is_compiled_with(lookup, stretched[k]);
+    for (size_t k = 0; k < sizeof stretched / sizeof *stretched; ++k)
+        cosmology->oblong |= is_compiled_with(lookup, stretched[k]);
     cosmology->periodic = is_compiled_with(lookup, "GRAVITY_NOT_PERIODIC") ? 0
-                          : is_compiled_with(lookup, "PERIODIC")           ? 1
-                              : fmax(fmax(setting(lookup, "PeriodicBoundariesOn"), look_up(lookup, "RuntimePars", "PeriodicBoundariesOn")),
+                          : is_compiled_with(lookup, "PERIODIC")
+                              ? 1
+                              : fmax(fmax(setting(lookup, "PeriodicBoundariesOn"),
+                                          look_up(lookup, "RuntimePars", "PeriodicBoundariesOn")),
                                      look_up(lookup, "Parameters", "InitialConditions:periodic"));
-    if (isnan(cosmology->periodic) && is_compiled_with(lookup, "SELFGRAVITY")) cosmology->periodic = is_compiled_with(lookup, "VORONOI");
+    if (isnan(cosmology->periodic) && is_compiled_with(lookup, "SELFGRAVITY"))
+        cosmology->periodic = is_compiled_with(lookup, "VORONOI");
 }
 
 /* Where they are given, SWIFT's own densities outrank those that it writes for GADGET's readers. */
 static void read_swift_cosmology(Lookup *lookup, Cosmology *cosmology) {
     double cold = look_up(lookup, "Cosmology", "Omega_cdm") + look_up(lookup, "Cosmology", "Omega_b"),
            lambda = look_up(lookup, "Cosmology", "Omega_lambda");
-    cosmology->matter = positive_or(cold, positive_or(look_up(lookup, "Cosmology", "Omega_m"), cosmology->matter));
+    cosmology->matter =
+        positive_or(cold, positive_or(look_up(lookup, "Cosmology", "Omega_m"), cosmology->matter));
     cosmology->lambda = isnan(lambda) ? cosmology->lambda : lambda;
     cosmology->peculiar = true;
-    cosmology->exotic = islessgreater(look_up(lookup, "Cosmology", "w_0"), -1) || islessgreater(look_up(lookup, "Cosmology", "w_a"), 0) ||
-                        look_up(lookup, "Cosmology", "Omega_r") > 1e-3 || look_up(lookup, "Cosmology", "Omega_nu_0") > 1e-4;
+    cosmology->exotic = islessgreater(look_up(lookup, "Cosmology", "w_0"), -1) ||
+                        islessgreater(look_up(lookup, "Cosmology", "w_a"), 0) ||
+                        look_up(lookup, "Cosmology", "Omega_r") > 1e-3 ||
+                        look_up(lookup, "Cosmology", "Omega_nu_0") > 1e-4;
 }
 
 static Cosmology read_cosmology(Lookup *lookup) {
     double comoving = setting(lookup, "ComovingIntegrationOn"),
            swift = look_up(lookup, "Cosmology", "Cosmological run");
     Cosmology cosmology = {.flag = fmax(comoving, swift),
-                           .scale_factor = positive_or(setting(lookup, "Scale-factor"), setting(lookup, "Time")),
+                           .scale_factor =
+                               positive_or(setting(lookup, "Scale-factor"), setting(lookup, "Time")),
                            .redshift = setting(lookup, "Redshift"),
                            .matter = fmax(setting(lookup, "Omega0"), setting(lookup, "Omega_Matter")),
                            .lambda = fmax(setting(lookup, "OmegaLambda"), setting(lookup, "Omega_Lambda")),

@@ -9,7 +9,8 @@ typedef struct {
     double of[GADGET_TYPES];
 } GadgetList;
 
-/* What tells whether coordinates are comoving or periodic, and in which universe. What the file does not state is NaN. */
+/* What tells whether coordinates are comoving or periodic, and in which universe. What the file does not
+ * state is NaN. */
 typedef struct {
     double flag, scale_factor, redshift, box, matter, lambda;
     const char *flag_name;

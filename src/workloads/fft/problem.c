@@ -112,7 +112,8 @@ static Status take_power(Problem *problem, Job *job, const Array *array) {
     SCOPED_POOL pool = {0};
     PowerTable table;
     TRY(power_table_read(&table, &pool, array));
-    return power_table_knots(&table, &problem->grid, problem->shell_width, problem->volume, &job->pool, &problem->draw);
+    return power_table_knots(&table, &problem->grid, problem->shell_width, problem->volume, &job->pool,
+                             &problem->draw);
 }
 
 static Status count_shells(Problem *problem) {

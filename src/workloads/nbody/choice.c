@@ -22,7 +22,8 @@ static Status check_forces(const BodySystem *system, const Integrator *integrato
     for (int k = 0; k < system->force_count; ++k) {
         const Force *force = nbody_forces[system->forces[k].slot];
         if (system->config->box > 0 && system->needs & ~force->periodic->gives)
-            return FAIL(BAD_INPUT, "integrator=%s cannot go with box; use leapfrog or block_leapfrog", integrator->name);
+            return FAIL(BAD_INPUT, "integrator=%s cannot go with box; use leapfrog or block_leapfrog",
+                        integrator->name);
         unsigned lacking = system->needs & ~force->gives;
         if (lacking)
             return FAIL(BAD_INPUT, "%s%s gives no %s, which integrator=%s needs; use integrator=leapfrog",
@@ -45,16 +46,16 @@ static Status pass_over_methods(const BodySystem *system, Job *job) {
         TRY(job_warn(job, "mesh is ignored; it is used only with box"));
     for (int slot = 0; nbody_forces[slot]; ++slot) {
         const Force *force = nbody_forces[slot];
-        for (const Parameter *row = force->parameters; !force->is_on && slot != system->forces[0].slot && row && row->name; ++row)
-            if (is_given(job, row->name)) TRY(job_warn(job, "%s is ignored; it is used only with method=%s", row->name, force->name));
+        for (const Parameter *row = force->parameters;
+             !force->is_on && slot != system->forces[0].slot && row && row->name; ++row)
+            if (is_given(job, row->name))
+                TRY(job_warn(job, "%s is ignored; it is used only with method=%s", row->name, force->name));
     }
     return OK;
 }
 
 static Status warn_if_given(Job *job, const char *name, const Integrator *integrator) {
-    return is_given(job, name)
-               ? job_warn(job, ignored, name, integrator->name)
-               : OK;
+    return is_given(job, name) ? job_warn(job, ignored, name, integrator->name) : OK;
 }
 
 /* The fields of the others are left out of the bodies. So is its own state, unless there are steps for it to
@@ -62,7 +63,8 @@ static Status warn_if_given(Job *job, const char *name, const Integrator *integr
 static Status pass_over_others(BodySystem *system, Job *job, const Array *arrays, bool chosen) {
     const Integrator *own = nbody_integrators[integrator_slot(system->config)];
     for (int k = NBODY_ARRAYS; nbody_arrays[k].name; ++k) {
-        bool used = (k == STEP_SIZE && own->has_step_sizes) || (k == SLOW_FORCE && own->needs & GIVES_SOME && system->forces[0].kind->has_slow_part);
+        bool used = (k == STEP_SIZE && own->has_step_sizes) ||
+                    (k == SLOW_FORCE && own->needs & GIVES_SOME && system->forces[0].kind->has_slow_part);
         for (const Field *field = own->fields; field && field->name; ++field)
             used |= same_name(field->name, nbody_arrays[k].name);
         if (!used && k != INPUT_POWER && array_given(&arrays[k]) && !job->ours)

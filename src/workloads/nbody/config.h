@@ -52,7 +52,15 @@ enum { NO_INTEGRATOR };
 enum { POSITION, VELOCITY, MASS, ID, TYPE, ACCELERATION, POTENTIAL, NBODY_ARRAYS };
 enum { STEP_SIZE = NBODY_ARRAYS, SLOW_FORCE };
 /* These never have a column: the linear spectrum, and what the analysis adds to an output. */
-enum { INPUT_POWER = SLOW_FORCE + 1, HALO_NUMBER, SHELL_K, SHELL_MODES, SHELL_POWER, SHOT_NOISE, LINEAR_POWER };
+enum {
+    INPUT_POWER = SLOW_FORCE + 1,
+    HALO_NUMBER,
+    SHELL_K,
+    SHELL_MODES,
+    SHELL_POWER,
+    SHOT_NOISE,
+    LINEAR_POWER
+};
 
 /* The tables of every job, and those with the rows of all forces and integrators. */
 extern const Parameter nbody_own_parameters[];

@@ -63,7 +63,9 @@ static Status summarise(Nbody *self, Plan *plan) {
     snprintf(plan->summary, sizeof plan->summary, "%" PRId64 " %s%s", plan->items,
              plan->items == 1 ? "body" : "bodies",
              tracers ? label_print(" (%s)", label_count(tracers, "tracer").text).text : "");
-    if (config->box > 0) text_append(plan->summary, sizeof plan->summary, " in a %s box of %g", config->expands ? "comoving" : "periodic", config->box);
+    if (config->box > 0)
+        text_append(plan->summary, sizeof plan->summary, " in a %s box of %g",
+                    config->expands ? "comoving" : "periodic", config->box);
     for (int k = 0; k < system->force_count; ++k)
         TRY(system->forces[k].kind->plan(force_state(system, k), system, plan));
     plan->effort *= fmax(self->integrator->effort, 1);
@@ -265,7 +267,8 @@ static Status save_linear_power(const PowerTable *table, Output *output) {
 static Status save(void *state, Output *output) {
     Nbody *self = state;
     bool analyses = !output->previous;
-    if (analyses && self->config.spectrum_mesh > 0) TRY(spectrum_save(&self->system, &self->linear_power, output));
+    if (analyses && self->config.spectrum_mesh > 0)
+        TRY(spectrum_save(&self->system, &self->linear_power, output));
     TRY(restore_order(self));
     if (analyses && self->config.linking_length > 0) TRY(halos_save(&self->system, output));
     if (self->linear_power.count) TRY(save_linear_power(&self->linear_power, output));

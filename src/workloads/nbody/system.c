@@ -36,8 +36,10 @@ Status system_check_types(const BodySystem *system, double greatest) {
 void system_find_expansion(BodySystem *system) {
     const NbodyConfig *config = system->config;
     double density = system->masses.total / pow(config->box, 3);
-    system->expansion = (Expansion){.matter = config->omega_matter, .lambda = config->omega_lambda,
-                                    .rate = sqrt(8 * M_PI * config->G * density / (3 * config->omega_matter))};
+    system->expansion =
+        (Expansion){.matter = config->omega_matter,
+                    .lambda = config->omega_lambda,
+                    .rate = sqrt(8 * M_PI * config->G * density / (3 * config->omega_matter))};
 }
 
 void system_set_scale(BodySystem *system, double scale) {
@@ -128,11 +130,14 @@ static Status sync_domain(BodySystem *system, uint64_t dropped) {
 }
 
 Status system_distribute(BodySystem *system) {
-    return system->domain && !system->keeps_order ? sync_domain(system, 1 << ACCELERATION | 1 << SLOW_FORCE) : OK;
+    return system->domain && !system->keeps_order ? sync_domain(system, 1 << ACCELERATION | 1 << SLOW_FORCE)
+                                                  : OK;
 }
 
 Status system_deal_out(BodySystem *system) {
-    return system->domain && system->team->comm->size > 1 && system->set.placement == ROWS_SLICED ? sync_domain(system, 0) : OK;
+    return system->domain && system->team->comm->size > 1 && system->set.placement == ROWS_SLICED
+               ? sync_domain(system, 0)
+               : OK;
 }
 
 Status system_restore_order(BodySystem *system) {

@@ -45,11 +45,11 @@ typedef struct {
     HermiteStep *block;
     uint64_t *fault, evaluation; /* see GravityProblem */
     int64_t *worst;              /* see BodiesAdvance; or NULL */
-    /* A force may fill SLOW_FORCE, if the bodies have it, when all are active. It is smooth over this length, and
-     * nowhere above this strength. */
+    /* A force may fill SLOW_FORCE, if the bodies have it, when all are active. It is smooth over this length,
+     * and nowhere above this strength. */
     double slow_length, slow_most;
-    /* In f32, pairs keep so many bits of a coordinate, less this origin on the device unless it is NULL; or 0 if
-     * that is sure to be enough. */
+    /* In f32, pairs keep so many bits of a coordinate, less this origin on the device unless it is NULL; or 0
+     * if that is sure to be enough. */
     int kept_bits;
     const double *origin;
 } BodySystem;

@@ -13,7 +13,8 @@ static double time_of_whole(const NbodyConfig *config, int64_t steps) {
 
 static double steps_from_epoch(const NbodyConfig *config, double time) {
     if (time == config->epoch_time) return 0;
-    return (config->expands ? log(time / config->epoch_time) : time - config->epoch_time) / nbody_step(config);
+    return (config->expands ? log(time / config->epoch_time) : time - config->epoch_time) /
+           nbody_step(config);
 }
 
 /* The end of a step, with how many of those up to it lie between two whole steps. */
@@ -24,9 +25,13 @@ typedef struct {
 
 static Mark mark_after(const NbodyConfig *config, double time, int64_t between) {
     double away = steps_from_epoch(config, time);
-    if (!(away >= -1e-6 && away <= 2e15)) return (Mark){.step = away < 0 ? -1 : INT64_MAX, .between = between, .whole = true};
-    bool whole = !away || fabs(away - round(away)) <= 1e-6 + (config->expands ? 0 : 1e-15 * fabs(time / config->dt));
-    return (Mark){.step = config->epoch_step + between + llround(whole ? away : ceil(away)), .between = between + !whole, .whole = whole};
+    if (!(away >= -1e-6 && away <= 2e15))
+        return (Mark){.step = away < 0 ? -1 : INT64_MAX, .between = between, .whole = true};
+    bool whole =
+        !away || fabs(away - round(away)) <= 1e-6 + (config->expands ? 0 : 1e-15 * fabs(time / config->dt));
+    return (Mark){.step = config->epoch_step + between + llround(whole ? away : ceil(away)),
+                  .between = between + !whole,
+                  .whole = whole};
 }
 
 /* The index of the snapshot time that comes k-th. */
@@ -36,7 +41,8 @@ static int in_turn(const NbodyConfig *config, int k) {
 
 static void mark_snapshots(const NbodyConfig *config, Mark marks[LIST_CAPACITY]) {
     for (int k = 0; k < config->snapshot_times.count; ++k)
-        marks[k] = mark_after(config, config->snapshot_times.values[in_turn(config, k)], k ? marks[k - 1].between : 0);
+        marks[k] = mark_after(config, config->snapshot_times.values[in_turn(config, k)],
+                              k ? marks[k - 1].between : 0);
 }
 
 double nbody_time_at(const NbodyConfig *config, int64_t step) {
@@ -44,7 +50,8 @@ double nbody_time_at(const NbodyConfig *config, int64_t step) {
     Mark marks[LIST_CAPACITY];
     int64_t between = 0;
     mark_snapshots(config, marks);
-    for (int k = 0; k < config->snapshot_times.count && marks[k].step <= step && step != config->epoch_step; ++k) {
+    for (int k = 0; k < config->snapshot_times.count && marks[k].step <= step && step != config->epoch_step;
+         ++k) {
         if (marks[k].step == step) return config->snapshot_times.values[in_turn(config, k)];
         between = marks[k].between;
     }
@@ -82,9 +89,12 @@ static Status steps_to_t_end(NbodyConfig *config) {
     int64_t between = 0;
     mark_snapshots(config, marks);
     for (int k = 0; k < config->snapshot_times.count; ++k)
-        if (comes_before(config, config->snapshot_times.values[in_turn(config, k)], config->t_end)) between = marks[k].between;
-    Mark end = config->t_end == config->time ? (Mark){.step = schedule->step, .whole = true} : mark_after(config, config->t_end, between);
-    if (end.step < schedule->step || (!end.whole && comes_before(config, config->t_end, config->time))) return refuse_direction(config);
+        if (comes_before(config, config->snapshot_times.values[in_turn(config, k)], config->t_end))
+            between = marks[k].between;
+    Mark end = config->t_end == config->time ? (Mark){.step = schedule->step, .whole = true}
+                                             : mark_after(config, config->t_end, between);
+    if (end.step < schedule->step || (!end.whole && comes_before(config, config->t_end, config->time)))
+        return refuse_direction(config);
     if (end.step - schedule->step > INT64_C(1000000000000000))
         return FAIL(BAD_INPUT, "t_end=%s is more than 1e15 steps away; raise dt", t_end.text);
     if (schedule->steps != NO_INTEGER && schedule->steps != end.step)
@@ -103,7 +113,8 @@ static Status schedule_snapshots(NbodyConfig *config) {
     schedule->listed = config->snapshot_times.count;
     for (int k = 0; k < schedule->listed; ++k) {
         int64_t step = marks[k].step;
-        schedule->listed_steps[in_turn(config, k)] = step == schedule->steps && !isnan(config->end_time) ? INT64_MAX : step;
+        schedule->listed_steps[in_turn(config, k)] =
+            step == schedule->steps && !isnan(config->end_time) ? INT64_MAX : step;
         if (k && step == marks[k - 1].step && step >= 0 && step < INT64_MAX)
             return FAIL(BAD_INPUT, "snapshot_times has %s twice, to a millionth of a step; keep one",
                         label_number(config->snapshot_times.values[in_turn(config, k)]).text);
@@ -114,18 +125,25 @@ static Status schedule_snapshots(NbodyConfig *config) {
 static Status check_scale_factors(const NbodyConfig *config) {
     double last = nbody_time_at(config, config->schedule.steps), greatest = fmax(fmax(config->time, last), 1);
     if (!(last >= 1e-12 && greatest <= 1e12))
-        return FAIL(BAD_INPUT, "the run would end at the scale factor %g; it must be from 1e-12 to 1e12", last);
-    if (expansion_reaches(&(Expansion){.matter = config->omega_matter, .lambda = config->omega_lambda}, greatest)) return OK;
-    return FAIL(BAD_INPUT, "with omega_matter=%g and omega_lambda=%g, space does not expand all the way to the scale factor %g",
-                config->omega_matter, config->omega_lambda, greatest);
+        return FAIL(BAD_INPUT, "the run would end at the scale factor %g; it must be from 1e-12 to 1e12",
+                    last);
+    if (expansion_reaches(&(Expansion){.matter = config->omega_matter, .lambda = config->omega_lambda},
+                          greatest))
+        return OK;
+    return FAIL(
+        BAD_INPUT,
+        "with omega_matter=%g and omega_lambda=%g, space does not expand all the way to the scale factor %g",
+        config->omega_matter, config->omega_lambda, greatest);
 }
 
 Status nbody_settle_end(NbodyConfig *config) {
     Schedule *schedule = &config->schedule;
     config->end_time = NAN;
     if (config->expands && config->t_end <= 0)
-        return FAIL(BAD_INPUT, "t_end=%g: in a comoving run it is a scale factor, above 0; today's is 1", config->t_end);
-    if (isnan(config->dt) && comes_before(config, config->t_end, config->time)) return refuse_direction(config);
+        return FAIL(BAD_INPUT, "t_end=%g: in a comoving run it is a scale factor, above 0; today's is 1",
+                    config->t_end);
+    if (isnan(config->dt) && comes_before(config, config->t_end, config->time))
+        return refuse_direction(config);
     if (nbody_moves(config) && isnan(config->dt))
         return FAIL(BAD_INPUT, "dt is needed to take steps; give the length of one, such as dt=0.001");
     if (nbody_time_at(config, schedule->step) != config->time) {
@@ -141,17 +159,21 @@ Status nbody_settle_end(NbodyConfig *config) {
 static Status check_snapshot_times(NbodyConfig *config, const Job *job) {
     List *times = &config->snapshot_times;
     if (job_has_argument(job, "snapshot_every") != job_has_argument(job, "snapshot_times")) {
-        if (job_has_argument(job, "snapshot_times")) config->schedule.snapshot_every = 0;
-        else times->count = 0;
+        if (job_has_argument(job, "snapshot_times"))
+            config->schedule.snapshot_every = 0;
+        else
+            times->count = 0;
     }
     if (times->count && config->schedule.snapshot_every)
         return FAIL(BAD_INPUT, "snapshot_times and snapshot_every both give the snapshots; keep one");
     for (int k = 0; k < times->count; ++k) {
         if (k && !(times->values[k] > times->values[k - 1]))
-            return FAIL(BAD_INPUT, "snapshot_times has %g after %g; the times must rise%s", times->values[k], times->values[k - 1],
+            return FAIL(BAD_INPUT, "snapshot_times has %g after %g; the times must rise%s", times->values[k],
+                        times->values[k - 1],
                         config->expands ? ", and are scale factors, not redshifts" : "");
         if (config->expands && times->values[k] <= 0)
-            return FAIL(BAD_INPUT, "snapshot_times has %g; in a comoving run they are scale factors, above 0", times->values[k]);
+            return FAIL(BAD_INPUT, "snapshot_times has %g; in a comoving run they are scale factors, above 0",
+                        times->values[k]);
     }
     return OK;
 }
@@ -161,8 +183,9 @@ static Status warn_of_missed_snapshots(const NbodyConfig *config, Job *job) {
     if (config->open_ended || (job->ours && !job_has_argument(job, "snapshot_times"))) return OK;
     for (int k = 0; k < schedule->listed; ++k)
         if (schedule->listed_steps[k] < schedule->step || schedule->listed_steps[k] > schedule->steps)
-            return job_warn(job, "snapshot_times has %g, but the run goes from %g to %g", config->snapshot_times.values[k],
-                            config->time, nbody_time_at(config, schedule->steps));
+            return job_warn(job, "snapshot_times has %g, but the run goes from %g to %g",
+                            config->snapshot_times.values[k], config->time,
+                            nbody_time_at(config, schedule->steps));
     return OK;
 }
 
@@ -178,5 +201,6 @@ Status nbody_settle_time(NbodyConfig *config, Job *job) {
     TRY(warn_of_missed_snapshots(config, job));
     if (isnan(config->end_time)) return OK;
     return job_remark(job, "The last step is shortened to %.6g, to end at t_end=%s.",
-                      fabs(nbody_next_steps(config, schedule->steps - 1, 1, &(bool){0}).dt), label_number(config->t_end).text);
+                      fabs(nbody_next_steps(config, schedule->steps - 1, 1, &(bool){0}).dt),
+                      label_number(config->t_end).text);
 }

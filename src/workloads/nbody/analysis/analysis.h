@@ -33,9 +33,9 @@ typedef struct {
     int64_t worst_step; /* the system's `worst`, over all ranks and the whole run */
     double first[FIRST_VALUES], orbit[ORBIT_VALUES];
     double cosmic_work, last_scale; /* ∫ K da of Layzer and Irvine's equation, and where it has reached */
-    double energy_error;   /* at the last row, like the next */
-    uint64_t checksum;     /* of the bodies and the force law */
-    double motion[TOTALS]; /* after the last step that was followed */
+    double energy_error;            /* at the last row, like the next */
+    uint64_t checksum;              /* of the bodies and the force law */
+    double motion[TOTALS];          /* after the last step that was followed */
 } Observer;
 
 LOCAL const SeriesColumn *observer_series(const BodySystem *bodies);
@@ -46,7 +46,9 @@ LOCAL Status observer_allocate(Observer *self, const BodySystem *bodies);
 COLLECTIVE Status observer_begin(Observer *self, const Job *job);
 COLLECTIVE Status observer_fill(Observer *self, double *row);
 /* The tree, and steps of unequal lengths, let a cluster's momentum stray a little. That does it no harm, but
- * times the speed of an orbit it shows in the energy, and must be told apart. And a comoving run's energy is judged by an integral over its steps. If so, call the second before each run of steps with a `dt` of 0, and after each step. */
+ * times the speed of an orbit it shows in the energy, and must be told apart. And a comoving run's energy is
+ * judged by an integral over its steps. If so, call the second before each run of steps with a `dt` of 0, and
+ * after each step. */
 LOCAL bool observer_follows_steps(const Observer *self);
 COLLECTIVE Status observer_follow(Observer *self, double dt, double scale);
 /* Runs its kernels once, before there are forces to judge. */
@@ -97,8 +99,8 @@ LOCAL BodyColumns matter_share(const BodySystem *bodies);
 /* The periodic box, or the least one round the bodies. */
 COLLECTIVE Status matter_bounds(const BodySystem *bodies, Box *bounds);
 
-/* These add the friends-of-friends groups, and the power spectrum, to an output. The first needs the bodies in
- * order, and the second deals them out. With no output, they only take their memory and free it. */
+/* These add the friends-of-friends groups, and the power spectrum, to an output. The first needs the bodies
+ * in order, and the second deals them out. With no output, they only take their memory and free it. */
 COLLECTIVE Status halos_save(const BodySystem *bodies, Output *output);
 COLLECTIVE Status spectrum_save(BodySystem *bodies, const PowerTable *linear, Output *output);
 

@@ -69,7 +69,8 @@ static Box face_box(NbodyConfig *config, double mass) {
     Camera *camera = &config->camera;
     double side = config->box, pixels = pow((double)smaller(camera->width, camera->height), 2);
     if (isnan(camera->distance) && isnan(camera->focal)) camera->distance = 1000 * side;
-    if (!camera->levels.count && config->expands) camera->levels = (List){2, {mass / pixels / 4, mass / pixels * 32}};
+    if (!camera->levels.count && config->expands)
+        camera->levels = (List){2, {mass / pixels / 4, mass / pixels * 32}};
     return (Box){.high = {side, side, side}};
 }
 
@@ -79,7 +80,7 @@ Status frames_plan(Frames *frames, const BodySystem *bodies, const Array *arrays
     frames->types = config->frame_types.count ? 0 : UINT64_MAX;
     for (int k = 0; k < config->frame_types.count; ++k)
         frames->types |= UINT64_C(1) << (int)config->frame_types.values[k];
-    if (isnan(config->frame_smoothing) && config->expands) config->frame_smoothing = 12;
+    if (isnan(config->frame_smoothing) && config->expands) config->frame_smoothing = 20;
     Box box = {0};
     WeightRange weights;
     if (config->box > 0)
@@ -105,5 +106,7 @@ Status frames_draw(Frames *frames, const BodySystem *bodies, Picture *frame) {
     TRY(image_finish(&frames->image));
     *frame = image_picture(&frames->image);
     double weight = bodies->config->frame_smoothing * frames->image.weights.least;
-    return weight > 0 && !bodies->team->comm->rank ? smooth_picture(frames->image.values, frame->width, frame->height, weight) : OK;
+    return weight > 0 && !bodies->team->comm->rank
+               ? smooth_picture(frames->image.values, frame->width, frame->height, weight)
+               : OK;
 }

@@ -10,12 +10,14 @@ static double mean_spacing(const Box *bounds, int64_t count) {
     int axes = 0;
     for (int c = 0; c < 3; ++c)
         if (bounds->high[c] > bounds->low[c]) volume *= bounds->high[c] - bounds->low[c], ++axes;
-    if (axes == 3 && bounds->high[0] == bounds->high[1] && bounds->high[0] == bounds->high[2] && !vector_length(bounds->low))
+    if (axes == 3 && bounds->high[0] == bounds->high[1] && bounds->high[0] == bounds->high[2] &&
+        !vector_length(bounds->low))
         return bounds->high[0] / cbrt((double)count);
     return axes ? pow(volume / (double)count, 1.0 / axes) : 1;
 }
 
-static Status write_column(Output *output, const char *path, Element element, int columns, const Catalogue *catalogue, const void *values) {
+static Status write_column(Output *output, const char *path, Element element, int columns,
+                           const Catalogue *catalogue, const void *values) {
     OutputArray array;
     TRY(output_array(output, path, element, catalogue->total, columns, &array));
     return output_rows(&array, catalogue->rows, values);
@@ -25,7 +27,8 @@ static Status write_groups(const Groups *groups, const Catalogue *catalogue, Out
     OutputArray members;
     TRY(output_field(output, &nbody_arrays[HALO_NUMBER], groups->total, &members));
     if (!output->outline)
-        TRY(output_from_device(groups->team, &members, (Slice){groups->bodies.rows.first, groups->bodies.count}, groups->labels));
+        TRY(output_from_device(groups->team, &members,
+                               (Slice){groups->bodies.rows.first, groups->bodies.count}, groups->labels));
     TRY(output_group(output, "halos"));
     TRY(write_column(output, "halos/count", ELEMENT_I64, 1, catalogue, catalogue->count));
     TRY(write_column(output, "halos/mass", ELEMENT_F64, 1, catalogue, catalogue->mass));
@@ -36,7 +39,8 @@ static Status write_groups(const Groups *groups, const Catalogue *catalogue, Out
 static Status find_and_write(const BodySystem *bodies, Groups *groups, Output *output) {
     const NbodyConfig *config = bodies->config;
     SCOPED_POOL pool = {0};
-    Linking linking = {.box = nbody_box(config), .fewest = config->min_members, .heaviest = bodies->masses.most};
+    Linking linking = {
+        .box = nbody_box(config), .fewest = config->min_members, .heaviest = bodies->masses.most};
     Catalogue catalogue;
     int fastest = 0;
     TRY(team_wait(bodies->team));
@@ -46,7 +50,10 @@ static Status find_and_write(const BodySystem *bodies, Groups *groups, Output *o
     linking.fastest = ldexp(2, fastest);
     linking.length = config->linking_length * mean_spacing(&linking.bounds, groups->total);
     if (!isnormal(linking.length * linking.length))
-        return FAIL(BAD_INPUT, "linking_length makes a distance of %g, which is beyond the range of numbers; choose other units", linking.length);
+        return FAIL(
+            BAD_INPUT,
+            "linking_length makes a distance of %g, which is beyond the range of numbers; choose other units",
+            linking.length);
     TRY(groups_find(groups, &linking));
     TRY(groups_list(groups, &linking, &pool, &catalogue));
     TRY(team_wait(bodies->team));

@@ -43,8 +43,13 @@ static bool has_only_tracers(const BodySystem *bodies) {
 const SeriesColumn *observer_series(const BodySystem *bodies) {
     static const SeriesColumn alone[] = {COLUMNS, {0}},
                               in_orbit[] = {COLUMNS, {.name = "external", .width = 1}, {0}};
-    static const SeriesColumn in_box[] = {{.name = "time", .width = 1}, {.name = "kinetic", .width = 1}, {.name = "potential", .width = 1},
-        {.name = "energy", .width = 1}, {.name = "momentum", .width = 3}, {.name = "energy_error", .width = 1}, {0}};
+    static const SeriesColumn in_box[] = {{.name = "time", .width = 1},
+                                          {.name = "kinetic", .width = 1},
+                                          {.name = "potential", .width = 1},
+                                          {.name = "energy", .width = 1},
+                                          {.name = "momentum", .width = 3},
+                                          {.name = "energy_error", .width = 1},
+                                          {0}};
     return is_in_box(bodies) ? in_box : is_in_orbit(bodies) ? in_orbit : alone;
 }
 
@@ -85,7 +90,8 @@ static uint64_t add_force_law(const BodySystem *bodies, uint64_t sum) {
         sum += digest_list(&bodies->config->softenings, -1 - bodies->law.softening.kernel);
     const NbodyConfig *config = bodies->config;
     if (is_in_box(bodies)) sum += digest_word(bits_of(config->box), -3);
-    if (config->expands) sum += digest_list(&(List){3, {config->omega_matter, config->omega_lambda, config->time}}, -4);
+    if (config->expands)
+        sum += digest_list(&(List){3, {config->omega_matter, config->omega_lambda, config->time}}, -4);
     sum += bits_of(shadow_weight(bodies));
     return sum;
 }
@@ -167,15 +173,18 @@ static double inner_kinetic(const Observer *self, const double totals[TOTALS]) {
 /* In a box, a K + a W + ∫ K da stays as it is (Layzer 1963; Irvine 1961). This is its first term. */
 static double scaled_kinetic(const Observer *self, const double totals[TOTALS]) {
     const NbodyConfig *config = self->bodies->config;
-    return config->expands ? config->time * config->time * totals[TOTAL_KINETIC] : inner_kinetic(self, totals);
+    return config->expands ? config->time * config->time * totals[TOTAL_KINETIC]
+                           : inner_kinetic(self, totals);
 }
 
 /* A smooth box starts with next to no energy, so the error is relative to the terms as they are now. The
  * potential is a small difference of large ones, whose size is that of all mass within two mean spacings. */
 static double box_error(const Observer *self, const double totals[TOTALS]) {
     const BodySystem *bodies = self->bodies;
-    double kinetic = scaled_kinetic(self, totals), potential = totals[TOTAL_POTENTIAL], mass = totals[TOTAL_MASS],
-           near = 4 * M_PI * bodies->law.G * mass * mass / bodies->config->box / pow((double)bodies->set.total, 2.0 / 3),
+    double kinetic = scaled_kinetic(self, totals), potential = totals[TOTAL_POTENTIAL],
+           mass = totals[TOTAL_MASS],
+           near = 4 * M_PI * bodies->law.G * mass * mass / bodies->config->box /
+                  pow((double)bodies->set.total, 2.0 / 3),
            scale = kinetic + fabs(self->cosmic_work) + fabs(potential) + near;
     return scale > 0 ? fabs(kinetic + potential + self->cosmic_work - self->first[FIRST_ENERGY]) / scale : 0;
 }
@@ -189,7 +198,8 @@ Status observer_begin(Observer *self, const Job *job) {
     if (job && job_run_numbers(job, "_checksum", H5T_NATIVE_UINT64, 1, &saved) && saved == self->checksum &&
         job_run_numbers(job, "_first_state", H5T_NATIVE_DOUBLE, FIRST_VALUES, first) &&
         job_run_numbers(job, "_worst_step", H5T_NATIVE_INT64, 1, &self->worst_step) &&
-        (!self->bodies->config->expands || job_run_numbers(job, "_cosmic_work", H5T_NATIVE_DOUBLE, 1, &self->cosmic_work)) &&
+        (!self->bodies->config->expands ||
+         job_run_numbers(job, "_cosmic_work", H5T_NATIVE_DOUBLE, 1, &self->cosmic_work)) &&
         (!is_in_orbit(self->bodies) ||
          job_run_numbers(job, "_orbit", H5T_NATIVE_DOUBLE, ORBIT_VALUES, self->orbit)))
         return OK;
@@ -274,7 +284,9 @@ void observer_judge(const Observer *self, char ruin[MESSAGE_LIMIT]) {
 Status observer_warm_up(Observer *self) {
     double totals[TOTALS];
     TRY(find_totals(self, totals));
-    return has_only_tracers(self->bodies) || is_in_box(self->bodies) ? OK : shape_find(&self->shaper, totals, &(Shape){0});
+    return has_only_tracers(self->bodies) || is_in_box(self->bodies)
+               ? OK
+               : shape_find(&self->shaper, totals, &(Shape){0});
 }
 
 Status observer_fill(Observer *self, double *row) {

@@ -1,5 +1,5 @@
-/* The matter's power spectrum in an output. Two meshes half a cell apart cancel the strongest aliases (Sefusatti et
- * al. 2016). In open space, the least cube round the bodies stands for the box. */
+/* The matter's power spectrum in an output. Two meshes half a cell apart cancel the strongest aliases
+ * (Sefusatti et al. 2016). In open space, the least cube round the bodies stands for the box. */
 #include "engine/fourier/problem.h"
 #include "engine/mesh.h"
 #include "io/snapshots/gadget_header.h"
@@ -39,7 +39,8 @@ static Status weigh(Spectrum *self, const BodySystem *bodies) {
     double sum = (double)masses->sources, squares = sum;
     if (masses->lightest != masses->most) {
         TRY(fields_scan(&bodies->set, MASS, add_moments, &moments));
-        if (bodies->set.placement != ROWS_REPLICATED) TRY(team_reduce(bodies->team, moments.sums, 2 * EXACT_WORDS, MPI_INT64_T, MPI_SUM));
+        if (bodies->set.placement != ROWS_REPLICATED)
+            TRY(team_reduce(bodies->team, moments.sums, 2 * EXACT_WORDS, MPI_INT64_T, MPI_SUM));
         sum = exact_value(moments.sums), squares = exact_value(moments.sums + 1);
     }
     self->mass = sum * masses->most;
@@ -52,7 +53,8 @@ static Status find_modes(Spectrum *self, const BodySystem *bodies) {
     BodyColumns own = matter_share(bodies);
     Box bounds;
     TRY(matter_bounds(bodies, &bounds));
-    for (int c = 0; c < 3; ++c) self->side = fmax(self->side, bounds.high[c] - (mesh->patch.origin[c] = bounds.low[c]));
+    for (int c = 0; c < 3; ++c)
+        self->side = fmax(self->side, bounds.high[c] - (mesh->patch.origin[c] = bounds.low[c]));
     if (self->side == 0) self->side = 1;
     mesh->patch.per_length = mesh->patch.size / self->side;
     TRY(weigh(self, bodies));
@@ -66,15 +68,22 @@ static Status find_modes(Spectrum *self, const BodySystem *bodies) {
 }
 
 static ScaledSums sums_in(const Spectrum *self, int64_t *words) {
-    return (ScaledSums){.peaks = words, .limbs = words + self->shells, .terms = grid_points(&self->mesh.pencils.grid)};
+    return (ScaledSums){
+        .peaks = words, .limbs = words + self->shells, .terms = grid_points(&self->mesh.pencils.grid)};
 }
 
 /* Leaves the words of all ranks on the host. */
 static Status sum_shells(const Spectrum *self, int64_t *words) {
     Team *team = self->mesh.team;
     int64_t shells = self->shells;
-    FftBin bin = {.modes = mesh_modes(&self->mesh), .kind = BIN_POWER, .fields = 1, .of_real = true, .shells = {0, shells},
-                  .round = FIND_PEAKS, .sums = sums_in(self, self->sums), .counts = (double *)self->sums + 3 * shells};
+    FftBin bin = {.modes = mesh_modes(&self->mesh),
+                  .kind = BIN_POWER,
+                  .fields = 1,
+                  .of_real = true,
+                  .shells = {0, shells},
+                  .round = FIND_PEAKS,
+                  .sums = sums_in(self, self->sums),
+                  .counts = (double *)self->sums + 3 * shells};
     device_fill(team->device, self->sums, 0, SHELL_WORDS * shells * sizeof *words);
     LAUNCH(team->device, fft_bin, &bin);
     TRY(team_combine(team, bin.sums.peaks, shells, MPI_INT64_T, MPI_MAX));
@@ -85,10 +94,12 @@ static Status sum_shells(const Spectrum *self, int64_t *words) {
     return team_reduce(team, words + 3 * shells, (int)shells, MPI_DOUBLE, MPI_SUM);
 }
 
-static Status write_shells(const Spectrum *self, const BodySystem *bodies, const PowerTable *linear, Output *output) {
+static Status write_shells(const Spectrum *self, const BodySystem *bodies, const PowerTable *linear,
+                           Output *output) {
     SCOPED_POOL pool = {0};
     int64_t shells = self->shells, *words = NULL, *modes = NULL;
-    double *columns = NULL, growth = linear->count ? expansion_growth(&bodies->expansion, bodies->config->time).first : 0;
+    double *columns = NULL,
+           growth = linear->count ? expansion_growth(&bodies->expansion, bodies->config->time).first : 0;
     const List *units = &bodies->config->units;
     double unit = units->count ? units->values[UNIT_LENGTH] / MEGAPARSEC_CGS : 1; /* the table is in Mpc/h */
     OutputArray noise;
@@ -102,12 +113,15 @@ static Status write_shells(const Spectrum *self, const BodySystem *bodies, const
         memcpy(&count, words + 3 * shells + shell, sizeof count);
         modes[shell] = (int64_t)count;
         columns[shells + shell] = scaled_sum(&sums, shell) / fmax(count, 1) * pow(self->side, 3);
-        columns[2 * shells + shell] = linear->count && shell ? growth * growth * power_table_at(linear, k / unit) / pow(unit, 3) : 0;
+        columns[2 * shells + shell] =
+            linear->count && shell ? growth * growth * power_table_at(linear, k / unit) / pow(unit, 3) : 0;
     }
     TRY(output_shared(output, nbody_arrays[SHELL_K].name, ELEMENT_F64, shells, columns));
     TRY(output_shared(output, nbody_arrays[SHELL_MODES].name, ELEMENT_I64, shells, modes));
     TRY(output_shared(output, nbody_arrays[SHELL_POWER].name, ELEMENT_F64, shells, columns + shells));
-    if (linear->count) TRY(output_shared(output, nbody_arrays[LINEAR_POWER].name, ELEMENT_F64, shells, columns + 2 * shells));
+    if (linear->count)
+        TRY(output_shared(output, nbody_arrays[LINEAR_POWER].name, ELEMENT_F64, shells,
+                          columns + 2 * shells));
     TRY(output_flat(output, nbody_arrays[SHOT_NOISE].name, ELEMENT_F64, false, 0, NULL, &noise));
     return output_rows(&noise, (Slice){0, output->comm->rank == 0}, &self->shot_noise);
 }

@@ -10,8 +10,8 @@ LOCAL Status cosmos_settle(BodySystem *system, Job *job, int64_t count);
 /* The mass that a comoving box has by its omega_matter, in the job's units or else in the usual ones. */
 LOCAL double cosmos_mass(const NbodyConfig *config);
 
-/* The linear spectrum today: the job's table, or for a universe Eisenstein and Hu's. It has no rows if there is
- * none, and the job owns them. */
+/* The linear spectrum today: the job's table, or for a universe Eisenstein and Hu's. It has no rows if there
+ * is none, and the job owns them. */
 LOCAL Status linear_power_open(PowerTable *table, NbodyConfig *config, Job *job, const Array *given);
 
 /* A lattice that second-order Lagrangian theory has displaced. */

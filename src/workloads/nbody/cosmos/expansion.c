@@ -21,8 +21,10 @@ double expansion_rate(const Expansion *self, double scale) {
 
 /* Gauss and Legendre's rule of five nodes. */
 double expansion_integral(const Expansion *self, int power, double from, double length) {
-    static const double nodes[] = {-0.9061798459386640, -0.5384693101056831, 0, 0.5384693101056831, 0.9061798459386640},
-                        weights[] = {0.2369268850561891, 0.4786286704993665, 0.5688888888888889, 0.4786286704993665, 0.2369268850561891};
+    static const double nodes[] = {-0.9061798459386640, -0.5384693101056831, 0, 0.5384693101056831,
+                                   0.9061798459386640},
+                        weights[] = {0.2369268850561891, 0.4786286704993665, 0.5688888888888889,
+                                     0.4786286704993665, 0.2369268850561891};
     double sum = 0;
     for (int k = 0; k < 5; ++k) {
         double scale = from * exp(length * (1 + nodes[k]) / 2);
@@ -51,10 +53,12 @@ static Growth grown_to(const Expansion *self, double scale) {
     Growth at = {start, start, -3.0 / 7 * start * start, -6.0 / 7 * start * start};
     for (int k = 0; k < STEPS; ++k) {
         double now = start * exp(k * step), middle = now * exp(step / 2);
-        Growth first = growth_slopes(self, now, at), second = growth_slopes(self, middle, moved(at, first, step / 2)),
+        Growth first = growth_slopes(self, now, at),
+               second = growth_slopes(self, middle, moved(at, first, step / 2)),
                third = growth_slopes(self, middle, moved(at, second, step / 2)),
                fourth = growth_slopes(self, now * exp(step), moved(at, third, step));
-        at = moved(moved(moved(moved(at, first, step / 6), second, step / 3), third, step / 3), fourth, step / 6);
+        at = moved(moved(moved(moved(at, first, step / 6), second, step / 3), third, step / 3), fourth,
+                   step / 6);
     }
     return at;
 }
@@ -62,5 +66,6 @@ static Growth grown_to(const Expansion *self, double scale) {
 Growth expansion_growth(const Expansion *self, double scale) {
     Growth at = grown_to(self, scale);
     double today = grown_to(self, 1).first;
-    return (Growth){at.first / today, at.first_slope / today, at.second / (today * today), at.second_slope / (today * today)};
+    return (Growth){at.first / today, at.first_slope / today, at.second / (today * today),
+                    at.second_slope / (today * today)};
 }

@@ -12,8 +12,8 @@ typedef struct {
 LOCAL bool expansion_reaches(const Expansion *self, double scale);
 LOCAL double expansion_rate(const Expansion *self, double scale);
 
-/* ∫ da / (aⁿ H), from a scale factor on for so much of its logarithm. With p = a² dx/dt, a kick has n = 2 and a
- * drift n = 3 (Quinn et al. 1997). */
+/* ∫ da / (aⁿ H), from a scale factor on for so much of its logarithm. With p = a² dx/dt, a kick has n = 2 and
+ * a drift n = 3 (Quinn et al. 1997). */
 enum { KICK_POWER = 2, DRIFT_POWER = 3 };
 LOCAL double expansion_integral(const Expansion *self, int power, double from, double length);
 

@@ -8,22 +8,29 @@ typedef struct {
 } Fit;
 
 static Fit fit_for(const NbodyConfig *config) {
-    const double warmth = 2.7255 / 2.7, h2 = config->hubble * config->hubble, matter = config->omega_matter * h2,
+    const double warmth = 2.7255 / 2.7, h2 = config->hubble * config->hubble,
+                 matter = config->omega_matter * h2,
                  share = fmax(config->omega_baryon / config->omega_matter, 1e-9), baryons = share * matter;
     double equal = 2.5e4 * matter / pow(warmth, 4), /* 2 */
         drag = 1291 * pow(matter, 0.251) / (1 + 0.659 * pow(matter, 0.828)) *
-               (1 + 0.313 * pow(matter, -0.419) * (1 + 0.607 * pow(matter, 0.674)) * pow(baryons, 0.238 * pow(matter, 0.223))), /* 4 */
-        loading = 31.5e3 * baryons / pow(warmth, 4), at_drag = loading / drag, at_equal = loading / equal, /* 5 */
-        y = equal / (1 + drag), root = sqrt(1 + y);
+               (1 + 0.313 * pow(matter, -0.419) * (1 + 0.607 * pow(matter, 0.674)) *
+                        pow(baryons, 0.238 * pow(matter, 0.223))), /* 4 */
+        loading = 31.5e3 * baryons / pow(warmth, 4), at_drag = loading / drag,
+           at_equal = loading / equal, /* 5 */
+        y = (1 + equal) / (1 + drag), root = sqrt(1 + y);
     Fit fit = {.baryons = share, .equality = 7.46e-2 * matter / (warmth * warmth)}; /* 3 */
-    fit.horizon = 2 / (3 * fit.equality) * sqrt(6 / at_equal) * log((sqrt(1 + at_drag) + sqrt(at_drag + at_equal)) / (1 + sqrt(at_equal))); /* 6 */
+    fit.horizon = 2 / (3 * fit.equality) * sqrt(6 / at_equal) *
+                  log((sqrt(1 + at_drag) + sqrt(at_drag + at_equal)) / (1 + sqrt(at_equal)));  /* 6 */
     fit.silk = 1.6 * pow(baryons, 0.52) * pow(matter, 0.73) * (1 + pow(10.4 * matter, -0.95)); /* 7 */
-    fit.alpha_cold = pow(pow(46.9 * matter, 0.670) * (1 + pow(32.1 * matter, -0.532)), -share) *
-                     pow(pow(12.0 * matter, 0.424) * (1 + pow(45.0 * matter, -0.582)), -pow(share, 3)); /* 11 */
-    fit.beta_cold = 1 / (1 + 0.944 / (1 + pow(458 * matter, -0.708)) * (pow(1 - share, pow(0.395 * matter, -0.0266)) - 1)); /* 12 */
-    fit.alpha_baryon = 2.07 * fit.equality * fit.horizon * pow(1 + at_drag, -0.75) * y * (-6 * root + (2 + 3 * y) * log((root + 1) / (root - 1))); /* 14 */
-    fit.beta_node = 8.41 * pow(matter, 0.435); /* 23 */
-    fit.beta_baryon = 0.5 + share + (3 - 2 * share) * hypot(17.2 * matter, 1); /* 24 */
+    fit.alpha_cold =
+        pow(pow(46.9 * matter, 0.670) * (1 + pow(32.1 * matter, -0.532)), -share) *
+        pow(pow(12.0 * matter, 0.424) * (1 + pow(45.0 * matter, -0.582)), -pow(share, 3)); /* 11 */
+    fit.beta_cold = 1 / (1 + 0.944 / (1 + pow(458 * matter, -0.708)) *
+                                 (pow(1 - share, pow(0.395 * matter, -0.0266)) - 1)); /* 12 */
+    fit.alpha_baryon = 2.07 * fit.equality * fit.horizon * pow(1 + at_drag, -0.75) * y *
+                       (-6 * root + (2 + 3 * y) * log((root + 1) / (root - 1))); /* 14 */
+    fit.beta_node = 8.41 * pow(matter, 0.435);                                   /* 23 */
+    fit.beta_baryon = 0.5 + share + (3 - 2 * share) * hypot(17.2 * matter, 1);   /* 24 */
     return fit;
 }
 
@@ -36,9 +43,11 @@ static double pressureless(double q, double alpha, double beta) {
 /* Equations 16 to 22. */
 static double transfer(const Fit *fit, double k) {
     double q = k / (13.41 * fit->equality), ks = k * fit->horizon, mixed = 1 / (1 + pow(ks / 5.4, 4)),
-           cold = mixed * pressureless(q, 1, fit->beta_cold) + (1 - mixed) * pressureless(q, fit->alpha_cold, fit->beta_cold),
+           cold = mixed * pressureless(q, 1, fit->beta_cold) +
+                  (1 - mixed) * pressureless(q, fit->alpha_cold, fit->beta_cold),
            phase = ks / cbrt(1 + pow(fit->beta_node / ks, 3)),
-           waves = pressureless(q, 1, 1) / (1 + pow(ks / 5.2, 2)) + fit->alpha_baryon / (1 + pow(fit->beta_baryon / ks, 3)) * exp(-pow(k / fit->silk, 1.4));
+           waves = pressureless(q, 1, 1) / (1 + pow(ks / 5.2, 2)) +
+                   fit->alpha_baryon / (1 + pow(fit->beta_baryon / ks, 3)) * exp(-pow(k / fit->silk, 1.4));
     return fit->baryons * waves * sin(phase) / phase + (1 - fit->baryons) * cold;
 }
 
@@ -49,7 +58,8 @@ static Status tabulate_fit(PowerTable *table, NbodyConfig *config, Job *job) {
     if (isnan(config->n_s)) config->n_s = 0.9665;
     if (isnan(config->sigma8)) config->sigma8 = 0.8102;
     if (config->omega_baryon > config->omega_matter)
-        return FAIL(BAD_INPUT, "omega_baryon=%g is above omega_matter=%g, which includes it", config->omega_baryon, config->omega_matter);
+        return FAIL(BAD_INPUT, "omega_baryon=%g is above omega_matter=%g, which includes it",
+                    config->omega_baryon, config->omega_matter);
     Fit fit = fit_for(config);
     *table = (PowerTable){.origin = "Eisenstein and Hu's spectrum", .count = DECADES * ROWS_A_DECADE + 1};
     TRY(POOL_ALLOCATE(&job->pool, table->rows, table->count));
@@ -63,10 +73,12 @@ static Status tabulate_fit(PowerTable *table, NbodyConfig *config, Job *job) {
 /* NaN if the table leaves out scales that count. */
 static double find_sigma8(const PowerTable *table) {
     enum { NODES = 8192 };
-    double first = fmax(table->rows[0][0], 1e-4), last = fmin(table->rows[table->count - 1][0], 100), step = log(last / first) / NODES, sum = 0;
+    double first = fmax(table->rows[0][0], 1e-4), last = fmin(table->rows[table->count - 1][0], 100),
+           step = log(last / first) / NODES, sum = 0;
     if (first > 0.01 || last < 1) return NAN;
     for (int node = 0; node < NODES; ++node) {
-        double k = first * exp((node + 0.5) * step), x = 8 * k, window = 3 * (sin(x) - x * cos(x)) / (x * x * x);
+        double k = first * exp((node + 0.5) * step), x = 8 * k,
+               window = 3 * (sin(x) - x * cos(x)) / (x * x * x);
         sum += k * k * k * power_table_at(table, k) * window * window;
     }
     return sqrt(sum * step / (2 * M_PI * M_PI));
@@ -76,7 +88,8 @@ static double find_sigma8(const PowerTable *table) {
 Status linear_power_open(PowerTable *table, NbodyConfig *config, Job *job, const Array *given) {
     bool generates = config->generate == UNIVERSE;
     *table = (PowerTable){0};
-    if (array_given(given) && !config->expands) return job->ours ? OK : job_warn(job, "input_power is ignored; it is used only with omega_matter");
+    if (array_given(given) && !config->expands)
+        return job->ours ? OK : job_warn(job, "input_power is ignored; it is used only with omega_matter");
     if (array_given(given)) TRY(power_table_read(table, &job->pool, given));
     if (!generates) return OK;
     if (table->count && (job_has_argument(job, "n_s") || job_has_argument(job, "omega_baryon")))
@@ -85,10 +98,14 @@ Status linear_power_open(PowerTable *table, NbodyConfig *config, Job *job, const
     double own = find_sigma8(table), factor = pow(config->sigma8 / own, 2);
     if (isnan(config->sigma8)) {
         config->sigma8 = own > 0 && own <= 100 ? own : NAN;
-        return isnan(own) ? OK : job_remark(job, "input_power has sigma8 = %.4g, and is taken as today's.", own);
+        return isnan(own) ? OK
+                          : job_remark(job, "input_power has sigma8 = %.4g, and is taken as today's.", own);
     }
     if (!(own > 0 && isfinite(own)))
-        return FAIL(BAD_INPUT, "%s cannot be scaled to sigma8, which needs its power from k = 0.01 to 1 h/Mpc; leave sigma8 out", table->origin);
+        return FAIL(
+            BAD_INPUT,
+            "%s cannot be scaled to sigma8, which needs its power from k = 0.01 to 1 h/Mpc; leave sigma8 out",
+            table->origin);
     for (int row = 0; row < table->count && fabs(factor - 1) > 1e-12; ++row) table->rows[row][1] *= factor;
     return OK;
 }

@@ -8,12 +8,16 @@ Status universe_plan(Universe *self, const NbodyConfig *config, Job *job, const 
     int64_t side = llround(cbrt((double)config->count));
     if (side * side * side != config->count || side < 4 || side > MESH_LIMIT) {
         side = smaller(larger(side, 4), MESH_LIMIT);
-        return FAIL(BAD_INPUT, "count=%" PRId64 ": a universe needs a cube from 4^3 to %d^3, such as %" PRId64 ", which is %" PRId64 "^3",
+        return FAIL(BAD_INPUT,
+                    "count=%" PRId64 ": a universe needs a cube from 4^3 to %d^3, such as %" PRId64
+                    ", which is %" PRId64 "^3",
                     config->count, MESH_LIMIT, side * side * side, side);
     }
     Grid grid = mesh_grid((Precision)config->precision, side);
-    *self = (Universe){.side = (int)side, .draw = {.seed = (uint64_t)config->seed, .fixed_amplitude = config->fixed_amplitude}};
-    return power_table_knots(power, &grid, 2 * M_PI / config->box, pow(config->box, 3), &job->pool, &self->draw);
+    *self = (Universe){.side = (int)side,
+                       .draw = {.seed = (uint64_t)config->seed, .fixed_amplitude = config->fixed_amplitude}};
+    return power_table_knots(power, &grid, 2 * M_PI / config->box, pow(config->box, 3), &job->pool,
+                             &self->draw);
 }
 
 typedef struct {
@@ -36,7 +40,11 @@ static Status add_square(Making *self, MeshFilter filter, double factor) {
     Mesh *mesh = &self->mesh;
     filter.factor = 1;
     TRY(draw_derivative(self, filter));
-    MeshSquare square = {.count = mesh_own_nodes(mesh), .precision = mesh->patch.precision, .values = grids_values(&mesh->grids, IN_PLANES), .sums = self->source, .factor = factor};
+    MeshSquare square = {.count = mesh_own_nodes(mesh),
+                         .precision = mesh->patch.precision,
+                         .values = grids_values(&mesh->grids, IN_PLANES),
+                         .sums = self->source,
+                         .factor = factor};
     LAUNCH(mesh->team->device, mesh_square, &square);
     return OK;
 }
@@ -46,7 +54,11 @@ static Status displace(Making *self, int axis, double growth, double slope) {
     const BodySystem *system = self->system;
     double scale = system->config->time;
     TRY(mesh_fetch(&self->mesh));
-    MeshDisplace work = {.count = system->columns.count, .bodies = system->columns, .patch = self->mesh.patch, .axis = axis, .distance = growth,
+    MeshDisplace work = {.count = system->columns.count,
+                         .bodies = system->columns,
+                         .patch = self->mesh.patch,
+                         .axis = axis,
+                         .distance = growth,
                          .speed = sqrt(scale) * expansion_rate(&system->expansion, scale) * slope};
     LAUNCH(system->team->device, mesh_displace, &work);
     return OK;
@@ -60,18 +72,24 @@ static Status displace_lattice(Making *self) {
     double length = system->config->box / (2 * M_PI);
     size_t bytes = pencils_bytes(&mesh->pencils, IN_PLANES);
     mesh->patch.per_length = mesh->patch.size / system->config->box;
-    LAUNCH(device, mesh_displace, (&(MeshDisplace){.count = system->columns.count, .bodies = system->columns, .patch = mesh->patch}));
+    LAUNCH(
+        device, mesh_displace,
+        (&(MeshDisplace){.count = system->columns.count, .bodies = system->columns, .patch = mesh->patch}));
     TRY(mesh_cover(mesh, &system->columns, 0));
     device_fill(device, self->source, 0, bytes);
     TRY(add_square(self, (MeshFilter){.order = 0}, 0.5));
     for (int a = 0; a < 3; ++a)
-        for (int b = 0; b <= a; ++b) TRY(add_square(self, (MeshFilter){.order = 2, .axes = {a, b}}, a == b ? -0.5 : -1));
+        for (int b = 0; b <= a; ++b)
+            TRY(add_square(self, (MeshFilter){.order = 2, .axes = {a, b}}, a == b ? -0.5 : -1));
     for (int axis = 0; axis < 3; ++axis) {
         TRY(draw_derivative(self, (MeshFilter){.order = 1, .axes = {axis}, .factor = length}));
         TRY(displace(self, axis, growth.first, growth.first_slope));
         device_copy(device, grids_values(&mesh->grids, IN_PLANES), self->source, bytes);
         TRY(mesh_transform(mesh, true));
-        mesh_filter(mesh, (MeshFilter){.kind = FILTER_DERIVATIVE, .order = 1, .axes = {axis}, .factor = -length / (double)system->set.total});
+        mesh_filter(mesh, (MeshFilter){.kind = FILTER_DERIVATIVE,
+                                       .order = 1,
+                                       .axes = {axis},
+                                       .factor = -length / (double)system->set.total});
         TRY(mesh_transform(mesh, false));
         TRY(displace(self, axis, growth.second, growth.second_slope));
     }
@@ -84,7 +102,8 @@ Status universe_make(const Universe *self, BodySystem *system) {
     Making *making = NULL;
     PowerKnot *knots = NULL;
     TRY(POOL_ALLOCATE(&team->device->buffers, making, 1));
-    TRY(mesh_allocate(&making->mesh, team, mesh_grid((Precision)system->config->precision, self->side), 1, false));
+    TRY(mesh_allocate(&making->mesh, team, mesh_grid((Precision)system->config->precision, self->side), 1,
+                      false));
     TRY(DEVICE_ALLOCATE(team->device, making->source, pencils_bytes(&making->mesh.pencils, IN_PLANES)));
     TRY(DEVICE_ALLOCATE(team->device, knots, self->draw.knot_count));
     making->system = system;

@@ -5,7 +5,8 @@ double motion_scale(const BodySystem *system, Steps step, double at) {
 }
 
 static double integral(const BodySystem *system, int power, Steps step, double start, double length) {
-    return system->config->expands ? expansion_integral(&system->expansion, power, motion_scale(system, step, start), length * step.dt)
+    return system->config->expands ? expansion_integral(&system->expansion, power,
+                                                        motion_scale(system, step, start), length * step.dt)
                                    : length * step.dt;
 }
 
@@ -24,7 +25,9 @@ void motion_drift(BodySystem *system, Steps step, double start, double length) {
 }
 
 static void stretch(const BodySystem *system, double factor) {
-    if (system->config->expands) LAUNCH(system->team->device, bodies_advance, (&(BodiesAdvance){.bodies = system->columns, .stretch = factor}));
+    if (system->config->expands)
+        LAUNCH(system->team->device, bodies_advance,
+               (&(BodiesAdvance){.bodies = system->columns, .stretch = factor}));
 }
 
 void motion_begin(const BodySystem *system, Steps step) {
@@ -37,5 +40,6 @@ void motion_end(const BodySystem *system, Steps step) {
 
 void motion_wrap(const BodySystem *system) {
     if (system->config->box > 0)
-        LAUNCH(system->team->device, bodies_advance, (&(BodiesAdvance){.bodies = system->columns, .box = system->config->box}));
+        LAUNCH(system->team->device, bodies_advance,
+               (&(BodiesAdvance){.bodies = system->columns, .box = system->config->box}));
 }

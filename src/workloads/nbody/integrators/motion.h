@@ -1,5 +1,5 @@
-/* Kicks and drifts for the leapfrogs, in open space, in a box and in one that expands. There, a step turns the
- * stored velocities √a dx/dt into a² dx/dt and back. Parts of a step are given as fractions of it. */
+/* Kicks and drifts for the leapfrogs, in open space, in a box and in one that expands. There, a step turns
+ * the stored velocities √a dx/dt into a² dx/dt and back. Parts of a step are given as fractions of it. */
 #pragma once
 #include "workloads/nbody/system.h"
 

@@ -6,32 +6,44 @@
 #include <math.h>
 
 static bool is_comoving(const NbodyConfig *config, const Job *job, const Cosmology *stated) {
-    return job_find(job, "comoving") ? config->comoving : *cosmology_reason(stated).text || !isnan(config->omega_matter) || !isnan(config->omega_lambda);
+    return job_find(job, "comoving") ? config->comoving
+                                     : *cosmology_reason(stated).text || !isnan(config->omega_matter) ||
+                                           !isnan(config->omega_lambda);
 }
 
 static Status take_expansion(NbodyConfig *config, Job *job, const Cosmology *stated) {
     Label reason = cosmology_reason(stated);
     if (!isnan(config->omega_matter)) return OK;
     if (!(stated->matter > 0 && stated->matter <= 100 && fabs(fmax(stated->lambda, -100)) <= 100))
-        return FAIL(BAD_INPUT, "%s is comoving (%s), but does not state a density of matter; give omega_matter, or comoving=false if its coordinates are physical",
+        return FAIL(BAD_INPUT,
+                    "%s is comoving (%s), but does not state a density of matter; give omega_matter, or "
+                    "comoving=false if its coordinates are physical",
                     config->bodies, *reason.text ? reason.text : "as the job says");
     if (stated->exotic && nbody_moves(config))
-        return FAIL(BAD_INPUT, "%s has neutrinos, much radiation or w other than -1, and nbody's expansion has none; to go on without them, give omega_matter", config->bodies);
+        return FAIL(BAD_INPUT,
+                    "%s has neutrinos, much radiation or w other than -1, and nbody's expansion has none; to "
+                    "go on without them, give omega_matter",
+                    config->bodies);
     config->omega_matter = stated->matter;
     if (isnan(config->omega_lambda)) config->omega_lambda = stated->lambda;
     if (stated->hubble > 0 && isfinite(stated->hubble)) config->stated_hubble = stated->hubble;
-    return job_remark(job, "The snapshot is comoving%s%s%s.", *reason.text ? " (" : "", reason.text, *reason.text ? ")" : "");
+    return job_remark(job, "The snapshot is comoving%s%s%s.", *reason.text ? " (" : "", reason.text,
+                      *reason.text ? ")" : "");
 }
 
 /* A BoxSize alone does not make a plain run periodic, since the codes write one anyway. */
 static Status take_cosmology(NbodyConfig *config, Job *job, const Cosmology *stated, double *time) {
     bool comoving = is_comoving(config, job, stated),
-         periodic = comoving ? stated->periodic != 0 : stated->periodic > 0 && !*cosmology_reason(stated).text;
+         periodic =
+             comoving ? stated->periodic != 0 : stated->periodic > 0 && !*cosmology_reason(stated).text;
     if (comoving) TRY(take_expansion(config, job, stated));
     if (comoving && stated->scale_factor > 0) *time = stated->scale_factor;
     if (!periodic || job_find(job, "box") || !(stated->box > 0 && stated->box <= 1e100)) return OK;
     if (stated->oblong)
-        return FAIL(BAD_INPUT, "%s has a periodic box whose sides differ, and nbody's is a cube; box=0 takes the bodies as a lone system", config->bodies);
+        return FAIL(BAD_INPUT,
+                    "%s has a periodic box whose sides differ, and nbody's is a cube; box=0 takes the bodies "
+                    "as a lone system",
+                    config->bodies);
     config->box = stated->box;
     return comoving ? OK : job_remark(job, "The snapshot is periodic; box=0 would take it as a lone system.");
 }
@@ -97,7 +109,8 @@ static Status take_settings(NbodyConfig *config, Job *job, const Snapshot *snaps
     if (job_find(job, "softening") || !take_softenings(snapshot, &stated.softening, &config->softenings))
         return OK;
     if (!job_find(job, "softening_kernel")) config->softening_kernel = KERNEL_SPLINE;
-    if (isnan(config->physical_softening_after)) config->physical_softening_after = physical_after(snapshot, &stated);
+    if (isnan(config->physical_softening_after))
+        config->physical_softening_after = physical_after(snapshot, &stated);
     return job_remark(job, "The softening is that of the snapshot's own run.");
 }
 
@@ -162,7 +175,8 @@ static Status take_hdf5(NbodyConfig *config, Job *job, Array *arrays, double *ti
         TRY(gadget_read_header(file, path, &header));
         TRY(take_cosmology(config, job, &header.cosmology, time));
         if (!hdf5_has(file, "run", H5I_GROUP))
-            TRY(job_warn(job, "%s has both a dataset position and PartType groups; the groups are not used", path));
+            TRY(job_warn(job, "%s has both a dataset position and PartType groups; the groups are not used",
+                         path));
     }
     TRY(gadget_number(file, path, ".", "time", &own));
     if (islessgreater(own, *time) && !job_find(job, "time"))

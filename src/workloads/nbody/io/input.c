@@ -21,8 +21,10 @@ static Status share_mass(const NbodyConfig *config, Job *job, int64_t count, Arr
 /* The devices fill in its positions and velocities. */
 static Status await_universe(const NbodyConfig *config, Array *arrays, Plan *plan) {
     if (array_given(&arrays[VELOCITY]))
-        return FAIL(BAD_INPUT, "generate=universe and %s both give the velocities; keep one", arrays[VELOCITY].origin);
-    arrays[POSITION] = (Array){.origin = "the universe", .spec = &nbody_arrays[POSITION], .rows = config->count};
+        return FAIL(BAD_INPUT, "generate=universe and %s both give the velocities; keep one",
+                    arrays[VELOCITY].origin);
+    arrays[POSITION] =
+        (Array){.origin = "the universe", .spec = &nbody_arrays[POSITION], .rows = config->count};
     plan->kept_for_input = "generate|count|fixed_amplitude";
     return OK;
 }
@@ -49,9 +51,11 @@ Status input_open(NbodyConfig *config, Job *job, Array *arrays, const Resources 
         if (config->count == NO_INTEGER) return FAIL(BAD_INPUT, "generate needs count, the number of bodies");
         plan->items = config->count;
         TRY(plan_check_memory(plan, "count", body_bytes, given->budget));
-        TRY(universe ? await_universe(config, arrays, plan) : generate_arrays(config, job, given->team->comm, arrays));
+        TRY(universe ? await_universe(config, arrays, plan)
+                     : generate_arrays(config, job, given->team->comm, arrays));
     }
-    if (!array_given(position) && !universe) return resolve_missing(job, &nbody_arrays[POSITION], ", or generate=plummer");
+    if (!array_given(position) && !universe)
+        return resolve_missing(job, &nbody_arrays[POSITION], ", or generate=plummer");
     if (!array_given(&arrays[MASS]) && config->expands && (config->units.count || isnan(config->G)))
         TRY(share_mass(config, job, position->rows, &arrays[MASS]));
     if (!array_given(&arrays[MASS]))
@@ -70,6 +74,7 @@ Status input_open(NbodyConfig *config, Job *job, Array *arrays, const Resources 
         arrays[k] = array_of_sequence(&nbody_arrays[k], position->rows, &defaults[k]);
         arrays[k].generated = universe;
     }
-    for (int k = TYPE + 1; nbody_arrays[k].name; ++k) if (k != INPUT_POWER) TRY(array_match(&arrays[k], position));
+    for (int k = TYPE + 1; nbody_arrays[k].name; ++k)
+        if (k != INPUT_POWER) TRY(array_match(&arrays[k], position));
     return plan_check_memory(plan, position->origin, body_bytes, given->budget);
 }

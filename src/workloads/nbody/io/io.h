@@ -19,7 +19,8 @@ enum { UNIT_LENGTH, UNIT_MASS, UNIT_SPEED };
 /* G, in those units. */
 LOCAL double units_gravity(const List *units);
 
-/* Takes what the job does not give from the files of its bodies, and tells where G came from. A comoving job that has neither is left without. */
+/* Takes what the job does not give from the files of its bodies, and tells where G came from. A comoving job
+ * that has neither is left without. */
 LOCAL Status units_settle(NbodyConfig *config, Job *job);
 /* States them for other programs, in the output's Header and in a group Units. */
 COLLECTIVE Status units_save(const NbodyConfig *config, Output *output);

@@ -79,13 +79,15 @@ static Status write_of_type(void *context, Slice rows, const void *values) {
     return output_rows(&self->array, (Slice){first, self->next - first}, values);
 }
 
-/* With one type, its datasets are the root's under other names, and take no more room. GADGET's accelerations are physical, so comoving ones are left out. */
+/* With one type, its datasets are the root's under other names, and take no more room. GADGET's accelerations
+ * are physical, so comoving ones are left out. */
 static Status write_type(const BodySystem *bodies, const Census *census, int type, Output *output) {
     const FieldSet *set = &bodies->set;
     TRY(output_group(output, label_print("PartType%d", type).text));
     for (int k = 0; k < set->field_count; ++k) {
         Field field = set->fields[k];
-        if (!field.gadget_name || !fields_have(set, k) || (k == ACCELERATION && bodies->config->expands)) continue;
+        if (!field.gadget_name || !fields_have(set, k) || (k == ACCELERATION && bodies->config->expands))
+            continue;
         Label path = label_print("PartType%d/%s", type, field.gadget_name);
         if (census->total[type] == set->total) {
             TRY(output_link(output, field.name, path.text));

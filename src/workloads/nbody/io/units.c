@@ -33,9 +33,12 @@ double units_gravity(const List *units) {
     return NEWTON_CGS * unit[UNIT_MASS] / (unit[UNIT_LENGTH] * unit[UNIT_SPEED] * unit[UNIT_SPEED]);
 }
 
-/* A comoving run's units are over h. Those that are not keep their numbers, in a unit that is h times as large. */
+/* A comoving run's units are over h. Those that are not keep their numbers, in a unit that is h times as
+ * large. */
 static void take_units(NbodyConfig *config, const GadgetUnits *stated) {
-    double own = config->expands && fabs(stated->own_hubble - 1) > 1e-3 && stated->own_hubble > 0 ? stated->own_hubble : 1;
+    double own = config->expands && fabs(stated->own_hubble - 1) > 1e-3 && stated->own_hubble > 0
+                     ? stated->own_hubble
+                     : 1;
     config->units = (List){3, {stated->length * own, stated->mass * own, stated->speed}};
     config->stated_hubble = isfinite(stated->hubble) ? stated->hubble * own : own != 1 ? own : NAN;
 }
@@ -77,7 +80,8 @@ Status units_settle(NbodyConfig *config, Job *job) {
     config->G = given ? units_gravity(&config->units) : stated.gravity;
     if (!isfinite(config->G))
         return FAIL(BAD_INPUT, "in these units, G is beyond the range of numbers; choose others");
-    if (config->generate == UNIVERSE) return job_remark(job, "G = %.9g, for Mpc/h, 1e10 solar masses/h and km/s.", config->G);
+    if (config->generate == UNIVERSE)
+        return job_remark(job, "G = %.9g, for Mpc/h, 1e10 solar masses/h and km/s.", config->G);
     return given ? job_remark(job, "G = %.9g, from the given units, with CODATA's constant.", config->G)
                  : job_remark(job, "G = %.9g, from the %s in %s.", config->G, stated.gravity_source, path);
 }
@@ -88,7 +92,10 @@ Status units_save(const NbodyConfig *config, Output *output) {
                              *const groups[] = {"Header", "Units"};
     const double *unit = config->units.count ? config->units.values : usual,
                  seconds = unit[UNIT_LENGTH] / unit[UNIT_SPEED],
-                 hubble = config->hubble > 0 ? config->hubble : config->stated_hubble > 0 ? config->stated_hubble : 1, gigayear = 3.15576e16;
+                 hubble = config->hubble > 0          ? config->hubble
+                          : config->stated_hubble > 0 ? config->stated_hubble
+                                                      : 1,
+                 gigayear = 3.15576e16;
     for (int g = 0; g < 2; ++g) {
         TRY(output_group(output, groups[g]));
         for (int k = 0; k < 3; ++k) TRY(output_real(output, groups[g], names[k], unit[k]));
@@ -96,7 +103,8 @@ Status units_save(const NbodyConfig *config, Output *output) {
     }
     TRY(output_real(output, "Header", "HubbleParam", hubble));
     /* pynbody takes the time only from here, or from the redshift. */
-    if (!config->expands) TRY(output_real(output, "Header", "Time_GYR", config->time * (seconds / gigayear / hubble)));
+    if (!config->expands)
+        TRY(output_real(output, "Header", "Time_GYR", config->time * (seconds / gigayear / hubble)));
     if (!config->units.count) return OK;
     /* yt assumes the usual units in all but AREPO's files, which it knows by this. */
     TRY(output_group(output, "Config"));

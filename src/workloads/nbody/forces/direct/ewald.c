@@ -25,20 +25,26 @@ Status waves_sum(Waves *waves, const BodySystem *system) {
     Team *team = system->team;
     waves->mass = system->masses.total;
     waves->weight = ldexp(1, 61 - ilogb(fmax(waves->mass, 0x1p-900)));
-    EwaldWaves work = {.run = larger(system->columns.count / 8192, 32), .bodies = system->columns, .waves = *waves};
+    EwaldWaves work = {
+        .run = larger(system->columns.count / 8192, 32), .bodies = system->columns, .waves = *waves};
     work.count = divide_up(work.bodies.count, work.run) * wave_lines(waves);
     device_fill(team->device, waves->sums, 0, waves_words(waves) * sizeof *waves->sums);
     LAUNCH(team->device, ewald_waves, &work);
-    return team->comm->size > 1 ? team_combine(team, waves->sums, waves_words(waves), MPI_INT64_T, MPI_SUM) : OK;
+    return team->comm->size > 1 ? team_combine(team, waves->sums, waves_words(waves), MPI_INT64_T, MPI_SUM)
+                                : OK;
 }
 
 /* A pair costs about as much as 100 of the plain sum, and a body's waves as 2000 pairs. */
 static Status plan_sums(UNUSED void *self, const BodySystem *system, Plan *plan) {
     double count = (double)plan->items;
     if (plan->items > BODY_LIMIT)
-        return FAIL(BAD_INPUT, "there are %" PRId64 " bodies; in a box, method=direct takes up to 2^22, and method=tree more", plan->items);
+        return FAIL(BAD_INPUT,
+                    "there are %" PRId64
+                    " bodies; in a box, method=direct takes up to 2^22, and method=tree more",
+                    plan->items);
     if (2 * SPLINE_REACH * system->config->softening > system->config->box)
-        return FAIL(BAD_INPUT, "softening=%g reaches beyond half the box; it must be under %g", system->config->softening, system->config->box / (2 * SPLINE_REACH));
+        return FAIL(BAD_INPUT, "softening=%g reaches beyond half the box; it must be under %g",
+                    system->config->softening, system->config->box / (2 * SPLINE_REACH));
     text_append(plan->summary, sizeof plan->summary, ", Ewald's sum");
     plan->work = count * count;
     plan->effort += 100 * count * ((double)system->masses.sources + 2000);

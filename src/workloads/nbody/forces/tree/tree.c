@@ -8,9 +8,11 @@ enum { PROBES = 200 };
 
 const Parameter tree_parameters[] = {
     {PARAMETER(TreeForce, theta), .fallback = "0.55", .range = "[0, 1]",
-     .help = "With method=tree, a cell acts as one multipole if its radius is below this part of its distance."},
+     .help =
+         "With method=tree, a cell acts as one multipole if its radius is below this part of its distance."},
     {PARAMETER_AS("mesh", TreeForce, mesh_size), .range = "[16, 8192]",
-     .help = "With method=tree in a box, the nodes along a side of the mesh. Default: a power of two, with one or two for each mean spacing."},
+     .help = "With method=tree in a box, the nodes along a side of the mesh. Default: a power of two, with "
+             "one or two for each mean spacing."},
     {0},
 };
 
@@ -71,14 +73,15 @@ Status tree_force_add(void *state, BodySystem *system, unsigned wanted, bool add
     tree->problem.softening = system->law.softening;
     tree->problem.evaluation = system->evaluation;
     tree->problem.bodies = system->columns;
-    if (system->origin) device_copy(system->team->device, self->origin, tree->domain.frame.origin, 3 * sizeof *self->origin);
+    if (system->origin)
+        device_copy(system->team->device, self->origin, tree->domain.frame.origin, 3 * sizeof *self->origin);
     TRY(octree_build(tree, system->keeps_order));
     return octree_walk(tree);
 }
 
 /* In a box, the waves' sums are on the host. */
-static Status find_errors(TreeForce *self, const BodySystem *system, const Waves *waves, const int64_t *rows, int count,
-                          double *errors) {
+static Status find_errors(TreeForce *self, const BodySystem *system, const Waves *waves, const int64_t *rows,
+                          int count, double *errors) {
     double found[PICK_LIMIT][3], places[PICK_LIMIT][3], exact[PICK_LIMIT][PROBE_SUMS];
     TRY(probes_pick(&self->probes, system->columns.acceleration, rows, count, found));
     TRY(probes_sum(&self->probes, rows, count, exact));
@@ -101,9 +104,11 @@ Status tree_force_report(TreeForce *self, BodySystem *system, const Waves *waves
     double errors[PROBES] = {0};
     for (int k = 0; k < PROBES; ++k) rows[k] = k * apart;
     for (int64_t done = 0; done < probes; done += PICK_LIMIT)
-        TRY(find_errors(self, system, waves, rows + done, (int)smaller(probes - done, PICK_LIMIT), errors + done));
+        TRY(find_errors(self, system, waves, rows + done, (int)smaller(probes - done, PICK_LIMIT),
+                        errors + done));
     qsort(errors, probes, sizeof *errors, ascending);
-    log_info("Force error against %s sum, on %s: median %.2g, 99th percentile %.2g.", waves ? "Ewald's" : "the direct",
+    log_info("Force error against %s sum, on %s: median %.2g, 99th percentile %.2g.",
+             waves ? "Ewald's" : "the direct",
              probes > 1 ? label_print("%d bodies", (int)probes).text : "1 body", errors[probes / 2],
              errors[probes * 99 / 100]);
     return OK;

@@ -27,5 +27,6 @@ LOCAL TreeProblem tree_force_law(const TreeForce *self, const BodySystem *system
 COLLECTIVE Status tree_force_allocate(void *state, BodySystem *system);
 COLLECTIVE Status tree_force_load(void *state, BodySystem *system);
 COLLECTIVE Status tree_force_add(void *state, BodySystem *system, unsigned wanted, bool adds);
-/* Tells the user how far a sample of the accelerations is from the direct sum, or with `waves` from Ewald's. */
+/* Tells the user how far a sample of the accelerations is from the direct sum, or with `waves` from Ewald's.
+ */
 COLLECTIVE Status tree_force_report(TreeForce *self, BodySystem *system, const Waves *waves);

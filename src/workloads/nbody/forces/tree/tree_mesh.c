@@ -15,7 +15,8 @@ static double node_spacing(const TreeForce *self, const BodySystem *system) {
 /* Beyond the cut-off the law is Newton's. Plummer's comes within 1e-3 of that at 39 lengths. */
 static double finest_mesh(const BodySystem *system) {
     const NbodyConfig *config = system->config;
-    return cut_off * config->box / (config->softening * (system->law.softening.kernel == KERNEL_SPLINE ? SPLINE_REACH : 39));
+    return cut_off * config->box /
+           (config->softening * (system->law.softening.kernel == KERNEL_SPLINE ? SPLINE_REACH : 39));
 }
 
 /* Two nodes to a mean spacing are the fastest. Beyond 512³ that would take too much memory and traffic. */
@@ -23,13 +24,17 @@ static Status choose_mesh(TreeForce *self, const BodySystem *system, int64_t cou
     double side = cbrt((double)count), finest = finest_mesh(system);
     if (self->mesh_size == NO_INTEGER) {
         self->mesh_size = INT64_C(2) * LEAST_MESH;
-        while (self->mesh_size < MESH_LIMIT && (double)self->mesh_size < side * (self->mesh_size < 512 ? 1.2 : 0.7)) self->mesh_size *= 2;
+        while (self->mesh_size < MESH_LIMIT &&
+               (double)self->mesh_size < side * (self->mesh_size < 512 ? 1.2 : 0.7))
+            self->mesh_size *= 2;
         while (self->mesh_size > LEAST_MESH && (double)self->mesh_size > finest) self->mesh_size /= 2;
     }
     if ((double)self->mesh_size <= finest) return OK;
-    return FAIL(BAD_INPUT, "softening=%g reaches beyond the tree's part of the force, with mesh=%" PRId64 "; use %s%s",
+    return FAIL(BAD_INPUT,
+                "softening=%g reaches beyond the tree's part of the force, with mesh=%" PRId64 "; use %s%s",
                 system->config->softening, self->mesh_size,
-                finest >= LEAST_MESH ? label_print("a mesh of up to %.0f", floor(finest)).text : "a smaller softening or method=direct",
+                finest >= LEAST_MESH ? label_print("a mesh of up to %.0f", floor(finest)).text
+                                     : "a smaller softening or method=direct",
                 system->law.softening.kernel == KERNEL_SPLINE ? "" : ", or softening_kernel=spline");
 }
 
@@ -70,9 +75,12 @@ static Status allocate(void *state, BodySystem *system) {
 static Status find_potential(TreeForce *self, const BodySystem *system) {
     Mesh *mesh = self->mesh;
     TRY(mesh_cover(mesh, &system->columns, GRADIENT_REACH));
-    TRY(mesh_deposit(mesh, &system->columns, self->tree->domain.list.order, fmax(system->masses.total, DBL_MIN), 0));
+    TRY(mesh_deposit(mesh, &system->columns, self->tree->domain.list.order,
+                     fmax(system->masses.total, DBL_MIN), 0));
     TRY(mesh_transform(mesh, true));
-    mesh_filter(mesh, (MeshFilter){.kind = FILTER_GREEN, .factor = pow((double)self->mesh_size, -3), .smoothing = smoothing});
+    mesh_filter(mesh, (MeshFilter){.kind = FILTER_GREEN,
+                                   .factor = pow((double)self->mesh_size, -3),
+                                   .smoothing = smoothing});
     TRY(mesh_transform(mesh, false));
     return mesh_fetch(mesh);
 }
@@ -129,7 +137,8 @@ static Status warm_up(void *state, BodySystem *system) {
     TRY(waves_sum(&self->waves, system));
     Waves on_host = self->waves;
     TRY(POOL_ALLOCATE(&pool, on_host.sums, waves_words(&on_host)));
-    TRY(team_copy(system->team, on_host.sums, self->waves.sums, waves_words(&on_host) * sizeof *on_host.sums));
+    TRY(team_copy(system->team, on_host.sums, self->waves.sums,
+                  waves_words(&on_host) * sizeof *on_host.sums));
     self->probes.work.box = on_host.box;
     self->probes.work.alpha = on_host.alpha;
     return tree_force_report(self, system, &on_host);

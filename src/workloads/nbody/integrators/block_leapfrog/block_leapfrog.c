@@ -54,17 +54,20 @@ static Status load(UNUSED void *self, UNUSED BodySystem *system) {
 /* In a comoving run, the criterion holds for physical lengths and times, and a step is of ln a. */
 static double criterion(const BodySystem *system, Steps step, double at) {
     double scale = motion_scale(system, step, at);
-    return system->config->eta * (system->config->expands ? pow(scale, 3) * pow(expansion_rate(&system->expansion, scale), 2) : 1);
+    return system->config->eta *
+           (system->config->expands ? pow(scale, 3) * pow(expansion_rate(&system->expansion, scale), 2) : 1);
 }
 
 static void choose_slow_level(BlockLeapfrog *self, const BodySystem *system, Steps step) {
     double wanted = sqrt(2 * criterion(system, step, 0) * system->slow_length / system->slow_most);
-    self->slowest = fields_have(&system->set, SLOW_FORCE) ? (int)smaller(level_for(step.dt, wanted), DEEPEST_LEVEL) : 0;
+    self->slowest =
+        fields_have(&system->set, SLOW_FORCE) ? (int)smaller(level_for(step.dt, wanted), DEEPEST_LEVEL) : 0;
 }
 
 enum { ENDS = 1, BEGINS = 2 };
 
-static BodiesKick plan_kick(const BlockLeapfrog *self, const BodySystem *system, Steps step, int64_t tick, int halves) {
+static BodiesKick plan_kick(const BlockLeapfrog *self, const BodySystem *system, Steps step, int64_t tick,
+                            int halves) {
     double at = ldexp((double)tick, -DEEPEST_LEVEL);
     BodiesKick work = {.count = system->columns.count,
                        .bodies = system->columns,
@@ -81,7 +84,8 @@ static BodiesKick plan_kick(const BlockLeapfrog *self, const BodySystem *system,
     }
     for (int level = 0; level <= DEEPEST_LEVEL; ++level) {
         double half = ldexp(0.5, -(int)larger(level, self->slowest));
-        if (work.ends && level <= self->deepest) work.closing[level] = motion_kick(system, step, at - half, half);
+        if (work.ends && level <= self->deepest)
+            work.closing[level] = motion_kick(system, step, at - half, half);
         if (work.begins) work.opening[level] = motion_kick(system, step, at, half);
     }
     return work;
@@ -108,7 +112,8 @@ static Status kick(BlockLeapfrog *self, BodySystem *system, BodiesKick work, Fau
 }
 
 /* The slow force closes one step and opens the next in two kicks. */
-static Status kick_at(BlockLeapfrog *self, BodySystem *system, Steps step, int64_t tick, Fault *fault, int64_t *active) {
+static Status kick_at(BlockLeapfrog *self, BodySystem *system, Steps step, int64_t tick, Fault *fault,
+                      int64_t *active) {
     int halves = (tick ? ENDS : 0) | (tick < level_ticks(0) ? BEGINS : 0);
     if (halves == (ENDS | BEGINS) && level_is_due(self->slowest, tick)) {
         TRY(kick(self, system, plan_kick(self, system, step, tick, ENDS), fault, active));
@@ -162,7 +167,8 @@ static Status advance(void *state, BodySystem *system, Steps steps, Fault *fault
         TRY(take_step(self, system, step, fault, &active));
         fault->steps = done;
     }
-    if (steps.finish && !fault->found && system->config->box > 0) TRY(choose_steps(self, system, steps.to, fault));
+    if (steps.finish && !fault->found && system->config->box > 0)
+        TRY(choose_steps(self, system, steps.to, fault));
     TRY(team_reduce(system->team, &active, 1, MPI_INT64_T, MPI_SUM));
     *work *= (double)active / ((double)system->set.total * (double)steps.count);
     return OK;

@@ -1,7 +1,8 @@
 /* Kick-drift-kick (Verlet 1967), with one step for all bodies. */
 #include "workloads/nbody/integrators/motion.h"
 
-/* Bodies up to this mass do not show in the total energy, so their own errors are watched. In a box, the potential is no measure for them. */
+/* Bodies up to this mass do not show in the total energy, so their own errors are watched. In a box, the
+ * potential is no measure for them. */
 static double light_mass(const BodySystem *system) {
     return system->masses.most / 1000;
 }
