@@ -62,19 +62,11 @@ def tree(bodies: float, ranks: int) -> Step:
     )
 
 
-def mesh_side(bodies: float) -> int:
-    """The program's default."""
-    side = 32
-    while side < bodies ** (1 / 3) * (1.2 if side < 512 else 0.7):
-        side *= 2
-    return side
-
-
 def cosmos(bodies: float, ranks: int) -> Step:
     """A step in which all bodies are active. The tree reaches 9 nodes, and the mesh's bricks about 6."""
     if ranks == 1:
         return Step(bodies, 1)
-    nodes, short = mesh_side(bodies) ** 3, tree(bodies, ranks)
+    nodes, short = bodies * (1 if bodies > 320**3 else 8), tree(bodies, ranks)
     own, halves = nodes / ranks, transform(nodes / 2, ranks)
     imported = min(60 * own ** (2 / 3), nodes - own) * bodies / nodes
     covered = min(own + 45 * own ** (2 / 3), nodes)

@@ -92,6 +92,7 @@ static Status save(Records *self, const char *name, Output *output) {
     Simulation *simulation = self->run->simulation;
     Span span = span_begin(simulation, name);
     Status status = run_open_output(self->run, name, output);
+    output->in_a_hurry = strcmp(name, CHECKPOINT_NAME) == 0;
     if (status == OK) status = xdmf_finish(&self->xdmf, self->run->folder);
     return span_end(simulation, span, PHASE_FILES,
                     status == OK ? simulation_save_state(simulation, output) : status);

@@ -127,6 +127,13 @@ def test_what_cannot_go_on_is_refused_but_can_be_analysed(cpu, tmp_path, start):
     path = snapshot(tmp_path / "b.hdf5", {1: fields}, groups, **header)
     cpu(path, t_end=1).assert_error("w other than -1")
     assert "halo" in cpu(path, linking_length=0.2).result
+    assert "halo" in cpu(tmp_path / "a.hdf5", linking_length=0.2, box=0).result
+
+
+def test_a_header_without_units_keeps_its_h(cpu, tmp_path, start):
+    fields, _, header, _ = as_gadget4(read(start))
+    path = snapshot(tmp_path / "s.hdf5", {1: fields}, **header, Omega0=0.3, OmegaLambda=0.6, HubbleParam=H)
+    assert cpu(path).result["Header@HubbleParam"] == H
 
 
 @pytest.mark.peers

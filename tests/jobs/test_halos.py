@@ -68,6 +68,14 @@ def test_bodies_that_every_rank_holds_count_once(cpu, tmp_path):
     assert_same_bits(result, cpu(path, **job).result)
 
 
+@pytest.mark.parametrize("box", [0, 1])
+def test_bodies_at_one_place_can_be_analysed(cpu, tmp_path, box):
+    path = write(
+        tmp_path / "in.h5", workload="nbody", position=np.tile(lattice(2, 1), (2, 1)), mass=1, box=box
+    )
+    assert cpu(path, linking_length=0.1, min_members=2).result["halos/count"].tolist() == [2] * 8
+
+
 def test_no_groups_and_one_group(cpu, tmp_path):
     path = write(tmp_path / "in.h5", workload="nbody", position=lattice(4, 8), mass=1, box=8)
     none, one = (cpu(path, linking_length=length, ranks=2).result for length in (0.999, 1))

@@ -89,6 +89,7 @@ def test_tables_as_the_codes_write_them(cpu, tmp_path, code):
     [
         ({"count": 100000}, ["cube", "97336", "46^3"]),
         ({"box": 0}, ["needs box"]),
+        ({"time": 49}, ["time=0.02"]),
         ({"G": 1}, ["leave G out"]),
         ({"omega_baryon": 0.4}, ["omega_baryon=0.4", "includes it"]),
         ({"input_power": "short.txt"}, ["short.txt", "extend the table"]),

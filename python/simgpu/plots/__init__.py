@@ -29,7 +29,10 @@ def kinds_named(name: str | None) -> list[Kind]:
 
 
 def lacking(kinds: list[Kind]) -> ValueError:
-    return ValueError(f"it has no {' or '.join(names_of(kinds))}; project draws its own image.png")
+    names = names_of(kinds)
+    hints = {"halos": "nbody finds them with linking_length", "spectrum": "nbody has one with spectrum_mesh"}
+    hint = hints.get(names[0], "project draws its own image.png")
+    return ValueError(f"it has no {' or '.join(names)}; {hint}")
 
 
 def read_result(result: Source, kinds: list[Kind]) -> tuple[Kind, Arrays]:

@@ -96,7 +96,8 @@ def draw_halos(halos: Arrays) -> Figure:
     axes.set_ylabel(f"halos in a decade of mass{per}")
     axes.set_yscale("log", nonpositive="mask")
     middles = np.sqrt(edges[1:] * edges[:-1])
-    axes.errorbar(middles, counts * each, np.sqrt(counts) * each, fmt="o", label="friends of friends")
+    spread = np.array([np.minimum(np.sqrt(counts), 0.9 * counts), np.sqrt(counts)])
+    axes.errorbar(middles, counts * each, spread * each, fmt="o", label="friends of friends")
     if "fit" in halos:
         axes.plot(halos["masses"], halos["fit"], "--", color="black", label="Watson et al. (2013)")
     axes.legend()

@@ -37,7 +37,7 @@ def draw_series(series: Arrays) -> Figure:
     label, along = (
         ("time", series.pop("time")) if "time" in series and "count" not in series else ("step", step)
     )
-    if "energy" in series and len(step) and series["energy"][0]:
+    if "energy" in series and "energy_error" not in series and len(step) and series["energy"][0]:
         series["energy change / |first energy|"] = (series["energy"] - series["energy"][0]) / abs(
             series["energy"][0]
         )

@@ -30,6 +30,7 @@ typedef struct {
     const char *previous; /* for a checkpoint, which gets a checksum: the name that the last one takes */
     Status (*note)(void *noted, Slice bytes); /* is told what is written; or NULL */
     void *noted;
+    bool in_a_hurry; /* it is to hold the state, and no analysis */
     uint64_t layout; /* a checksum of where its datasets lie */
 
     /* For one in memory. */

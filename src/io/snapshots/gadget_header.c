@@ -256,7 +256,7 @@ static Cosmology read_cosmology(Lookup *lookup) {
                            .matter = fmax(setting(lookup, "Omega0"), setting(lookup, "Omega_Matter")),
                            .lambda = fmax(setting(lookup, "OmegaLambda"), setting(lookup, "Omega_Lambda")),
                            .flag_name = comoving > 0 ? "ComovingIntegrationOn" : "Cosmology/Cosmological run",
-                           .hubble = NAN};
+                           .hubble = setting(lookup, "HubbleParam")};
     read_box(lookup, &cosmology);
     if (!isnan(swift)) read_swift_cosmology(lookup, &cosmology);
     return cosmology;

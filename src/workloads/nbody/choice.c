@@ -83,8 +83,8 @@ Status choice_settle(BodySystem *system, Job *job, const Array *arrays, Plan *pl
     NbodyConfig *config = system->config;
     bool open = config->integrator == NO_INTEGRATOR;
     Label chosen = label_print("%s", open ? "|integrator" : "");
-    bool only_analyses = !nbody_moves(config) && (config->linking_length > 0 || config->spectrum_mesh > 0);
-    if (config->box > 0 || (only_analyses && plan->items > 1 << 16)) choice_prefer_tree(config, job, &chosen);
+    if (config->box > 0 || (nbody_only_analyses(config) && plan->items > 1 << 16))
+        choice_prefer_tree(config, job, &chosen);
     TRY(system_choose_forces(system));
     if (open && nbody_moves(config)) choose_by_suit(system);
     const Integrator *integrator = nbody_integrators[integrator_slot(config)];

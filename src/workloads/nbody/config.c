@@ -77,12 +77,14 @@ const Parameter nbody_own_parameters[] = {
              "default. In a box they are Ewald's sum, and a tree with a mesh."},
     {PARAMETER(NbodyConfig, precision), .fallback = "f64", .choices = "f64|f32",
      .help = "Of the pair arithmetic. The state is always f64."},
-    {PARAMETER(NbodyConfig, linking_length), .incidental = true, .range = "[1e-6, 1e6]",
-     .help = "In mean spacings. Each snapshot and result then has the friends-of-friends groups."},
+    {PARAMETER(NbodyConfig, linking_length), .incidental = true, .range = "[0, 1e6]",
+     .help =
+         "In mean spacings; 0 for none. Each snapshot and result then has the friends-of-friends groups."},
     {PARAMETER(NbodyConfig, min_members), .incidental = true, .range = "[1, 1e12]", .needs = "linking_length",
      .help = "The fewest bodies in a group that is listed. Default: 32."},
-    {PARAMETER(NbodyConfig, spectrum_mesh), .incidental = true, .range = "[4, 8192]",
-     .help = "Nodes along a side. Each snapshot and result then has the matter's power spectrum."},
+    {PARAMETER(NbodyConfig, spectrum_mesh), .incidental = true, .range = "[0, 8192]",
+     .help =
+         "Nodes along a side; 0 for none. Each snapshot and result then has the matter's power spectrum."},
     {PARAMETER(NbodyConfig, frame_types), .integer = true, .range = "[0, 63]", .needs = "frame_every",
      .help = "The types of body that frames show. Default: all."},
     {PARAMETER(NbodyConfig, frame_smoothing), .incidental = true, .range = "[0, 1e6]", .needs = "frame_every",

@@ -19,6 +19,7 @@ typedef struct {
     int64_t count, seed;
     double G, softening; /* the second is the largest of the next, and stands for them if there are none */
     List softenings;
+    double token_softening; /* stands in for one of 0 in a job that only analyses, and is not recorded */
     int softening_kernel;
     bool backwards;
     double stated_dt, stated_eta; /* by a snapshot, or NaN */
@@ -77,6 +78,10 @@ static inline bool nbody_moves(const NbodyConfig *config) {
     return config->schedule.steps > config->schedule.step ||
            (config->backwards ? config->t_end < config->time : config->t_end > config->time) ||
            (config->open_ended && !isnan(config->dt));
+}
+
+static inline bool nbody_only_analyses(const NbodyConfig *config) {
+    return !nbody_moves(config) && (config->linking_length > 0 || config->spectrum_mesh > 0);
 }
 
 /* With the sign of time's direction. */

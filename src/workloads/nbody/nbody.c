@@ -47,11 +47,27 @@ static Status check_input_types(const BodySystem *system, const Array *types) {
     return comm_agree(system->team->comm, system_check_types(system, own.most));
 }
 
+/* Stored positions may coincide, which should not keep them from being analysed. */
+static Status soften_for_analysis(NbodyConfig *config, const BodySystem *system, const Array *position) {
+    Box ends = {.high = {config->box}};
+    if (!(config->box > 0)) TRY(array_box(system->team, position, &ends));
+    double side =
+        fmax(fmax(ends.high[0] - ends.low[0], ends.high[1] - ends.low[1]), ends.high[2] - ends.low[2]);
+    config->token_softening = side > 0 ? side * 1e-9 : 1;
+    return OK;
+}
+
 static Status plan_cosmos(Nbody *self, Job *job, const Array *arrays, const Plan *plan) {
     NbodyConfig *config = &self->config;
     TRY(cosmos_settle(&self->system, job, plan->items));
     TRY(linear_power_open(&self->linear_power, config, job, &arrays[INPUT_POWER]));
     if (config->generate == UNIVERSE) TRY(universe_plan(&self->universe, config, job, &self->linear_power));
+    if (nbody_only_analyses(config) && !job_find(job, "softening") && config->softenings.values[0] == 0)
+        TRY(soften_for_analysis(config, &self->system, &arrays[POSITION]));
+    if (config->linking_length == 0) config->linking_length = NAN;
+    if (config->spectrum_mesh == 0) config->spectrum_mesh = NO_INTEGER;
+    if (config->spectrum_mesh > 0 && config->spectrum_mesh < 4)
+        return FAIL(BAD_INPUT, "spectrum_mesh must be 4 or more, or 0 for none");
     if (config->linking_length > 0 && config->min_members == NO_INTEGER) config->min_members = 32;
     return OK;
 }
@@ -159,6 +175,7 @@ static Status renew(void *state, uint64_t written) {
     if (written & 1 << MASS) {
         TRY(system_restore_order(system));
         TRY(system_weigh(system));
+        TRY(cosmos_check_masses(system));
         TRY(team_wait(system->team));
         team_rewind(system->team, self->before_forces);
         TRY(allocate_forces(self));
@@ -263,10 +280,9 @@ static Status save_linear_power(const PowerTable *table, Output *output) {
     return output_rows(&array, (Slice){0, output->comm->rank ? 0 : table->count}, table->rows);
 }
 
-/* A checkpoint may be in a hurry, and goes without the analysis. */
 static Status save(void *state, Output *output) {
     Nbody *self = state;
-    bool analyses = !output->previous;
+    bool analyses = !output->in_a_hurry;
     if (analyses && self->config.spectrum_mesh > 0)
         TRY(spectrum_save(&self->system, &self->linear_power, output));
     TRY(restore_order(self));

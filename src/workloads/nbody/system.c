@@ -8,6 +8,7 @@
 static Status settle_softening(NbodyConfig *config, Softening *softening) {
     const List *given = &config->softenings;
     List sorted = given->count ? *given : (List){1, {config->softening}};
+    if (config->token_softening > 0) sorted = (List){1, {config->token_softening}};
     qsort(sorted.values, sorted.count, sizeof *sorted.values, ascending);
     config->softening = sorted.values[sorted.count - 1];
     *softening = (Softening){.kernel = config->softening > 0 ? config->softening_kernel : KERNEL_PLUMMER};

@@ -1,7 +1,8 @@
 #include "workloads/nbody/timeline.h"
 #include "math/portable.h"
-#include "workloads/nbody/cosmos/expansion.h"
+#include "workloads/nbody/system.h"
 #include <inttypes.h>
+#include <stdlib.h>
 
 /* So that whole steps can end today exactly. */
 static double time_of_whole(const NbodyConfig *config, int64_t steps) {
@@ -166,6 +167,7 @@ static Status check_snapshot_times(NbodyConfig *config, const Job *job) {
     }
     if (times->count && config->schedule.snapshot_every)
         return FAIL(BAD_INPUT, "snapshot_times and snapshot_every both give the snapshots; keep one");
+    if (config->backwards) qsort(times->values, times->count, sizeof *times->values, ascending);
     for (int k = 0; k < times->count; ++k) {
         if (k && !(times->values[k] > times->values[k - 1]))
             return FAIL(BAD_INPUT, "snapshot_times has %g after %g; the times must rise%s", times->values[k],

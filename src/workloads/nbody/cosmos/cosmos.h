@@ -7,6 +7,9 @@
 LOCAL Status cosmos_open(NbodyConfig *config, Job *job);
 LOCAL Status cosmos_settle(BodySystem *system, Job *job, int64_t count);
 
+/* Refuses masses that were written, unless they keep the mean density. */
+LOCAL Status cosmos_check_masses(const BodySystem *system);
+
 /* The mass that a comoving box has by its omega_matter, in the job's units or else in the usual ones. */
 LOCAL double cosmos_mass(const NbodyConfig *config);
 

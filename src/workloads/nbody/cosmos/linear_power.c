@@ -91,6 +91,10 @@ Status linear_power_open(PowerTable *table, NbodyConfig *config, Job *job, const
     if (array_given(given) && !config->expands)
         return job->ours ? OK : job_warn(job, "input_power is ignored; it is used only with omega_matter");
     if (array_given(given)) TRY(power_table_read(table, &job->pool, given));
+    /* An ignored argument must not pass for what the bodies were made with. */
+    if (!generates && job_has_argument(job, "sigma8")) config->sigma8 = NAN;
+    if (!generates && job_has_argument(job, "n_s")) config->n_s = NAN;
+    if (!generates && job_has_argument(job, "omega_baryon")) config->omega_baryon = NAN;
     if (!generates) return OK;
     if (table->count && (job_has_argument(job, "n_s") || job_has_argument(job, "omega_baryon")))
         TRY(job_warn(job, "n_s and omega_baryon are ignored; input_power gives the spectrum's shape"));

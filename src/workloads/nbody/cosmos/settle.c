@@ -4,7 +4,8 @@
 #include "workloads/nbody/io/io.h"
 #include "workloads/nbody/models/models.h"
 
-static const double usual_start = 0.02, steps_to_today = 128, spacings_a_softening = 30;
+static const double usual_start = 0.02, steps_to_today = 128, spacings_a_softening = 30,
+                    density_tolerance = 0.02;
 
 /* Of so many parsecs over h, 10¹⁰ M☉/h and km/s. */
 static List gadget_units_of(double parsecs) {
@@ -32,6 +33,10 @@ static Status open_universe(NbodyConfig *config, const Job *job) {
     fill_in(&config->omega_matter, isnan(config->omega_lambda) ? 0.3111 : 1 - config->omega_lambda);
     fill_in(&config->hubble, 0.6766);
     if (!job_find(job, "time")) config->time = usual_start;
+    if (config->time > 1)
+        return FAIL(BAD_INPUT,
+                    "time=%g: a universe starts at a scale factor of up to 1; that redshift is time=%.6g",
+                    config->time, 1 / (1 + config->time));
     return OK;
 }
 
@@ -41,6 +46,7 @@ static Status deny_expansion(NbodyConfig *config, const Job *job) {
         return FAIL(BAD_INPUT, "comoving=false, but %s the run comoving; keep one",
                     config->generate == UNIVERSE ? "generate=universe makes"
                                                  : "omega_matter and omega_lambda make");
+    if (!isnan(config->omega_matter) && !job_has_argument(job, "box")) config->box = NAN;
     config->omega_matter = config->omega_lambda = config->physical_softening_after = NAN;
     return OK;
 }
@@ -51,6 +57,10 @@ Status cosmos_open(NbodyConfig *config, Job *job) {
     if (!(config->box > 0)) config->box = NAN;
     if (config->box < 1e-100)
         return FAIL(BAD_INPUT, "box=%g: it must be 1e-100 or more; choose other units", config->box);
+    if (isnan(config->box) && !isnan(config->omega_matter) && nbody_only_analyses(config)) {
+        config->omega_matter = config->omega_lambda = config->physical_softening_after = NAN;
+        TRY(job_remark(job, "With no box, the bodies are analysed as a lone system."));
+    }
     fill_in(&config->omega_matter, 1 - config->omega_lambda);
     fill_in(&config->omega_lambda, 1 - config->omega_matter);
     config->expands = !isnan(config->omega_matter);
@@ -64,7 +74,8 @@ Status cosmos_open(NbodyConfig *config, Job *job) {
         return FAIL(BAD_INPUT, "omega_lambda=%g leaves a flat universe no matter; give omega_matter too",
                     config->omega_lambda);
     if (isnan(config->box))
-        return FAIL(BAD_INPUT, "a comoving run needs a periodic box; give box, the length of its side");
+        return FAIL(BAD_INPUT, "a comoving run needs a periodic box; give box, the length of its side, or "
+                               "comoving=false for a lone system");
     if (!(config->time >= 1e-12 && config->time <= 1e12))
         return FAIL(
             BAD_INPUT,
@@ -106,12 +117,23 @@ static Status check_density(NbodyConfig *config, Job *job, double mass) {
                        config->units.values[0] == large.values[0] ? "Mpc" : "kpc"));
     }
     double density = mass / critical_mass(config, &config->units);
-    if (fabs(density / config->omega_matter - 1) <= 0.02) return OK;
+    if (fabs(density / config->omega_matter - 1) <= density_tolerance) return OK;
     Label fault = label_print("the masses make a density of %.4g in this box, but omega_matter is %.4g",
                               density, config->omega_matter);
     if (!nbody_moves(config)) return job_warn(job, "%s", fault.text);
     return FAIL(BAD_INPUT, "%s; they must add up to %.6g%s", fault.text, cosmos_mass(config),
                 guessed ? " in GADGET's units; for other units, give G" : ", in units that are over h");
+}
+
+Status cosmos_check_masses(const BodySystem *system) {
+    const NbodyConfig *config = system->config;
+    double mass = system->masses.total;
+    if (!config->expands ||
+        (config->units.count ? fabs(mass / cosmos_mass(config) - 1) <= density_tolerance : mass > 0))
+        return OK;
+    return FAIL(BAD_INPUT,
+                "the masses add up to %.6g, but in a comoving run they must keep the density omega_matter",
+                mass);
 }
 
 Status cosmos_settle(BodySystem *system, Job *job, int64_t count) {

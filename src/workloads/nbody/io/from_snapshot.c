@@ -14,6 +14,7 @@ static bool is_comoving(const NbodyConfig *config, const Job *job, const Cosmolo
 static Status take_expansion(NbodyConfig *config, Job *job, const Cosmology *stated) {
     Label reason = cosmology_reason(stated);
     if (!isnan(config->omega_matter)) return OK;
+    if (!(stated->matter > 0) && nbody_only_analyses(config) && !config->comoving) return OK;
     if (!(stated->matter > 0 && stated->matter <= 100 && fabs(fmax(stated->lambda, -100)) <= 100))
         return FAIL(BAD_INPUT,
                     "%s is comoving (%s), but does not state a density of matter; give omega_matter, or "

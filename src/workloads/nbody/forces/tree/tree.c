@@ -11,8 +11,8 @@ const Parameter tree_parameters[] = {
      .help =
          "With method=tree, a cell acts as one multipole if its radius is below this part of its distance."},
     {PARAMETER_AS("mesh", TreeForce, mesh_size), .range = "[16, 8192]",
-     .help = "With method=tree in a box, the nodes along a side of the mesh. Default: a power of two, with "
-             "one or two for each mean spacing."},
+     .help = "With method=tree in a box, the nodes along a side of the mesh. Default: one or two for each "
+             "mean spacing, in step with a lattice of the bodies."},
     {0},
 };
 

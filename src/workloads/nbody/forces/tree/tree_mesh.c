@@ -19,16 +19,35 @@ static double finest_mesh(const BodySystem *system) {
            (config->softening * (system->law.softening.kernel == KERNEL_SPLINE ? SPLINE_REACH : 39));
 }
 
-/* Two nodes to a mean spacing are the fastest. Beyond 512³ that would take too much memory and traffic. */
-static Status choose_mesh(TreeForce *self, const BodySystem *system, int64_t count) {
-    double side = cbrt((double)count), finest = finest_mesh(system);
-    if (self->mesh_size == NO_INTEGER) {
-        self->mesh_size = INT64_C(2) * LEAST_MESH;
-        while (self->mesh_size < MESH_LIMIT &&
-               (double)self->mesh_size < side * (self->mesh_size < 512 ? 1.2 : 0.7))
-            self->mesh_size *= 2;
-        while (self->mesh_size > LEAST_MESH && (double)self->mesh_size > finest) self->mesh_size /= 2;
+/* Of one lattice, or of two, as of gas and dark matter; or 0. */
+static int64_t lattice_side(int64_t count) {
+    for (int64_t lattices = 1; lattices <= 2; ++lattices) {
+        int64_t side = llround(cbrt((double)count / (double)lattices));
+        if (lattices * side * side * side == count) return side;
     }
+    return 0;
+}
+
+/* Two nodes to a mean spacing are the fastest, but beyond 512³ they would take too much memory and traffic. A
+ * lattice would beat against a mesh that is no multiple or divisor of it, and so drive false large-scale
+ * modes. */
+static int64_t usual_mesh(int64_t count, double finest) {
+    int64_t side = lattice_side(count), size = INT64_C(2) * LEAST_MESH;
+    if (side > 2) {
+        size = side > 320 ? side : side * larger(divide_up(size, side), 2);
+        while (size > LEAST_MESH &&
+               ((double)size > finest || size > MESH_LIMIT || (size % side && side % size)))
+            --size;
+        return size;
+    }
+    while (size < MESH_LIMIT && (double)size < cbrt((double)count) * (size < 512 ? 1.2 : 0.7)) size *= 2;
+    while (size > LEAST_MESH && (double)size > finest) size /= 2;
+    return size;
+}
+
+static Status choose_mesh(TreeForce *self, const BodySystem *system, int64_t count) {
+    double finest = finest_mesh(system);
+    if (self->mesh_size == NO_INTEGER) self->mesh_size = usual_mesh(count, finest);
     if ((double)self->mesh_size <= finest) return OK;
     return FAIL(BAD_INPUT,
                 "softening=%g reaches beyond the tree's part of the force, with mesh=%" PRId64 "; use %s%s",
