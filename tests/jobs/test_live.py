@@ -13,7 +13,8 @@ JOBS = {
     "hermite": (11, f"{CLUSTER} t_end=0.115 series_every=5"),
     "universe": (
         5,
-        "workload=nbody generate=universe count=512 box=9 dt=0.5 t_end=0.3 linking_length=0.5 spectrum_mesh=8",
+        "workload=nbody generate=universe count=512 box=9 dt=0.5 t_end=0.3 linking_length=0.5"
+        " spectrum_mesh=8",
     ),
     "boids": (12, "workload=agents model=boids count=300 box=20 steps=12 series_every=5"),
     "births": (12, "workload=agents model=predator_prey count=400 box=20 steps=12 precision=f32"),

@@ -234,7 +234,7 @@ static Status advance(void *state, int64_t count, double *row, double *work) {
     NbodyConfig *config = &self->config;
     int64_t end = config->schedule.step + count;
     double each = *work / (double)larger(count, 1);
-    if (!count) TRY(take_steps(self, 0, (Steps){0}, work));
+    if (!count) TRY(take_steps(self, 0, (Steps){.dt = nbody_step(config), .finish = row}, work));
     for (int64_t done = 0; done < count;) {
         if (self->cut_short) {
             TRY(renew(self, 0));

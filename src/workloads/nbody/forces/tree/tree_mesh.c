@@ -30,13 +30,13 @@ static int64_t lattice_side(int64_t count) {
 
 /* Two nodes to a mean spacing are the fastest, but beyond 512³ they would take too much memory and traffic. A
  * lattice would beat against a mesh that is no multiple or divisor of it, and so drive false large-scale
- * modes. */
+ * modes; and with three nodes to a spacing, neighbours would sit on the tree's cut-off. */
 static int64_t usual_mesh(int64_t count, double finest) {
     int64_t side = lattice_side(count), size = INT64_C(2) * LEAST_MESH;
     if (side > 2) {
-        size = side > 320 ? side : side * larger(divide_up(size, side), 2);
+        size = side > 320 ? side : 2 * side * divide_up(size, 2 * side);
         while (size > LEAST_MESH &&
-               ((double)size > finest || size > MESH_LIMIT || (size % side && side % size)))
+               ((double)size > finest || size > MESH_LIMIT || (size % (2 * side) && side % size)))
             --size;
         return size;
     }
