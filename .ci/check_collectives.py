@@ -7,7 +7,7 @@ from pathlib import Path
 
 MPI = r"MPI_(All\w+|Iall\w+|Bcast|Barrier|Scan|Sendrecv|Comm_(dup|free|split\w*))"
 # These name a collective function, but do not call it, or only where no other rank is to answer.
-EXEMPT = {"team_wait", "call_local", "dense_fit", "nbody_measure", "raw_describe"}
+EXEMPT = {"team_wait", "call_local", "dense_fit", "nbody_measure", "raw_describe", "ensemble_describe"}
 DECLARATION = re.compile(r"^(?!typedef|static|extern|enum)(\w[\w *]*?)\b(\w+)\([^;{]*\);", re.MULTILINE)
 DEFINITION = re.compile(r"^\w[\w *]*?\b(\w+)\([^;{]*\) \{\n(.*?)^\}", re.MULTILINE | re.DOTALL)
 

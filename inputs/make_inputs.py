@@ -356,15 +356,54 @@ def agent_models() -> None:
         count=3600,
         box=64.0,
         steps=200,
-        frame_weight="group",
+        frame_colour="group",
         **frames(20, 200),
     )
     agents("predator_prey", "Two populations rise and fall in turn", count=4000, box=60.0, steps=600)
     agents("walk", "A drop spreads", count=10000, box=100.0, steps=200, **frames(20, 300))
 
 
+def landscapes_and_networks() -> None:
+    agents("life_grid", "Life on a grid", box=200.0, steps=200, **frames(10, 400))
+    agents(
+        "sugarscape",
+        "The far-sighted find the hills",
+        count=400,
+        box=50.0,
+        steps=200,
+        frame_colour="vision",
+        **frames(20, 400),
+    )
+    agents(
+        "wolf_sheep",
+        "Wolves, sheep and grass",
+        count_sheep=1500,
+        count_wolf=200,
+        box=100.0,
+        steps=500,
+        **frames(25, 400),
+    )
+    agents(
+        "ants",
+        "Ants lay trails to their food",
+        count=300,
+        box=80.0,
+        steps=2000,
+        frame_colour="laden",
+        **frames(50, 400),
+    )
+    agents("wealth", "Fair gifts make unequal purses", count=10000, steps=300)
+    # A ring with three contacts each way, of which one in twenty goes to anyone (Watts and Strogatz 1998).
+    random, count = np.random.default_rng(1), 1000
+    first = np.repeat(np.arange(count), 3)
+    second = (first + np.tile([1, 2, 3], count)) % count
+    second = np.where(random.random(len(first)) < 0.05, random.integers(0, count, len(first)), second)
+    arrays: dict[str, ArrayLike] = {"edges": np.column_stack([first, second]).astype(np.int16)}
+    agents("contagion", "Epidemics in a small world", arrays, count=count, steps=200, replicates=20)
+
+
 def glider_gun() -> None:
-    """Gosper's gun. With arrays in the input, INIT does not run."""
+    """Gosper's gun. With every column in the input, INIT has nothing to fill in."""
     gun = [
         "........................#...........",
         "......................#.#...........",
@@ -521,6 +560,7 @@ if __name__ == "__main__":
         cold_collapse,
         knot,
         agent_models,
+        landscapes_and_networks,
         glider_gun,
         double_slit,
         turbulence,

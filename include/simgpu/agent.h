@@ -1,7 +1,9 @@
 /* The language of agent models; docs/agents.md is its manual. A model defines DIM and its lists, includes
  * this, and then gives INIT and a PHASE for each of PHASES. The same text compiles as C and as CUDA. */
 #pragma once
-#include "model/context.h"
+#include "model/debug.h"
+#include "model/grids.h"
+#include "model/links.h"
 #include "model/neighbours.h"
 
 #include "model/generic_math.h"
@@ -19,35 +21,53 @@
         const Totals total SIMGPU_UNUSED, const Tables table SIMGPU_UNUSED
 #define PASS context_, param, box, step, population, total, table
 
-#define INIT SIMGPU_INLINE void simgpu_user_init(CONTEXT, Agent *me SIMGPU_UNUSED)
-
-/* OBSERVE is optional. C++ prefers a model's own functions to these templates, and in C a pointer that is
- * given no value is NULL. */
+/* A block that a model may leave out. C++ prefers a model's own functions to these templates, and in C a
+ * pointer that is given no value is NULL. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): Subject is a type */
 #ifdef __CUDACC__
-template <class... Ignored> SIMGPU_INLINE void simgpu_user_observe(Ignored...) {}
-template <class Ignored> SIMGPU_INLINE bool simgpu_has_observe(Ignored) {
-    return false;
-}
-#define SIMGPU_OBSERVES simgpu_has_observe(0)
-#define OBSERVE                                  \
-    SIMGPU_INLINE bool simgpu_has_observe(int) { \
-        return true;                             \
-    }                                            \
-    SIMGPU_INLINE void simgpu_user_observe(CONTEXT, const Agent *me SIMGPU_UNUSED)
+#define SIMGPU_OPTIONAL(name, Subject)                                               \
+    template <class... Ignored> SIMGPU_INLINE void simgpu_user_##name(Ignored...) {} \
+    template <class Ignored> SIMGPU_INLINE bool simgpu_has_##name(Ignored) {         \
+        return false;                                                                \
+    }
+#define SIMGPU_HAS(name) simgpu_has_##name(0)
+#define SIMGPU_GIVE(name, Subject)              \
+    SIMGPU_INLINE bool simgpu_has_##name(int) { \
+        return true;                            \
+    }                                           \
+    SIMGPU_INLINE void simgpu_user_##name(CONTEXT, Subject *me SIMGPU_UNUSED)
 #else
-typedef void SimgpuObserve(CONTEXT, const Agent *me);
-static SimgpuObserve *const simgpu_user_observe;
-#define SIMGPU_OBSERVES (simgpu_user_observe != NULL)
-#define OBSERVE                                                             \
-    static SimgpuObserve simgpu_given_observe;                              \
-    static SimgpuObserve *const simgpu_user_observe = simgpu_given_observe; \
-    static void simgpu_given_observe(CONTEXT, const Agent *me SIMGPU_UNUSED)
+#define SIMGPU_OPTIONAL(name, Subject) static void (*const simgpu_user_##name)(CONTEXT, Subject * me);
+#define SIMGPU_HAS(name) (simgpu_user_##name != NULL)
+#define SIMGPU_GIVE(name, Subject)                                                        \
+    static void simgpu_given_##name(CONTEXT, Subject *me);                                \
+    static void (*const simgpu_user_##name)(CONTEXT, Subject * me) = simgpu_given_##name; \
+    static void simgpu_given_##name(CONTEXT, Subject *me SIMGPU_UNUSED)
 #endif
 
-/* The enum makes a phase that PHASES leaves out an error. */
-#define PHASE(name)                                         \
-    enum { SIMGPU_GIVEN_##name = SIMGPU_IN_PHASES_##name }; \
-    SIMGPU_INLINE void simgpu_user_phase_##name(CONTEXT, Agent *me SIMGPU_UNUSED)
+/* A phase has a function for agents and one for cells, of which one is idle. The enum makes a phase that
+ * PHASES leaves out an error. */
+#define SIMGPU_PHASE(name, of_cells, idle, Other, function, Subject)                             \
+    enum { SIMGPU_GIVEN_##name = SIMGPU_IN_PHASES_##name, SIMGPU_OF_CELLS_##name = (of_cells) }; \
+    SIMGPU_INLINE void idle(CONTEXT, Other *me SIMGPU_UNUSED) {}                                 \
+    SIMGPU_INLINE void function(CONTEXT, Subject *me SIMGPU_UNUSED)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+SIMGPU_OPTIONAL(init, Agent)
+SIMGPU_OPTIONAL(observe, const Agent)
+SIMGPU_OPTIONAL(init_cells, SimgpuCell)
+SIMGPU_OPTIONAL(observe_cells, const SimgpuCell)
+SIMGPU_OPTIONAL(stop, bool)
+
+#define INIT SIMGPU_GIVE(init, Agent)
+#define OBSERVE SIMGPU_GIVE(observe, const Agent)
+#define PHASE(name) \
+    SIMGPU_PHASE(name, false, simgpu_cell_phase_##name, SimgpuCell, simgpu_user_phase_##name, Agent)
+#define STOP_WHEN(condition)  \
+    SIMGPU_GIVE(stop, bool) { \
+        *me = (condition);    \
+    }                         \
+    enum { SIMGPU_STOPS }
 
 /* Over stretches of cells, runs of candidates, and the agents of a run. A break leaves `busy` set, which ends
  * all three. */
@@ -96,4 +116,51 @@ static SimgpuObserve *const simgpu_user_observe;
     } while (0)
 /* clang-format on */
 
-#define tally(name, value) (void)(context_->tallies[SIMGPU_TALLY_##name] += (double)(value))
+#define tally(name, value) \
+    simgpu_tally_##name(context_, param, box, population, __LINE__, SIMGPU_CHECKED(__LINE__, (double)(value)))
+
+/* clang-format off */
+#define SIMGPU_WALK(name, lists)                                                                       \
+    for (SimgpuWalk walk_##name = simgpu_walk_begin(context_, __LINE__, context_->call->lists);        \
+         walk_##name.fresh; walk_##name.fresh = false)
+#define FOR_LINKED(other)                                                                              \
+    SIMGPU_WALK(other, links)                                                                          \
+        for (const Neighbour *other SIMGPU_UNUSED = &walk_##other.neighbour;                           \
+             simgpu_next_link(&walk_##other, context_);)
+
+/* The rest comes with its list, so that other models are free to use the names. */
+#if SIMGPU_HAS_MAIL
+typedef SimgpuMessage Message;
+#define send(to, ...) simgpu_send(context_, __LINE__, to, __VA_ARGS__)
+#define FOR_MAIL(message)                                                                              \
+    SIMGPU_WALK(message, mail)                                                                         \
+        for (const Message *message SIMGPU_UNUSED; (message = simgpu_next_letter(&walk_##message, context_));)
+#endif
+
+#if SIMGPU_HAS_KINDS
+#define FOR_NEAR_OF(wanted, other) FOR_NEAR(other) if ((other)->kind != (wanted)) {} else
+#define PHASE_OF(wanted, name)                                                                         \
+    SIMGPU_INLINE void simgpu_of_kind_##name(CONTEXT, Agent *me);                                      \
+    PHASE(name) { if (me->kind == (wanted)) simgpu_of_kind_##name(PASS, me); }                         \
+    SIMGPU_INLINE void simgpu_of_kind_##name(CONTEXT, Agent *me SIMGPU_UNUSED)
+#endif
+/* clang-format on */
+
+#if SIMGPU_HAS_GRIDS
+typedef SimgpuCell Cell;
+#define CELL_INIT SIMGPU_GIVE(init_cells, Cell)
+#define CELL_OBSERVE SIMGPU_GIVE(observe_cells, const Cell)
+#define CELL_PHASE(name) \
+    SIMGPU_PHASE(name, true, simgpu_user_phase_##name, Agent, simgpu_cell_phase_##name, Cell)
+
+/* Offsets that are left out are 0. */
+#define SIMGPU_CELL(name, dx, dy, dz, ...) simgpu_cell_##name(context_, __LINE__, SIMGPU_REACH, dx, dy, dz)
+#define SIMGPU_CELL_ID(dx, dy, dz, ...) simgpu_cell_id(context_, __LINE__, SIMGPU_REACH, dx + 0, dy, dz)
+#define cell(...) SIMGPU_CELL(__VA_ARGS__, 0, 0, 0, 0)
+#define cell_id(...) SIMGPU_CELL_ID(__VA_ARGS__, 0, 0, 0)
+#define deposit(name, value) simgpu_deposit_##name(context_, __LINE__, value)
+#endif
+
+#if SIMGPU_HAS_REPEATS
+#define passes() (context_->call->pass)
+#endif

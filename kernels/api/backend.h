@@ -11,11 +11,13 @@
 #include "api/fft.h"
 #include "api/friends.h"
 #include "api/gravity.h"
+#include "api/grids.h"
 #include "api/hermite.h"
 #include "api/matrix.h"
 #include "api/mesh.h"
 #include "api/order.h"
 #include "api/paths.h"
+#include "api/post.h"
 #include "api/project.h"
 #include "api/radau.h"
 #include "api/radial.h"
@@ -48,6 +50,8 @@
     EWALD_KERNELS(K)                   \
     FRIEND_KERNELS(K)                  \
     AGENT_KERNELS(K)                   \
+    GRID_KERNELS(K)                    \
+    POST_KERNELS(K)                    \
     FFT_KERNELS(K)                     \
     PATH_KERNELS(K)                    \
     MATRIX_KERNELS(K)                  \

@@ -14,6 +14,7 @@ typedef struct {
     const char *text;
     const SourceFile *headers; /* ends with {0} */
     bool fast_math;
+    bool checked; /* on a CPU: it has handlers for divisions by zero and for bad indices */
 } Build;
 
 /* code_launch. A GPU runs `blocks` blocks of a kernel that takes *`argument` by value. A CPU calls

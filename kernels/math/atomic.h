@@ -16,6 +16,12 @@ SHARED_FORMULA int64_t atomic_raise(int64_t *at, int64_t value) {
 SHARED_FORMULA int64_t atomic_lower(int64_t *at, int64_t value) {
     return atomicMin((long long *)at, (long long)value);
 }
+SHARED_FORMULA void atomic_raise_unsigned(uint64_t *at, uint64_t value) {
+    if (value > *(volatile uint64_t *)at) atomicMax((unsigned long long *)at, (unsigned long long)value);
+}
+SHARED_FORMULA int32_t atomic_swap(int32_t *at, int32_t value) {
+    return atomicExch(at, value);
+}
 SHARED_FORMULA int32_t atomic_swap_if(int32_t *at, int32_t expected, int32_t value) {
     return atomicCAS(at, expected, value);
 }
@@ -55,6 +61,15 @@ SHARED_FORMULA int64_t atomic_lower(int64_t *at, int64_t value) {
            !__atomic_compare_exchange_n(at, &before, value, 1, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
         continue;
     return before;
+}
+SHARED_FORMULA void atomic_raise_unsigned(uint64_t *at, uint64_t value) {
+    uint64_t before = __atomic_load_n(at, __ATOMIC_RELAXED);
+    while (before < value &&
+           !__atomic_compare_exchange_n(at, &before, value, 1, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+        continue;
+}
+SHARED_FORMULA int32_t atomic_swap(int32_t *at, int32_t value) {
+    return __atomic_exchange_n(at, value, __ATOMIC_RELAXED);
 }
 SHARED_FORMULA int32_t atomic_swap_if(int32_t *at, int32_t expected, int32_t value) {
     return __sync_val_compare_and_swap(at, expected, value);

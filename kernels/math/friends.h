@@ -85,8 +85,8 @@ FORMULA void friends_index_one(const FriendsSearch *work, int64_t range) {
 }
 
 FORMULA int32_t first_in_cell(const FriendsSearch *work, int64_t cell) {
-    const int32_t *start = work->starts + (cell << 3 >> work->shift);
-    return start[0] + (int32_t)count_below(work->list.keys + start[0], start[1] - start[0], cell << 3);
+    const int32_t *start = work->starts + ((uint64_t)cell << 3 >> work->shift);
+    return start[0] + (int32_t)count_below(work->list.keys + start[0], start[1] - start[0], 8 * cell);
 }
 
 /* It halves the path on the way. */

@@ -7,19 +7,6 @@ FORMULA int64_t row_number(RowNumbers rows, int64_t i) {
     return rows.listed ? rows.listed[i] : rows.first + i;
 }
 
-/* How many of the rising values are below `value`. */
-FORMULA int64_t count_below(const int64_t *values, int64_t count, int64_t value) {
-    int64_t low = 0;
-    while (low < count) {
-        int64_t middle = low + (count - low) / 2;
-        if (values[middle] < value)
-            low = middle + 1;
-        else
-            count = middle;
-    }
-    return low;
-}
-
 FORMULA void rows_pick_one(const RowsPick *work, int64_t item) {
     int64_t k = work->listed ? count_below(work->wanted, work->wanted_count - 1, work->listed[item]) : item,
             i = work->listed ? item : work->wanted[k] - work->held.first;

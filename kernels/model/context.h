@@ -1,119 +1,34 @@
-/* A model's types, made from its lists, and what one agent can do in a phase. The build defines SIMGPU_REAL
- * and SIMGPU_DYNAMIC.
- */
+/* What one agent or cell can do in a phase. */
 #pragma once
-#include "math/atomic.h"
-#include "math/cells.h"
-#include "math/exact.h"
-#include "math/philox.h"
-#include <stdio.h>
-#ifdef __CUDACC__
-#include "cuda/exact.cuh"
-#endif
-
-#if !defined(DIM) || DIM < 0 || DIM > 3
-#error "define DIM as 0, 1, 2 or 3 before including simgpu/agent.h"
-#endif
-#ifndef FIELDS
-#define FIELDS(F)
-#endif
-#ifndef PARAMS
-#define PARAMS(P)
-#endif
-#ifndef TALLIES
-#define TALLIES(T)
-#endif
-#ifndef TABLES
-#define TABLES(T)
-#endif
-#ifndef PHASES
-#define PHASES(X)
-#endif
-
-#define SIMGPU_UNUSED __attribute__((unused))
-#ifdef __CUDACC__
-#define SIMGPU_INLINE static __device__ __forceinline__
-#define SIMGPU_UNROLL _Pragma("unroll")
-#else
-#define SIMGPU_INLINE static inline __attribute__((always_inline, unused))
-#define SIMGPU_UNROLL _Pragma("GCC unroll 4")
-#endif
-
-/* For a GPU the boundary is known when the model is compiled. */
-#ifndef SIMGPU_PERIODIC
-#define SIMGPU_PERIODIC(call) ((call)->periodic)
-#endif
-
-typedef SIMGPU_REAL real;
-
-#if DIM > 0
-#define SIMGPU_POSITION real position[DIM];
-#else
-#define SIMGPU_POSITION
-#endif
-enum { SIMGPU_AXES = DIM > 0 ? DIM : 1 };
-
-#define SIMGPU_MEMBER(type, name) type name;
-typedef struct {
-    int64_t id;
-    SIMGPU_POSITION
-    FIELDS(SIMGPU_MEMBER)
-} Agent;
-
-typedef struct {
-    int64_t id;
-    real position[SIMGPU_AXES], offset[SIMGPU_AXES], distance2;
-    FIELDS(SIMGPU_MEMBER)
-} Neighbour;
-
-/* Each has a last member of ours, since C has no empty structs. */
-#define SIMGPU_PARAM(type, name, fallback, help) type name;
-#define SIMGPU_TOTAL(name) double name;
-#define SIMGPU_TABLE(name) \
-    const double *name;    \
-    const int64_t *name##_shape;
-typedef struct {
-    PARAMS(SIMGPU_PARAM) char end_;
-} Params;
-typedef struct {
-    TALLIES(SIMGPU_TOTAL) char end_;
-} Totals;
-typedef struct {
-    TABLES(SIMGPU_TABLE) char end_;
-} Tables;
-
-#define SIMGPU_TALLY_INDEX(name) SIMGPU_TALLY_##name,
-enum { TALLIES(SIMGPU_TALLY_INDEX) SIMGPU_TALLIES };
-#define SIMGPU_PHASE_INDEX(name, radius) SIMGPU_IN_PHASES_##name,
-enum { PHASES(SIMGPU_PHASE_INDEX) SIMGPU_PHASES };
-
-#ifdef __CUDACC__
-#define SIMGPU_OFFSET(member) ((int64_t) & ((Agent *)0)->member)
-#else
-#define SIMGPU_OFFSET(member) ((int64_t)offsetof(Agent, member))
-#endif
-#define SIMGPU_COLUMN(type, columns, offset) ((type *)agent_column(columns, offset))
-#define SIMGPU_AXIS(columns, d) SIMGPU_COLUMN(real, columns, RECORD_POSITION + (d) * (int)sizeof(real))
-#define SIMGPU_WON(columns) SIMGPU_COLUMN(int32_t, columns, sizeof(Agent))
+#include "model/lists.h"
 
 typedef struct {
     const ModelCall *call;
     int64_t id;
     int row; /* in call->from */
     uint32_t phase;
+    int64_t *marks;    /* as counts_marks */
     const char *fault; /* the first, with `fault_line` and `misuse` */
+    int64_t on_grid;   /* its cell, as an item of the grids' columns */
     uint64_t key[2];
-    double priority[2], tallies[SIMGPU_TALLIES + 1];
+    double priority[2], tallies[SIMGPU_SUMS + 1];
     real position[SIMGPU_AXES]; /* when the phase began */
     uint32_t drawn;
-    int span[SIMGPU_AXES], cell[SIMGPU_AXES];
+    int span[SIMGPU_AXES], cell[SIMGPU_AXES], grid_cell[SIMGPU_AXES];
     int won, claimed; /* a bit for each slot */
-    int children, fault_line;
-    bool dead, misuse;
+    int children, sent, fault_line;
+    bool dead, misuse, of_cell, off_grid;
     bool blind; /* it can never have neighbours here */
 } SimgpuContext;
 
-enum { SIMGPU_OBSERVE_PHASE = 61, SIMGPU_SETTLE_PHASE, SIMGPU_INIT_PHASE };
+enum {
+    SIMGPU_CENSUS_PHASE = 58,
+    SIMGPU_OBSERVE_CELLS_PHASE,
+    SIMGPU_INIT_CELLS_PHASE,
+    SIMGPU_OBSERVE_PHASE,
+    SIMGPU_SETTLE_PHASE,
+    SIMGPU_INIT_PHASE
+};
 enum { SIMGPU_LOT_DRAW = (1 << 26) - 2 };
 
 SIMGPU_INLINE void simgpu_halt(SimgpuContext *context, int line, bool misuse, const char *message) {
@@ -134,6 +49,7 @@ SIMGPU_INLINE void simgpu_report(const SimgpuContext *context) {
     if (faults->halted == mark) {
         faults->line = context->fault_line;
         faults->misuse = context->misuse;
+        faults->of_cell = context->of_cell;
         for (int k = 0; k < (int)sizeof faults->message - 1 && (faults->message[k] = context->fault[k]);) ++k;
     }
     atomic_fence();
@@ -143,7 +59,8 @@ SIMGPU_INLINE void simgpu_report(const SimgpuContext *context) {
 SIMGPU_INLINE Philox simgpu_bits(const SimgpuContext *context, uint32_t draw) {
     uint64_t id = (uint64_t)context->id, step = (uint64_t)context->call->step;
     Philox counter = {{(uint32_t)id, (uint32_t)(id >> 32), (uint32_t)step, context->phase << 26 | draw}};
-    return philox(counter, context->call->seed ^ (step >> 32) * UINT64_C(0x9E3779B97F4A7C15));
+    uint64_t round = (step >> 32) + (SIMGPU_HAS_REPEATS ? (uint64_t)context->call->pass << 32 : 0);
+    return philox(counter, context->call->seed ^ round * UINT64_C(0x9E3779B97F4A7C15));
 }
 
 SIMGPU_INLINE uint64_t simgpu_word(Philox bits, int half) {
@@ -196,60 +113,65 @@ SIMGPU_INLINE void simgpu_claim(SimgpuContext *context, int slot, uint64_t key, 
     context->priority[slot] = isnan(priority) ? -HUGE_VAL : priority;
 }
 
-SIMGPU_INLINE real simgpu_wrap_round(real position, real length) {
-    if (position < -length || position >= 2 * length) position = (real)fmod((double)position, (double)length);
-    return position + (position < 0 ? length : position >= length ? -length : 0);
+/* A value beyond either end counts in the bin there. */
+SIMGPU_INLINE void simgpu_count_in_bin(SimgpuContext *context, int line, int slot, int bins, double low,
+                                       double high, double value) {
+    if (!(low < high)) simgpu_halt(context, line, true, "a histogram's low end must be below its high one");
+    if (value != value) simgpu_halt(context, line, false, "NaN is tallied in a histogram");
+    double place = (value - low) * bins / (high - low);
+    int mark = slot - SIMGPU_SUMS + (place >= bins ? bins - 1 : place > 0 ? (int)place : 0);
+#if !defined(__CUDACC__)
+    ++context->marks[mark];
+#elif __CUDA_ARCH__ >= 700
+    unsigned alike = __match_any_sync(__activemask(), mark);
+    if (__ffs(alike) - 1 == threadIdx.x % WARP) atomic_add(&context->marks[mark], __popc(alike));
+#else
+    atomic_add(&context->marks[mark], 1);
+#endif
 }
 
-/* Half of all rounded numbers use their last bit, and none on a lattice does. */
-SIMGPU_INLINE bool simgpu_is_coarse(const ModelCall *call, real position) {
-    if (fabs((double)position) <= call->limit) return false;
-    return fabs((double)position) > call->move_limit || bits_of(position) >> (sizeof(real) == 4 ? 29 : 0) & 1;
-}
-
-/* Brings a coordinate into a periodic box, and reports one that is not finite or too large. */
-SIMGPU_INLINE real simgpu_confine(const ModelCall *call, int64_t id, int axis, real position) {
-    if ((position >= 0 && position < (real)call->plain[axis]) || call->rehearsal) return position;
-    if (!isfinite(position)) {
-        atomic_raise(&call->faults->lost, INT64_MAX - id);
-        return 0;
+/* A function simgpu_tally_NAME for each total. */
+#define SIMGPU_TALLIER(name)                                                                      \
+    SIMGPU_INLINE void simgpu_tally_##name(                                                       \
+        SimgpuContext *context_, const Params param SIMGPU_UNUSED, const real *box SIMGPU_UNUSED, \
+        const int64_t population SIMGPU_UNUSED, int line_ SIMGPU_UNUSED, double value_)
+#define SIMGPU_SUM(name)                                  \
+    SIMGPU_TALLIER(name) {                                \
+        context_->tallies[SIMGPU_TALLY_##name] += value_; \
     }
-    if (SIMGPU_PERIODIC(call)) position = simgpu_wrap_round(position, (real)call->box[axis]);
-    if (simgpu_is_coarse(call, position)) atomic_raise(&call->faults->coarse, INT64_MAX - id);
-    /* A tiny negative one rounds up to the length itself. */
-    return SIMGPU_PERIODIC(call) && position >= (real)call->box[axis] ? 0 : position;
-}
+#define SIMGPU_EXTREME(name)                                                                \
+    SIMGPU_TALLIER(name) {                                                                  \
+        atomic_raise_unsigned(                                                              \
+            (uint64_t *)&context_->marks[(int)SIMGPU_TALLY_##name - SIMGPU_SUMS],           \
+            ordered_bits((int)SIMGPU_TALLY_##name < SIMGPU_MINIMA_END ? -value_ : value_)); \
+    }
+#define SIMGPU_HISTOGRAM(name, bins, low, high)                                             \
+    SIMGPU_TALLIER(name) {                                                                  \
+        simgpu_count_in_bin(context_, line_, SIMGPU_TALLY_##name, bins, low, high, value_); \
+    }
+TALLIES(SIMGPU_SUM)
+SIMGPU_MINIMA(SIMGPU_EXTREME)
+SIMGPU_MAXIMA(SIMGPU_EXTREME)
+SIMGPU_HISTOGRAMS(SIMGPU_HISTOGRAM)
 
-SIMGPU_INLINE Agent simgpu_load(RecordColumns from, int64_t row) {
-    Agent agent;
-    agent.id = SIMGPU_COLUMN(int64_t, from, RECORD_ID)[row];
-#if DIM > 0
-    SIMGPU_UNROLL for (int d = 0; d < DIM; ++d) agent.position[d] = SIMGPU_AXIS(from, d)[row];
+/* An agent's or a cell's own sums go into the counts: by warp on a GPU, and by chunk on a CPU. */
+#ifndef __CUDACC__
+typedef struct {
+    ExactSum sums[SIMGPU_SUMS + 1];
+    int64_t marks[SIMGPU_SLOTS - (int)SIMGPU_SUMS + 1];
+} SimgpuChunk;
+
+SIMGPU_INLINE void simgpu_hand_in(const SimgpuChunk *chunk, PhaseCounts *counts) {
+    for (int t = 0; t < SIMGPU_SUMS; ++t) {
+        for (int d = 0; d < EXACT_DIGITS; ++d)
+            if (chunk->sums[t].digit[d]) atomic_add(&counts->tallies[t].digit[d], chunk->sums[t].digit[d]);
+        atomic_add(&counts->tallies[t].invalid, chunk->sums[t].invalid);
+    }
+    int64_t *marks = counts_marks(counts, SIMGPU_SUMS);
+    for (int k = 0; k < SIMGPU_SLOTS - (int)SIMGPU_SUMS; ++k)
+        if (SIMGPU_SUMS + k < SIMGPU_MAXIMA_END)
+            atomic_raise_unsigned((uint64_t *)&marks[k], (uint64_t)chunk->marks[k]);
+        else if (chunk->marks[k])
+            atomic_add(&marks[k], chunk->marks[k]);
+}
 #endif
-#define SIMGPU_LOAD(type, name) agent.name = SIMGPU_COLUMN(type, from, SIMGPU_OFFSET(name))[row];
-    FIELDS(SIMGPU_LOAD)
-    return agent;
-}
-
-/* Into call->to. `id` counts, whatever the model did to the agent's own. */
-SIMGPU_INLINE void simgpu_store(const ModelCall *call, int64_t row, int64_t id,
-                                const Agent *agent SIMGPU_UNUSED) {
-    SIMGPU_COLUMN(int64_t, call->to, RECORD_ID)[row] = id;
-#if DIM > 0
-    SIMGPU_UNROLL for (int d = 0; d < DIM; ++d) SIMGPU_AXIS(call->to, d)[row] =
-        simgpu_confine(call, id, d, agent->position[d]);
-#endif
-#define SIMGPU_STORE(type, name) SIMGPU_COLUMN(type, call->to, SIMGPU_OFFSET(name))[row] = agent->name;
-    FIELDS(SIMGPU_STORE)
-}
-
-/* The child has its parent's id until the births are numbered. */
-SIMGPU_INLINE void simgpu_spawn(SimgpuContext *context, Agent child) {
-    const ModelCall *call = context->call;
-    AgentBirth birth = {atomic_add(&call->counts->agents, 1), context->id, context->children++};
-    int64_t place = atomic_add(&call->counts->births, 1);
-    if (birth.row >= call->to.capacity || place >= call->birth_capacity) return;
-    call->births[place] = birth;
-    simgpu_store(call, birth.row, context->id, &child);
-    SIMGPU_WON(call->to)[birth.row] = 0;
-}

@@ -2,7 +2,7 @@
  * of up to 32 of them is tested without a branch, into a mask, and the model's code then runs only on the
  * hits. On a GPU that keeps the lanes of a warp together; on a CPU the test is a vector loop. */
 #pragma once
-#include "model/context.h"
+#include "model/records.h"
 
 enum { SIMGPU_RUN = 32, SIMGPU_ROWS = DIM == 3 ? 9 : DIM == 2 ? 3 : 1 };
 
@@ -32,7 +32,7 @@ SIMGPU_INLINE real simgpu_measure(const SimgpuScan *scan, const SimgpuContext *c
     SIMGPU_UNROLL for (int d = 0; d < DIM; ++d) {
         position[d] = packed.position[d];
         offset[d] = position[d] - context->position[d];
-        if (SIMGPU_PERIODIC(context->call)) offset[d] += scan->shift[d];
+        if (SIMGPU_PERIODIC(context->call, d)) offset[d] += scan->shift[d];
         distance2 = d ? fma(offset[d], offset[d], distance2) : offset[d] * offset[d];
     }
 #else
@@ -50,7 +50,7 @@ SIMGPU_INLINE bool simgpu_wrap(SimgpuScan *scan, const SimgpuContext *context, i
     const ModelCall *call = context->call;
     int cells = call->grid.cells[axis], turns = *cell < 0 ? -1 : *cell >= cells;
     *cell -= turns * cells;
-    if (!SIMGPU_PERIODIC(call)) return !turns || call->grid.wraps[axis];
+    if (!SIMGPU_PERIODIC(call, axis)) return !turns || call->grid.wraps[axis];
     bool leaves_box = context->span[axis] == (turns < 0 ? 0 : call->grid.spans[axis] - 1);
     scan->shift[axis] = leaves_box ? (real)turns * (real)call->box[axis] : 0;
     return true;
@@ -71,8 +71,7 @@ SIMGPU_INLINE bool simgpu_scan_stretch(SimgpuScan *scan, const SimgpuContext *co
     if (scan->busy || scan->row == SIMGPU_ROWS || DIM == 0 || !call->cell_start) return false;
     const CellGrid *grid = &call->grid;
     int row = scan->row, part = scan->part, x = context->cell[0], last = grid->cells[0] - 1;
-    /* In one dimension the row runs through the layers, which a rank may hold out of order. So it is cut into
-     * its cells. */
+    /* In one dimension the row is cut into its cells, which come from left to right even round the edge. */
     int low = DIM == 1 ? x + part - 1 : part == 0 ? x - (x > 0) : part == 1 ? -1 : last + 1;
     int length = DIM == 1 || part ? 1 : x + (x < last) - low + 1;
     scan->part = DIM == 1                ? (part + 1) % 3
@@ -86,21 +85,17 @@ SIMGPU_INLINE bool simgpu_scan_stretch(SimgpuScan *scan, const SimgpuContext *co
     SIMGPU_UNROLL for (int d = DIM - 1; d >= 0; --d) {
         int along = d == 0 ? low : context->cell[d] - 1 + (d == 1 ? row % 3 : row / 3);
         if (!simgpu_wrap(scan, context, d, &along)) return true;
-        cell = d == DIM - 1 ? cell_local_layer(grid, along) : cell * grid->cells[d] + along;
+        cell = cell * grid->held.size[d] + cell_held(grid, d, along);
     }
     scan->next = call->cell_start[cell];
     scan->end = call->cell_start[cell + length];
     return true;
 }
 
-/* Loads that the model does not use are compiled away. */
 SIMGPU_INLINE void simgpu_meet(SimgpuScan *scan, const SimgpuContext *context, int64_t row) {
     Neighbour *other = &scan->neighbour;
     other->distance2 = simgpu_measure(scan, context, row, other->position, other->offset);
-    other->id = SIMGPU_COLUMN(int64_t, context->call->from, RECORD_ID)[row];
-#define SIMGPU_LOAD_OTHER(type, name) \
-    other->name = SIMGPU_COLUMN(type, context->call->from, SIMGPU_OFFSET(name))[row];
-    FIELDS(SIMGPU_LOAD_OTHER)
+    simgpu_load_other(other, context->call->from, row);
 }
 
 #ifdef SIMGPU_FAST_MATH

@@ -43,6 +43,8 @@ static const OptionRow table[] = {
      .help = "Default: as often as costs under 1% of the run, from 10s to 10m."},
     {OPTION("allow-code", FLAG, settings.allow_code),
      .help = "Run model or kernel source that an input file holds or names."},
+    {OPTION("debug-model", FLAG, settings.debug_model),
+     .help = "Run an agent model on the CPU, and stop at a bad index, a division by 0 or NaN."},
     {OPTION("check", ACTION, action), .value = ACTION_CHECK,
      .help = "Validate the job, print the plan and stop."},
     {OPTION("save-input", ACTION, action), .value = ACTION_SAVE_INPUT, .argument = "FILE",
@@ -173,6 +175,7 @@ Status options_parse(Options *options, int argc, char **argv) {
     const char *choice = getenv("SIMGPU_BACKEND");
     if (!chosen && choice && *choice)
         TRY(choose("SIMGPU_BACKEND", "auto|cpu|cuda", choice, (int *)&options->settings.backend));
+    if (options->settings.debug_model) options->settings.backend = BACKEND_CPU;
     return sort_words(options, argv + optind, argc - optind);
 }
 

@@ -29,12 +29,12 @@ static Status end_csv_line(Records *self) {
     return status;
 }
 
-/* A vector has the columns NAME_x, NAME_y and NAME_z. The manifest knows the file by its first line. */
+/* The manifest knows the file by its first line. */
 static Status open_csv(Records *self) {
     char header[SERIES_WIDTH_LIMIT * sizeof(Label)] = "step";
     for (const SeriesColumn *column = self->run->simulation->series.columns; column->name; ++column)
         for (int c = 0; c < column->width; ++c)
-            text_append(header, sizeof header, column->width > 1 ? ",%s_%c" : ",%s", column->name, 'x' + c);
+            text_append(header, sizeof header, ",%s", series_heading(column, c).text);
     TRY(owners_begin_file(self->run->folder, SERIES_NAME, header));
     self->csv = fopen(folder_file(&self->run->folder->path, SERIES_NAME).path, "we");
     if (self->csv) fputs(header, self->csv);

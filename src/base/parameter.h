@@ -33,6 +33,7 @@ typedef struct {
     bool integer;         /* a list of whole numbers */
     bool one_for_all;     /* a list that is written as a number if it has just one */
     bool late;            /* newer than some checkpoints, so a job's identity leaves out its default */
+    bool yields;          /* to the same name in the job's own code, and so is read only after that */
     short length;         /* of a list; 0 for any */
     const char *fallback; /* the default, as a user would write it */
     const char *range;    /* see range.h */

@@ -69,6 +69,9 @@ static Status compile_in(Pool *pool, const char *folder, const Build *build, con
         "-Werror=implicit-function-declaration", "-Werror=return-type", "-Werror=array-bounds",
         /* Without it, a user's own function would lose to the C library's of that name. */
         "-Wl,-Bsymbolic", "-I", folder, source, "-o", path, "-lm",
+        build->checked ? "-fsanitize=integer-divide-by-zero,float-divide-by-zero,bounds" : "-lm",
+        /* The compiler's own handlers are left out. */
+        build->checked ? "-nodefaultlibs" : "-lm", "-lc", "-lgcc",
         strcmp(target, "baseline") == 0 ? NULL : architecture, NULL};
     TRY(POOL_ALLOCATE(pool, words, (int64_t)(strlen(command) + sizeof rest / sizeof *rest)));
     int count = 0;
@@ -236,7 +239,8 @@ Status code_build(Pool *pool, const Device *device, const CodeSource *source, Co
     if (backend->compiler) backend->compiler->target(device->stream, target.text, sizeof target.text);
     Build build = {.text = source->text,
                    .headers = embedded_headers,
-                   .fast_math = source->fast_math && backend->compiler};
+                   .fast_math = source->fast_math && backend->compiler,
+                   .checked = source->checked};
     if (!source->ready) TRY(join_text(pool, source, &build.text));
     const char *path = NULL;
     TRY(find_cache(pool, &path));

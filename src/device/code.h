@@ -11,8 +11,8 @@ typedef struct {
 typedef struct {
     const char *name, *text;    /* the user's file */
     const char *before, *after; /* our own lines around it */
-    bool fast_math;
-    bool ready; /* it is PTX, which the driver takes as it is */
+    bool fast_math, checked;    /* as in Build */
+    bool ready;                 /* it is PTX, which the driver takes as it is */
 } CodeSource;
 
 /* The pool unloads the code. A compile error is bad input, and names the user's file and line. */

@@ -19,16 +19,37 @@ Router route_begin(Route *route) {
     return (Router){.cursor = route->cursor, .outbox = NULL, .rank = comm->rank, .ranks = comm->size};
 }
 
-Status route_prepare(Route *route, Router *router) {
-    Team *team = route->team;
-    int ranks = team->comm->size;
-    TRY(team_copy(team, route->counts, route->cursor, ranks * sizeof *route->cursor));
-    TRY(team_plan_trade(team, route->counts, route->to, route->from));
+static Status open_outbox(Route *route, Router *router) {
+    int ranks = route->team->comm->size;
     route->received = slices_end(route->from, ranks);
     TRY(route_reserve(route, route_sent(route), route->received));
     for (int r = 0; r < ranks; ++r) route->counts[r] = route->to[r].first;
     router->outbox = route->outbox.memory;
-    return team_copy(team, route->cursor, route->counts, ranks * sizeof *route->cursor);
+    return team_copy(route->team, route->cursor, route->counts, ranks * sizeof *route->cursor);
+}
+
+Status route_prepare(Route *route, Router *router) {
+    Team *team = route->team;
+    TRY(team_copy(team, route->counts, route->cursor, team->comm->size * sizeof *route->cursor));
+    TRY(team_plan_trade(team, route->counts, route->to, route->from));
+    return open_outbox(route, router);
+}
+
+/* A slice has room for a note, in place of its start. */
+Status route_prepare_noted(Route *route, Router *router, const int64_t *notes, int64_t *greatest) {
+    Team *team = route->team;
+    TRY(team_copy(team, route->counts, route->cursor, team->comm->size * sizeof *route->cursor));
+    for (int r = 0; r < team->comm->size; ++r) {
+        slices_append(route->to, r, route->counts[r]);
+        route->from[r] = (Slice){notes[r], route->counts[r]};
+    }
+    TRY(team_swap(team, route->from, sizeof *route->from));
+    *greatest = 0;
+    for (int r = 0; r < team->comm->size; ++r) {
+        if (route->from[r].first > *greatest) *greatest = route->from[r].first;
+        slices_append(route->from, r, route->from[r].count);
+    }
+    return open_outbox(route, router);
 }
 
 Status route_deliver(Route *route) {

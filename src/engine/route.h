@@ -27,6 +27,8 @@ LOCAL Status route_reserve(Route *route, int64_t leaving, int64_t arriving);
 
 LOCAL Router route_begin(Route *route);
 COLLECTIVE Status route_prepare(Route *route, Router *router);
+/* The same, in which each rank also leaves a note of 0 or more for each other, and learns its greatest. */
+COLLECTIVE Status route_prepare_noted(Route *route, Router *router, const int64_t *notes, int64_t *greatest);
 COLLECTIVE Status route_deliver(Route *route);
 
 /* After a delivery, these trade other items along the same ways, one for each record: from the order of the

@@ -5,6 +5,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+Label series_heading(const SeriesColumn *column, int part) {
+    if (column->bins) return label_print("%s_%d", column->name, part);
+    return label_print(column->width > 1 ? "%s_%c" : "%s", column->name, 'x' + part);
+}
+
 Series series_start(const SeriesColumn *columns, bool keeps) {
     Series series = {.columns = columns, .keeps = keeps};
     for (const SeriesColumn *column = columns; column->name; ++column) series.width += column->width;

@@ -3,15 +3,15 @@
 #include "io/hdf5/output.h"
 #include "io/job/job.h"
 
-/* A table of these ends with {0}. A width above 1 is a vector. */
+/* A table of these ends with {0}. A width above 1 is a vector, unless it has `bins`. */
 typedef struct {
     const char *name;
     int width;
-    bool integer;
+    bool integer, bins;
     bool late; /* newer than some checkpoints, whose rows get NaN */
 } SeriesColumn;
 
-enum { SERIES_WIDTH_LIMIT = 64 };
+enum { SERIES_WIDTH_LIMIT = 1088 };
 
 typedef struct {
     const SeriesColumn *columns;
@@ -20,6 +20,9 @@ typedef struct {
     int64_t count, capacity, last_step;
     double *rows; /* [count, 1 + width]: the step, then the values. Its owner frees it. */
 } Series;
+
+/* Of one of its numbers, in a table. */
+LOCAL Label series_heading(const SeriesColumn *column, int part);
 
 LOCAL Series series_start(const SeriesColumn *columns, bool keeps);
 LOCAL Status series_add(Series *series, int64_t step, const double *values);

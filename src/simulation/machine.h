@@ -13,7 +13,7 @@ typedef struct {
     bool owns_process; /* and so may end it, which the library may not */
     /* Of a simulation. */
     Transport transport;
-    bool even, allow_code;
+    bool even, allow_code, debug_model;
     size_t max_memory; /* 0: what is free */
 } Settings;
 

@@ -25,6 +25,7 @@ Status simulation_open_job(Simulation *self, const JobSource *source) {
     TRY(task_open(&self->task, source));
     self->task.job.comm = self->world;
     self->task.job.allow_code = self->placement.settings.allow_code;
+    self->task.job.debug_model = self->placement.settings.debug_model;
     TRY(simulation_survey(self, true));
     TRY(open_team(self, &self->everyone, self->world, false));
     self->resources = (Resources){.team = &self->everyone, .disk = INFINITY};

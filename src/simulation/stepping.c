@@ -26,7 +26,7 @@ static Status take_burst(Simulation *self, int64_t steps, bool recording) {
     self->burst = steps ? (int64_t)fmax(fmin(done * burst_seconds / seconds, BURST_LIMIT), 1) : 1;
     self->ready = recording;
     timing->work += work;
-    task->plan.schedule->step += steps;
+    task->plan.schedule->step = smaller(task->plan.schedule->step + steps, task->plan.schedule->steps);
     return OK;
 }
 
@@ -72,7 +72,7 @@ Status simulation_step(Simulation *self, const Monitor *monitor) {
         int64_t to_event = schedule_steps_to_event(schedule);
         bool recording = to_event <= self->burst;
         TRY(take_burst(self, recording ? to_event : self->burst, recording));
-        if (recording) {
+        if (recording || schedule->step == schedule->steps) {
             TRY(simulation_note_row(self));
             if (monitor->record) TRY(monitor->record(monitor->context));
             TRY(judge(self, monitor));

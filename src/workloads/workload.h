@@ -48,7 +48,8 @@ typedef struct {
 typedef struct {
     /* Takes `steps` steps from the schedule's step and waits for them; the first call takes none, and a later
      * one may not either. With `row`, it also fills that row of the series, and leaves the state ready to
-     * save. It corrects `*work` if the plan's was only a guess. */
+     * save. It corrects `*work` if the plan's was only a guess. It may end the run early, by lowering the
+     * schedule's `steps`. */
     Status (*advance)(void *self, int64_t steps, double *row, double *work);
     /* Optional. It follows the first row and each that is recorded. If the state is not to be trusted, it
      * says why in `ruin`, alike on all ranks. */

@@ -1,4 +1,4 @@
-"""Circles, which is all search for neighbours, and four columns, which is all memory traffic."""
+"""Circles, which is all search for neighbours; four columns, which is all memory traffic; and the rest."""
 
 import functools
 import tempfile
@@ -8,13 +8,90 @@ from pathlib import Path
 
 import h5py
 import numpy as np
-from bench import Bench, Case, output_of
+from bench import Bench, Case, median_seconds, output_of
 from scipy.spatial import KDTree
 
 HERE = Path(__file__).resolve().parent
 
 
+@functools.cache
+def copy_rate(bench: Bench) -> float:
+    """Bytes read and written in a second."""
+    return float(output_of(bench.build / "project_kernel", 10**8, "copy"))
+
+
+def numpy_life(side: int) -> float:
+    """In bytes, with the sums of rows shared."""
+    alive = (np.random.default_rng(1).random((side, side)) < 0.3).astype(np.uint8)
+
+    def step() -> None:
+        rows = alive + np.roll(alive, 1, 0) + np.roll(alive, -1, 0)
+        around = rows + np.roll(rows, 1, 1) + np.roll(rows, -1, 1) - alive
+        alive[...] = (around | alive) == 3
+        np.count_nonzero(alive)
+
+    return side**2 / median_seconds(step, 21)
+
+
+def links_visited(bench: Bench) -> float:
+    """A random graph with ten links an agent, on which nobody falls ill, so that all visit all their links."""
+    count = 10**7
+    with tempfile.NamedTemporaryFile(suffix=".h5") as file:
+        with h5py.File(file.name, "w") as job_file:
+            job_file["edges"] = np.random.default_rng(1).integers(0, count, (5 * count, 2), np.int32)
+        model = f"workload=agents model=contagion count={count} risk=0 recovery=0 steps=100"
+        return 10 * float(bench.run(f"{file.name} {model} --backend cuda")["rate"])
+
+
+def ensemble_case(bench: Bench, runs: int, backend: str) -> Case:
+    """The whole command is timed, with its start-up and its files."""
+
+    def launch() -> None:
+        with tempfile.TemporaryDirectory() as folder:
+            model = "workload=agents model=sir count=1000 box=1 radius=0 mixing=0.5 steps=100"
+            output_of(
+                bench.build / "simgpu-mpi",
+                "-q",
+                "-o",
+                folder,
+                *model.split(),
+                f"replicates={runs}",
+                "--backend",
+                backend,
+            )
+
+    return Case(
+        f"agents {backend} ensemble of {runs}",
+        lambda: 1e5 * runs / median_seconds(launch),
+        "in 2 s",
+        lambda: 1e5 * runs / 2,
+    )
+
+
 def cases(bench: Bench) -> Iterator[Case]:
+    yield from circle_and_column_cases(bench)
+    life = bench.job(
+        "workload=agents model=life_grid box=1024 steps=500 series_every=0 --backend cpu --threads 1"
+    )
+    yield Case("agents cpu life grid 1 core n=1024^2", life, "NumPy", lambda: numpy_life(1024))
+    yield ensemble_case(bench, 100, "cpu")
+    if not bench.has_gpu:
+        return
+    yield ensemble_case(bench, 10000, "cuda")
+    yield Case("agents gpu links n=1e7", lambda: links_visited(bench), "5 G a second", lambda: 5e9)
+    for bits in (32, 64):
+        stencil = bench.job(
+            f"workload=agents model={HERE}/diffusion.c precision=f{bits} box=16384,8192 steps=300 series_every=0"
+        )
+        yield Case(
+            f"agents gpu grid stencil f{bits} n=2^27",
+            stencil,
+            "device copy",
+            functools.partial(lambda size: copy_rate(bench) / size, bits / 4),
+        )
+
+
+def circle_and_column_cases(bench: Bench) -> Iterator[Case]:
     def circles(side: int, steps: int, options: str, ranks: int = 1) -> Callable[[], float]:
         model = "workload=agents model=circles boundary=open precision=f32"
         return bench.job(f"{model} count={side**3} box={side} steps={steps} {options}", ranks)
@@ -26,9 +103,8 @@ def cases(bench: Bench) -> Iterator[Case]:
         KDTree(points).query_pairs(2, output_type="ndarray")
         return len(points) / (time.perf_counter() - start)
 
-    @functools.cache
     def copy() -> float:
-        return float(output_of(bench.build / "project_kernel", 10**8, "copy")) / 32
+        return copy_rate(bench) / 32
 
     def raw(options: str) -> float:
         with tempfile.NamedTemporaryFile(suffix=".h5") as file:

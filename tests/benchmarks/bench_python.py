@@ -8,7 +8,7 @@ import sys
 import timeit
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from bench import Bench, Case, median_seconds
@@ -54,7 +54,7 @@ def gravity_on_card(precision: str) -> float:
     return BODIES**2 / median_seconds(lambda: simgpu.gravity(x, m, softening=0.01, precision=precision))
 
 
-def use_build(bench: Bench, backend: str = "auto") -> None:
+def use_build(bench: Bench, backend: Literal["auto", "cpu"] = "auto") -> None:
     os.environ["SIMGPU_LIBRARY"] = str(bench.build / "libsimgpu.so")
     simgpu.configure(progress=False, backend=backend)
 

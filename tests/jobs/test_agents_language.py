@@ -390,7 +390,7 @@ def test_totals_follow_their_names_into_an_edited_model(cpu, tmp_path):
 @pytest.mark.parametrize(
     ("old", "new", "word"),
     [
-        ("F(real, v)", "F(real, v) F(real, w[2]) F(double, z) F(double, zz)", "[2]"),
+        ("F(real, v)", "F(real, v) F(real, w[2][2]) F(double, z) F(double, zz)", "[2]"),
         ("F(real, v)", "F(real, v) F(unsigned, u)", "field u"),
         (', "Any."', "", "mine.c:5"),
         ("me->v = 1; }", "me->v = 1;", "mine.c:7"),

@@ -166,7 +166,7 @@ def test_an_agent_that_strays_too_far_for_f32_stops_the_run(device, tmp_path, ra
             '#define PARAMS(P) P(real, ill, 1, "")\n#define TALLIES(T) T(ill)',
             ["ill is in PARAMS and again in TALLIES"],
         ),
-        ("#define FIELDS(F) F(real, v[2])", ["v[2] is not a plain name", "vx and vy"]),
+        ("#define FIELDS(F) F(real, v[2][2])", ["v[2][2] is not a plain name", "one index"]),
     ],
 )
 def test_mistakes_in_the_lists_are_told_plainly(device, tmp_path, lists, words):

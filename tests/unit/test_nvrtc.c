@@ -11,13 +11,14 @@ static const char *card = "sm_90";
 static bool compile(const char *name, const char *model, bool single, char *log, size_t log_size) {
     char *text = NULL, path[128];
     snprintf(path, sizeof path, "%s-%s.cubin", name, single ? "f32" : "f64");
-    REQUIRE(
-        asprintf(
-            &text,
-            "#define SIMGPU_DYNAMIC %d\n#define SIMGPU_REAL %s\n#define SIMGPU_PERIODIC(call) %d\n#line 1 "
-            "\"mine.c\"\n%s\n#include <model/entries.h>\n",
-            strstr(model, "claim(") != NULL, single ? "float" : "double", !single, model) > 0,
-        "out of memory");
+    REQUIRE(asprintf(&text,
+                     "#define SIMGPU_DYNAMIC %d\n#define SIMGPU_REAL %s\n#define SIMGPU_BOUNDARIES(call) %d\n"
+                     "#define SIMGPU_LINKED %d\n%s\n#line 1 "
+                     "\"mine.c\"\n%s\n#include <model/entries.h>\n",
+                     strstr(model, "claim(") != NULL, single ? "float" : "double", single ? 0 : 7,
+                     strstr(model, "FOR_LINKED(") != NULL, single ? "" : "#define SIMGPU_ENSEMBLE",
+                     model) > 0,
+            "out of memory");
     bool compiled =
         backend->compiler->compile(&(Build){text, embedded_headers, single}, card, path, log, log_size);
     free(text);

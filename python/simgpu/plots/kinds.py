@@ -12,6 +12,7 @@ from matplotlib.ticker import LogLocator
 
 from . import cosmos
 from .picture import Picture
+from .series import draw_series, series_of_result, series_of_table
 from .sources import Arrays, Source, open_file
 
 MOST_CURVES = 10
@@ -19,38 +20,6 @@ SHOWN_PATHS = 5
 MOST_TIMES = 4096
 MOST_VALUES = 2**24
 ROUNDING = 1e-28  # of the greatest power, below which a spectrum shows nothing else
-
-
-def series_of_result(result: Source) -> Arrays:
-    return {name.removeprefix("series/"): result[name][()] for name in result if name.startswith("series/")}
-
-
-def series_of_table(series: Arrays) -> Arrays:
-    for stem in [name[:-2] for name in series if name.endswith("_z")]:
-        if all(f"{stem}_{axis}" in series for axis in "xyz"):
-            series[stem] = np.column_stack([series.pop(f"{stem}_{axis}") for axis in "xyz"])
-    return series
-
-
-def draw_series(series: Arrays) -> Figure:
-    step = series.pop("step")
-    label, along = (
-        ("time", series.pop("time")) if "time" in series and "count" not in series else ("step", step)
-    )
-    if "energy" in series and "energy_error" not in series and len(step) and series["energy"][0]:
-        series["energy change / |first energy|"] = (series["energy"] - series["energy"][0]) / abs(
-            series["energy"][0]
-        )
-    columns = min(len(series), 3)
-    rows = math.ceil(len(series) / columns)
-    figure = Picture(figsize=(4.5 * columns, 3 * rows), layout="constrained")
-    for place, (name, values) in enumerate(series.items(), 1):
-        axes = figure.add_subplot(rows, columns, place, xlabel=label)
-        axes.set_title(name, parse_math=False)
-        lines = axes.plot(along, values, marker="." if len(step) < 30 else "")
-        if len(lines) > 1:
-            axes.legend(lines, "xyz")
-    return figure
 
 
 def orbits_of_result(result: Source) -> Arrays:

@@ -33,7 +33,8 @@ typedef struct {
     bool plain;      /* the input names no workload, so it is only data */
     bool ours;       /* this program wrote the input */
     bool allow_code; /* that the input holds or names */
-    bool only_help;  /* it is not going to run, so it need not be whole */
+    bool debug_model;
+    bool only_help; /* it is not going to run, so it need not be whole */
     Entry *entries;
     struct Table *tables;
     const struct Coding *missing; /* how its arrays may mark gaps, or NULL */

@@ -87,7 +87,8 @@ static Status warn_if_ignored(Job *job, const Parameter *parameters, const Param
 }
 
 Status resolve_known(Job *job, const Parameter *parameters, void *config) {
-    for (const Parameter *row = parameters; row->name; ++row) TRY(resolve_parameter(job, row, config));
+    for (const Parameter *row = parameters; row->name; ++row)
+        TRY(row->yields ? parameter_reset(row, config) : resolve_parameter(job, row, config));
     return OK;
 }
 
@@ -109,7 +110,7 @@ static Status resolve_markers(Job *job, const char *text) {
 Status resolve_parameters(Job *job, const Parameter *parameters, const Field *specs, void *config) {
     for (const Entry *entry = job->entries; entry; entry = entry->next)
         TRY(check_name(job, entry, parameters, specs));
-    TRY(resolve_known(job, parameters, config));
+    for (const Parameter *row = parameters; row->name; ++row) TRY(resolve_parameter(job, row, config));
     for (const Parameter *row = parameters; row->name; ++row)
         TRY(warn_if_ignored(job, parameters, row, config));
     const Parameter *missing = parameter_find(parameters, "missing");

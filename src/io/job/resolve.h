@@ -6,7 +6,7 @@
 /* The names that every job may have beside its workload's. */
 #define JOB_TEXTS "workload|title|note"
 
-/* Fills `config` from the job and the defaults, and passes over other names. */
+/* Fills `config` from the job and the defaults, and passes over other names and those that yield. */
 LOCAL Status resolve_known(Job *job, const Parameter *parameters, void *config);
 /* Refuses unknown names, and fills `config` from the job and the defaults. */
 LOCAL Status resolve_parameters(Job *job, const Parameter *parameters, const Field *specs, void *config);

@@ -14,7 +14,7 @@ static png_byte encode_srgb(double linear) {
 
 /* A path through Oklab (Ottosson 2020): CIE lightness follows `level`, while the hue turns from blue through
  * rose to a pale gold. The chroma stays inside what sRGB can show. */
-static void shade(double level, png_byte colour[3]) {
+void picture_shade(double level, unsigned char colour[3]) {
     double lightness = level > 0.08 ? 0.138 + 0.85 * level : cbrt(level / 9.15);
     double hue = (255 + 200 * pow(level, 1.8)) * M_PI / 180, chroma = 0.42 * level * (1.04 - pow(level, 1.6));
     double a = chroma * cos(hue), b = chroma * sin(hue);
@@ -33,12 +33,12 @@ static double on_scale(const Picture *picture, double value) {
 Status picture_print(FILE *file, const void *context) {
     const Picture *picture = context;
     png_byte palette[SHADES][3], *colours = NULL;
-    for (int k = 0; k < SHADES; ++k) shade((double)k / (SHADES - 1), palette[k]);
+    for (int k = 0; k < SHADES; ++k) picture_shade((double)k / (SHADES - 1), palette[k]);
     SCOPED_POOL pool = {0};
     int64_t pixels = (int64_t)picture->width * picture->height;
     TRY(POOL_ALLOCATE(&pool, colours, 3 * pixels));
     double bottom = on_scale(picture, picture->low), span = on_scale(picture, picture->high) - bottom;
-    for (int64_t k = 0; k < pixels; ++k) {
+    for (int64_t k = 0; !picture->colours && k < pixels; ++k) {
         double value = picture->values[k];
         double level = value > picture->low ? fmin((on_scale(picture, value) - bottom) / span, 1) : 0;
         memcpy(colours + 3 * k, palette[lround(level * (SHADES - 1))], 3);
@@ -49,7 +49,9 @@ Status picture_print(FILE *file, const void *context) {
                        .format = PNG_FORMAT_RGB,
                        .flags = PNG_IMAGE_FLAG_FAST};
     /* A negative stride puts the first row at the bottom. */
-    if (png_image_write_to_stdio(&image, file, 0, colours, -3 * picture->width, NULL) || ferror(file))
+    if (png_image_write_to_stdio(&image, file, 0, picture->colours ? picture->colours : colours,
+                                 -3 * picture->width, NULL) ||
+        ferror(file))
         return OK;
     return FAIL(FAILED, "cannot write a picture: %s", image.message);
 }

@@ -4,18 +4,32 @@
 #include <sys/stat.h>
 
 const Parameter agents_parameters[] = {
-    {PARAMETER(AgentsConfig, model), .help =
-                                         "A C file, or circles, boids, sir, schelling, predator_prey, life "
-                                         "or walk. Given with --help agents, it lists its own parameters."},
+    {PARAMETER(AgentsConfig, model),
+     .help = "A C file, or ants, boids, circles, contagion, life, life_grid, predator_prey, schelling, sir, "
+             "sugarscape, "
+             "walk, wealth or wolf_sheep. Given with --help agents, it lists its own parameters."},
     {PARAMETER(AgentsConfig, source), .help = "A model's text, as outputs hold it."},
     {PARAMETER(AgentsConfig, count), .range = "[0, 1e12]", .needs = "model", .transient = true,
      .help = "How many agents INIT makes, if none are read."},
     {PARAMETER(AgentsConfig, box), .range = "(0, 1e30]", .needs = "model",
      .help = "The length of the space from 0: one, or one an axis."},
-    {PARAMETER(AgentsConfig, boundary), .fallback = "periodic", .choices = "periodic|open", .needs = "model",
-     .help = "In an open box, agents may leave."},
+    {PARAMETER(AgentsConfig, boundary), .fallback = "periodic", .needs = "model",
+     .help = "periodic or open: one, or one an axis. In an open box, agents may leave."},
+    {PARAMETER(AgentsConfig, grid), .yields = true, .transient = true, .integer = true, .range = "[1, 1e9]",
+     .needs = "model",
+     .help = "The cells of a model's grids: one number, or nx,ny. Default: as the arrays have, or one a unit "
+             "of length."},
+    {PARAMETER(AgentsConfig, init), .yields = true, .transient = true, .incidental = true,
+     .choices = "false|true", .needs = "model",
+     .help = "Whether INIT and CELL_INIT fill in what the input leaves out. Default: true, except for an "
+             "output, and for a "
+             "model with no grids, kinds, links or mail that has its positions and no count."},
     {PARAMETER(AgentsConfig, seed), .fallback = "0", .range = "[0, inf)", .needs = "model",
      .help = "Key of the random numbers."},
+    {PARAMETER(AgentsConfig, replicates), .yields = true, .range = "[1, 1e9]", .needs = "model",
+     .help = "Makes an ensemble of so many runs, with seeds from seed on."},
+    {PARAMETER(AgentsConfig, sweep_names), .yields = true, .needs = "model",
+     .help = "The parameters in the columns of sweep, such as risk,recovery. Default: its header."},
     {PARAMETER(AgentsConfig, precision), .choices = "f64|f32",
      .help = "The type real. Default: f64, or a raw kernel's columns'."},
     {PARAMETER(AgentsConfig, fast_math), .fallback = "false",
@@ -25,6 +39,16 @@ const Parameter agents_parameters[] = {
     SCHEDULE_PARAMETERS(AgentsConfig, "1"),
     {PARAMETER(AgentsConfig, frame_weight), .needs = "frame_every",
      .help = "The field that an agent weighs in frames. Default: 1."},
+    {PARAMETER(AgentsConfig, frame_colour), .yields = true, .needs = "frame_every",
+     .help = "The field that colours agents, in flat frames of the box. Default with kinds: kind."},
+    {PARAMETER(AgentsConfig, frame_range), .yields = true, .length = 2, .needs = "frame_every",
+     .help = "Its values at the two ends of the colours. Default: each frame's least and greatest."},
+    {PARAMETER(AgentsConfig, frame_size), .yields = true, .range = "(0, inf)", .needs = "frame_every",
+     .help = "The side of an agent's square in them. Default: its cell, or else 0.4 of the mean spacing."},
+    {PARAMETER(AgentsConfig, frame_grid), .yields = true, .needs = "frame_every",
+     .help = "The grid that frames show, or none. Default: the first."},
+    {PARAMETER(AgentsConfig, frame_grid_range), .yields = true, .length = 2, .needs = "frame_every",
+     .help = "As frame_range, for the grid."},
     CAMERA_PARAMETERS(AgentsConfig, "frame_", "frame_every"),
     {PARAMETER(AgentsConfig, kernel), .transient = true,
      .help = "Instead of a model: a .cu or .ptx file with a raw kernel."},
@@ -43,15 +67,43 @@ const Parameter agents_parameters[] = {
     {0},
 };
 
-Status config_copy_table(Pool *pool, const char *mode, int extra, Workload *workload, Parameter **empty) {
-    enum { ROWS = sizeof agents_parameters / sizeof *agents_parameters - 1 };
-    Parameter *table = NULL;
-    TRY(POOL_ALLOCATE(pool, table, ROWS + extra + 1));
-    workload->parameters = memcpy(table, agents_parameters, ROWS * sizeof *table);
-    *empty = table + ROWS;
-    for (Parameter *row = table; row < *empty; ++row)
-        if (row->needs && same_name(row->needs, mode)) row->needs = NULL;
+Status config_copy_table(Pool *pool, const char *mode, const char *taken, int extra, Workload *workload,
+                         Parameter **empty) {
+    TRY(POOL_ALLOCATE(pool, *empty, (int64_t)(sizeof agents_parameters / sizeof *agents_parameters) + extra));
+    workload->parameters = *empty;
+    for (const Parameter *row = agents_parameters; row->name; ++row) {
+        if (row->yields && (!taken || choice_index(taken, row->name) != NO_CHOICE)) continue;
+        **empty = *row;
+        if (row->needs && same_name(row->needs, mode)) (*empty)->needs = NULL;
+        ++*empty;
+    }
     return OK;
+}
+
+bool config_reserves(const char *name) {
+    const Parameter *row = parameter_find(agents_parameters, name);
+    return row && !row->yields;
+}
+
+Status config_boundaries(AgentsConfig *config, Pool *pool, int dimensions, int *periodic) {
+    static const char kinds[] = "open|periodic";
+    int count = 0, bits = 0;
+    Label spelt = {""};
+    for (const char *text = config->boundary; count == 0 || *text++; text += strcspn(text, ","), ++count) {
+        text += strspn(text, " ");
+        int kind = choice_index(kinds, label_print("%.*s", (int)strcspn(text, ", "), text).text);
+        if (kind == NO_CHOICE || count == 3)
+            return FAIL(BAD_INPUT, "boundary=%.80s: it must be one of periodic|open, or one of those an axis",
+                        config->boundary);
+        bits |= kind << count;
+        text_append(spelt.text, sizeof spelt.text, "%s%s", count ? "," : "", choice_name(kinds, kind).text);
+    }
+    if (dimensions && count != 1 && count != dimensions)
+        return FAIL(BAD_INPUT, "boundary=%s has %d axes, but the model has DIM %d", spelt.text, count,
+                    dimensions);
+    bool alike = bits == 0 || bits == (1 << count) - 1;
+    *periodic = (alike ? -(bits & 1) : bits) & ((1 << dimensions) - 1);
+    return pool_print(pool, &config->boundary, "%s", alike ? choice_name(kinds, bits & 1).text : spelt.text);
 }
 
 static Status read_source(Job *job, SourceFile *source) {

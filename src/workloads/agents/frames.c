@@ -11,10 +11,14 @@ Status agent_frames_plan(Agents *self) {
     const AgentModel *model = &self->model;
     const double *box = self->world.call.box;
     if (!model->info.dimensions) return FAIL(BAD_INPUT, "frame_every needs a model with space, and DIM is 0");
+    TRY(painting_plan(self));
+    if (self->painting.used) return OK;
     self->export = (AgentExport){.layout = model->layout};
     for (int k = 0; config->frame_weight && k < model_count(model, MODEL_FIELDS); ++k) {
         const ModelItem *field = &model->info.items[MODEL_FIELDS][k];
         if (!same_name(field->name, config->frame_weight)) continue;
+        if (field->width)
+            return FAIL(BAD_INPUT, "frame_weight=%s is a vector; it must be one number", field->name);
         self->export.weight_offset = field->offset;
         self->export.weight_bytes = field->bytes;
         self->export.weight_is_integer = field->integer;
@@ -27,9 +31,15 @@ Status agent_frames_plan(Agents *self) {
     return OK;
 }
 
-Status agent_frames_reserve(Agents *self) {
+static Status reserve_points(Agents *self) {
     const FieldSet *agents = &self->world.agents;
     return team_reserve(agents->team, &self->points, (2 + 4 * agents->rows.count) * sizeof(double));
+}
+
+Status agent_frames_allocate(Agents *self, Team *team) {
+    if (self->painting.used) return painting_allocate(self, team);
+    TRY(image_allocate(&self->image, team, 0));
+    return reserve_points(self);
 }
 
 Status agent_frames_draw(void *state, Picture *frame) {
@@ -38,7 +48,8 @@ Status agent_frames_draw(void *state, Picture *frame) {
     Team *team = agents->team;
     AgentExport work = self->export;
     int64_t range[2];
-    TRY(agent_frames_reserve(self));
+    if (self->painting.used) return painting_draw(self, frame);
+    TRY(reserve_points(self));
     work.count = agents->rows.count;
     work.from = agents->now;
     work.range = self->points.memory;

@@ -128,8 +128,7 @@ static Status list_columns(Raw *self, Job *job) {
         int length = (int)strcspn(text, ",");
         const char *name = NULL;
         TRY(pool_print(&job->pool, &name, "%.*s", length, text));
-        bool taken = parameter_find(agents_parameters, name) ||
-                     choice_index(JOB_TEXTS "|run|series|.", name) != NO_CHOICE;
+        bool taken = config_reserves(name) || choice_index(JOB_TEXTS "|run|series|.", name) != NO_CHOICE;
         for (const Field *spec = self->fields; spec->name; ++spec) taken |= same_name(spec->name, name);
         if (taken || !length || strchr(name, '/'))
             return FAIL(BAD_INPUT,
@@ -149,12 +148,13 @@ Status raw_describe(Raw *self, Job *job, Device *device, Workload *workload) {
         return FAIL(BAD_INPUT, "the job has both a model and a raw kernel; keep one");
     if (!config->entry || !config->columns)
         return FAIL(BAD_INPUT, "a raw kernel needs entry, its name, and columns, the datasets that it steps");
+    if (job->debug_model) TRY(job_warn(job, "--debug-model is ignored; it is used only with model"));
     self->device = device;
     TRY(config_source(job, "kernel", "kernel_source", &self->gpu_source));
     TRY(config_source(job, "cpu_kernel", "cpu_kernel_source", &self->cpu_source));
     TRY(list_columns(self, job));
     Parameter *end = NULL;
-    TRY(config_copy_table(&job->pool, "kernel", 0, workload, &end));
+    TRY(config_copy_table(&job->pool, "kernel", NULL, 0, workload, &end));
     static const Stepping stepping = {.advance = advance};
     workload->fields = self->fields;
     workload->plan = plan_job;

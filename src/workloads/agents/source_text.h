@@ -10,9 +10,13 @@ LOCAL Status source_strip(Pool *pool, const char *text, const char **code);
 
 /* These take stripped text. The first is for spawn, die and claim. */
 LOCAL bool source_calls_events(const char *code);
+LOCAL bool source_has_links(const char *code);
 /* A first guess at an agent's claims in a phase. Their buffers grow if it is short. */
 LOCAL int source_slots_claimed(const char *code);
 LOCAL bool source_reads_total(const char *code, const char *tally);
 
+/* The text with the checks of model/debug.h round its assignments and its indices of tables. */
+LOCAL Status source_add_checks(Pool *pool, const char *text, const char *code, const char **checked);
+
 /* Puts a failed build's message in the model's terms, where the compiler's would point into our headers. */
-LOCAL Status source_explain(Status status, const char *name, const char *code);
+LOCAL Status source_explain(Status status, const char *name);

@@ -1,77 +1,25 @@
-/* The way of agents and tables from the input, and to an output. */
-#include "engine/survey.h"
-#include "io/arrays/sequence.h"
+/* The way of agents, tables and edges from the input, and to an output. */
+#include "engine/convert.h"
 #include "io/pictures/xdmf.h"
 #include "workloads/agents/agents.h"
 #include <inttypes.h>
 
-static Status count_agents(Agents *self, Job *job) {
-    static const Sequence numbers = {0, 1};
-    const AgentModel *model = &self->model;
-    Array *arrays = self->arrays, *longest = NULL;
-    for (int k = model->state_arrays; model->arrays[k].name; ++k)
-        if (!array_given(&arrays[k])) return resolve_missing(job, &model->arrays[k], "");
-    for (int k = 0; k < model->state_arrays; ++k)
-        if (array_given(&arrays[k]) && (!longest || (longest->rows == 1 && longest->spec->one_for_all)))
-            longest = &arrays[k];
-    self->count = longest ? longest->rows : self->config.count;
-    if (longest && self->config.count != NO_INTEGER)
-        return FAIL(BAD_INPUT, "count and %s both give the agents; keep one", longest->origin);
-    if (!longest && self->count == NO_INTEGER)
-        return FAIL(BAD_INPUT, "the job has no agents; give count, or datasets such as %s",
-                    model->arrays[0].name);
-    if (!longest) return OK;
-    if (model->info.dimensions && !array_given(&arrays[0]))
-        return resolve_missing(job, &model->arrays[0], "");
-    for (int k = 0; k < model->state_arrays; ++k) TRY(array_match(&arrays[k], longest));
-    for (int k = model->id_array + 1; k < model->state_arrays; ++k)
-        if (!array_given(&arrays[k]))
-            TRY(job_remark(job, "The field %s is not given, and starts at 0.", model->arrays[k].name));
-    if (!array_given(&arrays[model->id_array]))
-        arrays[model->id_array] = array_of_sequence(&model->arrays[model->id_array], self->count, &numbers);
-    return OK;
-}
-
-/* Wrapping only shifts agents that are centred on 0, but it would pile up those in other units. */
-Status state_plan(Agents *self, Job *job, Team *team) {
-    TRY(count_agents(self, job));
-    const Array *position = &self->arrays[0];
-    const double *box = self->world.call.box;
-    int dimensions = self->model.info.dimensions, outside = -1;
-    if (!dimensions || !self->world.call.periodic || !array_given(position)) return OK;
-    if (job->ours && !job_has_argument(job, "box") && !job_has_argument(job, "position") &&
-        !job_has_argument(job, "boundary"))
-        return OK;
-    Box ends;
-    TRY(array_box(team, position, &ends));
-    for (int d = 0; d < dimensions; ++d) {
-        if (outside < 0 && (ends.low[d] < 0 || ends.high[d] > box[d])) outside = d;
-        if (ends.high[d] - ends.low[d] > 2 * box[d])
-            return FAIL(BAD_INPUT,
-                        "%s runs from %g to %g on axis %d, over twice the periodic box of %g; give a larger "
-                        "box or boundary=open, or wrap the positions first",
-                        position->origin, ends.low[d], ends.high[d], d, box[d]);
-    }
-    if (outside < 0) return OK;
-    return job_warn(job,
-                    "%s runs from %g to %g on axis %d, outside the box, which starts at 0; positions wrap "
-                    "unless boundary=open",
-                    position->origin, ends.low[outside], ends.high[outside], outside);
-}
-
-Status state_allocate(void *state, Team *team) {
-    Agents *self = state;
+Status state_allocate_tables(Agents *self, Team *team) {
     const Array *arrays = self->arrays + self->model.state_arrays;
-    TRY(world_allocate(&self->world, team, self->count, agents_are_made(self)));
     for (int k = 0; k < model_count(&self->model, MODEL_TABLES); ++k) {
         TRY(DEVICE_ALLOCATE(team->device, self->tables[k].values, arrays[k].rows * arrays[k].columns));
         for (int axis = 0; axis < ARRAY_RANK_LIMIT; ++axis)
             self->tables[k].shape[axis] = axis < arrays[k].rank ? arrays[k].shape[axis] : 1;
     }
-    TRY(DEVICE_ALLOCATE(team->device, self->world.call.tables, model_count(&self->model, MODEL_TABLES)));
-    if (!self->config.schedule.frame_every) return OK;
-    TRY(image_allocate(&self->image, team, 0));
-    return agent_frames_reserve(self);
+    return DEVICE_ALLOCATE(team->device, self->world.call.tables, model_count(&self->model, MODEL_TABLES));
+}
+
+Status state_allocate(void *state, Team *team) {
+    Agents *self = state;
+    int64_t edges = self->model.info.linked ? self->arrays[self->model.edges_array].rows : 0;
+    TRY(world_allocate(&self->world, team, self->count, edges, self->creates && !self->reads));
+    TRY(state_allocate_tables(self, team));
+    return self->config.schedule.frame_every ? agent_frames_allocate(self, team) : OK;
 }
 
 /* For a rank that is alone. They are not `sound` if one repeats. */
@@ -126,25 +74,35 @@ static Status read_loaded(const Array *array, Slice rows, void *values) {
 }
 
 /* The tables' arrays are left reading the device's copies. */
-Status state_load(void *state) {
-    Agents *self = state;
-    const FieldSet *agents = &self->world.agents;
+Status state_load_tables(Agents *self, Team *team) {
     int tables = model_count(&self->model, MODEL_TABLES);
     for (int k = 0; k < tables; ++k) {
-        Array *array = &self->arrays[agents->field_count + k];
+        Array *array = &self->arrays[self->model.state_arrays + k];
         LoadedTable *loaded = NULL;
-        TRY(POOL_ALLOCATE(&agents->team->pool, loaded, 1));
-        *loaded = (LoadedTable){.team = agents->team, .values = self->tables[k].values};
-        TRY(array_load(agents->team, array, (Slice){0, array->rows}, (double *)loaded->values));
+        TRY(POOL_ALLOCATE(&team->pool, loaded, 1));
+        *loaded = (LoadedTable){.team = team, .values = self->tables[k].values};
+        TRY(array_load(team, array, (Slice){0, array->rows}, (double *)loaded->values));
         array->source = loaded;
         array->read = read_loaded;
         array->on_card = NULL;
         array->holds_integers = false;
     }
-    TRY(TEAM_UPLOAD(agents->team, self->world.call.tables, self->tables, tables));
-    if (agents_are_made(self)) return OK;
+    return TEAM_UPLOAD(team, self->world.call.tables, self->tables, tables);
+}
+
+Status state_load_agents(Agents *self, const FieldSet *agents) {
     TRY(fields_load(agents, self->arrays));
     return check_ids(agents, self->arrays, &self->config.next_id);
+}
+
+Status state_load(void *state) {
+    Agents *self = state;
+    World *world = &self->world;
+    TRY(state_load_tables(self, world->agents.team));
+    if (self->model.info.linked)
+        TRY(fields_load(&world->links.edges, &self->arrays[self->model.edges_array]));
+    if (world_has_grids(world)) TRY(landscape_load(self));
+    return self->reads ? state_load_agents(self, &world->agents) : OK;
 }
 
 /* Adds positions on a line once more, as XDMF_LINE. */
@@ -164,13 +122,25 @@ static Status save_line(const FieldSet *agents, Output *output) {
     return output_rows(&array, order.rows, points);
 }
 
+/* How evenly the ranks hold the agents. */
+static Status save_shares(const FieldSet *agents, Output *output) {
+    int64_t ends[2] = {-agents->rows.count, agents->rows.count};
+    TRY(comm_reduce(output->comm, ends, 2, MPI_INT64_T, MPI_MAX));
+    TRY(output_group(output, "run"));
+    TRY(output_integer(output, "run", "fewest_agents", -ends[0]));
+    return output_integer(output, "run", "most_agents", ends[1]);
+}
+
 Status state_save(void *state, Output *output) {
     Agents *self = state;
     const AgentModel *model = &self->model;
     TRY(totals_save(self, output));
-    TRY(fields_save(&self->world.agents, output));
-    if (model->info.dimensions == 1 && !output->outline) TRY(save_line(&self->world.agents, output));
-    for (int k = model->state_arrays; model->arrays[k].name; ++k)
+    TRY(save_shares(&self->world.agents, output));
+    if (model_has_agents(model)) TRY(fields_save(&self->world.agents, output));
+    if (model_has_agents(model) && model->info.dimensions == 1 && !output->outline)
+        TRY(save_line(&self->world.agents, output));
+    for (int k = model->state_arrays; k < model->grid_arrays; ++k)
         TRY(output_copy(output, model->arrays[k].name, &self->arrays[k]));
-    return OK;
+    if (model->info.linked) TRY(fields_save(&self->world.links.edges, output));
+    return world_has_grids(&self->world) ? landscape_save(self, output) : OK;
 }

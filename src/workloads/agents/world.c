@@ -1,14 +1,7 @@
 #include "workloads/agents/world.h"
-#include "math/cells.h"
-#include "math/exact.h"
+#include "math/totals.h"
 #include "workloads/agents/source_text.h"
 #include <inttypes.h>
-
-enum { SAMPLE_AGENTS = 128, SAMPLE_ROWS = 2 * SAMPLE_AGENTS + 64 }; /* with room for their children */
-
-static size_t counts_bytes(const World *world) {
-    return offsetof(PhaseCounts, tallies) + model_count(world->model, MODEL_TALLIES) * sizeof(ExactSum);
-}
 
 static bool is_in_place(const AgentModel *model) {
     for (int k = 0; k < model_count(model, MODEL_PHASES); ++k)
@@ -16,8 +9,27 @@ static bool is_in_place(const AgentModel *model) {
     return true;
 }
 
-Status world_allocate(World *world, Team *team, int64_t count, bool made) {
+static Status allocate_events(World *world, Team *team, int64_t rows, int64_t edges) {
     const AgentModel *model = world->model;
+    int letter_bytes = world->events.letter_bytes = model->info.letter_bytes;
+    PhaseCounts *usual = &world->sum;
+    usual->births = model->info.dynamic ? rows / 8 : 0;
+    usual->claims = rows * source_slots_claimed(model->stripped);
+    usual->deposits = world_has_grids(world) ? rows : 0;
+    usual->letters = letter_bytes ? rows : 0;
+    if (model_has_events(model)) TRY(events_allocate(&world->events, team, usual));
+    if (model->info.linked) {
+        world->links.edges = (FieldSet){.fields = &model->arrays[model->edges_array], .field_count = 1};
+        TRY(links_allocate(&world->links, team, edges, rows));
+    }
+    if (!model->info.linked && !letter_bytes) return OK;
+    return post_allocate(&world->post, team, rows, larger(usual->letters, 2 * world->links.edges.rows.count),
+                         model->info.linked ? (int)sizeof(Letter) : letter_bytes);
+}
+
+Status world_allocate(World *world, Team *team, int64_t count, int64_t edges, bool made) {
+    const AgentModel *model = world->model;
+    TotalSlots slots = model->info.slots;
     FieldSet *agents = &world->agents;
     ModelCall *call = &world->call;
     *agents = (FieldSet){.fields = model->arrays,
@@ -27,259 +39,135 @@ Status world_allocate(World *world, Team *team, int64_t count, bool made) {
                          .id = model->id_array};
     TRY(fields_allocate(agents, team, count));
     int64_t rows = agents->rows.count + (model->info.dynamic ? agents->rows.count / 8 : 0);
-    for (int k = 0; k < model_count(model, MODEL_PHASES); ++k)
-        if (world->searches[k].radius > 0)
+    world->grids.fields = &model->arrays[model->grid_arrays];
+    world->grids.count = model_count(model, MODEL_GRIDS);
+    world->grids.window.reach = (int)model->info.reach;
+    if (world_has_grids(world)) TRY(grids_allocate(&world->grids, team, model->info.cell_bytes, rows));
+    for (int k = 0; k < model_count(model, MODEL_PHASES); ++k) {
+        if (world_has_grids(world)) world->searches[k].tiling = &world->grids.tiling;
+        if (world->searches[k].radius > 0 ||
+            (world_has_grids(world) && !model_item(model, MODEL_PHASES, k)->of_cells))
             TRY(cells_allocate(&world->cells, agents, &world->searches[k], rows));
+    }
     TRY(fields_grow(agents, rows));
     if (!made || model->info.dimensions || !is_in_place(model)) TRY(fields_reserve_next(agents, rows));
-    if (model->info.dynamic)
-        TRY(events_allocate(&world->events, team, rows, source_slots_claimed(model->stripped)));
-    if (model->info.dimensions)
-        TRY(DEVICE_ALLOCATE(team->device, world->scratch, 2 * (int64_t)SAMPLE_ROWS * agents->record_bytes));
+    TRY(allocate_events(world, team, rows, edges));
+    if (model->info.dimensions) TRY(world_allocate_scratch(world));
+    if (slots.all > slots.maxima) TRY(DEVICE_ALLOCATE(team->device, call->bins, slots.all - slots.maxima));
     world->counts = device_allocate(team->device, 1, sizeof *world->counts, MEMORY_PINNED);
     /* Faults are rare, so a model writes them straight to the host. */
     call->faults = device_allocate(team->device, 1, sizeof *call->faults, MEMORY_PINNED);
-    call->counts = device_allocate(team->device, 1, counts_bytes(world), MEMORY_DEVICE);
+    call->counts = device_allocate(team->device, counts_words(slots), sizeof(int64_t), MEMORY_DEVICE);
     return world->counts && call->faults && call->counts ? OK : FAILED;
 }
 
-/* How far out agents can be, given one length each of the moves and the radii, which may be infinite. At the
- * limit, numbers are 1/256 of the length apart, so that rounding is about 1e-3 of it. */
-static void set_limits(ModelCall *call, Precision precision, double move, double radius) {
-    double reach = precision == F32 ? 0x1p15 : 0x1p44;
-    call->move_limit = reach * move;
-    call->limit = reach * fmin(move, radius);
-    for (int d = 0; d < 3; ++d) call->plain[d] = fmin(call->box[d], call->limit);
-}
-
-void world_reset(World *world) {
-    ModelCall *call = &world->call;
-    *world->counts = world->sum = (PhaseCounts){0};
-    *call->faults = (ModelFaults){0};
-    device_fill(world->agents.team->device, call->counts, 0, counts_bytes(world));
-    set_limits(call, world->model->layout.precision, INFINITY, INFINITY);
-}
-
-/* Fetches the device's counts, and clears them for the next phase. */
-static Status fetch_counts(World *world) {
-    Team *team = world->agents.team;
-    if (!world->model->info.dynamic && !model_count(world->model, MODEL_TALLIES)) return team_wait(team);
-    device_copy(team->device, world->counts, world->call.counts, counts_bytes(world));
-    device_fill(team->device, world->call.counts, 0, counts_bytes(world));
-    return team_wait(team);
-}
-
-static void keep_counts(World *world) {
-    for (int t = 0; t < model_count(world->model, MODEL_TALLIES); ++t)
-        exact_merge(&world->sum.tallies[t], &world->counts->tallies[t]);
-}
-
-/* A phase reads only `from`, so one that runs out of room is simply run again with more. */
-static Status run_dynamic(World *world, void *function, ModelCall *call) {
-    FieldSet *agents = &world->agents;
-    PhaseCounts *counts = world->counts;
-    counts->agents = call->own.count;
-    counts->births = counts->claims = 0;
-    do {
-        TRY(fields_reserve_next(agents, counts->agents));
-        TRY(events_reserve(&world->events, agents->team, counts->births, counts->claims, call));
-        call->to = agents->next;
-        model_launch(agents->team->device, function, call, false);
-        TRY(fetch_counts(world));
-    } while (counts->agents > call->to.capacity || counts->births > call->birth_capacity ||
-             counts->claims > call->claim_capacity);
-    keep_counts(world);
-    fields_swap(agents);
-    agents->rows.count = counts->agents;
-    return events_settle(&world->events, agents, counts, world->next_id);
-}
-
-static Status run(World *world, void *function, ModelCall *call, bool in_place) {
-    FieldSet *agents = &world->agents;
-    call->from = agents->now;
-    if (world->model->info.dynamic) return run_dynamic(world, function, call);
-    if (!in_place) TRY(fields_reserve_next(agents, call->own.count));
-    call->to = agents->next;
-    model_launch(agents->team->device, function, call, in_place);
-    if (!in_place) fields_swap(agents);
-    agents->rows.count = call->own.count;
-    return OK;
-}
-
-/* Every rank calls it if any has a fault. It fails for the agent with the lowest id. */
-static Status explain_faults(const World *world, FaultSite site) {
-    const AgentModel *model = world->model;
-    const ModelCall *call = &world->call;
-    Team *team = world->agents.team;
-    ModelFaults faults = *call->faults;
-    int64_t worst[3] = {faults.lost, faults.coarse, faults.halted};
-    TRY(team_reduce(team, worst, 3, MPI_INT64_T, MPI_MAX));
-    int root = faults.halted == worst[2] ? team->comm->rank : 0;
-    TRY(team_reduce(team, &root, 1, MPI_INT, MPI_MAX));
-    TRY(comm_broadcast(team->comm, &faults, sizeof faults, root));
-    faults.lost = worst[0];
-    faults.coarse = worst[1];
-    if (faults.halted)
-        return FAIL(faults.misuse || site != IN_STEP ? BAD_INPUT : FAILED,
-                    "%s%s: %s (agent %" PRId64 ", step %" PRId64 ")", model->source.name,
-                    faults.line ? label_print(":%d", faults.line).text : "", faults.message,
-                    INT64_MAX - faults.halted, call->step);
-    int64_t reached = call->step + (site == IN_STEP);
-    if (faults.lost)
-        return FAIL(site == IN_INPUT ? BAD_INPUT : FAILED,
-                    "the position of agent %" PRId64 " is NaN or infinite at step %" PRId64 "; %s",
-                    INT64_MAX - faults.lost, reached,
-                    site == IN_INPUT ? "use precision=f64" : "look in the model for a division by zero");
-    bool single = model->layout.precision == F32;
-    return FAIL(site >= IN_STEP ? FAILED : BAD_INPUT,
-                "agent %" PRId64 " is beyond %.3g at step %" PRId64
-                ", where positions in %s have too few digits for the model's %s; %skeep agents nearer the "
-                "origin, as in a smaller box",
-                INT64_MAX - faults.coarse, call->limit, reached, single ? "f32" : "f64",
-                call->limit < call->move_limit ? "radius" : "moves", single ? "use precision=f64, or " : "");
-}
-
-/* Adds up what has run since the last call over the ranks, into the population and any `totals`. */
-static Status sum_up(World *world, FaultSite site, double *totals) {
-    Team *team = world->agents.team;
-    PhaseCounts *sum = &world->sum;
-    const ModelFaults *faults = world->call.faults;
-    if (!world->model->info.dynamic) {
-        TRY(fetch_counts(world));
-        keep_counts(world);
-    }
-    sum->faulty = faults->lost || faults->coarse || faults->halted;
-    sum->agents = world->agents.rows.count;
-    TRY(team_reduce(team, sum, (int)(counts_bytes(world) / sizeof(int64_t)), MPI_INT64_T, MPI_SUM));
-    if (sum->faulty) return explain_faults(world, site);
-    world->agents.total = world->call.population = sum->agents;
-    for (int t = 0; totals && t < model_count(world->model, MODEL_TALLIES); ++t)
-        totals[t] = exact_value(&sum->tallies[t]);
-    memset(sum, 0, counts_bytes(world));
-    return OK;
-}
-
-Status world_populate(World *world) {
-    *world->next_id = world->call.population = world->agents.total;
+Status world_populate(World *world, double *totals) {
+    world->call.population = world->agents.total;
     ModelCall call = world->call;
     call.first_id = world->agents.rows.first;
-    call.own.count = world->agents.rows.count;
-    fields_swap(&world->agents); /* INIT writes the next columns, and there may be no others. */
-    TRY(run(world, world->model->create, &call, false));
-    return sum_up(world, AT_START, world->call.totals);
+    if (!call.reads) {
+        *world->next_id = world->agents.total;
+        fields_swap(&world->agents); /* INIT writes the next columns, and there may be no others. */
+    }
+    TRY(phase_run(world, world->model->create, call));
+    return world_sum_up(world, AT_START, totals);
+}
+
+Status world_fill_cells(World *world, uint64_t given) {
+    ModelCall call = world->call;
+    call.given = given;
+    TRY(phase_run_cells(world, world->model->create_cells, call, true));
+    return world_sum_up(world, AT_START, NULL);
 }
 
 Status world_adopt(World *world, FaultSite site) {
+    TRY(phase_run(world, world->model->settle, world->call));
+    return world_sum_up(world, site, NULL);
+}
+
+/* For a function that only looks. */
+static void visit_agents(World *world, void *function) {
     ModelCall call = world->call;
-    call.own.count = world->agents.rows.count;
-    TRY(run(world, world->model->settle, &call, false));
-    return sum_up(world, site, NULL);
+    call.count = world->agents.rows.count;
+    call.from = world->agents.now;
+    model_launch(world->agents.team->device, function, &call, true);
+    world->uncollected = true;
 }
 
 Status world_observe(World *world, double *totals) {
-    ModelCall call = world->call;
-    call.own.count = world->agents.rows.count;
-    call.from = world->agents.now;
-    model_launch(world->agents.team->device, world->model->observe, &call, true);
-    TRY(fetch_counts(world));
-    keep_counts(world);
-    return sum_up(world, AT_START, totals);
-}
-
-/* `sums` has the squares of the coordinates that are not 0, and how many there are. */
-static Status add_moves(const FieldSet *agents, RecordColumns moved, double sums[2]) {
-    const RecordLayout *layout = agents->layout;
-    union {
-        double wide[3 * SAMPLE_ROWS];
-        float single[3 * SAMPLE_ROWS];
-    } positions;
-    int count = layout->dimensions * SAMPLE_ROWS;
-    TRY(team_copy(agents->team, &positions, agent_column(moved, RECORD_POSITION),
-                  (size_t)count * real_bytes(layout->precision)));
-    for (int k = 0; k < count; ++k) {
-        double move = real_at(layout->precision, &positions, k);
-        if (move == 0 || !isfinite(move)) continue;
-        sums[0] += move * move;
-        ++sums[1];
-    }
-    return OK;
-}
-
-/* A move that is rounded away leaves no trace. So this runs each phase on copies of a few agents that stand
- * at the origin, with no neighbours, and gives the root mean square of their moves along an axis; infinite if
- * they make none. It spoils the call's counts and faults. */
-static Status measure_moves(const World *world, double *move) {
     const AgentModel *model = world->model;
-    const FieldSet *agents = &world->agents;
-    const RecordMember *member = model->layout.member;
-    Device *device = agents->team->device;
-    size_t bytes = (size_t)SAMPLE_ROWS * model->layout.record_bytes;
-    ModelCall call = world->call;
-    call.from = (RecordColumns){world->scratch, SAMPLE_ROWS};
-    call.to = (RecordColumns){world->scratch + bytes, SAMPLE_ROWS};
-    call.own = (Slice){0, smaller(agents->rows.count, SAMPLE_AGENTS)};
-    call.rehearsal = true;
-    double sums[2] = {0};
+    if (model->info.observes) visit_agents(world, model->observe);
+    if (model_count(model, MODEL_KINDS)) visit_agents(world, model->census);
+    if (model->info.observes_cells) TRY(phase_run_cells(world, model->observe_cells, world->call, false));
+    return world_sum_up(world, AT_START, totals);
+}
+
+Status world_warm_up(World *world, int64_t *unknown) {
+    const AgentModel *model = world->model;
+    bool first = model->info.linked || world_has_grids(world);
+    *unknown = -1;
     for (int k = 0; k < model_count(model, MODEL_PHASES); ++k) {
-        bool in_place = model->info.items[MODEL_PHASES][k].in_place;
-        device_fill(device, world->scratch, 0, 2 * bytes);
-        device_fill(device, call.counts, 0, offsetof(PhaseCounts, tallies));
-        for (int m = 0; m < model->layout.members; ++m)
-            if (m == 0 || m > model->layout.dimensions) /* all but the position */
-                device_copy(device, agent_column(call.from, member[m].offset),
-                            agent_column(agents->now, member[m].offset), call.own.count * member[m].bytes);
-        model_launch(device, model->phases[k], &call, in_place);
-        TRY(add_moves(agents, in_place ? call.from : call.to, sums));
+        if (model_item(model, MODEL_PHASES, k)->of_cells || !(first || world->searches[k].radius > 0))
+            continue;
+        TRY(phase_take(world, k, model->settle, unknown));
+        first = false;
     }
-    TRY(team_reduce(agents->team, sums, 2, MPI_DOUBLE, MPI_SUM));
-    *move = sums[0] > 0 ? sqrt(sums[0] / sums[1]) : INFINITY;
+    return is_in_place(model) ? fields_release_next(&world->agents) : team_wait(world->agents.team);
+}
+
+static Status take_phases(World *world, int first, int last) {
+    for (int k = first; k <= last; ++k) {
+        void *function = world->model->phases[k];
+        TRY(model_item(world->model, MODEL_PHASES, k)->of_cells
+                ? phase_run_cells(world, function, world->call, true)
+                : phase_take(world, k, function, NULL));
+    }
     return OK;
 }
 
-/* In f64 only a vast box is worth a dry run, in which a model's printf would be heard. */
-Status world_limit(World *world, FaultSite site) {
-    const AgentModel *model = world->model;
+static Status take_repeat(World *world, const ModelItem *repeat) {
     ModelCall *call = &world->call;
-    double move = INFINITY, radius = INFINITY;
-    if (!model->info.dimensions || isfinite(call->move_limit)) return OK;
-    for (int k = 0; k < model_count(model, MODEL_PHASES); ++k)
-        if (world->searches[k].radius > 0) radius = fmin(radius, world->searches[k].radius);
-    if (model->layout.precision == F32 || fmax(fmax(call->box[0], call->box[1]), call->box[2]) > 0x1p32) {
-        TRY(measure_moves(world, &move));
-        TRY(fetch_counts(world));
-        memset(call->faults, 0, sizeof *call->faults);
+    for (bool again = true; again; call->pass = again ? call->pass + 1 : 0) {
+        if (call->pass == MODEL_PASS_LIMIT)
+            return FAIL(FAILED, "%s: the tally %s is not 0 after %d passes of its repeat, in step %" PRId64,
+                        world->model->source.name, repeat->name, MODEL_PASS_LIMIT, call->step);
+        TRY(world_collect(world));
+        ExactSum before = world->sum.tallies[repeat->offset];
+        TRY(take_phases(world, repeat->first, repeat->last));
+        TRY(world_tally_changed(world, repeat->offset, &before, &again));
     }
-    double limit = call->limit;
-    set_limits(call, model->layout.precision, move, radius);
-    return call->limit < limit || isfinite(move) ? world_adopt(world, site) : OK;
-}
-
-/* Gets the agents ready for a phase, and runs `function` on them. */
-static Status take_phase(World *world, int k, void *function) {
-    const ModelItem *phase = &world->model->info.items[MODEL_PHASES][k];
-    ModelCall call = world->call;
-    call.own.count = world->agents.rows.count;
-    call.radius = phase->value.number;
-    if (call.radius > 0) {
-        AgentSort sort;
-        TRY(cells_sort(&world->cells, &world->agents, &world->searches[k], &sort, &call.own));
-        call.grid = sort.grid;
-        call.cell_start = sort.cell_start;
-        call.packed = sort.packed;
-    }
-    return run(world, function, &call, phase->in_place);
-}
-
-Status world_warm_up(World *world) {
-    for (int k = 0; k < model_count(world->model, MODEL_PHASES); ++k)
-        if (world->searches[k].radius > 0) TRY(take_phase(world, k, world->model->settle));
-    return is_in_place(world->model) ? fields_release_next(&world->agents) : team_wait(world->agents.team);
+    return OK;
 }
 
 Status world_step(World *world) {
-    for (int k = 0; k < model_count(world->model, MODEL_PHASES); ++k)
-        TRY(take_phase(world, k, world->model->phases[k]));
-    TRY(sum_up(world, IN_STEP, world->call.totals));
+    const AgentModel *model = world->model;
+    int next = 0;
+    for (int k = 0; k < model_count(model, MODEL_REPEATS); ++k) {
+        const ModelItem *repeat = model_item(model, MODEL_REPEATS, k);
+        TRY(take_phases(world, next, repeat->first - 1));
+        TRY(take_repeat(world, repeat));
+        next = repeat->last + 1;
+    }
+    TRY(take_phases(world, next, model_count(model, MODEL_PHASES) - 1));
+    if (model_count(model, MODEL_KINDS)) visit_agents(world, model->census);
+    TRY(world_sum_up(world, IN_STEP, world->totals));
+    if (world->sender)
+        return FAIL(
+            BAD_INPUT,
+            "%s: phase %s sends mail, but no phase of agents follows it in the step; add one that reads it",
+            model->source.name, world->sender);
     ++world->call.step;
-    return OK;
+    return world_publish(world);
+}
+
+Status world_stops(World *world, bool *stops) {
+    Team *team = world->agents.team;
+    ModelCall call = world->call;
+    *stops = false;
+    if (!world->model->info.stops) return OK;
+    call.count = 1;
+    model_launch(team->device, world->model->judge, &call, false);
+    TRY(team_wait(team));
+    *stops = call.faults->stops;
+    return team_reduce(team, stops, 1, MPI_C_BOOL, MPI_LOR);
 }

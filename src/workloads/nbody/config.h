@@ -14,22 +14,20 @@ typedef union {
 typedef struct {
     const char *bodies, *missing;
     bool comoving, open_ended; /* the second as in Resources */
-    double format_gravity;     /* the G that the format of `bodies` implies, or 0 */
-    int generate;
+    bool expands;              /* times are scale factors, and steps are in their logarithm */
+    bool backwards, fixed_amplitude;
+    double format_gravity; /* the G that the format of `bodies` implies, or 0 */
     int64_t count, seed;
     double G, softening; /* the second is the largest of the next, and stands for them if there are none */
     List softenings;
     double token_softening; /* stands in for one of 0 in a job that only analyses, and is not recorded */
-    int softening_kernel;
-    bool backwards;
+    int generate, softening_kernel;
     double stated_dt, stated_eta; /* by a snapshot, or NaN */
     List units;
     double stated_hubble; /* the h that other programs are to divide the units by, unless `hubble` is given */
     double box;           /* NaN in open space */
-    bool expands;         /* times are scale factors, and steps are in their logarithm */
     double omega_matter, omega_lambda, physical_softening_after;
     double omega_baryon, hubble, sigma8, n_s;
-    bool fixed_amplitude;
     double linking_length;
     int64_t min_members, spectrum_mesh;
     List snapshot_times;
@@ -68,6 +66,11 @@ extern const Parameter nbody_own_parameters[];
 extern const Field nbody_own_fields[];
 extern Parameter nbody_parameters[];
 extern Field nbody_arrays[];
+
+/* Orders doubles, for qsort. */
+static inline int ascending(const void *a, const void *b) {
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
 
 /* 0 in open space. */
 static inline double nbody_box(const NbodyConfig *config) {

@@ -181,8 +181,3 @@ COLLECTIVE Status system_exponent(const BodySystem *system, int field, double le
 static inline double vector_length(const double v[3]) {
     return hypot(hypot(v[0], v[1]), v[2]);
 }
-
-/* Orders doubles, for qsort. */
-static inline int ascending(const void *a, const void *b) {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}

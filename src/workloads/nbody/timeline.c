@@ -1,6 +1,6 @@
 #include "workloads/nbody/timeline.h"
 #include "math/portable.h"
-#include "workloads/nbody/system.h"
+#include "workloads/nbody/cosmos/expansion.h"
 #include <inttypes.h>
 #include <stdlib.h>
 
