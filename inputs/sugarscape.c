@@ -1,9 +1,8 @@
 /* Sugarscape (Epstein and Axtell 1996): each agent goes to the sweetest free cell in sight, eats it bare, and
- * starves if it cannot keep up. Shows grids that agents read and change, and a repeat in which losers try
- * again.
+ * starves if it cannot keep up.
+ * Shows grids that agents read and change, and a repeat in which losers try again.
  *
  *     simgpu-mpi workload=agents model=sugarscape count=400 box=50 steps=200 frame_every=10
- * frame_colour=vision
  */
 #define DIM 2
 #define FIELDS(F) F(int, wealth) F(int, metabolism) F(int, vision) F(int, wish[2]) F(int, settled)
@@ -26,8 +25,8 @@ CELL_INIT {
 INIT {
     int64_t width = (int64_t)box[0], cells = width * (int64_t)box[1];
     REQUIRE(population <= cells, "there are more agents than the box has cells");
-    int64_t place = me->id * 2654435761 % cells,
-            row = place / width; /* multiples of a prime visit each once */
+    int64_t place = me->id * 2654435761 % cells; /* multiples of a prime visit each cell once */
+    int64_t row = place / width;
     me->position[0] = (real)(place - row * width);
     me->position[1] = (real)row;
     me->wealth = 5 + (int)below(21);

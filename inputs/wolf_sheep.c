@@ -2,7 +2,6 @@
  * Shows kinds with their own fields, phases and counts, and a grid.
  *
  *     simgpu-mpi workload=agents model=wolf_sheep count_sheep=1500 count_wolf=200 box=100 steps=500
- * frame_every=10
  */
 #define DIM 2
 #define FIELDS(F) F(int, energy)
@@ -10,8 +9,8 @@
 #define KINDS(K) K(sheep, NO_FIELDS) K(wolf, WOLF_FIELDS)
 #define GRIDS(G) G(int, grass)
 #define PARAMS(P)                                                  \
-    P(real, reach, 0.5, "How near a wolf must come to a sheep.")   \
-    P(int, regrowth, 30, "Steps until grass can be eaten again.")  \
+    P(real, reach, 0.8, "How near a wolf must come to a sheep.")   \
+    P(int, regrowth, 20, "Steps until grass can be eaten again.")  \
     P(int, grass_energy, 4, "What a sheep gains from a cell.")     \
     P(int, sheep_energy, 20, "What a wolf gains from a sheep.")    \
     P(real, sheep_fertility, 0.04, "Chance of a lamb, each step.") \

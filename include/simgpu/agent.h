@@ -116,8 +116,10 @@ SIMGPU_OPTIONAL(stop, bool)
     } while (0)
 /* clang-format on */
 
-#define tally(name, value) \
-    simgpu_tally_##name(context_, param, box, population, __LINE__, SIMGPU_CHECKED(__LINE__, (double)(value)))
+#define SIMGPU_IS_INT(value) (sizeof((value) + 0) == sizeof(int) && (1 ? -1 : (value) + 0) / 2 == 0)
+#define tally(name, value)                                                                \
+    simgpu_tally_##name(context_, param, box, population, __LINE__, SIMGPU_IS_INT(value), \
+                        SIMGPU_CHECKED(__LINE__, (double)(value)))
 
 /* clang-format off */
 #define SIMGPU_WALK(name, lists)                                                                       \

@@ -51,6 +51,7 @@ typedef struct {
     RecordColumns from;
     CellGrid grid; /* with no dimensions if there are no neighbours */
     TileMap map;
+    CellBox held; /* the places whose agents this rank has, and so sees in `crowds` */
     int level, bins;
     int32_t *crowds;
     int64_t *load;
@@ -106,13 +107,13 @@ typedef struct {
     int32_t *won;
 } ClaimWork;
 
-#define AGENT_KERNELS(K)                                                                             \
-    K(agents_route, AgentSort)                                                                       \
-    K(agents_bin, AgentSort)                                                                         \
-    K(agents_list, AgentSort)                                                                        \
-    K(agents_place, AgentSort) K(agents_choose, AgentSort) K(agents_enlist, AgentSort)               \
-        K(agents_crowd, AgentWeighing) K(agents_weigh, AgentWeighing) K(agents_unpack, AgentRecords) \
-            K(agents_pack, AgentRecords) K(agents_export, AgentExport) K(births_list, BirthWork)     \
-                K(births_route, BirthWork) K(births_rank, BirthWork) K(births_number, BirthWork)     \
-                    K(claims_route, ClaimWork) K(claims_enter, ClaimWork) K(claims_reply, ClaimWork) \
-                        K(claims_award, ClaimWork)
+#define AGENT_KERNELS(K)                                                                           \
+    K(agents_route, AgentSort)                                                                     \
+    K(agents_bin, AgentSort)                                                                       \
+    K(agents_list, AgentSort)                                                                      \
+    K(agents_place, AgentSort)                                                                     \
+    K(agents_choose, AgentSort) K(agents_enlist, AgentSort) K(agents_crowd, AgentWeighing)         \
+        K(agents_weigh, AgentWeighing) K(agents_unpack, AgentRecords) K(agents_pack, AgentRecords) \
+            K(agents_export, AgentExport) K(births_list, BirthWork) K(births_route, BirthWork)     \
+                K(births_rank, BirthWork) K(births_number, BirthWork) K(claims_route, ClaimWork)   \
+                    K(claims_enter, ClaimWork) K(claims_reply, ClaimWork) K(claims_award, ClaimWork)

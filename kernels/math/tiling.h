@@ -117,8 +117,15 @@ SHARED_FORMULA void agents_weigh_one(const AgentWeighing *work, int64_t i) {
         *(upper ? &first : &end) = middle;
         node = 2 * node + upper;
     }
-    for (int d = 0; d < work->grid.dimensions; ++d) cells *= 3;
-    int64_t cost = AGENT_COST + (work->grid.dimensions ? cells * (*agent_crowd(work, row) - 1) : 0);
+    /* The cells around an agent's own are taken to be as crowded as the part of that which is held. */
+    int64_t seen = 1;
+    for (int d = 0; d < work->grid.dimensions; ++d) {
+        int64_t low = place.along[d] - place.along[d] % map->fine, held = work->held.low[d],
+                part = smaller(low + map->fine, held + work->held.size[d]) - larger(low, held);
+        cells *= 3 * (int64_t)map->fine;
+        seen *= part > 0 ? part : map->fine;
+    }
+    int64_t cost = AGENT_COST + (work->grid.dimensions ? cells * (*agent_crowd(work, row) - 1) / seen : 0);
     const CellBox *tile = &map->tiles[first];
     for (int d = 0; d < map->lattice.dimensions; ++d) {
         int64_t bin = work->level < 0 ? i % work->bins

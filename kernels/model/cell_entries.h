@@ -90,7 +90,7 @@ SIMGPU_INLINE void simgpu_run_cells(const ModelCall *call, int phase) {
             simgpu_act_on_cell(PASS, phase, simgpu_row(&call->grids, first + turn), x, old[turn]);
         SIMGPU_UNROLL for (int t = 0; t < SIMGPU_OWN_SUMS; ++t) {
             bool whole = simgpu_is_count(context.tallies[t]);
-            if (whole) counts[t] += context.tallies[t];
+            counts[t] += (double)context.counted[t] + (whole ? context.tallies[t] : 0);
             if (!__all_sync(ALL_LANES, whole))
                 warp_add_exact(&call->counts->tallies[t], whole ? 0 : context.tallies[t]);
         }
@@ -127,13 +127,21 @@ SIMGPU_INLINE void simgpu_run_cells(const ModelCall copy, int phase, int64_t fir
         SimgpuRow row = simgpu_row(&call->grids, (int)(first / own->size[0]));
         int within = (int)(first % own->size[0]), x = own->low[0] + within;
         double tallies[SIMGPU_OWN_SUMS + 1][SIMGPU_STRETCH];
+        int64_t counted[SIMGPU_OWN_SUMS + 1] = {0};
+        int others[SIMGPU_OWN_SUMS + 1] = {0};
         count = (int)smaller(smaller(own->size[0] - within, end - first), SIMGPU_STRETCH);
         SIMGPU_INDEPENDENT for (int k = 0; k < count; ++k) {
             SimgpuContext context = {call, 0, 0, 0, chunk.marks}, *context_ = &context;
             simgpu_act_on_cell(PASS, phase, row, x + k, simgpu_load_cell(&call->grids, row, x + k));
-            for (int t = 0; t < SIMGPU_OWN_SUMS; ++t) tallies[t][k] = context.tallies[t];
+            for (int t = 0; t < SIMGPU_OWN_SUMS; ++t) {
+                counted[t] += context.counted[t];
+                others[t] |= (tallies[t][k] = context.tallies[t]) != 0;
+            }
         }
-        for (int t = 0; t < SIMGPU_OWN_SUMS; ++t) simgpu_add_many(&chunk.sums[t], tallies[t], count);
+        for (int t = 0; t < SIMGPU_OWN_SUMS; ++t) {
+            exact_add(&chunk.sums[t], (double)counted[t]);
+            if (others[t]) simgpu_add_many(&chunk.sums[t], tallies[t], count);
+        }
     }
     simgpu_hand_in(&chunk, call->counts);
 }

@@ -11,6 +11,7 @@ typedef struct {
     const char *fault; /* the first, with `fault_line` and `misuse` */
     int64_t on_grid;   /* its cell, as an item of the grids' columns */
     uint64_t key[2];
+    int64_t counted[SIMGPU_SUMS + 1]; /* a cell's tallies of type int, which need no exact sum */
     double priority[2], tallies[SIMGPU_SUMS + 1];
     real position[SIMGPU_AXES]; /* when the phase began */
     uint32_t drawn;
@@ -131,13 +132,17 @@ SIMGPU_INLINE void simgpu_count_in_bin(SimgpuContext *context, int line, int slo
 }
 
 /* A function simgpu_tally_NAME for each total. */
-#define SIMGPU_TALLIER(name)                                                                      \
-    SIMGPU_INLINE void simgpu_tally_##name(                                                       \
-        SimgpuContext *context_, const Params param SIMGPU_UNUSED, const real *box SIMGPU_UNUSED, \
-        const int64_t population SIMGPU_UNUSED, int line_ SIMGPU_UNUSED, double value_)
-#define SIMGPU_SUM(name)                                  \
-    SIMGPU_TALLIER(name) {                                \
-        context_->tallies[SIMGPU_TALLY_##name] += value_; \
+#define SIMGPU_TALLIER(name)                                                                                \
+    SIMGPU_INLINE void simgpu_tally_##name(SimgpuContext *context_, const Params param SIMGPU_UNUSED,       \
+                                           const real *box SIMGPU_UNUSED,                                   \
+                                           const int64_t population SIMGPU_UNUSED, int line_ SIMGPU_UNUSED, \
+                                           bool counts_ SIMGPU_UNUSED, double value_)
+#define SIMGPU_SUM(name)                                           \
+    SIMGPU_TALLIER(name) {                                         \
+        if (counts_ && context_->of_cell)                          \
+            context_->counted[SIMGPU_TALLY_##name] += (int)value_; \
+        else                                                       \
+            context_->tallies[SIMGPU_TALLY_##name] += value_;      \
     }
 #define SIMGPU_EXTREME(name)                                                                \
     SIMGPU_TALLIER(name) {                                                                  \

@@ -170,6 +170,7 @@ Status tiling_review(Tiling *self, const FieldSet *agents, const CellGrid *neigh
                           .precision = agents->layout->precision,
                           .from = agents->now,
                           .grid = *neighbours,
+                          .held = self->age > 1 ? self->map.own : (CellBox){.size = {0}},
                           .crowds = self->crowds.memory,
                           .load = self->load};
     device_fill(team->device, work.crowds, 0, work.crowd_count * sizeof *work.crowds);

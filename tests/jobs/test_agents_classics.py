@@ -150,7 +150,7 @@ def wolves_and_sheep(random, side, sheep, wolves, steps):
 
 
 def test_wolves_sheep_and_grass(device):
-    ours = ensemble(device, "wolf_sheep", count_sheep=400, count_wolf=50, box=50, reach=0.8, steps=30)
+    ours = ensemble(device, "wolf_sheep", count_sheep=400, count_wolf=50, box=50, regrowth=30, steps=30)
     gained = 4 * ours["grazed"] + 20 * ours["kills"] - ours["energy_eaten"]
     assert np.array_equal(np.diff(ours["energy"]), gained[:, 1:] - ours["count"][:, :-1])
     assert np.array_equal(ours["kills"], ours["eaten"])

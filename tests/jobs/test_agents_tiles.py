@@ -46,7 +46,8 @@ def test_any_box_on_any_ranks(cpu, tmp_path, seed):
 
 
 def test_a_cube_eight_radii_wide_keeps_64_ranks_busy(cpu, tmp_path):
-    arguments = ["workload=agents", "model=circles", "count=8000", "box=16", "steps=2"]
+    arguments = ["workload=agents", "model=circles", "count=20000", "box=16", "steps=2"]
     shared = cpu(*arguments, ranks=64).result
     assert_same_bits(shared, cpu(*arguments).result)
-    assert shared["run@fewest_agents"] > 0.6 * 8000 / 64
+    assert shared["run@fewest_agents"] > 0.6 * 20000 / 64
+    assert shared["run@most_agents"] < 1.3 * 20000 / 64

@@ -16,11 +16,16 @@ pytestmark = [
 BRIEF = {"steps": 2, "frame_every": 2}
 NOISE = {"workload": "paths", "hurst": 0.7, "count": 7, "precision": "f32"}
 FIELD = {"workload": "fft", "generate": "noise", "shape": [12, 10, 9]}
+AGENTS = {"workload": "agents", "steps": 2}
 CASES = {
     **{name: JOBS[name] | BRIEF for name in ("nbody", "hermite", "tree", "built-in", "model")},
     **{f"{name} in f32": JOBS[name] | BRIEF | {"precision": "f32"} for name in ("nbody", "hermite", "tree")},
     "wide tiles": {"workload": "nbody", "generate": "plummer", "count": 4100, "precision": "f32", "dt": 1e-3}
     | BRIEF,
+    "grids": AGENTS | {"model": "sugarscape", "count": 100, "box": 20} | BRIEF,
+    "links": AGENTS | {"model": "contagion", "count": 40, "edges": [[k, k * k % 40] for k in range(40)]},
+    "mail": AGENTS | {"model": "wealth", "count": 300},
+    "ensemble": AGENTS | {"model": "predator_prey", "count": 300, "box": 15, "replicates": 3},
     "raw kernel": JOBS["kernel"],
     "project": JOBS["project"],
     "spectrum": FIELD | {"operation": "spectrum"},

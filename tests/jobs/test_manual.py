@@ -74,7 +74,9 @@ def test_readme_commands_run(shell, tmp_path):
     assert (tmp_path / "colliding_galaxies.out" / "frame_0001.png").exists()
 
 
-@pytest.mark.parametrize("workload", ["nbody", "cosmology", "project", "agents", "fft", "paths", "rbf"])
+@pytest.mark.parametrize(
+    "workload", ["nbody", "cosmology", "project", "agents", "worlds", "ensembles", "fft", "paths", "rbf"]
+)
 def test_worked_example_ends_in_its_picture(shell, tmp_path, workload):
     """A page's opening, whose Python stands for the user's data and whose C is the user's model."""
     opening = tmp_path / "opening.md"

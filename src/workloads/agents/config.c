@@ -5,9 +5,9 @@
 
 const Parameter agents_parameters[] = {
     {PARAMETER(AgentsConfig, model),
-     .help = "A C file, or ants, boids, circles, contagion, life, life_grid, predator_prey, schelling, sir, "
-             "sugarscape, "
-             "walk, wealth or wolf_sheep. Given with --help agents, it lists its own parameters."},
+     .help =
+         "A C file, or ants, boids, circles, contagion, life, life_grid, predator_prey, schelling, sir, "
+         "sugarscape, walk, wealth or wolf_sheep. Given with --help agents, it lists its own parameters."},
     {PARAMETER(AgentsConfig, source), .help = "A model's text, as outputs hold it."},
     {PARAMETER(AgentsConfig, count), .range = "[0, 1e12]", .needs = "model", .transient = true,
      .help = "How many agents INIT makes, if none are read."},
@@ -21,9 +21,9 @@ const Parameter agents_parameters[] = {
              "of length."},
     {PARAMETER(AgentsConfig, init), .yields = true, .transient = true, .incidental = true,
      .choices = "false|true", .needs = "model",
-     .help = "Whether INIT and CELL_INIT fill in what the input leaves out. Default: true, except for an "
-             "output, and for a "
-             "model with no grids, kinds, links or mail that has its positions and no count."},
+     .help =
+         "Whether INIT and CELL_INIT fill in what the input leaves out. Default: true, except for an "
+         "output, and for a model with no grids, kinds, links or mail that has its positions and no count."},
     {PARAMETER(AgentsConfig, seed), .fallback = "0", .range = "[0, inf)", .needs = "model",
      .help = "Key of the random numbers."},
     {PARAMETER(AgentsConfig, replicates), .yields = true, .range = "[1, 1e9]", .needs = "model",
