@@ -18,8 +18,9 @@
 /* Two hills, each with four terraces. */
 CELL_INIT {
     real x = me->position[0] / box[0], y = me->position[1] / box[1], near = (real)0.3, far = (real)0.7;
-    me->sugar = me->capacity =
-        max(4 - (int)(10 * min(hypot(x - near, y - near), hypot(x - far, y - far))), 0);
+    real distance = min(hypot(x - near, y - near), hypot(x - far, y - far));
+    if (!is_given(capacity)) me->capacity = max(4 - (int)(10 * distance), 0);
+    me->sugar = me->capacity;
 }
 
 INIT {

@@ -1,6 +1,11 @@
 /* The language of agent models; docs/agents.md is its manual. A model defines DIM and its lists, includes
  * this, and then gives INIT and a PHASE for each of PHASES. The same text compiles as C and as CUDA. */
 #pragma once
+/* A constant index outside an array is an error in the model's own text only, and --debug-model has its own
+ * check. Elsewhere the compiler reports indices that are never reached. */
+#ifndef __CUDACC__
+#pragma GCC diagnostic ignored "-Warray-bounds"
+#endif
 #include "model/debug.h"
 #include "model/grids.h"
 #include "model/links.h"
@@ -84,7 +89,7 @@ SIMGPU_OPTIONAL(stop, bool)
 
 #define uniform() simgpu_uniform(context_)
 #define normal() simgpu_normal(context_)
-#define below(n) simgpu_below(context_, n)
+#define below(n) simgpu_below(context_, __LINE__, n)
 
 /* The build sets SIMGPU_DYNAMIC if the text calls any of these. Other models keep their agents in fixed rows.
  */
@@ -161,8 +166,13 @@ typedef SimgpuCell Cell;
 #define cell(...) SIMGPU_CELL(__VA_ARGS__, 0, 0, 0, 0)
 #define cell_id(...) SIMGPU_CELL_ID(__VA_ARGS__, 0, 0, 0)
 #define deposit(name, value) simgpu_deposit_##name(context_, __LINE__, value)
+#define is_given(name) (context_->call->given >> SIMGPU_GRID_##name & 1)
 #endif
 
 #if SIMGPU_HAS_REPEATS
 #define passes() (context_->call->pass)
+#endif
+
+#if !defined(__CUDACC__) && !defined(SIMGPU_DEBUG)
+#pragma GCC diagnostic error "-Warray-bounds"
 #endif

@@ -270,14 +270,19 @@ simgpu_status simgpu_fft(simgpu *context, simgpu_transform operation, int dimens
 typedef struct simgpu_rbf simgpu_rbf;
 
 /* Every rank passes the same `points` [n,dimensions], `values` [n,columns] and optional `smoothing` [1] or
- * [n]. Collective. */
+ * [n]. With the setting `drifts=q`, the last q columns of the points and queries are drift. Collective. */
 simgpu_status simgpu_rbf_fit(simgpu *context, const char *settings, int dimensions, int columns,
                              simgpu_array points, simgpu_array values, simgpu_array smoothing,
                              simgpu_rbf **fit);
 /* At `queries` [m,dimensions], into `estimate` [m,columns] and, for a fit with_variance, the optional
- * `variance` [m]. */
+ * `variance` [m]. With `realisations=N`, each estimate is followed by those N. */
 simgpu_status simgpu_rbf_evaluate(simgpu_rbf *fit, simgpu_array queries, simgpu_array estimate,
                                   simgpu_array variance);
+/* What the fit has found, by its name in a result: epsilon, smoothing (if it was chosen) and residual; for
+ * kriging, sill, range, nugget, and the variogram's distance, gamma and pairs; with cross_validate, error,
+ * rmse and mean_squared_z. `count` gets how many numbers it has, which may be 0. It and `out` are optional.
+ */
+simgpu_status simgpu_rbf_read(simgpu_rbf *fit, const char *name, simgpu_array out, int64_t *count);
 /* Accepts NULL. */
 void simgpu_rbf_destroy(simgpu_rbf *fit);
 

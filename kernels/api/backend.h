@@ -13,8 +13,11 @@
 #include "api/gravity.h"
 #include "api/grids.h"
 #include "api/hermite.h"
+#include "api/kdtree.h"
+#include "api/kriging.h"
 #include "api/matrix.h"
 #include "api/mesh.h"
+#include "api/multipole.h"
 #include "api/order.h"
 #include "api/paths.h"
 #include "api/post.h"
@@ -23,6 +26,7 @@
 #include "api/radial.h"
 #include "api/rows.h"
 #include "api/tree.h"
+#include "api/vectors.h"
 
 /* Every kernel, as `void name(Stream *, const Arguments *)`. The arguments' header describes it. */
 // clang-format off
@@ -55,6 +59,10 @@
     FFT_KERNELS(K)                     \
     PATH_KERNELS(K)                    \
     MATRIX_KERNELS(K)                  \
+    KD_KERNELS(K)                      \
+    VECTOR_KERNELS(K)                  \
+    MULTIPOLE_KERNELS(K)               \
+    KRIGING_KERNELS(K)                 \
     RADIAL_KERNELS(K)
 // clang-format on
 

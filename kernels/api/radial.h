@@ -1,6 +1,7 @@
-/* Radial basis functions, in f64. Points and queries are [count, dimensions]. */
+/* Radial basis functions, in f64. Points and queries are rows of `width`: coordinates, and then any drifts.
+ */
 #pragma once
-#include "api/types.h"
+#include "api/kdtree.h"
 
 #define RADIAL_KERNELS(K)              \
     K(radial_sum, RadialSum)           \
@@ -16,20 +17,31 @@
     F(THIN_PLATE)           \
     F(CUBIC)                \
     F(QUINTIC)              \
-    F(MULTIQUADRIC) F(INVERSE_MULTIQUADRIC) F(INVERSE_QUADRATIC) F(GAUSSIAN) F(SPHERICAL) F(EXPONENTIAL)
+    F(MULTIQUADRIC)         \
+    F(INVERSE_MULTIQUADRIC) F(INVERSE_QUADRATIC) F(GAUSSIAN) F(SPHERICAL) F(EXPONENTIAL) F(MATERN)
 #define RADIAL_NAME(name) RADIAL_##name,
 typedef enum { RADIAL_FUNCTIONS(RADIAL_NAME) } Radial;
 #undef RADIAL_NAME
 
 enum { RADIAL_DIMENSION_LIMIT = 1024 };
 
+/* Matérn's function is a table of Chebyshev series, four for each power of two of the squared distance. */
+enum {
+    MATERN_LOW = -96,
+    MATERN_HIGH = 14,
+    MATERN_TERMS = 12,
+    MATERN_VALUES = 4 * (MATERN_HIGH - MATERN_LOW) * MATERN_TERMS
+};
+
 typedef struct {
     Radial radial;
     double epsilon;
-    int dimensions, degree, monomials;
-    const int32_t *factors; /* [monomials, degree]: the axes whose coordinates each multiplies, or −1 */
+    const double *table; /* Matérn's */
+    int dimensions, width, monomials, factor_count;
+    const int32_t *factors; /* [monomials, factor_count]: which of a row's numbers each multiplies, or −1 */
     int64_t count;
     const double *points, *smoothing;
+    double smoothing_scale; /* which multiplies that */
 } Centres;
 
 typedef struct {
@@ -37,14 +49,18 @@ typedef struct {
     const double *points;
 } Queries;
 
-/* radial_sum: sets out[query × out_step] to the weighted sum over the centres. A GPU that has few queries
- * splits the centres too, as far as `work` allows. */
+/* radial_sum: sets out[query × out_step + column × column_step] to the weighted sum over the centres, or
+ * `adds` that. Each stretch of centres is summed by itself, and those sums in turn, so the bits are the same
+ * however the stretches are shared out. A GPU with few queries takes as many at once as `work` allows. */
+enum { RADIAL_STRETCH = 1024, RADIAL_COLUMNS = 8 };
 typedef struct {
     Centres centres;
     Queries queries;
+    int columns; /* up to RADIAL_COLUMNS */
+    bool adds;
     const double *weights;
     double *out;
-    int64_t out_step;
+    int64_t weight_step, out_step, column_step;
     double *work;
     int64_t work_values;
 } RadialSum;
@@ -58,11 +74,12 @@ typedef struct {
     double *out;
 } RadialMatrix;
 
-/* radial_trend: adds the polynomial to `out`, which is [queries, columns]. */
+/* radial_trend: adds the polynomial to `out`, which is [queries, columns]. With no coefficients, it fills
+ * [monomials, queries] with those. */
 typedef struct {
     Centres centres;
     Queries queries;
-    const double *frame; /* [dimensions, 2]: each coordinate is taken less the first, and over the second */
+    const double *frame; /* [width, 2]: each number is taken less the first, and over the second */
     int columns;
     const double *coefficients; /* [monomials, columns] */
     double *out;
@@ -81,19 +98,22 @@ typedef struct {
     double *variance;
 } RadialVariance;
 
-/* Node i of a k-d tree holds centre i, and has the children 2 i + 1 below the plane and 2 i + 2 above it. */
-typedef struct {
-    double place;
-    int64_t axis;
-} TreePlane;
+/* A query may be one of the points, and then sees only the others, or only those with earlier turns. */
+typedef enum { NEAR_ANY, NEAR_OTHERS, NEAR_EARLIER } NearRule;
 
-/* radial_search: finds each query's nearest centres, in no order. If the queries are the centres from `first`
- * on, each sees only those before it; otherwise `first` is −1. */
+/* radial_search: finds the slots of each query's nearest centres, and fills up with −1. With `only_marks`, it
+ * marks the places that it will need at hand for that, but for the leads. */
 typedef struct {
-    Centres centres;
-    Queries queries;
-    const TreePlane *planes;
-    int64_t first;
+    int64_t count;
+    const double *queries;
+    int64_t step, first; /* rows from one query to the next, and the first one's place */
+    const int64_t *own_keys;
+    NearRule rule;
+    bool only_marks;
+    KdView tree;
+    Marks marks;
+    Centres centres; /* at hand, like their keys */
+    const int64_t *keys;
     int size, pitch;
     int32_t *sets;     /* [queries, pitch], of which `size` are filled */
     double *distances; /* likewise; scratch */
@@ -102,13 +122,13 @@ typedef struct {
 /* What radial_local found wrong. It only raises these, which start at 0. */
 typedef struct {
     int64_t residual; /* the bits of the largest */
-    int64_t flat; /* counted back from the end, the first query whose set does not determine the polynomial */
+    int64_t flat;     /* a set does not determine the polynomial, and its estimate is NaN */
 } LocalFaults;
 
 /* radial_local: interpolates on the set that a search found for each query. That gives `estimate` and
  * `variance`; or, for a search among earlier centres, the query's cardinal function over the root of its own
  * coefficient. For that the set gains the query and, if the polynomial needs them, the anchors; the weights
- * replace the distances. */
+ * replace the distances, and places the slots. Anchors have turn 0, and no function. */
 typedef struct {
     RadialSearch search;
     double *work; /* local_work_values for each slot */
@@ -120,6 +140,5 @@ typedef struct {
     double *estimate, *variance; /* [queries, columns]; [queries], or NULL */
     LocalFaults *faults;
 
-    const int32_t *anchors; /* [monomials] */
-
+    const int32_t *anchors; /* [monomials]: their places */
 } RadialLocal;

@@ -11,10 +11,12 @@ template <Radial RADIAL> struct RadialFunction {
                           POWER = RADIAL == RADIAL_GAUSSIAN || RADIAL == RADIAL_EXPONENTIAL;
     static constexpr int SHARED_WORDS = LOGARITHM || POWER ? TABLE_BYTES / sizeof(double2) : 1;
     const char *table;
+    const double *matern;
 
     // All threads of the block make it, and must meet before they use it.
-    __device__ explicit RadialFunction(double2 *shared)
-        : table(reinterpret_cast<char *>(shared) + threadIdx.x * (LOGARITHM ? 16 : 8) % 128) {
+    __device__ RadialFunction(double2 *shared, const double *matern_table)
+        : table(reinterpret_cast<char *>(shared) + threadIdx.x * (LOGARITHM ? 16 : 8) % 128),
+          matern(matern_table) {
         for (int step = threadIdx.x; (LOGARITHM || POWER) && step < TABLE_STEPS; step += blockDim.x) {
             double inverse = 1 / (1 + (step + 0.5) / TABLE_STEPS), power = exp2((double)step / TABLE_STEPS);
             double2 entry = LOGARITHM ? double2{inverse, -log(inverse) / 2} : double2{power, power};
@@ -54,6 +56,6 @@ template <Radial RADIAL> struct RadialFunction {
         else if constexpr (RADIAL == RADIAL_INVERSE_MULTIQUADRIC)
             return rsqrt(1 + s);
         else
-            return radial_value(RADIAL, s);
+            return radial_value(RADIAL, matern, s);
     }
 };

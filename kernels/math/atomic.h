@@ -19,6 +19,9 @@ SHARED_FORMULA int64_t atomic_lower(int64_t *at, int64_t value) {
 SHARED_FORMULA void atomic_raise_unsigned(uint64_t *at, uint64_t value) {
     if (value > *(volatile uint64_t *)at) atomicMax((unsigned long long *)at, (unsigned long long)value);
 }
+SHARED_FORMULA void atomic_set_bits(uint32_t *at, uint32_t bits) {
+    if (bits & ~*(volatile uint32_t *)at) atomicOr(at, bits);
+}
 SHARED_FORMULA int32_t atomic_swap(int32_t *at, int32_t value) {
     return atomicExch(at, value);
 }
@@ -67,6 +70,9 @@ SHARED_FORMULA void atomic_raise_unsigned(uint64_t *at, uint64_t value) {
     while (before < value &&
            !__atomic_compare_exchange_n(at, &before, value, 1, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
         continue;
+}
+SHARED_FORMULA void atomic_set_bits(uint32_t *at, uint32_t bits) {
+    if (bits & ~__atomic_load_n(at, __ATOMIC_RELAXED)) __atomic_fetch_or(at, bits, __ATOMIC_RELAXED);
 }
 SHARED_FORMULA int32_t atomic_swap(int32_t *at, int32_t value) {
     return __atomic_exchange_n(at, value, __ATOMIC_RELAXED);

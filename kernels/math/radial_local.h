@@ -1,17 +1,7 @@
-/* The small systems of radial_local. On a GPU the lanes of a warp solve one together: they share each loop
- * that writes, and all repeat each loop that only reads. */
+/* The small systems of radial_local. On a GPU the lanes of a warp solve one together. */
 #pragma once
-#include "math/atomic.h"
-#include "math/radial.h"
-
-#ifdef __CUDACC__
-#define FOR_LANES(index, first, end) \
-    for (int64_t index = (first) + threadIdx.x % 32; index < (end); index += 32)
-#define MEET() __syncwarp()
-#else
-#define FOR_LANES(index, first, end) for (int64_t index = (first); index < (end); ++index) /* NOLINT */
-#define MEET() (void)0
-#endif
+#include "math/lanes.h"
+#include "math/radial_search.h"
 
 SHARED_FORMULA double dot_product(const double *a, const double *b, int64_t count) {
     double sum = 0;
@@ -70,8 +60,7 @@ SHARED_FORMULA void eliminate(double *matrix, int64_t order, int64_t width) {
 
 FORMULA int64_t local_work_values(const Centres *centres, int64_t pitch, int64_t columns) {
     int64_t order = pitch + centres->monomials;
-    return 2 * (int64_t)centres->dimensions + (pitch + 1) * centres->monomials +
-           order * (2 * order + columns + 2);
+    return 2 * (int64_t)centres->width + (pitch + 1) * centres->monomials + order * (2 * order + columns + 2);
 }
 
 typedef struct {
@@ -89,11 +78,11 @@ typedef struct {
 SHARED_FORMULA bool patch_basis(Patch *patch, double *work, double least_noise) {
     const Centres *centres = patch->centres;
     int64_t size = patch->size, order = patch->order = size + centres->monomials;
-    patch->basis = work + 2 * (int64_t)centres->dimensions;
+    patch->basis = work + 2 * (int64_t)centres->width;
     patch->kept = patch->basis + (size + 1) * centres->monomials;
     patch->matrix = patch->kept + order * (order + 1);
     MEET();
-    FOR_LANES(axis, 0, centres->dimensions) {
+    FOR_LANES(axis, 0, centres->width) {
         double low = INFINITY, high = -INFINITY;
         for (int64_t i = 0; i < size; ++i) {
             low = fmin(low, centre_at(centres, patch->set[i])[axis]);
@@ -107,7 +96,7 @@ SHARED_FORMULA bool patch_basis(Patch *patch, double *work, double least_noise) 
         monomial_at(centres, work, m, i < size ? centre_at(centres, patch->set[i]) : patch->query);
     MEET();
     return orthonormalise(patch->basis, size + 1, size, centres->monomials,
-                          fmax(frame_noise(centres->dimensions, work), least_noise));
+                          fmax(frame_noise(centres->width, work), least_noise));
 }
 
 /* Also fills the matrix. */
@@ -124,7 +113,8 @@ SHARED_FORMULA bool patch_begin(Patch *patch, double *work, double nugget) {
                 patch->kept[order * order + i] = value;
             else
                 patch->kept[j * order + i] = patch->kept[i * order + j] =
-                    value + (i == j ? centres->smoothing[patch->set[i]] + nugget : 0);
+                    value +
+                    (i == j ? centres->smoothing_scale * centres->smoothing[patch->set[i]] + nugget : 0);
         }
     }
     for (int64_t j = size; j < order; ++j) FOR_LANES(i, size, order) patch->kept[j * order + i] = 0;
@@ -136,7 +126,8 @@ SHARED_FORMULA bool patch_begin(Patch *patch, double *work, double nugget) {
 SHARED_FORMULA void patch_estimate(const RadialLocal *work, Patch *patch, double *scratch, int64_t query) {
     const Centres *centres = patch->centres;
     if (!patch_begin(patch, scratch, 0)) {
-        atomic_raise(&work->faults->flat, work->search.queries.count - query);
+        raise_to(&work->faults->flat, 1);
+        FOR_LANES(c, 0, work->columns) work->estimate[query * work->columns + c] = NAN;
         return;
     }
     int64_t size = patch->size, order = patch->order, columns = work->columns;
@@ -151,7 +142,7 @@ SHARED_FORMULA void patch_estimate(const RadialLocal *work, Patch *patch, double
         double value = dot_product(sides + c * order, at_query, order);
         if (c < columns) work->estimate[query * columns + c] = value;
         if (c == columns && work->variance)
-            work->variance[query] = fmax(radial_value(centres->radial, 0) - value, 0.0);
+            work->variance[query] = fmax(radial_at_zero(centres->radial) - value, 0.0);
     }
     double worst = 0;
     FOR_LANES(k, 0, size * columns) {
@@ -168,49 +159,64 @@ SHARED_FORMULA void patch_estimate(const RadialLocal *work, Patch *patch, double
 /* Returns the set's new size. */
 SHARED_FORMULA int64_t add_anchors(const RadialLocal *work, int32_t *set, int64_t size) {
     for (int m = 0; m < work->search.centres.monomials; ++m) {
+        int32_t anchor = (int32_t)marks_slot(work->search.marks, work->anchors[m]);
         bool held = false;
-        for (int64_t i = 0; i < size; ++i) held |= set[i] == work->anchors[m];
+        for (int64_t i = 0; i < size; ++i) held |= set[i] == anchor;
         if (held) continue;
-        FOR_LANES(once, 0, 1) set[size] = work->anchors[m];
+        FOR_LANES(once, 0, 1) set[size] = anchor;
         MEET();
         ++size;
     }
     return size;
 }
 
+SHARED_FORMULA void cardinal_store(const RadialSearch *search, int64_t query, const double *weights,
+                                   int64_t count, int64_t own) {
+    int32_t *set = search->sets + query * search->pitch;
+    MEET();
+    FOR_LANES(i, 0, search->pitch) {
+        search->distances[query * search->pitch + i] = i < count ? weights[i] / sqrt(weights[own]) : 0;
+        set[i] = (int32_t)search->keys[set[i]];
+    }
+}
+
 SHARED_FORMULA void patch_cardinal(const RadialLocal *work, Patch *patch, double *scratch, int64_t query) {
     const RadialSearch *search = &work->search;
     int32_t *set = search->sets + query * search->pitch;
-    int64_t own = patch->size;
+    int64_t own = 0;
+    while (own < search->size && set[own] >= 0) ++own;
+    patch->size = own;
     /* The polynomial must be determined without the query, or its function would have no radial part. */
-    bool sound = patch_basis(patch, scratch, 1e-2);
-    FOR_LANES(i, own, search->pitch) set[i] = (int32_t)(search->first + query);
+    bool sound = own >= patch->centres->monomials && patch_basis(patch, scratch, 1e-2);
+    MEET();
+    FOR_LANES(i, own, search->pitch) set[i] = (int32_t)marks_slot(search->marks, search->first + query);
     MEET();
     patch->size = sound ? own + 1 : add_anchors(work, set, own + 1);
     /* A touch of smoothing keeps the system definite where the kernel is flat, or two points nearly coincide.
      */
-    double nugget = 1e-12 * fabs(radial_value(patch->centres->radial, 0));
+    double nugget = 1e-12 * fabs(radial_at_zero(patch->centres->radial));
     for (int64_t i = 0; i < own; ++i)
         nugget = fmax(nugget, 1e-12 * fabs(radial_between(patch->centres, centre_at(patch->centres, set[i]),
                                                           patch->query)));
-    sound = patch_begin(patch, scratch, nugget);
+    sound = search->own_keys[query] >> 32 && patch_begin(patch, scratch, nugget);
+    if (!sound) {
+        cardinal_store(search, query, NULL, 0, 0);
+        return;
+    }
     double *weights = patch->matrix + patch->order * patch->order;
     FOR_LANES(i, 0, patch->order) weights[i] = i == own;
     MEET();
-    if (sound) eliminate(patch->matrix, patch->order, patch->order + 1);
-    sound = sound && weights[own] > 0 && isfinite(weights[own]);
-    FOR_LANES(i, 0, search->pitch)
-    search->distances[query * search->pitch + i] =
-        sound && i < patch->size ? weights[i] / sqrt(weights[own]) : 0;
+    eliminate(patch->matrix, patch->order, patch->order + 1);
+    cardinal_store(search, query, weights, weights[own] > 0 && isfinite(weights[own]) ? patch->size : 0, own);
 }
 
 SHARED_FORMULA void solve_patches(const RadialLocal *work, int64_t slot, int64_t slots) {
     const RadialSearch *search = &work->search;
     double *scratch = work->work + slot * local_work_values(&search->centres, search->pitch, work->columns);
-    for (int64_t query = slot; query < search->queries.count; query += slots) {
-        Patch patch = {&search->centres, search->sets + query * search->pitch,
-                       search->queries.points + query * search->centres.dimensions, search->size};
-        if (search->first < 0)
+    for (int64_t query = slot; query < search->count; query += slots) {
+        Patch patch = {&search->centres, search->sets + query * search->pitch, search_query(search, query),
+                       search->size};
+        if (search->rule != NEAR_EARLIER)
             patch_estimate(work, &patch, scratch, query);
         else
             patch_cardinal(work, &patch, scratch, query);
@@ -226,11 +232,11 @@ SHARED_FORMULA void radial_variance_one(const RadialVariance *work, int64_t quer
     const Centres *centres = &work->trend.centres;
     int64_t monomials = centres->monomials;
     const double *overlaps = work->overlaps + query * monomials,
-                 *point = work->trend.queries.points + query * centres->dimensions;
+                 *point = work->trend.queries.points + query * centres->width;
     double *factors = work->factors + 2 * query * monomials, *t = factors + monomials;
     for (int m = 0; m < monomials; ++m) t[m] = monomial_at(centres, work->trend.frame, m, point);
     for (int64_t m = monomials - 1; m >= 0; --m) t[m] = dot_product(t, work->basis + m * monomials, m + 1);
-    *variance = radial_value(centres->radial, 0);
+    *variance = radial_at_zero(centres->radial);
     for (int m = 0; m < monomials; ++m) {
         double cornered = dot_product(work->corner + m * monomials, t, monomials);
         *variance += t[m] * (cornered - 2 * overlaps[m]);

@@ -46,6 +46,7 @@ SIMGPU_INLINE void simgpu_act_on_cell(CONTEXT, int phase, SimgpuRow row, int x, 
     const ModelCall *call = context_->call;
     SimgpuCell me = old;
     context_->id = old.id;
+    if (phase == SIMGPU_INIT_CELLS_PHASE) context_->read = &old, context_->restored = 0;
     context_->phase = (uint32_t)phase;
     context_->of_cell = context_->blind = true;
     context_->on_grid = row.on_grid + x;

@@ -9,6 +9,7 @@ typedef struct {
     uint32_t phase;
     int64_t *marks;    /* as counts_marks */
     const char *fault; /* the first, with `fault_line` and `misuse` */
+    const void *read;  /* in INIT or CELL_INIT: what it started as */
     int64_t on_grid;   /* its cell, as an item of the grids' columns */
     uint64_t key[2];
     int64_t counted[SIMGPU_SUMS + 1]; /* a cell's tallies of type int, which need no exact sum */
@@ -17,7 +18,7 @@ typedef struct {
     uint32_t drawn;
     int span[SIMGPU_AXES], cell[SIMGPU_AXES], grid_cell[SIMGPU_AXES];
     int won, claimed; /* a bit for each slot */
-    int children, sent, fault_line;
+    int children, sent, fault_line, restored;
     bool dead, misuse, of_cell, off_grid;
     bool blind; /* it can never have neighbours here */
 } SimgpuContext;
@@ -37,6 +38,14 @@ SIMGPU_INLINE void simgpu_halt(SimgpuContext *context, int line, bool misuse, co
     context->fault = message;
     context->fault_line = line;
     context->misuse = misuse;
+}
+
+/* A loop that draws until a given value suits it would never end. */
+SIMGPU_INLINE bool simgpu_restores(SimgpuContext *context, int line) {
+    if (context->call->given && ++context->restored > 1 << 22)
+        simgpu_halt(context, line, false,
+                    "this loop does not end, as it cannot change a value that is given");
+    return context->call->given && !context->fault;
 }
 
 /* Only an agent with the lowest id so far takes the lock. */
@@ -85,7 +94,10 @@ SIMGPU_INLINE real simgpu_normal(SimgpuContext *context) {
                              : (real)(sqrt(-2 * log((double)depth)) * cos((double)angle));
 }
 
-SIMGPU_INLINE int64_t simgpu_below(SimgpuContext *context, int64_t count) {
+SIMGPU_INLINE int64_t simgpu_below(SimgpuContext *context, int line SIMGPU_UNUSED, int64_t count) {
+#ifdef SIMGPU_DEBUG
+    if (count < 1) simgpu_halt(context, line, false, "below needs a bound of 1 or more");
+#endif
     uint64_t word = simgpu_word(simgpu_bits(context, context->drawn++), 0),
              range = count > 0 ? (uint64_t)count : 0;
 #ifdef __CUDACC__

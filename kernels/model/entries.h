@@ -1,5 +1,8 @@
 /* The functions of api/model.h. This comes after the model's own text. */
 #pragma once
+#ifndef __CUDACC__
+#pragma GCC diagnostic ignored "-Warray-bounds"
+#endif
 #include "model/records.h"
 
 /* With no neighbours to read the old state, and nobody coming or going, an agent can change where it lies. */
@@ -43,6 +46,7 @@ SIMGPU_INLINE void simgpu_act(const ModelCall *call, int phase, int64_t row, con
     const SimgpuContext fresh = {call, old->id, (int)row, (uint32_t)phase, marks};
     *context = fresh;
     *me = *old;
+    if (phase == SIMGPU_INIT_PHASE || phase == SIMGPU_SETTLE_PHASE) context->read = old;
 #define SIMGPU_OR_BLIND(name, radius) || (phase == SIMGPU_IN_PHASES_##name && SIMGPU_IS_ZERO(radius))
     context->blind = DIM == 0 || phase >= SIMGPU_PHASES PHASES(SIMGPU_OR_BLIND);
     if (SIMGPU_DYNAMIC && phase > 0 && phase < SIMGPU_PHASES) context->won = SIMGPU_WON(call->from)[row];

@@ -22,9 +22,10 @@ SIMGPU_INLINE bool simgpu_sees_cell(SimgpuContext *context, int line, int64_t re
          near = dx >= -reach && dx <= reach && (DIM > 1 ? dy >= -reach && dy <= reach : !dy) &&
                 (DIM > 2 ? dz >= -reach && dz <= reach : !dz);
     if (!acts) simgpu_halt(context, line, true, "an agent has no cell in INIT or OBSERVE; use a phase");
+    if ((DIM < 2 && dy) || (DIM < 3 && dz))
+        simgpu_halt(context, line, true, "the index of a cell is on an axis that the grid does not have");
     if (!near)
-        simgpu_halt(context, line, true,
-                    "the index of a cell is outside GRID_REACH, or on an axis that the grid does not have");
+        simgpu_halt(context, line, true, "the index of a cell is outside GRID_REACH, which is 1 by default");
 #ifdef SIMGPU_DEBUG
     if (context->off_grid)
         simgpu_halt(context, line, false, "the agent's index is outside the grid, as it has left the box");
@@ -84,3 +85,12 @@ SIMGPU_INLINE void simgpu_deposit(SimgpuContext *context, int line, int grid, Mo
         simgpu_deposit(context, line, SIMGPU_GRID_##name, value, SIMGPU_IS_INTEGER(type));             \
     }
 SIMGPU_GRIDS(SIMGPU_GRID_FUNCTIONS)
+
+/* As simgpu_agent_as_given, in CELL_INIT. */
+#define SIMGPU_RESTORE_GRID(type, name) \
+    if (context->call->given >> SIMGPU_GRID_##name & 1) me->name = ((const SimgpuCell *)context->read)->name;
+SIMGPU_INLINE SimgpuCell *simgpu_cell_as_given(SimgpuContext *context, int line, SimgpuCell *me) {
+    if (!simgpu_restores(context, line)) return me;
+    SIMGPU_GRIDS(SIMGPU_RESTORE_GRID)
+    return me;
+}

@@ -63,9 +63,14 @@ SIMGPU_INLINE void simgpu_check_kind(SimgpuContext *context SIMGPU_UNUSED, Agent
                                      const Agent *old SIMGPU_UNUSED) {
 #if SIMGPU_HAS_KINDS
     if (agent->kind < 0 || agent->kind >= SIMGPU_KIND_COUNT)
-        simgpu_halt(context, 0, true, "an agent's kind is none of KINDS");
+        simgpu_halt(context, 0, true, "an agent's kind is none of KINDS, which are numbered from 0");
     if (simgpu_keep_to_kind(agent) && old && old->kind == agent->kind)
         simgpu_halt(context, 0, true, "an agent has set a field of another kind");
+    if (!context->read) return;
+    Agent read = *(const Agent *)context->read;
+    read.kind = agent->kind;
+    if (simgpu_keep_to_kind(&read))
+        simgpu_halt(context, 0, true, "an agent is given a field of another kind; make that 0 in its row");
 #endif
 }
 
@@ -126,12 +131,22 @@ SIMGPU_INLINE void simgpu_restore(uint64_t given SIMGPU_UNUSED, const Agent *old
 #undef SIMGPU_FIELD
 }
 
+/* The program puts this in place of `me` in INIT, so that what follows an assignment sees the given value. */
+SIMGPU_INLINE Agent *simgpu_agent_as_given(SimgpuContext *context, int line, Agent *me) {
+    if (simgpu_restores(context, line))
+        simgpu_restore(context->call->given, (const Agent *)context->read, me);
+    return me;
+}
+
 /* The child has its parent's id until the births are numbered. */
 SIMGPU_INLINE void simgpu_spawn(SimgpuContext *context, Agent child) {
     const ModelCall *call = context->call;
     AgentBirth birth = {atomic_add(&call->counts->agents, 1), context->id, context->children++};
     int64_t place = atomic_add(&call->counts->births, 1);
+    const void *read = context->read;
+    context->read = NULL;
     simgpu_check_kind(context, &child, NULL);
+    context->read = read;
     if (birth.row >= call->to.capacity || place >= call->birth_capacity) return;
     call->births[place] = birth;
     simgpu_store(call, birth.row, context->id, &child);

@@ -63,6 +63,16 @@ static Status pause_at(void *context, SafePoint point) {
     return verdict.stop ? FAIL(STOPPED, "Stopped by %s, with a checkpoint", verdict.stop) : OK;
 }
 
+typedef struct {
+    const Task *task;
+    Label name;
+} NamedView;
+
+static Status print_view(FILE *file, const void *context) {
+    const NamedView *view = context;
+    return view->task->workload->streaming->print_view(view->task->self, view->name.text, file);
+}
+
 static Status write_views(Streamer *self) {
     Run *run = self->run;
     const Task *task = run->task;
@@ -76,7 +86,15 @@ static Status write_views(Streamer *self) {
     TRY(task->workload->streaming->view(task->self, &table, &picture));
     Label first = choice_name(task->plan.views, 0), last = choice_name(task->plan.views, table.cell != NULL);
     if (table.cell) TRY(atomic_file_write(run->folder, first.text, csv_print, &table));
-    return picture.values ? atomic_file_write(run->folder, last.text, picture_print, &picture) : OK;
+    if (picture.values) TRY(atomic_file_write(run->folder, last.text, picture_print, &picture));
+    int count = 1;
+    for (const char *letter = task->plan.views; *letter; ++letter) count += *letter == '|';
+    for (int k = (table.cell != NULL) + (picture.values != NULL);
+         task->workload->streaming->print_view && k < count; ++k) {
+        NamedView view = {task, choice_name(task->plan.views, k)};
+        TRY(atomic_file_write(run->folder, view.name.text, print_view, &view));
+    }
+    return OK;
 }
 
 static Status fill_result(Streamer *self, bool reopens, const Monitor *monitor) {

@@ -66,7 +66,7 @@ static Status compile_in(Pool *pool, const char *folder, const Build *build, con
     TRY(pool_print(pool, &architecture, "-march=%s", target));
     const char *const rest[] = {
         "-std=gnu11", "-O3", "-fPIC", "-shared", "-ffp-contract=off", "-fno-math-errno",
-        "-Werror=implicit-function-declaration", "-Werror=return-type", "-Werror=array-bounds",
+        "-Werror=implicit-function-declaration", "-Werror=return-type", "-Warray-bounds",
         /* Without it, a user's own function would lose to the C library's of that name. */
         "-Wl,-Bsymbolic", "-I", folder, source, "-o", path, "-lm",
         build->checked ? "-fsanitize=integer-divide-by-zero,float-divide-by-zero,bounds" : "-lm",

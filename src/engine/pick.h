@@ -7,8 +7,8 @@ typedef struct {
     int width;
     int64_t count;
     RowNumbers rows;
-} Vectors;
+} PickedFrom;
 
 /* Gives every host the vectors of up to PICK_LIMIT rising rows. `scratch` is as large, on the device. */
-COLLECTIVE Status pick_vectors(Team *team, Vectors from, const int64_t *rows, int count, double *scratch,
+COLLECTIVE Status pick_vectors(Team *team, PickedFrom from, const int64_t *rows, int count, double *scratch,
                                void *picked);

@@ -91,6 +91,7 @@ typedef struct {
     Status (*recall)(void *self, Job *checkpoint, Plan *plan);
     /* Gives the plan's views of the finished result. It is called on the first rank. */
     Status (*view)(void *self, Csv *table, Picture *picture);
+    Status (*print_view)(void *self, const char *name, FILE *file); /* each that follows those */
 } Streaming;
 
 typedef struct Workload {

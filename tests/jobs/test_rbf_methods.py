@@ -222,4 +222,4 @@ def test_unsmoothed_repeats_must_agree(cpu):
 
 
 def test_an_unknown_kernel_gets_the_whole_list(cpu):
-    launch(cpu, **scattered(9, 2), kernel="matern").assert_error("linear|", "|spherical|exponential")
+    launch(cpu, **scattered(9, 2), kernel="wendland").assert_error("linear|", "|exponential|matern")

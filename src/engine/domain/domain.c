@@ -58,7 +58,7 @@ static Status choose_frame(Domain *self, const double *position, double length) 
     int64_t rows[FRAME_SAMPLE] = {0};
     double sample[FRAME_SAMPLE][3], values[FRAME_SAMPLE] = {0}, distances[FRAME_SAMPLE] = {0};
     for (int k = 0; k < size; ++k) rows[k] = frame_sample_point(set->total, k);
-    Vectors points = {
+    PickedFrom points = {
         .vectors = position, .width = 3, .count = set->rows.count, .rows = fields_row_numbers(set)};
     TRY(pick_vectors(set->team, points, rows, size, self->sample, sample));
     for (int c = 0; c < 3; ++c) {

@@ -27,6 +27,7 @@ typedef struct {
     const char *rows_of;         /* of a result with a row for each item: the input that has them, or "" */
     const char *const *headings; /* of its columns in a table, each as "name|other name"; or NULL */
     const char *range;           /* see range.h */
+    const char *word;            /* that may stand in its place, and leaves it not given; or NULL */
     FieldRole role;
     bool one_for_all;    /* a single value serves every row */
     bool allows_complex; /* with ELEMENT_F64; see the array's `holds_complex` */

@@ -219,3 +219,26 @@ Status array_select(Pool *pool, const char *index, Array *array) {
     TRY(pool_print(pool, &array->origin, "%s with select=%s", whole->origin, index));
     return array_conform(array, whole->spec);
 }
+
+static Status read_upturned(const Array *array, Slice rows, void *values) {
+    const Array *map = array->source;
+    int64_t across = map->shape[map->rank - 1], down = map->shape[map->rank - 2];
+    for (int64_t done = 0; done < rows.count;) {
+        int64_t first = rows.first + done, count = smaller(across - first % across, rows.count - done);
+        first += (down - 1 - 2 * (first / across % down)) * across;
+        TRY(array_read(map, (Slice){first, count}, (int64_t *)values + done));
+        done += count;
+    }
+    return OK;
+}
+
+Array array_from_south(const Array *map) {
+    Array view = *map;
+    if (map->rank < 2 || !map->dimensions[map->rank - 2].falls) return view;
+    view.source = (void *)map;
+    view.read = read_upturned;
+    view.holds_integers = true;
+    view.on_card = NULL;
+    view.digest = NULL;
+    return view;
+}

@@ -19,7 +19,8 @@
 /* Every name that any job may write, as a pattern for folder_each. */
 #define ANY_OUTPUT                                                                                    \
     "@(" RESULT_NAME "|checkpoint?(_previous|_damaged).h5|" VALUES_NAME "|" SERIES_NAME "|" XDMF_NAME \
-    "|image.png|@(spectrum|smile|estimate).csv|estimate.png|frame_+([0-9]).png|snapshot_+([0-9]).h5)"
+    "|image.png|@(spectrum|smile|estimate|runs).csv|estimate.png|@(estimate|variance).asc|"           \
+    "frame_+([0-9]).png|snapshot_+([0-9]).h5)"
 
 typedef struct {
     char path[PATH_MAX];

@@ -146,6 +146,7 @@ Status reference_open(Job *job, const Entry *entry, const Field *spec, Array *ar
         }
     }
     TRY(job_text(job, entry, &text));
+    if (spec->word && same_name(text, spec->word)) return OK;
     if (!*text) return FAIL(BAD_INPUT, "%s is empty; give numbers, FILE:/dataset or TABLE:COLUMNS", origin);
     TRY(open_list(job, origin, text, array));
     if (array_given(array)) return OK;

@@ -142,7 +142,7 @@ Status resolve_arrays(Job *job, const Field *specs, Array *arrays) {
             TRY(job_warn(job, "%s is ignored; it is a result", entry->name));
         if (!entry || specs[k].role == ROLE_DERIVED) continue;
         TRY(reference_open(job, entry, &specs[k], &arrays[k]));
-        TRY(reference_accept(job, &specs[k], &arrays[k]));
+        if (array_given(&arrays[k])) TRY(reference_accept(job, &specs[k], &arrays[k]));
     }
     for (int k = 0; specs[k].name; ++k) TRY(confirm_shape(specs, arrays, &arrays[k]));
     return OK;

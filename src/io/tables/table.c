@@ -126,6 +126,11 @@ static Status parse_selector(Pool *pool, Table *table, const char *selector, int
     return OK;
 }
 
+/* pandas and R write the labels of the rows first, in a column with no name. */
+static bool labels_rows(const Table *table, const Field *spec) {
+    return table->columns != spec->columns && !*table_name(table, 0) && *table_name(table, 1);
+}
+
 Status table_select(Pool *pool, Table *table, const char *selector, const Field *spec, Array *array) {
     int *columns = NULL, count = 0;
     TRY(POOL_ALLOCATE(pool, columns, TABLE_COLUMN_LIMIT));
@@ -136,11 +141,12 @@ Status table_select(Pool *pool, Table *table, const char *selector, const Field 
         while (count < spec->columns && columns[count] != NO_COLUMN) ++count;
     }
     if (!*selector && (!spec->headings || count < spec->columns))
-        for (count = 0; count < table->columns; ++count) columns[count] = count;
+        for (int c = (count = 0) + labels_rows(table, spec); c < table->columns; ++c) columns[count++] = c;
     TRY(table_array(pool, table, columns, count, array));
     if (*selector) TRY(pool_print(pool, &array->origin, "%s:%s", table->path, selector));
     if (!*selector && table->grid[0]) {
         memcpy(array->shape, table->grid, sizeof table->grid);
+        array->dimensions[0].falls = true;
         return pool_print(pool, &array->about, "the grid of %s, from north to south", table->path);
     }
     if (count == 1 && spec->columns == FLAT) array->rank = 1;

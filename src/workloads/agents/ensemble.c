@@ -4,7 +4,7 @@
 #include <inttypes.h>
 
 /* The model itself is asked about the radii of so many rows before the runs start. */
-enum { ROWS_ASKED = 256, SERIES_BYTES = 1 << 28, BLOCKS_A_CARD = 1024 };
+enum { ROWS_ASKED = 256, ROWS_STARTED = 1024, SERIES_BYTES = 1 << 28, BLOCKS_A_CARD = 1024 };
 
 /* Gives the run in hand the settings of another. */
 static Status turn_to(Ensemble *self, int64_t run, bool new_row) {
@@ -100,16 +100,8 @@ static Status allocate(void *state, Team *team) {
     return state_allocate(&self->base, &self->alone);
 }
 
-static Status load(void *state) {
-    Ensemble *self = state;
-    self->rehearsed = -1;
-    self->move_limit = INFINITY;
-    if (self->sharing.room) TRY(sharing_load(self));
-    return batches_plan(&self->batches, self->team, (Slice){0, self->runs}, self->batch_size);
-}
-
 /* The rows after a stop repeat its last. */
-static Status step_alone(Ensemble *self, Team *team, double *series, double *work) {
+static Status step_alone(Ensemble *self, Team *team, int64_t rows, double *series, double *work) {
     Agents *one = self->one;
     Schedule *schedule = &one->config.schedule;
     SCOPED_POOL pool = {0};
@@ -122,7 +114,7 @@ static Status step_alone(Ensemble *self, Team *team, double *series, double *wor
     TRY(state_allocate(one, team));
     TRY(state_load(one));
     TRY(agents_prepare(one));
-    for (int64_t row = 0; row < self->rows; ++row, series += self->width) {
+    for (int64_t row = 0; row < rows; ++row, series += self->width) {
         TRY(agents_advance(one, row ? schedule_steps_to_event(schedule) : 0, series + 1, work));
         *series = (double)(schedule->step = one->world.call.step);
     }
@@ -130,7 +122,7 @@ static Status step_alone(Ensemble *self, Team *team, double *series, double *wor
 }
 
 /* Leaves the run in hand as a fresh copy, with this run's settings. */
-static Status run_alone(Ensemble *self, int64_t run, int64_t place) {
+static Status run_alone(Ensemble *self, int64_t run, int64_t rows, int64_t place) {
     Device *shared = self->team->device, device = device_view(shared);
     Comm comm = self->own_comm;
     Team team;
@@ -140,7 +132,7 @@ static Status run_alone(Ensemble *self, int64_t run, int64_t place) {
     device.budget -= shared->used;
     Status status = team_open(&team, &comm, &device, self->alone.shares);
     if (status == OK)
-        status = step_alone(self, &team, self->series + place * self->rows * self->width, &work);
+        status = step_alone(self, &team, rows, self->series + place * self->rows * self->width, &work);
     if (world_rehearses(&self->one->world)) {
         self->rehearsed = run / self->sweep.replicates;
         self->move_limit = self->one->world.call.move_limit;
@@ -154,6 +146,19 @@ static Status run_alone(Ensemble *self, int64_t run, int64_t place) {
     return turn_to(self, run, true);
 }
 
+/* Each setting is started once, so that one which the model refuses costs no finished run. */
+static Status load(void *state) {
+    Ensemble *self = state;
+    Slice settings =
+        team_slice(self->team, self->sweep.rows > 1 ? smaller(self->sweep.rows, ROWS_STARTED) : 0);
+    for (int64_t k = settings.first; k < settings.first + settings.count; ++k)
+        TRY(run_alone(self, k * self->sweep.replicates, 1, 0));
+    self->rehearsed = -1;
+    self->move_limit = INFINITY;
+    if (self->sharing.room) TRY(sharing_load(self));
+    return batches_plan(&self->batches, self->team, (Slice){0, self->runs}, self->batch_size);
+}
+
 /* A run that needs a dry run for its limits goes alone, and its replicates take its word. */
 static Status compute(void *state, int64_t round) {
     Ensemble *self = state;
@@ -164,7 +169,7 @@ static Status compute(void *state, int64_t round) {
         TRY(turn_to(self, run, !k || run % self->sweep.replicates == 0));
         bool rehearses = world_rehearses(&self->one->world);
         if (!self->sharing.room || (rehearses && self->rehearsed != run / self->sweep.replicates)) {
-            TRY(run_alone(self, run, k));
+            TRY(run_alone(self, run, self->rows, k));
             continue;
         }
         if (!rehearses) self->move_limit = INFINITY;
@@ -174,7 +179,7 @@ static Status compute(void *state, int64_t round) {
     if (shared) TRY(sharing_run(self, shared));
     double work = 0;
     for (int64_t k = 0; k < own.count; work += (double)self->work[k++])
-        if (self->work[k] < 0) TRY(run_alone(self, own.first + k, k));
+        if (self->work[k] < 0) TRY(run_alone(self, own.first + k, self->rows, k));
     TRY(team_reduce(self->team, &work, 1, MPI_DOUBLE, MPI_SUM));
     self->plan->work = (self->work_done += work) * (double)self->batches.rounds / (double)(round + 1);
     return OK;

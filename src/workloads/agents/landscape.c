@@ -76,8 +76,9 @@ Status landscape_load(Agents *self) {
     FieldSet flat;
     TRY(grids_open_flat(grids, false, &flat));
     for (int k = 0; k < grids->count; ++k) {
-        Array array = self->arrays[self->model.grid_arrays + k];
-        array.repeated = !is_shaped(&array);
+        const Array *given = &self->arrays[self->model.grid_arrays + k];
+        Array array = array_from_south(given);
+        array.repeated = !is_shaped(given);
         array.rows = flat.total;
         if (array_given(&array)) TRY(fields_read(&flat, k, &array, flat.rows, NULL));
     }

@@ -39,7 +39,10 @@ static Status compile(AgentModel *model, AgentsConfig config, Job *job, const De
     int periodic = 0, axes = 1;
     for (const char *letter = config.boundary; *letter; ++letter) axes += *letter == ',';
     TRY(config_boundaries(&config, &job->pool, axes == 2 ? 2 : 3, &periodic));
-    if (job->debug_model) TRY(source_add_checks(&job->pool, source.text, model->stripped, &source.text));
+    const char *code = NULL;
+    TRY(source_keep_given(&job->pool, source.text, model->stripped, &source.text));
+    TRY(source_strip(&job->pool, source.text, &code));
+    if (job->debug_model) TRY(source_add_checks(&job->pool, source.text, code, &source.text));
     TRY(pool_print(&job->pool, &source.before,
                    "#define SIMGPU_REAL %s\n#define SIMGPU_DYNAMIC %d\n#define SIMGPU_LINKED %d\n%s%s", real,
                    source_calls_events(model->stripped), source_has_links(model->stripped),
@@ -139,7 +142,8 @@ Status model_settle_radii(AgentModel *model, Device *device, const ModelCall *ca
         for (int d = 0; d < model->info.dimensions; ++d)
             if (call->periodic >> d & 1 && 2 * radius > call->box[d])
                 return FAIL(BAD_INPUT,
-                            "the radius of phase %s, %g, is above half the periodic box, %g; lower it, or "
+                            "the radius of phase %s, %g, is above half the periodic box, whose length is %g; "
+                            "lower it, or "
                             "use boundary=open",
                             phase->name, radius, call->box[d]);
     }

@@ -1,4 +1,5 @@
-/* Wraps a model's expressions in the checks of --debug-model. Lines keep their numbers. */
+/* What the program adds to a model's text: the checks of --debug-model, and the guard of given columns. Lines
+ * keep their numbers. */
 #include "workloads/agents/source_text.h"
 #include <stdio.h>
 #include <stdlib.h>
@@ -64,15 +65,39 @@ static void print_checked(FILE *file, const char *text, const char *code, int *c
     }
 }
 
-Status source_add_checks(Pool *pool, const char *text, const char *code, const char **checked) {
+static void print_kept(FILE *file, const char *text, const char *code, UNUSED int *closings) {
+    const char *subject = NULL;
+    for (size_t at = 0, depth = 0; text[at]; ++at) {
+        if (!depth && is_word_at(code, at, "INIT")) subject = "agent";
+        if (!depth && is_word_at(code, at, "CELL_INIT")) subject = "cell";
+        depth += (code[at] == '{') - (code[at] == '}' && depth);
+        if (!depth && strchr("};", code[at])) subject = NULL;
+        bool used = subject && depth && is_word_at(code, at, "me") &&
+                    strchr("-,)", code[at + 2 + strspn(code + at + 2, blanks)]);
+        if (used) fprintf(file, "simgpu_%s_as_given(context_, __LINE__, me)", subject);
+        if (!used) fputc(text[at], file);
+        at += used;
+    }
+}
+
+static Status rewrite(Pool *pool, void (*print)(FILE *, const char *, const char *, int *), const char *text,
+                      const char *code, const char **rewritten) {
     int *closings = NULL;
     char *written = NULL;
     size_t length = 0;
     TRY(POOL_ALLOCATE(pool, closings, strlen(text) + 1));
     FILE *file = open_memstream(&written, &length);
-    if (file) print_checked(file, text, code, closings);
-    Status status = file && fclose(file) == 0 ? pool_print(pool, checked, "%s", written)
+    if (file) print(file, text, code, closings);
+    Status status = file && fclose(file) == 0 ? pool_print(pool, rewritten, "%s", written)
                                               : FAIL(FAILED, "the host has no room for the model");
     free(written);
     return status;
+}
+
+Status source_add_checks(Pool *pool, const char *text, const char *code, const char **checked) {
+    return rewrite(pool, print_checked, text, code, checked);
+}
+
+Status source_keep_given(Pool *pool, const char *text, const char *code, const char **kept) {
+    return rewrite(pool, print_kept, text, code, kept);
 }

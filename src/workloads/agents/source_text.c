@@ -61,8 +61,11 @@ bool source_reads_total(const char *code, const char *tally) {
 }
 
 Status source_explain(Status status, const char *name) {
-    static const char phase[] = "simgpu_user_phase_";
-    const char *missing = strstr(status_message(), phase);
+    static const char phase[] = "simgpu_user_phase_", listed[] = "SIMGPU_IN_PHASES_";
+    const char *missing = strstr(status_message(), phase), *unlisted = strstr(status_message(), listed);
+    if (unlisted && !strstr(status_message(), "redecl") && !strstr(status_message(), "already"))
+        return FAIL(status, "%s names the phase %.*s, which PHASES does not list", name,
+                    (int)strspn(unlisted + strlen(listed), NAME_LETTERS), unlisted + strlen(listed));
     if (!missing || strstr(status_message(), "redefinition") || strstr(status_message(), "already"))
         return status;
     missing += strlen(phase);

@@ -18,5 +18,8 @@ LOCAL bool source_reads_total(const char *code, const char *tally);
 /* The text with the checks of model/debug.h round its assignments and its indices of tables. */
 LOCAL Status source_add_checks(Pool *pool, const char *text, const char *code, const char **checked);
 
+/* The text in which INIT and CELL_INIT put back the given columns whenever they use `me`. */
+LOCAL Status source_keep_given(Pool *pool, const char *text, const char *code, const char **kept);
+
 /* Puts a failed build's message in the model's terms, where the compiler's would point into our headers. */
 LOCAL Status source_explain(Status status, const char *name);

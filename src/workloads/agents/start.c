@@ -37,6 +37,10 @@ static Status plan_made(Agents *self, Plan *plan) {
                         : "count",
                     model->arrays[0].name);
     self->creates = model->info.creates;
+    if (model_count(model, MODEL_KINDS) > 1 && self->world.call.kind_ends[0] == INT64_MAX)
+        TRY(job_remark(self->job,
+                       "All agents start as %s, unless INIT sets their kind; count_%s gives others.",
+                       model_item(model, MODEL_KINDS, 0)->name, model_item(model, MODEL_KINDS, 1)->name));
     return self->creates || !self->count
                ? OK
                : FAIL(BAD_INPUT, "%s has no INIT, which count needs", model->source.name);

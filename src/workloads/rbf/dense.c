@@ -30,12 +30,12 @@ static void fill_matrix(const Dense *dense, int64_t count) {
     LAUNCH(dense->system->team->device, radial_matrix, &kernel);
 }
 
-Status dense_allocate(Dense *dense, const System *system, bool many) {
+Status dense_allocate(Dense *dense, const System *system, int64_t columns) {
     Team *team = system->team;
     int64_t count = system->samples.count, monomials = system->centres.monomials;
     /* With few points, only many columns at once are worth a launch. */
     int64_t width = smaller(larger(larger(count / 32, (1 << 15) / count), 64), 1024);
-    if (!many) width = smaller(system->samples.columns, width);
+    width = smaller(columns, width);
     *dense = (Dense){.system = system, .width = width};
     TRY(DEVICE_ALLOCATE(team->device, dense->factored.matrix, count * count));
     TRY(DEVICE_ALLOCATE(team->device, dense->factored.breakdown, 1));
@@ -61,8 +61,9 @@ Status dense_load(Dense *dense) {
 static double choose_sigma(const Dense *dense) {
     const System *system = dense->system;
     int64_t count = system->samples.count, monomials = system->centres.monomials;
-    double trace = (double)count * radial_value(system->centres.radial, 0), removed = 0;
-    for (int64_t i = 0; i < count; ++i) trace += system->samples.smoothing[i];
+    double trace = (double)count * radial_at_zero(system->centres.radial), removed = 0;
+    for (int64_t i = 0; i < count; ++i)
+        trace += system->centres.smoothing_scale * system->samples.smoothing[i];
     for (int m = 0; m < monomials; ++m) removed += dense->corner[m * monomials + m];
     double sigma = count > monomials ? fabs(trace - removed) / (double)(count - monomials) : fabs(removed);
     return sigma > 0 ? sigma : 1;
@@ -154,13 +155,13 @@ Status dense_fit(Dense *dense, bool pivoting, double *weights, double *residual,
     if (!sound) return OK;
     TRY(dense_solve(dense, system->samples.columns,
                     memcpy(weights, system->samples.values, length * sizeof *weights)));
-    TRY(system_residual(system, weights, false, residual, coefficients, relative));
+    TRY(system_residual(system, weights, residual, coefficients, relative));
     double *tried = NULL, better = 0;
     TRY(POOL_ALLOCATE(&pool, tried, length + terms));
     for (int turn = 0; *relative > 1e-11 && turn < REFINEMENT_LIMIT; ++turn) {
         TRY(dense_solve(dense, system->samples.columns, residual));
         for (int64_t k = 0; k < length; ++k) tried[k] = weights[k] + residual[k];
-        TRY(system_residual(system, tried, false, residual, tried + length, &better));
+        TRY(system_residual(system, tried, residual, tried + length, &better));
         if (!(better < *relative / 2)) break;
         *relative = better;
         memcpy(weights, tried, length * sizeof *tried);
@@ -221,7 +222,7 @@ void dense_variance(const Dense *dense, RadialVariance work) {
     for (int64_t left = work.trend.queries.count; left; left -= work.count) {
         work.count = smaller(dense->width, left);
         variance_of_some(dense, work);
-        work.trend.queries.points += work.count * work.trend.centres.dimensions;
+        work.trend.queries.points += work.count * work.trend.centres.width;
         work.variance += work.count;
     }
 }

@@ -14,8 +14,9 @@ typedef struct {
     double *corner; /* Qᵀ K Q, on the host */
 } Dense;
 
-/* With `many`, for the inverse's diagonal or for variances. The team owns the memory. */
-LOCAL Status dense_allocate(Dense *dense, const System *system, bool many);
+/* For up to so many columns at once: of values, of the inverse's diagonal, or for variances. The team owns
+ * the memory. */
+LOCAL Status dense_allocate(Dense *dense, const System *system, int64_t columns);
 /* It follows system_load. */
 LOCAL Status dense_load(Dense *dense);
 

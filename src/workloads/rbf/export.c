@@ -1,7 +1,5 @@
-/* What a job writes: its estimates, the fit, and the views. */
+/* What a job writes: its estimates, and the fit. */
 #include "workloads/rbf/rbf.h"
-
-enum { PIECE_ROWS = 1024, PICTURE_SIDE = 8192 };
 
 Status export_begin(Rbf *self, Output *output) {
     const List *grid = &self->config.grid;
@@ -12,25 +10,127 @@ Status export_begin(Rbf *self, Output *output) {
     TRY(output_flat(output, rbf_arrays[RBF_ESTIMATE].name, ELEMENT_F64, false,
                     rank + self->inputs.specs[RBF_VALUES].matrix, shape, &self->estimate));
     self->estimate.columns = self->samples.columns;
+    if (self->config.realisations > 0) {
+        int64_t stacked[ARRAY_RANK_LIMIT + 1] = {self->config.realisations};
+        memcpy(stacked + 1, shape, rank * sizeof *shape);
+        TRY(output_flat(output, rbf_arrays[RBF_REALISATION].name, ELEMENT_F64, false, rank + 1, stacked,
+                        &self->realisation));
+    }
     if (!self->config.with_variance) return OK;
     return output_flat(output, rbf_arrays[RBF_VARIANCE].name, ELEMENT_F64, false, rank, shape,
                        &self->variance);
 }
 
-/* Every rank has all the rows, and writes its share. */
-static Status write_rows(Output *output, const char *name, int64_t rows, int columns, bool two_axes,
-                         const double *values) {
-    OutputArray array;
-    TRY((two_axes ? output_matrix : output_array)(output, name, ELEMENT_F64, rows, columns, &array));
-    Slice own = slice_even(rows, output->comm->size, output->comm->rank);
-    return output_rows(&array, own, values + own.first * columns);
+Status export_batch(Rbf *self, Slice rows) {
+    const Estimator *estimator = &self->fit.estimator;
+    Team *team = self->fit.team;
+    if (self->method.with_variance) TRY(output_from_device(team, &self->variance, rows, estimator->variance));
+    if (!self->fit.waves) return output_from_device(team, &self->estimate, rows, estimator->estimate);
+    SCOPED_POOL pool = {0};
+    double *by_query = NULL, *by_field = NULL;
+    int64_t columns = self->method.columns;
+    TRY(POOL_ALLOCATE(&pool, by_query, rows.count * columns));
+    TRY(POOL_ALLOCATE(&pool, by_field, rows.count * columns));
+    TRY(team_copy(team, by_query, estimator->estimate, rows.count * columns * sizeof *by_query));
+    transpose(by_query, rows.count, columns, by_field);
+    for (int64_t c = 1; c < columns; ++c)
+        TRY(output_rows(&self->realisation,
+                        (Slice){(c - 1) * self->inputs.targets.rows + rows.first, rows.count},
+                        by_field + c * rows.count));
+    return output_rows(&self->estimate, rows, by_field);
 }
 
-static Status write_smoothing(Output *output, const Samples *samples) {
-    for (int64_t i = 1; i < samples->count; ++i)
-        if (samples->smoothing[i] != samples->smoothing[0])
-            return fields_save_one(&samples->set, RBF_SMOOTHING, NULL, output);
-    return output_real(output, "/", rbf_arrays[RBF_SMOOTHING].name, samples->smoothing[0]);
+/* Some numbers of each of a rank's rows, and where they go. */
+typedef struct {
+    const char *name;
+    int64_t total, first; /* the dataset's rows, and the first that `values` has */
+    Slice own;            /* counted from that */
+    int columns;
+    bool matrix;
+    const double *values;
+    int64_t row_step, column_step;
+    double factor;
+} Block;
+
+static Status write_block(Output *output, Block block) {
+    OutputArray array;
+    SCOPED_POOL pool = {0};
+    double *rows = NULL;
+    TRY((block.matrix ? output_matrix : output_array)(output, block.name, ELEMENT_F64, block.total,
+                                                      block.columns, &array));
+    TRY(POOL_ALLOCATE(&pool, rows, block.own.count * block.columns));
+    for (int64_t k = 0; k < block.own.count; ++k)
+        for (int64_t c = 0; c < block.columns; ++c)
+            rows[k * block.columns + c] =
+                block.factor * block.values[(block.own.first + k) * block.row_step + c * block.column_step];
+    return output_rows(&array, (Slice){block.first + block.own.first, block.own.count}, rows);
+}
+
+static Block sample_block(const Rbf *self, int which, int columns, const double *values, int64_t row_step) {
+    const Samples *samples = &self->samples;
+    return (Block){.name = rbf_arrays[which].name,
+                   .total = samples->total,
+                   .first = samples->first,
+                   .own = samples_own(samples, self->fit.team->comm, method_is_split(&self->method)),
+                   .columns = columns,
+                   .matrix = which == RBF_POINTS || (which != RBF_DRIFT && which != RBF_SMOOTHING &&
+                                                     self->inputs.specs[RBF_VALUES].matrix),
+                   .values = values,
+                   .row_step = row_step,
+                   .column_step = 1,
+                   .factor = 1};
+}
+
+static Status write_samples(const Rbf *self, Output *output) {
+    const Samples *samples = &self->samples;
+    int given = self->inputs.dimensions;
+    Block values = sample_block(self, RBF_VALUES, samples->columns, samples->values, 1),
+          smoothing = sample_block(self, RBF_SMOOTHING, 1, samples->smoothing, 1);
+    double ends[2];
+    values.column_step = samples->count;
+    smoothing.factor = self->config.smoothing_scale;
+    TRY(write_block(output, sample_block(self, RBF_POINTS, given, samples->given, samples->given_width)));
+    if (self->inputs.drifts)
+        TRY(write_block(output, sample_block(self, RBF_DRIFT, self->inputs.drifts, samples->given + given,
+                                             samples->given_width)));
+    TRY(write_block(output, values));
+    TRY(rows_bounds(output->comm, samples->smoothing, samples->count, 1, 1, ends));
+    return ends[0] * smoothing.factor < ends[1] * smoothing.factor
+               ? write_block(output, smoothing)
+               : output_real(output, "/", smoothing.name, ends[0] * smoothing.factor);
+}
+
+static Status write_weights(Rbf *self, Output *output) {
+    Fit *fit = &self->fit;
+    SCOPED_POOL pool = {0};
+    double *weights = NULL;
+    TRY(POOL_ALLOCATE(&pool, weights, self->samples.count * self->method.columns));
+    TRY(fit_get_weights(fit, weights));
+    TRY(write_block(output,
+                    sample_block(self, RBF_WEIGHTS, self->samples.columns, weights, self->method.columns)));
+    Block polynomial =
+        sample_block(self, RBF_POLYNOMIAL, self->samples.columns, fit->coefficients, self->method.columns);
+    polynomial.total = fit_centres(fit)->monomials;
+    polynomial.first = 0;
+    polynomial.own = slice_even(polynomial.total, output->comm->size, output->comm->rank);
+    return write_block(output, polynomial);
+}
+
+static Status write_validation(const Rbf *self, Output *output) {
+    const Validation *found = &self->fit.validation;
+    Block errors =
+        sample_block(self, RBF_VALUES, self->samples.columns, found->errors, self->samples.columns);
+    int count = errors.matrix ? errors.columns : 0;
+    errors.name = "validation/error";
+    errors.first = found->rows.first;
+    errors.own = (Slice){0, found->rows.count};
+    TRY(output_group(output, "validation"));
+    TRY(write_block(output, errors));
+    if (found->neighbors) TRY(output_integer(output, "validation", "neighbors", found->neighbors));
+    if (rbf_is_kriging(&self->config))
+        TRY(output_numbers(output, "validation", "mean_squared_z", H5T_NATIVE_DOUBLE, count,
+                           found->mean_squared_z));
+    return output_numbers(output, "validation", "rmse", H5T_NATIVE_DOUBLE, count, found->rmse);
 }
 
 static Status write_axes(Output *output, const RbfConfig *config) {
@@ -45,92 +145,18 @@ static Status write_axes(Output *output, const RbfConfig *config) {
 }
 
 Status export_fit(void *state, Output *output) {
-    Fit *fit = &((Rbf *)state)->fit;
-    const Samples *samples = fit->method->samples;
-    int columns = samples->columns;
-    bool matrix = samples->set.fields[RBF_VALUES].matrix;
-    TRY(fields_save_one(&samples->set, RBF_POINTS, NULL, output));
-    TRY(fields_save_one(&samples->set, RBF_VALUES, NULL, output));
-    TRY(write_smoothing(output, samples));
-    if (fit->method->kind != FIT_LOCAL) {
-        fit_order_weights(fit);
-        TRY(write_rows(output, rbf_arrays[RBF_WEIGHTS].name, samples->count, columns, matrix, fit->scratch));
-        TRY(write_rows(output, rbf_arrays[RBF_POLYNOMIAL].name, fit->system.centres.monomials, columns,
-                       matrix, fit->coefficients));
-    }
+    Rbf *self = state;
+    const Fit *fit = &self->fit;
+    TRY(write_samples(self, output));
+    if (self->method.kind != FIT_LOCAL) TRY(write_weights(self, output));
+    if (self->config.cross_validate) TRY(write_validation(self, output));
+    if (self->variogram.bins) TRY(variogram_save(&self->variogram, &self->config, output));
     TRY(write_axes(output, fit->config));
     double figures[] = {fit->residual, fit->seconds};
     TRY(comm_reduce(output->comm, figures, 2, MPI_DOUBLE, MPI_MAX));
     TRY(output_group(output, "run"));
     TRY(output_real(output, "run", "residual", figures[0]));
     TRY(output_real(output, "run", "seconds_fit", figures[1]));
+    TRY(output_integer(output, "run", "order", fit->iterative.product.order));
     return output_integer(output, "run", "iterations", fit->iterative.iterations);
-}
-
-static Label column_name(const void *context, int column) {
-    const Samples *samples = &((const Rbf *)context)->samples;
-    if (column < samples->dimensions)
-        return samples->dimensions > 3 ? label_print("x%d", column + 1) : label_print("%c", 'x' + column);
-    column -= samples->dimensions;
-    if (column == samples->columns) return label_print("variance");
-    return samples->columns > 1 ? label_print("estimate_%d", column + 1) : label_print("estimate");
-}
-
-static Status load_rows(const void *context, int64_t row) {
-    const Rbf *self = context;
-    const Array *targets = &self->inputs.targets;
-    if (row % PIECE_ROWS) return OK;
-    Slice rows = slice_piece((Slice){0, targets->rows}, row, PIECE_ROWS);
-    TRY(array_read(targets, rows, self->csv_places));
-    if (self->config.with_variance) TRY(output_read_rows(&self->variance, rows, self->csv_variance));
-    return output_read_rows(&self->estimate, rows, self->csv_estimate);
-}
-
-static double cell(const void *context, int64_t row, int column) {
-    const Rbf *self = context;
-    int dimensions = self->samples.dimensions, columns = self->samples.columns;
-    row %= PIECE_ROWS;
-    if (column < dimensions) return self->csv_places[row * dimensions + column];
-    column -= dimensions;
-    return column < columns ? self->csv_estimate[row * columns + column] : self->csv_variance[row];
-}
-
-/* It shows the first column, with a pixel for each node unless that would be huge. */
-static Status make_picture(const Rbf *self, Pool *pool, Picture *picture) {
-    const double *grid = self->config.grid.values;
-    int64_t across = (int64_t)grid[0], down = (int64_t)grid[1], columns = self->estimate.columns;
-    *picture = (Picture){.width = (int)smaller(across, PICTURE_SIDE),
-                         .height = (int)smaller(down, PICTURE_SIDE),
-                         .low = INFINITY,
-                         .high = -INFINITY,
-                         .linear = true};
-    double *line = NULL, *pixel = NULL;
-    TRY(POOL_ALLOCATE(pool, line, across * columns));
-    TRY(POOL_ALLOCATE(pool, pixel, (int64_t)picture->width * picture->height));
-    picture->values = pixel;
-    for (int y = 0; y < picture->height; ++y) {
-        TRY(output_read_rows(&self->estimate, (Slice){y * down / picture->height * across, across}, line));
-        for (int x = 0; x < picture->width; ++x, ++pixel) {
-            *pixel = line[x * across / picture->width * columns];
-            picture->low = fmin(picture->low, *pixel);
-            picture->high = fmax(picture->high, *pixel);
-        }
-    }
-    return OK;
-}
-
-Status export_views(void *state, Csv *table, Picture *picture) {
-    Rbf *self = state;
-    const Samples *samples = &self->samples;
-    Pool *pool = &self->estimate.output->pool;
-    *table = (Csv){.rows = self->inputs.targets.rows,
-                   .columns = samples->dimensions + samples->columns + self->config.with_variance,
-                   .name = column_name,
-                   .cell = cell,
-                   .context = self,
-                   .load = load_rows};
-    TRY(POOL_ALLOCATE(pool, self->csv_places, (int64_t)PIECE_ROWS * samples->dimensions));
-    TRY(POOL_ALLOCATE(pool, self->csv_estimate, (int64_t)PIECE_ROWS * samples->columns));
-    TRY(POOL_ALLOCATE(pool, self->csv_variance, PIECE_ROWS));
-    return self->config.grid.count == 2 ? make_picture(self, pool, picture) : OK;
 }

@@ -1,7 +1,7 @@
 #include "workloads/rbf/inputs.h"
 #include "math/philox.h"
 
-enum { COLUMN_LIMIT = 1 << 16 };
+enum { COLUMN_LIMIT = 1 << 16, DRIFT_LIMIT = 256 };
 
 /* A test function (Franke 1979). Further axes tilt its hills, and a line cuts through the middle. */
 static double franke(const double *point, int dimensions) {
@@ -72,8 +72,9 @@ static Status open_earlier(const char *path, Job *job, Job **earlier) {
 }
 
 static Status take_earlier_fit(Inputs *inputs, RbfConfig *config, Job *job) {
-    static const char *const fixed[] = {"points",  "values", "smoothing", "kernel",
-                                        "epsilon", "degree", "neighbors", NULL};
+    static const char *const fixed[] = {
+        "points", "values", "smoothing", "drift",     "kernel", "epsilon", "degree",     "neighbors", "nu",
+        "sill",   "range",  "nugget",    "variogram", "bins",   "cutoff",  "anisotropy", "geometry",  NULL};
     Job *earlier = NULL;
     RbfConfig old;
     TRY(open_earlier(config->fit, job, &earlier));
@@ -81,19 +82,25 @@ static Status take_earlier_fit(Inputs *inputs, RbfConfig *config, Job *job) {
     for (const char *const *name = fixed; *name; ++name)
         if (job_find(job, *name))
             TRY(job_warn(job, "%s is ignored; it is used only without fit, which has its own", *name));
-    config->kernel = old.kernel;
-    config->epsilon = old.epsilon;
-    config->degree = old.degree;
-    config->neighbors = old.neighbors;
+    config->kernel = old.kernel, config->epsilon = old.epsilon, config->nu = old.nu;
+    config->degree = old.degree, config->neighbors = old.neighbors;
+    config->sill = old.sill, config->range = old.range, config->nugget = old.nugget;
+    config->variogram = old.variogram, config->bins = old.bins, config->cutoff = old.cutoff;
+    config->anisotropy = old.anisotropy, config->surface = old.surface;
+    config->chooses_smoothing = old.chooses_smoothing;
     if (!job_find(job, "tolerance")) config->tolerance = old.tolerance;
     if (!job_find(job, "with_variance")) config->with_variance = old.with_variance;
 
     for (int k = 0; k < RBF_ARRAYS; ++k)
-        inputs->specs[k].role = k >= RBF_QUERIES && k <= RBF_VARIANCE ? ROLE_DERIVED : ROLE_INPUT;
+        inputs->specs[k].role = k >= RBF_QUERIES && k <= RBF_REALISATION ? ROLE_DERIVED : ROLE_INPUT;
+    inputs->arrays[RBF_DRIFT] = (Array){0};
     TRY(resolve_arrays(earlier, inputs->specs, inputs->arrays));
     for (int k = 0; k < RBF_ARRAYS; ++k)
         if (inputs->specs[k].role != ROLE_DERIVED) inputs->arrays[k].axis_order = AXES_IN_ORDER;
-    if (job_run_numbers(earlier, "residual", H5T_NATIVE_DOUBLE, 1, &inputs->earlier_residual)) return OK;
+    if (config->solver == SOLVER_AUTO && !rbf_is_local(config) && !config->with_variance)
+        config->solver = old.solver;
+    (void)job_run_numbers(earlier, "order", H5T_NATIVE_INT, 1, &config->earlier_order);
+    if (job_run_numbers(earlier, "residual", H5T_NATIVE_DOUBLE, 1, &config->earlier_residual)) return OK;
     return FAIL(BAD_INPUT, "fit: %s is damaged: it has no /run residual", config->fit);
 }
 
@@ -128,6 +135,14 @@ static Status conform_samples(Inputs *inputs) {
         return FAIL(BAD_INPUT, "%s has %s; it must have from 1 to 2^31 - 1", points->origin,
                     label_count(points->rows, "point").text);
     TRY(array_match(values, points));
+    Array *drift = &inputs->arrays[RBF_DRIFT];
+    if (array_given(drift)) {
+        reversed = drift->axis_order == AXES_REVERSED ||
+                   (drift->shape[0] != points->rows && drift->shape[1] == points->rows);
+        TRY(conform(inputs, RBF_DRIFT, drift->rank < 2 ? 1 : drift->shape[!reversed], DRIFT_LIMIT));
+        TRY(array_match(drift, points));
+        inputs->drifts = drift->columns;
+    }
     return array_match(&inputs->arrays[RBF_SMOOTHING], points);
 }
 
@@ -149,68 +164,4 @@ Status inputs_open(Inputs *inputs, RbfConfig *config, Job *job, Array *arrays) {
                     queries->origin, array_shape_label(queries).text,
                     label_count(inputs->dimensions, "coordinate").text);
     return conform(inputs, RBF_QUERIES, inputs->dimensions, RADIAL_DIMENSION_LIMIT);
-}
-
-double grid_node(const RbfConfig *config, int axis, int64_t node) {
-    const double *ends = config->bounds.values + 2 * (int64_t)axis;
-    double last = config->grid.values[axis] - 1;
-    return node == 0              ? ends[0]
-           : (double)node == last ? ends[1]
-                                  : ends[0] + (double)node * ((ends[1] - ends[0]) / last);
-}
-
-static Status read_nodes(const Array *array, Slice rows, void *values) {
-    const RbfConfig *config = array->source;
-    double *coordinate = values;
-    for (int64_t row = rows.first; row < rows.first + rows.count; ++row)
-        for (int64_t axis = 0, rest = row; axis < array->columns;
-             rest /= (int64_t)config->grid.values[axis++])
-            *coordinate++ = grid_node(config, (int)axis, rest % (int64_t)config->grid.values[axis]);
-    return OK;
-}
-
-static Status check_grid(RbfConfig *config, int dimensions) {
-    List *grid = &config->grid;
-    if (dimensions >= ARRAY_RANK_LIMIT)
-        return FAIL(BAD_INPUT, "a grid takes up to %d dimensions, and the points have %d; give queries",
-                    ARRAY_RANK_LIMIT - 1, dimensions);
-    if (grid->count != 1 && grid->count != dimensions)
-        return FAIL(BAD_INPUT, "grid has %d numbers, but the points have %s; give one, or one for each",
-                    grid->count, label_count(dimensions, "coordinate").text);
-    for (; grid->count < dimensions; ++grid->count) grid->values[grid->count] = grid->values[0];
-    if (config->bounds.count && config->bounds.count != 2 * dimensions)
-        return FAIL(
-            BAD_INPUT,
-            "bounds has %d numbers; it must have %d, the least and the greatest of each coordinate in turn",
-            config->bounds.count, 2 * dimensions);
-    for (int k = 0; k < config->bounds.count; k += 2)
-        if (config->bounds.values[k] > config->bounds.values[k + 1])
-            return FAIL(BAD_INPUT, "bounds has %g before %g; the order is xmin,xmax,ymin,ymax,...",
-                        config->bounds.values[k], config->bounds.values[k + 1]);
-    return OK;
-}
-
-Status inputs_find_targets(Inputs *inputs, RbfConfig *config, Job *job) {
-    Array *queries = &inputs->arrays[RBF_QUERIES];
-    int dimensions = inputs->dimensions;
-    if (array_given(queries) && config->grid.count) {
-        bool typed = job_has_argument(job, "grid");
-        if (typed == (job_has_argument(job, "queries") || job_has_argument(job, "query_count")))
-            return FAIL(BAD_INPUT, "grid and %s both say where to estimate; keep one", queries->origin);
-        if (typed) *queries = (Array){0};
-        if (!typed) config->grid.count = config->bounds.count = 0;
-    }
-    inputs->targets = *queries;
-    if (!config->grid.count) return OK;
-    TRY(check_grid(config, dimensions));
-    double nodes = 1;
-    for (int axis = 0; axis < dimensions; ++axis) nodes *= config->grid.values[axis];
-    if (nodes > 0x1p46) return FAIL(BAD_INPUT, "grid has %.3g nodes; the limit is 2^46", nodes);
-    inputs->targets = (Array){.origin = "the grid",
-                              .rank = 2,
-                              .shape = {(int64_t)nodes, dimensions},
-                              .source = config,
-                              .read = read_nodes};
-    inputs->specs[RBF_QUERIES].columns = dimensions;
-    return array_conform(&inputs->targets, &inputs->specs[RBF_QUERIES]);
 }

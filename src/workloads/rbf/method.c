@@ -1,7 +1,6 @@
 /* Choosing which way a job is fitted, and how a rank spends its memory on that. */
 #include "workloads/rbf/fit.h"
 #include <inttypes.h>
-#include <math.h>
 
 enum {
     LEAST_TILE = 1 << 10,
@@ -9,32 +8,40 @@ enum {
     MOST_SCRATCH = 1 << 28,
     MOST_BATCH = 1 << 22,
     PATCH_LIMIT = 384,
-    NEIGHBOR_LIMIT = 1 << 14
+    NEIGHBOR_LIMIT = 1 << 14,
+    CHEAP_NEIGHBORS = 128,   /* to validate unasked */
+    FAST_IN_PLANE = 1 << 11, /* points from which the fast product pays */
+    FAST_IN_SPACE = 1 << 13
 };
 
 static Status allocate_least(void *method, Team *team) {
-    return fit_allocate(&(Fit){0}, method, (FitSizes){.tile_values = LEAST_TILE, .batch = 1}, team);
+    Fit *fit = NULL;
+    TRY(POOL_ALLOCATE(&team->pool, fit, 1));
+    return fit_allocate(fit, method, (FitSizes){.tile_values = LEAST_TILE, .batch = 1}, team);
 }
 
-/* What is left after the least of everything goes in quarters to the tile, to local solves, and to queries on
- * the device and on the host. */
+/* What is left after the least of everything goes in quarters to the tile, to local solves, and to queries;
+ * and the last to what grows as it is needed. */
 Status method_allocate(const Method *method, Fit *fit, Team *team) {
     const Samples *samples = method->samples;
     const Comm *comm = team->comm;
-    double least = 0;
+    double least = 0, share = team->shares[comm->rank];
     TRY(team_count(team->device, comm->rank, comm->size, team->shares, allocate_least, (void *)method,
                    &least));
-    double query = (samples->dimensions + samples->columns + 1.0) * sizeof(double) + 12.0 * method->neighbors;
+    double query = (2.0 * samples->width + method->columns + 1) * sizeof(double) *
+                       (method_is_split(method) && comm->size > 1 ? 4 : 1) +
+                   (method->fast ? 128 : 0);
     double quarter = fmax((double)team->device->budget - least, 0) / 4,
-           own = ceil(team->shares[comm->rank] * (double)method->queries);
-    double most = fmax((double)samples->count, own), pairs = most * (double)samples->count;
-    /* Local fits never sum over all points. */
-    double tile = method->kind == FIT_LOCAL
-                      ? 0
-                      : fmin(fmin(quarter / 8, MOST_TILE), samples->columns > 1 ? pairs : pairs / 1024);
-    FitSizes sizes = {.tile_values = (int64_t)fmax(tile, LEAST_TILE),
-                      .batch = (int64_t)fmax(fmin(fmin(quarter / query, MOST_BATCH), own), 1),
-                      .scratch_bytes = fmin(fmin(quarter, MOST_SCRATCH), most * 4096)};
+           own = ceil(share * (double)method->queries);
+    double most = fmax((double)samples->total * (method_is_split(method) ? share : 1), own),
+           pairs = most * (double)samples->total;
+    double tile = method->fast                                      ? most
+                  : method->columns > 1 && !method_is_split(method) ? pairs
+                                                                    : pairs / 1024;
+    FitSizes sizes = {.tile_values = (int64_t)fmax(fmin(fmin(quarter / 8, MOST_TILE), tile), LEAST_TILE),
+                      .batch = (int64_t)fmax(
+                          fmin(fmin(quarter / query, (double)MOST_BATCH * (method->fast ? 4 : 1)), own), 1),
+                      .scratch_bytes = fmin(fmin(quarter, MOST_SCRATCH), most * 1024)};
     return fit_allocate(fit, method, sizes, team);
 }
 
@@ -45,8 +52,7 @@ typedef struct {
 } Limits;
 
 /* Round figures. Where there is a GPU, it is what counts. */
-static Status find_limits(const Method *dense, Limits *limits) {
-    const Team *team = dense->samples->set.team;
+static Status find_limits(const Method *dense, const Team *team, Limits *limits) {
     const Device *device = team->device;
     int gpus = device_is_gpu(device);
     TRY(comm_reduce(team->comm, &gpus, 1, MPI_INT, MPI_SUM));
@@ -66,10 +72,10 @@ static Status find_limits(const Method *dense, Limits *limits) {
 
 /* A dense fit is more exact, and the only sure one for smooth kernels, so it is kept unless it is slow. */
 static bool prefers_dense(const Method *method, Limits limits) {
-    double count = (double)method->samples->count, dense = count * count * count / 3 / limits.flops,
-           iterative = 25 * count * count * method->samples->columns / limits.pairs;
-    bool rough = method->config->kernel <= RADIAL_CUBIC || method->config->kernel >= RADIAL_SPHERICAL;
-    return limits.dense_bytes <= limits.budget && (!rough || dense < fmax(iterative, 5));
+    double count = (double)method->samples->total, dense = count * count * count / 3 / limits.flops,
+           iterative = 25 * count * count * method->columns / limits.pairs;
+    return limits.dense_bytes <= limits.budget &&
+           (!radial_is_rough(method->config) || dense < fmax(iterative, 5));
 }
 
 static Status check_counts(const RbfConfig *config, int64_t count, double monomials) {
@@ -87,39 +93,57 @@ static Status check_counts(const RbfConfig *config, int64_t count, double monomi
                 config->degree, monomials, used < count ? "neighbors is" : "the job has", used);
 }
 
-Status method_choose(Method *method, RbfConfig *config, const Inputs *inputs, const Samples *samples,
+static void choose_kind(Method *method, Limits limits) {
+    RbfConfig *config = method->config;
+    const Samples *samples = method->samples;
+    if (rbf_is_local(config)) {
+        method->kind = FIT_LOCAL;
+        method->neighbors = (int)smaller(config->neighbors, samples->total);
+        return;
+    }
+    bool only_dense = config->with_variance || config->degree < radial_least_degree((Radial)config->kernel);
+    if (config->solver == SOLVER_AUTO)
+        config->solver = only_dense || prefers_dense(method, limits) ? SOLVER_DENSE : SOLVER_ITERATIVE;
+    method->kind = config->solver == SOLVER_DENSE ? FIT_DENSE : FIT_ITERATIVE;
+    const Array *weights = &method->inputs->arrays[RBF_WEIGHTS];
+    method->given = array_given(weights) && !config->with_variance &&
+                    !(config->fit && config->realisations > 0) &&
+                    !(config->cross_validate && method->kind == FIT_DENSE);
+    method->fast = method->kind == FIT_ITERATIVE && samples->dimensions <= 3 &&
+                   config->product != PRODUCT_DIRECT &&
+                   (config->product == PRODUCT_FAST ||
+                    samples->total >= (samples->dimensions > 2 ? FAST_IN_SPACE : FAST_IN_PLANE));
+}
+
+Status method_choose(Method *method, Team *team, RbfConfig *config, const Inputs *inputs, Samples *samples,
                      int64_t queries) {
-    int64_t count = samples->count;
-    double monomials = trend_monomials(inputs->dimensions, config->degree);
+    int64_t count = samples->total;
+    double monomials = trend_monomials(samples->dimensions, config->degree) + inputs->drifts;
     TRY(check_counts(config, count, monomials));
     *method = (Method){.kind = FIT_DENSE,
                        .config = config,
                        .inputs = inputs,
                        .samples = samples,
                        .degree = (int)config->degree,
+                       .columns = samples->columns + (int)larger(config->realisations, 0),
                        .queries = queries,
                        .with_variance = config->with_variance,
-                       .chooses_epsilon = config->epsilon == 0};
+                       .tunes = rbf_is_untuned(config),
+                       .validates = true};
     Limits limits;
-    TRY(find_limits(method, &limits));
-    if (rbf_is_local(config)) {
-        method->kind = FIT_LOCAL;
-        method->neighbors = (int)smaller(config->neighbors, count);
-    } else if (inputs_have_weights(inputs, config)) {
-        method->kind = FIT_GIVEN;
-    } else {
-        bool only_dense =
-            config->with_variance || config->degree < radial_least_degree((Radial)config->kernel);
-        if (config->solver == SOLVER_AUTO)
-            config->solver = only_dense || prefers_dense(method, limits) ? SOLVER_DENSE : SOLVER_ITERATIVE;
-        method->kind = config->solver == SOLVER_DENSE ? FIT_DENSE : FIT_ITERATIVE;
-    }
-    if (method->kind != FIT_DENSE && method->chooses_epsilon) {
+    TRY(find_limits(method, team, &limits));
+    choose_kind(method, limits);
+    if (config->cross_validate && (double)count <= fmax(monomials, 1))
+        return FAIL(BAD_INPUT, "cross_validate has no point to spare for leaving out");
+    method->validates = config->cross_validate || (method->kind != FIT_ITERATIVE && !method->given &&
+                                                   method->neighbors <= CHEAP_NEIGHBORS &&
+                                                   (double)count > fmax(monomials, 1) && config->reports);
+    if (method->kind != FIT_DENSE && method->tunes) {
         int64_t fitting = smaller(PATCH_LIMIT, (int64_t)sqrt(limits.budget / 48 / PATCH_COUNT));
         method->patch = smaller(count, larger(fitting, 4 * (int64_t)monomials + 16));
         method->patches = method->patch < count ? PATCH_COUNT : 1;
     }
-    if (method->kind != FIT_DENSE || limits.dense_bytes <= limits.budget) return OK;
+    if (method->kind != FIT_DENSE || method->given || limits.dense_bytes <= limits.budget) return OK;
     return FAIL(BAD_INPUT, "a dense fit of %" PRId64 " points needs %s, but the budget is %s; %s", count,
                 label_bytes(limits.dense_bytes).text, label_bytes(limits.budget).text,
                 config->with_variance ? "a variance needs one, unless neighbors is given"

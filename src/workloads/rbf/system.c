@@ -4,9 +4,7 @@
 /* From so many columns on, one stored tile of K and a matrix product beat computing K for each. */
 enum { MANY_COLUMNS = 5, CPU_MANY_COLUMNS = 2, CPU_TILE_VALUES = 1 << 16 };
 
-/* A large mean must not make a poor fit of the rest look good, so sizes leave it and the polynomial out. But
- * no fit can be closer than the values' own rounding. */
-static void find_sizes(System *system, double tolerance) {
+void system_find_sizes(System *system, double tolerance) {
     const Samples *samples = &system->samples;
     for (int c = 0; c < samples->columns; ++c) {
         const double *values = samples->values + c * samples->count;
@@ -17,32 +15,18 @@ static void find_sizes(System *system, double tolerance) {
         mean += rest[0];
         for (int64_t i = 0; i < samples->count; ++i) rest[i] -= mean;
         double spread = sqrt(dot_product(rest, rest, samples->count));
-        /* With no polynomial, a constant is all that there is to fit. */
-        system->sizes[c] = spread == 0 && !system->centres.monomials
-                               ? norm
-                               : fmax(spread, fmin(1e-13 / tolerance, 1) * norm);
+        system->sizes[c] = trend_size(&system->centres, norm, spread, tolerance);
     }
 }
 
-Status system_allocate(System *system, Team *team, const Samples *samples, int64_t count, int degree,
-                       int64_t tile_values) {
+Status system_allocate(System *system, Team *team, const Samples *samples, int degree, int64_t tile_values) {
     Device *device = team->device;
     *system = (System){.team = team, .samples = *samples, .tile_values = tile_values};
-    if (count) TRY(samples_allocate(&system->samples, team, samples->set.fields, count));
-    samples = &system->samples;
     TRY(trend_allocate(&system->trend, device, samples, degree));
-    Centres *centres = &system->centres;
-    *centres = system->trend.terms;
-    centres->count = samples->count;
-    TRY(DEVICE_ALLOCATE(device, centres->factors, centres->monomials * larger(degree, 0)));
-    TRY(DEVICE_ALLOCATE(device, centres->points, samples->count * samples->dimensions));
-    TRY(DEVICE_ALLOCATE(device, centres->smoothing, samples->count));
+    TRY(centres_allocate(&system->centres, device, &system->trend.terms, samples->count));
     TRY(DEVICE_ALLOCATE(device, system->weights, system_length(system)));
     TRY(DEVICE_ALLOCATE(device, system->product, system_length(system)));
     TRY(DEVICE_ALLOCATE(device, system->tile, tile_values));
-    TRY(POOL_ALLOCATE(&team->pool, system->slices, team->comm->size));
-    for (int r = 0; r < team->comm->size; ++r)
-        system->slices[r] = slice_by_share(samples->count, team->shares, team->comm->size, r);
     TRY(POOL_ALLOCATE(&team->pool, system->sizes, samples->columns));
     return HOST_ALLOCATE(device, system->rows, system_length(system));
 }
@@ -50,14 +34,10 @@ Status system_allocate(System *system, Team *team, const Samples *samples, int64
 Status system_load(System *system, const RbfConfig *config) {
     const Samples *samples = &system->samples;
     Centres *centres = &system->centres;
-    centres->radial = (Radial)config->kernel;
-    centres->epsilon = config->epsilon;
-    centres->count = samples->count;
     trend_load(&system->trend, samples);
-    find_sizes(system, config->tolerance);
-    TRY(TEAM_UPLOAD(system->team, centres->factors, system->trend.terms.factors,
-                    centres->monomials * larger(centres->degree, 0)));
-    TRY(TEAM_UPLOAD(system->team, centres->points, samples->points, samples->count * samples->dimensions));
+    system_find_sizes(system, config->tolerance);
+    TRY(centres_load(centres, system->team, &system->trend.terms, config));
+    TRY(TEAM_UPLOAD(system->team, centres->points, samples->points, samples->count * samples->width));
     return TEAM_UPLOAD(system->team, centres->smoothing, samples->smoothing, samples->count);
 }
 
@@ -71,7 +51,7 @@ static void sum_by_tiles(const System *system, Queries queries, double *out) {
         for (int64_t centre = 0; centre < count; centre += across) {
             RadialMatrix tile = {.centres = system->centres,
                                  .queries = {smaller(down, queries.count - first),
-                                             queries.points + first * system->centres.dimensions},
+                                             queries.points + first * system->centres.width},
                                  .out = system->tile};
             tile.centres.points = centre_at(&system->centres, centre);
             tile.centres.count = smaller(across, count - centre);
@@ -99,6 +79,7 @@ void system_sum(const System *system, Queries queries, double *out) {
     for (int c = 0; c < columns; ++c) {
         RadialSum sum = {.centres = system->centres,
                          .queries = queries,
+                         .columns = 1,
                          .weights = system->weights + c * system->centres.count,
                          .out = out + c,
                          .out_step = columns,
@@ -108,38 +89,22 @@ void system_sum(const System *system, Queries queries, double *out) {
     }
 }
 
-Status system_multiply(const System *system, const double *weights, bool shared, double *out) {
-    Team *team = system->team;
+Status system_residual(const System *system, const double *weights, double *residual, double *coefficients,
+                       double *relative) {
     const Samples *samples = &system->samples;
-    Slice own = shared ? system->slices[team->comm->rank] : (Slice){0, samples->count};
-    size_t bytes = system_length(system) * sizeof *out;
-    TRY(team_copy(team, system->weights, weights, bytes));
-    system_sum(system, (Queries){own.count, centre_at(&system->centres, own.first)},
-               system->product + own.first * samples->columns);
-    if (shared) TRY(team_gather(team, system->product, samples->columns * sizeof *out, system->slices));
-    TRY(team_copy(team, system->rows, system->product, bytes));
-    transpose(system->rows, samples->count, samples->columns, out);
+    size_t bytes = system_length(system) * sizeof *residual;
+    TRY(team_copy(system->team, system->weights, weights, bytes));
+    system_sum(system, (Queries){samples->count, system->centres.points}, system->product);
+    TRY(team_copy(system->team, system->rows, system->product, bytes));
+    transpose(system->rows, samples->count, samples->columns, residual);
     for (int64_t first = 0; first < system_length(system); first += samples->count)
-        for (int64_t i = 0; i < samples->count; ++i)
-            out[first + i] += samples->smoothing[i] * weights[first + i];
-    return OK;
-}
-
-double system_relative_norm(const System *system, const double *residual) {
-    double worst = 0;
-    for (int c = 0; c < system->samples.columns; ++c, residual += system->samples.count) {
-        double norm = sqrt(dot_product(residual, residual, system->samples.count));
-        if (norm != 0) worst = isnan(norm) ? INFINITY : fmax(worst, norm / system->sizes[c]);
-    }
-    return worst;
-}
-
-Status system_residual(const System *system, const double *weights, bool shared, double *residual,
-                       double *coefficients, double *relative) {
-    const Samples *samples = &system->samples;
-    TRY(system_multiply(system, weights, shared, residual));
-    for (int64_t k = 0; k < system_length(system); ++k) residual[k] = samples->values[k] - residual[k];
+        for (int64_t k = first; k < first + samples->count; ++k)
+            residual[k] = samples->values[k] - (residual[k] + system->centres.smoothing_scale *
+                                                                  samples->smoothing[k - first] * weights[k]);
     trend_remove(&system->trend, samples->columns, residual, coefficients);
-    *relative = system_relative_norm(system, residual);
+    *relative = 0;
+    for (int c = 0; c < samples->columns; ++c, residual += samples->count)
+        *relative = residual_worse(*relative, sqrt(dot_product(residual, residual, samples->count)),
+                                   system->sizes[c]);
     return OK;
 }

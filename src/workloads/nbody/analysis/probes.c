@@ -11,7 +11,7 @@ Status probes_pick(const Probes *self, const double *column, const int64_t *rows
                    double (*values)[3]) {
     const BodyColumns *own = &self->bodies->columns;
     return pick_vectors(self->bodies->team,
-                        (Vectors){.vectors = column, .width = 3, .count = own->count, .rows = own->rows},
+                        (PickedFrom){.vectors = column, .width = 3, .count = own->count, .rows = own->rows},
                         rows, count, self->work.probes, values);
 }
 
@@ -23,7 +23,7 @@ Status probes_sum(Probes *self, const int64_t *rows, int count, double (*sums)[P
     work->softening = self->bodies->law.softening;
     work->count = count;
     int64_t types[PICK_LIMIT] = {0};
-    Vectors own_types = {.vectors = (const double *)work->bodies.type,
+    PickedFrom own_types = {.vectors = (const double *)work->bodies.type,
                          .width = 1,
                          .count = work->bodies.count,
                          .rows = work->bodies.rows};
