@@ -7,16 +7,13 @@ from matplotlib.figure import Figure
 rng = np.random.default_rng(1)
 wells = rng.uniform(0, 1000, (80, 2))
 depth = 12 + 3 * np.sin(wells[:, 0] / 200) * np.cos(wells[:, 1] / 300) + rng.normal(0, 0.2, len(wells))
-sill, nugget, reach = 3.0, 0.04, 600.0
 
-fit = simgpu.RBFInterpolator(
-    wells, depth, kernel="spherical", epsilon=1 / reach, smoothing=nugget / sill, with_variance=True
-)
+fit = simgpu.Kriging(kernel="gaussian").fit(wells, depth)
 x, y = np.meshgrid(*2 * [np.linspace(0, 1000, 150)])
-estimate, variance = fit(np.c_[x.ravel(), y.ravel()], return_variance=True)
+estimate, error = fit.predict(np.c_[x.ravel(), y.ravel()], return_std=True)
 
 figure = Figure(figsize=(11, 4.5), layout="constrained")
-maps = {"depth": estimate, "standard error": np.sqrt(sill * variance + nugget)}
+maps = {"depth": estimate, "standard error": error}
 for place, (name, values) in enumerate(maps.items(), 1):
     axes = figure.add_subplot(1, 2, place, aspect="equal")
     figure.colorbar(axes.pcolormesh(x, y, values.reshape(x.shape)), label=name)

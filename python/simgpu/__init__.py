@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from . import fft
     from .calls import gravity, paths, project
     from .context import configure
+    from .kriging import Kriging
     from .plots import plot
     from .rbf import RBFInterpolator
     from .simulation import Result, Simulation, run
@@ -21,6 +22,7 @@ else:
     _HOMES = {
         "calls": ("gravity", "paths", "project"),
         "context": ("configure",),
+        "kriging": ("Kriging",),
         "plots": ("plot",),
         "rbf": ("RBFInterpolator",),
         "simulation": ("Result", "Simulation", "run"),
@@ -42,6 +44,7 @@ else:
 
 
 __all__ = [
+    "Kriging",
     "RBFInterpolator",
     "Result",
     "Simulation",

@@ -119,6 +119,7 @@ SIGNATURES: dict[str, tuple[Any, ...]] = {
     "fft": (c_int, c_void_p, c_int, c_int, c_void_p, c_int64, Array, Array),
     "rbf_fit": (c_int, c_void_p, c_char_p, c_int, c_int, Array, Array, Array, c_void_p),
     "rbf_evaluate": (c_int, c_void_p, Array, Array, Array),
+    "rbf_read": (c_int, c_void_p, c_char_p, Array, c_void_p),
     "rbf_destroy": (None, c_void_p),
     "paths": (c_int, c_void_p, c_char_p, Array, c_int64, c_int64, Array),
 }

@@ -1,7 +1,7 @@
 """Interpolation by radial basis functions, with SciPy's interface."""
 
 import contextlib
-from ctypes import byref, c_void_p
+from ctypes import byref, c_int64, c_void_p
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,7 @@ from .ranks import agreed, gather, require_alike
 # Up to so many points, and pairs of a point and a query, the CPU has finished before a GPU has started.
 FEW_POINTS, FEW_PAIRS = 256, 1 << 21
 LEAST_PAIRS = 1 << 24
+FAST_EFFORT = 2048  # in pairs, of a query by the fast product
 
 SINGULAR = ("determine a polynomial", "the same point")
 
@@ -32,9 +33,9 @@ def solve(*arguments: Any, **options: Any) -> None:
 class RBFInterpolator:
     """Interpolates the values `d` [n, ...] at the points `y` [n, dimensions], as SciPy's class does.
 
-    It also has the kernels "spherical" and "exponential", and epsilon="auto". Further keywords are
-    parameters of `rbf`, such as with_variance, solver and tolerance. With `comm`, each rank gives its own
-    samples, and may then ask about any queries by itself.
+    It also has the kernels "spherical", "exponential" and "matern", and "auto" for epsilon and smoothing.
+    Further keywords are parameters of `rbf`, such as with_variance, solver and tolerance. With `comm`, each
+    rank gives its own samples, and may then ask about any queries by itself.
     """
 
     def __init__(
@@ -42,7 +43,7 @@ class RBFInterpolator:
         y: Array,
         d: Array,
         neighbors: int | None = None,
-        smoothing: Array = 0.0,
+        smoothing: Array | str = 0.0,
         kernel: str = "thin_plate_spline",
         epsilon: float | str | None = None,
         degree: int | None = None,
@@ -50,6 +51,8 @@ class RBFInterpolator:
         comm: Any = None,
         **parameters: Any,
     ) -> None:
+        if isinstance(smoothing, str):
+            parameters["smoothing"], smoothing = smoothing, 0.0
         with agreed(comm):
             given = {"y": take(y, "y"), "d": take(d, "d"), "smoothing": take(smoothing, "smoothing")}
             points, values, smoothings = (kind.to_host(array) for kind, array in given.values())
@@ -81,6 +84,8 @@ class RBFInterpolator:
                 chosen |= {"neighbors": self.neighbors, "_keeps_repeats": True}  # SciPy counts each of them
             self._settings = tables.settings(dict(sorted((chosen | parameters).items())))
         require_alike(comm, "settings", self._settings)
+        if parameters.get("realisations"):
+            self.d_shape = (1 + int(parameters["realisations"]),)
         self._with_variance = bool(parameters.get("with_variance"))
         self._fits: dict[Context, c_void_p] = {}
         card = leading([kind for kind, _ in given.values()]).card
@@ -103,9 +108,9 @@ class RBFInterpolator:
         # With no columns there is nothing to fit, but the points and settings are still checked.
         values = self.d if self.d.size else np.zeros((len(self.y), 1))
         arrays = [NUMPY.dense(array, "float64") for array in (self.y, values, self.smoothing)]
+        views = arrays[0].view, arrays[1].view, arrays[2].view if self.smoothing.any() else NONE
         shape = self.y.shape[1], values.shape[1]
         with contextlib.closing(context.bar("rbf", "iteration")) as bar:
-            views = (array.view for array in arrays)
             solve(
                 library().simgpu_rbf_fit,
                 context.handle,
@@ -116,6 +121,17 @@ class RBFInterpolator:
                 bar=bar,
             )
         return self._fits.setdefault(context, handle)
+
+    def read(self, name: str) -> Any:
+        """What the fit has found, as a flat NumPy array: its epsilon, say, or with cross_validate its rmse."""
+        fit, count = (
+            self._fit(self._context(NO_CARD, 0)) if not self._fits else next(iter(self._fits.values())),
+            c_int64(),
+        )
+        call(library().simgpu_rbf_read, fit, name.encode(), NONE, byref(count))
+        found = NUMPY.empty((count.value,), "float64")
+        call(library().simgpu_rbf_read, fit, name.encode(), found.view, None)
+        return found.array
 
     def __getstate__(self) -> dict[str, Any]:
         """A copy fits again at its first call."""
@@ -134,6 +150,8 @@ class RBFInterpolator:
         filled = estimate if self.d.size else kind.empty((count,), "float64")
         variance = kind.empty((count,), "float64") if return_variance else None
         effort = self.neighbors**3 if self.neighbors else len(self.y) ** (2 if self._with_variance else 1)
+        if effort > FAST_EFFORT and self.read("order")[0]:
+            effort = FAST_EFFORT
         for piece in pieces(context, "rbf", "query", count, max(LEAST_PAIRS // effort, 8)):
             views = queries.rows(*piece), filled.rows(*piece), variance.rows(*piece) if variance else NONE
             solve(library().simgpu_rbf_evaluate, fit, *views)

@@ -211,7 +211,7 @@ simgpu_status simgpu_rbf_fit(simgpu *context, const char *settings, int dimensio
 }
 
 /* Works straight on the caller's arrays. The search for neighbours relies on finite distances. */
-static Status evaluate_some(Call *call, Fit *fit, Slice rows, bool many, double *queries, double *estimate,
+static Status evaluate_some(Call *call, Fit *fit, Slice rows, double *queries, double *estimate,
                             double *variance) {
     const Estimator *estimator = &fit->estimator;
     int64_t dimensions = fit->method->samples->given_width;
@@ -229,7 +229,7 @@ static Status evaluate_some(Call *call, Fit *fit, Slice rows, bool many, double 
                           .drift = queries + fit->config->geometry.given,
                           .point_step = dimensions,
                           .drift_step = dimensions};
-    TRY(estimator_evaluate(fit, rows, place, many, variance, estimate + rows.first * fit->method->columns));
+    TRY(estimator_evaluate(fit, rows, place, true, variance, estimate + rows.first * fit->method->columns));
     return variance ? team_copy(call->team, variance + rows.first, estimator->variance,
                                 rows.count * sizeof *variance)
                     : OK;
@@ -254,8 +254,8 @@ static Status evaluate(Call *call, void *given) {
     if (empty) device_fill(call->device, estimate, 0, arrays[ESTIMATE].count * sizeof *estimate);
     TRY(call_start_clock(call));
     for (int64_t done = 0; !empty && done < all.count; done += self->fit->sizes.batch)
-        TRY(evaluate_some(call, self->fit, slice_piece(all, done, self->fit->sizes.batch),
-                          all.count >= FAST_QUERIES, queries, estimate, variance));
+        TRY(evaluate_some(call, self->fit, slice_piece(all, done, self->fit->sizes.batch), queries, estimate,
+                          variance));
     return OK;
 }
 
@@ -271,7 +271,7 @@ simgpu_status simgpu_rbf_read(simgpu_rbf *fit, const char *name, simgpu_array ou
     const Rbf *job = fit->simulation.task.self;
     const RbfConfig *config = &job->config;
     const Validation *found = &job->fit.validation;
-    double pairs[BIN_LIMIT];
+    double pairs[BIN_LIMIT], order = job->fit.iterative.product.order;
     for (int bin = 0; bin < job->variogram.bins; ++bin) pairs[bin] = (double)job->variogram.pairs[bin];
     int64_t kriging = rbf_is_kriging(config), columns = config->cross_validate ? job->samples.columns : 0,
             bins = job->variogram.bins;
@@ -281,6 +281,7 @@ simgpu_status simgpu_rbf_read(simgpu_rbf *fit, const char *name, simgpu_array ou
     } results[] = {{&config->epsilon, 1},
                    {&config->smoothing_scale, config->smooths_evenly},
                    {&job->fit.residual, 1},
+                   {&order, 1},
                    {&config->sill, kriging},
                    {&config->range, kriging},
                    {&config->nugget, kriging},
@@ -291,7 +292,7 @@ simgpu_status simgpu_rbf_read(simgpu_rbf *fit, const char *name, simgpu_array ou
                    {found->rmse, columns},
                    {found->mean_squared_z, columns * kriging}};
     static const char names[] =
-        "epsilon|smoothing|residual|sill|range|nugget|distance|gamma|pairs|error|rmse|mean_squared_z";
+        "epsilon|smoothing|residual|order|sill|range|nugget|distance|gamma|pairs|error|rmse|mean_squared_z";
     int which = choice_index(names, name);
     if (which == NO_CHOICE)
         return (simgpu_status)FAIL(BAD_INPUT, "a fit has no %.60s; it has %s", name, names);

@@ -17,6 +17,7 @@ FUNCTIONS = {
     "gaussian": lambda r: np.exp(-(r**2)),
     "spherical": lambda r: np.where(r < 1, 1 - 1.5 * r + 0.5 * r**3, 0),
     "exponential": lambda r: np.exp(-r),
+    "matern": lambda r: (1 + r) * np.exp(-r),
 }
 KERNELS = list(FUNCTIONS)
 SCALE_FREE, COVARIANCES = KERNELS[:4], KERNELS[8:]

@@ -31,6 +31,7 @@ def kinds_named(name: str | None) -> list[Kind]:
 def lacking(kinds: list[Kind]) -> ValueError:
     names = names_of(kinds)
     hints = {"halos": "nbody finds them with linking_length", "spectrum": "nbody has one with spectrum_mesh"}
+    hints["variogram"] = "rbf has one with sill and range, or variogram=fit"
     hint = hints.get(names[0], "project draws its own image.png")
     return ValueError(f"it has no {' or '.join(names)}; {hint}")
 
@@ -67,7 +68,7 @@ def file_in(path: Path) -> Path:
 def plot(source: "Result | Simulation | str | os.PathLike[str]", kind: str | None = None) -> Figure:
     """Draws a result, a simulation, an output folder, or its result.h5 or CSV table.
 
-    `kind` is series, orbits, spectrum, halos, field, smile, paths or curve. By default it is
+    `kind` is series, orbits, spectrum, halos, field, smile, paths, variogram or curve. By default it is
     the first of these that it has.
     """
     if isinstance(source, str | os.PathLike):

@@ -14,6 +14,7 @@ from . import cosmos
 from .picture import Picture
 from .series import draw_series, series_of_result, series_of_table
 from .sources import Arrays, Source, open_file
+from .variogram import draw_variogram, variogram_of_result
 
 MOST_CURVES = 10
 SHOWN_PATHS = 5
@@ -211,7 +212,7 @@ def curve_of_result(result: Source) -> Arrays:
 
 
 def draw_curve(curve: Arrays) -> Figure:
-    """The variance is in the kernel's units and not the values', so it has a panel and not a band."""
+    """Unless it is a kriging's, the variance is not in the values' units, so it has a panel and not a band."""
     columns = 2 if "variance" in curve else 1
     figure = Picture(figsize=(6 * columns, 4.5), layout="constrained")
     axes = figure.add_subplot(1, columns, 1, xlabel="x", ylabel="estimate")
@@ -253,5 +254,6 @@ KINDS = [
     Kind("field", ("fft/transform", "fft/potential", "fft/field"), None, field_of_result, dict, draw_field),
     Kind("smile", ("paths/implied_vol",), "implied_vol", smile_of_result, dict, draw_smile),
     Kind("paths", ("paths/paths",), None, paths_of_result, dict, draw_paths),
+    Kind("variogram", ("rbf/variogram/gamma",), None, variogram_of_result, dict, draw_variogram),
     Kind("curve", ("rbf/estimate",), None, curve_of_result, dict, draw_curve),
 ]

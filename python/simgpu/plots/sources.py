@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from ..arrays import take
 
 Arrays = dict[str, NDArray[np.float64]]
-GROUPS = ("series", "halos", "runs")
+GROUPS = ("series", "halos", "runs", "variogram")
 
 
 @dataclass(frozen=True)

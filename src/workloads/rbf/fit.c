@@ -191,7 +191,7 @@ Status fit_begin(Fit *fit) {
     fit_centres(fit)->epsilon = config->epsilon;
     fit_centres(fit)->smoothing_scale = config->smoothing_scale;
     if (fit->method->kind != FIT_ITERATIVE) return fit->method->kind == FIT_DENSE ? fit_densely(fit) : OK;
-    TRY(iterative_begin(&fit->iterative, config->tolerance));
+    TRY(iterative_begin(&fit->iterative, config));
     return fit->method->fast && config->earlier_order >= 0
                ? product_hasten(&fit->iterative.product, config, config->earlier_order)
                : OK;

@@ -1,12 +1,13 @@
 #include "workloads/rbf/split/cardinals.h"
 
-enum { PLANE_NEIGHBOURS = 30, SPACE_NEIGHBOURS = 50 };
+enum { COARSE_POINTS = 256, PLANE_NEIGHBOURS = 30, SPACE_NEIGHBOURS = 50 };
 
 Status cardinals_allocate(Cardinals *self, const Cloud *cloud, double scratch_bytes) {
     Device *device = cloud->team->device;
     int size = (int)larger(cloud->terms.dimensions > 2 ? SPACE_NEIGHBOURS : PLANE_NEIGHBOURS,
                            3 * (int64_t)cloud->terms.monomials);
     TRY(neighbours_allocate(&self->neighbours, cloud, size, 0, scratch_bytes));
+    TRY(coarse_allocate(&self->coarse, cloud, larger(COARSE_POINTS, size)));
     RadialSearch *search = &self->neighbours.work.search;
     TRY(DEVICE_ALLOCATE(device, search->sets, cloud->room * search->pitch));
     TRY(DEVICE_ALLOCATE(device, search->distances, cloud->room * search->pitch));
@@ -58,7 +59,7 @@ static Status find_anchors(Cloud *cloud, int32_t *anchors) {
 }
 
 /* The keys borrow the limbs' memory. */
-static Status solve_all(Cardinals *self, Cloud *cloud) {
+static Status solve_all(Cardinals *self, Cloud *cloud, const RbfConfig *config) {
     Team *team = cloud->team;
     Neighbours *neighbours = &self->neighbours;
     RadialSearch *search = &neighbours->work.search;
@@ -68,12 +69,9 @@ static Status solve_all(Cardinals *self, Cloud *cloud) {
     TRY(find_anchors(cloud, anchors));
     TRY(TEAM_UPLOAD(team, neighbours->work.anchors, anchors, cloud->terms.monomials));
     TRY(kdtree_take_turns(&cloud->tree, cloud->centres.width, cloud->centres.points, keys));
+    TRY(coarse_find(&self->coarse, cloud, anchors, keys, config->matern));
     TRY(neighbours_begin(neighbours, cloud));
-    for (int m = 0; m < cloud->terms.monomials; ++m) {
-        int64_t key = anchors[m], row = key - cloud->tree.own.first;
-        halo_want(&neighbours->halo, (Slice){key, 1});
-        if (row >= 0 && row < cloud->count) TRY(TEAM_UPLOAD(team, keys + row, &key, 1));
-    }
+    for (int m = 0; m < cloud->terms.monomials; ++m) halo_want(&neighbours->halo, (Slice){anchors[m], 1});
     for (const KdNode *node = nodes; node < nodes + nodes->end; ++node)
         if (node->axis == KD_NO_AXIS) halo_want(&neighbours->halo, (Slice){node->first + node->lead, 1});
     search->rule = NEAR_EARLIER;
@@ -85,9 +83,9 @@ static Status solve_all(Cardinals *self, Cloud *cloud) {
     return neighbours_release(neighbours);
 }
 
-Status cardinals_find(Cardinals *self, Cloud *cloud) {
+Status cardinals_find(Cardinals *self, Cloud *cloud, const RbfConfig *config) {
     Team *team = cloud->team;
-    TRY(solve_all(self, cloud));
+    TRY(solve_all(self, cloud, config));
     self->rows.terms = cloud->tree.total + 1;
     TRY(halo_begin(&self->halo, team, cloud->tree.places));
     if (!halo_is_shared(&self->halo)) return OK;
@@ -120,5 +118,6 @@ Status cardinals_apply(Cardinals *self, Cloud *cloud, const double *vector, doub
     if (shared) TRY(halo_add_back(&self->halo, work.limbs, 2, self->limbs));
     work.limbs = self->limbs;
     LAUNCH(team->device, sparse_finish, &work);
+    TRY(coarse_add(&self->coarse, cloud, vector, out));
     return cloud_detrend(cloud, out, NULL);
 }

@@ -69,10 +69,10 @@ static Status start_from_nothing(Iterative *self) {
     return renew(self, NULL);
 }
 
-Status iterative_begin(Iterative *self, double tolerance) {
+Status iterative_begin(Iterative *self, const RbfConfig *config) {
     double start = clock_now();
-    self->tolerance = tolerance;
-    TRY(cardinals_find(&self->cardinals, self->cloud));
+    self->tolerance = config->tolerance;
+    TRY(cardinals_find(&self->cardinals, self->cloud, config));
     log_detail("The preconditioner took %s.", label_duration(clock_now() - start).text);
     return start_from_nothing(self);
 }

@@ -20,7 +20,7 @@ typedef struct {
 LOCAL Status iterative_allocate(Iterative *self, Cloud *cloud, int64_t total, bool solves,
                                 int64_t work_values, double scratch_bytes);
 /* From weights of 0. */
-COLLECTIVE Status iterative_begin(Iterative *self, double tolerance);
+COLLECTIVE Status iterative_begin(Iterative *self, const RbfConfig *config);
 /* From the present ones. `coefficients` gets the polynomial that goes with them, on the host. */
 COLLECTIVE Status iterative_restart(Iterative *self, double *coefficients);
 

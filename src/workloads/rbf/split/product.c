@@ -90,7 +90,8 @@ Status product_hasten(Product *self, const RbfConfig *config, int order) {
     Centres kernel = cloud->centres;
     kernel.table = config->matern;
     TRY(fast_open(&self->fast, cloud, kernel));
-    if (order < 1) order = cloud->terms.dimensions > 2 ? 8 : 12;
+    if (order < 1)
+        order = (int)fmax(round(-log10(config->tolerance) * (cloud->terms.dimensions > 2 ? 1.6 : 2)), 6);
     double cell_bytes =
         8.0 * chebyshev_terms(cloud->terms.dimensions, order) + 8 * pow(6, cloud->terms.dimensions);
     return set_order(self, (int)smaller(order, order_limit(cloud)),
