@@ -530,7 +530,7 @@ def terrain() -> None:
 
 
 def million_points() -> None:
-    """Work for a GPU. On a CPU, add count=20000."""
+    """It takes the fast product."""
     write(
         "million_points.h5",
         {},

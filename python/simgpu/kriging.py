@@ -36,7 +36,7 @@ def with_drift(X: Array, drift: Array | None) -> Any:  # noqa: N803
 class Kriging:
     """Ordinary or universal kriging, with the parameters of `rbf`.
 
-    Those of `sill`, `range` and `nugget` that are None are fitted to the empirical variogram. After `fit` they
+    Those of `sill`, `range` and `nugget` that are None are fitted to the variogram. After `fit` they
     are `sill_`, `range_` and `nugget_`, beside `variogram_` and, with `cross_validate`, `validation_`.
     """
 
@@ -72,7 +72,8 @@ class Kriging:
         points, values = on_host(with_drift(X, drift), "X"), on_host(y, "y")
         if points.ndim != 2 or values.shape != points.shape[:1]:
             raise ValueError(
-                f"X has shape {list(points.shape)}, and y {list(values.shape)}; they must be [n, dimensions] and [n]"
+                f"X has shape {list(points.shape)}, and y {list(values.shape)};"
+                " they must be [n, dimensions] and [n]"
             )
         drifts = 0 if drift is None else int(np.prod(np.shape(drift)[1:]))
         settings = {name: value for name, value in self.get_params().items() if value is not None}
@@ -102,7 +103,7 @@ class Kriging:
         return RBFInterpolator(self._model.y, self._model.d[:, 0], **self._settings | changes)
 
     def predict(self, X: Array, return_std: bool = False, drift: Array | None = None) -> Any:  # noqa: N803
-        """The estimates [m] at `X` [m, dimensions]; and perhaps the standard errors of new measurements there."""
+        """The estimates [m] at `X` [m, dimensions]; and perhaps a new measurement's standard errors."""
         queries = self._queries(X, drift)
         if not return_std:
             return self._model(queries)
@@ -119,7 +120,7 @@ class Kriging:
         random_state: Any = 0,
         drift: Array | None = None,
     ) -> Any:
-        """Conditional Gaussian fields at `X`, as [m, n_samples]. A seed gives the same fields at any places."""
+        """Conditional Gaussian fields at `X`, as [m, n_samples]. A seed gives one field everywhere."""
         queries = self._queries(X, drift)
         if n_samples < 1:
             raise ValueError(f"n_samples is {n_samples}; it must be 1 or more")

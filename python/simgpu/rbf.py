@@ -123,11 +123,8 @@ class RBFInterpolator:
         return self._fits.setdefault(context, handle)
 
     def read(self, name: str) -> Any:
-        """What the fit has found, as a flat NumPy array: its epsilon, say, or with cross_validate its rmse."""
-        fit, count = (
-            self._fit(self._context(NO_CARD, 0)) if not self._fits else next(iter(self._fits.values())),
-            c_int64(),
-        )
+        """What the fit has found, as a flat NumPy array: its epsilon, say, or a validation's rmse."""
+        fit, count = self._fit(next(iter(self._fits), None) or self._context(NO_CARD, 0)), c_int64()
         call(library().simgpu_rbf_read, fit, name.encode(), NONE, byref(count))
         found = NUMPY.empty((count.value,), "float64")
         call(library().simgpu_rbf_read, fit, name.encode(), found.view, None)

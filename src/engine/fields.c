@@ -105,19 +105,6 @@ RowsView fields_view(const FieldSet *set, int k, int64_t row) {
                       .column_step = field->planar ? set->now.capacity : 1};
 }
 
-void fields_select(FieldSet *set, const FieldSet *from, const int32_t *rows, int64_t count) {
-    assert(set->kind == MEMORY_HOST && (size_t)count * set->record_bytes <= set->buffers[set->current].bytes);
-    const FieldSet source = *from;
-    set->total = set->rows.count = set->now.capacity = count;
-    for (int k = 0; k < set->field_count; ++k)
-        for (int plane = 0, planes = planes_of(&set->fields[k]); fields_have(set, k) && plane < planes;
-             ++plane) {
-            size_t bytes = row_bytes(&set->fields[k]) / planes;
-            char *to = plane_at(set, k, plane, 0), *first = plane_at(&source, k, plane, 0);
-            for (int64_t i = 0; i < count; ++i) memmove(to + i * bytes, first + rows[i] * bytes, bytes);
-        }
-}
-
 static Status copy(const FieldSet *set, void *to, const void *from, size_t bytes) {
     if (set->kind != MEMORY_HOST) return team_copy(set->team, to, from, bytes);
     memcpy(to, from, bytes);

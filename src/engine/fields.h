@@ -63,9 +63,6 @@ LOCAL Status fields_grow(FieldSet *set, int64_t rows);
 LOCAL Status fields_reserve_next(FieldSet *set, int64_t rows);
 LOCAL void fields_swap(FieldSet *set);
 LOCAL Status fields_release_next(FieldSet *set);
-/* Makes a set on the host hold the given rows of another, which it must have room for. With rising rows, the
- * two may be one. */
-LOCAL void fields_select(FieldSet *set, const FieldSet *from, const int32_t *rows, int64_t count);
 
 /* These move values between the host and some of this rank's rows, counted from 0. On the host they are
  * [rows, columns]: as they are read for the first, and as they are written for the others. */

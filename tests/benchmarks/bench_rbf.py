@@ -6,21 +6,26 @@ A fit of n points counts as n² pairs, whatever its method, so its ratio is that
 import functools
 import importlib
 import importlib.util
+import itertools
 import os
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
+import h5py
 import numpy as np
 from bench import Bench, Case
 from scipy.interpolate import RBFInterpolator
 
 KERNELS: dict[str, dict[str, object]] = {
     "thin_plate": {"kernel": "thin_plate_spline"},
+    "linear": {"kernel": "linear"},
     "gaussian": {"kernel": "gaussian", "epsilon": 30.0, "smoothing": 1e-8},
 }
+DENSE = ("thin_plate", "gaussian")
 CARD_POINTS, CORE_POINTS, MILLION = 30_000, 4000, 10**6
 
 
@@ -84,10 +89,51 @@ def goals(kernel: str) -> Rates:
     return Rates(CARD_POINTS**2 / 0.3, 430e9 if kernel == "gaussian" else 260e9)
 
 
+def large_cases(bench: Bench) -> Iterator[Case]:
+    """Each beside its goal."""
+    card = "solver=iterative --backend cuda"
+    million = job(bench, "thin_plate", MILLION, f"query_count=1e8 {card}")
+    yield from both(
+        "rbf gpu fast {} thin_plate n=1e6", million, "3 s and 2 s", lambda: Rates(1e12 / 3, 1e14 / 2)
+    )
+    larger = job(bench, "thin_plate", 10 * MILLION, card)
+    yield Case("rbf gpu fast fit thin_plate n=1e7", lambda: larger().fit, "40 s", lambda: 1e14 / 40)
+    solid = job(bench, "linear", MILLION, f"dimensions=3 {card}")
+    yield Case("rbf gpu fast fit linear 3-D n=1e6", lambda: solid().fit, "10 s", lambda: 1e12 / 10)
+
+
+def ferreus_rate(bench: Bench, kernel: str, dimensions: int, count: int) -> float:
+    """On our own points and values, to the same tolerance, and on all cores."""
+    ferreus, config = (importlib.import_module(f"ferreus_rbf{part}") for part in ("", ".interpolant_config"))
+    with tempfile.TemporaryDirectory() as folder:
+        bench.launch(
+            f"workload=rbf generate=franke count={count} dimensions={dimensions} neighbors=9", folder
+        )
+        with h5py.File(f"{folder}/result.h5") as result:
+            points, values = result["points"][()], result["values"][()]
+    kind = config.RBFKernelType.Linear if kernel == "linear" else config.RBFKernelType.ThinPlateSpline
+    accuracy = config.FittingAccuracy(1e-6, config.FittingAccuracyType.Relative)
+    start = time.perf_counter()
+    ferreus.RBFInterpolator(
+        points, values[:, None], config.InterpolantSettings(kind, fitting_accuracy=accuracy)
+    )
+    return count**2 / (time.perf_counter() - start)
+
+
+def fast_cases_on_cores(bench: Bench) -> Iterator[Case]:
+    if not importlib.util.find_spec("ferreus_rbf"):
+        return
+    for (kernel, dimensions), power in itertools.product((("thin_plate", 2), ("linear", 3)), (5, 6)):
+        ours = job(bench, kernel, 10**power, f"dimensions={dimensions} solver=iterative --backend cpu")
+        theirs = functools.partial(ferreus_rate, bench, kernel, dimensions, 10**power)
+        name = f"rbf cpu fast fit {kernel} {dimensions}-D n=1e{power}"
+        yield Case(name, functools.partial(lambda rates: rates().fit, ours), "ferreus-rbf", theirs)
+
+
 def cases(bench: Bench) -> Iterator[Case]:
     if bench.has_gpu:
         has_cupy = importlib.util.find_spec("cupy")
-        for kernel in KERNELS:
+        for kernel in DENSE:
             yield from both(
                 f"rbf gpu dense {{}} {kernel} n={CARD_POINTS}",
                 job(
@@ -99,10 +145,9 @@ def cases(bench: Bench) -> Iterator[Case]:
                 "CuPy" if has_cupy else "the goal",
                 functools.partial(peer, "CuPy", kernel) if has_cupy else functools.partial(goals, kernel),
             )
-        million = job(bench, "thin_plate", MILLION, "solver=iterative --max-memory 4G --backend cuda")
-        name = "rbf gpu iterative fit thin_plate million"
-        yield Case(name, lambda: million().fit, "all in 120 s", lambda: MILLION**2 / 120)
-    for kernel in KERNELS:
+        yield from large_cases(bench)
+    yield from fast_cases_on_cores(bench)
+    for kernel in DENSE:
         yield from both(
             f"rbf cpu 1 core {{}} {kernel} n={CORE_POINTS}",
             job(

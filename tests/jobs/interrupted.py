@@ -99,7 +99,7 @@ JOBS |= {
     "spectrum": JOBS["fft"] | {"operation": "spectrum"},
     "stored paths": JOBS["paths"] | {"count": 100_000, "keep": 70_000},
     "dense rbf": JOBS["rbf"]
-    | {"points": POINTS[:40, :2], "values": POINTS[:40, 2], "queries": QUERIES}
+    | {"points": POINTS[:40, :2], "values": np.sin(5 * POINTS[:40, 0]), "queries": QUERIES}
     | {"solver": "dense", "with_variance": 1},
     "local rbf": JOBS["rbf"] | {"solver": "auto", "neighbors": 10, "queries": QUERIES},
 }
@@ -169,7 +169,7 @@ def assert_same_file(path, expected):
         assert path.read_bytes() == expected.read_bytes(), path.name
         return
     held, wanted = read(path), read(expected)
-    if held["@workload"] == "rbf":
+    if held["@workload"] == "rbf" and held["@solver"] == "dense":
         np.testing.assert_allclose(held["estimate"], wanted["estimate"], atol=1e-7)
     else:
         assert_same_bits(held, wanted)

@@ -124,5 +124,7 @@ def assert_sums_of_weights(result, queries):
     coefficients = np.concatenate([result["weights"], result["polynomial"]])
     rounding = abs(function(r * (1 + 5e-16)) - function(r)) @ abs(result["weights"])
     allowed = 1e-13 * abs(basis) @ abs(coefficients) + rounding + 1e-300
+    if result["@kernel"] == "matern":  # its table is right to a part of the sill
+        allowed += 1e-14 * abs(result["weights"]).sum(axis=0)
     excess = abs(result["estimate"] - basis @ coefficients) / allowed
     assert excess.max() <= 1, f"{excess.max()} times the allowed error, at query {excess.argmax()}"

@@ -198,7 +198,7 @@ MID_RUN = {
     "model": 40,
     "kernel": 5,
     "paths": 9,
-    "rbf": 18,
+    "rbf": 150,
     "project": 9,
     "fft": 5,
 }

@@ -38,6 +38,14 @@ CASES = {
     },
     "fou in f64": NOISE | {"process": "fou", "steps": 4500, "precision": "f64"},
     "iterative fit": JOBS["rbf"],
+    "fast fit": {
+        "workload": "rbf",
+        "generate": "franke",
+        "count": 2100,
+        "query_count": 300,
+        "solver": "iterative",
+    }
+    | {"tolerance": 1e-2, "variogram": "fit", "kernel": "matern", "realisations": 1, "anisotropy": [2, 30]},
     "dense fit": JOBS["rbf"] | {"solver": "dense", "values": POINTS},
     "local fits": {name: JOBS["rbf"][name] for name in ("workload", "points", "values", "queries")}
     | {"neighbors": 20},

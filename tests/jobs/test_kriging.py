@@ -288,7 +288,7 @@ def test_anisotropy_and_drift_agree_with_pykrige(cpu):
 @pytest.mark.peers
 @pytest.mark.parametrize("name", ["solid", "sphere"])
 def test_geometries_agree_with_gstools(cpu, name):
-    """Its Matérn's length is √ν of ours, its angles are anticlockwise from east, and its latitude is first."""
+    """Its length is √ν of ours, its angles are anticlockwise from east, and its latitude is first."""
     import gstools
 
     job, model = (

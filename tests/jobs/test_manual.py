@@ -75,7 +75,8 @@ def test_readme_commands_run(shell, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "workload", ["nbody", "cosmology", "project", "agents", "worlds", "ensembles", "fft", "paths", "rbf"]
+    "workload",
+    ["nbody", "cosmology", "project", "agents", "worlds", "ensembles", "fft", "paths", "rbf", "kriging"],
 )
 def test_worked_example_ends_in_its_picture(shell, tmp_path, workload):
     """A page's opening, whose Python stands for the user's data and whose C is the user's model."""

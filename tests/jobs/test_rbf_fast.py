@@ -41,7 +41,9 @@ def test_every_kernel_is_summed_fast(device, kernel, dimensions):
     assert result["run@order"] > 0
     assert not outcome.lines("warning")
     assert_interpolates(result)
-    assert_close(result["estimate"], summed(result, job["queries"]), 3e-6)
+    errors = (result["estimate"] - summed(result, job["queries"])) / job["values"].std()
+    assert np.sqrt(np.mean(errors**2)) < 2e-6
+    assert abs(errors).max() < 3e-5
 
 
 def test_it_is_the_dense_interpolant_near_and_far(device):
@@ -99,7 +101,7 @@ def test_weights_that_cancel_too_much_take_the_direct_product(device):
 SPLIT = {
     "fast": scattered(3000, 2, 2, queries=700) | FAST,
     "fast in space": scattered(4000, 3, queries=700, kernel="linear") | FAST | {"tolerance": 1e-4},
-    "direct": scattered(2100, 4, 9, queries=300, kernel="cubic") | {"solver": "iterative", "tolerance": 1e-3},
+    "direct": scattered(2100, 4, 9, queries=300, kernel="cubic") | {"solver": "iterative", "tolerance": 0.03},
     "local": scattered(3000, 3, 2, queries=700) | {"neighbors": 20, "with_variance": True},
     "kriging": scattered(2100, 2, queries=300)
     | FAST

@@ -109,7 +109,7 @@ def test_the_ready_terrain(cpu):
     job, outcome = read(ROOT / "inputs" / "terrain.h5"), cpu(ROOT / "inputs" / "terrain.h5")
     queries = nodes([500_000 + 100 * np.arange(41), 5_200_000 + 100 * np.arange(31)])
     assert_close(outcome.result["estimate"][::10, ::10].ravel(), expected({**job, "queries": queries}))
-    assert names(outcome.folder) == ["estimate.csv", "estimate.png", "result.h5"]
+    assert names(outcome.folder) == ["estimate.asc", "estimate.csv", "estimate.png", "result.h5"]
 
 
 def franke(x, y):

@@ -121,5 +121,37 @@ TEST(bad_queries_are_refused) {
     simgpu_rbf_destroy(fit);
 }
 
+static double found(simgpu_rbf *fit, const char *name) {
+    double value = 0;
+    SUCCEEDS(simgpu_rbf_read(fit, name, simgpu_f64(&value, 1), NULL));
+    return value;
+}
+
+/* The values follow their drift exactly, so every estimate does, and no error is left. */
+TEST(a_split_kriging_is_evaluated_by_each_rank) {
+    enum { MANY = 2100 };
+    if (backend_is("standin")) return;
+    double *x = noise(3 * MANY, 1), *at = noise(3 * QUERIES, 2 + rank), *y = zeros(MANY),
+           *wanted = zeros(QUERIES);
+    for (int i = 0; i < MANY; ++i) y[i] = 1 + 2 * x[3 * i + 2];
+    for (int q = 0; q < QUERIES; ++q) wanted[q] = 1 + 2 * at[3 * q + 2];
+    simgpu_rbf *fit = NULL;
+    simgpu_array estimate = blank(QUERIES), none = simgpu_none();
+    int64_t count = 0;
+    SUCCEEDS(simgpu_rbf_fit(
+        context, "kernel=exponential sill=2 range=0.1 drifts=1 solver=iterative cross_validate=true", 3, 1,
+        place(SIMGPU_F64, x, 3 * MANY), place(SIMGPU_F64, y, MANY), none, &fit));
+    for (int turn = 0; turn <= rank; ++turn)
+        SUCCEEDS(simgpu_rbf_evaluate(fit, place(SIMGPU_F64, at, 3 * QUERIES), estimate, none));
+    MATCHES(estimate, wanted, 1e-9);
+    SUCCEEDS(simgpu_rbf_read(fit, "error", none, &count));
+    double figures[] = {(double)count, found(fit, "epsilon"), found(fit, "rmse"), found(fit, "order") > 0};
+    const double expected[] = {MANY, 10, 0, 1};
+    MATCHES(simgpu_f64(figures, 4), expected, 1e-9);
+    simgpu_rbf_destroy(fit);
+    begin_case(NULL);
+}
+
 SUBJECT(radial, CASE(each_method_matches_elimination), CASE(a_plane_is_reproduced),
-        CASE(a_fit_of_no_points_is_zero), CASE(bad_fits_are_refused), CASE(bad_queries_are_refused))
+        CASE(a_fit_of_no_points_is_zero), CASE(a_split_kriging_is_evaluated_by_each_rank),
+        CASE(bad_fits_are_refused), CASE(bad_queries_are_refused))

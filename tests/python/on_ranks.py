@@ -70,6 +70,9 @@ assert_array_equal(image, simgpu.project(x, yaw=30).image)
 assert_allclose(simgpu.run("fft", comm=comm, field=x[own])["transform"], np.fft.fftn(x)[own], atol=1e-12)
 wanted = simgpu.RBFInterpolator(x, m)(v)
 assert_allclose(simgpu.RBFInterpolator(x[own], m[own], comm=comm)(v[own]), wanted[own], atol=1e-10)
+for method in ({"solver": "iterative", "product": "fast"}, {"neighbors": 20}):
+    split = simgpu.RBFInterpolator(x[own], m[own], smoothing="auto", comm=comm, **method)
+    assert_array_equal(split(v[own]), simgpu.RBFInterpolator(x, m, smoothing="auto", **method)(v)[own])
 theirs = slice(30 * comm.rank, 30 * comm.rank + 30)
 assert_allclose(
     simgpu.run("rbf", comm=comm, points=x[own], values=m[own], queries=v[theirs])["estimate"],

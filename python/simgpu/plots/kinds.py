@@ -212,7 +212,7 @@ def curve_of_result(result: Source) -> Arrays:
 
 
 def draw_curve(curve: Arrays) -> Figure:
-    """Unless it is a kriging's, the variance is not in the values' units, so it has a panel and not a band."""
+    """The variance may not be in the values' units, so it has a panel and not a band."""
     columns = 2 if "variance" in curve else 1
     figure = Picture(figsize=(6 * columns, 4.5), layout="constrained")
     axes = figure.add_subplot(1, columns, 1, xlabel="x", ylabel="estimate")

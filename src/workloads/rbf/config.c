@@ -69,8 +69,8 @@ const Parameter rbf_parameters[] = {
 const Field rbf_arrays[] = {
     [RBF_POINTS] = {FIELD("points", FLAT), .matrix = true, .allows_gaps = true, .surveyed = true,
                     .range = "[-1e100, 1e100]", .help = "[n,d]: where the values were measured."},
-    [RBF_VALUES] = {FIELD("values", FLAT), .planar = true, .allows_gaps = true, .surveyed = true,
-                    .range = "[-1e100, 1e100]", .help = "[n] or [n,k]."},
+    [RBF_VALUES] = {FIELD("values", FLAT), .allows_gaps = true, .surveyed = true, .range = "[-1e100, 1e100]",
+                    .help = "[n] or [n,k]."},
     [RBF_SMOOTHING] = {FIELD("smoothing", 1), .allows_gaps = true, .range = "[0, inf)", .one_for_all = true,
                        .word = "auto",
                        .help = "One value, or one a point; auto chooses it by leave-one-out error. Default: "

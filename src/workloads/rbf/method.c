@@ -28,9 +28,8 @@ Status method_allocate(const Method *method, Fit *fit, Team *team) {
     double least = 0, share = team->shares[comm->rank];
     TRY(team_count(team->device, comm->rank, comm->size, team->shares, allocate_least, (void *)method,
                    &least));
-    double query = (2.0 * samples->width + method->columns + 1) * sizeof(double) *
-                       (method_is_split(method) && comm->size > 1 ? 4 : 1) +
-                   (method->fast ? 128 : 0);
+    int copies = method_is_split(method) && comm->size > 1 ? 4 : 1; /* of queries that are dealt out */
+    double query = 8.0 * (2 * samples->width + method->columns + 1) * copies + (method->fast ? 128 : 0);
     double quarter = fmax((double)team->device->budget - least, 0) / 4,
            own = ceil(share * (double)method->queries);
     double most = fmax((double)samples->total * (method_is_split(method) ? share : 1), own),
@@ -38,9 +37,10 @@ Status method_allocate(const Method *method, Fit *fit, Team *team) {
     double tile = method->fast                                      ? most
                   : method->columns > 1 && !method_is_split(method) ? pairs
                                                                     : pairs / 1024;
+    double batch =
+        fmin(fmin(own, fmax(own / copies, LEAST_TILE)), (double)MOST_BATCH * (method->fast ? 4 : 1));
     FitSizes sizes = {.tile_values = (int64_t)fmax(fmin(fmin(quarter / 8, MOST_TILE), tile), LEAST_TILE),
-                      .batch = (int64_t)fmax(
-                          fmin(fmin(quarter / query, (double)MOST_BATCH * (method->fast ? 4 : 1)), own), 1),
+                      .batch = (int64_t)fmax(fmin(quarter / query, batch), 1),
                       .scratch_bytes = fmin(fmin(quarter, MOST_SCRATCH), most * 1024)};
     return fit_allocate(fit, method, sizes, team);
 }
