@@ -77,7 +77,9 @@ Status iterative_begin(Iterative *self, const RbfConfig *config) {
     return start_from_nothing(self);
 }
 
-static Status take_step(Iterative *self) {
+/* The system is definite, so a direction that it has no curvature along shows a product that is too coarse.
+ */
+static Status take_step(Iterative *self, bool *sound) {
     Cloud *cloud = self->cloud;
     for (int64_t c = 0, first = 0; c < cloud->columns; ++c, first += cloud->count) {
         double energy = 0;
@@ -93,6 +95,7 @@ static Status take_step(Iterative *self) {
         add_smoothing(self, self->direction + first, self->scratch + first);
         TRY(cloud_detrend(cloud, self->scratch + first, NULL));
         TRY(cloud_dot(cloud, self->direction + first, self->scratch + first, &curvature));
+        *sound &= curvature > 0 || !(self->energies[c] > 0);
         double length = curvature > 0 ? self->energies[c] / curvature : 0;
         cloud_add(cloud, self->weights + first, 1, length, self->direction + first);
         cloud_add(cloud, self->residual + first, 1, -length, self->scratch + first);
@@ -125,9 +128,10 @@ Status iterative_restart(Iterative *self, double *coefficients) {
 }
 
 /* Steps with too low an order have solved another system, so the recurrence starts again. */
-static Status watch_order(Iterative *self) {
+static Status watch_order(Iterative *self, bool sound) {
     int order = self->product.order;
-    if (!order || (self->iterations > 1 && self->iterations % WATCH_STEPS)) return OK;
+    if (!order || (sound && self->iterations > 1 && self->iterations % WATCH_STEPS)) return OK;
+    if (!sound) TRY(product_refine(&self->product, 3));
     TRY(product_verify(&self->product, self->weights, self->tolerance,
                        (int)smaller(WATCHED_ROWS, self->cloud->tree.total), self->scratch, NULL));
     if (order == self->product.order) return OK;
@@ -139,13 +143,14 @@ static Status watch_order(Iterative *self) {
 /* The recurrence drifts from the true residual, so only that can end the fit. */
 Status iterative_advance(Iterative *self, double *coefficients, bool *ended) {
     double start = clock_now(), goal = self->tolerance * (self->product.order ? 0.7 : 1);
-    if (self->estimate > goal) TRY(take_step(self));
+    bool sound = true;
+    if (self->estimate > goal) TRY(take_step(self, &sound));
     (clock_now() - start > 0.5 ? log_info : log_detail)("Iteration %" PRId64 ": residual %.2g.",
                                                         self->iterations, self->estimate);
     bool stuck = self->iterations - self->last_gain > PATIENCE || !(self->estimate < 1e30),
          fast = self->product.order;
     *ended = false;
-    if (self->estimate > goal && !stuck) return watch_order(self);
+    if (self->estimate > goal && !stuck) return watch_order(self, sound);
     TRY(iterative_restart(self, coefficients));
     *ended = self->estimate <= self->tolerance || (stuck && !fast);
     if (*ended || !stuck) return OK;

@@ -99,6 +99,13 @@ Status product_hasten(Product *self, const RbfConfig *config, int order) {
                          2 * cell_bytes * (double)self->fast.source_slices[cloud->team->comm->rank].count);
 }
 
+Status product_refine(Product *self, int more) {
+    int order = (int)smaller(self->order + more, order_limit(self->cloud));
+    return order > self->order
+               ? set_order(self, order, 0)
+               : product_give_up(self, "cannot reach tolerance, as the weights cancel too much");
+}
+
 Status product_multiply(Product *self, const double *weights, double *out) {
     const Cloud *cloud = self->cloud;
     Queries own = {cloud->count, cloud->centres.points};
@@ -160,9 +167,8 @@ Status product_verify(Product *self, const double *weights, double tolerance, in
         log_detail("At order %d, the fast product is off by %.2g.", self->order, error);
         bool spent = self->order == order_limit(cloud) || !(error < before / 1.5);
         if (error <= tolerance * (spent ? 0.6 : 0.25)) return OK;
-        int more = (int)fmin(ceil(log(error / tolerance * 8) / log(5)), order_limit(cloud) - self->order);
-        TRY(spent ? product_give_up(self, "cannot reach tolerance, as the weights cancel too much")
-                  : set_order(self, self->order + more, 0));
+        TRY(product_refine(
+            self, spent ? 0 : (int)fmin(ceil(log(error / tolerance * 8) / log(5)), MULTIPOLE_ORDER_LIMIT)));
     }
     memset(errors, 0, length * sizeof *errors);
     return product_multiply(self, weights, out);

@@ -22,6 +22,8 @@ typedef struct {
 LOCAL Status product_allocate(Product *self, Cloud *cloud, int64_t total, int64_t work_values);
 /* Takes the fast product, from that order on or else from the usual one, if there is the memory for it. */
 COLLECTIVE Status product_hasten(Product *self, const RbfConfig *config, int order);
+/* Takes so many orders more, if there are any, and else the direct product. */
+COLLECTIVE Status product_refine(Product *self, int more);
 /* Says why it goes on with the direct one. */
 LOCAL Status product_give_up(Product *self, const char *why);
 
