@@ -2,7 +2,7 @@
 """What each workload's benchmark job should cost on many ranks. Run alone, it prints the model for GPUs.
 
 A step takes its work at the one-rank rate, then a latency for each round of messages, then the bytes that
-the busiest rank sends. Nothing overlaps, ranks are equally fast, and the network has no congestion.
+the busiest rank sends. Ranks are equally fast, and the network has no congestion.
 """
 
 import argparse
@@ -12,6 +12,7 @@ from dataclasses import dataclass
 
 PATH_STEPS = 1024
 RBF_POINTS = 2000
+SORT_SHARE = 0.25  # of a step of circles on a GPU
 CARRIED_TO = (8, 64, 1024)
 
 
@@ -31,6 +32,7 @@ class Step:
     rounds: float = 0
     sent: float = 0  # bytes
     card_seconds: float = 0  # that a GPU takes for small kernels, whatever its share
+    overlaps: bool = False  # its bytes travel while it computes
 
 
 def levels(ranks: int) -> int:
@@ -76,10 +78,17 @@ def cosmos(bodies: float, ranks: int) -> Step:
 
 
 def circles(agents: float, ranks: int) -> Step:
-    """Ranks own whole layers of cells, two units thick, and send one layer to each neighbour."""
-    layers = math.ceil(round(agents ** (1 / 3)) / 2)
-    halo = min(ranks - 1, 2) * agents / layers
-    return Step(agents, math.ceil(layers / ranks) / layers, 6 * levels(ranks), 24 * halo)
+    """Each rank has a cube of space, and a halo of two units. A thin shell is sorted twice."""
+    if ranks == 1:
+        return Step(agents, 1)
+    side, faces = (agents / ranks) ** (1 / 3), min(levels(ranks), 6)
+    halo, shell = (1 + 4 * faces / 6 / side) ** 3 - 1, 1 - max(1 - 10 * faces / 6 / side, 0) ** 3
+    overlaps = shell <= 1 / 4
+    exchanges = 3 + (2 + levels(ranks) / 4) / 16
+    busiest = (1 + SORT_SHARE * (halo + shell * overlaps)) / ranks
+    return Step(
+        agents, busiest, exchanges * (1.5 * levels(ranks) + 0.5), 25 * halo * side**3, overlaps=overlaps
+    )
 
 
 def transform(points: float, ranks: int) -> Step:
@@ -133,8 +142,9 @@ class Model:
     ) -> tuple[float, float]:
         """The rate, and the share of the time that is exchange. `one_rate` is with any growth."""
         step = self.step(size, ranks)
-        exchange = step.rounds * network.latency + step.sent / network.bandwidth
-        seconds = step.work * step.busiest / one_rate + exchange + on_cards * step.card_seconds
+        compute, travel = step.work * step.busiest / one_rate, step.sent / network.bandwidth
+        exchange = step.rounds * network.latency + max(travel - step.overlaps * compute / 2, 0)
+        seconds = compute + exchange + on_cards * step.card_seconds
         return step.work / seconds, exchange / seconds
 
 

@@ -22,6 +22,7 @@ typedef struct {
     int64_t point_step, drift_step;
     double *out;
     int64_t *stray;
+    int masked; /* or 0; it then only sets rows of so many in `out` to NaN, where a drift is */
 } KrigingPlace;
 
 /* A field is a sum of so many plane waves, with random lengths, directions, phases and amplitudes. */
@@ -39,6 +40,7 @@ typedef struct {
     double epsilon, sill;
     double shape, log_gamma; /* of the gamma distribution over which the covariance mixes Gaussians */
     double low, high, tail;  /* the last is the mass beyond the scale */
+    double widening;         /* of those Gaussians as they are drawn, so that their tails have waves too */
     PlaneWaves *waves;
 } KrigingWaves;
 
@@ -51,7 +53,7 @@ typedef struct {
     int dimensions, width;
     Queries points;
     const PlaneWaves *waves;
-    double nugget;
+    double nugget, fineness;         /* places nearer than 1 / the second are one */
     const double *spread, *measured; /* or both NULL */
     double *out;
     int64_t point_step, field_step;

@@ -128,7 +128,7 @@ typedef struct {
 /* radial_local: interpolates on the set that a search found for each query. That gives `estimate` and
  * `variance`; or, for a search among earlier centres, the query's cardinal function over the root of its own
  * coefficient. For that the set gains the query and, if the polynomial needs them, the anchors; the weights
- * replace the distances, and places the slots. Anchors have turn 0, and no function. */
+ * replace the distances, and places the slots. A point of turn 0 has no function. */
 typedef struct {
     RadialSearch search;
     double *work; /* local_work_values for each slot */
@@ -141,4 +141,5 @@ typedef struct {
     LocalFaults *faults;
 
     const int32_t *anchors; /* [monomials]: their places */
+    int more_monomials; /* that follow in the factors, and that a function also annuls if its set allows */
 } RadialLocal;

@@ -30,11 +30,17 @@ FORMULA void geometry_place(const Geometry *geometry, const double *point, doubl
 SHARED_FORMULA void kriging_place_one(const KrigingPlace *work, int64_t k) {
     const Geometry *geometry = &work->geometry;
     const double *point = work->points + k * work->point_step;
+    for (int c = 0; work->masked && c < geometry->drifts; ++c)
+        for (int j = 0; j < work->masked && isnan(work->drift[k * work->drift_step + c]); ++j)
+            work->out[k * work->masked + j] = NAN;
+    if (work->masked) return;
     double *out = work->out + k * (geometry->dimensions + geometry->drifts);
     if (geometry->sphere && fabs(point[1]) > 90) raise_to(work->stray, work->count - k);
     geometry_place(geometry, point, out);
-    for (int c = 0; c < geometry->drifts; ++c)
-        out[geometry->dimensions + c] = work->drift[k * work->drift_step + c];
+    for (int c = 0; c < geometry->drifts; ++c) {
+        double drift = work->drift[k * work->drift_step + c];
+        out[geometry->dimensions + c] = isnan(drift) ? 0 : drift;
+    }
 }
 
 /* The spherical covariance has 3 J²(k / 2) of its spectrum in a unit of ln k, with Bessel's function of order
@@ -57,6 +63,8 @@ FORMULA void kriging_waves_one(const KrigingWaves *work, int64_t k) {
     }
     if ((work->radial == RADIAL_SPHERICAL ? WAVE_COUNT - 1 - wave : wave) < TAIL_WAVES)
         share += work->tail / TAIL_WAVES;
+    share *= pow(work->widening, 3) * exp(-length2 * (pow(work->widening, 2) - 1) / 2);
+    scale *= work->widening;
     PlaneWaves *waves = work->waves + k / WAVE_COUNT;
     for (int axis = 0; axis < 3; ++axis)
         waves->turns[axis][wave] = direction[axis] * scale * work->epsilon / (2 * M_PI);
@@ -75,7 +83,8 @@ FORMULA void kriging_store(const KrigingField *work, int64_t k, const double poi
     int64_t field = k / work->points.count, row = k % work->points.count;
     Draws draws = {work->seed, digest_word((uint64_t)(work->first + field), 3),
                    work->spread ? 2U << 16 : 3U << 16};
-    for (int axis = 0; axis < 3; ++axis) draws.item += digest_word(bits_of(point[axis] + 0.0), axis);
+    for (int axis = 0; axis < 3; ++axis)
+        draws.item += digest_word(bits_of(rint(point[axis] * work->fineness) + 0.0), axis);
     sum += sqrt(work->nugget * (work->spread ? work->spread[row] : 1)) * draw_normal(&draws);
     double *out = work->out + row * work->point_step + field * work->field_step;
     *out = work->measured ? work->measured[row] - sum : *out + sum;

@@ -58,9 +58,10 @@ SHARED_FORMULA void eliminate(double *matrix, int64_t order, int64_t width) {
     }
 }
 
-FORMULA int64_t local_work_values(const Centres *centres, int64_t pitch, int64_t columns) {
-    int64_t order = pitch + centres->monomials;
-    return 2 * (int64_t)centres->width + (pitch + 1) * centres->monomials + order * (2 * order + columns + 2);
+FORMULA int64_t local_work_values(const Centres *centres, int more_monomials, int64_t pitch,
+                                  int64_t columns) {
+    int64_t monomials = centres->monomials + more_monomials, order = pitch + monomials;
+    return 2 * (int64_t)centres->width + (pitch + 1) * monomials + order * (2 * order + columns + 2);
 }
 
 typedef struct {
@@ -180,14 +181,20 @@ SHARED_FORMULA void cardinal_store(const RadialSearch *search, int64_t query, co
     }
 }
 
-SHARED_FORMULA void patch_cardinal(const RadialLocal *work, Patch *patch, double *scratch, int64_t query) {
+SHARED_FORMULA void patch_cardinal(const RadialLocal *work, Patch given, double *scratch, int64_t query) {
+    Patch *patch = &given;
     const RadialSearch *search = &work->search;
     int32_t *set = search->sets + query * search->pitch;
     int64_t own = 0;
     while (own < search->size && set[own] >= 0) ++own;
     patch->size = own;
     /* The polynomial must be determined without the query, or its function would have no radial part. */
-    bool sound = own >= patch->centres->monomials && patch_basis(patch, scratch, 1e-2);
+    Centres richer = search->centres;
+    richer.monomials += work->more_monomials;
+    patch->centres = &richer;
+    bool sound = work->more_monomials && patch_basis(patch, scratch, 0.1);
+    if (!sound) richer.monomials = search->centres.monomials;
+    sound = sound || (own >= richer.monomials && patch_basis(patch, scratch, 1e-2));
     MEET();
     FOR_LANES(i, own, search->pitch) set[i] = (int32_t)marks_slot(search->marks, search->first + query);
     MEET();
@@ -212,14 +219,15 @@ SHARED_FORMULA void patch_cardinal(const RadialLocal *work, Patch *patch, double
 
 SHARED_FORMULA void solve_patches(const RadialLocal *work, int64_t slot, int64_t slots) {
     const RadialSearch *search = &work->search;
-    double *scratch = work->work + slot * local_work_values(&search->centres, search->pitch, work->columns);
+    double *scratch = work->work + slot * local_work_values(&search->centres, work->more_monomials,
+                                                            search->pitch, work->columns);
     for (int64_t query = slot; query < search->count; query += slots) {
         Patch patch = {&search->centres, search->sets + query * search->pitch, search_query(search, query),
                        search->size};
         if (search->rule != NEAR_EARLIER)
             patch_estimate(work, &patch, scratch, query);
         else
-            patch_cardinal(work, &patch, scratch, query);
+            patch_cardinal(work, patch, scratch, query);
     }
 }
 

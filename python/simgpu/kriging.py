@@ -97,6 +97,8 @@ class Kriging:
             raise ValueError("this Kriging is not fitted yet; call fit first")
         if (drift is not None) != bool(self._settings["drifts"]):
             raise ValueError("drift must be given both to fit and where it estimates, or to neither")
+        if drift is not None and np.shape(X)[1:] != (self.n_features_in_,):
+            raise ValueError(f"X has shape {list(np.shape(X))}; it must be [m, {self.n_features_in_}]")
         return with_drift(X, drift)
 
     def _refit(self, **changes: Any) -> RBFInterpolator:

@@ -116,3 +116,19 @@ def test_a_saved_ensemble_is_the_same_and_can_be_drawn(cpu, tmp_path):
 def test_what_a_sweep_refuses(cpu, tmp_path, table, words):
     (tmp_path / "sweep.csv").write_text(table)
     cpu(*SIR, count=20, sweep="sweep.csv").assert_error(*words)
+
+
+def test_a_sweep_of_pandas_replaces_an_earlier_one(cpu, tmp_path):
+    """Its first column labels the rows."""
+    (tmp_path / "sweep.csv").write_text(",risk,recovery\n0,0.1,0.2\n1,0.3,0.2\n")
+    assert cpu(*SIR, "count=20", "replicates=3", "-o", "out").code == 0
+    result = cpu(*SIR, "count=20", "sweep=sweep.csv", "-o", "out", "--overwrite").result
+    assert list(result["runs/risk"]) == [0.1, 0.3]
+    assert len((tmp_path / "out/runs.csv").read_text().splitlines()) == 3
+
+
+def test_a_setting_that_the_model_refuses_costs_no_run(cpu, tmp_path):
+    """The first row would never end."""
+    (tmp_path / "sweep.csv").write_text("risk\n0.1\n2\n")
+    outcome = cpu(*SIR, "count=20", "steps=1e12", "series_every=0", "sweep=sweep.csv")
+    outcome.assert_error("run 1", "risk=2", code=1)

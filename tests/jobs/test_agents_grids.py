@@ -185,3 +185,13 @@ def test_frames_show_a_grid(device, tmp_path):
     arguments = job(tmp_path, DIFFUSION, scent=scent, frame_every=1, frame_width=12, frame_height=8)
     lightness = frame_of(device(*arguments, ranks=3))[::2, ::2] @ [0.21, 0.72, 0.07]
     assert np.array_equal(lightness.ravel().argsort(), scent.ravel().argsort())
+
+
+def test_a_map_is_turned_over_and_a_table_loses_its_labels(cpu, tmp_path):
+    (tmp_path / "map.asc").write_text(
+        "ncols 3\nnrows 2\nxllcorner 0\nyllcorner 0\ncellsize 1\n1 0 0\n0 0 0\n"
+    )
+    (tmp_path / "frame.csv").write_text(",0,1,2\n0,0,0,0\n1,1,0,0\n")
+    for name in ("map.asc", "frame.csv"):
+        result = cpu(workload="agents", model="life_grid", alive=name, steps=0, ranks=2).result
+        assert result["alive"].tolist() == [[0, 0, 0], [1, 0, 0]]

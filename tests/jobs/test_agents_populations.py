@@ -207,3 +207,36 @@ def test_debugging_names_the_line_agent_and_step(cpu, tmp_path, statement, line,
 def test_debugging_changes_no_bit(cpu, model):
     arguments = ["workload=agents", f"model={model}", "count=200", "box=30", "steps=20"]
     assert_same_bits(read(cpu(*arguments, "--debug-model").folder / "result.h5"), cpu(*arguments).result)
+
+
+def test_what_init_derives_follows_the_data(device, tmp_path):
+    source = """
+        #define DIM 1
+        #define FIELDS(F) F(int, age) F(int, retired)
+        #define GRIDS(G) G(int, soil) G(int, crop)
+        #include <simgpu/agent.h>
+        INIT {
+            do me->age = (int)below(90); while (me->age < 3);
+            me->retired = me->age >= 65;
+        }
+        CELL_INIT { me->soil = 1; me->crop = 2 * me->soil; }
+    """
+    result = device(*job(tmp_path, source, age=[5, 80, 20, 65], soil=[3, 4], steps=0)).result
+    assert (list(result["retired"]), list(result["crop"])) == ([0, 1, 0, 1], [6, 8])
+    device(*job(tmp_path, source, age=[5, 2], soil=[3, 4], steps=0)).assert_error("does not end", code=1)
+
+
+def test_sugar_starts_at_a_given_capacity(device):
+    result = device(workload="agents", model="sugarscape", capacity=3, count=5, box=8, steps=0).result
+    assert (result["sugar"] == 3).all()
+
+
+def test_a_given_field_of_another_kind_is_refused(cpu):
+    animals = {"workload": "agents", "model": "wolf_sheep", "box": 10, "steps": 1, "kind": "0,1"}
+    assert list(cpu(**animals | {"steps": 0}, kills="0,3").result["kills"]) == [0, 3]
+    assert "another kind" in cpu(**animals, kills="3,3").lines("error")[0]
+
+
+def test_debugging_takes_a_copy_of_an_agent_with_vectors(cpu, tmp_path):
+    arguments = job(tmp_path, KINDS, count_mouse=4, count_cat=2, box=6, steps=2, precision="f32")
+    assert_same_bits(cpu(*arguments, "--debug-model").result, cpu(*arguments).result)

@@ -138,6 +138,8 @@ def test_the_date_line_is_one_place(device):
         case("cpu", 2, {"kernel": "spherical", "nugget": 0.1}),
         case("cpu", 1, {"kernel": "matern", "nu": 0.3, "anisotropy": [3, 20], "neighbors": 12}),
         case("cpu", 1, {"kernel": "exponential", "degree": 1}),
+        case("cpu", 1, {"kernel": "matern", "nu": 2.5, "range": 30}),
+        case("cpu", 1, {"kernel": "gaussian", "range": 8, "nugget": 1e-6}),
         case("cpu", 1, {"kernel": "gaussian", "nugget": 0.05}),
         case("cpu", 1, {"kernel": "inverse_quadratic", "nugget": 0.05}),
         case("gpu", 2, {"kernel": "spherical", "nugget": 0.1}),
@@ -148,7 +150,7 @@ def test_realisations_tend_to_the_kriging(launcher, kind, ranks, model):
     job, count = wells(25), 2000
     del job["queries"]
     result = launch(
-        launcher(kind), ranks=ranks, **job, **model, sill=2, range=4, grid=[6, 5], realisations=count
+        launcher(kind), ranks=ranks, **job | {"sill": 2, "range": 4} | model, grid=[6, 5], realisations=count
     ).result
     z = (result["realisation"] - result["estimate"]) / np.sqrt(result["variance"])
     assert z.shape == (count, 5, 6)
@@ -214,6 +216,12 @@ def test_a_raster_of_ours_serves_as_drift(cpu, tmp_path):
         launch(cpu, f"query_drift={source}", **job, drift=drift, sill=1, range=4).result for source in sources
     )
     assert_close(first["estimate"], second["estimate"])
+    assert cpu("in.h5", f"query_drift={sources[0]}", "--save-input", "saved.h5").code == 0
+    assert_close(cpu("saved.h5").result["estimate"], first["estimate"])
+    masked = np.where(plane.result["estimate"] > 20, np.nan, plane.result["estimate"])
+    result = launch(cpu, **job, drift=drift, query_drift=masked, sill=1, range=4).result
+    for name in ("estimate", "variance"):
+        assert_close(np.nan_to_num(result[name], nan=-1), np.where(np.isnan(masked), -1, first[name]))
 
 
 @pytest.mark.parametrize(

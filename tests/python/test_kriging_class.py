@@ -41,6 +41,10 @@ def test_samples_with_a_drift_tend_to_the_prediction(neighbors):
         model.predict(PLACES)
 
 
+def test_a_named_marker_is_a_gap_in_memory_too():
+    assert len(simgpu.run("rbf", points=X, values=np.r_[-9999, Y[1:]], missing=-9999)["values"]) == len(X) - 1
+
+
 def test_scikit_learn_takes_it():
     assert cross_val_score(simgpu.Kriging("matern"), X, Y).min() > 0.7
     search = GridSearchCV(simgpu.Kriging(sill=1, nugget=0.04), {"range": [0.01, 4]}).fit(X, Y)

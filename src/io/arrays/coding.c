@@ -141,6 +141,7 @@ Status coding_apply(Pool *pool, const Coding *coding, Array *array) {
     bool packed = is_packed(coding);
     array->source = decoder;
     array->read = decode;
+    array->on_card = NULL;
     array->read_single = array->read_single && !packed ? decode_single : NULL;
     array->holds_integers &= !packed;
     return OK;

@@ -232,13 +232,18 @@ static Status read_upturned(const Array *array, Slice rows, void *values) {
     return OK;
 }
 
-Array array_from_south(const Array *map) {
-    Array view = *map;
-    if (map->rank < 2 || !map->dimensions[map->rank - 2].falls) return view;
-    view.source = (void *)map;
-    view.read = read_upturned;
-    view.holds_integers = true;
-    view.on_card = NULL;
-    view.digest = NULL;
-    return view;
+Status array_from_south(Pool *pool, Array *map) {
+    if (map->rank < 2 || !map->dimensions[map->rank - 2].falls) return OK;
+    Array *whole = NULL;
+    TRY(POOL_ALLOCATE(pool, whole, 1));
+    *whole = *map;
+    whole->digest = NULL;
+    map->source = whole;
+    map->read = read_upturned;
+    map->read_single = NULL;
+    map->on_card = NULL;
+    map->table = NULL;
+    map->holds_integers = true;
+    map->holds_single = map->dimensions[map->rank - 2].falls = false;
+    return OK;
 }

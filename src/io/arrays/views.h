@@ -12,5 +12,5 @@ LOCAL Status array_stack(Pool *pool, const Array *parts, const char *const *name
 /* Keeps some of an array, as NumPy's index would: `5,:,-64:,::2`. A stack's own axis is passed over. */
 LOCAL Status array_select(Pool *pool, const char *index, Array *array);
 
-/* A map whose rows run from y = 0 up: itself, unless it says that they run from north to south. */
-LOCAL Array array_from_south(const Array *map);
+/* Turns a map over if it says that its rows run from north to south. */
+LOCAL Status array_from_south(Pool *pool, Array *map);

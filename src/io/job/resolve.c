@@ -143,6 +143,9 @@ Status resolve_arrays(Job *job, const Field *specs, Array *arrays) {
         if (!entry || specs[k].role == ROLE_DERIVED) continue;
         TRY(reference_open(job, entry, &specs[k], &arrays[k]));
         if (array_given(&arrays[k])) TRY(reference_accept(job, &specs[k], &arrays[k]));
+        /* Arrays in memory have no markers but those that the caller names. */
+        if (entry->array && job->missing && job->missing->marker_count && specs[k].element == ELEMENT_F64)
+            TRY(coding_apply(&job->pool, job->missing, &arrays[k]));
     }
     for (int k = 0; specs[k].name; ++k) TRY(confirm_shape(specs, arrays, &arrays[k]));
     return OK;

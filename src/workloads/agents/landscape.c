@@ -23,6 +23,8 @@ Status landscape_plan(Agents *self) {
     const Array *arrays = self->arrays + self->model.grid_arrays, *first = NULL;
     int dimensions = self->model.info.dimensions;
     List shape = shape_given(self, &first);
+    for (int k = 0; k < model_count(&self->model, MODEL_GRIDS); ++k)
+        TRY(array_from_south(&self->job->pool, &self->arrays[self->model.grid_arrays + k]));
     for (int k = 0; k < model_count(&self->model, MODEL_GRIDS); ++k) {
         const Array *array = &arrays[k];
         if (!is_shaped(array)) continue;
@@ -76,9 +78,8 @@ Status landscape_load(Agents *self) {
     FieldSet flat;
     TRY(grids_open_flat(grids, false, &flat));
     for (int k = 0; k < grids->count; ++k) {
-        const Array *given = &self->arrays[self->model.grid_arrays + k];
-        Array array = array_from_south(given);
-        array.repeated = !is_shaped(given);
+        Array array = self->arrays[self->model.grid_arrays + k];
+        array.repeated = !is_shaped(&array);
         array.rows = flat.total;
         if (array_given(&array)) TRY(fields_read(&flat, k, &array, flat.rows, NULL));
     }

@@ -80,7 +80,7 @@ const Field rbf_arrays[] = {
     [RBF_QUERIES] = {FIELD("queries", FLAT), .surveyed = true, .range = "[-1e100, 1e100]",
                      .help = "[m,d]: where to estimate."},
     [RBF_QUERY_DRIFT] =
-        {FIELD("query_drift", FLAT), .surveyed = true, .range = "[-1e100, 1e100]",
+        {FIELD("query_drift", FLAT), .allows_gaps = true, .surveyed = true, .range = "[-1e100, 1e100]",
          .help = "The same covariates there: [m] or [m,q], or in the shape of the grid's estimate."},
     [RBF_ESTIMATE] = {FIELD("estimate", ANY_SHAPE), .role = ROLE_DERIVED, .rows_of = "queries",
                       .help = "[m] or [m,k]; on a grid, its shape with the last coordinate slowest."},

@@ -24,6 +24,12 @@ Status export_begin(Rbf *self, Output *output) {
 Status export_batch(Rbf *self, Slice rows) {
     const Estimator *estimator = &self->fit.estimator;
     Team *team = self->fit.team;
+    KrigingPlace mask = estimator->place;
+    for (int k = 0; self->inputs.drifts && k <= self->method.with_variance; ++k) {
+        mask.out = k ? estimator->variance : estimator->estimate;
+        mask.masked = k ? 1 : self->method.columns;
+        LAUNCH(team->device, kriging_place, &mask);
+    }
     if (self->method.with_variance) TRY(output_from_device(team, &self->variance, rows, estimator->variance));
     if (!self->fit.waves) return output_from_device(team, &self->estimate, rows, estimator->estimate);
     SCOPED_POOL pool = {0};

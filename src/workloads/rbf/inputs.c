@@ -1,4 +1,5 @@
 #include "workloads/rbf/inputs.h"
+#include "io/arrays/views.h"
 #include "math/philox.h"
 
 enum { COLUMN_LIMIT = 1 << 16, DRIFT_LIMIT = 256 };
@@ -156,6 +157,7 @@ Status inputs_open(Inputs *inputs, RbfConfig *config, Job *job, Array *arrays) {
     if (!array_given(&arrays[RBF_VALUES]))
         return resolve_missing(job, &rbf_arrays[RBF_VALUES], " or values=TABLE:z");
     TRY(conform_samples(inputs));
+    TRY(array_from_south(&job->pool, &arrays[RBF_QUERY_DRIFT]));
     Array *queries = &arrays[RBF_QUERIES];
     if (!array_given(queries)) return OK;
     if (queries->rank == 1 && !queries->shape[0]) queries->shape[queries->rank++] = inputs->dimensions;

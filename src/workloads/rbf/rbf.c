@@ -2,7 +2,6 @@
 #include "workloads/rbf/rbf.h"
 #include "engine/convert.h"
 #include "engine/trial.h"
-#include "io/arrays/views.h"
 #include "math/philox.h"
 #include <float.h>
 
@@ -224,10 +223,9 @@ static Status load_queries(void *state, int64_t round) {
     Rbf *self = state;
     Slice rows = batches_own(&self->batches, round);
     int64_t drifts = self->inputs.drifts;
-    Array drift = array_from_south(&self->inputs.arrays[RBF_QUERY_DRIFT]);
     if (drifts)
-        TRY(array_load(self->fit.team, &drift, (Slice){rows.first * drifts, rows.count * drifts},
-                       self->fit.estimator.drift));
+        TRY(array_load(self->fit.team, &self->inputs.arrays[RBF_QUERY_DRIFT],
+                       (Slice){rows.first * drifts, rows.count * drifts}, self->fit.estimator.drift));
     return array_load(self->fit.team, &self->inputs.targets, rows, self->fit.estimator.queries);
 }
 

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 enum { PIECE_ROWS = 1024, PICTURE_SIDE = 8192 };
+#define NO_DATA (-1e30)
 
 static Label column_name(const void *context, int column) {
     const Inputs *inputs = &((const Rbf *)context)->inputs;
@@ -95,12 +96,14 @@ Status views_print_raster(void *state, const char *name, FILE *file) {
             label_number(ends[0]).text, label_number(ends[2]).text);
     fprintf(file, fabs(dx - dy) > 1e-12 * dx ? "dx %s\ndy %s\n" : "cellsize %s\n%.0s", label_number(dx).text,
             label_number(dy).text);
+    if (self->inputs.drifts) fprintf(file, "NODATA_value %g\n", NO_DATA);
     SCOPED_POOL pool = {0};
     TRY(POOL_ALLOCATE(&pool, line, across * array->columns));
     for (int64_t y = down - 1; y >= 0; --y) {
         TRY(output_read_rows(array, (Slice){y * across, across}, line));
         for (int64_t x = 0; x < across; ++x)
-            fprintf(file, "%#.10g%c", line[x * array->columns], x + 1 < across ? ' ' : '\n');
+            fprintf(file, "%#.10g%c", isnan(line[x * array->columns]) ? NO_DATA : line[x * array->columns],
+                    x + 1 < across ? ' ' : '\n');
     }
     return OK;
 }

@@ -123,6 +123,10 @@ Status geometry_settle(RbfConfig *config, const Inputs *inputs) {
     if (sphere && given != 2)
         return FAIL(BAD_INPUT, "geometry=sphere takes longitude and latitude, but the points have %s",
                     label_count(given, "coordinate").text);
+    if (sphere && larger(config->degree,
+                         config->degree == NO_INTEGER ? radial_least_degree((Radial)config->kernel) : 0) > 1)
+        return FAIL(BAD_INPUT, "geometry=sphere takes a degree of up to 1, as no points on a sphere "
+                               "determine more; so it does not take kernel=quintic");
     if (!anisotropy->count) return OK;
     if (sphere)
         return FAIL(BAD_INPUT, "anisotropy has no meaning with geometry=sphere; project the points first");

@@ -23,10 +23,11 @@ static KrigingWaves describe_waves(const Fit *fit) {
                                                                                : 0.5,
                          .waves = fit->waves};
     work.log_gamma = log(tgamma(work.shape));
-    work.low = fmax((log(1e-5 * work.shape) + work.log_gamma) / work.shape, -40);
+    work.low = fmax((log(1e-14 * work.shape) + work.log_gamma) / work.shape, -40);
     work.high = log(work.shape + 14 + 6 * sqrt(work.shape));
     work.tail =
         config->kernel == RADIAL_GAUSSIAN ? 0 : exp(work.shape * work.low - work.log_gamma) / work.shape;
+    work.widening = radial_is_rough(config) ? 1 : 1.8;
     if (config->kernel != RADIAL_SPHERICAL) return work;
     work.low = log(0.02);
     work.high = log(2e5);
@@ -37,6 +38,7 @@ static KrigingWaves describe_waves(const Fit *fit) {
 static void add_fields(const Fit *fit, KrigingField field) {
     KrigingWaves waves = describe_waves(fit);
     field.seed = waves.seed;
+    field.fineness = 0x1p26 * M_SQRT2 * fit->config->epsilon; /* no round coordinate is then half-way */
     field.waves = fit->waves;
     field.dimensions = fit->method->samples->dimensions;
     field.width = fit->method->samples->width;

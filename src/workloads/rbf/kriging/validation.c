@@ -153,6 +153,12 @@ static void report(const Fit *fit, int column, double count, double spread) {
                  ? label_print(", each from its %d nearest", fit->validation.neighbors).text
                  : "",
              spread, isnan(z) ? "" : label_print("; mean squared z %.3g", z).text);
+    if (!column && fit->config->cross_validate && count < (double)samples->total)
+        log_warning("%s no leave-one-out error, as the others do not determine the polynomial there; the "
+                    "RMSE is of the rest",
+                    count + 1 == (double)samples->total
+                        ? "1 point has"
+                        : label_print("%.0f points have", (double)samples->total - count).text);
     bool tuned = fit->config->chooses_smoothing > 0 || fit->config->variogram != NO_CHOICE;
     /* The mean of the others misses by a little more than the spread. */
     if (!column && count >= LEAST_TO_WARN && rmse > 1.05 * spread && spread > 0)

@@ -116,10 +116,10 @@ Status variogram_fit(const Variogram *self, RbfConfig *config, Job *job) {
     }
     if (!unknowns) return OK;
     if (filled < unknowns)
-        return FAIL(
-            BAD_INPUT,
-            "variogram=fit has pairs of points in only %s within %g; raise cutoff, or give sill and range",
-            label_count(filled, "bin").text, self->cutoff);
+        return FAIL(BAD_INPUT,
+                    "variogram=fit has pairs of points in only %s within %g; raise cutoff or bins, or give "
+                    "sill and range",
+                    label_count(filled, "bin").text, self->cutoff);
     if (greatest == 0)
         return FAIL(BAD_INPUT, "variogram=fit needs values that vary, and these do not within %g",
                     self->cutoff);
@@ -130,6 +130,10 @@ Status variogram_fit(const Variogram *self, RbfConfig *config, Job *job) {
                      "the variogram does not level off within cutoff=%g, so its range is ten times that; a "
                      "trend may call for degree=1",
                      self->cutoff));
+    if (!(model.sill > 0)) {
+        TRY(job_warn(job, "the variogram shows no spatial structure, so the model is its nugget alone"));
+        if (isnan(config->range)) model.range = nearest;
+    }
     /* With no nugget at all, a smooth covariance has no matrix that can be solved. */
     if (isnan(config->nugget) && !radial_is_rough(config))
         model.nugget = fmax(model.nugget, 1e-6 * model.sill);

@@ -1,12 +1,20 @@
 #include "workloads/rbf/split/cardinals.h"
 
-enum { COARSE_POINTS = 256, PLANE_NEIGHBOURS = 30, SPACE_NEIGHBOURS = 50 };
+enum { COARSE_POINTS = 256, PLANE_NEIGHBOURS = 30, SLOPED_NEIGHBOURS = 40, SPACE_NEIGHBOURS = 50 };
 
-Status cardinals_allocate(Cardinals *self, const Cloud *cloud, double scratch_bytes) {
+/* In space, the linear kernel is the Green's function of ∇⁴, whose cardinal functions annul slopes too. Local
+ * ones that do so need fewer points, and the iterations then hardly grow with n. */
+Status cardinals_allocate(Cardinals *self, const Cloud *cloud, Radial radial, double scratch_bytes) {
     Device *device = cloud->team->device;
-    int size = (int)larger(cloud->terms.dimensions > 2 ? SPACE_NEIGHBOURS : PLANE_NEIGHBOURS,
-                           3 * (int64_t)cloud->terms.monomials);
+    const Centres *terms = &cloud->terms;
+    bool sloped = radial == RADIAL_LINEAR && terms->dimensions == 3 && terms->monomials == 1;
+    int size = (int)larger(sloped                  ? SLOPED_NEIGHBOURS
+                           : terms->dimensions > 2 ? SPACE_NEIGHBOURS
+                                                   : PLANE_NEIGHBOURS,
+                           3 * (int64_t)terms->monomials);
     TRY(neighbours_allocate(&self->neighbours, cloud, size, 0, scratch_bytes));
+    self->neighbours.work.more_monomials = sloped * SLOPES;
+    TRY(DEVICE_ALLOCATE(device, self->neighbours.factors, 1 + SLOPES));
     TRY(coarse_allocate(&self->coarse, cloud, larger(COARSE_POINTS, size)));
     RadialSearch *search = &self->neighbours.work.search;
     TRY(DEVICE_ALLOCATE(device, search->sets, cloud->room * search->pitch));
@@ -68,6 +76,7 @@ static Status solve_all(Cardinals *self, Cloud *cloud, const RbfConfig *config) 
     int64_t *keys = self->limbs;
     TRY(find_anchors(cloud, anchors));
     TRY(TEAM_UPLOAD(team, neighbours->work.anchors, anchors, cloud->terms.monomials));
+    TRY(TEAM_UPLOAD(team, neighbours->factors, ((int32_t[]){-1, 0, 1, 2}), 1 + SLOPES));
     TRY(kdtree_take_turns(&cloud->tree, cloud->centres.width, cloud->centres.points, keys));
     TRY(coarse_find(&self->coarse, cloud, anchors, keys, config->matern));
     TRY(neighbours_begin(neighbours, cloud));

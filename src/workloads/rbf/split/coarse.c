@@ -46,7 +46,7 @@ static Status invert(Coarse *self, Cloud *cloud, const double *table) {
     TRY(POOL_ALLOCATE(&cloud->team->pool, self->inverse, count * count));
     TRY(POOL_ALLOCATE(&pool, set, count));
     TRY(POOL_ALLOCATE(&pool, points, count * cloud->terms.width));
-    TRY(POOL_ALLOCATE(&pool, work, local_work_values(&cloud->terms, count, count)));
+    TRY(POOL_ALLOCATE(&pool, work, local_work_values(&cloud->terms, 0, count, count)));
     TRY(cloud_pick(cloud, cloud->centres.points, cloud->terms.width, self->places, count, points));
     TRY(cloud_pick(cloud, cloud->centres.smoothing, 1, self->places, count, self->given));
     for (int32_t k = 0; k < count; ++k) set[k] = k;

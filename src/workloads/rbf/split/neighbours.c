@@ -7,7 +7,7 @@ Status neighbours_allocate(Neighbours *self, const Cloud *cloud, int size, int c
                            double scratch_bytes) {
     Device *device = cloud->team->device;
     int pitch = columns ? size : size + 1 + cloud->centres.monomials;
-    int64_t slot_values = local_work_values(&cloud->centres, pitch, columns);
+    int64_t slot_values = local_work_values(&cloud->centres, columns ? 0 : SLOPES, pitch, columns);
     double slots = scratch_bytes / 2 / ((double)slot_values * sizeof(double)),
            queries = scratch_bytes / 2 / 12 / pitch;
     *self = (Neighbours){
@@ -46,6 +46,7 @@ static Status fetch(Neighbours *self, const Cloud *cloud, const int64_t *keys) {
     Centres *centres = &search->centres;
     Halo *halo = &self->halo;
     *centres = cloud->centres;
+    if (self->work.more_monomials) centres->factors = self->factors, centres->factor_count = 1;
     search->tree = cloud->tree.view;
     search->marks = halo->marks;
     search->own_keys = keys;

@@ -3,10 +3,13 @@
 #include "engine/kdtree/halo.h"
 #include "workloads/rbf/split/cloud.h"
 
+enum { SLOPES = 3 };
+
 /* The team owns its memory, and it must stay where it is. */
 typedef struct {
     RadialLocal work;
     int64_t capacity; /* for queries at once */
+    int32_t *factors; /* on the device, of a constant and its slopes, if the work has more monomials */
     Halo halo;
     Buffer points, smoothing, values, keys; /* at hand */
 } Neighbours;
