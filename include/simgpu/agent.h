@@ -1,11 +1,6 @@
 /* The language of agent models; docs/agents.md is its manual. A model defines DIM and its lists, includes
  * this, and then gives INIT and a PHASE for each of PHASES. The same text compiles as C and as CUDA. */
 #pragma once
-/* A constant index outside an array is an error in the model's own text only, and --debug-model has its own
- * check. Elsewhere the compiler reports indices that are never reached. */
-#ifndef __CUDACC__
-#pragma GCC diagnostic ignored "-Warray-bounds"
-#endif
 #include "model/debug.h"
 #include "model/grids.h"
 #include "model/links.h"
@@ -171,8 +166,4 @@ typedef SimgpuCell Cell;
 
 #if SIMGPU_HAS_REPEATS
 #define passes() (context_->call->pass)
-#endif
-
-#if !defined(__CUDACC__) && !defined(SIMGPU_DEBUG)
-#pragma GCC diagnostic error "-Warray-bounds"
 #endif

@@ -1,8 +1,5 @@
 /* The functions of api/model.h. This comes after the model's own text. */
 #pragma once
-#ifndef __CUDACC__
-#pragma GCC diagnostic ignored "-Warray-bounds"
-#endif
 #include "model/records.h"
 
 /* With no neighbours to read the old state, and nobody coming or going, an agent can change where it lies. */

@@ -66,7 +66,9 @@ static Status compile_in(Pool *pool, const char *folder, const Build *build, con
     TRY(pool_print(pool, &architecture, "-march=%s", target));
     const char *const rest[] = {
         "-std=gnu11", "-O3", "-fPIC", "-shared", "-ffp-contract=off", "-fno-math-errno",
-        "-Werror=implicit-function-declaration", "-Werror=return-type", "-Warray-bounds",
+        "-Werror=implicit-function-declaration", "-Werror=return-type",
+        /* The checks lead the compiler to report indices that are never reached. */
+        build->checked ? "-Wno-array-bounds" : "-Werror=array-bounds",
         /* Without it, a user's own function would lose to the C library's of that name. */
         "-Wl,-Bsymbolic", "-I", folder, source, "-o", path, "-lm",
         build->checked ? "-fsanitize=integer-divide-by-zero,float-divide-by-zero,bounds" : "-lm",

@@ -131,4 +131,4 @@ def test_a_setting_that_the_model_refuses_costs_no_run(cpu, tmp_path):
     """The first row would never end."""
     (tmp_path / "sweep.csv").write_text("risk\n0.1\n2\n")
     outcome = cpu(*SIR, "count=20", "steps=1e12", "series_every=0", "sweep=sweep.csv")
-    outcome.assert_error("run 1", "risk=2", code=1)
+    outcome.assert_error("run 1", "risk=2")

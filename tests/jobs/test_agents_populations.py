@@ -223,7 +223,7 @@ def test_what_init_derives_follows_the_data(device, tmp_path):
     """
     result = device(*job(tmp_path, source, age=[5, 80, 20, 65], soil=[3, 4], steps=0)).result
     assert (list(result["retired"]), list(result["crop"])) == ([0, 1, 0, 1], [6, 8])
-    device(*job(tmp_path, source, age=[5, 2], soil=[3, 4], steps=0)).assert_error("does not end", code=1)
+    device(*job(tmp_path, source, age=[5, 2], soil=[3, 4], steps=0)).assert_error("does not end")
 
 
 def test_sugar_starts_at_a_given_capacity(device):

@@ -51,7 +51,7 @@ static Status compile(AgentModel *model, AgentsConfig config, Job *job, const De
                                                    : "",
                    on_gpu ? label_print("#define SIMGPU_BOUNDARIES(call) %d", periodic).text : ""));
     Status status = code_build(&job->pool, device, &source, &model->code);
-    return status == OK ? OK : source_explain(status, source.name);
+    return status == OK ? OK : source_explain(status, source.name, model->stripped);
 }
 
 static void launch(Device *device, void *function, const ModelCall *call, int64_t items, int64_t blocks) {

@@ -40,6 +40,17 @@ static bool has_match(const char *code, const char *pattern) {
     return found;
 }
 
+/* Gives the pattern's first group. */
+static bool find_match(const char *code, const char *pattern, Label *group) {
+    regex_t compiled;
+    regmatch_t parts[2];
+    if (regcomp(&compiled, pattern, REG_EXTENDED) != 0) return false;
+    bool found = regexec(&compiled, code, 2, parts, 0) == 0;
+    regfree(&compiled);
+    if (found) *group = label_print("%.*s", (int)(parts[1].rm_eo - parts[1].rm_so), code + parts[1].rm_so);
+    return found;
+}
+
 bool source_calls_events(const char *code) {
     return has_match(code, "\\b(spawn|die|claim)" BLANKS "[(]");
 }
@@ -60,12 +71,19 @@ bool source_reads_total(const char *code, const char *tally) {
     return has_match(code, pattern);
 }
 
-Status source_explain(Status status, const char *name) {
+Status source_explain(Status status, const char *name, const char *code) {
     static const char phase[] = "simgpu_user_phase_", listed[] = "SIMGPU_IN_PHASES_";
     const char *missing = strstr(status_message(), phase), *unlisted = strstr(status_message(), listed);
-    if (unlisted && !strstr(status_message(), "redecl") && !strstr(status_message(), "already"))
-        return FAIL(status, "%s names the phase %.*s, which PHASES does not list", name,
-                    (int)strspn(unlisted + strlen(listed), NAME_LETTERS), unlisted + strlen(listed));
+    if (unlisted && strncmp(status_message(), name, strlen(name)) == 0 &&
+        !strstr(status_message(), "redecl") && !strstr(status_message(), "already"))
+        return FAIL(status, "%.*s: PHASES does not list the phase %.*s",
+                    (int)(strlen(name) + strspn(status_message() + strlen(name), ":0123456789") - 1),
+                    status_message(), (int)strspn(unlisted + strlen(listed), NAME_LETTERS),
+                    unlisted + strlen(listed));
+    Label field = {""};
+    if (strstr(status_message(), "array-bounds") &&
+        find_match(code, "[(][a-z0-9_ ]+,[ ]*([A-Za-z0-9_]+([[][^]]*[]]){2,})[ ]*[)]", &field))
+        return FAIL(status, "%s: %s is not a plain name, or one with one index", name, field.text);
     if (!missing || strstr(status_message(), "redefinition") || strstr(status_message(), "already"))
         return status;
     missing += strlen(phase);

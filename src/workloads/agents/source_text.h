@@ -22,4 +22,4 @@ LOCAL Status source_add_checks(Pool *pool, const char *text, const char *code, c
 LOCAL Status source_keep_given(Pool *pool, const char *text, const char *code, const char **kept);
 
 /* Puts a failed build's message in the model's terms, where the compiler's would point into our headers. */
-LOCAL Status source_explain(Status status, const char *name);
+LOCAL Status source_explain(Status status, const char *name, const char *code);

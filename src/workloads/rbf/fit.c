@@ -47,9 +47,8 @@ static Status allocate_split(Fit *fit) {
         TRY(neighbours_allocate(&fit->neighbours, &fit->cloud, validation_neighbors(method), samples->columns,
                                 scratch_bytes));
     if (method->kind == FIT_ITERATIVE)
-        TRY(iterative_allocate(&fit->iterative, &fit->cloud, (Radial)fit->config->kernel, samples->total,
-                               !method->given, device_is_gpu(team->device) ? fit->sizes.tile_values : 0,
-                               scratch_bytes));
+        TRY(iterative_allocate(&fit->iterative, &fit->cloud, fit->config, samples->total, !method->given,
+                               device_is_gpu(team->device) ? fit->sizes.tile_values : 0, scratch_bytes));
     if (!team->device->counting) return OK;
     double at_hand = team->comm->size > 1 ? 24.0 * (samples->width + 2) : 8.0 * samples->width;
     double bytes = kdtree_bytes(samples->total, fit->cloud.room, samples->dimensions) +

@@ -43,6 +43,9 @@ static Status read_samples(Rbf *self, Job *job, const Resources *resources, Plan
         TRY(job_warn(job, "left out %s of %" PRId64 ", whose value%s is missing",
                      label_count(gaps, "row").text, given,
                      inputs->drifts ? ", drift or place" : " or place"));
+    double ends[2];
+    TRY(rows_bounds(resources->team->comm, self->samples.smoothing, self->samples.count, 1, 1, ends));
+    self->config.is_smoothed = ends[1] > 0;
     if (plan->items == given - gaps) return OK;
     return job_remark(job, "Merged %s into earlier ones at the same places, which leaves %s.",
                       label_count(given - gaps - plan->items, "repeated row").text,

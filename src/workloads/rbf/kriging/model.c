@@ -68,7 +68,6 @@ Status kriging_settle(RbfConfig *config, Job *job, const Inputs *inputs) {
     if (!smoothing_given && !config->fit && job_find(job, "smoothing")) config->chooses_smoothing = 1;
     config->smooths_evenly = config->chooses_smoothing > 0 && !smoothing_given;
     config->smoothing_scale = config->smooths_evenly ? NAN : 1;
-    config->is_smoothed = smoothing_given || config->smooths_evenly;
     bool kriging = !isnan(config->sill) || !isnan(config->range) || !isnan(config->nugget) ||
                    config->variogram != NO_CHOICE;
     if (!kriging && config->realisations > 0)

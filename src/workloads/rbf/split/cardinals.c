@@ -2,12 +2,14 @@
 
 enum { COARSE_POINTS = 256, PLANE_NEIGHBOURS = 30, SLOPED_NEIGHBOURS = 40, SPACE_NEIGHBOURS = 50 };
 
-/* In space, the linear kernel is the Green's function of ∇⁴, whose cardinal functions annul slopes too. Local
- * ones that do so need fewer points, and the iterations then hardly grow with n. */
-Status cardinals_allocate(Cardinals *self, const Cloud *cloud, Radial radial, double scratch_bytes) {
+/* In space, the unsmoothed linear kernel is the Green's function of ∇⁴, whose cardinal functions annul slopes
+ * too. Local ones that do so need fewer points, and the iterations then hardly grow with n. */
+Status cardinals_allocate(Cardinals *self, const Cloud *cloud, const RbfConfig *config,
+                          double scratch_bytes) {
     Device *device = cloud->team->device;
     const Centres *terms = &cloud->terms;
-    bool sloped = radial == RADIAL_LINEAR && terms->dimensions == 3 && terms->monomials == 1;
+    bool sloped = config->kernel == RADIAL_LINEAR && !config->is_smoothed && terms->dimensions == 3 &&
+                  terms->monomials == 1;
     int size = (int)larger(sloped                  ? SLOPED_NEIGHBOURS
                            : terms->dimensions > 2 ? SPACE_NEIGHBOURS
                                                    : PLANE_NEIGHBOURS,

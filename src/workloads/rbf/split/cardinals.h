@@ -16,6 +16,7 @@ typedef struct {
     Buffer vector, limbs_at_hand;
 } Cardinals;
 
-LOCAL Status cardinals_allocate(Cardinals *self, const Cloud *cloud, Radial radial, double scratch_bytes);
+LOCAL Status cardinals_allocate(Cardinals *self, const Cloud *cloud, const RbfConfig *config,
+                                double scratch_bytes);
 COLLECTIVE Status cardinals_find(Cardinals *self, Cloud *cloud, const RbfConfig *config);
 COLLECTIVE Status cardinals_apply(Cardinals *self, Cloud *cloud, const double *vector, double *out);

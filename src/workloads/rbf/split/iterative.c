@@ -7,7 +7,7 @@
  */
 enum { PATIENCE = 60, WATCH_STEPS = 16, WATCHED_ROWS = 256 };
 
-Status iterative_allocate(Iterative *self, Cloud *cloud, Radial radial, int64_t total, bool solves,
+Status iterative_allocate(Iterative *self, Cloud *cloud, const RbfConfig *config, int64_t total, bool solves,
                           int64_t work_values, double scratch_bytes) {
     Team *team = cloud->team;
     int64_t length = cloud->room * cloud->columns;
@@ -19,7 +19,7 @@ Status iterative_allocate(Iterative *self, Cloud *cloud, Radial radial, int64_t 
     TRY(DEVICE_ALLOCATE(team->device, self->residual, length));
     TRY(DEVICE_ALLOCATE(team->device, self->direction, length));
     TRY(POOL_ALLOCATE(&team->pool, self->energies, cloud->columns));
-    return cardinals_allocate(&self->cardinals, cloud, radial, scratch_bytes);
+    return cardinals_allocate(&self->cardinals, cloud, config, scratch_bytes);
 }
 
 static Status estimate_residual(Iterative *self) {

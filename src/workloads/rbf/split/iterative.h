@@ -17,8 +17,8 @@ typedef struct {
 } Iterative;
 
 /* Unless it `solves`, it only holds weights that are given. */
-LOCAL Status iterative_allocate(Iterative *self, Cloud *cloud, Radial radial, int64_t total, bool solves,
-                                int64_t work_values, double scratch_bytes);
+LOCAL Status iterative_allocate(Iterative *self, Cloud *cloud, const RbfConfig *config, int64_t total,
+                                bool solves, int64_t work_values, double scratch_bytes);
 /* From weights of 0. */
 COLLECTIVE Status iterative_begin(Iterative *self, const RbfConfig *config);
 /* From the present ones. `coefficients` gets the polynomial that goes with them, on the host. */
