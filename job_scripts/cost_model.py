@@ -12,7 +12,7 @@ from dataclasses import dataclass
 
 PATH_STEPS = 1024
 RBF_POINTS = 2000
-SORT_SHARE = 0.25  # of a step of circles on a GPU
+SORT_SHARE = 0.08  # of a step of circles on a GPU, by Nsight Compute
 CARRIED_TO = (8, 64, 1024)
 
 

@@ -107,13 +107,25 @@ typedef struct {
     int32_t *won;
 } ClaimWork;
 
-#define AGENT_KERNELS(K)                                                                           \
-    K(agents_route, AgentSort)                                                                     \
-    K(agents_bin, AgentSort)                                                                       \
-    K(agents_list, AgentSort)                                                                      \
-    K(agents_place, AgentSort)                                                                     \
-    K(agents_choose, AgentSort) K(agents_enlist, AgentSort) K(agents_crowd, AgentWeighing)         \
-        K(agents_weigh, AgentWeighing) K(agents_unpack, AgentRecords) K(agents_pack, AgentRecords) \
-            K(agents_export, AgentExport) K(births_list, BirthWork) K(births_route, BirthWork)     \
-                K(births_rank, BirthWork) K(births_number, BirthWork) K(claims_route, ClaimWork)   \
-                    K(claims_enter, ClaimWork) K(claims_reply, ClaimWork) K(claims_award, ClaimWork)
+// clang-format off
+#define AGENT_KERNELS(K) \
+    K(agents_route, AgentSort) \
+    K(agents_bin, AgentSort) \
+    K(agents_list, AgentSort) \
+    K(agents_place, AgentSort) \
+    K(agents_choose, AgentSort) \
+    K(agents_enlist, AgentSort) \
+    K(agents_crowd, AgentWeighing) \
+    K(agents_weigh, AgentWeighing) \
+    K(agents_unpack, AgentRecords) \
+    K(agents_pack, AgentRecords) \
+    K(agents_export, AgentExport) \
+    K(births_list, BirthWork) \
+    K(births_route, BirthWork) \
+    K(births_rank, BirthWork) \
+    K(births_number, BirthWork) \
+    K(claims_route, ClaimWork) \
+    K(claims_enter, ClaimWork) \
+    K(claims_reply, ClaimWork) \
+    K(claims_award, ClaimWork)
+// clang-format on

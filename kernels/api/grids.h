@@ -58,9 +58,10 @@ typedef struct {
     int64_t *pixels;
 } PaintWork;
 
-#define GRID_KERNELS(K)                                                                      \
-    K(grids_pack, GridCopy)                                                                  \
-    K(grids_unpack, GridCopy)                                                                \
-    K(deposits_link, DepositWork)                                                            \
-    K(deposits_gather, DepositWork) K(deposits_apply, DepositWork) K(paint_cells, PaintWork) \
-        K(paint_agents, PaintWork) K(paint_survey, PaintWork)
+#define GRID_KERNELS(K)             \
+    K(grids_pack, GridCopy)         \
+    K(grids_unpack, GridCopy)       \
+    K(deposits_link, DepositWork)   \
+    K(deposits_gather, DepositWork) \
+    K(deposits_apply, DepositWork)  \
+    K(paint_cells, PaintWork) K(paint_agents, PaintWork) K(paint_survey, PaintWork)

@@ -32,9 +32,11 @@ typedef struct {
     int64_t *keys, *unknown;
 } PostWork;
 
-#define POST_KERNELS(K)                                                                               \
-    K(post_register, PostWork)                                                                        \
-    K(post_route, PostWork)                                                                           \
-    K(post_enter, PostWork)                                                                           \
-    K(post_address, PostWork) K(post_keys, PostWork) K(post_starts, PostWork) K(links_list, PostWork) \
-        K(links_turn, PostWork) K(links_ask, PostWork) K(links_point, PostWork)
+#define POST_KERNELS(K)        \
+    K(post_register, PostWork) \
+    K(post_route, PostWork)    \
+    K(post_enter, PostWork)    \
+    K(post_address, PostWork)  \
+    K(post_keys, PostWork)     \
+    K(post_starts, PostWork)   \
+    K(links_list, PostWork) K(links_turn, PostWork) K(links_ask, PostWork) K(links_point, PostWork)

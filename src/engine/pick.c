@@ -2,7 +2,8 @@
 #include <string.h>
 
 /* Added as integers, they keep every bit. */
-Status pick_vectors(Team *team, PickedFrom from, const int64_t *rows, int count, double *scratch, void *picked) {
+Status pick_vectors(Team *team, PickedFrom from, const int64_t *rows, int count, double *scratch,
+                    void *picked) {
     assert(count <= PICK_LIMIT);
     RowsPick work = {.count = from.rows.listed ? from.count : count,
                      .held = {from.rows.first, from.count},

@@ -34,7 +34,7 @@ def numpy_life(side: int) -> float:
 
 
 def links_visited(bench: Bench) -> float:
-    """A random graph with ten links an agent, on which nobody falls ill, so that all visit all their links."""
+    """A random graph with ten links an agent, on which nobody falls ill, so all visit every link."""
     count = 10**7
     with tempfile.NamedTemporaryFile(suffix=".h5") as file:
         with h5py.File(file.name, "w") as job_file:
@@ -81,7 +81,8 @@ def cases(bench: Bench) -> Iterator[Case]:
     yield Case("agents gpu links n=1e7", lambda: links_visited(bench), "5 G a second", lambda: 5e9)
     for bits in (32, 64):
         stencil = bench.job(
-            f"workload=agents model={HERE}/diffusion.c precision=f{bits} box=16384,8192 steps=300 series_every=0"
+            f"workload=agents model={HERE}/diffusion.c precision=f{bits}"
+            " box=16384,8192 steps=300 series_every=0"
         )
         yield Case(
             f"agents gpu grid stencil f{bits} n=2^27",

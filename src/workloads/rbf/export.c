@@ -100,7 +100,7 @@ static Status write_samples(const Rbf *self, Output *output) {
         TRY(write_block(output, sample_block(self, RBF_DRIFT, self->inputs.drifts, samples->given + given,
                                              samples->given_width)));
     TRY(write_block(output, values));
-    TRY(rows_bounds(output->comm, samples->smoothing, samples->count, 1, 1, ends));
+    TRY(rows_bounds_of_all(output->comm, samples->smoothing, samples->count, 1, 1, ends));
     return ends[0] * smoothing.factor < ends[1] * smoothing.factor
                ? write_block(output, smoothing)
                : output_real(output, "/", smoothing.name, ends[0] * smoothing.factor);

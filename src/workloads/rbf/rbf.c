@@ -44,7 +44,7 @@ static Status read_samples(Rbf *self, Job *job, const Resources *resources, Plan
                      label_count(gaps, "row").text, given,
                      inputs->drifts ? ", drift or place" : " or place"));
     double ends[2];
-    TRY(rows_bounds(resources->team->comm, self->samples.smoothing, self->samples.count, 1, 1, ends));
+    TRY(rows_bounds_of_all(resources->team->comm, self->samples.smoothing, self->samples.count, 1, 1, ends));
     self->config.is_smoothed = ends[1] > 0;
     if (plan->items == given - gaps) return OK;
     return job_remark(job, "Merged %s into earlier ones at the same places, which leaves %s.",
@@ -108,8 +108,8 @@ static Status plan_job(void *state, Job *job, Array *arrays, const Resources *re
     TRY(grid_check(&self->inputs, config, job));
     plan->result_bytes = result_bytes(self);
     TRY(read_samples(self, job, resources, plan));
-    TRY(rows_bounds(team->comm, samples->given, samples->count, samples->given_width, config->grid.count,
-                    bounds));
+    TRY(rows_bounds_of_all(team->comm, samples->given, samples->count, samples->given_width,
+                           config->grid.count, bounds));
     TRY(grid_lay(&self->inputs, config, bounds));
     TRY(plan_kriging(self, job, team));
     int64_t queries = self->inputs.targets.rows;

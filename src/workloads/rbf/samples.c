@@ -150,17 +150,23 @@ Status samples_read(Samples *samples, Team *team, const Inputs *inputs, const Rb
     return drop_marked(samples, team->comm);
 }
 
-Status rows_bounds(Comm *comm, const double *rows, int64_t row_count, int width, int count, double *bounds) {
+void rows_bounds(const double *rows, int64_t row_count, int width, int count, double *bounds) {
     for (int64_t axis = 0; axis < count; ++axis) {
         double low = INFINITY, high = -INFINITY;
         for (int64_t k = axis; k < row_count * width; k += width) {
             low = rows[k] < low ? rows[k] : low;
             high = rows[k] > high ? rows[k] : high;
         }
-        bounds[2 * axis] = -low + 0.0;
+        bounds[2 * axis] = low + 0.0;
         bounds[2 * axis + 1] = high + 0.0;
     }
-    if (comm) TRY(comm_reduce(comm, bounds, 2 * count, MPI_DOUBLE, MPI_MAX));
+}
+
+Status rows_bounds_of_all(Comm *comm, const double *rows, int64_t row_count, int width, int count,
+                          double *bounds) {
+    rows_bounds(rows, row_count, width, count, bounds);
+    for (int k = 0; k < 2 * count; k += 2) bounds[k] = 0 - bounds[k];
+    TRY(comm_reduce(comm, bounds, 2 * count, MPI_DOUBLE, MPI_MAX));
     for (int k = 0; k < 2 * count; k += 2) bounds[k] = 0 - bounds[k];
     return OK;
 }

@@ -39,10 +39,11 @@ static inline Slice samples_own(const Samples *samples, const Comm *comm, bool s
  */
 COLLECTIVE Status samples_merge(Samples *samples, Comm *comm, bool keeps_smoothed, const char *origin);
 
-/* Fills [count, 2] with the least and the greatest of the first so many numbers in rows of `width`: over all
- * ranks, unless `comm` is NULL. */
-COLLECTIVE Status rows_bounds(Comm *comm, const double *rows, int64_t row_count, int width, int count,
-                              double *bounds);
+/* Fills [count, 2] with the least and the greatest of the first so many numbers in rows of `width`; and the
+ * same over all ranks. */
+LOCAL void rows_bounds(const double *rows, int64_t row_count, int width, int count, double *bounds);
+COLLECTIVE Status rows_bounds_of_all(Comm *comm, const double *rows, int64_t row_count, int width, int count,
+                                     double *bounds);
 
 /* `to` is [columns, rows] where `from` is [rows, columns]. */
 static inline void transpose(const double *from, int64_t rows, int64_t columns, double *to) {

@@ -71,7 +71,7 @@ Status trend_allocate(Trend *trend, Device *device, const Samples *samples, int 
 void trend_load(Trend *trend, const Samples *samples) {
     int width = samples->width, monomials = trend->terms.monomials;
     int64_t rows = (trend->count = samples->count) + monomials;
-    (void)rows_bounds(NULL, samples->points, samples->count, width, width, trend->frame);
+    rows_bounds(samples->points, samples->count, width, width, trend->frame);
     for (double *ends = trend->frame; ends < trend->frame + 2 * (int64_t)width; ends += 2)
         frame_axis(ends[0], ends[1], ends);
     for (int m = 0; m < monomials; ++m) {

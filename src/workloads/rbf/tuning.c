@@ -83,7 +83,7 @@ static void widen_range(const Fit *fit, const Test *test, int which, double epsi
     const Samples *samples = &test->system->samples;
     int kernel = fit->config->kernel;
     double extent2 = 0, log_spacing = 0, bounds[RADIAL_DIMENSION_LIMIT][2];
-    (void)rows_bounds(NULL, samples->points, samples->count, samples->width, samples->dimensions, *bounds);
+    rows_bounds(samples->points, samples->count, samples->width, samples->dimensions, *bounds);
     for (int axis = 0; axis < samples->dimensions; ++axis)
         extent2 += pow(bounds[axis][1] - bounds[axis][0], 2);
     if (extent2 == 0) return;

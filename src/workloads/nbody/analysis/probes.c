@@ -24,9 +24,9 @@ Status probes_sum(Probes *self, const int64_t *rows, int count, double (*sums)[P
     work->count = count;
     int64_t types[PICK_LIMIT] = {0};
     PickedFrom own_types = {.vectors = (const double *)work->bodies.type,
-                         .width = 1,
-                         .count = work->bodies.count,
-                         .rows = work->bodies.rows};
+                            .width = 1,
+                            .count = work->bodies.count,
+                            .rows = work->bodies.rows};
     if (work->softening.classes > 1) TRY(pick_vectors(team, own_types, rows, count, work->probes, types));
     for (int k = 0; k < count; ++k) work->classes[k] = work->softening.class_of[types[k]];
     TRY(probes_pick(self, work->bodies.position, rows, count, places));

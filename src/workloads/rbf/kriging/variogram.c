@@ -7,8 +7,8 @@ enum { POINT_LIMIT = 10000, USUAL_BINS = 15, CURVE_POINTS = 201 };
 static double usual_cutoff(const Samples *samples, const RbfConfig *config) {
     int dimensions = samples->dimensions;
     double bounds[dimensions][2], diagonal2 = 0;
-    (void)rows_bounds(NULL, config->geometry.sphere ? samples->points : samples->given, samples->count,
-                      samples->width, dimensions, *bounds);
+    rows_bounds(config->geometry.sphere ? samples->points : samples->given, samples->count, samples->width,
+                dimensions, *bounds);
     for (int axis = 0; axis < dimensions; ++axis) diagonal2 += pow(bounds[axis][1] - bounds[axis][0], 2);
     return sqrt(diagonal2) / 3;
 }

@@ -27,8 +27,8 @@ Status cloud_load(Cloud *self, const Samples *samples, const RbfConfig *config) 
     for (int c = 0; c < samples->columns; ++c)
         TRY(kdtree_to_places(tree, samples->values + c * samples->count, 1, 1,
                              self->values + c * self->count));
-    TRY(rows_bounds(self->team->comm, samples->points, samples->count, samples->width, samples->width,
-                    self->frame));
+    TRY(rows_bounds_of_all(self->team->comm, samples->points, samples->count, samples->width, samples->width,
+                           self->frame));
     for (double *ends = self->frame; ends < self->frame + 2 * (int64_t)samples->width; ends += 2)
         frame_axis(ends[0], ends[1], ends);
     return TEAM_UPLOAD(self->team, self->device_frame, self->frame, 2 * (int64_t)samples->width);

@@ -1,7 +1,7 @@
 #include "workloads/rbf/split/neighbours.h"
 #include "math/radial_local.h"
 
-enum { GPU_SLOTS = 8192, GPU_CAPACITY = 1 << 18, THREAD_CAPACITY = 128 };
+enum { GPU_SLOTS = 4096, GPU_CAPACITY = 1 << 17, THREAD_CAPACITY = 128 };
 
 Status neighbours_allocate(Neighbours *self, const Cloud *cloud, int size, int columns,
                            double scratch_bytes) {

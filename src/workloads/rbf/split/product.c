@@ -2,7 +2,8 @@
 #include "base/log.h"
 #include "math/radial.h"
 
-enum { CHUNK_LIMIT = 1 << 20, SPACE_ORDER_LIMIT = 20, PLAN_BYTES = 64 /* of a point */ };
+/* In space, the terms of one more order would not fit the shared memory of every card. */
+enum { CHUNK_LIMIT = 1 << 20, SPACE_ORDER_LIMIT = 19, PLAN_BYTES = 64 /* of a point */ };
 
 Status product_allocate(Product *self, Cloud *cloud, int64_t total, int64_t work_values) {
     Team *team = cloud->team;
