@@ -90,7 +90,7 @@ PHASE(eat) {
 }
 
 CELL_PHASE(grow) {
-    int grown = max(min(param.growth, me->capacity - me->sugar), 0);
+    int room = max(me->capacity - me->sugar, 0), grown = min(param.growth, room);
     me->sugar += grown;
     me->occupied = 0;
     tally(grown, grown);

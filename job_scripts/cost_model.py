@@ -14,6 +14,7 @@ PATH_STEPS = 1024
 RBF_POINTS = 2000
 SORT_SHARE = 0.08  # of a step of circles on a GPU, by Nsight Compute
 CARRIED_TO = (8, 64, 1024)
+EFFICIENT = 0.7
 
 
 @dataclass(frozen=True)
@@ -190,6 +191,27 @@ def carried(workloads: Iterable[str], network: Network = GPU_NETWORK) -> str:
     )
 
 
+def most_ranks(model: Model, size: float, network: Network) -> int:
+    """The most GPUs, as a power of two, on which a job of that size stays efficient."""
+    one_rate = model.gpu_rate / model.growth(size, model.gpu_size, True)
+    return max(
+        ranks
+        for ranks in (2**k for k in range(levels(CARRIED_TO[-1]) + 1))
+        if model.predict(size, ranks, one_rate, network, True)[0] >= EFFICIENT * ranks * one_rate
+    )
+
+
+def advice(network: Network = GPU_NETWORK) -> str:
+    sizes = [10**power for power in range(5, 11)]
+    rows = [["size", *map(short, sizes)]]
+    rows += [
+        [name, *(f"{most_ranks(model, size, network):,}" for size in sizes)] for name, model in MODELS.items()
+    ]
+    return (
+        f"Modelled, not measured: the most GPUs that are {EFFICIENT:.0%} efficient or more.\n\n{table(rows)}"
+    )
+
+
 def positive(text: str) -> float:
     if not 0 < float(text) < math.inf:
         raise ValueError(text)
@@ -213,4 +235,5 @@ def network_of(options: argparse.Namespace) -> Network:
 if __name__ == "__main__":
     command_line = argparse.ArgumentParser(description=__doc__)
     add_network_options(command_line)
-    print(carried(MODELS, network_of(command_line.parse_args())))
+    given = network_of(command_line.parse_args())
+    print(advice(given), carried(MODELS, given), sep="\n\n")

@@ -116,7 +116,8 @@ SIMGPU_OPTIONAL(stop, bool)
     } while (0)
 /* clang-format on */
 
-#define SIMGPU_IS_INT(value) (sizeof((value) + 0) == sizeof(int) && (1 ? -1 : (value) + 0) / 2 == 0)
+#define SIMGPU_IS_INT(value) \
+    (sizeof(__typeof__((value) + 0)) == sizeof(int) && (1 ? -1 : (value) + 0) / 2 == 0)
 #define tally(name, value)                                                                \
     simgpu_tally_##name(context_, param, box, population, __LINE__, SIMGPU_IS_INT(value), \
                         SIMGPU_CHECKED(__LINE__, (double)(value)))
@@ -134,13 +135,15 @@ SIMGPU_OPTIONAL(stop, bool)
 #if SIMGPU_HAS_MAIL
 typedef SimgpuMessage Message;
 #define send(to, ...) simgpu_send(context_, __LINE__, to, __VA_ARGS__)
+/* NOLINTBEGIN(bugprone-macro-parentheses): it declares the name */
 #define FOR_MAIL(message)                                                                              \
     SIMGPU_WALK(message, mail)                                                                         \
         for (const Message *message SIMGPU_UNUSED; (message = simgpu_next_letter(&walk_##message, context_));)
+/* NOLINTEND(bugprone-macro-parentheses) */
 #endif
 
 #if SIMGPU_HAS_KINDS
-#define FOR_NEAR_OF(wanted, other) FOR_NEAR(other) if ((other)->kind != (wanted)) {} else
+#define FOR_NEAR_OF(wanted, other) FOR_NEAR(other) if ((other)->kind != (wanted)) continue; else
 #define PHASE_OF(wanted, name)                                                                         \
     SIMGPU_INLINE void simgpu_of_kind_##name(CONTEXT, Agent *me);                                      \
     PHASE(name) { if (me->kind == (wanted)) simgpu_of_kind_##name(PASS, me); }                         \

@@ -140,7 +140,7 @@ SHARED_FORMULA void kd_turns_one(const KdTurns *work, int64_t number) {
     KdNode *node = work->nodes + number;
     if (node->axis != KD_NO_AXIS) return;
     const double *points = work->points + (node->first - work->first) * work->width;
-    uint8_t rows[KD_LEAF], counts[KD_LEAF]; /* the second is of the part that starts there */
+    uint8_t rows[KD_LEAF] = {0}, counts[KD_LEAF] = {0}; /* the second is of the part that starts there */
     double nearest[KD_LEAF];
     for (int k = 0; k < node->count; ++k) rows[k] = (uint8_t)k, nearest[k] = INFINITY;
     counts[0] = (uint8_t)node->count;

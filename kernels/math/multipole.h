@@ -41,7 +41,7 @@ FORMULA double chebyshev_product(const Chebyshev *basis, const ChebyshevValues *
 /* How much of a child's polynomial of degree `low` is in its parent's of degree `high`, on one axis. */
 FORMULA double chebyshev_halved(const Chebyshev *basis, int digit, int axis, int high, int low) {
     double share = basis->halving[high * (basis->order + 1) + low];
-    return (high + low) & 1 && !(digit >> (basis->dimensions - 1 - axis) & 1) ? -share : share;
+    return (high + low) & 1 && !(digit << (axis + 1) >> basis->dimensions & 1) ? -share : share;
 }
 
 FORMULA void multipole_keys_one(const MultipoleKeys *work, int64_t k) {

@@ -67,8 +67,8 @@ SIMGPU_INLINE SimgpuScan simgpu_scan_begin(SimgpuContext *context, int line) {
 
 /* Moves on to the next stretch, which may be empty. */
 SIMGPU_INLINE bool simgpu_scan_stretch(SimgpuScan *scan, const SimgpuContext *context) {
+    if (scan->busy || scan->row == SIMGPU_ROWS || DIM == 0 || !context->call->cell_start) return false;
     const ModelCall *call = context->call;
-    if (scan->busy || scan->row == SIMGPU_ROWS || DIM == 0 || !call->cell_start) return false;
     const CellGrid *grid = &call->grid;
     int row = scan->row, part = scan->part, x = context->cell[0], last = grid->cells[0] - 1;
     /* In one dimension the row is cut into its cells, which come from left to right even round the edge. */

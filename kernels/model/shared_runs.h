@@ -22,12 +22,12 @@
 #endif
 
 /* The lanes meet after each of these, and also before one of them changes what all read. */
-#define SIMGPU_FOR_ALL(i, count, action)                                \
-    do {                                                                \
-        for (int64_t i = SIMGPU_LANE; i < (count); i += SIMGPU_LANES) { \
-            action;                                                     \
-        }                                                               \
-        SIMGPU_MEET();                                                  \
+#define SIMGPU_FOR_ALL(i, count, action)                                    \
+    do {                                                                    \
+        for (int64_t i = SIMGPU_LANE; (i) < (count); (i) += SIMGPU_LANES) { \
+            action;                                                         \
+        }                                                                   \
+        SIMGPU_MEET();                                                      \
     } while (0)
 #define SIMGPU_ONCE(...)        \
     do {                        \

@@ -86,7 +86,8 @@ static Status tally(KdTree *self, KdSplit *split, int64_t count, Pool *pool, int
 static Status grow_level(KdTree *self, KdSplit *split, Slice level) {
     SCOPED_POOL pool = {0};
     int64_t *tallies = NULL, numbers = 2 * ((int64_t)split->dimensions + 1);
-    double box[numbers];
+    double *box = NULL;
+    TRY(POOL_ALLOCATE(&pool, box, numbers));
     TRY(tally(self, split, level.count, &pool, &tallies));
     self->steps.count = 0;
     for (int64_t k = 0; k < level.count; ++k) {

@@ -5,7 +5,7 @@
 #include "math/radial.h"
 #include <stdlib.h>
 
-enum { SYMMETRIES = 48, SHARED_LEVEL = 8 };
+enum { SYMMETRIES = 48, SHARED_LEVEL = 8, NODE_LIMIT = 2 * MULTIPOLE_ORDER_LIMIT };
 static const int permutations[6][3] = {{0, 1, 2}, {1, 0, 2}, {0, 2, 1}, {2, 0, 1}, {1, 2, 0}, {2, 1, 0}};
 
 /* A class has its offsets in falling order. Bit i of a symmetry reflects the class's axis i. */
@@ -185,7 +185,7 @@ static void fill_matrix(const Translator *self, const Differences *grid, int kin
                         double *matrix) {
     int dimensions = self->frame.dimensions, order = self->orders[kind], terms = self->view.terms[kind];
     int64_t across = dimensions > 1 ? (int64_t)grid->nodes * grid->nodes : grid->nodes;
-    double *plane = values + (int64_t)pow(grid->nodes, dimensions), line[grid->nodes];
+    double *plane = values + (int64_t)pow(grid->nodes, dimensions), line[NODE_LIMIT] = {0};
     for (int z = 0; z < (dimensions > 2 ? (order + 1) * (order + 1) : 1); ++z) {
         int az = z / (order + 1), bz = z % (order + 1), a_left = order - az + 1, b_left = order - bz + 1;
         expand_axis(grid, dimensions > 2, az, bz, values, across, plane);
