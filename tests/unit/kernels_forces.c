@@ -61,6 +61,9 @@ static void check_orbit(Team *team, int integrator, int method, bool spring_firs
                          .team = team,
                          .set = {.fields = nbody_arrays}};
     while (nbody_arrays[system.set.field_count].name) ++system.set.field_count;
+    for (int k = NBODY_ARRAYS; k < system.set.field_count; ++k) /* as a job leaves out what is not a body's */
+        system.set.absent |= (uint64_t)(nbody_arrays[k].columns < 1 || k == INPUT_POWER || k == SLOW_FORCE)
+                             << k;
     REQUIRE_OK(system_choose_forces(&system));
     if (system.needs & (~system.gives | ~spring.gives)) return;
     system.gives &= spring.gives;
