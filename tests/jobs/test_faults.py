@@ -301,7 +301,7 @@ def on_two_nodes(run):
 def faulty(run, ranks):
     """The stand-in runs the CPU's code, so it must be told to fail."""
     cause = "told to fail" if run.backend == "standin" else "illegal"
-    return [{"STANDIN_FAIL_AFTER": 30}, {}][:ranks], cause
+    return [{"STANDIN_FAIL_AFTER": 60}, {}][:ranks], cause
 
 
 @pytest.mark.parametrize(

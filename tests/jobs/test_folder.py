@@ -124,7 +124,7 @@ def test_a_folder_of_version_0_1_0(cpu, tmp_path, old):
     expected = sorted([*own, *names(whole)])
     resumed = cpu(old / "input.h5", "-o", shutil.copytree(out, tmp_path / "resumed"), "--resume")
     assert ("finished already" if "result.h5" in written else "Resuming from step 2.") in resumed.err
-    assert names(resumed.folder) == expected
+    assert names(resumed.folder) == (sorted([*own, *written]) if "result.h5" in written else expected)
     for folder in (resumed.folder, out):
         assert names(cpu(old / "input.h5", "-o", folder, "--overwrite").folder) == expected
         assert names(cpu(*NOISE[:-1], folder, "--overwrite").folder) == sorted([*own, "result.h5"])

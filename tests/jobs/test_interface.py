@@ -157,6 +157,8 @@ def test_ready_inputs_run(cpu, tmp_path, path):
         shorter = {"steps": 2} if {"dt", "steps"} & set(file.attrs) else {}
     if path.stem == "million_points":
         shorter = {"count": 500, "grid": 10}
+    if path.stem == "cosmic_web":
+        shorter = {"count": 4096, "spectrum_mesh": 16}
     outcome = cpu(path.name, **shorter)
     assert outcome.code == 0
     assert not outcome.lines("warning")

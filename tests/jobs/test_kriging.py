@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from harness import case, plot, public, write
 from radial import FUNCTIONS, assert_close, distances, launch, leave_one_out, scattered, solve, solve_subset
+from scipy.spatial.transform import Rotation
 from scipy.special import gamma, kv
 
 MODEL = {"sill": 0.59, "range": 897, "nugget": 0.05}
@@ -296,7 +297,7 @@ def test_anisotropy_and_drift_agree_with_pykrige(cpu):
 @pytest.mark.peers
 @pytest.mark.parametrize("name", ["solid", "sphere"])
 def test_geometries_agree_with_gstools(cpu, name):
-    """Its length is √ν of ours, its angles are anticlockwise from east, and its latitude is first."""
+    """Its length is √ν of ours, it turns from east about fixed axes, and its latitude is first."""
     import gstools
 
     job, model = (
@@ -305,7 +306,8 @@ def test_geometries_agree_with_gstools(cpu, name):
     )
     if name == "solid":
         model |= {"range": 3, "anisotropy": [2, 60, 5, 25, 40]}
-        shape = {"dim": 3, "anis": [1 / 2, 1 / 5], "angles": np.radians([30, 25, 40])}
+        turns = Rotation.from_euler("ZYX", [30, 25, 40], degrees=True).as_euler("zyx")
+        shape = {"dim": 3, "anis": [1 / 2, 1 / 5], "angles": turns}
     else:
         job |= {key: (job[key] - 5) * [36, 17] for key in ("points", "queries")}
         model |= {"range": 2500, "geometry": "sphere"}

@@ -41,7 +41,9 @@ def test_check_foresees_the_peak(launcher, tmp_path, kind, ranks, name):
     run, words = launcher(kind), JOBS[name].split()
     check = run(*words, "--check", ranks=ranks)
     assert max(memory(check)) == pytest.approx(run(*words, ranks=ranks).result["run@memory_peak"], rel=0.1)
-    varies = name in ("tree", "schelling", "births") or (ranks > 1 and name in ("boids", "circles"))
+    varies = name in ("tree", "schelling", "births", "iterative", "local") or (
+        ranks > 1 and name in ("boids", "circles")
+    )
     assert ("Memory is an estimate" in check.err) == varies
 
 

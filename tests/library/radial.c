@@ -147,7 +147,7 @@ TEST(a_split_kriging_is_evaluated_by_each_rank) {
     SUCCEEDS(simgpu_rbf_read(fit, "error", none, &count));
     double figures[] = {(double)count, found(fit, "epsilon"), found(fit, "rmse"), found(fit, "order") > 0};
     const double expected[] = {MANY, 10, 0, 1};
-    MATCHES(simgpu_f64(figures, 4), expected, 1e-9);
+    MATCHES(place(SIMGPU_F64, figures, 4), expected, 1e-9);
     simgpu_rbf_destroy(fit);
     begin_case(NULL);
 }

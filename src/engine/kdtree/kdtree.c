@@ -14,6 +14,10 @@ typedef struct {
 /* The frame reaches so many doublings beyond the points, for queries that are far from them. */
 enum { MARGIN_LEVELS = 6, PLANE_CELL_LIMIT = 128, SPACE_CELL_LIMIT = 384 };
 
+int kdtree_cell_limit(int dimensions) {
+    return dimensions > 2 ? SPACE_CELL_LIMIT : PLANE_CELL_LIMIT;
+}
+
 double kdtree_bytes(int64_t total, int64_t rows, int dimensions) {
     return (double)total / 24 * (sizeof(KdNode) + 16.0 * dimensions) + 8.0 * (double)rows;
 }
@@ -145,7 +149,7 @@ static Status number_nodes(KdTree *self) {
 
 Status kdtree_build(KdTree *self, Team *team, int dimensions, int width, const double *points, Slice rows) {
     *self = (KdTree){.team = team,
-                     .cell_limit = dimensions > 2 ? SPACE_CELL_LIMIT : PLANE_CELL_LIMIT,
+                     .cell_limit = kdtree_cell_limit(dimensions),
                      .host.dimensions = dimensions,
                      .view.dimensions = dimensions,
                      .rows = rows.count};

@@ -32,6 +32,7 @@ static inline int64_t kdtree_room(const Team *team, int64_t total) {
 }
 /* About how many bytes it keeps, on a rank that has so many rows. */
 LOCAL double kdtree_bytes(int64_t total, int64_t rows, int dimensions);
+LOCAL int kdtree_cell_limit(int dimensions);
 
 /* `points` are on the host, in rows of `width`. The ranks' rows follow each other. */
 COLLECTIVE Status kdtree_build(KdTree *self, Team *team, int dimensions, int width, const double *points,

@@ -41,6 +41,9 @@ typedef struct {
 
 /* sources.c. `kernel` has its table on the host. */
 LOCAL Status fast_open(Fast *self, const Cloud *cloud, Centres kernel);
+/* What a rank would hold for so many targets at once, if the points were evenly spread. */
+LOCAL double fast_expected_bytes(const Cloud *cloud, Centres kernel, int64_t total, int64_t targets,
+                                 int order);
 /* What it would hold beyond what it does, at that order. */
 LOCAL double fast_more_bytes(const Fast *self, int order);
 LOCAL Status fast_set_order(Fast *self, int order);

@@ -112,9 +112,13 @@ Status translator_set_order(Translator *self, int order) {
 }
 
 /* One table serves all levels of an odd power of the distance. */
-void translator_assign(Translator *self, int level, TargetCell *cell) {
+int translator_power(const Translator *self) {
     Radial radial = self->kernel.radial;
-    int power = radial == RADIAL_LINEAR ? 1 : radial == RADIAL_CUBIC ? 3 : radial == RADIAL_QUINTIC ? 5 : 0;
+    return radial == RADIAL_LINEAR ? 1 : radial == RADIAL_CUBIC ? 3 : radial == RADIAL_QUINTIC ? 5 : 0;
+}
+
+void translator_assign(Translator *self, int level, TargetCell *cell) {
+    int power = translator_power(self);
     cell->factor = ldexp(1, (SHARED_LEVEL - level) * power);
     if (power) level = SHARED_LEVEL;
     for (cell->table = 0; cell->table < self->table_count; ++cell->table)

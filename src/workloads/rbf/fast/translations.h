@@ -26,6 +26,8 @@ LOCAL Status translator_set_order(Translator *self, int order);
 /* Of one table at that order. */
 LOCAL double translator_bytes(const Translator *self, int order);
 
+/* Of the distance, if the kernel is one, so that all levels share a table; or else 0. */
+LOCAL int translator_power(const Translator *self);
 /* Gives a cell of some level its table, which is there after the next translator_build. */
 LOCAL void translator_assign(Translator *self, int level, TargetCell *cell);
 LOCAL Status translator_build(Translator *self);

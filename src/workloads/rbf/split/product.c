@@ -86,13 +86,25 @@ static int order_limit(const Cloud *cloud) {
     return cloud->terms.dimensions > 2 ? SPACE_ORDER_LIMIT : MULTIPOLE_ORDER_LIMIT;
 }
 
+static int usual_order(const Cloud *cloud, const RbfConfig *config) {
+    double order = round(-log10(config->tolerance) * (cloud->terms.dimensions > 2 ? 1.6 : 2));
+    return (int)fmin(fmax(order, 6), order_limit(cloud));
+}
+
+double product_expected_bytes(const Cloud *cloud, const RbfConfig *config, int64_t total, int64_t queries) {
+    int ranks = cloud->team->comm->size;
+    double dealt =
+        ranks > 1 ? 8.0 * (2 * cloud->centres.width + 2 * cloud->columns + 1) * (double)queries : 0;
+    return dealt + fast_expected_bytes(cloud, (Centres){.radial = (Radial)config->kernel}, total,
+                                       larger(queries, cloud->room), usual_order(cloud, config));
+}
+
 Status product_hasten(Product *self, const RbfConfig *config, int order) {
     Cloud *cloud = self->cloud;
     Centres kernel = cloud->centres;
     kernel.table = config->matern;
     TRY(fast_open(&self->fast, cloud, kernel));
-    if (order < 1)
-        order = (int)fmax(round(-log10(config->tolerance) * (cloud->terms.dimensions > 2 ? 1.6 : 2)), 6);
+    if (order < 1) order = usual_order(cloud, config);
     double cell_bytes =
         8.0 * chebyshev_terms(cloud->terms.dimensions, order) + 8 * pow(6, cloud->terms.dimensions);
     return set_order(self, (int)smaller(order, order_limit(cloud)),

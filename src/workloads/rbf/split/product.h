@@ -20,6 +20,9 @@ typedef struct {
 } Product;
 
 LOCAL Status product_allocate(Product *self, Cloud *cloud, int64_t total, int64_t work_values);
+/* What the fast product would take beyond that, with so many queries at once. */
+LOCAL double product_expected_bytes(const Cloud *cloud, const RbfConfig *config, int64_t total,
+                                    int64_t queries);
 /* Takes the fast product, from that order on or else from the usual one, if there is the memory for it. */
 COLLECTIVE Status product_hasten(Product *self, const RbfConfig *config, int order);
 /* Takes so many orders more, if there are any, and else the direct product. */
