@@ -52,8 +52,6 @@ static Status allocate_split(Fit *fit) {
     if (!team->device->counting) return OK;
     double at_hand = team->comm->size > 1 ? 24.0 * (samples->width + 2) : 8.0 * samples->width;
     double bytes = kdtree_bytes(samples->total, fit->cloud.room, samples->dimensions) + room * at_hand;
-    if (method->fast)
-        bytes += product_expected_bytes(&fit->cloud, fit->config, samples->total, fit->sizes.batch);
     return device_allocate(team->device, (int64_t)bytes, 1, MEMORY_DEVICE) ? OK : FAILED;
 }
 

@@ -42,7 +42,12 @@ Status method_allocate(const Method *method, Fit *fit, Team *team) {
     FitSizes sizes = {.tile_values = (int64_t)fmax(fmin(fmin(quarter / 8, MOST_TILE), tile), LEAST_TILE),
                       .batch = (int64_t)fmax(fmin(quarter / query, batch), 1),
                       .scratch_bytes = fmin(fmin(quarter, MOST_SCRATCH), most * 1024)};
-    return fit_allocate(fit, method, sizes, team);
+    TRY(fit_allocate(fit, method, sizes, team));
+    if (!method->fast || !team->device->counting) return OK;
+    /* The fast product is only counted, and only as far as it fits: the direct one can take its place. */
+    double bytes = fmin(product_expected_bytes(&fit->cloud, method->config, samples->total, sizes.batch),
+                        device_spare_bytes(team->device));
+    return bytes < 1 || device_allocate(team->device, (int64_t)bytes, 1, MEMORY_DEVICE) ? OK : FAILED;
 }
 
 /* Of the weakest device that counts. */
