@@ -116,8 +116,7 @@ SIMGPU_OPTIONAL(stop, bool)
     } while (0)
 /* clang-format on */
 
-#define SIMGPU_IS_INT(value) \
-    (sizeof(1 ? 0 : (value)) == sizeof(int) && (1 ? -1 : (value) + 0) / 2 == 0)
+#define SIMGPU_IS_INT(value) (sizeof(1 ? 0 : (value)) == sizeof(int) && (1 ? -1 : (value) + 0) / 2 == 0)
 #define tally(name, value)                                                                \
     simgpu_tally_##name(context_, param, box, population, __LINE__, SIMGPU_IS_INT(value), \
                         SIMGPU_CHECKED(__LINE__, (double)(value)))
