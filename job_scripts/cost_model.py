@@ -196,7 +196,7 @@ def most_ranks(model: Model, size: float, network: Network) -> int:
     one_rate = model.gpu_rate / model.growth(size, model.gpu_size, True)
     return max(
         ranks
-        for ranks in (2**k for k in range(levels(CARRIED_TO[-1]) + 1))
+        for ranks in (1 << k for k in range(levels(CARRIED_TO[-1]) + 1))
         if model.predict(size, ranks, one_rate, network, True)[0] >= EFFICIENT * ranks * one_rate
     )
 
