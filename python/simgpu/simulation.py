@@ -287,7 +287,8 @@ class Simulation:
         call(library().simgpu_write, self._open, described.name, rows.start, values.view)
 
     def image(self, **camera: Any) -> "Figure":
-        """A picture of the present, which a notebook shows. Bodies and agents take `project`'s camera."""
+        """A picture of the present, which a notebook shows. Bodies and agents take `project`'s camera, and
+        `smoothing` as frames take `frame_smoothing`."""
         from .plots import image
 
         return image(self, self._comm, **camera)

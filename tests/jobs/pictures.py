@@ -5,6 +5,7 @@ import runpy
 import numpy as np
 from harness import ROOT, plot
 from matplotlib.image import imread
+from scipy.ndimage import convolve1d
 
 
 def project(points, camera):
@@ -27,6 +28,25 @@ def deposit(screen, weight, camera):
         for axis, size in enumerate(["width", "height"])
     )
     return (up.T * weight) @ across
+
+
+def smoothed(image, enough):
+    """As docs/viewing.md has it. Each blur is whole here, as a matrix for each axis, and not a cascade."""
+
+    def matrix(size, level):
+        kernel = np.ones(1)
+        for _ in range(4):
+            kernel = np.convolve(kernel, np.full(2**level, 0.5**level))
+        return convolve1d(np.eye(size), kernel, mode="reflect"), kernel
+
+    left, spread = image, 0
+    for level in range(6):
+        (up, kernel), (across, _) = (matrix(size, level) for size in image.shape)
+        variance = kernel @ (np.arange(len(kernel)) - len(kernel) // 2) ** 2
+        found = up @ abs(image) @ across.T * max(4 * np.pi * variance, 1) / enough
+        kept = left * (np.interp(found, [0.5, 2], [0, 1]) if level < 5 else 1)
+        left, spread = left - kept, spread + up @ kept @ across.T
+    return image / 32 + spread * 31 / 32
 
 
 def camera_of(result, prefix=""):

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from agents import job
 from harness import assert_same_bits, read
-from pictures import assert_picture_shows, camera_of, deposit, project
+from pictures import assert_picture_shows, camera_of, deposit, project, smoothed
 
 # Chaotic, and sensitive to the order of neighbours, of sums, of births and of claims.
 BUSY = """
@@ -121,6 +121,8 @@ def test_frames_and_xdmf_show_the_snapshots(device, model, weight):
         weights = state[weight] if weight else np.ones(400)
         image = deposit(project(points, camera), weights, camera)
         assert image.sum() > 0.95 * weights.sum()
+        assert camera["smoothing"] == (20 if model == "circles" else 0)
+        image = smoothed(image, 20) if model == "circles" else image
         assert_picture_shows(outcome.folder / f"frame_000{number}.png", image, camera["levels"])
         items = {item.text: item for item in grid.iter("DataItem")}
         for name in {"position", weight or "id"}:

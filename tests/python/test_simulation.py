@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 import simgpu
 from harness import ROOT, read, write
+from matplotlib.image import imread
 from numpy.testing import assert_allclose, assert_array_equal
 
 RANDOM = np.random.default_rng(0)
@@ -194,6 +195,20 @@ def test_a_picture_shows_where_the_agents_are():
     flock = simgpu.Simulation("agents", model="walk", box=10, position=[[1, 9], [1, 9], [9, 1]])
     (shown,) = flock.image(width=2, height=2).axes[0].images
     assert shown.get_array()[1, 0] > shown.get_array()[0, 1] > shown.get_array()[0, 0]
+
+
+@pytest.mark.parametrize("smoothing", [None, 0, 5])
+def test_a_picture_looks_as_the_programs_frame(program, smoothing):
+    job = {"generate": "plummer", "count": 2000, "softening": 0.1}
+    view = {"target": "0,0,0", "distance": 50, "focal": 1500, "width": 120, "height": 100}
+    view |= {} if smoothing is None else {"smoothing": smoothing}
+    (shown,) = simgpu.Simulation("nbody", **job).image(**view).axes[0].images
+    view["levels"] = f"{shown.norm.vmin / 2000},{shown.norm.vmax / 2000}"
+    folder = program(
+        workload="nbody", **job, frame_every=1, **{f"frame_{k}": v for k, v in view.items()}
+    ).folder
+    frame = imread(folder / "frame_0000.png")[::-1]
+    assert abs(shown.to_rgba(shown.get_array())[..., :3] - frame).max() < 0.02
 
 
 def test_a_plot_takes_a_result_or_its_folder(program):

@@ -78,7 +78,7 @@ def plot(source: "Result | Simulation | str | os.PathLike[str]", kind: str | Non
     return found.draw(arrays)
 
 
-def image(simulation: "Simulation", comm: Any, **camera: Any) -> Figure:
+def image(simulation: "Simulation", comm: Any, smoothing: float | None = None, **camera: Any) -> Figure:
     from ..calls import project
 
     workload = simulation.workload
@@ -90,7 +90,14 @@ def image(simulation: "Simulation", comm: Any, **camera: Any) -> Figure:
         points[:, : workload.fields["position"].width] = position.reshape(
             -1, workload.fields["position"].width
         )
-        return draw_weights(project(points, comm=comm, **camera).image)
+        counts = project(points, comm=comm, **camera).image
+        if smoothing is None:
+            smoothing = 20 if workload.fields["position"].width == 3 and round(counts.sum()) >= 1000 else 0
+        if not smoothing >= 0:
+            raise ValueError(f"smoothing={smoothing}: it must be 0 or more")
+        return draw_weights(counts, smoothing)
+    if smoothing is not None:
+        camera["smoothing"] = smoothing
     if camera:
         raise ValueError(f"only bodies and agents take a camera, so {', '.join(camera)} is of no use here")
     simulation.finish()

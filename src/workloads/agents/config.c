@@ -1,4 +1,5 @@
 #include "workloads/agents/config.h"
+#include "engine/smoothing.h"
 #include <errno.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -39,6 +40,7 @@ const Parameter agents_parameters[] = {
     SCHEDULE_PARAMETERS(AgentsConfig, "1"),
     {PARAMETER(AgentsConfig, frame_weight), .needs = "frame_every",
      .help = "The field that an agent weighs in frames. Default: 1."},
+    {SMOOTHING_PARAMETER(AgentsConfig, "20 in 3-D, and else 0."), .yields = true},
     {PARAMETER(AgentsConfig, frame_colour), .yields = true, .needs = "frame_every",
      .help = "The field that colours agents, in flat frames of the box. Default with kinds: kind."},
     {PARAMETER(AgentsConfig, frame_range), .yields = true, .length = 2, .needs = "frame_every",

@@ -13,7 +13,7 @@ typedef struct {
     Schedule schedule;
     const char *frame_weight, *frame_colour, *frame_grid;
     List frame_range, frame_grid_range;
-    double frame_size;
+    double frame_size, frame_smoothing;
     Camera camera;
     int64_t next_id;
     const char *totals; /* as text, which can hold NaN */

@@ -1,4 +1,5 @@
 /* Pictures of the agents as a run goes, looking at the box. */
+#include "engine/smoothing.h"
 #include "workloads/agents/agents.h"
 #include <math.h>
 #include <string.h>
@@ -26,6 +27,8 @@ Status agent_frames_plan(Agents *self) {
     if (config->frame_weight && !self->export.weight_bytes)
         return FAIL(BAD_INPUT, "frame_weight=%s: %s has no such field", config->frame_weight,
                     model->source.name);
+    smoothing_settle(&config->frame_smoothing, model->info.dimensions == 3, &config->camera,
+                     config->schedule.step);
     TRY(camera_frame(&config->camera, &(Box){{0, 0, 0}, {box[0], box[1], box[2]}}));
     self->image = image_plan(&config->camera, INT64_C(1) << 37, (WeightRange){1, weight_span}, F32);
     return OK;
@@ -40,6 +43,14 @@ Status agent_frames_allocate(Agents *self, Team *team) {
     if (self->painting.used) return painting_allocate(self, team);
     TRY(image_allocate(&self->image, team, 0));
     return reserve_points(self);
+}
+
+/* A field may come as near 0 as it likes, so its least says little about how many agents a weight is. */
+static double mean_weight(const Image *image, int64_t agents) {
+    double sum = 0;
+    for (int64_t k = 0; k < (int64_t)image->sums.width * image->sums.height; ++k)
+        sum += fabs(image->values[k]);
+    return sum / fmax((double)agents, 1);
 }
 
 Status agent_frames_draw(void *state, Picture *frame) {
@@ -69,6 +80,8 @@ Status agent_frames_draw(void *state, Picture *frame) {
                  .points = work.points};
     image_deposit(&self->image, (ProjectDeposit){.view = view, .weight = work.weight});
     TRY(image_finish(&self->image));
-    *frame = image_picture(&self->image);
-    return OK;
+    double neighbours = self->config.frame_smoothing;
+    if (neighbours > 0)
+        self->image.weights.least = fmax(weights.least, mean_weight(&self->image, agents->total));
+    return smoothing_draw(&self->image, neighbours, frame);
 }

@@ -30,10 +30,11 @@ Status painting_plan(Agents *self) {
     int grids = model_count(model, MODEL_GRIDS), kinds = model_count(model, MODEL_KINDS);
     bool asked = config->frame_colour || config->frame_grid || !isnan(config->frame_size),
          projects = config->frame_weight || camera->yaw != 0 || camera->pitch != 0 || camera->target.count ||
-                    !isnan(camera->distance) || !isnan(camera->focal) || camera->levels.count;
+                    !isnan(camera->distance) || !isnan(camera->focal) || camera->levels.count ||
+                    config->frame_smoothing > 0;
     if (asked && projects)
         return FAIL(BAD_INPUT, "frame_colour, frame_grid and frame_size draw the box flat, so they cannot go "
-                               "with frame_weight or a camera; keep one");
+                               "with frame_weight, frame_smoothing or a camera; keep one");
     *painting = (Painting){.used = asked || ((grids || kinds) && !projects),
                            .field = kinds ? model->id_array + 1 : NO_ARRAY,
                            .grid = grids ? model->grid_arrays : NO_ARRAY};

@@ -1,5 +1,6 @@
 #include "workloads/nbody/config.h"
 #include "engine/fourier/power_table.h"
+#include "engine/smoothing.h"
 #include "io/arrays/coding.h"
 #include "workloads/nbody/models/models.h"
 
@@ -87,9 +88,8 @@ const Parameter nbody_own_parameters[] = {
          "Nodes along a side; 0 for none. Each snapshot and result then has the matter's power spectrum."},
     {PARAMETER(NbodyConfig, frame_types), .integer = true, .range = "[0, 63]", .needs = "frame_every",
      .help = "The types of body that frames show. Default: all."},
-    {PARAMETER(NbodyConfig, frame_smoothing), .incidental = true, .range = "[0, 1e6]", .needs = "frame_every",
-     .help = "Frames spread each body over about so many of its neighbours. Default: 20 in a comoving run, "
-             "and else 0."},
+    {SMOOTHING_PARAMETER(NbodyConfig,
+                         "20 for a universe, or for 1,000 softened bodies or more, and else 0.")},
     CAMERA_PARAMETERS(NbodyConfig, "frame_", "frame_every"),
     {PARAMETER_AS("_hubble", NbodyConfig, stated_hubble), .incidental = true, .range = "(0, inf)"},
     {PARAMETER_AS("_stated_dt", NbodyConfig, stated_dt), .incidental = true, .range = "(0, inf)"},

@@ -4,7 +4,7 @@
 #include "workloads/nbody/analysis/analysis.h"
 #include <stdlib.h>
 
-enum { SAMPLE_LIMIT = 4096 };
+enum { SAMPLE_LIMIT = 4096, FEWEST_SAMPLES = 1000, MOST_PLANETS = 32 };
 
 /* Every `stride`th body. Each rank fills in the rows that it reads, and leaves the rest 0. */
 typedef struct {
@@ -80,7 +80,9 @@ Status frames_plan(Frames *frames, const BodySystem *bodies, const Array *arrays
     frames->types = config->frame_types.count ? 0 : UINT64_MAX;
     for (int k = 0; k < config->frame_types.count; ++k)
         frames->types |= UINT64_C(1) << (int)config->frame_types.values[k];
-    if (isnan(config->frame_smoothing) && config->expands) config->frame_smoothing = 20;
+    /* Bodies that are few or unsoftened are real objects, and not samples of a smooth mass. */
+    bool samples = config->expands || (config->softening > 0 && bodies->masses.sources >= FEWEST_SAMPLES);
+    smoothing_settle(&config->frame_smoothing, samples, &config->camera, config->schedule.step);
     Box box = {0};
     WeightRange weights;
     if (config->box > 0)
@@ -104,9 +106,9 @@ Status frames_draw(Frames *frames, const BodySystem *bodies, Picture *frame) {
                                                    .type = fields_column(&bodies->set, TYPE),
                                                    .types = frames->types});
     TRY(image_finish(&frames->image));
-    *frame = image_picture(&frames->image);
-    double weight = bodies->config->frame_smoothing * frames->image.weights.least;
-    return weight > 0 && !bodies->team->comm->rank
-               ? smooth_picture(frames->image.values, frame->width, frame->height, weight)
-               : OK;
+    /* The usual five decades would lose planets beside their star. */
+    const WeightRange *weights = &frames->image.weights;
+    if (!frames->image.camera->levels.count && bodies->masses.sources <= MOST_PLANETS)
+        frames->image.camera->levels = (List){2, {weights->least / 1024, weights->most}};
+    return smoothing_draw(&frames->image, bodies->config->frame_smoothing, frame);
 }
