@@ -32,7 +32,7 @@ def blurred(values: NDArray[np.float64], level: int) -> NDArray[np.float64]:
     for _ in range(2):
         padded = np.pad(values, [(2 * gap, 2 * gap), (0, 0)], "symmetric")
         rows = [padded[k * gap :][: len(values)] for k in range(5)]
-        values = np.tensordot(np.array([1, 4, 6, 4, 1]) / 16, rows, 1).T
+        values = (rows[0] + 4 * rows[1] + 6 * rows[2] + 4 * rows[3] + rows[4]).T / 16
     return values
 
 
