@@ -1,17 +1,15 @@
 """The manual's Python, and the examples."""
 
-import re
-
 import numpy as np
 import pytest
 from harness import ROOT
+from manual import PAGES, examples, is_of_the_package
 from matplotlib.image import imread
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
+@pytest.mark.parametrize("page", list(filter(is_of_the_package, PAGES)), ids=lambda page: page.stem)
 def test_the_pages_code_runs(python, page):
-    blocks = re.findall(r"^```python\n(.*?)^```", (ROOT / page).read_text(), re.MULTILINE | re.DOTALL)
-    assert blocks
+    blocks = [example.text for example in examples(page) if example.language == "python"]
     assert "Warning" not in python("".join(blocks)).err
 
 
