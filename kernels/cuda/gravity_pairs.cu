@@ -41,13 +41,15 @@ template <class Real> __device__ inline void add_term(int64_t *digits, double te
     atomic_add(digits + (upper + 1) * GRAVITY_GROUP, integer >> 32);
 }
 
+// The factor is negative for a reaction.
 template <bool POTENTIAL, class Real>
 __device__ inline void add_to_sums(const GravityProblem &problem, int source, ForceSum<Real> force,
-                                   Real sign) {
+                                   Real factor) {
     if (source >= problem.sources) return;
     int64_t *words = problem.sums + gravity_word((unsigned)source, POTENTIAL);
     int bottom = gravity_bottom(&problem, source);
-    const Real terms[4] = {sign * force.x, sign * force.y, sign * force.z, force.potential};
+    const Real terms[4] = {factor * force.x, factor * force.y, factor * force.z,
+                           fabs(factor) * force.potential};
 #pragma unroll
     for (int c = 0; c < gravity_components(POTENTIAL); ++c) {
         if (gravity_fits(terms[c], bottom))
@@ -57,12 +59,16 @@ __device__ inline void add_to_sums(const GravityProblem &problem, int source, Fo
     }
 }
 
-// Meets the ring's columns, which start `lead` bodies after the warp's rows. On the DIAGONAL, a row meets
-// only the columns after it. Returns the reaction on this lane's column.
-template <bool POTENTIAL, bool DIAGONAL, class Real, int ROWS>
+// On the diagonal, a row meets only the columns after it. Where the rows have one mass and the columns have
+// one too, as in most parts of most models, those multiply the sums and not each term.
+enum Meeting { ON_DIAGONAL, ANY_MASSES, LIKE_MASSES };
+
+// Meets the ring's columns, which start `lead` bodies after the warp's rows. Returns the reaction on this
+// lane's column.
+template <bool POTENTIAL, Meeting MEETING, class Real, int ROWS>
 __device__ inline ForceSum<Real> meet(const Source<Real> (&row)[ROWS], ForceSum<Real> (&action)[ROWS],
                                       const Ring<Real> &ring, Real softening2, int lead) {
-    constexpr int UNROLL = DIAGONAL ? 1 : 2;
+    constexpr int UNROLL = MEETING == ON_DIAGONAL || ROWS > 8 ? 1 : 2;
     int lane = threadIdx.x;
     ForceSum<Real> reaction = {};
 #pragma unroll UNROLL
@@ -74,9 +80,10 @@ __device__ inline ForceSum<Real> meet(const Source<Real> (&row)[ROWS], ForceSum<
             Real dx = column.x - row[k].x, dy = column.y - row[k].y, dz = column.z - row[k].z;
             Real r2 = fma(dz, dz, fma(dy, dy, fma(dx, dx, softening2)));
             Real weight = inverse_cube(r2);
-            if (DIAGONAL && ahead <= k * WARP) weight = 0;
-            force_sum_add<POTENTIAL>(action[k], column.mass * weight, dx, dy, dz, r2);
-            force_sum_add<POTENTIAL>(reaction, row[k].mass * weight, dx, dy, dz, r2);
+            if (MEETING == ON_DIAGONAL && ahead <= k * WARP) weight = 0;
+            bool like = MEETING == LIKE_MASSES;
+            force_sum_add<POTENTIAL>(action[k], like ? weight : column.mass * weight, dx, dy, dz, r2);
+            force_sum_add<POTENTIAL>(reaction, like ? weight : row[k].mass * weight, dx, dy, dz, r2);
         }
         reaction.x = __shfl_sync(ALL_LANES, reaction.x, lane + 1);
         reaction.y = __shfl_sync(ALL_LANES, reaction.y, lane + 1);
@@ -84,6 +91,15 @@ __device__ inline ForceSum<Real> meet(const Source<Real> (&row)[ROWS], ForceSum<
         if (POTENTIAL) reaction.potential = __shfl_sync(ALL_LANES, reaction.potential, lane + 1);
     }
     return reaction;
+}
+
+// The mass that all of some whole warps of sources have, or 0 if they differ.
+template <class Real> __device__ inline Real common_mass(const GravityProblem &problem, int first, int end) {
+    Real mass = load_source<Real>(problem, first).mass;
+    bool alike = true;
+#pragma unroll 4
+    for (; first < end; first += WARP) alike &= load_source<Real>(problem, first + threadIdx.x).mass == mass;
+    return __all_sync(ALL_LANES, alike) ? mass : 0;
 }
 
 // As many warps on a multiprocessor as leave room for the rows in registers.
@@ -108,19 +124,25 @@ static __global__ __launch_bounds__(WARP, (RESIDENT_WARPS<Real, ROWS>)) void pai
     ForceSum<Real> action[ROWS] = {};
 #pragma unroll
     for (int k = 0; k < ROWS; ++k) row[k] = load_source<Real>(problem, first_row + k * WARP + lane);
+    Real row_mass = common_mass<Real>(problem, first_row, first_row + ROWS * WARP),
+         column_mass = row_mass > 0 && first_column >= first_row + ROWS * WARP
+                           ? common_mass<Real>(problem, first_column, end_column)
+                           : 0;
+    bool like = column_mass > 0;
     for (int column = first_column; column < end_column; column += WARP) {
         __syncwarp();
         ring.store(lane, load_source<Real>(problem, column + lane));
         __syncwarp();
         int lead = column - first_row;
-        ForceSum<Real> reaction = lead < ROWS * WARP
-                                      ? meet<POTENTIAL, true>(row, action, ring, softening2, lead)
-                                      : meet<POTENTIAL, false>(row, action, ring, softening2, lead);
-        add_to_sums<POTENTIAL>(problem, column + lane, reaction, Real(-1));
+        ForceSum<Real> reaction = like ? meet<POTENTIAL, LIKE_MASSES>(row, action, ring, softening2, lead)
+                                  : lead < ROWS * WARP
+                                      ? meet<POTENTIAL, ON_DIAGONAL>(row, action, ring, softening2, lead)
+                                      : meet<POTENTIAL, ANY_MASSES>(row, action, ring, softening2, lead);
+        add_to_sums<POTENTIAL>(problem, column + lane, reaction, like ? -row_mass : -1);
     }
 #pragma unroll
     for (int k = 0; k < ROWS; ++k)
-        add_to_sums<POTENTIAL>(problem, first_row + k * WARP + lane, action[k], Real(1));
+        add_to_sums<POTENTIAL>(problem, first_row + k * WARP + lane, action[k], like ? column_mass : 1);
 }
 
 template <class Real, int ROWS>
@@ -138,7 +160,9 @@ void gravity_pairs(Stream *stream, const GravityProblem *problem) {
     int64_t n = problem->sources;
     int span = n <= 4096 ? 32 : n <= 8192 ? 64 : n <= 32768 ? 256 : n <= 131072 ? 512 : 2048;
     if (problem->precision == F32)
-        (n <= 4096 ? launch_pairs<float, 2> : launch_pairs<float, 8>)(stream, problem, span);
+        (n <= 4096     ? launch_pairs<float, 2>
+         : n <= 131072 ? launch_pairs<float, 8>
+                       : launch_pairs<float, 16>)(stream, problem, span);
     else
         (n <= 32768 ? launch_pairs<double, 4> : launch_pairs<double, 8>)(stream, problem, span);
 }
