@@ -39,4 +39,5 @@ typedef struct {
     const int64_t *type;  /* [count] in 0…63, or NULL; only points whose bit is set in `types` count */
     uint64_t types;
     ImageSums image;
+    void *screen; /* if not NULL, it is filled as by project_points */
 } ProjectDeposit;

@@ -91,6 +91,7 @@ static void deposit_range(ProjectDeposit work, int64_t first, int64_t end, int64
  * at least twice as many points as its image has words, which bounds the extra memory by a third of the
  * points'. */
 void AT_LEVEL(project_deposit)(Stream *stream, const ProjectDeposit *work) {
+    if (work->screen) AT_LEVEL(project_points)(stream, &(ProjectPoints){work->view, work->screen});
     int64_t count = work->view.count, words = work->image.digits * image_pixels(&work->image);
     int threads = threads_for(stream, count, larger(2 * words, LIGHT_GRAIN));
     int64_t *extra = threads > 1 ? calloc((threads - 1) * words, sizeof *extra) : NULL;

@@ -41,10 +41,18 @@ FORMULA double deposit_weight(const ProjectDeposit *deposit, int64_t i) {
     return (deposit->weight ? deposit->weight[i] : 1) * deposit->image.scale;
 }
 
-/* False if the point leaves no mark. */
+/* These are false if point i leaves no mark. The first takes its place on the screen. */
+FORMULA bool splat_on(const ProjectDeposit *deposit, int64_t i, double across, double up, Splat *splat) {
+    double weight = deposit_weight(deposit, i), x = across - 0.5, y = up - 0.5;
+    /* Tested as reals, so that NaN and huge values never reach a conversion. */
+    if (weight == 0 || !(x > -1 && x < deposit->image.width && y > -1 && y < deposit->image.height))
+        return false;
+    *splat = splat_at(x, y, weight);
+    return true;
+}
+
 FORMULA bool splat_of(const ProjectDeposit *deposit, int64_t i, Splat *splat) {
-    double screen[3], weight = deposit_weight(deposit, i);
-    if (weight == 0) return false;
+    double screen[3];
     if (deposit->view.precision == F32) {
         float single[3];
         project_f32(&deposit->view.lens, (const float *)deposit->view.points + 3 * i, single);
@@ -53,11 +61,7 @@ FORMULA bool splat_of(const ProjectDeposit *deposit, int64_t i, Splat *splat) {
     } else {
         project_f64(&deposit->view.lens, (const double *)deposit->view.points + 3 * i, screen);
     }
-    double x = screen[0] - 0.5, y = screen[1] - 0.5;
-    /* Tested as reals, so that NaN and huge values never reach a conversion. */
-    if (!(x > -1 && x < deposit->image.width && y > -1 && y < deposit->image.height)) return false;
-    *splat = splat_at(x, y, weight);
-    return true;
+    return splat_on(deposit, i, screen[0], screen[1], splat);
 }
 
 FORMULA double splat_share(const Splat *splat, int corner) {

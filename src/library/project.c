@@ -65,9 +65,9 @@ static Status project(Call *call, void *settings) {
                   (double)(config.camera.width * config.camera.height), WRITES | OPTIONAL, &pixels));
     if (draws) TRY(create_image(call, arrays, &config.camera, &image));
     TRY(call_start_clock(call));
-    if (work.screen) LAUNCH(call->device, project_points, &work);
+    if (work.screen && !draws) LAUNCH(call->device, project_points, &work);
     if (!draws) return OK;
-    image_deposit(&image, (ProjectDeposit){.view = work.view, .weight = weight});
+    image_deposit(&image, (ProjectDeposit){.view = work.view, .weight = weight, .screen = work.screen});
     TRY(image_finish(&image));
     device_copy(call->device, pixels, image.values, arrays[IMAGE].count * sizeof *pixels);
     return OK;

@@ -81,26 +81,34 @@ static TEST(any_count_is_projected_and_deposited) {
 
 /* Many points lie outside the image or on its edge, and each batch finds the scratch as the last
  * left it. */
-static TEST(scratch_changes_no_bit_of_an_image) {
+static void check_scratch(Team *team, Camera *view) {
     enum { COUNT = 20001 };
-    Team *team = *state;
     double *values = NULL;
     REQUIRE_OK(POOL_ALLOCATE(&team->pool, values, 4 * (int64_t)COUNT));
     Draws draws = {0};
     for (int k = 0; k < 4 * COUNT; ++k) values[k] = 5 * draw_normal(&draws);
     const double *on_device = uploaded(team, values, sizeof *values * 4 * COUNT);
-    ProjectDeposit work = {{camera_lens(&camera), F64, COUNT, on_device}, on_device + 3 * (int64_t)COUNT};
+    ProjectDeposit work = {{camera_lens(view), F64, COUNT, on_device}, on_device + 3 * (int64_t)COUNT};
     Image images[2];
     for (int k = 0; k < 2; ++k) {
-        images[k] = image_plan(&camera, 2 * (int64_t)COUNT, (WeightRange){1e-6, 40}, F64);
-        REQUIRE_OK(image_allocate(&images[k], team, k * (int64_t)COUNT));
+        images[k] = image_plan(view, 2 * (int64_t)COUNT, (WeightRange){1e-6, 40}, F64);
+        REQUIRE_OK(image_allocate(&images[k], team, k * (int64_t)INT32_MAX));
         image_clear(&images[k]);
         for (int batch = 0; batch < 2; ++batch) image_deposit(&images[k], work);
         REQUIRE_OK(image_finish(&images[k]));
     }
     assert_true(images[1].sums.quads || team->device->backend->host_memory);
-    assert_true(images[0].values[0] != 0);
-    assert_memory_equal(images[0].values, images[1].values, sizeof(double) * camera.width * camera.height);
+    assert_true(images[0].values[view->width * (view->height / 2)] != 0);
+    assert_memory_equal(images[0].values, images[1].values, sizeof(double) * view->width * view->height);
+}
+
+/* The second image is larger than the part that a GPU sums in shared memory. */
+static TEST(scratch_changes_no_bit_of_an_image) {
+    Camera larger = camera;
+    larger.width = 170, larger.height = 131, larger.focal = 90;
+    larger.principal_point = (List){2, {40, 70}};
+    check_scratch(*state, &camera);
+    check_scratch(*state, &larger);
 }
 
 int run_project_tests(void) {

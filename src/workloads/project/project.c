@@ -98,9 +98,9 @@ static void project_batch(const Project *self) {
                  .count = batch->rows.count,
                  .points = fields_column(batch, POINTS)};
     if (view.precision == F32) memset(view.lens.target, 0, sizeof view.lens.target); /* load subtracted it */
-    LAUNCH(self->team->device, project_points,
-           (&(ProjectPoints){.view = view, .screen = fields_column(batch, SCREEN)}));
-    image_deposit(&self->image, (ProjectDeposit){.view = view, .weight = fields_column(batch, WEIGHT)});
+    image_deposit(&self->image, (ProjectDeposit){.view = view,
+                                                 .weight = fields_column(batch, WEIGHT),
+                                                 .screen = fields_column(batch, SCREEN)});
 }
 
 static Status allocate_for(Project *self, Team *team, int64_t points, bool weighted) {
