@@ -15,7 +15,7 @@ typedef enum {
                   */
 } PathKind;
 
-enum { PATH_LIST_LIMIT = 64, PATH_LEAST_RING_BITS = 5, PATH_LEAST_THIRD_BITS = 9 };
+enum { PATH_LIST_LIMIT = 64, PATH_LEAST_RING_BITS = 5, PATH_LEAST_PART_BITS = 9, PATH_MOST_PARTS = 5 };
 
 /* Of u, of u², and of (the running maximum − start) / peak_unit. */
 typedef enum { MOMENT_FIRST, MOMENT_SECOND, MOMENT_PEAK } Moment;
@@ -25,7 +25,7 @@ enum { MOMENT_DIGITS = 4 };
 typedef struct {
     Precision precision;
     PathKind kind;
-    int ring_bits, ring_parts; /* the ring has ring_parts × 2^ring_bits points; the parts are 1 or 3 */
+    int ring_bits, ring_parts; /* the ring has ring_parts × 2^ring_bits points; the parts are 1, 3 or 5 */
     int64_t steps, count, chunk_pairs;
     uint64_t seed;
     /* Reals. [ring / 2, 2]: the noise's amplitude at modes k and k + ring / 2; or for PATH_BERGOMI, [ring,

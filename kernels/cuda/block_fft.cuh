@@ -13,8 +13,8 @@ constexpr int HELD_BITS = 4, HELD = 1 << HELD_BITS, CREW_LIMIT = 1024;
 constexpr int PASS_TWIDDLES = 8, LATER_PASS_LIMIT = 3,
               TWIDDLE_COUNT = LATER_PASS_LIMIT * PASS_TWIDDLES * CREW_LIMIT;
 
-// The threads of a block that work on one transform. One of several parts is a whole block, and joins what
-// that many plain crews have made.
+// The threads of a block that work on one transform. One of several parts is a whole block, in which each
+// plain crew has a row of a comb; see paths_comb.cuh.
 struct Crew {
     int bits, parts = 1;
     __host__ __device__ constexpr int size() const { return parts << (bits - HELD_BITS); }

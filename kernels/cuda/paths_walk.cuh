@@ -21,9 +21,10 @@ __device__ inline double quick_exp(double x) {
     return exp(x);
 }
 
-// Noise needs no scan, and so stays in the order that the transform leaves it in.
-template <PathKind KIND> __device__ inline int held_step(Crew crew, int k) {
-    return KIND == PATH_NOISE ? crew.rank() + k * crew.size() : crew.rank() * STRIDE + k;
+// The first step that the transform leaves with this thread. The others follow a crew's size apart.
+__device__ inline int first_transformed(Crew crew) {
+    const Crew row = {crew.bits};
+    return crew.parts > 1 ? row.number() + crew.parts * row.rank() : crew.rank();
 }
 
 template <class Real, PathKind KIND> struct Walker {
@@ -35,12 +36,16 @@ template <class Real, PathKind KIND> struct Walker {
     Crew crew;
     Pair (*board)[WARP]; // [SCANS], in shared memory, for warps' totals
     int origin;          // the crew's first step
-    Pair *carry; // [SCANS], in shared memory, from one origin to the next; or null if there is only one
+    Pair *carry;     // [SCANS], in shared memory, from one origin to the next; or null if there is only one
+    int spacing = 1; // of the crew's steps, which only noise can take from a row of a comb
     Real lane_decay = KIND == PATH_SUM ? exp(-batch.model.decay * STRIDE * (crew.rank() % WARP)) : 1;
     Real moments[3][STRIDE] = {};
 
-    __device__ int local_step(int k) const { return held_step<KIND>(crew, k); }
-    __device__ int step(int k) const { return origin + local_step(k); }
+    // Noise needs no scan, and so stays in the order that the transform leaves it in.
+    __device__ int local_step(int k) const {
+        return KIND == PATH_NOISE ? first_transformed(crew) + k * crew.size() : crew.rank() * STRIDE + k;
+    }
+    __device__ int step(int k) const { return origin + spacing * local_step(k); }
     __device__ Real base(int k) const { return static_cast<const Real *>(batch.model.base)[step(k)]; }
     __device__ int64_t in_batch(int64_t path) const {
         return path - chunk_first_path(&batch.model, batch.chunks.first);
@@ -242,7 +247,8 @@ template <class Real, PathKind KIND> struct Walker {
             }
             __syncthreads();
 #pragma unroll 1
-            for (int local = threadIdx.x; local < span && origin + local < model.steps; local += blockDim.x) {
+            for (int local = threadIdx.x; local < span && origin + spacing * local < model.steps;
+                 local += blockDim.x) {
                 double term = 0;
 #pragma unroll 1
                 for (int at = local; at < blockDim.x * STRIDE; at += span) term += shared[at];
@@ -250,7 +256,7 @@ template <class Real, PathKind KIND> struct Walker {
                 for (int d = 0; d < MOMENT_DIGITS; ++d)
                     if (int64_t digit = moment_digit(&term))
                         atomic_add(batch.moments + (moment * MOMENT_DIGITS + d) * model.steps + origin +
-                                       local,
+                                       spacing * local,
                                    digit);
             }
         }
@@ -273,7 +279,30 @@ template <class Use> void with_path_types(const PathModel &model, Use use) {
     model.precision == F32 ? with_kind(0.0F) : with_kind(0.0);
 }
 
-// In paths_fused.cu, whose work area has so many complex values.
-constexpr int FUSED_TWIDDLES = TWIDDLE_COUNT + STRIDE * CREW_LIMIT;
+constexpr int GENERAL_THREADS = 512, BOARD_VALUES = SCANS * WARP;
+
+// For a block of so many threads, each with its part of a transform.
+inline size_t block_shared_bytes(const PathModel &model, int threads) {
+    return (padded(threads * HELD) + BOARD_VALUES) * 2 * real_bytes(model.precision);
+}
+
+// In f64, a thread of a larger block would have too few registers.
+inline bool block_fits(const Stream *stream, const PathModel &model, int64_t threads) {
+    int capacity = 0;
+    cudaDeviceGetAttribute(&capacity, cudaDevAttrMaxSharedMemoryPerBlockOptin, stream->card);
+    return threads <= (model.precision == F32 ? CREW_LIMIT : GENERAL_THREADS) &&
+           block_shared_bytes(model, (int)threads) <= (size_t)capacity;
+}
+
+// The work areas of the next two start with block_fft's twiddles and a comb's roots.
+inline int64_t table_bytes(const PathModel &model) {
+    return (TWIDDLE_COUNT + path_ring(&model)) * 2 * real_bytes(model.precision);
+}
+
+// paths_fused.cu
 bool paths_fit_a_block(const Stream *stream, const PathModel &model);
 void paths_draw_fused(Stream *stream, const PathBatch &batch);
+
+// paths_rows.cu. It finishes noise. Of other kinds, it leaves the rings after the tables, row by row.
+bool paths_rows_fit_blocks(const Stream *stream, const PathModel &model);
+void paths_draw_rows(Stream *stream, const PathBatch &batch, Slice chunks);

@@ -19,6 +19,9 @@ template <class Real> __device__ inline Two<Real> operator*(Two<Real> a, Two<Rea
 template <class Real> __device__ inline Two<Real> multiply_add(Real a, Two<Real> b, Two<Real> c) {
     return {fma(a, b.x, c.x), fma(a, b.y, c.y)};
 }
+template <class Real> __device__ inline Two<Real> complex_product(Two<Real> a, Two<Real> b) {
+    return {fma(a.x, b.x, -a.y * b.y), fma(a.x, b.y, a.y * b.x)};
+}
 // a b + c, as complex numbers.
 template <class Real>
 __device__ inline Two<Real> complex_multiply_add(Two<Real> a, Two<Real> b, Two<Real> c) {

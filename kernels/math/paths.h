@@ -16,7 +16,7 @@ FORMULA int64_t path_columns(const PathModel *model) {
 
 /* Half the ring, rounded up to a power of two. */
 FORMULA int64_t path_base_reals(const PathModel *model) {
-    return INT64_C(1) << (model->ring_bits + (model->ring_parts == 1 ? -1 : 1));
+    return INT64_C(1) << (model->ring_bits + (model->ring_parts == 1 ? -1 : model->ring_parts == 3 ? 1 : 2));
 }
 
 FORMULA int path_moments(const PathModel *model) {

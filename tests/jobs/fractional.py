@@ -67,10 +67,9 @@ def relaxed_covariances(hurst, decay, last):
     return np.exp(-decay) * covariances(hurst, last) + [*near, *far]
 
 
-def noise(hurst, steps, count, dt, seed, decay=0):
-    ring = max(1 << (2 * steps - 1).bit_length(), 32)
-    if 3 * ring // 4 >= max(2 * steps, 1536):
-        ring = 3 * ring // 4
+def noise(hurst, steps, count, dt, seed, decay=0, ring=None):
+    rings = [least << bits for least in (32, 1536, 2560) for bits in range(22)]
+    ring = ring or min(each for each in rings if each >= 2 * steps)
     row = relaxed_covariances(hurst, decay, ring // 2)
     eigenvalues = np.fft.fft(np.concatenate([row, row[-2:0:-1]])).real
     modes = np.hstack(normals(seed, count, ring // 2, MODES)) * np.sqrt(eigenvalues / ring)
@@ -144,6 +143,7 @@ def redraw(job):
         dt,
         job["seed"],
         job["theta"] * dt * (job["process"] == "fou"),
+        job.get("ring"),
     )
     if job["process"] == "fgn":
         return increments

@@ -16,15 +16,17 @@ def test_the_oracle_passes_the_published_philox_vectors():
 
 
 # A GPU has one kernel for the rings of up to 2^8 points, one for each up to 2^14 in f32, and one for those up
-# to 2^13 in f64 or for rbergomi; and others for rings of 3 x 2^9 to 3 x 2^12. Longer rings go through cuFFT,
-# and are walked in spans of 2,048 steps.
+# to 2^13 in f64 or for rbergomi; and others for rings of 3 x 2^9 to 3 x 2^12 and 5 x 2^9 to 5 x 2^11. Longer
+# rings go by rows, with a kernel for each length of 2^11 to 2^14, and the longest through cuFFT. Those two
+# are walked in spans of 2,048 steps.
+SHORT_NOISE = [1, 27, 128, 200, 512, 700, 1000, 1100, 1536, 2048, 2500, 3000, 4000, 5120, 6144, 8192]
 STEPS = {
     "gpu": {
-        ("fgn", "f32"): [1, 27, 128, 200, 512, 700, 1000, 1536, 2048, 3000, 4000, 6144, 8192, 9001, 13000],
-        ("fbm", "f32"): [13, 100, 256, 768, 1024, 2000, 2500, 4096, 10241],
+        ("fgn", "f32"): [*SHORT_NOISE, 9001, 13000, 24000, 65536, 81000, 140000],
+        ("fbm", "f32"): [13, 100, 256, 768, 1024, 1400, 2000, 2500, 3000, 4096, 6000, 10241, 30000, 140000],
         ("fou", "f32"): [50, 300, 1100, 5000, 7000, 8193],
         ("rbergomi", "f32"): [12, 500, 5000, 8300],
-        ("fgn", "f64"): [40, 1025, 4097],
+        ("fgn", "f64"): [40, 1025, 1500, 4097, 6000],
         ("fbm", "f64"): [1, 600, 3072, 4096],
         ("fou", "f64"): [4500, 6500],
         ("rbergomi", "f64"): [100, 2500, 4200],
@@ -70,6 +72,22 @@ def test_paths_and_statistics_are_numpys(launcher, kind, process, precision, ste
 def test_ranks_and_threads_with_little_to_do(launcher, kind, ranks, process, steps, count, precision):
     job = example(process, steps, count, precision=precision)
     solve(launcher(kind), "--threads", 2, "--max-memory", "3M", ranks=ranks, **job)
+
+
+def test_a_longer_ring_is_kept_by_its_result_until_the_steps_change(device):
+    first = solve(device, **example("fbm", 1100, 5, ring=3072))
+    stored = first.folder / "result.h5"
+    assert_same_bits(device(stored).result, first.result)
+    assert device(stored, "steps=1101").result["@ring"] == 2560
+
+
+@pytest.mark.parametrize(
+    ("process", "ring", "least"), [("fgn", 2048, 2560), ("fou", 2600, 3072), ("rbergomi", 3072, 4096)]
+)
+def test_a_ring_that_does_not_serve_is_refused(cpu, process, ring, least):
+    launch(cpu, **example(process, 1100, 5, ring=ring)).assert_error(
+        f"ring={ring}", f"the next that does is {least}"
+    )
 
 
 @pytest.mark.parametrize("level", ["baseline", "x86-64-v3"])

@@ -15,6 +15,8 @@ const Parameter paths_parameters[] = {
      .help = "The time at the last step. Default: the largest maturity, else 1."},
     {PARAMETER(PathsConfig, seed), .fallback = "0", .range = "[0, inf)",
      .help = "With a path's number, it fixes the path."},
+    {PARAMETER(PathsConfig, ring), .range = "[1, 33554432]",
+     .help = "The transform's length, which also decides a seed's paths. Default: the shortest that serves."},
     {PARAMETER(PathsConfig, precision), .fallback = "f64", .choices = "f64|f32",
      .help = "Of the arithmetic and the stored paths."},
     {PARAMETER(PathsConfig, barrier), .needs = "process=fbm|fou|rbergomi",

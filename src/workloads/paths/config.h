@@ -8,7 +8,7 @@ typedef enum { FGN, FBM, FOU, RBERGOMI } Process;
 typedef struct {
     int process, precision;
     double hurst, t_end;
-    int64_t steps, count, keep, seed;
+    int64_t steps, count, keep, seed, ring;
     double theta, mu, sigma, x0;
     double eta, rho;
     List barrier, strike, maturity;

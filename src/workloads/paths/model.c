@@ -98,14 +98,14 @@ static Status check_range(const PathModel *model, const PathsConfig *config) {
                 config->precision == F32 ? "use precision=f64" : "choose other units");
 }
 
-/* The ring's length decides which paths a seed gives, so this rule must stay as it is. */
-static void settle_ring(PathModel *model) {
-    while (path_ring(model) < 2 * model->steps) ++model->ring_bits;
-    bool shorter =
-        path_ring(model) / 4 * 3 >= 2 * model->steps && model->ring_bits - 2 >= PATH_LEAST_THIRD_BITS;
-    if (!shorter || model->kind == PATH_BERGOMI) return;
-    model->ring_bits -= 2;
-    model->ring_parts = 3;
+int64_t model_least_ring(const PathsConfig *config, int most_parts) {
+    int64_t least = INT64_MAX;
+    for (int parts = 1; parts <= (config->process == RBERGOMI ? 1 : most_parts); parts += 2) {
+        int64_t ring = (int64_t)parts << (parts == 1 ? PATH_LEAST_RING_BITS : PATH_LEAST_PART_BITS);
+        while (ring < larger(2 * config->steps, config->ring)) ring *= 2;
+        least = smaller(least, ring);
+    }
+    return least;
 }
 
 Status model_settle(PathModel *model, const PathsConfig *config) {
@@ -114,16 +114,15 @@ Status model_settle(PathModel *model, const PathsConfig *config) {
                                                   : PATH_SUM;
     *model = (PathModel){.precision = (Precision)config->precision,
                          .kind = kind,
-                         .ring_bits = PATH_LEAST_RING_BITS,
-                         .ring_parts = 1,
+                         .ring_bits = __builtin_ctzll(config->ring),
+                         .ring_parts = (int)(config->ring >> __builtin_ctzll(config->ring)),
                          .steps = config->steps,
                          .count = config->count,
                          .seed = (uint64_t)config->seed,
                          .barriers = config->barrier.count,
                          .maturities = config->maturity.count,
                          .strikes = config->strike.count};
-    settle_ring(model);
-    int64_t ring = path_ring(model);
+    int64_t ring = config->ring;
     model->chunk_pairs =
         smaller(larger(LEAST_CHUNK_POINTS / ring, GOOD_CHUNK_PAIRS), divide_up(MOST_CHUNK_POINTS, ring));
     /* An exact sum takes 2³¹ terms, and one has at most 128 pairs. */

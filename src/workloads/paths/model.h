@@ -3,8 +3,10 @@
 #include "comm/team.h"
 #include "workloads/paths/config.h"
 
-/* All but the tables. The ring and the chunks follow from `steps` alone, as paths and sums must not depend on
- * anything else. */
+/* The shortest ring of so many parts or fewer that serves the steps, and is no shorter than the config's. */
+LOCAL int64_t model_least_ring(const PathsConfig *config, int most_parts);
+
+/* All but the tables. The chunks follow from the ring alone, as sums must not depend on anything else. */
 LOCAL Status model_settle(PathModel *model, const PathsConfig *config);
 
 LOCAL Status model_allocate_tables(PathModel *model, Device *device);
