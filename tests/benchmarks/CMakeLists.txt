@@ -1,13 +1,15 @@
 # Baselines that share no code with the product. job_scripts/benchmark.sh builds them, for this machine.
-add_executable(baseline_gravity_cpu EXCLUDE_FROM_ALL gravity_cpu.c)
-target_compile_options(baseline_gravity_cpu PRIVATE -march=native -fno-math-errno -Wall -Wextra)
-target_link_libraries(baseline_gravity_cpu PRIVATE m)
+foreach(name gravity_cpu circles_cpu)
+  add_executable(baseline_${name} EXCLUDE_FROM_ALL ${name}.c)
+  target_compile_options(baseline_${name} PRIVATE -march=native -fno-math-errno -Wall -Wextra)
+  target_link_libraries(baseline_${name} PRIVATE m)
+endforeach()
 
 add_executable(project_kernel EXCLUDE_FROM_ALL project_kernel.c)
 target_link_libraries(project_kernel PRIVATE simgpu_objects)
 # The CUDA module is looked for beside it.
 set_target_properties(project_kernel PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-add_custom_target(baselines DEPENDS baseline_gravity_cpu project_kernel)
+add_custom_target(baselines DEPENDS baseline_gravity_cpu baseline_circles_cpu project_kernel)
 
 find_path(FFTW_MPI_INCLUDE_DIR fftw3-mpi.h)
 find_library(FFTWF_MPI_LIBRARY fftw3f_mpi)
@@ -27,5 +29,17 @@ if(TARGET simgpu-cuda)
   add_executable(baseline_fft_gpu EXCLUDE_FROM_ALL fft_gpu.cu)
   set_target_properties(baseline_fft_gpu PROPERTIES CUDA_STANDARD 17)
   target_link_libraries(baseline_fft_gpu PRIVATE CUDA::cufft)
-  add_dependencies(baselines baseline_gravity_gpu baseline_fft_gpu)
+  add_executable(baseline_ceilings EXCLUDE_FROM_ALL ceilings.cu)
+  add_dependencies(baselines baseline_gravity_gpu baseline_fft_gpu baseline_ceilings)
+
+  # A CUDA program for circles alone, which is kept outside the project. Without it, its cells are skipped.
+  find_file(SIMGPU_CIRCLES circles.cu HINTS $ENV{SIMGPU_BASELINES} ${PROJECT_SOURCE_DIR}/../shared/baselines NO_DEFAULT_PATH)
+  if(SIMGPU_CIRCLES)
+    foreach(fast false true)
+      add_executable(baseline_circles_${fast} EXCLUDE_FROM_ALL ${SIMGPU_CIRCLES})
+      set_target_properties(baseline_circles_${fast} PROPERTIES CUDA_STANDARD 17 EXPORT_COMPILE_COMMANDS OFF)
+      add_dependencies(baselines baseline_circles_${fast})
+    endforeach()
+    target_compile_options(baseline_circles_true PRIVATE --use_fast_math)
+  endif()
 endif()

@@ -1,11 +1,14 @@
 """What every workload's cases are made of: a rate, a baseline, and ways to measure them."""
 
 import functools
+import importlib.util
+import os
 import statistics
 import subprocess
+import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -19,6 +22,30 @@ class Case:
     rate: Callable[[], float]
     baseline_name: str
     baseline: Callable[[], float]
+
+
+class Missing(Exception):
+    """A peer is not installed, so its cell is skipped."""
+
+
+def require(*modules: str) -> None:
+    if not all(importlib.util.find_spec(module) for module in modules):
+        raise Missing
+
+
+@functools.cache
+def peer_numbers(module: str, function: str, *arguments: object) -> list[float]:
+    """From peers.py, in a process of its own, as peers keep the card's memory."""
+    require(module)
+    command = [sys.executable, str(Path(__file__).with_name("peers.py")), function, *map(str, arguments)]
+    lines = subprocess.check_output(
+        command, text=True, env=os.environ | {"XLA_PYTHON_CLIENT_PREALLOCATE": "false"}
+    )
+    return [float(word) for word in lines.splitlines()[-1].split()]
+
+
+def peer(module: str, function: str, *arguments: object, which: int = 0) -> Callable[[], float]:
+    return lambda: peer_numbers(module, function, *arguments)[which]
 
 
 def output_of(*command: object) -> str:
@@ -71,4 +98,13 @@ class Bench:
         return self.build / "tests/benchmarks" / f"baseline_{name}"
 
     def baseline(self, name: str, *arguments: object) -> Callable[[], float]:
-        return functools.cache(lambda: float(output_of(self.program(name), *arguments)))
+        return functools.cache(lambda: float(self.output(name, *arguments)))
+
+    def output(self, name: str, *arguments: object, launcher: Sequence[object] = ()) -> str:
+        if not self.program(name).exists():
+            raise Missing
+        return output_of(*launcher, self.program(name), *arguments)
+
+    def limit(self, resource: str, each: float) -> Callable[[], float]:
+        """The card's measured ceiling (f32, f64, bytes or launches), over an item's counted need."""
+        return lambda: float(self.output("ceilings", resource)) / each

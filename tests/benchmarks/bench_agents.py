@@ -1,23 +1,17 @@
 """Circles, which is all search for neighbours; four columns, which is all memory traffic; and the rest."""
 
 import functools
+import itertools
+import re
 import tempfile
-import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import h5py
 import numpy as np
-from bench import Bench, Case, median_seconds, output_of
-from scipy.spatial import KDTree
+from bench import Bench, Case, median_seconds, output_of, peer, peer_numbers
 
 HERE = Path(__file__).resolve().parent
-
-
-@functools.cache
-def copy_rate(bench: Bench) -> float:
-    """Bytes read and written in a second."""
-    return float(output_of(bench.build / "project_kernel", 10**8, "copy"))
 
 
 def numpy_life(side: int) -> float:
@@ -44,7 +38,9 @@ def links_visited(bench: Bench) -> float:
 
 
 def ensemble_case(bench: Bench, runs: int, backend: str) -> Case:
-    """The whole command is timed, with its start-up and its files."""
+    """The whole command is timed, with its start-up and its files, and so is the peer's."""
+    library = "CuPy" if backend == "cuda" else "NumPy"
+    module = library.lower()
 
     def launch() -> None:
         with tempfile.TemporaryDirectory() as folder:
@@ -63,8 +59,10 @@ def ensemble_case(bench: Bench, runs: int, backend: str) -> Case:
     return Case(
         f"agents {backend} ensemble of {runs}",
         lambda: 1e5 * runs / median_seconds(launch),
-        "in 2 s",
-        lambda: 1e5 * runs / 2,
+        library,
+        lambda: 1e5
+        * runs
+        / median_seconds(lambda: peer_numbers.__wrapped__(module, "epidemics", module, runs), 1),
     )
 
 
@@ -78,7 +76,9 @@ def cases(bench: Bench) -> Iterator[Case]:
     if not bench.has_gpu:
         return
     yield ensemble_case(bench, 10000, "cuda")
-    yield Case("agents gpu links n=1e7", lambda: links_visited(bench), "5 G a second", lambda: 5e9)
+    yield Case(
+        "agents gpu links n=1e7", lambda: links_visited(bench), "CuPy sparse", peer("cupy", "links", 10**7)
+    )
     for bits in (32, 64):
         stencil = bench.job(
             f"workload=agents model={HERE}/diffusion.c precision=f{bits}"
@@ -88,7 +88,7 @@ def cases(bench: Bench) -> Iterator[Case]:
             f"agents gpu grid stencil f{bits} n=2^27",
             stencil,
             "device copy",
-            functools.partial(lambda size: copy_rate(bench) / size, bits / 4),
+            bench.limit("bytes", bits / 4),
         )
 
 
@@ -98,14 +98,11 @@ def circle_and_column_cases(bench: Bench) -> Iterator[Case]:
         return bench.job(f"{model} count={side**3} box={side} steps={steps} {options}", ranks)
 
     @functools.cache
-    def kd_tree() -> float:
-        """Only the pairs of one step, with no forces."""
-        points, start = 64 * np.random.default_rng(1).random((64**3, 3)), time.perf_counter()
-        KDTree(points).query_pairs(2, output_type="ndarray")
-        return len(points) / (time.perf_counter() - start)
+    def by_hand(fast: str) -> dict[int, float]:
+        lines = re.findall(r"n=(\d+) +([\d.]+) ms", bench.output(f"circles_{fast}"))
+        return {int(count): int(count) * 1e3 / float(milliseconds) for count, milliseconds in lines}
 
-    def copy() -> float:
-        return copy_rate(bench) / 32
+    copy = bench.limit("bytes", 32)
 
     def raw(options: str) -> float:
         with tempfile.NamedTemporaryFile(suffix=".h5") as file:
@@ -118,14 +115,12 @@ def circle_and_column_cases(bench: Bench) -> Iterator[Case]:
             )()
 
     if bench.has_gpu:
-        for fast in ("false", "true"):
-            million, name = (
-                circles(100, 200, f"--backend cuda fast_math={fast}"),
-                f"agents gpu circles fast_math={fast}",
-            )
-            yield Case(f"{name} n=1e6", million, "SciPy KDTree", kd_tree)
+        for fast, side in itertools.product(("false", "true"), (100, 200)):
             yield Case(
-                f"{name} n=8e6", circles(200, 200, f"--backend cuda fast_math={fast}"), "n=1e6", million
+                f"agents gpu circles fast_math={fast} n={side}^3",
+                circles(side, 200, f"--backend cuda fast_math={fast}"),
+                "circles.cu",
+                functools.partial(lambda *key: by_hand(key[0])[key[1]], fast, side**3),
             )
         model = bench.job(f"workload=agents model={HERE}/spring.c precision=f32 count={1 << 26} steps=500")
         yield Case("agents gpu columns model n=2^26", model, "device copy", copy)
@@ -137,7 +132,7 @@ def circle_and_column_cases(bench: Bench) -> Iterator[Case]:
             copy,
         )
     one = circles(64, 20, "--backend cpu --threads 1")
-    yield Case("agents cpu circles 1 core n=64^3", one, "SciPy KDTree", kd_tree)
+    yield Case("agents cpu circles 1 core n=64^3", one, "plain cell list", bench.baseline("circles_cpu"))
     yield Case(
         "agents cpu circles 2 ranks n=64^3", circles(64, 20, "--backend cpu --threads 1", 2), "1 core", one
     )

@@ -1,8 +1,6 @@
 """A universe from its start to today, one force on a clustered box, and groups beside jz-tree's."""
 
 import functools
-import importlib
-import importlib.util
 import itertools
 import tempfile
 from collections.abc import Iterator
@@ -11,9 +9,9 @@ from typing import Any
 
 import h5py
 import numpy as np
-from bench import Bench, Case, median_seconds, seconds_of
+from bench import Bench, Case, peer, seconds_of
 
-SIDE, BOX = 256, 250
+SIDE, BOX, BYTES_A_BODY = 256, 250, 174
 GPU = "workload=nbody precision=f32 series_every=0 --backend cuda"
 UNIVERSE = (
     f"{GPU} generate=universe count={SIDE**3} box={BOX} t_end=1 fixed_amplitude=true"
@@ -28,23 +26,17 @@ def run_on(bench: Bench, position: Any, arguments: str) -> dict[str, Any]:
         return bench.run(f"{folder}/in.h5 {GPU} mass=1 {arguments}")
 
 
-def jztree_rate(points: Any) -> float:
-    """It finds labels alone, with no catalogue."""
-    jax, fof = importlib.import_module("jax"), importlib.import_module("jztree.fof")
-    on_card, label = jax.numpy.asarray(points), jax.jit(lambda x: fof.fof_labels(x, 0.2 / SIDE, 1.0))
-    return len(points) / median_seconds(lambda: jax.block_until_ready(label(on_card)))
-
-
 def cases(bench: Bench) -> Iterator[Case]:
     if not bench.has_gpu:
         return
 
     @functools.cache
-    def today() -> tuple[float, Any]:
+    def today() -> tuple[float, Any, int]:
         with tempfile.TemporaryDirectory() as folder:
             bench.launch(UNIVERSE, folder)
             with h5py.File(Path(folder) / "result.h5") as result:
-                return seconds_of(result["run"].attrs), result["position"][:].astype(np.float32)
+                run = result["run"].attrs
+                return seconds_of(run), result["position"][:].astype(np.float32), int(run["block_steps"])
 
     def force() -> float:
         """Of eight copies of that universe, in steps too short to change it."""
@@ -60,9 +52,13 @@ def cases(bench: Bench) -> Iterator[Case]:
     def groups() -> float:
         return SIDE**3 / float(run_on(bench, points(), "box=1 linking_length=0.2")["group_seconds"])
 
+    # No peer runs a universe on a card, so the limit is one reading and one writing of a job's memory.
+    copy = bench.limit("bytes", 2 * BYTES_A_BODY)
     yield Case(
-        "cosmos f32 gpu whole run n=256^3", lambda: SIDE**3 / today()[0], "in 60 s", lambda: SIDE**3 / 60
+        "cosmos f32 gpu whole run n=256^3",
+        lambda: SIDE**3 / today()[0],
+        "a copy a step",
+        lambda: copy() / today()[2],
     )
-    yield Case("cosmos f32 gpu force n=512^3", force, "200 M a second", lambda: 2e8)
-    if importlib.util.find_spec("jztree"):
-        yield Case("cosmos f32 gpu groups n=256^3", groups, "jz-tree", lambda: jztree_rate(points()))
+    yield Case("cosmos f32 gpu force n=512^3", force, "a copy", copy)
+    yield Case("cosmos f32 gpu groups n=256^3", groups, "jz-tree", peer("jztree", "jztree", SIDE))

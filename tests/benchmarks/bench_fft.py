@@ -2,7 +2,6 @@
 
 import functools
 import importlib
-import importlib.util
 import math
 import os
 import tempfile
@@ -12,7 +11,7 @@ from pathlib import Path
 
 import h5py
 import numpy as np
-from bench import Bench, Case, median_seconds, mpirun, output_of
+from bench import Bench, Case, median_seconds, mpirun, require
 
 BATCH = (1 << 17, 4096)
 BLOCK_ROWS = 2048
@@ -23,6 +22,7 @@ def listed(numbers: tuple[int, ...]) -> str:
 
 
 def cupy_rate(shape: tuple[int, ...], axes: tuple[int, ...], operation: str) -> float:
+    require("cupy")
     cupy = importlib.import_module("cupy")
     field = cupy.random.random((*shape[:-1], 2 * shape[-1]), dtype=cupy.float32).view(cupy.complex64)
     transform = cupy.fft.fftn if operation == "forward" else cupy.fft.ifftn
@@ -46,13 +46,9 @@ def on_the_card(bench: Bench, name: str, shape: tuple[int, ...], axes: tuple[int
     for operation in ("forward", "inverse"):
         job = bench.job(f"{noise} operation={operation} --backend cuda", repeats=1)
         yield Case(f"fft gpu {operation} {name}", job, "bare cuFFT", bare)
-        if importlib.util.find_spec("cupy"):
-            yield Case(
-                f"fft gpu {operation} {name}",
-                job,
-                "CuPy",
-                functools.partial(cupy_rate, shape, axes, operation),
-            )
+        yield Case(
+            f"fft gpu {operation} {name}", job, "CuPy", functools.partial(cupy_rate, shape, axes, operation)
+        )
 
 
 def write_batch(path: Path) -> None:
@@ -101,7 +97,7 @@ def beside_fftw(bench: Bench, ranks: int, side: int) -> Case:
         f"fft cpu {ranks} ranks {side}^3",
         bench.job(f"{noise} --backend cpu --threads 1 --balance even", ranks),
         "FFTW's MPI",
-        lambda: float(output_of(*mpirun(ranks, pinned=True), bench.program("fft_mpi"), side)),
+        lambda: float(bench.output("fft_mpi", side, launcher=mpirun(ranks, pinned=True))),
     )
 
 
@@ -124,7 +120,6 @@ def cases(bench: Bench) -> Iterator[Case]:
         yield from on_the_card(bench, "1024^3", (1024, 1024, 1024), (0, 1, 2))
         yield from on_the_card(bench, "65536 x 4096", (65536, 4096), (1,))
         yield random_field(bench)
-    if bench.program("fft_mpi").exists():
-        for ranks, side in ((2, 256), (16, 512)) if (os.cpu_count() or 1) >= 16 else ((2, 256),):
-            yield beside_fftw(bench, ranks, side)
+    for ranks, side in ((2, 256), (16, 512)) if (os.cpu_count() or 1) >= 16 else ((2, 256),):
+        yield beside_fftw(bench, ranks, side)
     yield from file_to_file(bench)

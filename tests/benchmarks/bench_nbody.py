@@ -8,9 +8,11 @@ from typing import Any
 
 import h5py
 import numpy as np
-from bench import Bench, Case, seconds_of
+from bench import Bench, Case, peer, peer_numbers, seconds_of
 
 PLUMMER = "workload=nbody generate=plummer series_every=0"
+# Arithmetic instructions an interaction, for any masses. A pair of the direct sum gives two interactions.
+DIRECT_INSTRUCTIONS, HERMITE_INSTRUCTIONS = {"f32": 8.5, "f64": 9.5}, 32
 
 
 def cases(bench: Bench) -> Iterator[Case]:
@@ -59,15 +61,42 @@ def hermite_cases(bench: Bench) -> Iterator[Case]:
     yield Case(
         f"hermite f64 gpu all active n={1 << 18}",
         bench.job(all_active, repeats=1),
-        "published, A100",
-        lambda: 0.148e12,
+        "counted limit",
+        bench.limit("f64", HERMITE_INSTRUCTIONS),
     )
     yield Case(
         f"hermite f64 gpu block steps n={1 << 14}",
         lambda: block_steps_a_second(bench, 1 << 14, 5, "--backend cuda"),
-        "one in 60 us",
-        lambda: 1 / 60e-6,
+        "an empty launch",
+        bench.limit("launches", 1),
     )
+
+
+def beside_jzfmm(bench: Bench, model: str, theta: float, order: int, angle: float) -> Case:
+    """On the same bodies, which do not move. It prints both median errors, which the settings make alike."""
+    count = 1 << 22
+    job = (
+        f"workload=nbody generate={model} count={count} method=tree theta={theta} softening=1e-3"
+        " precision=f32 dt=1e-30 steps=20 series_every=0 --backend cuda"
+    )
+
+    def theirs() -> float:
+        with tempfile.TemporaryDirectory() as folder:
+            bench.launch(job, folder)
+            rate, their_error, our_error = peer_numbers("jzfmm", "jzfmm", f"{folder}/result.h5", order, angle)
+        print(f"Median errors of the next row: {our_error:.1e}, and jz-fmm {their_error:.1e}")
+        return rate
+
+    return Case(f"tree f32 gpu {model} theta={theta} n={count}", bench.job(job, repeats=1), "jz-fmm", theirs)
+
+
+def unlike_masses(bench: Bench, precision: str) -> float:
+    count, random = 1 << 20, np.random.default_rng(1)
+    with tempfile.TemporaryDirectory() as folder:
+        with h5py.File(Path(folder) / "in.h5", "w") as file:
+            file["position"], file["mass"] = random.normal(size=(count, 3)), random.random(count) / count
+        stepping = f"softening=0.02 dt=0.001 steps=10 precision={precision}"
+        return float(bench.run(f"{folder}/in.h5 workload=nbody {stepping} --backend cuda")["rate"])
 
 
 def tree_cases(bench: Bench) -> Iterator[Case]:
@@ -88,7 +117,9 @@ def tree_cases(bench: Bench) -> Iterator[Case]:
             for count, steps in ((middle // 10, 100), (middle, 20), (middle * 10, 4))
         )
         yield Case(f"tree f32 gpu n={middle // 10}", small, "10 times as many", usual)
-        yield Case(f"tree f32 gpu n={middle}", usual, "jz-fmm on an H100", lambda: middle / 0.0233)
+        yield beside_jzfmm(bench, "plummer", 0.535, 4, 0.8)
+        yield beside_jzfmm(bench, "plummer", 0.2, 7, 0.6)
+        yield beside_jzfmm(bench, "sphere", 0.39, 4, 0.8)
         yield Case(f"tree f32 gpu n={middle * 10}", large, "a tenth as many", usual)
         yield Case(f"tree f32 gpu n={10**8}", job(10**8, 2, on_gpu), f"n={middle}", usual)
         for length in (1e-3, 1e-2):
@@ -109,7 +140,7 @@ def tree_cases(bench: Bench) -> Iterator[Case]:
 
 
 def direct_cases(bench: Bench) -> Iterator[Case]:
-    """The colliding galaxies, whose masses are unequal."""
+    """The colliding galaxies, whose four types each have a mass."""
 
     def job(count: int, steps: int, precision: str, options: str, ranks: int = 1) -> Callable[[], float]:
         model = "workload=nbody generate=collision softening=0.02 dt=0.001"
@@ -120,13 +151,23 @@ def direct_cases(bench: Bench) -> Iterator[Case]:
         name = f"gravity {precision}"
         if bench.has_gpu:
             for count, steps in ((1 << 20, 10), (1 << 14, 2000)):
-                usual = bench.baseline("gravity_gpu", count, precision)
+                ours = job(count, steps, precision, "--backend cuda")
                 yield Case(
                     f"{name} gpu n={count}",
-                    job(count, steps, precision, "--backend cuda"),
+                    ours,
                     "usual kernel",
-                    usual,
+                    bench.baseline("gravity_gpu", count, precision),
                 )
+                if count == 1 << 20:
+                    yield Case(
+                        f"{name} gpu n={count}", ours, "KeOps", peer("pykeops", "keops", "gravity", precision)
+                    )
+            yield Case(
+                f"{name} gpu unlike masses n={1 << 20}",
+                functools.partial(unlike_masses, bench, precision),
+                "counted limit",
+                bench.limit(precision, DIRECT_INSTRUCTIONS[precision]),
+            )
             alone, mixed = (job(1 << 18, 20 * pace, precision, "", ranks) for ranks in (1, 4))
             yield Case(f"{name} gpu + 3 cpu ranks n={1 << 18}", mixed, "gpu alone", alone)
         yield Case(

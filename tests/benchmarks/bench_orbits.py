@@ -1,7 +1,6 @@
 """Few bodies beside REBOUND, and tracers in a galaxy beside galpy. Rates are of bodies × time, or × steps."""
 
 import importlib
-import importlib.util
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import Any
 
 import h5py
 import numpy as np
-from bench import Bench, Case, median_seconds, seconds_of
+from bench import Bench, Case, median_seconds, require, seconds_of
 
 INPUTS = Path(__file__).resolve().parents[2] / "inputs"
 MILKY_WAY = {
@@ -63,6 +62,7 @@ def our_rate(bench: Bench, job: Job, span: float, options: str) -> float:
 
 
 def rebound_rate(job: Job) -> float:
+    require("rebound")
     rebound = importlib.import_module("rebound")
     start = rebound.Simulation()
     start.G, start.integrator = job["G"], "ias15"
@@ -75,6 +75,7 @@ def rebound_rate(job: Job) -> float:
 
 
 def galpy_rate(job: Job) -> float:
+    require("galpy")
     orbit, potential = (importlib.import_module(f"galpy.{name}") for name in ("orbit", "potential"))
     (bulge, core), (disc, a, b), (halo, scale) = (
         job[f"external_{name}"] for name in ("hernquist", "disc", "nfw")
@@ -106,21 +107,20 @@ def few_bodies(bench: Bench, name: str) -> Case:
 
 def cases(bench: Bench) -> Iterator[Case]:
     """The peers get fewer bodies. REBOUND is spared the comet, which would slow all its steps."""
-    if importlib.util.find_spec("rebound"):
-        yield from (few_bodies(bench, name) for name in ("burrau", "outer_planets"))
-        if bench.has_gpu:
-            belt = asteroids(501)
-            belt |= {name: np.delete(belt[name], 5, axis=0) for name in ("position", "velocity", "mass")}
-            yield Case(
-                "orbits ias15 gpu asteroids n=1000000",
-                lambda: our_rate(bench, asteroids(10**6), 20, "--backend cuda"),
-                "REBOUND, 1 core",
-                lambda: rebound_rate(belt),
-            )
-    if bench.has_gpu and importlib.util.find_spec("galpy"):
-        yield Case(
-            "orbits leapfrog gpu tracers n=10000000",
-            lambda: our_rate(bench, stars(10**7), STEPS, "--backend cuda"),
-            "galpy, 1 core",
-            lambda: galpy_rate(stars(1000)),
-        )
+    yield from (few_bodies(bench, name) for name in ("burrau", "outer_planets"))
+    if not bench.has_gpu:
+        return
+    belt = asteroids(501)
+    belt |= {name: np.delete(belt[name], 5, axis=0) for name in ("position", "velocity", "mass")}
+    yield Case(
+        "orbits ias15 gpu asteroids n=1000000",
+        lambda: our_rate(bench, asteroids(10**6), 20, "--backend cuda"),
+        "REBOUND, 1 core",
+        lambda: rebound_rate(belt),
+    )
+    yield Case(
+        "orbits leapfrog gpu tracers n=10000000",
+        lambda: our_rate(bench, stars(10**7), STEPS, "--backend cuda"),
+        "galpy, 1 core",
+        lambda: galpy_rate(stars(1000)),
+    )

@@ -2,16 +2,15 @@
 
 import functools
 import importlib
-import importlib.util
 from collections.abc import Iterator
 
 import numpy as np
-from bench import Bench, Case, median_seconds
+from bench import Bench, Case, median_seconds, peer, require
 from numpy.typing import NDArray
 from scipy.fft import fft
 
 HURST = 0.7
-STEPS = (256, 512, 1000, 1100, 2048, 3000, 4096)
+STEPS = (256, 512, 1000, 1100, 2048, 3000, 4096, 65536)
 SMILE = (
     "workload=paths process=rbergomi hurst=0.07 eta=1.9 rho=-0.9 xi=0.055225 steps=500 count=1e7"
     " precision=f32 strike=0.7,0.8,0.9,0.95,1,1.05,1.1,1.2,1.3"
@@ -26,6 +25,7 @@ def amplitudes(steps: int) -> NDArray[np.float64]:
 
 
 def cupy_rate(process: str, steps: int, precision: str) -> float:
+    require("cupy")
     cupy = importlib.import_module("cupy")
     real, whole = (cupy.float32, cupy.complex64) if precision == "f32" else (cupy.float64, cupy.complex128)
     pairs, scale = (1 << 27) // steps, cupy.asarray(amplitudes(steps), real)
@@ -68,9 +68,7 @@ def on_the_card(bench: Bench, process: str, steps: int, precision: str, samples:
     """A job's rate is steady over some tenths of a second, so it runs once."""
     name = f"paths gpu {process} {precision} steps={steps}"
     job = bench.job(f"{sampling(process, steps, precision, samples)} --backend cuda", repeats=1)
-    if importlib.util.find_spec("cupy"):
-        return Case(name, job, "CuPy", functools.partial(cupy_rate, process, steps, precision))
-    return Case(name, job, "NumPy fgn f32", functools.partial(numpy_rate, steps))
+    return Case(name, job, "CuPy", functools.partial(cupy_rate, process, steps, precision))
 
 
 def cases(bench: Bench) -> Iterator[Case]:
@@ -78,12 +76,9 @@ def cases(bench: Bench) -> Iterator[Case]:
         for process in ("fgn", "fbm"):
             for steps in STEPS:
                 yield on_the_card(bench, process, steps, "f32", 4e10)
-        yield on_the_card(bench, "fgn", 65536, "f32", 1.5e10)
         yield on_the_card(bench, "fgn", 2048, "f64", 1e10)
         smile = bench.job(f"{SMILE} --backend cuda", repeats=1)
-        yield Case(
-            "paths gpu rbergomi f32 1e7 x 500, smile", smile, "all in 0.25 s", lambda: 1e7 * 500 / 0.25
-        )
+        yield Case("paths gpu rbergomi f32 1e7 x 500, smile", smile, "CuPy", peer("cupy", "bergomi", 500))
     yield Case(
         "paths cpu 1 core fgn f32 steps=2048",
         bench.job(f"{sampling('fgn', 2048, 'f32', 1e8)} --backend cpu --threads 1"),

@@ -5,7 +5,6 @@ A fit of n points counts as n² pairs, whatever its method, so its ratio is that
 
 import functools
 import importlib
-import importlib.util
 import itertools
 import os
 import subprocess
@@ -17,7 +16,7 @@ from typing import Any, NamedTuple
 
 import h5py
 import numpy as np
-from bench import Bench, Case
+from bench import Bench, Case, peer, require
 from scipy.interpolate import RBFInterpolator
 
 KERNELS: dict[str, dict[str, object]] = {
@@ -26,12 +25,13 @@ KERNELS: dict[str, dict[str, object]] = {
     "gaussian": {"kernel": "gaussian", "epsilon": 30.0, "smoothing": 1e-8},
 }
 DENSE = ("thin_plate", "gaussian")
-CARD_POINTS, CORE_POINTS, MILLION = 30_000, 4000, 10**6
+CARD_POINTS, CORE_POINTS = 30_000, 4000
 
 
 class Rates(NamedTuple):
     fit: float
     evaluation: float
+    iterations: float = 1
 
 
 def job(bench: Bench, kernel: str, count: int, rest: str) -> Callable[[], Rates]:
@@ -40,7 +40,9 @@ def job(bench: Bench, kernel: str, count: int, rest: str) -> Callable[[], Rates]
 
     def once() -> Rates:
         run = bench.run(f"workload=rbf generate=franke count={count} {model} {rest}")
-        return Rates(count**2 / float(run["seconds_fit"]), float(run["rate"]))
+        return Rates(
+            count**2 / float(run["seconds_fit"]), float(run["rate"]), float(run.get("iterations", 1))
+        )
 
     return functools.cache(once)
 
@@ -62,8 +64,8 @@ def peer_rates(
     return Rates(count**2 / (fitted - start), count * queries / (time.perf_counter() - fitted))
 
 
-def measure_peer(peer: str, kernel: str) -> Rates:
-    if peer == "SciPy":
+def measure_peer(name: str, kernel: str) -> Rates:
+    if name == "SciPy":
         return peer_rates(np, RBFInterpolator, lambda: None, kernel, CORE_POINTS, 10_000)
     cupy, theirs = importlib.import_module("cupy"), importlib.import_module("cupyx.scipy.interpolate")
     wait = cupy.cuda.Device().synchronize
@@ -73,8 +75,9 @@ def measure_peer(peer: str, kernel: str) -> Rates:
 
 
 @functools.cache
-def peer(name: str, kernel: str) -> Rates:
+def interpolator(name: str, kernel: str) -> Rates:
     """In a process of its own, as BLAS counts its threads when it loads, and CuPy keeps the card's memory."""
+    require(name.lower())
     one_thread = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
     words = subprocess.check_output([sys.executable, __file__, name, kernel], env=os.environ | one_thread)
     return Rates(*map(float, words.split()))
@@ -85,25 +88,27 @@ def both(name: str, ours: Callable[[], Rates], peer_name: str, theirs: Callable[
     yield Case(name.format("evaluation"), lambda: ours().evaluation, peer_name, lambda: theirs().evaluation)
 
 
-def goals(kernel: str) -> Rates:
-    return Rates(CARD_POINTS**2 / 0.3, 430e9 if kernel == "gaussian" else 260e9)
+def keops(kernel: str) -> Callable[[], float]:
+    return peer("pykeops", "keops", kernel, "f64")
 
 
-def large_cases(bench: Bench) -> Iterator[Case]:
-    """Each beside its goal."""
-    card = "solver=iterative --backend cuda"
-    million = job(bench, "thin_plate", MILLION, f"query_count=1e8 {card}")
-    yield from both(
-        "rbf gpu fast {} thin_plate n=1e6", million, "3 s and 2 s", lambda: Rates(1e12 / 3, 1e14 / 2)
+def large_case(bench: Bench, kernel: str, dimensions: int, power: int, queries: str = "") -> Iterator[Case]:
+    """KeOps sums directly, and a fit by it is allowed as many products as ours has iterations."""
+    ours = job(bench, kernel, 10**power, f"dimensions={dimensions} {queries} solver=iterative --backend cuda")
+    name = f"{kernel} {dimensions}-D n=1e{power}"
+    yield Case(
+        f"rbf gpu fast fit {name}",
+        lambda: ours().fit,
+        "KeOps products",
+        lambda: keops(kernel)() / ours().iterations,
     )
-    larger = job(bench, "thin_plate", 10 * MILLION, card)
-    yield Case("rbf gpu fast fit thin_plate n=1e7", lambda: larger().fit, "40 s", lambda: 1e14 / 40)
-    solid = job(bench, "linear", MILLION, f"dimensions=3 {card}")
-    yield Case("rbf gpu fast fit linear 3-D n=1e6", lambda: solid().fit, "10 s", lambda: 1e12 / 10)
+    if queries:
+        yield Case(f"rbf gpu fast evaluation {name}", lambda: ours().evaluation, "KeOps", keops(kernel))
 
 
 def ferreus_rate(bench: Bench, kernel: str, dimensions: int, count: int) -> float:
     """On our own points and values, to the same tolerance, and on all cores."""
+    require("ferreus_rbf")
     ferreus, config = (importlib.import_module(f"ferreus_rbf{part}") for part in ("", ".interpolant_config"))
     with tempfile.TemporaryDirectory() as folder:
         bench.launch(
@@ -121,8 +126,6 @@ def ferreus_rate(bench: Bench, kernel: str, dimensions: int, count: int) -> floa
 
 
 def fast_cases_on_cores(bench: Bench) -> Iterator[Case]:
-    if not importlib.util.find_spec("ferreus_rbf"):
-        return
     for (kernel, dimensions), power in itertools.product((("thin_plate", 2), ("linear", 3)), (5, 6)):
         ours = job(bench, kernel, 10**power, f"dimensions={dimensions} solver=iterative --backend cpu")
         theirs = functools.partial(ferreus_rate, bench, kernel, dimensions, 10**power)
@@ -130,22 +133,22 @@ def fast_cases_on_cores(bench: Bench) -> Iterator[Case]:
         yield Case(name, functools.partial(lambda rates: rates().fit, ours), "ferreus-rbf", theirs)
 
 
+def dense_cases(bench: Bench, kernel: str) -> Iterator[Case]:
+    ours = job(bench, kernel, CARD_POINTS, f"dimensions=3 query_count={2**22} solver=dense --backend cuda")
+    name = f"{kernel} n={CARD_POINTS}"
+    yield Case(
+        f"rbf gpu dense fit {name}", lambda: ours().fit, "CuPy", lambda: interpolator("CuPy", kernel).fit
+    )
+    yield Case(f"rbf gpu dense evaluation {name}", lambda: ours().evaluation, "KeOps", keops(kernel))
+
+
 def cases(bench: Bench) -> Iterator[Case]:
     if bench.has_gpu:
-        has_cupy = importlib.util.find_spec("cupy")
         for kernel in DENSE:
-            yield from both(
-                f"rbf gpu dense {{}} {kernel} n={CARD_POINTS}",
-                job(
-                    bench,
-                    kernel,
-                    CARD_POINTS,
-                    f"dimensions=3 query_count={2**22} solver=dense --backend cuda",
-                ),
-                "CuPy" if has_cupy else "the goal",
-                functools.partial(peer, "CuPy", kernel) if has_cupy else functools.partial(goals, kernel),
-            )
-        yield from large_cases(bench)
+            yield from dense_cases(bench, kernel)
+        yield from large_case(bench, "thin_plate", 2, 6, "query_count=1e8")
+        yield from large_case(bench, "thin_plate", 2, 7)
+        yield from large_case(bench, "linear", 3, 6)
     yield from fast_cases_on_cores(bench)
     for kernel in DENSE:
         yield from both(
@@ -157,7 +160,7 @@ def cases(bench: Bench) -> Iterator[Case]:
                 "dimensions=3 query_count=1e5 solver=dense --backend cpu --threads 1",
             ),
             "SciPy",
-            functools.partial(peer, "SciPy", kernel),
+            functools.partial(interpolator, "SciPy", kernel),
         )
 
 
