@@ -4,7 +4,11 @@
 #include "model/debug.h"
 #include "model/grids.h"
 #include "model/links.h"
+#ifdef __CUDACC__
+#include "model/neighbours.cuh"
+#else
 #include "model/neighbours.h"
+#endif
 
 #include "model/generic_math.h"
 
@@ -69,18 +73,7 @@ SIMGPU_OPTIONAL(stop, bool)
     }                         \
     enum { SIMGPU_STOPS }
 
-/* Over stretches of cells, runs of candidates, and the agents of a run. A break leaves `busy` set, which ends
- * all three. */
-/* clang-format off */
-#define FOR_NEAR(other)                                                                    \
-    for (SimgpuScan scan_##other = simgpu_scan_begin(context_, __LINE__);                  \
-         simgpu_scan_stretch(&scan_##other, context_);)                                    \
-        while (simgpu_scan_run(&scan_##other, context_))                                   \
-            SIMGPU_SCAN_UNROLL                                                             \
-            for (const Neighbour *other SIMGPU_UNUSED = &scan_##other.neighbour;           \
-                 (scan_##other.busy = simgpu_scan_more(&scan_##other));)                   \
-                if (!simgpu_scan_take(&scan_##other, context_)) {} else
-/* clang-format on */
+#define FOR_NEAR(other) SIMGPU_FOR_NEAR(other, scan_##other)
 
 #define uniform() simgpu_uniform(context_)
 #define normal() simgpu_normal(context_)

@@ -31,12 +31,14 @@ typedef struct {
     RecordColumns from, to;
     CellGrid grid;
     TileMap map;
+    double inmost[3][2]; /* agents within these bounds are too deep in the tile to need a closer look */
     Router router;
     int64_t *notes;
     int shallowest, deepest, first_row;
     int32_t *cell, *arrival, *cell_count, *cell_start, *rows;
     int64_t *ids;
     void *packed;
+    uint32_t *marks;
 } AgentSort;
 
 /* An agent's work is that of so many candidates for its neighbours. */

@@ -13,6 +13,7 @@ typedef struct {
     int32_t *cell, *arrival, *cell_count, *cell_start, *table;
     int64_t *ids;
     void *packed;
+    uint32_t *marks;
     double *bins;
 } SharedRun;
 

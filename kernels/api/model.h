@@ -82,6 +82,7 @@ typedef struct {
     int spans[3], cells[3];
     bool wraps[3]; /* its first and last cells are neighbours: it is periodic or folded */
     double per_length[3], first_span[3]; /* the span of x is x per_length + first_span */
+    double marks_a_length;               /* see mark_along */
     CellBox held;                        /* by this rank, round the end of an axis that wraps */
 } CellGrid;
 
@@ -188,7 +189,8 @@ typedef struct {
     double radius;
     CellGrid grid;
     const int32_t *cell_start;
-    const void *packed; /* on a GPU, the positions once more, in rows of 1, 2 or 4 reals */
+    const void *packed;    /* on a GPU, the positions once more, in rows of 1, 2 or 4 reals */
+    const uint32_t *marks; /* and roughly; see mark_along */
 
     AgentBirth *births;
     AgentClaim *claims;

@@ -64,7 +64,7 @@ static bool compile(const Build *build, const char *target, const char *path, ch
         (native ? "--gpu-architecture=sm_" : "--gpu-architecture=compute_") + std::to_string(known);
     std::vector<const char *> options = {architecture.c_str(), "--std=c++17", "--fmad=false",
                                          "--disable-warnings", "--device-as-default-execution-space"};
-    if (build->fast_math) options.insert(options.begin(), {"--use_fast_math", "-DSIMGPU_FAST_MATH"});
+    if (build->fast_math) options.insert(options.begin(), "--use_fast_math");
 
     nvrtcProgram program = nullptr;
     nvrtcResult code = NVRTC(CreateProgram)(&program, build->text, "source.cu", (int)names.size(),

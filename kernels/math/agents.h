@@ -85,6 +85,14 @@ SHARED_FORMULA void agents_list_one(const AgentSort *sort, int64_t i) {
 PLACE_POSITION(place_f32, float)
 PLACE_POSITION(place_f64, double)
 
+SHARED_FORMULA uint32_t agent_mark(const AgentSort *sort, int64_t i) {
+    uint32_t mark = 0;
+    for (int d = 0; d < sort->layout.dimensions; ++d)
+        mark |= mark_along(
+            agent_position(sort->layout.precision, sort->from, i, d) * sort->grid.marks_a_length, d);
+    return mark;
+}
+
 /* Counting the lower ids costs less than meeting the cell's agents will. */
 SHARED_FORMULA void agents_place_one(const AgentSort *sort, int64_t i) {
     int cell = sort->cell[i];
@@ -97,6 +105,7 @@ SHARED_FORMULA void agents_place_one(const AgentSort *sort, int64_t i) {
     else
         place_f64(sort, i, row);
     ((int64_t *)sort->to.base)[row] = id;
+    if (sort->marks) sort->marks[row] = agent_mark(sort, i);
     for (int m = 1 + sort->layout.dimensions; m < sort->layout.members; ++m) {
         int64_t offset = sort->layout.member[m].offset, bytes = sort->layout.member[m].bytes;
         copy_member(agent_column(sort->to, offset) + row * bytes,

@@ -48,6 +48,13 @@ FORMULA double span_width(double radius, const double *box, int periodic, Precis
     return radius * (1 + 0x1p-20) + (periodic ? longest * (precision == F32 ? 0x1p-23 : 0x1p-30) : 0);
 }
 
+/* A mark is a rough position: a byte an axis, which wraps round every three spans. So the bytes' differences
+ * are small for all neighbours, and for few others within two spans. */
+enum { MARKS_A_SPAN = 84 };
+FORMULA uint32_t mark_along(double marks, int axis) {
+    return (uint32_t)((int64_t)floor(marks) & 255) << 8 * axis;
+}
+
 /* The grid follows from the search and the population alone, so neighbours come in one order on any split. */
 FORMULA CellGrid cells_for(int dimensions, double width, const double *box, int periodic,
                            int64_t population) {
@@ -68,6 +75,7 @@ FORMULA CellGrid cells_for(int dimensions, double width, const double *box, int 
         grid.first_span[d] = endless ? 0x1p30 : 0;
     }
     for (int d = 0; d < 3; ++d) grid.held.size[d] = grid.cells[d];
+    grid.marks_a_length = MARKS_A_SPAN / width;
     return grid;
 }
 

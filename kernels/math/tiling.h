@@ -38,7 +38,18 @@ SHARED_FORMULA int tile_depth(const TileMap *map, const CellBox *tile, TilePlace
     return depth;
 }
 
+SHARED_FORMULA bool agent_is_inmost(const AgentSort *sort, int64_t row) {
+    bool inside = true;
+    for (int d = 0; d < sort->layout.dimensions; ++d) {
+        double position = agent_position(sort->layout.precision, sort->from, row, d);
+        inside &= (position >= sort->inmost[d][0]) & (position < sort->inmost[d][1]);
+    }
+    return inside;
+}
+
+/* The inmost are deep enough for every choice that is made by depth. */
 SHARED_FORMULA int agent_depth(const AgentSort *sort, int64_t row) {
+    if (agent_is_inmost(sort, row)) return ANY_DEPTH;
     return tile_depth(&sort->map, &sort->map.own,
                       agent_place(&sort->map, sort->layout.precision, sort->from, row));
 }
@@ -52,6 +63,7 @@ SHARED_FORMULA bool place_reaches(const TileMap *map, int axis, int64_t place, i
 
 SHARED_FORMULA void agents_route_one(const AgentSort *sort, int64_t i) {
     const TileMap *map = &sort->map;
+    if (agent_is_inmost(sort, i)) return;
     TilePlace place = agent_place(map, sort->layout.precision, sort->from, i);
     int depth = tile_depth(map, &map->own, place), firsts[32], ends[32], waiting = depth < DEPTH_A_REACH;
     if (!sort->router.outbox && depth <= sort->deepest) atomic_add(&sort->notes[map->ranks], 1);

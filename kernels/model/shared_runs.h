@@ -178,8 +178,8 @@ SIMGPU_INLINE void simgpu_begin_run(SimgpuWorld *world, const SharedRuns *runs) 
     RecordColumns spare = call->from;
     SIMGPU_ONCE(sort->layout = runs->layout; sort->cell = run->cell; sort->arrival = run->arrival;
                 sort->ids = run->ids; sort->cell_count = run->cell_count; sort->cell_start = run->cell_start;
-                sort->packed = run->packed; world->failed = world->ends = false; world->work = 0;
-                call->from = runs->start);
+                sort->packed = run->packed; sort->marks = run->marks; world->failed = world->ends = false;
+                world->work = 0; call->from = runs->start);
     SIMGPU_ENTER(call);
 #define SIMGPU_TAKE_RADIUS(name, length) world->failed |= !simgpu_take_radius(call, (real)(length));
     SIMGPU_ONCE(simgpu_take_radius(call, 0); PHASES(SIMGPU_TAKE_RADIUS));

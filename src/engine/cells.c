@@ -66,7 +66,9 @@ static Status reserve(Cells *self, FieldSet *set, const CellGrid *grid, int part
     TRY(team_reserve(team, &self->cell_count, cells * sizeof(int32_t)));
     TRY(team_reserve(team, &self->cell_start[part], cells * sizeof(int32_t)));
     size_t packed_bytes = packed_width(grid->dimensions) * (size_t)set->layout->member[1].bytes;
-    return device_runs_cuda(team->device) ? team_reserve(team, &self->packed, (end + 32) * packed_bytes) : OK;
+    if (!device_runs_cuda(team->device)) return OK;
+    TRY(team_reserve(team, &self->marks, (end + 32) * sizeof(uint32_t)));
+    return team_reserve(team, &self->packed, end * packed_bytes);
 }
 
 /* The part of space that is the tile and so many reaches round it. */
@@ -85,6 +87,29 @@ static bool overlap_pays(double shell, double rows) {
     return 4 * shell <= rows;
 }
 
+static bool shell_is_thin(const TileMap *map) {
+    double own = part_within(map, 0);
+    return overlap_pays(own - part_within(map, -(double)SHELL_DEPTH / DEPTH_A_REACH), own);
+}
+
+/* Bounds the agents that are surely deeper than the shell or, with no overlap, out of other ranks' reach. One
+ * place more allows for rounding. */
+static void bound_inmost(AgentSort *sort, bool overlap) {
+    const TileMap *map = &sort->map;
+    const CellGrid *lattice = &map->lattice;
+    for (int d = 0; d < lattice->dimensions; ++d) {
+        double length = (double)lattice->cells[d] * map->fine, low = map->own.low[d],
+               high = low + map->own.size[d],
+               margin =
+                   ceil((overlap ? SHELL_DEPTH + 1.0 : DEPTH_A_REACH) * map->reach[d] / DEPTH_A_REACH) + 1,
+               places = lattice->per_length[d] * map->fine;
+        bool whole = high - low == length, ends = whole || !(overlap || lattice->wraps[d]);
+        if (low == high || (!whole && lattice->spans[d] > lattice->cells[d])) continue;
+        sort->inmost[d][0] = ends && low == 0 ? -INFINITY : (low + margin) / places;
+        sort->inmost[d][1] = ends && high == length ? INFINITY : (high - margin) / places;
+    }
+}
+
 Status cells_allocate(Cells *self, FieldSet *set, Search *search, int64_t rows) {
     Team *team = set->team;
     CellGrid grid = cells_grid(set->layout, search, set->total);
@@ -100,12 +125,11 @@ Status cells_allocate(Cells *self, FieldSet *set, Search *search, int64_t rows) 
     }
     AgentSort sort = plan_sort(set, search);
     double share = team->shares[team->comm->rank], total = (double)set->total,
-           own = part_within(&sort.map, 0), held = 1.02 * fmax(part_within(&sort.map, 1.25), share),
-           shell = own - part_within(&sort.map, -(double)SHELL_DEPTH / DEPTH_A_REACH);
+           held = 1.02 * fmax(part_within(&sort.map, 1.25), share);
     int64_t arriving = (int64_t)(held * (1 - share) * total), end = rows + arriving;
     TRY(route_reserve(&self->route, arriving, arriving));
     TRY(fields_grow(set, end));
-    if (overlap_pays(shell, own)) TRY(reserve(self, set, &sort.grid, 1, end, end));
+    if (shell_is_thin(&sort.map)) TRY(reserve(self, set, &sort.grid, 1, end, end));
     return reserve(self, set, &sort.grid, 0, end, end);
 }
 
@@ -129,6 +153,7 @@ static void sort_by_cell(Cells *self, Team *team, int part) {
     sort->cell_count = (int32_t *)self->cell_count.memory + 1;
     sort->cell_start = (int32_t *)self->cell_start[part].memory + 1;
     sort->packed = self->packed.memory;
+    sort->marks = self->marks.memory;
     device_fill(team->device, sort->cell_count - 1, 0, words * sizeof *sort->cell_count);
     LAUNCH(team->device, agents_bin, sort);
     add_up(self, team, words, sort->cell_count - 1, sort->cell_start - 1);
@@ -145,8 +170,11 @@ static Status make_part(Cells *self, Team *team, int number, int shallowest, int
     sort->cell = self->cell.memory;
     sort->arrival = self->arrival.memory;
     if (sort->grid.dimensions) sort_by_cell(self, team, number);
-    *part =
-        (CellPart){.count = rows, .grid = sort->grid, .cell_start = sort->cell_start, .packed = sort->packed};
+    *part = (CellPart){.count = rows,
+                       .grid = sort->grid,
+                       .cell_start = sort->cell_start,
+                       .packed = sort->packed,
+                       .marks = sort->marks};
     if (team->comm->size == 1) return OK;
     int32_t count = 0;
     sort->count = rows + 1;
@@ -163,13 +191,14 @@ static Status make_part(Cells *self, Team *team, int number, int shallowest, int
 
 /* Fills the outbox, and gives the depth of the deepest row that will arrive. Those that leave stay here too,
  * as neighbours or until a sort drops them. */
-static Status pack_leavers(Cells *self, Team *team, int *arrival_depth, int64_t *shell) {
+static Status pack_leavers(Cells *self, Team *team, bool overlap, int *arrival_depth, int64_t *shell) {
     AgentSort *sort = &self->sort;
     int ranks = team->comm->size;
     int64_t greatest = 0;
     device_fill(team->device, self->notes, 0, (ranks + 1) * sizeof *self->notes);
     sort->notes = self->notes;
-    sort->deepest = SHELL_DEPTH;
+    sort->deepest = overlap ? SHELL_DEPTH : INT32_MIN;
+    bound_inmost(sort, overlap);
     sort->router = route_begin(&self->route);
     LAUNCH(team->device, agents_route, sort);
     TRY(team_copy(team, self->host_notes, self->notes, (ranks + 1) * sizeof *self->notes));
@@ -215,10 +244,10 @@ Status cells_begin(Cells *self, FieldSet *set, const Search *search, bool overla
     if (team->comm->size > 1) {
         int arrival_depth = 0;
         int64_t shell = 0;
-        TRY(pack_leavers(self, team, &arrival_depth, &shell));
+        overlap &= sort->grid.dimensions && shell_is_thin(&sort->map);
+        TRY(pack_leavers(self, team, overlap, &arrival_depth, &shell));
         self->deepest = arrival_depth + DEPTH_A_REACH;
-        if (overlap && sort->grid.dimensions && arrival_depth <= ARRIVAL_DEPTH &&
-            overlap_pays((double)shell, (double)sort->count))
+        if (overlap && arrival_depth <= ARRIVAL_DEPTH && overlap_pays((double)shell, (double)sort->count))
             return begin_with_interior(self, set, shell, part);
         TRY(route_deliver(&self->route));
         TRY(fields_grow(set, sort->count + self->route.received));

@@ -20,12 +20,13 @@ typedef struct {
     CellGrid grid;
     const int32_t *cell_start;
     const void *packed;
+    const uint32_t *marks;
 } CellPart;
 
 typedef struct {
     Route route;
     int64_t *notes, *host_notes;
-    Buffer cell, arrival, ids, packed, cell_count, scratch, cell_start[2], rows[2];
+    Buffer cell, arrival, ids, packed, marks, cell_count, scratch, cell_start[2], rows[2];
     AgentSort sort;
     bool travelling; /* between cells_begin and cells_end */
     int deepest;     /* of the rows that are left for the second */

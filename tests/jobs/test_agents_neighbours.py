@@ -124,6 +124,14 @@ def test_a_crowd_round_the_corner_of_a_vast_box(device, tmp_path, boundary, dime
     assert_all_pairs(result, radius, box if boundary == "periodic" else None)
 
 
+@pytest.mark.parametrize("boundary", ["periodic", "open"])
+def test_a_crowd_of_more_runs_than_a_thread_keeps_at_once(device, tmp_path, boundary):
+    position = np.random.default_rng(5).uniform(-0.7, 0.7, (1800, 3))
+    result = device(*probe(tmp_path, position, box=5, radius=1, boundary=boundary)).result
+    assert result["seen"].max() > 32 * 32
+    assert_all_pairs(result, 1, 5 if boundary == "periodic" else None)
+
+
 def test_a_box_that_is_no_multiple_of_the_radius(each_split, tmp_path):
     arguments = probe(tmp_path, [[9.4], [19.3], [96], [0.5]], badge=[0, 1, 3, 7], box=105, radius=10)
     assert list(each_split(*arguments).result["badges"]) == [2 + 8, 1, 8, 1 + 4]

@@ -9,6 +9,7 @@ static void launch_part(World *world, void *function, ModelCall *call, const Cel
     call->grid = part->grid;
     call->cell_start = part->cell_start;
     call->packed = part->packed;
+    call->marks = part->marks;
     if (part->count) model_launch(world->agents.team->device, function, call, false);
 }
 

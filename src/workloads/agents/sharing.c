@@ -32,10 +32,12 @@ static void lay_out(Sharing *self, const Agents *base, char *memory, char *head,
     run->ids = take(memory, &used, sorted, sizeof *run->ids);
     run->cell_count = take(memory, &used, self->cells, sizeof *run->cell_count);
     run->cell_start = take(memory, &used, self->cells, sizeof *run->cell_start);
-    if (device_runs_cuda(base->device))
+    if (device_runs_cuda(base->device)) {
+        call->marks = run->marks = take(memory, &used, sorted ? sorted + 32 : 0, sizeof *run->marks);
         call->packed = run->packed =
             take(memory, &used, sorted,
                  (size_t)packed_width(model->info.dimensions) * real_bytes(model->layout.precision));
+    }
     self->bytes = used;
     self->head_bytes = head_used;
 }
