@@ -226,6 +226,27 @@ def test_a_raster_of_ours_serves_as_drift(cpu, tmp_path):
 
 
 @pytest.mark.parametrize(
+    ("header", "advice"),
+    [
+        ("xllcorner -1\nyllcorner 1.001\ncellsize 2", None),
+        ("xllcorner 0\nyllcorner 2\ncellsize 2", "grid=4,3 bounds=1,7,3,7"),
+        ("xllcenter 0\nyllcenter 2\ndx 2\ndy 3", "grid=4,3 bounds=0,6,2,8"),
+    ],
+    ids=["alike", "shifted", "taller"],
+)
+def test_a_raster_of_drift_must_lie_on_the_grid(cpu, tmp_path, header, advice):
+    (tmp_path / "map.asc").write_text(f"ncols 4\nnrows 3\n{header}\n9 8 7 6\n5 5 4 4\n0 1 2 3\n")
+    points = wells()["points"]
+    drift = points.prod(axis=1)
+    write(tmp_path / "in.h5", workload="rbf", points=points, values=2 * drift, drift=drift, sill=1, range=4)
+    outcome = cpu("in.h5", query_drift="map.asc", cell=2, bounds="0,6,2,6")
+    if advice:
+        outcome.assert_error("map.asc", "than grid=4,3 bounds=0,6,2,6", advice)
+        outcome = cpu("in.h5", *advice.split(), query_drift="map.asc")
+    assert_close(outcome.result["estimate"], 2 * np.array([[0, 1, 2, 3], [5, 5, 4, 4], [9, 8, 7, 6]]))
+
+
+@pytest.mark.parametrize(
     ("more", "words"),
     [
         ({"sill": 1}, ["range", "variogram=fit"]),

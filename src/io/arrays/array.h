@@ -14,6 +14,7 @@ typedef enum { AXES_IN_ORDER, AXES_REVERSED, AXES_UNKNOWN } AxisOrder;
 typedef struct {
     char direction; /* x, y, z or t; ? for another name, and 0 for none */
     bool falls;
+    double least, step; /* of a raster: the middle of its lowest cell, and a cell's size; else both 0 */
 } Dimension;
 
 /* A checksum of the rows that have been read; see math/digest.h. */

@@ -2,6 +2,7 @@
  * Wavefront's OBJ, ESRI's ASCII grids, GSLIB (Deutsch and Journel 1998) and JPL Horizons. */
 #include "io/tables/schema.h"
 #include "io/tables/text.h"
+#include <math.h>
 #include <stdlib.h>
 
 typedef struct {
@@ -188,13 +189,25 @@ static Status read_obj(Reader *self) {
 
 static Status read_esri(Reader *self) {
     Table *table = self->table;
+    double least[2] = {NAN, NAN}, step[2] = {NAN, NAN}; /* y comes first, as in the shape */
+    bool of_corner[2] = {false, false};
     while (says(self, 0, ESRI_KEYS)) {
         Number number;
-        if (says(self, 0, "nrows|ncols")) table->grid[says(self, 0, "ncols")] = count_at(self, 1);
-        if (says(self, 0, "nodata_value") && cell_parse(word(self, 1), &number) == CELL_NUMBER)
-            table->no_data = strtod(number.text, NULL);
+        double value = cell_parse(word(self, 1), &number) == CELL_NUMBER ? strtod(number.text, NULL) : NAN;
+        bool across = says(self, 0, "ncols|xllcorner|xllcenter|dx");
+        if (says(self, 0, "nrows|ncols")) table->grid[across] = count_at(self, 1);
+        if (says(self, 0, "xllcorner|xllcenter|yllcorner|yllcenter")) least[across] = value;
+        if (says(self, 0, "xllcorner|yllcorner")) of_corner[across] = true;
+        if (says(self, 0, "dx|dy")) step[across] = value;
+        if (says(self, 0, "cellsize")) step[0] = step[1] = value;
+        if (says(self, 0, "nodata_value")) table->no_data = value;
         TRY(advance(self));
     }
+    for (int k = 0; k < 2; ++k)
+        if (step[k] > 0 && isfinite(least[k] + step[k]))
+            table->grid_axes[k] =
+                (Dimension){.least = least[k] + (of_corner[k] ? step[k] / 2 : 0), .step = step[k]};
+    table->grid_axes[0].falls = true;
     if (table->grid[0] < 1 || table->grid[1] < 1 || !self->line.text) return damaged(self, "an ESRI grid");
     lines_seek(&self->text->lines, self->line.place);
     TRY(scan(self, BLANKS));

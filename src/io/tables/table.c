@@ -146,7 +146,7 @@ Status table_select(Pool *pool, Table *table, const char *selector, const Field 
     if (*selector) TRY(pool_print(pool, &array->origin, "%s:%s", table->path, selector));
     if (!*selector && table->grid[0]) {
         memcpy(array->shape, table->grid, sizeof table->grid);
-        array->dimensions[0].falls = true;
+        memcpy(array->dimensions, table->grid_axes, sizeof table->grid_axes);
         return pool_print(pool, &array->about, "the grid of %s, from north to south", table->path);
     }
     if (count == 1 && spec->columns == FLAT) array->rank = 1;

@@ -17,6 +17,7 @@ typedef struct Table {
     const char *warning;     /* of what was left out, or NULL */
     bool mesh;               /* the rows are vertices */
     int64_t grid[2];         /* the shape, if the cells are one field */
+    Dimension grid_axes[2];  /* where that lies */
     double no_data;          /* the number that marks its gaps, or NaN */
     struct Table *next;
     void *source;

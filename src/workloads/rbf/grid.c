@@ -93,6 +93,31 @@ static void space_nodes(RbfConfig *config, int axis, bool given) {
     if (!given) ends[1] = fmin(ends[1], 90 * (isinf(pole) ? INFINITY : 1));
 }
 
+/* A raster that says where it lies must have a node in the middle of each cell. Headers are often rounded, so
+ * a hundredth of a cell is let pass. */
+static Status match_raster(const Array *raster, const RbfConfig *config) {
+    if (config->grid.count != 2 || !raster->dimensions[0].step || !raster->dimensions[1].step) return OK;
+    const double *nodes = config->grid.values, *bounds = config->bounds.values;
+    double middles[4];
+    bool alike = true;
+    for (int64_t k = 0; k < 4; ++k) {
+        int64_t axis = k / 2, cells = raster->shape[1 - axis];
+        const Dimension *along = &raster->dimensions[1 - axis];
+        middles[k] = along->least + (k % 2 ? (double)(cells - 1) * along->step : 0);
+        double offset = middles[k] - grid_node(config, (int)axis, k % 2 ? cells - 1 : 0);
+        if (config->geometry.sphere && !axis) offset = remainder(offset, 360);
+        alike &= (double)cells == nodes[axis] && fabs(offset) <= along->step / 100;
+    }
+    if (alike) return OK;
+    return FAIL(BAD_INPUT,
+                "%s has shape %s and lies on other nodes than grid=%.0f,%.0f bounds=%.12g,%.12g,%.12g,%.12g; "
+                "resample it, or estimate in the middles of its cells with grid=%" PRId64 ",%" PRId64
+                " bounds=%.12g,%.12g,%.12g,%.12g",
+                raster->origin, array_shape_label(raster).text, nodes[0], nodes[1], bounds[0], bounds[1],
+                bounds[2], bounds[3], raster->shape[1], raster->shape[0], middles[0], middles[1], middles[2],
+                middles[3]);
+}
+
 static Status match_drift(Inputs *inputs, const RbfConfig *config) {
     const Array *drift = &inputs->arrays[RBF_QUERY_DRIFT];
     int64_t count = inputs->targets.rows;
@@ -101,6 +126,7 @@ static Status match_drift(Inputs *inputs, const RbfConfig *config) {
     if (!inputs->drifts || !count) return OK;
     if (!array_given(drift))
         return FAIL(BAD_INPUT, "drift needs query_drift, the same covariates where it estimates");
+    TRY(match_raster(drift, config));
     bool as_grid = config->grid.count && drift->rank >= config->grid.count;
     for (int axis = 0; as_grid && axis < config->grid.count; ++axis)
         as_grid = (double)drift->shape[config->grid.count - 1 - axis] == config->grid.values[axis];
