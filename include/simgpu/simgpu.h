@@ -279,10 +279,9 @@ simgpu_status simgpu_rbf_fit(simgpu *context, const char *settings, int dimensio
 simgpu_status simgpu_rbf_evaluate(simgpu_rbf *fit, simgpu_array queries, simgpu_array estimate,
                                   simgpu_array variance);
 /* What the fit has found, by its name in a result: epsilon, smoothing (if it was chosen), residual and order;
- * for kriging, sill, range, nugget, and the variogram's distance, gamma and pairs; with cross_validate,
- * error, rmse and mean_squared_z. `count` gets how many numbers it has, which may be 0. It and `out` are
- * optional.
- */
+ * for kriging, sill, range, nugget, and the variogram's distance, gamma, pairs, model_distance and model;
+ * with cross_validate, error, rmse and mean_squared_z. `count` gets how many numbers it has, which may be 0.
+ * It and `out` are optional. */
 simgpu_status simgpu_rbf_read(simgpu_rbf *fit, const char *name, simgpu_array out, int64_t *count);
 /* Accepts NULL. */
 void simgpu_rbf_destroy(simgpu_rbf *fit);

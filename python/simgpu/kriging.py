@@ -12,6 +12,7 @@ from .rbf import RBFInterpolator
 
 # Up to so many points, the first fit is one that has variances.
 VARIANCE_POINTS = 5000
+VARIOGRAM = ("distance", "gamma", "pairs", "model_distance", "model")
 
 
 def on_host(array: Array, name: str) -> Any:
@@ -38,6 +39,7 @@ class Kriging:
 
     Those of `sill`, `range` and `nugget` that are None are fitted to the variogram. After `fit` they
     are `sill_`, `range_` and `nugget_`, beside `variogram_` and, with `cross_validate`, `validation_`.
+    `simgpu.plot` then draws the variogram.
     """
 
     kernel: str = "spherical"
@@ -84,7 +86,7 @@ class Kriging:
         self.sill_, self.range_, self.nugget_ = (
             float(model.read(name)[0]) for name in ("sill", "range", "nugget")
         )
-        self.variogram_ = {name: model.read(name) for name in ("distance", "gamma", "pairs")}
+        self.variogram_ = {name: model.read(name) for name in VARIOGRAM}
         if self.cross_validate:
             self.validation_ = {name: float(model.read(name)[0]) for name in ("rmse", "mean_squared_z")}
             self.validation_["error"] = model.read("error")
@@ -92,9 +94,20 @@ class Kriging:
         self._model, self._settings = model, settings | found
         return self
 
-    def _queries(self, X: Array, drift: Array | None) -> Any:  # noqa: N803
+    def _require_fit(self) -> None:
         if not hasattr(self, "_model"):
             raise ValueError("this Kriging is not fitted yet; call fit first")
+
+    def _as_result(self) -> dict[str, Any]:
+        """The model and its variogram, by the names that a job's result has for them."""
+        self._require_fit()
+        model = {name: self._settings[name] for name in ("kernel", "sill", "range", "nugget")}
+        return {"workload": "rbf", **model} | {
+            f"variogram/{name}": self.variogram_[name] for name in VARIOGRAM
+        }
+
+    def _queries(self, X: Array, drift: Array | None) -> Any:  # noqa: N803
+        self._require_fit()
         if (drift is not None) != bool(self._settings["drifts"]):
             raise ValueError("drift must be given both to fit and where it estimates, or to neither")
         if drift is not None and np.shape(X)[1:] != (self.n_features_in_,):

@@ -274,7 +274,9 @@ simgpu_status simgpu_rbf_read(simgpu_rbf *fit, const char *name, simgpu_array ou
     double pairs[BIN_LIMIT], order = job->fit.iterative.product.order;
     for (int bin = 0; bin < job->variogram.bins; ++bin) pairs[bin] = (double)job->variogram.pairs[bin];
     int64_t kriging = rbf_is_kriging(config), columns = config->cross_validate ? job->samples.columns : 0,
-            bins = job->variogram.bins;
+            bins = job->variogram.bins, curve = bins ? CURVE_POINTS : 0;
+    double distances[CURVE_POINTS], model[CURVE_POINTS];
+    if (curve) variogram_curve(&job->variogram, config, distances, model);
     const struct {
         const double *values;
         int64_t count;
@@ -288,11 +290,14 @@ simgpu_status simgpu_rbf_read(simgpu_rbf *fit, const char *name, simgpu_array ou
                    {job->variogram.distance, bins},
                    {job->variogram.gamma, bins},
                    {pairs, bins},
+                   {distances, curve},
+                   {model, curve},
                    {found->errors, found->rows.count * columns},
                    {found->rmse, columns},
                    {found->mean_squared_z, columns * kriging}};
     static const char names[] =
-        "epsilon|smoothing|residual|order|sill|range|nugget|distance|gamma|pairs|error|rmse|mean_squared_z";
+        "epsilon|smoothing|residual|order|sill|range|nugget|distance|gamma|pairs|model_distance|model|"
+        "error|rmse|mean_squared_z";
     int which = choice_index(names, name);
     if (which == NO_CHOICE)
         return (simgpu_status)FAIL(BAD_INPUT, "a fit has no %.60s; it has %s", name, names);

@@ -55,3 +55,17 @@ def test_an_interpolator_chooses_its_smoothing():
     fit = simgpu.RBFInterpolator(X, Y, smoothing="auto")
     same = simgpu.RBFInterpolator(X, Y, smoothing=fit.read("smoothing")[0])
     np.testing.assert_allclose(fit(PLACES), same(PLACES), atol=1e-10)
+
+
+@pytest.mark.parametrize("kernel", ["spherical", "matern"])
+def test_it_is_drawn_as_its_job_is(kernel):
+    model = simgpu.Kriging(kernel)
+    with pytest.raises(ValueError, match="not fitted"):
+        simgpu.plot(model)
+    job = simgpu.run("rbf", points=X, values=Y, variogram="fit", kernel=kernel)
+    ours, jobs = (simgpu.plot(source).axes[0] for source in (model.fit(X, Y), job))
+    assert ours.lines[0].get_label() == jobs.lines[0].get_label()
+    np.testing.assert_array_equal(ours.lines[0].get_xydata(), jobs.lines[0].get_xydata())
+    np.testing.assert_array_equal(ours.collections[0].get_offsets(), jobs.collections[0].get_offsets())
+    with pytest.raises(TypeError, match="not ndarray"):
+        simgpu.plot(X)

@@ -14,6 +14,7 @@ from .sources import Arrays, Source, in_memory, on_host, open_file, read_table
 __all__ = ["KINDS", "file_in", "image", "kinds_named", "names_of", "plot", "read"]
 
 if TYPE_CHECKING:
+    from ..kriging import Kriging
     from ..simulation import Result, Simulation
 
 
@@ -65,8 +66,8 @@ def file_in(path: Path) -> Path:
     raise ValueError("it has no results; has the job finished?")
 
 
-def plot(source: "Result | Simulation | str | os.PathLike[str]", kind: str | None = None) -> Figure:
-    """Draws a result, a simulation, an output folder, or its result.h5 or CSV table.
+def plot(source: "Result | Simulation | Kriging | str | os.PathLike[str]", kind: str | None = None) -> Figure:
+    """Draws a result, a simulation, a fitted Kriging, an output folder, or its result.h5 or CSV table.
 
     `kind` is series, orbits, spectrum, halos, field, smile, paths, variogram or curve. By default it is
     the first of these that it has.
@@ -74,7 +75,12 @@ def plot(source: "Result | Simulation | str | os.PathLike[str]", kind: str | Non
     if isinstance(source, str | os.PathLike):
         found, arrays = read(file_in(Path(source)), kinds_named(kind))
     else:
-        found, arrays = read_result(in_memory(source), kinds_named(kind))
+        result = source._as_result() if hasattr(source, "_as_result") else source
+        if not hasattr(result, "keys"):
+            raise TypeError(
+                f"plot takes a result, a Simulation, a Kriging or a path, not {type(source).__name__}"
+            )
+        found, arrays = read_result(in_memory(result), kinds_named(kind))
     return found.draw(arrays)
 
 

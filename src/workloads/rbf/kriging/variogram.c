@@ -2,7 +2,7 @@
 #include "math/radial.h"
 #include "workloads/rbf/trend.h"
 
-enum { POINT_LIMIT = 10000, USUAL_BINS = 15, CURVE_POINTS = 201 };
+enum { POINT_LIMIT = 10000, USUAL_BINS = 15 };
 
 static double usual_cutoff(const Samples *samples, const RbfConfig *config) {
     int dimensions = samples->dimensions;
@@ -147,12 +147,17 @@ Status variogram_fit(const Variogram *self, RbfConfig *config, Job *job) {
                       config->nugget, config->sill, config->range);
 }
 
-Status variogram_save(const Variogram *self, const RbfConfig *config, Output *output) {
-    double distances[CURVE_POINTS], model[CURVE_POINTS];
+void variogram_curve(const Variogram *self, const RbfConfig *config, double distances[CURVE_POINTS],
+                     double model[CURVE_POINTS]) {
     for (int k = 0; k < CURVE_POINTS; ++k) {
         distances[k] = self->cutoff * k / (CURVE_POINTS - 1);
         model[k] = config->nugget + config->sill * rise_at(config, config->range, distances[k]);
     }
+}
+
+Status variogram_save(const Variogram *self, const RbfConfig *config, Output *output) {
+    double distances[CURVE_POINTS], model[CURVE_POINTS];
+    variogram_curve(self, config, distances, model);
     TRY(output_group(output, "variogram"));
     TRY(output_shared(output, "variogram/distance", ELEMENT_F64, self->bins, self->distance));
     TRY(output_shared(output, "variogram/gamma", ELEMENT_F64, self->bins, self->gamma));
