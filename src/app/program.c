@@ -1,4 +1,5 @@
 #include "app/program.h"
+#include "app/crash.h"
 #include "app/driver.h"
 #include "app/run.h"
 #include "base/clock.h"
@@ -73,6 +74,7 @@ int simgpu_main(int argc, char **argv) {
     hdf5_start();
     int provided = 0;
     MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
+    crash_catch();
     comm_allow_abort();
     Comm world;
     comm_open(&world, MPI_COMM_WORLD);

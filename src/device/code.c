@@ -7,6 +7,7 @@
 #include <ftw.h>
 #include <inttypes.h>
 #include <limits.h>
+#include <link.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -107,9 +108,21 @@ static bool compile(const Build *build, const char *target, const char *path, ch
     return status == OK;
 }
 
+/* An object's instructions lie between its start and its dynamic section. */
+static _Atomic uintptr_t loaded_start, loaded_end;
+
+bool code_has_instruction(uintptr_t address) {
+    return address >= loaded_start && address < loaded_end;
+}
+
 static void *load_object(const char *path, char *log, size_t log_size) {
     void *code = dlopen(path, RTLD_NOW | RTLD_LOCAL);
     if (!code) snprintf(log, log_size, "%s", dlerror());
+    struct link_map *map = NULL;
+    if (code && dlinfo(code, RTLD_DI_LINKMAP, &map) == 0) {
+        loaded_start = map->l_addr;
+        loaded_end = (uintptr_t)map->l_ld;
+    }
     return code;
 }
 

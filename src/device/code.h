@@ -20,6 +20,9 @@ LOCAL Status code_build(Pool *pool, const Device *device, const CodeSource *sour
 /* Loads what the project's build compiled for the CPU: simgpu-models/NAME-LEVEL.so. */
 LOCAL Status code_load_built(Pool *pool, const Device *device, const char *name, Code *code);
 
+/* Whether an instruction belongs to the code that was last loaded for the CPU. A signal's handler may ask. */
+LOCAL bool code_has_instruction(uintptr_t address);
+
 /* NULL if there is no such function. */
 static inline void *code_find(const Code *code, const char *name) {
     return code->compiler->find(code->handle, name);

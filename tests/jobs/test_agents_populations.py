@@ -1,5 +1,7 @@
 """Kinds, vectors, data with INIT, a population's totals, stops, repeats, and the checks of a model."""
 
+import platform
+
 import numpy as np
 import pytest
 from agents import all_pairs, job
@@ -201,6 +203,28 @@ def test_debugging_names_the_line_agent_and_step(cpu, tmp_path, statement, line,
         *job(tmp_path, FAULTY % statement, count=20, box=4, rates=[1, 2, 3], steps=9), "--debug-model"
     )
     outcome.assert_error(f"model.c:{line}:", words, "(agent 7, step 3)", code=2 if "REACH" in words else 1)
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="other processors let such a division pass")
+@pytest.mark.parametrize(
+    ("value", "words"),
+    [
+        ("100 / (int)(3 - step)", "whole number by zero"),
+        ("table.rates[step << 44]", "outside its memory"),
+    ],
+)
+def test_a_crash_of_the_model_is_explained(cpu, tmp_path, value, words):
+    model = f"""
+        #define DIM 0
+        #define FIELDS(F) F(real, x)
+        #define TABLES(T) T(rates)
+        #define PHASES(X) X(live, 0)
+        #include <simgpu/agent.h>
+        INIT {{}}
+        PHASE(live) {{ me->x += {value}; }}
+    """
+    outcome = cpu(*job(tmp_path, model, count=5000, rates=[1, 2], steps=9), "--threads", "2")
+    outcome.assert_error(words, "--debug-model", code=1)
 
 
 @pytest.mark.parametrize("model", ["boids", "sugarscape", "ants"])
