@@ -18,10 +18,16 @@ static Outputs outputs_of(const Plan *plan) {
 
 static Status refuse_other_job(const Run *run, const char *path) {
     SCOPED_JOB file = {0};
-    if (job_open(&file, path, NULL, 0) == OK) TRY(identity_compare(run, &file));
+    if (job_open(&file, path, NULL, 0) == OK) TRY(identity_compare(run, &file, false));
     return FAIL(BAD_INPUT,
                 "%s is from a different job; give the same job, choose another folder, or use --overwrite",
                 path);
+}
+
+static Status refuse_amended_result(const Run *run, const char *path) {
+    SCOPED_JOB file = {0};
+    TRY(job_open(&file, path, NULL, 0));
+    return identity_compare(run, &file, true);
 }
 
 static Status check_file(const Path *place, const char *name, void *visited) {
@@ -42,6 +48,8 @@ static Status check_file(const Path *place, const char *name, void *visited) {
         return FAIL(BAD_INPUT, "%s is there already; choose another name, or pass --overwrite or --resume",
                     path.path);
     if (folder->resume && owner == OTHER_JOB) return in_the_way ? refuse_other_job(run, path.path) : OK;
+    if (folder->resume && run->task->plan.amendable && same_name(name, RESULT_NAME))
+        TRY(refuse_amended_result(run, path.path));
     TRY(folder_spare_input(path.path, &run->task->job));
     return folder->resume && folder->claimed ? owners_adopt(owners, name) : OK;
 }

@@ -35,6 +35,9 @@ static Status add_parameter(Run *run, const Parameter *parameter, const void *fi
 Status identity_begin(Run *run) {
     const Task *task = run->task;
     snprintf(run->folder->chosen, sizeof run->folder->chosen, "%s", task->plan.chosen);
+    if (task->plan.amendable)
+        text_append(run->folder->chosen, sizeof run->folder->chosen, "%s%s", *task->plan.chosen ? "|" : "",
+                    task->plan.amendable);
     TRY(pool_print(&run->pool, &run->identity, "workload=%s\n", task->workload->name));
     for (const Parameter *row = task->workload->parameters; row->name; ++row)
         if (!row->incidental && !(row->transient && row->kind == PARAMETER_TEXT) &&
@@ -84,8 +87,8 @@ static const char *same_name_in(const char *text, const char *line) {
 }
 
 /* A line of the first that the second does not have, or "". */
-static const char *first_difference(const Folder *folder, const char *text, const char *other) {
-    while (*text && (manifest_skips(text, folder->chosen) ||
+static const char *first_difference(const char *skipped, const char *text, const char *other) {
+    while (*text && (manifest_skips(text, skipped) ||
                      strncmp(text, same_name_in(other, text), next_line(text) - text) == 0))
         text = next_line(text);
     return text;
@@ -97,7 +100,8 @@ static Label value_label(const char *line) {
     return label_print("%.*s", (int)strcspn(line, "\n"), line);
 }
 
-Status identity_compare(const Run *run, Job *file) {
+Status identity_compare(const Run *run, Job *file, bool finished) {
+    const char *skipped = finished ? run->task->plan.chosen : run->folder->chosen;
     SCOPED_HID attribute = H5Aopen_by_name(file->file, "run", "job", H5P_DEFAULT, H5P_DEFAULT);
     const char *held = NULL;
     if (attribute < 0)
@@ -106,8 +110,8 @@ Status identity_compare(const Run *run, Job *file) {
                     "another folder",
                     file->path);
     TRY(hdf5_text(&file->pool, attribute, file->path, &held));
-    const char *line = first_difference(run->folder, run->identity, held);
-    if (!*line) line = first_difference(run->folder, held, run->identity);
+    const char *line = first_difference(skipped, run->identity, held);
+    if (!*line) line = first_difference(skipped, held, run->identity);
     if (!*line) return OK;
     Label there = value_label(same_name_in(held, line)),
           here = value_label(same_name_in(run->identity, line));

@@ -79,7 +79,7 @@ Status resume_find(Run *run, bool *finished) {
     TRY(find_checkpoint(run, &run->resumes));
     if (!run->resumes) return OK;
     TRY(job_open(&run->origin, run->origin_path.path, NULL, 0));
-    return comm_agree(world, identity_compare(run, &run->origin));
+    return comm_agree(world, identity_compare(run, &run->origin, false));
 }
 
 /* A shortened step moves the later ones, so an end in time is counted from the checkpoint. */

@@ -42,8 +42,8 @@ LOCAL Status identity_begin(Run *run);
 /* Adds the arrays, unless that is done, and tells the folder, which knows its files by the identity. Arrays
  * whose `digest` has not seen every row once are read now. */
 COLLECTIVE Status identity_finish(Run *run, Comm *comm);
-/* Refuses a file that another job wrote. */
-LOCAL Status identity_compare(const Run *run, Job *file);
+/* Refuses a file that another job wrote. Once that has `finished`, the plan's amendable array counts too. */
+LOCAL Status identity_compare(const Run *run, Job *file, bool finished);
 
 /* Call it before anything else, since SIGUSR1 would otherwise end the process. */
 LOCAL void watch_catch_signals(void);

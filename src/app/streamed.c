@@ -122,6 +122,11 @@ static Status recall(Streamer *self, bool *reopens) {
     if (*reopens)
         TRY(extents_recall(&self->written, folder_file(&run->folder->path, VALUES_NAME).path, &run->origin,
                            run_comm(run), reopens));
+    /* What is done again may give other values, so a checkpoint sums them all afresh as soon as it can. */
+    if (run->task->plan.amendable) {
+        self->written.summed = 0;
+        run->watch.last_checkpoint = -INFINITY;
+    }
     if (wants == *reopens)
         return run->task->workload->streaming->recall(run->task->self, &run->origin, &run->task->plan);
     log_warning("the " VALUES_NAME " that goes with %s is damaged or not there, so the job starts again",

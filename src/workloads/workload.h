@@ -29,6 +29,8 @@ typedef struct {
                                    arrays that they generate; or NULL */
     char chosen[64]; /* parameters, as "a|b", that the job left to the program, so that a checkpoint's own
                         stand */
+    const char
+        *amendable; /* an array that may differ from a checkpoint's, as far as `recall` lets it; or NULL */
     const char *rate_unit; /* if it is not the workload's usual one */
     double work;           /* of one step or of all batches, in the rate's unit */
     double effort;         /* the same, in the unit of `measure` */

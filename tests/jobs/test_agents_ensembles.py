@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from agents import job
 from harness import assert_same_bits, plot
-from interrupted import AT_ONCE, RESUME, STOPPED, assert_same_folder
+from interrupted import ALWAYS, AT_ONCE, RESUME, STOPPED, assert_same_folder
 from test_agents_bits import BUSY
 from test_agents_populations import CHAIRS, KINDS, TOTALS
 
@@ -132,3 +132,40 @@ def test_a_setting_that_the_model_refuses_costs_no_run(cpu, tmp_path):
     (tmp_path / "sweep.csv").write_text("risk\n0.1\n2\n")
     outcome = cpu(*SIR, "count=20", "steps=1e12", "series_every=0", "sweep=sweep.csv")
     outcome.assert_error("run 1", "risk=2")
+
+
+def test_a_corrected_sweep_resumes(cpu, tmp_path):
+    """A batch is 5 runs, so the second row is begun at the first stop, and the third at the second."""
+    arguments = ["workload=agents", "model=wealth", "box=5", "steps=2000", "series_every=500", "replicates=4"]
+    arguments += ["sweep=sweep.csv"]
+
+    def sweep(*counts):
+        (tmp_path / "sweep.csv").write_text("\n".join(map(str, ["count", *counts])))
+        return arguments
+
+    assert cpu(*sweep(20, 21, 22, 23), *RESUME, *AT_ONCE).code == STOPPED
+    cpu(*sweep(20, 21, 22), *RESUME).assert_error("different job", "4 rows")
+    assert "4 of 16 runs are done" in cpu(*sweep(20, 9, 22, 23), *RESUME, *AT_ONCE).err
+    cpu(*sweep(20, 21, 22, 23), *RESUME).assert_error("different job", "from row 2 on")
+    rest = cpu(*sweep(20, 9, 22, 7), *RESUME, ranks=2)
+    assert "9 of 16 runs are done" in rest.err
+    assert_same_folder(rest.folder, cpu(*arguments).folder)
+    cpu(*sweep(20, 9, 22, 8), *RESUME).assert_error("result.h5", "sweep has other contents")
+
+
+def test_the_row_of_a_failed_run_can_be_corrected(cpu, tmp_path):
+    model = """
+        #define DIM 0
+        #define PARAMS(P) P(int, last, 0, "")
+        #define PHASES(X) X(live, 0)
+        #include <simgpu/agent.h>
+        INIT {}
+        PHASE(live) { REQUIRE(step < param.last, "too late"); }
+    """
+    arguments = [*job(tmp_path, model, count=40_000, steps=700, series_every=0), "sweep=sweep.csv", *RESUME]
+    (tmp_path / "sweep.csv").write_text("last\n800\n900\n5\n")
+    cpu(*arguments, *ALWAYS).assert_error("run 2", "too late", code=1)
+    (tmp_path / "sweep.csv").write_text("last\n800\n900\n1000\n")
+    rest = cpu(*arguments)
+    assert "2 of 3 runs are done" in rest.err
+    assert rest.result["runs/last"].tolist() == [800, 900, 1000]

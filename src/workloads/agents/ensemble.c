@@ -59,6 +59,7 @@ static Status plan_ensemble(void *state, Job *job, Array *arrays, const Resource
                    .item_name = "runs",
                    .memory_varies = one.memory_varies,
                    .kept_for_input = one.kept_for_input,
+                   .amendable = self->sweep.columns ? "sweep" : NULL,
                    .rate_unit = one.rate_unit,
                    .work = (double)one.items * (double)steps * (double)self->runs,
                    .effort = self->effort * (double)self->runs,
@@ -186,13 +187,18 @@ static Status compute(void *state, int64_t round) {
 }
 
 static Status remember(void *state, Output *checkpoint, int64_t rounds) {
-    return output_integer(checkpoint, "/", "_done", batches_end(&((Ensemble *)state)->batches, rounds));
+    const Ensemble *self = state;
+    int64_t done = batches_end(&self->batches, rounds);
+    TRY(sweep_remember(&self->sweep, done, checkpoint));
+    return output_integer(checkpoint, "/", "_done", done);
 }
 
 static Status recall(void *state, Job *checkpoint, Plan *plan) {
     Ensemble *self = state;
     int64_t done = 0;
-    TRY(plan_recall(plan, checkpoint, self->runs, &done));
+    TRY(job_integer(checkpoint, "_done", &done));
+    TRY(sweep_recall(&self->sweep, checkpoint, &done));
+    plan->work *= 1 - (double)done / (double)self->runs;
     batches_skip(&self->batches, done);
     if (done) log_info("%" PRId64 " of %s are done.", done, label_count(self->runs, "run").text);
     return OK;

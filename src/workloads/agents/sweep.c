@@ -1,5 +1,6 @@
 #include "workloads/agents/sweep.h"
 #include "io/tables/table.h"
+#include "math/digest.h"
 #include <inttypes.h>
 
 static Status names_of_header(Job *job, const Array *array, const char **names) {
@@ -97,6 +98,38 @@ int64_t sweep_seed(const Sweep *self, int64_t run) {
         if (self->parameters[c]->offset == offsetof(AgentsConfig, seed))
             first = (int64_t)self->values[run / self->replicates * self->columns + c];
     return first + run % self->replicates;
+}
+
+/* Of the first so many rows, in the 53 bits that any attribute holds exactly. */
+static int64_t checksum(const Sweep *self, int64_t rows) {
+    uint64_t sum = 0, word = 0;
+    for (int64_t k = 0; k < smaller(rows, self->rows) * self->columns; ++k) {
+        memcpy(&word, &self->values[k], sizeof word);
+        sum += digest_word(word, k);
+    }
+    return (int64_t)(sum >> 11);
+}
+
+Status sweep_remember(const Sweep *self, int64_t done, Output *checkpoint) {
+    TRY(output_integer(checkpoint, "/", "_rows", self->rows));
+    TRY(output_integer(checkpoint, "/", "_finished_rows_sum", checksum(self, done / self->replicates)));
+    return output_integer(checkpoint, "/", "_begun_rows_sum",
+                          checksum(self, divide_up(done, self->replicates)));
+}
+
+Status sweep_recall(const Sweep *self, Job *checkpoint, int64_t *done) {
+    int64_t rows = 0, finished_sum = 0, begun_sum = 0, finished = *done / self->replicates;
+    TRY(job_integer(checkpoint, "_rows", &rows));
+    TRY(job_integer(checkpoint, "_finished_rows_sum", &finished_sum));
+    TRY(job_integer(checkpoint, "_begun_rows_sum", &begun_sum));
+    if (rows != self->rows || finished_sum != checksum(self, finished))
+        return FAIL(
+            BAD_INPUT,
+            "%s is from a different job: its sweep has %s, of which only those from row %" PRId64
+            " on (counted from 0) may change; give such a sweep, choose another folder, or use --overwrite",
+            checkpoint->path, label_count(rows, "row").text, finished);
+    if (begun_sum != checksum(self, divide_up(*done, self->replicates))) *done = finished * self->replicates;
+    return OK;
 }
 
 Status sweep_blame(const Sweep *self, int64_t run, Status status) {

@@ -19,5 +19,9 @@ LOCAL Status sweep_open(Sweep *self, Job *job, AgentsConfig *config, const Param
 /* Gives a config the values of a row. */
 LOCAL Status sweep_apply(const Sweep *self, int64_t row, AgentsConfig *config);
 LOCAL int64_t sweep_seed(const Sweep *self, int64_t run);
+/* A row may be corrected until all its runs are done. The second refuses any other change, and takes the runs
+ * of a corrected row off `done`. */
+COLLECTIVE Status sweep_remember(const Sweep *self, int64_t done, Output *checkpoint);
+LOCAL Status sweep_recall(const Sweep *self, Job *checkpoint, int64_t *done);
 /* Adds which run it was to the message of a failure. */
 LOCAL Status sweep_blame(const Sweep *self, int64_t run, Status status);
