@@ -41,22 +41,25 @@ typedef struct {
 
 /* sources.c. `kernel` has its table on the host. */
 LOCAL Status fast_open(Fast *self, const Cloud *cloud, Centres kernel);
-/* What a rank would hold for so many targets at once, if the points were evenly spread. */
-LOCAL double fast_expected_bytes(const Cloud *cloud, Centres kernel, int64_t total, int64_t targets,
-                                 int order);
-/* What it would hold beyond what it does, at that order. */
-LOCAL double fast_more_bytes(const Fast *self, int order);
 LOCAL Status fast_set_order(Fast *self, int order);
 /* Finds the moments of one column of weights. */
 LOCAL void fast_gather(Fast *self, const double *weights);
 LOCAL void fast_release(Fast *self);
+
+/* memory.c. What a rank would hold for so many targets at once, if the points were evenly spread. */
+LOCAL double fast_expected_bytes(const Cloud *cloud, Centres kernel, int64_t total, int64_t targets,
+                                 int order);
+/* What it would hold beyond what it does, at that order. */
+LOCAL double fast_more_bytes(const Fast *self, int order);
+/* And beyond that, once it has first aimed at its own points. */
+LOCAL double fast_first_aim_bytes(const Fast *self, int order);
 
 /* targets.c. The targets, on the device, must stay until the last sum, which follows fast_gather of the same
  * weights. */
 COLLECTIVE Status fast_aim(Fast *self, Queries targets);
 COLLECTIVE Status fast_sum(Fast *self, const double *weights, double *out, int64_t out_step);
 
-/* What those two files share. The first lists the cells that are `listed`, and clears that. */
+/* What sources.c and targets.c share. The first lists the cells that are `listed`, and clears that. */
 LOCAL Status ascent_list(Ascent *ascent, Fast *fast);
 LOCAL void ascent_run(Ascent *ascent, const Fast *fast, const double *points, const double *weights,
                       double *moments);

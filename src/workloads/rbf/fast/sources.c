@@ -107,32 +107,6 @@ Status fast_open(Fast *self, const Cloud *cloud, Centres kernel) {
     return ascent_list(&self->own, self);
 }
 
-/* A buffer grows by a quarter more than it must, and the last table is added while the others are held. */
-double fast_expected_bytes(const Cloud *cloud, Centres kernel, int64_t total, int64_t targets, int order) {
-    enum { CELL_BYTES = 400 }; /* of its records and near places */
-    int dimensions = cloud->terms.dimensions, ranks = cloud->team->comm->size;
-    Translator translator;
-    translator_open(&translator, cloud->team, kernel, (CubeFrame){.dimensions = dimensions});
-    double levels = fmax(ceil(log2((double)total / kdtree_cell_limit(dimensions)) / dimensions), 0),
-           cells = exp2(dimensions * levels) / (1 - exp2(-dimensions)),
-           own = cells * (double)cloud->room / (double)total,
-           tables = translator_power(&translator) ? 1 : fmax(1.25 * levels + (levels - 1), 1);
-    double series = (ranks > 1 ? 4.0 : 2.0) * chebyshev_terms(dimensions, order) * sizeof(double),
-           far = (pow(6, dimensions) - pow(3, dimensions)) * sizeof(FarCell),
-           sorting = 1.25 * (double)(24 * targets + order_scratch_bytes(targets));
-    return cells * sizeof(SourceCell) + own * (series + far + CELL_BYTES) + sorting +
-           tables * translator_bytes(&translator, order);
-}
-
-double fast_more_bytes(const Fast *self, int order) {
-    const Comm *comm = self->cloud->team->comm;
-    int64_t cells = self->source_slices[comm->rank].count * (comm->size > 1 ? 4 : 1) + 2 * self->cells.count;
-    return (double)cells * chebyshev_terms(self->translator.frame.dimensions, order) * sizeof(double) +
-           (self->translator.table_count + 1) * translator_bytes(&self->translator, order) -
-           (double)(self->moments.bytes + self->moments_at_hand.bytes + self->expansions.bytes +
-                    self->translator.values.bytes);
-}
-
 Status fast_set_order(Fast *self, int order) {
     Team *team = self->cloud->team;
     TRY(translator_set_order(&self->translator, order));

@@ -3,7 +3,7 @@
 #include "math/radial.h"
 
 /* In space, the terms of one more order would not fit the shared memory of every card. */
-enum { CHUNK_LIMIT = 1 << 20, SPACE_ORDER_LIMIT = 19, PLAN_BYTES = 64 /* of a point */ };
+enum { CHUNK_LIMIT = 1 << 20, SPACE_ORDER_LIMIT = 19 };
 
 Status product_allocate(Product *self, Cloud *cloud, int64_t total, int64_t work_values) {
     Team *team = cloud->team;
@@ -105,11 +105,7 @@ Status product_hasten(Product *self, const RbfConfig *config, int order) {
     kernel.table = config->matern;
     TRY(fast_open(&self->fast, cloud, kernel));
     if (order < 1) order = usual_order(cloud, config);
-    double cell_bytes =
-        8.0 * chebyshev_terms(cloud->terms.dimensions, order) + 8 * pow(6, cloud->terms.dimensions);
-    return set_order(self, (int)smaller(order, order_limit(cloud)),
-                     PLAN_BYTES * (double)cloud->count + (1 << 18) +
-                         2 * cell_bytes * (double)self->fast.source_slices[cloud->team->comm->rank].count);
+    return set_order(self, (int)smaller(order, order_limit(cloud)), fast_first_aim_bytes(&self->fast, order));
 }
 
 Status product_refine(Product *self, int more) {
