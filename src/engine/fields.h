@@ -94,6 +94,5 @@ LOCAL Status fields_load(const FieldSet *set, const Array *arrays);
 COLLECTIVE Status fields_gather(const FieldSet *set, int k, void *all);
 /* Finds where the rows of a set with ROWS_BY_ID belong in an output. The pool owns the memory. */
 COLLECTIVE Status fields_order(const FieldSet *set, Pool *pool, IdOrder *order);
-/* Writes one field as a dataset, or all of them. The first needs the order if the set has ROWS_BY_ID. */
-COLLECTIVE Status fields_save_one(const FieldSet *set, int k, const IdOrder *order, Output *output);
+/* Writes each field as a dataset. */
 COLLECTIVE Status fields_save(const FieldSet *set, Output *output);

@@ -96,7 +96,7 @@ Status fields_sort_ids(const FieldSet *set, Device *scratch, CurveList *list) {
     return OK;
 }
 
-Status fields_save_one(const FieldSet *set, int k, const IdOrder *order, Output *output) {
+static Status save_one(const FieldSet *set, int k, const IdOrder *order, Output *output) {
     OutputArray array;
     TRY(output_field(output, &set->fields[k], set->total, &array));
     if (output->outline) return OK;
@@ -116,6 +116,6 @@ Status fields_save(const FieldSet *set, Output *output) {
     IdOrder order = {0};
     if (set->placement == ROWS_BY_ID && !output->outline) TRY(fields_order(set, &output->pool, &order));
     for (int k = 0; k < set->field_count; ++k)
-        if (fields_have(set, k) && !set->fields[k].internal) TRY(fields_save_one(set, k, &order, output));
+        if (fields_have(set, k) && !set->fields[k].internal) TRY(save_one(set, k, &order, output));
     return OK;
 }

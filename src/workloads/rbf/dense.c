@@ -93,7 +93,7 @@ static Status project_matrix(Dense *dense) {
     return OK;
 }
 
-Status dense_factor(Dense *dense, bool pivoting, bool *sound) {
+static Status dense_factor(Dense *dense, bool pivoting, bool *sound) {
     Team *team = dense->system->team;
     fill_matrix(dense, dense->system->centres.count);
     TRY(project_matrix(dense));
@@ -127,7 +127,8 @@ Status dense_warm_up(const Dense *dense) {
     return team_wait(system->team);
 }
 
-Status dense_solve(const Dense *dense, int64_t columns, double *vectors) {
+/* Replaces values at the points by their weights, on the host. */
+static Status dense_solve(const Dense *dense, int64_t columns, double *vectors) {
     const System *system = dense->system;
     int64_t count = system->samples.count;
     trend_remove(&system->trend, columns, vectors, NULL);

@@ -23,14 +23,8 @@ LOCAL Status dense_load(Dense *dense);
 /* Has a GPU load the libraries' kernels, which takes longer than most fits. */
 LOCAL Status dense_warm_up(const Dense *dense);
 
-/* With the system's present epsilon: by Cholesky's method, or with `pivoting` by LU. */
-LOCAL Status dense_factor(Dense *dense, bool pivoting, bool *sound);
-
-/* Replaces values at the points by their weights, on the host. */
-LOCAL Status dense_solve(const Dense *dense, int64_t columns, double *vectors);
-
-/* Factors, and solves for the samples' values. `residual` is scratch, and `relative` infinite after a
- * breakdown. */
+/* Factors with the system's present epsilon, by Cholesky's method or with `pivoting` by LU, and solves for
+ * the samples' values. `residual` is scratch, and `relative` infinite after a breakdown. */
 LOCAL Status dense_fit(Dense *dense, bool pivoting, double *weights, double *residual, double *coefficients,
                        double *relative);
 

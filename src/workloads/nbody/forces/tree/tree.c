@@ -16,7 +16,7 @@ const Parameter tree_parameters[] = {
     {0},
 };
 
-TreeProblem tree_force_law(const TreeForce *self, const BodySystem *system) {
+static TreeProblem law_of(const TreeForce *self, const BodySystem *system) {
     return (TreeProblem){.precision = (Precision)system->config->precision,
                          .G = system->law.G,
                          .softening = system->law.softening,
@@ -25,7 +25,7 @@ TreeProblem tree_force_law(const TreeForce *self, const BodySystem *system) {
 
 static Status plan_walks(void *state, const BodySystem *system, Plan *plan) {
     const TreeForce *self = state;
-    TreeProblem law = tree_force_law(self, system);
+    TreeProblem law = law_of(self, system);
     double count = (double)plan->items;
     text_append(plan->summary, sizeof plan->summary, ", tree with theta %g", self->theta);
     plan->rate_unit = "bodies/s";
@@ -51,7 +51,7 @@ Status tree_force_allocate(void *state, BodySystem *system) {
     TreeForce *self = state;
     Device *device = system->team->device;
     TRY(POOL_ALLOCATE(&device->buffers, self->tree, 1));
-    TRY(octree_allocate(self->tree, &system->set, tree_force_law(self, system), system->needs & GIVES_SOME));
+    TRY(octree_allocate(self->tree, &system->set, law_of(self, system), system->needs & GIVES_SOME));
     TRY(DEVICE_ALLOCATE(device, self->origin, 3));
     system->origin = self->origin;
     system->domain = &self->tree->domain;

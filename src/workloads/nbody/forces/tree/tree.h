@@ -22,7 +22,6 @@ typedef struct {
 
 extern const Parameter tree_parameters[];
 
-LOCAL TreeProblem tree_force_law(const TreeForce *self, const BodySystem *system);
 /* The hooks of the tree alone. */
 COLLECTIVE Status tree_force_allocate(void *state, BodySystem *system);
 COLLECTIVE Status tree_force_load(void *state, BodySystem *system);
