@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(simgpu-mpi VERSION 0.1.0 LANGUAGES C DESCRIPTION "Simulations on any number of GPUs and CPUs, over MPI")
+project(simgpu-mpi VERSION 0.2.0 LANGUAGES C DESCRIPTION "Simulations on any number of GPUs and CPUs, over MPI")
 
 option(SIMGPU_CUDA "Build the CUDA module if nvcc is found" ON)
 option(SIMGPU_TESTS "Build the tests if cmocka is found" ON)

@@ -26,7 +26,7 @@ def test_what_a_run_leaves(cpu, job):
     assert {path.name for path in outcome.folder.iterdir()} == names
     assert read(outcome.folder / "snapshot_0002.h5")["@step"] == 24
     expected = {"@workload": "nbody", "@precision": "f64", "@step": 25, "@time": 0.25, "@title": "Fifty, <é>"}
-    expected |= {"run@format_version": 1, "run@ranks": 2, "run@rate_unit": "interactions/s"}
+    expected |= {"run@format_version": 2, "run@ranks": 2, "run@rate_unit": "interactions/s"}
     assert {name: result[name] for name in expected} == expected
     stepping = result["run@seconds_compute"] + result["run@seconds_comm"]
     assert 0 < stepping + result["run@seconds_io"] < result["run@seconds_total"]

@@ -6,7 +6,7 @@
 #include "io/hdf5/hdf5.h"
 
 /* Of results, snapshots and saved inputs. */
-enum { FORMAT_VERSION = 1 };
+enum { FORMAT_VERSION = 2 };
 
 typedef enum { FROM_ARGUMENT, FROM_ATTRIBUTE, FROM_DATASET } Provenance;
 
