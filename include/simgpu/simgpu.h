@@ -225,6 +225,7 @@ typedef struct {
     const char *range;    /* such as "(0, inf)" */
     const char *choices;  /* "first|second" */
     const char *needs;    /* what it is used with */
+    char takes[256];      /* the kind, range and choices in words: "a whole number, 0 or more" */
 } simgpu_parameter_info;
 typedef struct {
     const char *name, *help;
@@ -232,7 +233,8 @@ typedef struct {
     const char *unit, *range;
     const char *rows_of; /* of a derived field with a row for each item: the input that has them, or "" */
     simgpu_type type;
-    int width; /* of a row; 0 where that depends on the job */
+    int width;       /* of a row; 0 where that depends on the job */
+    char takes[256]; /* in words, or "" for any numbers */
 } simgpu_field_info;
 
 simgpu_workload_info simgpu_workload_about(const simgpu_workload *workload);

@@ -28,9 +28,9 @@ class Projection(NamedTuple):
 
 
 def type_of(precision: object) -> str:
-    if precision not in PRECISIONS:
+    if str(precision).lower() not in PRECISIONS:
         raise ValueError(f"precision={precision}: it must be one of {'|'.join(PRECISIONS)}")
-    return PRECISIONS[str(precision)]
+    return PRECISIONS[str(precision).lower()]
 
 
 def one_for_each(value: Array, name: str, count: int) -> tuple[Kind, Dense]:
@@ -84,7 +84,9 @@ def project(points: Array, weight: Array = None, *, comm: Any = None, **camera: 
     With `comm`, each rank gives its own points, and gets their positions and the image of all.
     """
     # A job subtracts the target before it rounds to f32, so that map coordinates keep their detail.
-    rounds = camera.get("precision") == "f32" and storage_type(take(points, "points")[1]) != "float32"
+    rounds = (
+        str(camera.get("precision")).lower() == "f32" and storage_type(take(points, "points")[1]) != "float32"
+    )
     if comm is not None or rounds:
         with Immediate("project", comm=comm, points=points, weight=weight, **camera) as job:
             job.finish()

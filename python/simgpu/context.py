@@ -18,10 +18,17 @@ from . import native
 from .events import Bar, Events
 from .native import NO_CARD, library
 
+CHOICES = {"backend": native.BACKENDS, "balance": ("auto", "even"), "exchange": ("auto", "nccl", "mpi")}
+
+
+def as_choice(word: str) -> str:
+    """As the program reads one."""
+    return word.lower().replace("gpu", "cuda")
+
 
 @dataclass(frozen=True)
 class Options:
-    backend: str = os.environ.get("SIMGPU_BACKEND", "").lower().replace("gpu", "cuda") or "auto"
+    backend: str = as_choice(os.environ.get("SIMGPU_BACKEND", "")) or "auto"
     card: int = NO_CARD
     progress: bool = True
     max_memory: str | int | None = None
@@ -65,14 +72,15 @@ def configure(
     the program's --max-memory, --balance and --comm, for simulations.
     """
     given = {name: value for name, value in locals().items() if value is not None}
-    options = replace(Process.options, **given)
-    check_backend(options.backend)
-    Process.options = options
+    for name in CHOICES.keys() & given.keys():
+        given[name] = as_choice(str(given[name]))
+        check_choice(name, given[name])
+    Process.options = replace(Process.options, **given)
 
 
-def check_backend(backend: str) -> None:
-    if backend not in native.BACKENDS:
-        raise ValueError(f"the backend is {backend}; it must be one of {', '.join(native.BACKENDS)}")
+def check_choice(name: str, word: str) -> None:
+    if word not in CHOICES[name]:
+        raise ValueError(f"{name}={word}: it must be one of {'|'.join(CHOICES[name])}")
 
 
 def warn(text: str) -> None:
@@ -146,7 +154,7 @@ class Context:
     """A device, and the ranks that work together. It lasts as long as the process."""
 
     def __init__(self, backend: str, card: int, comm: Any = None) -> None:
-        check_backend(backend)
+        check_choice("backend", backend)
         self.handle = c_void_p()
         self.speaks = comm is None or comm.rank == 0
         choice = native.BACKENDS.index(backend), card, byref(self.handle)

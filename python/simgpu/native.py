@@ -6,6 +6,7 @@ from ctypes import (
     CFUNCTYPE,
     POINTER,
     Structure,
+    c_char,
     c_char_p,
     c_double,
     c_int,
@@ -79,12 +80,20 @@ class WorkloadInfo(Structure):
     _fields_ = (*texts("name", "help"), ("takes_steps", c_int), ("takes_parts", c_int))
 
 
+TAKES = "takes", c_char * 256
+
+
 class ParameterInfo(Structure):
-    _fields_ = texts("name", "help", "kind", "fallback", "range", "choices", "needs")
+    _fields_ = (*texts("name", "help", "kind", "fallback", "range", "choices", "needs"), TAKES)
 
 
 class FieldInfo(Structure):
-    _fields_ = (*texts("name", "help", "role", "unit", "range", "rows_of"), ("type", c_int), ("width", c_int))
+    _fields_ = (
+        *texts("name", "help", "role", "unit", "range", "rows_of"),
+        ("type", c_int),
+        ("width", c_int),
+        TAKES,
+    )
 
 
 # The result's type, and then the arguments'. Handles and places for results are all pointers.

@@ -11,6 +11,11 @@ from typing import Any
 from .native import library
 
 
+def help_row(usage: str, text: str, *details: str | None) -> str:
+    """As the program's --help lays it out."""
+    return "\n".join([f"  {usage:<24}  {text}", *(" " * 30 + detail for detail in details if detail)])
+
+
 @dataclass(frozen=True)
 class Parameter:
     name: str
@@ -20,15 +25,12 @@ class Parameter:
     range: str | None
     choices: str | None
     needs: str | None
+    takes: str
 
     def __str__(self) -> str:
-        takes = [
-            self.choices or self.kind,
-            self.range and f"in {self.range}",
-            self.needs and f"with {self.needs}",
-        ]
         usage = f"{self.name}={self.fallback}" if self.fallback else self.name
-        return f"  {usage:<26}{self.help} ({', '.join(filter(None, takes))})"
+        used = f"; used with {self.needs}" if self.needs else ""
+        return help_row(usage, self.help, f"Takes {self.takes}{used}.")
 
 
 @dataclass(frozen=True)
@@ -40,10 +42,12 @@ class Field:
     range: str | None
     rows_of: str | None
     width: int
+    takes: str
 
     def __str__(self) -> str:
         shape = {0: "", 1: " [n]"}.get(self.width, f" [n,{self.width}]")
-        return f"  {self.name + shape:<26}{self.help}"
+        details = self.unit and f"Its unit is {self.unit}.", self.takes and f"Takes {self.takes}."
+        return help_row(self.name + shape, self.help, *details)
 
 
 @dataclass(frozen=True, repr=False)
@@ -64,7 +68,9 @@ class Workload:
         inputs = [field for field in self.fields.values() if field.role != "derived"]
         results = [field for field in self.fields.values() if field.role == "derived"]
         lines = [f"{self.name}: {self.help}", "\nParameters, with their defaults:", *self.parameters.values()]
-        return "\n".join(map(str, [*lines, "\nArrays:", *inputs, "\nArrays that the result adds:", *results]))
+        for heading, arrays in ("Arrays", inputs), ("Arrays that the result adds", results):
+            lines += [f"\n{heading}:", *arrays] if arrays else []
+        return "\n".join(map(str, lines))
 
 
 def rows(kind: Any, row_at: Any, handle: int) -> Iterator[tuple[str, Any]]:
@@ -102,10 +108,10 @@ def help(workload: str | None = None) -> None:
     """Prints a workload's parameters and arrays, or else the list of workloads."""
     if workload is None:
         print(*(f"{name:<10}{each.help}" for name, each in workloads().items()), sep="\n")
-    elif workload in workloads():
-        print(workloads()[workload])
+    elif workload.lower() in workloads():
+        print(workloads()[workload.lower()])
     else:
-        raise ValueError(f"there is no workload {workload}; there are {', '.join(workloads())}")
+        raise ValueError(f"there is no workload {workload}; it must be one of {'|'.join(workloads())}")
 
 
 def default(workload: str, name: str) -> str:

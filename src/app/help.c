@@ -1,67 +1,64 @@
 /* --help and --info, on standard output. */
 #include "app/options.h"
-#include "base/range.h"
 #include "simulation/setup.h"
-#include <ctype.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+enum { ROW_COLUMN = 28, OPTION_COLUMN = 29, DETAIL_COLUMN = 30, LEAST_ROOM = 20 };
+
+/* A name, and its text from a column on. A terminal gets that folded to its width, and any other reader one
+ * line. */
+static void print_row(const char *name, int column, const char *text) {
+    struct winsize window = {0};
+    bool folds = ioctl(STDOUT_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col >= column + LEAST_ROOM;
+    int place = printf("  %-*s  ", column - 4, name);
+    while (folds && place + (int)strlen(text) > window.ws_col) {
+        int length = window.ws_col - place;
+        while (length > 0 && text[length] != ' ' && text[length - 1] != '|') --length;
+        if (length <= 0) break;
+        printf("%.*s\n%*s", length, text, place = column, "");
+        text += length + (text[length] == ' ');
+    }
+    puts(text);
+}
+
+static void print_option(const char *usage, const char *help) {
+    print_row(usage, OPTION_COLUMN, help);
+}
 
 static void help_general(void) {
     puts("Usage: mpirun -np N simgpu-mpi [OPTION]... [INPUT.h5] [name=value]...\n\n"
-         "A job is a workload, its parameters (root attributes of INPUT.h5) and its arrays (root datasets).\n"
-         "name=value overrides the input, and is enough alone. An array can be name=FILE:/dataset.\n\n"
+         "A job is a workload, its parameters (root attributes of INPUT.h5) and its arrays\n"
+         "(root datasets). name=value overrides the input, and is enough alone. An array\n"
+         "can be name=FILE:/dataset, or name=TABLE:x,y.\n\n"
          "Workloads (see --help WORKLOAD):");
-    for (int k = 0; workloads[k]; ++k) printf("  %-26s %s\n", workloads[k]->name, workloads[k]->summary);
+    for (int k = 0; workloads[k]; ++k) print_option(workloads[k]->name, workloads[k]->summary);
     puts("\nOptions:");
-    options_print_help();
-    puts("\nA run prints its output folder. Exit status: 0 done, 1 failed while running, 2 bad input,\n75 "
-         "stopped early with a checkpoint.");
-}
-
-/* " in (0, 1)", ", 0 or more" or nothing, to follow a noun. */
-static void print_range(const char *range) {
-    if (!range) return;
-    Label words = range_describe(range);
-    printf("%s %s", isalpha((unsigned char)words.text[0]) ? "" : ",", words.text);
-}
-
-static void print_values(const Parameter *row) {
-    switch (row->kind) {
-    case PARAMETER_REAL:
-        printf("%s%sa number", row->choices ? row->choices : "", row->choices ? ", or " : "");
-        break;
-    case PARAMETER_INTEGER: printf("a whole number"); break;
-    case PARAMETER_CHOICE: printf("%s", row->choices); break;
-    case PARAMETER_TEXT: printf("%s", row->path ? "a path" : "text"); break;
-    case PARAMETER_FLAG: printf("true|false"); break;
-    case PARAMETER_LIST:
-        printf("%s%s numbers", row->length ? label_print("%d", row->length).text : "a list of",
-               row->integer ? " whole" : "");
-        break;
-    }
-    print_range(row->range);
+    options_each(print_option);
+    puts("\nA run prints its output folder. Exit status: 0 done, 1 failed while running,\n"
+         "2 bad input, 75 stopped early with a checkpoint.");
 }
 
 /* docs/make_reference.py reads the layout of these rows. */
 static void print_parameter(const Parameter *row) {
+    char text[MESSAGE_LIMIT] = "Takes ";
     Label usage =
         label_print("%s%s%s", row->name, row->fallback ? "=" : "", row->fallback ? row->fallback : "");
-    printf("  %-24s  %s\n  %-24s    Takes ", usage.text, row->help, "");
-    print_values(row);
-    if (row->needs) printf("; used with %s", row->needs);
-    puts(".");
+    print_row(usage.text, ROW_COLUMN, row->help);
+    parameter_describe(row, text, sizeof text);
+    text_append(text, sizeof text, "%s%s.", row->needs ? "; used with " : "", row->needs ? row->needs : "");
+    print_row("", DETAIL_COLUMN, text);
 }
 
 static void print_array(const Field *spec) {
     Label usage = spec->columns == 1 ? label_print("%s [n]", spec->name)
-                                     : label_print("%s [n,%d]", spec->name, spec->columns);
-    printf("  %-24s  %s\n", spec->columns <= ANY_SHAPE ? spec->name : usage.text, spec->help);
-    if (spec->unit) printf("  %-24s    Its unit is %s.\n", "", spec->unit);
-    bool integer = spec->element == ELEMENT_I64;
-    if (spec->role == ROLE_DERIVED || !(integer || spec->range)) return;
-    printf("  %-24s    Takes %snumbers", "", integer ? "whole " : "");
-    print_range(spec->range);
-    puts(".");
+                                     : label_print("%s [n,%d]", spec->name, spec->columns),
+          takes = field_describe(spec);
+    print_row(spec->columns <= ANY_SHAPE ? spec->name : usage.text, ROW_COLUMN, spec->help);
+    if (spec->unit) print_row("", DETAIL_COLUMN, label_print("Its unit is %s.", spec->unit).text);
+    if (*takes.text) print_row("", DETAIL_COLUMN, label_print("Takes %s.", takes.text).text);
 }
 
 static void print_arrays(const char *heading, const Field *specs, bool results) {

@@ -60,11 +60,11 @@ static const OptionRow table[] = {
 /* getopt knows an option by its letter, or else by its row counted from NO_LETTER. */
 enum { OPTIONS = sizeof table / sizeof *table, NO_LETTER = 256 };
 
-void options_print_help(void) {
+void options_each(void (*show)(const char *usage, const char *help)) {
     for (const OptionRow *row = table; row < table + OPTIONS; ++row) {
         Label usage = label_print("%s--%s %s", row->letter ? label_print("-%c, ", row->letter).text : "",
                                   row->name, row->argument ? row->argument : "");
-        printf("  %-26s %s\n", usage.text, row->help);
+        show(usage.text, row->help);
     }
 }
 

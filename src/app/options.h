@@ -21,6 +21,7 @@ LOCAL Status options_parse(Options *options, int argc, char **argv);
 /* The same for the library: with no program's name, and no action that prints. */
 LOCAL Status options_from_words(int count, const char *const *words, Pool *pool, Options *options);
 
-LOCAL void options_print_help(void);
+/* Hands each option's usage and help to `show`. */
+LOCAL void options_each(void (*show)(const char *usage, const char *help));
 /* Acts on --help or --info. */
 COLLECTIVE Status help_show(Options options, Comm *world);

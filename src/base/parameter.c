@@ -119,3 +119,24 @@ Status parameter_parse(const Parameter *parameter, const char *text, void *confi
     }
     return OK;
 }
+
+void parameter_describe(const Parameter *parameter, char *text, size_t size) {
+    const char *choices = parameter->choices;
+    switch (parameter->kind) {
+    case PARAMETER_REAL:
+        text_append(text, size, "%s%sa number", choices ? choices : "", choices ? ", or " : "");
+        break;
+    case PARAMETER_INTEGER: text_append(text, size, "a whole number"); break;
+    case PARAMETER_CHOICE:
+        text_append(text, size, "%s", same_name(choices, "false|true") ? "true|false" : choices);
+        break;
+    case PARAMETER_TEXT: text_append(text, size, "%s", parameter->path ? "a path" : "text"); break;
+    case PARAMETER_FLAG: text_append(text, size, "true|false"); break;
+    case PARAMETER_LIST:
+        text_append(text, size, "%s%s numbers",
+                    parameter->length ? label_print("%d", parameter->length).text : "a list of",
+                    parameter->integer ? " whole" : "");
+        break;
+    }
+    text_append(text, size, "%s", range_after_noun(parameter->range).text);
+}

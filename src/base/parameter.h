@@ -64,6 +64,9 @@ LOCAL Status parameter_reset(const Parameter *parameter, void *config);
 LOCAL Status parameter_parse(const Parameter *parameter, const char *text, void *config);
 LOCAL bool parameter_has_value(const Parameter *parameter, const void *config);
 
+/* Appends what it takes, such as "a whole number, 0 or more", to a text in a buffer of `size` bytes. */
+LOCAL void parameter_describe(const Parameter *parameter, char *text, size_t size);
+
 /* Whether the job is in a mode that uses the parameter; see `needs`. */
 LOCAL bool parameter_is_used(const Parameter *table, const Parameter *parameter, const void *config);
 

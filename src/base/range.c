@@ -1,4 +1,5 @@
 #include "base/range.h"
+#include <ctype.h>
 #include <float.h>
 #include <math.h>
 #include <stdlib.h>
@@ -21,4 +22,10 @@ Label range_describe(const char *text) {
     Range ends = written_ends(text);
     if (!isinf(ends.high)) return label_print("in %s", text);
     return text[0] == '(' ? label_print("above %g", ends.low) : label_print("%g or more", ends.low);
+}
+
+Label range_after_noun(const char *text) {
+    if (!text) return (Label){""};
+    Label words = range_describe(text);
+    return label_print("%s %s", isalpha((unsigned char)words.text[0]) ? "" : ",", words.text);
 }

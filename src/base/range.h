@@ -15,3 +15,5 @@ static inline bool range_holds(Range range, double value) {
 
 /* What a value must be, to finish the sentence "it must be …". */
 LOCAL Label range_describe(const char *text);
+/* The same to follow a noun: " in (0, 1)", ", 0 or more", or nothing for NULL. */
+LOCAL Label range_after_noun(const char *text);

@@ -1,8 +1,14 @@
 """Inputs, options and outputs, as users meet them."""
 
 import csv
+import fcntl
+import os
 import re
 import shutil
+import struct
+import subprocess
+import termios
+from contextlib import suppress
 
 import h5py
 import numpy as np
@@ -139,6 +145,25 @@ def test_help_version_and_info_print_once(cpu):
     assert re.search(r"softening=0 +The softening length", cpu("--help", "nbody").out)
     assert re.search(r"HDF5.*\nrank 0 .*CPU.*\nrank 1 ", cpu("--info", ranks=2).out)
     cpu().assert_error("--help")
+
+
+def test_help_is_folded_to_a_terminal(cpu):
+    screen, terminal = os.openpty()
+    fcntl.ioctl(terminal, termios.TIOCSWINSZ, struct.pack("4H", 24, 80, 0, 0))
+    shown = b""
+    with subprocess.Popen(cpu.command(["--help", "rbf"], 1, None), **cpu.setting(), stdout=terminal):
+        os.close(terminal)
+        with suppress(OSError):  # which is how a terminal ends
+            while more := os.read(screen, 4096):
+                shown += more
+    os.close(screen)
+    rows = shown.decode().split("Parameters")[1]
+    assert max(map(len, rows.splitlines())) <= 80
+    assert "".join(rows.split()) == "".join(cpu("--help", "rbf").out.split("Parameters")[1].split())
+
+
+def test_an_unknown_name_points_to_its_workloads_help(cpu):
+    cpu(workload="project", integrator="hermite").assert_error("integrator", "--help project")
 
 
 def test_quiet_is_silent(cpu, job):

@@ -149,7 +149,9 @@ def test_paths_are_the_jobs_however_they_are_cut(device):
         (lambda: simgpu.paths(count=-1, hurst=0.5, steps=4), "count"),
         (lambda: simgpu.run("paths", count=10**10, hurst=0.5, steps=4096), "of memory"),
         (lambda: simgpu.project(X, width=10**9), "width"),
-        (lambda: simgpu.configure(backend="tpu"), "auto, cpu, cuda"),
+        (lambda: simgpu.configure(backend="tpu"), r"backend=tpu: .* auto\|cpu\|cuda"),
+        (lambda: simgpu.configure(exchange="ucx"), r"exchange=ucx: .* auto\|nccl\|mpi"),
+        (lambda: simgpu.plot(simgpu.run("fft", field=X), "smile"), "no smile; paths has one"),
         (lambda: simgpu.help("sph"), "nbody"),
     ],
 )
@@ -189,6 +191,23 @@ def test_every_job_has_help_and_a_picture(workload, capsys):
     assert set(JOBS[workload]) <= {word.partition("=")[0] for word in capsys.readouterr().out.split()}
     picture = simgpu.Simulation(workload, **JOBS[workload]).image()
     assert picture._repr_png_().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize("workload", JOBS)
+def test_help_is_the_programs(workload, program):
+    _, _, tables = program("--help", workload).out.split("\n\n", 2)
+    assert f"{simgpu.workloads()[workload]}\n".split("\n\n", 1)[1] == tables
+
+
+@pytest.mark.parametrize("workload", ["project", "rbf", "fft"])
+def test_a_job_without_steps_is_plotted_as_its_picture(workload):
+    picture = simgpu.Simulation(workload, **JOBS[workload]).image()._repr_png_()
+    assert simgpu.plot(simgpu.Simulation(workload, **JOBS[workload]))._repr_png_() == picture
+
+
+def test_choices_ignore_letter_case():
+    assert simgpu.project(X, precision="F32").screen.dtype == np.float32
+    assert simgpu.paths("FBM", count=2, steps=4, hurst=0.3, precision="F32").dtype == np.float32
 
 
 def test_a_picture_shows_where_the_agents_are():

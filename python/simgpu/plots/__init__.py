@@ -17,6 +17,18 @@ if TYPE_CHECKING:
     from ..kriging import Kriging
     from ..simulation import Result, Simulation
 
+MAKERS = {
+    "series": "nbody and agents have one",
+    "orbits": "nbody has them with snapshot_every",
+    "spectrum": "fft has one with operation=spectrum, and nbody with spectrum_mesh",
+    "halos": "nbody finds them with linking_length",
+    "field": "fft has one from a transform, poisson or random_field",
+    "smile": "paths has one with process=rbergomi and strike",
+    "paths": "the workload paths draws them",
+    "variogram": "rbf has one with sill and range, or variogram=fit",
+    "curve": "rbf has one on a 1-D grid",
+}
+
 
 def names_of(kinds: list[Kind]) -> list[str]:
     return list(dict.fromkeys(kind.name for kind in kinds))
@@ -25,16 +37,15 @@ def names_of(kinds: list[Kind]) -> list[str]:
 def kinds_named(name: str | None) -> list[Kind]:
     kinds = [kind for kind in KINDS if name in (None, kind.name)]
     if not kinds:
-        raise ValueError(f"kind is {name}; it must be one of {', '.join(names_of(KINDS))}")
+        raise ValueError(f"kind={name}: it must be one of {'|'.join(names_of(KINDS))}")
     return kinds
 
 
 def lacking(kinds: list[Kind]) -> ValueError:
     names = names_of(kinds)
-    hints = {"halos": "nbody finds them with linking_length", "spectrum": "nbody has one with spectrum_mesh"}
-    hints["variogram"] = "rbf has one with sill and range, or variogram=fit"
-    hint = hints.get(names[0], "project draws its own image.png")
-    return ValueError(f"it has no {' or '.join(names)}; {hint}")
+    if len(names) > 1:
+        return ValueError(f"it has no {'|'.join(names)}; project draws its own image.png")
+    return ValueError(f"it has no {names[0]}; {MAKERS[names[0]]}")
 
 
 def read_result(result: Source, kinds: list[Kind]) -> tuple[Kind, Arrays]:
@@ -66,21 +77,41 @@ def file_in(path: Path) -> Path:
     raise ValueError("it has no results; has the job finished?")
 
 
+def result_of(source: Any) -> Source:
+    """A simulation that takes no steps has none until it is finished."""
+    if hasattr(source, "_as_result"):
+        return in_memory(source._as_result())
+    if not hasattr(source, "keys"):
+        raise TypeError(
+            f"plot takes a result, a Simulation, a Kriging or a path, not {type(source).__name__}"
+        )
+    if hasattr(source, "finish") and not source.workload.takes_steps:
+        source.finish()
+    return in_memory(source)
+
+
+def picture_of(result: Source) -> Figure | None:
+    """What the program would draw by itself."""
+    if "image" in result and result["workload"] == "project":
+        return draw_weights(result["image"])
+    if "axis_2" in result and "axis_3" not in result and result["workload"] == "rbf":
+        return draw_surface(result["axis_1"], result["axis_2"], result["estimate"])
+    return None
+
+
 def plot(source: "Result | Simulation | Kriging | str | os.PathLike[str]", kind: str | None = None) -> Figure:
     """Draws a result, a simulation, a fitted Kriging, an output folder, or its result.h5 or CSV table.
 
     `kind` is series, orbits, spectrum, halos, field, smile, paths, variogram or curve. By default it is
-    the first of these that it has.
+    the first of these that it has. In memory, an image or a surface stands for the program's own picture.
     """
     if isinstance(source, str | os.PathLike):
         found, arrays = read(file_in(Path(source)), kinds_named(kind))
     else:
-        result = source._as_result() if hasattr(source, "_as_result") else source
-        if not hasattr(result, "keys"):
-            raise TypeError(
-                f"plot takes a result, a Simulation, a Kriging or a path, not {type(source).__name__}"
-            )
-        found, arrays = read_result(in_memory(result), kinds_named(kind))
+        result = result_of(source)
+        if kind is None and "variogram/gamma" not in result and (picture := picture_of(result)):
+            return picture
+        found, arrays = read_result(result, kinds_named(kind))
     return found.draw(arrays)
 
 
@@ -107,9 +138,4 @@ def image(simulation: "Simulation", comm: Any, smoothing: float | None = None, *
     if camera:
         raise ValueError(f"only bodies and agents take a camera, so {', '.join(camera)} is of no use here")
     simulation.finish()
-    result = in_memory(simulation)
-    if "image" in result:
-        return draw_weights(result["image"])
-    if "axis_2" in result and "axis_3" not in result:
-        return draw_surface(result["axis_1"], result["axis_2"], result["estimate"])
-    return plot(simulation)
+    return picture_of(in_memory(simulation)) or plot(simulation)

@@ -204,7 +204,7 @@ def draw_paths(arrays: Arrays) -> Figure:
 
 def curve_of_result(result: Source) -> Arrays:
     if "axis_1" not in result or "axis_2" in result:
-        raise ValueError("a curve needs a 1-D grid; a 2-D grid draws its own estimate.png")
+        raise ValueError("a curve needs a 1-D grid; on a 2-D grid the program draws estimate.png")
     curve = {name: result[name][()] for name in ("axis_1", "points", "variance") if name in result}
     for name in ("estimate", "values"):
         curve[name] = result[name][()].reshape(len(result[name]), -1)[:, :MOST_CURVES]

@@ -2,6 +2,7 @@
  * storage, exchange, checkpoint, output, unit and help. A table ends with {0}. */
 #pragma once
 #include "api/types.h"
+#include "base/range.h"
 
 static inline size_t element_bytes(Element element) {
     return element >= ELEMENT_F32 ? 4 : 8;
@@ -53,4 +54,11 @@ static inline int field_number_bytes(const Field *field) {
 /* What outputs hold it as. */
 static inline Element field_written_as(const Field *field) {
     return field->narrow && field->element == ELEMENT_F64 ? ELEMENT_F32 : field->element;
+}
+
+/* What it takes, such as "numbers, 0 or more"; or nothing, if any will do or it is no input. */
+static inline Label field_describe(const Field *field) {
+    bool integer = field->element == ELEMENT_I64;
+    if (field->role == ROLE_DERIVED || !(integer || field->range)) return (Label){""};
+    return label_print("%snumbers%s", integer ? "whole " : "", range_after_noun(field->range).text);
 }

@@ -54,9 +54,14 @@ static Status check_name(Job *job, const Entry *entry, const Parameter *paramete
     if (is_array(job, entry))
         return job_warn(job, "%sthe array %s is not used%s", entry->prefix, entry->name,
                         likely ? label_print("; did you mean %s?", nearest.best).text : "");
-    return FAIL(BAD_INPUT, "%sunknown name %s; %s %s%s", entry->prefix, entry->name,
-                likely ? "did you mean" : "the nearest is", nearest.best,
-                likely ? "?" : ", and --help lists them all");
+    if (likely)
+        return FAIL(BAD_INPUT, "%sunknown name %s; did you mean %s?", entry->prefix, entry->name,
+                    nearest.best);
+    const Entry *named = job_find(job, "workload");
+    const char *workload = "WORKLOAD";
+    if (named) TRY(job_text(job, named, &workload));
+    return FAIL(BAD_INPUT, "%sunknown name %s; the nearest is %s, and --help %s lists them all",
+                entry->prefix, entry->name, nearest.best, workload);
 }
 
 static const Entry *entry_for(const Job *job, const Parameter *parameter) {

@@ -48,7 +48,9 @@ Status input_open(NbodyConfig *config, Job *job, Array *arrays, const Resources 
     if (config->generate != NO_CHOICE) {
         if (array_given(position))
             return FAIL(BAD_INPUT, "generate and %s both give the bodies; keep one", position->origin);
-        if (config->count == NO_INTEGER) return FAIL(BAD_INPUT, "generate needs count, the number of bodies");
+        if (config->count == NO_INTEGER)
+            return FAIL(BAD_INPUT, "generate=%s needs count, the number of bodies",
+                        choice_name(MODEL_NAMES, config->generate).text);
         plan->items = config->count;
         TRY(plan_check_memory(plan, "count", body_bytes, given->budget));
         TRY(universe ? await_universe(config, arrays, plan)
