@@ -35,7 +35,7 @@ Status cloud_load(Cloud *self, const Samples *samples, const RbfConfig *config) 
 }
 
 /* Each leaf's part is summed in order, and the parts exactly. */
-Status cloud_dots(Cloud *self, Vectors vectors, const double *other, double *dots) {
+static Status cloud_dots(Cloud *self, Vectors vectors, const double *other, double *dots) {
     Team *team = self->team;
     Slice nodes = self->tree.node_slices[team->comm->rank];
     SCOPED_POOL pool = {0};

@@ -31,10 +31,9 @@ static inline double *cloud_spare(const Cloud *self) {
     return (double *)self->basis.memory + self->centres.monomials * self->count;
 }
 
-/* See VectorDots and VectorBlend. `dots` and `factors` are on the host. */
-COLLECTIVE Status cloud_dots(Cloud *self, Vectors vectors, const double *other, double *dots);
+/* See VectorBlend. `factors` are on the host. */
 LOCAL void cloud_blend(const Cloud *self, double *out, double kept, Vectors vectors, const double *factors);
-/* The same two for one vector. */
+/* A dot product, to the host; and a blend with one vector. */
 COLLECTIVE Status cloud_dot(Cloud *self, const double *first, const double *second, double *dot);
 LOCAL void cloud_add(const Cloud *self, double *out, double kept, double factor, const double *vector);
 
