@@ -20,3 +20,4 @@ if [[ -e $1/libsimgpu-cuda.so ]]; then
     [[ $info == *CUDA* && $info != *libsimgpu-cuda.so* ]] || fail "the CUDA module does not load: $info"
 fi
 "$here/use_prefix.sh" "$prefix"
+"$here/old_examples.sh" "$prefix"
