@@ -57,6 +57,7 @@ static const char *libraries(void) {
 static Stream *open_stream(int card, int threads) {
     if (!arena)
         arena = mmap(NULL, arena_bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    madvise(arena, arena_bytes, MADV_HUGEPAGE); /* each change of its protection takes time by the page */
     last_card = (uint8_t)card;
     kernels_left = setting("STANDIN_FAIL_AFTER", -1);
     slowness = setting("STANDIN_SLOW", 0);
