@@ -12,7 +12,7 @@ from bench import Bench, Case, peer, peer_numbers, seconds_of
 
 PLUMMER = "workload=nbody generate=plummer series_every=0"
 # Arithmetic instructions an interaction, for any masses. A pair of the direct sum gives two interactions.
-DIRECT_INSTRUCTIONS, HERMITE_INSTRUCTIONS = {"f32": 8.5, "f64": 9.5}, 32
+DIRECT_INSTRUCTIONS, HERMITE_INSTRUCTIONS = {"f32": 8.5, "f64": 9.5}, 33
 
 
 def cases(bench: Bench) -> Iterator[Case]:
