@@ -11,22 +11,23 @@ struct alignas(sizeof(real) * SIMGPU_PACKED > 16 ? 16 : sizeof(real) * SIMGPU_PA
     real position[SIMGPU_PACKED];
 };
 
-// Bit k of a run's hits is for the row `last` − k.
+// Bit k of a run's hits is for the row `last` − k. While a run with a shift is kept, `last` is complemented.
 struct alignas(8) SimgpuRun {
     int last;
     uint32_t hits;
 };
 
 // An array that is indexed at run time leaves the registers, and would take the rest of a struct with it.
+// What is stored here goes on to the L2 cache, so the first run is not, and neither is a shift of 0.
 struct SimgpuKept {
-    SimgpuRun runs[SIMGPU_KEPT_RUNS + 1]; // ended by one with no hits
-    real shifts[SIMGPU_KEPT_RUNS + 1][SIMGPU_AXES];
+    SimgpuRun runs[SIMGPU_KEPT_RUNS];
+    real shifts[SIMGPU_KEPT_RUNS][SIMGPU_AXES];
 };
 
 struct SimgpuScan {
     SimgpuStretch stretch;
     uint32_t mark;
-    int bound, taken;
+    int bound, taken, count;
     SimgpuRun run;
     real shift[SIMGPU_AXES];
     bool busy;
@@ -85,8 +86,10 @@ SIMGPU_INLINE SimgpuRun simgpu_sift_run(SimgpuScan *scan, const SimgpuContext *c
 
 SIMGPU_INLINE void simgpu_take_run(SimgpuScan *scan, const SimgpuKept *kept, const SimgpuContext *context) {
     scan->run = kept->runs[scan->taken];
+    bool shifted = SIMGPU_BOUNDARIES(context->call) && scan->run.last < 0;
+    if (shifted) scan->run.last = ~scan->run.last;
     SIMGPU_UNROLL for (int d = 0; d < DIM; ++d) if (SIMGPU_PERIODIC(context->call, d)) scan->shift[d] =
-        kept->shifts[scan->taken][d];
+        shifted ? kept->shifts[scan->taken][d] : 0;
     ++scan->taken;
 }
 
@@ -103,16 +106,20 @@ SIMGPU_INLINE bool simgpu_scan_gather(SimgpuScan *scan, SimgpuKept *kept, const 
         while (count < SIMGPU_KEPT_RUNS && stretch->next < stretch->end) {
             SimgpuRun run = simgpu_sift_run(scan, context, mark);
             if (!run.hits) continue;
-            SIMGPU_UNROLL for (int d = 0; d < DIM; ++d) if (SIMGPU_PERIODIC(context->call, d))
-                kept->shifts[count][d] = stretch->shift[d];
-            kept->runs[count++] = run;
+            if (count == 0) {
+                scan->run = run;
+                SIMGPU_UNROLL for (int d = 0; d < DIM; ++d) scan->shift[d] = stretch->shift[d];
+            } else {
+                kept->runs[count] = SimgpuRun{shifted ? ~run.last : run.last, run.hits};
+                SIMGPU_UNROLL for (int d = 0; d < DIM; ++d) if (shifted) kept->shifts[count][d] =
+                    stretch->shift[d];
+            }
+            ++count;
         }
     }
-    if (!count) return false;
-    kept->runs[count] = SimgpuRun{0, 0};
-    scan->taken = 0;
-    simgpu_take_run(scan, kept, context);
-    return true;
+    scan->taken = 1;
+    scan->count = count;
+    return count > 0;
 }
 
 // Takes the next hit, and says whether it is truly near.
@@ -127,7 +134,7 @@ SIMGPU_INLINE bool simgpu_scan_take(SimgpuScan *scan, const SimgpuKept *kept, co
         other->distance2 = d ? fma(offset, offset, other->distance2) : offset * offset;
     }
     simgpu_load_other(other, context->call->from, row);
-    if (!(scan->run.hits ^= 1U << bit)) simgpu_take_run(scan, kept, context);
+    if (!(scan->run.hits ^= 1U << bit) && scan->taken < scan->count) simgpu_take_run(scan, kept, context);
     real radius = (real)context->call->radius;
     return other->distance2 < radius * radius;
 }

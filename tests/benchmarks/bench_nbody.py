@@ -117,9 +117,9 @@ def tree_cases(bench: Bench) -> Iterator[Case]:
             for count, steps in ((middle // 10, 100), (middle, 20), (middle * 10, 4))
         )
         yield Case(f"tree f32 gpu n={middle // 10}", small, "10 times as many", usual)
-        yield beside_jzfmm(bench, "plummer", 0.535, 4, 0.8)
+        yield beside_jzfmm(bench, "plummer", 0.535, 5, 0.8)
         yield beside_jzfmm(bench, "plummer", 0.2, 7, 0.6)
-        yield beside_jzfmm(bench, "sphere", 0.39, 4, 0.8)
+        yield beside_jzfmm(bench, "sphere", 0.39, 5, 0.8)
         yield Case(f"tree f32 gpu n={middle * 10}", large, "a tenth as many", usual)
         yield Case(f"tree f32 gpu n={10**8}", job(10**8, 2, on_gpu), f"n={middle}", usual)
         for length in (1e-3, 1e-2):

@@ -31,10 +31,10 @@ CASES = {
     "spectrum": FIELD | {"operation": "spectrum"},
     "poisson": FIELD | {"operation": "poisson"},
     "smile": JOBS["paths"] | {"count": 300},
-    **{f"fgn {steps}": NOISE | {"steps": steps} for steps in (100, 600, 2048, 9000)},
+    **{f"fgn {steps}": NOISE | {"steps": steps} for steps in (100, 600, 1100, 2048, 9000)},
     **{
         f"fbm {steps}": NOISE | {"process": "fbm", "barrier": 1, "steps": steps}
-        for steps in (700, 3000, 4096, 9000)
+        for steps in (700, 2500, 3000, 4096, 9000)
     },
     "fou in f64": NOISE | {"process": "fou", "steps": 4500, "precision": "f64"},
     "iterative fit": JOBS["rbf"],
@@ -86,7 +86,7 @@ def test_a_job(launcher, tmp_path, tool, name):
 
 def test_the_kernel_suite(launcher, tool):
     """Racecheck follows every byte of shared memory, and is too slow for 131,101 bodies."""
-    run, left_out = launcher("gpu"), ["every_tiling"] if tool == "racecheck" else []
+    run, left_out = launcher("gpu"), ["every_tiling*"] if tool == "racecheck" else []
     command = [*checker(tool), run.build / "tests/test_kernels", "module", run.build, *left_out]
     done = subprocess.run(command, **run.setting(), capture_output=True, text=True, check=False)
     assert_clean(done.returncode, done.stdout + done.stderr)

@@ -20,6 +20,20 @@ def test_any_ranks_and_threads(run, tmp_path, precision):
     assert_same_bits(run(path, "--balance", "auto", ranks=3).result, first)
 
 
+@pytest.mark.gpu
+def test_masses_by_type_on_any_ranks(launcher):
+    """So many that a GPU gives the parts with like masses a kernel of their own."""
+    job = {
+        "workload": "nbody",
+        "generate": "collision",
+        "count": 140003,
+        "precision": "f32",
+        "steps": 2,
+        **STEPPING,
+    }
+    assert_same_bits(launcher("gpu")(**job, ranks=3).result, launcher("gpu")(**job).result)
+
+
 @pytest.mark.parametrize("precision", ["f64", "f32"])
 def test_going_on_from_a_result_or_a_snapshot(run, tmp_path, precision):
     path = write(

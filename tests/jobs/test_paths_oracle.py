@@ -1,10 +1,12 @@
 """Every path and statistic against NumPy's redrawing of them, and the same bits however a job is split."""
 
+import gzip
+
 import numpy as np
 import pytest
 from fourier import error
 from fractional import STATISTICS, assert_columns, example, launch, philox, solve, survival
-from harness import assert_same_bits, case, machines, memory, public
+from harness import ROOT, assert_same_bits, case, machines, memory, public
 
 
 def test_the_oracle_passes_the_published_philox_vectors():
@@ -79,6 +81,17 @@ def test_a_longer_ring_is_kept_by_its_result_until_the_steps_change(device):
     stored = first.folder / "result.h5"
     assert_same_bits(device(stored).result, first.result)
     assert device(stored, "steps=1101").result["@ring"] == 2560
+
+
+def test_a_checkpoint_of_format_1_goes_on_with_its_ring(cpu, tmp_path):
+    """Version 0.1.0 was stopped near the end of this job."""
+    job = {"workload": "paths", "hurst": 0.8, "t_end": 3, "steps": 1100, "count": 31000, "keep": 0, "seed": 5}
+    (tmp_path / "out").mkdir()
+    frozen = ROOT / "tests/fixtures/paths_checkpoint_0.1.0.h5.gz"
+    (tmp_path / "out/checkpoint.h5").write_bytes(gzip.decompress(frozen.read_bytes()))
+    result = cpu("-o", "out", "--resume", **job).result
+    assert result["@ring"] == 3072
+    np.testing.assert_allclose(result["variance"], cpu(**job, ring=3072).result["variance"], rtol=1e-12)
 
 
 @pytest.mark.parametrize(

@@ -103,6 +103,16 @@ static TEST(every_tiling) {
         check_case(team, (Case){counts[k], {.G = 1}, 0, 1, 1});
 }
 
+/* A GPU has a kernel for parts whose masses are alike. Types end within parts, and one body is odd. */
+static TEST(every_tiling_with_masses_by_type) {
+    Team *team = *state;
+    Case c = {team->device->backend->link ? 140003 : 3001, {.G = 1}, 0, 1, 1};
+    fill_case(team, &c);
+    for (int64_t i = 0; i < c.count; ++i)
+        c.m[i] = i == c.count / 2 ? 900 : i < c.count / 7 ? 0.3 : i < c.count / 3 ? 5 : 1.7;
+    for (c.law.precision = F64; c.law.precision <= F32; ++c.law.precision) check_filled(team, &c);
+}
+
 static TEST(tracers_feel_forces_but_exert_none) {
     check_case(*state, (Case){700, {.G = 1}, 0.5, 1, 1});
     check_case(*state, (Case){90, {.G = 1, .softening = 0.1}, 0.9, 1, 1});
@@ -153,6 +163,7 @@ int run_gravity_tests(void) {
     const struct CMUnitTest tests[] = {
         KERNEL_TEST(any_count_with_and_without_softening),
         KERNEL_TEST(every_tiling),
+        KERNEL_TEST(every_tiling_with_masses_by_type),
         KERNEL_TEST(tracers_feel_forces_but_exert_none),
         KERNEL_TEST(units_do_not_matter),
         KERNEL_TEST(a_far_body_spoils_nothing),
