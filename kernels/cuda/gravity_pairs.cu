@@ -105,14 +105,10 @@ template <class Real> __device__ inline Real common_mass(const GravityProblem &p
 // As many warps on a multiprocessor as leave room for the rows in registers.
 template <class Real, int ROWS> constexpr int RESIDENT_WARPS = ROWS * sizeof(Real) <= 32 ? 16 : 12;
 
-// The rows of a part with like masses. In f32 its loop gains from twice as many, and the other does not.
-template <class Real> constexpr int LIKE_ROWS = 64 / sizeof(Real);
-
-// A warp's part of a tile is ROWS × 32 rows by `span` columns. If the parts are `sorted`, the kernel for LIKE
-// masses takes those that have them, and the other the rest. In one kernel, both loops would be slower.
-template <class Real, int ROWS, bool POTENTIAL, bool LIKE>
+// A warp's part of a tile is ROWS × 32 rows by `span` columns.
+template <class Real, int ROWS, bool POTENTIAL>
 static __global__ __launch_bounds__(WARP, (RESIDENT_WARPS<Real, ROWS>)) void pairs(
-    const __grid_constant__ GravityProblem problem, int64_t first_tile, int side, int span, bool sorted) {
+    const __grid_constant__ GravityProblem problem, int64_t first_tile, int side, int span) {
     __shared__ Ring<Real> ring;
     int lane = threadIdx.x, spans = side / span, parts = side / (ROWS * WARP) * spans,
         part = blockIdx.x % parts;
@@ -123,56 +119,51 @@ static __global__ __launch_bounds__(WARP, (RESIDENT_WARPS<Real, ROWS>)) void pai
     first_column = max(first_column, first_row);
     if (first_column >= end_column) return;
 
-    Real row_mass = 0, column_mass = 0;
-    if (sorted && tile.row != tile.column) {
-        int first = first_row & -(LIKE_ROWS<Real> * WARP);
-        row_mass = common_mass<Real>(problem, first, first + LIKE_ROWS<Real> * WARP);
-        if (row_mass > 0) column_mass = common_mass<Real>(problem, first_column, end_column);
-    }
-    if (LIKE != (column_mass > 0)) return;
-
     Real softening2 = (Real)frame_softening2(&problem, frame_of(problem)->shift);
     Source<Real> row[ROWS];
     ForceSum<Real> action[ROWS] = {};
 #pragma unroll
     for (int k = 0; k < ROWS; ++k) row[k] = load_source<Real>(problem, first_row + k * WARP + lane);
+    Real row_mass = common_mass<Real>(problem, first_row, first_row + ROWS * WARP),
+         column_mass = row_mass > 0 && first_column >= first_row + ROWS * WARP
+                           ? common_mass<Real>(problem, first_column, end_column)
+                           : 0;
+    bool like = column_mass > 0;
     for (int column = first_column; column < end_column; column += WARP) {
         __syncwarp();
         ring.store(lane, load_source<Real>(problem, column + lane));
         __syncwarp();
         int lead = column - first_row;
-        ForceSum<Real> reaction = !LIKE && lead < ROWS * WARP
+        ForceSum<Real> reaction = like ? meet<POTENTIAL, LIKE_MASSES>(row, action, ring, softening2, lead)
+                                  : lead < ROWS * WARP
                                       ? meet<POTENTIAL, ON_DIAGONAL>(row, action, ring, softening2, lead)
-                                      : meet < POTENTIAL,
-                       LIKE ? LIKE_MASSES : ANY_MASSES > (row, action, ring, softening2, lead);
-        add_to_sums<POTENTIAL>(problem, column + lane, reaction, LIKE ? -row_mass : -1);
+                                      : meet<POTENTIAL, ANY_MASSES>(row, action, ring, softening2, lead);
+        add_to_sums<POTENTIAL>(problem, column + lane, reaction, like ? -row_mass : -1);
     }
 #pragma unroll
     for (int k = 0; k < ROWS; ++k)
-        add_to_sums<POTENTIAL>(problem, first_row + k * WARP + lane, action[k], LIKE ? column_mass : 1);
+        add_to_sums<POTENTIAL>(problem, first_row + k * WARP + lane, action[k], like ? column_mass : 1);
 }
 
-template <class Real, int ROWS, bool LIKE = false>
-static void launch_pairs(Stream *stream, const GravityProblem *problem, int span, bool sorted) {
+template <class Real, int ROWS>
+static void launch_pairs(Stream *stream, const GravityProblem *problem, int span) {
     constexpr int64_t TILES_A_LAUNCH = 1 << 20;
     int side = tile_side(problem->sources), parts = side / (ROWS * WARP) * (side / span);
-    auto kernel = problem->with_potential ? pairs<Real, ROWS, true, LIKE> : pairs<Real, ROWS, false, LIKE>;
+    auto kernel = problem->with_potential ? pairs<Real, ROWS, true> : pairs<Real, ROWS, false>;
     for (int64_t done = 0; done < problem->tiles.count; done += TILES_A_LAUNCH)
         launch(stream, kernel, smaller(problem->tiles.count - done, TILES_A_LAUNCH) * parts, WARP, *problem,
-               done, side, span, sorted);
+               done, side, span);
 }
 
-// Small problems need small parts to fill a card, and could not fill it twice. Parts decide the rounding, so
-// they follow from n and the masses alone.
+// Small problems need small parts to fill a card. Parts decide the rounding, so they follow from n alone. The
+// rate depends by a tenth on which registers the compiler picks, so measure it after any change here.
 void gravity_pairs(Stream *stream, const GravityProblem *problem) {
     int64_t n = problem->sources;
     int span = n <= 4096 ? 32 : n <= 8192 ? 64 : n <= 32768 ? 256 : n <= 131072 ? 512 : 2048;
-    bool sorted = n > 131072, single = problem->precision == F32;
-    if (single)
-        (n <= 4096 ? launch_pairs<float, 2> : launch_pairs<float, 8>)(stream, problem, span, sorted);
+    if (problem->precision == F32)
+        (n <= 4096     ? launch_pairs<float, 2>
+         : n <= 131072 ? launch_pairs<float, 8>
+                       : launch_pairs<float, 16>)(stream, problem, span);
     else
-        (n <= 32768 ? launch_pairs<double, 4> : launch_pairs<double, 8>)(stream, problem, span, sorted);
-    if (sorted)
-        (single ? launch_pairs<float, LIKE_ROWS<float>, true>
-                : launch_pairs<double, LIKE_ROWS<double>, true>)(stream, problem, span, sorted);
+        (n <= 32768 ? launch_pairs<double, 4> : launch_pairs<double, 8>)(stream, problem, span);
 }

@@ -8,6 +8,8 @@
 // The rows, as the parts of a crew. They are even, as one draw gives two modes half a ring apart.
 inline Crew comb_of(const PathModel &model) {
     int rows = model.ring_parts == 1 ? 16 : model.ring_parts == 3 ? 12 : 10;
+    // Rows of 512 would take a third pass, which costs more than twice as many rows do in f32.
+    if (model.precision == F32 && path_ring(&model) == 512 * rows) rows *= 2;
     return {model.ring_bits - __builtin_ctz(rows), rows};
 }
 

@@ -91,14 +91,22 @@ static __global__ __launch_bounds__((MOST_THREADS<PARTS, BITS>), (RESIDENT_BLOCK
 }
 
 // The usual f32 lengths get kernels of their own, in which every stride is a constant.
-template <class Real, PathKind KIND, int PARTS, int BITS = PARTS == 1 ? 14 : 10>
-static auto kernel_for(int bits) {
-    if constexpr (sizeof(Real) == 8 || (PARTS == 1 && BITS < (KIND == PATH_BERGOMI ? 14 : 9)))
-        return fused<Real, KIND, PARTS, 0>;
-    else if constexpr (PARTS > 1 && PARTS << BITS < 6 << PATH_LEAST_PART_BITS)
-        return fused<Real, KIND, PARTS, BITS>;
+template <class Real, PathKind KIND, int BITS = 14> static auto kernel_for(int bits) {
+    if constexpr (sizeof(Real) == 8 || BITS < (KIND == PATH_BERGOMI ? 14 : 9))
+        return fused<Real, KIND, 1, 0>;
     else
-        return bits == BITS ? fused<Real, KIND, PARTS, BITS> : kernel_for<Real, KIND, PARTS, BITS - 1>(bits);
+        return bits == BITS ? fused<Real, KIND, 1, BITS> : kernel_for<Real, KIND, BITS - 1>(bits);
+}
+
+template <class Real, PathKind KIND, int ROWS> static auto comb_kernel_for(Crew comb) {
+    if constexpr (sizeof(Real) == 8)
+        return fused<Real, KIND, ROWS, 0>;
+    else if (comb.parts > ROWS)
+        return fused<Real, KIND, 2 * ROWS, 8>;
+    else if (comb.bits == 7)
+        return fused<Real, KIND, 12, 7>;
+    else
+        return comb.bits == 8 ? fused<Real, KIND, ROWS, 8> : fused<Real, KIND, ROWS, 10>;
 }
 
 void paths_draw_fused(Stream *stream, const PathBatch &batch) {
@@ -108,12 +116,12 @@ void paths_draw_fused(Stream *stream, const PathBatch &batch) {
         using Real = decltype(real);
         constexpr PathKind KIND = kind.value;
         auto *twiddles = static_cast<Two<Real> *>(batch.work);
-        auto kernel = kernel_for<Real, KIND, 1>(all.bits);
+        auto kernel = kernel_for<Real, KIND>(all.bits);
         launch_each(stream, make_twiddles<Real>, TWIDDLE_COUNT, twiddles, Crew{all.bits});
         if constexpr (KIND != PATH_BERGOMI)
             if (all.parts > 1) {
-                kernel = all.parts == 10 ? kernel_for<Real, KIND, 10>(all.bits)
-                                         : kernel_for<Real, KIND, 12>(all.bits);
+                kernel = (model.ring_parts == 5 ? comb_kernel_for<Real, KIND, 10>
+                                                : comb_kernel_for<Real, KIND, 12>)(all);
                 launch_each(stream, make_comb_roots<Real>, path_ring(&model), twiddles + TWIDDLE_COUNT, all);
             }
         launch_sharing(stream, kernel, batch.chunks.count, threads_for(all),

@@ -22,7 +22,7 @@ def test_any_ranks_and_threads(run, tmp_path, precision):
 
 @pytest.mark.gpu
 def test_masses_by_type_on_any_ranks(launcher):
-    """So many that a GPU gives the parts with like masses a kernel of their own."""
+    """So many that a GPU takes its largest parts, some with like masses and some not."""
     job = {
         "workload": "nbody",
         "generate": "collision",

@@ -103,7 +103,7 @@ static TEST(every_tiling) {
         check_case(team, (Case){counts[k], {.G = 1}, 0, 1, 1});
 }
 
-/* A GPU has a kernel for parts whose masses are alike. Types end within parts, and one body is odd. */
+/* A GPU has a loop for parts whose masses are alike. Types end within parts, and one body is odd. */
 static TEST(every_tiling_with_masses_by_type) {
     Team *team = *state;
     Case c = {team->device->backend->link ? 140003 : 3001, {.G = 1}, 0, 1, 1};
