@@ -34,7 +34,7 @@ install_for_building() {
 
 install_for_testing() {
     install_for_building libcmocka-dev python3-h5py python3-scipy python3-matplotlib python3-pytest python3-pytest-xdist \
-        gfortran libvulkan-dev time
+        gfortran libvulkan-dev time pkg-config python3-venv
 }
 
 # Arguments name the targets.

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 
 PATH_STEPS = 1024
 RBF_POINTS = 2000
-SORT_SHARE = 0.08  # of a step of circles on a GPU, by Nsight Compute
+SORT_SHARE = 0.18  # of a step of circles on a GPU, by Nsight Compute
 CARRIED_TO = (8, 64, 1024)
 EFFICIENT = 0.7
 
@@ -150,13 +150,13 @@ class Model:
 
 
 MODELS = {
-    "nbody": Model(gravity, 2**20, 3.01e12, power=2),
+    "nbody": Model(gravity, 2**20, 3.37e12, power=2),
     "tree": Model(tree, 5e7, 3.6e8, doubling=(0.05, 0.015)),
     "cosmos": Model(cosmos, 2**27, 2.35e8),
-    "agents": Model(circles, 200**3, 1.87e9),
+    "agents": Model(circles, 200**3, 3.0e9),
     "fft": Model(transform, 2**30, 75e9),
     "paths": Model(paths, 2**28, 315e9),
-    "project": Model(projection, 1e8, 31e9),
+    "project": Model(projection, 1e8, 52e9),
     "rbf": Model(evaluation, 2**27, 776e9),
 }
 

@@ -22,7 +22,6 @@ install_peers() {
 }
 
 install_for_testing
-install_packages pkg-config python3-venv
 [[ ${SIMGPU_CMAKE_FLAGS:-} == *SANITIZE=ON* ]] || install_peers
 left_out='^$'
 if asked_for cluster; then

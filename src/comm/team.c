@@ -269,6 +269,14 @@ Status team_begin_trade(Team *team, const void *outbox, const Slice *to, void *i
     return OK;
 }
 
+bool team_trades_arrived(Team *team) {
+    int done = true;
+    double start = clock_now();
+    if (team->request_count) MPI_Testall(team->request_count, team->requests, &done, MPI_STATUSES_IGNORE);
+    team->seconds += clock_now() - start;
+    return done;
+}
+
 Status team_end_trades(Team *team) {
     int trades = team->trade_count;
     team->trade_count = 0;

@@ -80,6 +80,8 @@ COLLECTIVE Status team_trade(Team *team, const void *outbox, const Slice *to, vo
 COLLECTIVE Status team_begin_trade(Team *team, const void *outbox, const Slice *to, void *inbox,
                                    const Slice *from, size_t item_bytes);
 COLLECTIVE Status team_end_trades(Team *team);
+/* MPI moves messages only while it is called, so a CPU that works in between calls this until it is true. */
+LOCAL bool team_trades_arrived(Team *team);
 
 /* comm_gather, comm_gather_slices, comm_swap, comm_plan_trade and comm_reduce, counted as exchange time. */
 COLLECTIVE Status team_share(Team *team, const void *mine, void *all, size_t bytes);

@@ -51,7 +51,7 @@ static Status draw(Call *call, void *given) {
     Array xi = {0};
     char *paths = NULL;
     TRY(settle(call, arguments, &config, &xi));
-    config.ring = model_least_ring(&config, PATH_MOST_PARTS);
+    TRY(model_choose_ring(&config));
     TRY(model_settle(model, &config));
     TRY(call_take(call, arguments->paths, "paths", arguments->paths.type,
                   (double)wanted.count * (double)path_columns(model), WRITES, &paths));

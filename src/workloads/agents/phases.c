@@ -13,6 +13,22 @@ static void launch_part(World *world, void *function, ModelCall *call, const Cel
     if (part->count) model_launch(world->agents.team->device, function, call, false);
 }
 
+/* A CPU takes the interior in pieces, and moves the halos on between them. Otherwise a rank that has no
+ * interior would wait for all of this one's, and only then begin. */
+static void launch_first(World *world, void *function, ModelCall *call, CellPart rest) {
+    Team *team = world->agents.team;
+    CellPart piece = rest;
+    int64_t done = 0;
+    piece.count = (int64_t)device_scale(team->device, 1024, 0);
+    while (world->cells.travelling && piece.count && piece.count < rest.count && !team_trades_arrived(team)) {
+        launch_part(world, function, call, &piece, done);
+        done += piece.count;
+        rest.count -= piece.count;
+        rest.rows = piece.rows += piece.count;
+    }
+    launch_part(world, function, call, &rest, done);
+}
+
 static Status settle_events(World *world, const char *name) {
     const PhaseCounts *own = world->counts;
     enum { BIRTHS, CLAIMS, DEPOSITS, LETTERS, LATER_LETTERS, EVENTS };
@@ -44,7 +60,7 @@ static Status run_parts(World *world, void *function, ModelCall *call, CellPart 
         TRY(fields_reserve_next(agents, rows > counts->agents ? rows : counts->agents));
         if (events) TRY(events_reserve(&world->events, agents->team, counts, call));
         call->to = agents->next;
-        launch_part(world, function, call, &first, 0);
+        launch_first(world, function, call, first);
         TRY(cells_end(&world->cells, agents, &second));
         launch_part(world, function, call, &second, first.count);
         if (events) TRY(world_fetch_counts(world));

@@ -98,7 +98,8 @@ static Status check_range(const PathModel *model, const PathsConfig *config) {
                 config->precision == F32 ? "use precision=f64" : "choose other units");
 }
 
-int64_t model_least_ring(const PathsConfig *config, int most_parts) {
+/* The shortest of so many parts or fewer that serves the steps, and is no shorter than the config's. */
+static int64_t least_ring(const PathsConfig *config, int most_parts) {
     int64_t least = INT64_MAX;
     for (int parts = 1; parts <= (config->process == RBERGOMI ? 1 : most_parts); parts += 2) {
         int64_t ring = (int64_t)parts << (parts == 1 ? PATH_LEAST_RING_BITS : PATH_LEAST_PART_BITS);
@@ -106,6 +107,20 @@ int64_t model_least_ring(const PathsConfig *config, int most_parts) {
         least = smaller(least, ring);
     }
     return least;
+}
+
+Status model_choose_ring(PathsConfig *config) {
+    int64_t least = least_ring(config, PATH_MOST_PARTS);
+    if (config->ring == NO_INTEGER) config->ring = least;
+    if (config->ring == least) return OK;
+    return FAIL(BAD_INPUT, "ring=%" PRId64 " does not serve %s of %s; the next that does is %" PRId64,
+                config->ring, label_count(config->steps, "step").text,
+                choice_name(PROCESSES, config->process).text, least);
+}
+
+int64_t model_ring_of_format_1(PathsConfig config) {
+    config.ring = NO_INTEGER;
+    return least_ring(&config, 3);
 }
 
 Status model_settle(PathModel *model, const PathsConfig *config) {

@@ -3,8 +3,10 @@
 #include "comm/team.h"
 #include "workloads/paths/config.h"
 
-/* The shortest ring of so many parts or fewer that serves the steps, and is no shorter than the config's. */
-LOCAL int64_t model_least_ring(const PathsConfig *config, int most_parts);
+/* Gives the config its default ring, or checks the one that it has. */
+LOCAL Status model_choose_ring(PathsConfig *config);
+/* Files of format 1 do not name their ring. */
+LOCAL int64_t model_ring_of_format_1(PathsConfig config);
 
 /* All but the tables. The chunks follow from the ring alone, as sums must not depend on anything else. */
 LOCAL Status model_settle(PathModel *model, const PathsConfig *config);

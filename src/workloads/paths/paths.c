@@ -13,25 +13,14 @@ static double pace_of(const Device *device) {
     return device_scale(device, 0x1p25, 0x1p35);
 }
 
-/* Files of format 1 do not name their ring, which had at most three parts. */
-static int64_t ring_of_format_1(PathsConfig config) {
-    config.ring = NO_INTEGER;
-    return model_least_ring(&config, 3);
-}
-
 /* A result that is run again keeps its ring, unless it is given other steps or another process. */
 static Status settle_ring(PathsConfig *config, const Job *job, Plan *plan) {
     bool stored = job->ours && !job_has_argument(job, "ring"),
          changed = job_has_argument(job, "steps") || job_has_argument(job, "process");
     if (stored || config->ring == NO_INTEGER) snprintf(plan->chosen, sizeof plan->chosen, "ring");
     if (stored && (changed || config->ring == NO_INTEGER))
-        config->ring = changed ? NO_INTEGER : ring_of_format_1(*config);
-    int64_t least = model_least_ring(config, PATH_MOST_PARTS);
-    if (config->ring == NO_INTEGER) config->ring = least;
-    if (config->ring == least) return OK;
-    return FAIL(BAD_INPUT, "ring=%" PRId64 " does not serve %s of %s; the next that does is %" PRId64,
-                config->ring, label_count(config->steps, "step").text,
-                choice_name(PROCESSES, config->process).text, least);
+        config->ring = changed ? NO_INTEGER : model_ring_of_format_1(*config);
+    return model_choose_ring(config);
 }
 
 static Status plan_job(void *state, Job *job, Array *arrays, const Resources *given, Plan *plan) {
@@ -177,10 +166,9 @@ static Status remember(void *state, Output *checkpoint, int64_t rounds) {
 
 static Status follow(void *state, Job *checkpoint) {
     Paths *self = state;
-    self->config.ring = ring_of_format_1(self->config);
+    self->config.ring = model_ring_of_format_1(self->config);
     if (job_find(checkpoint, "ring")) TRY(job_integer(checkpoint, "ring", &self->config.ring));
-    if (self->config.ring != model_least_ring(&self->config, PATH_MOST_PARTS))
-        return FAIL(BAD_INPUT, "%s has a ring that does not serve its steps", checkpoint->path);
+    TRY(model_choose_ring(&self->config));
     return model_settle(&self->batch.model, &self->config);
 }
 
