@@ -116,7 +116,7 @@ def projection(points: float, ranks: int) -> Step:
 
 
 def evaluation(queries: float, ranks: int) -> Step:
-    return Step(queries * RBF_POINTS, 1 / ranks)
+    return summed_once(queries * RBF_POINTS, ranks, 0)
 
 
 @dataclass(frozen=True)
@@ -157,7 +157,7 @@ MODELS = {
     "fft": Model(transform, 2**30, 75e9),
     "paths": Model(paths, 2**28, 315e9),
     "project": Model(projection, 1e8, 52e9),
-    "rbf": Model(evaluation, 2**27, 776e9),
+    "rbf": Model(evaluation, 2**27, 772e9),
 }
 
 

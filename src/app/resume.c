@@ -87,10 +87,10 @@ Status resume_take_up(Run *run, bool *finished) {
     run->folder->ours = true;
     if (!run->task->plan.schedule) {
         const Streaming *streaming = run->task->workload->streaming;
-        if (*finished) return OK;
-        log_info("Resuming from %s.", run->origin_path.path);
-        if (!streaming || !streaming->follow) return OK;
-        return comm_agree(run->simulation->world, streaming->follow(run->task->self, &run->origin));
+        if (streaming && streaming->follow)
+            TRY(comm_agree(run->simulation->world, streaming->follow(run->task->self, &run->origin)));
+        if (!*finished) log_info("Resuming from %s.", run->origin_path.path);
+        return OK;
     }
     int64_t step = 0, end = run->task->plan.schedule->steps;
     TRY(job_integer(&run->origin, "step", &step));

@@ -8,8 +8,12 @@ enum { BLURS = 5, USUAL_NEIGHBOURS = 20 };
 /* Of each weight, so that a lone point still shows. */
 static const double unspread = 1.0 / 32;
 
-void smoothing_settle(double *neighbours, bool suits, const Camera *camera, int64_t step) {
+void smoothing_settle(double *neighbours, bool suits, Camera *camera, const Job *job, int64_t step) {
     if (isnan(*neighbours)) *neighbours = suits && !(step > 0 && camera->levels.count) ? USUAL_NEIGHBOURS : 0;
+    bool was_plain = job->ours && job_stored_number(job, "frame_smoothing", 0) == 0;
+    if (was_plain && *neighbours > 0 && job_has_argument(job, "frame_smoothing") &&
+        !job_has_argument(job, "frame_levels"))
+        camera->levels.count = 0;
 }
 
 /* The edges are mirrors, so no weight is lost and an even field stays even. */

@@ -10,8 +10,9 @@
 /* clang-format on */
 
 /* Settles a parameter that was not given. A run that goes on with a colour scale but no smoothing, as those
- * of version 0.1.0 do, keeps its plain points. */
-LOCAL void smoothing_settle(double *neighbours, bool suits, const Camera *camera, int64_t step);
+ * of version 0.1.0 do, keeps its plain points. One that turns from those to smoothing chooses its scale
+ * again. */
+LOCAL void smoothing_settle(double *neighbours, bool suits, Camera *camera, const Job *job, int64_t step);
 
 /* The picture of a finished image, whose values it changes. Each pixel's weight is spread over about the
  * least disc that holds `neighbours` of the lightest weights, up to some 40 pixels across, but for a small

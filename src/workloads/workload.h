@@ -91,7 +91,8 @@ typedef struct {
      * takes what is done off the plan's work. */
     Status (*remember)(void *self, Output *checkpoint, int64_t rounds);
     Status (*recall)(void *self, Job *checkpoint, Plan *plan);
-    /* Optional. Before anything is allocated, takes a checkpoint's word on what the plan has `chosen`. */
+    /* Optional. Before anything is allocated, takes the word of a checkpoint or a result on what the plan has
+     * `chosen`. */
     Status (*follow)(void *self, Job *checkpoint);
     /* Gives the plan's views of the finished result. It is called on the first rank. */
     Status (*view)(void *self, Csv *table, Picture *picture);

@@ -79,17 +79,19 @@ def test_ranks_and_threads_with_little_to_do(launcher, kind, ranks, process, ste
 def test_a_longer_ring_is_kept_by_its_result_until_the_steps_change(device):
     first = solve(device, **example("fbm", 1100, 5, ring=3072))
     stored = first.folder / "result.h5"
-    assert_same_bits(device(stored).result, first.result)
+    assert_same_bits(device(stored, "steps=1100").result, first.result)
     assert device(stored, "steps=1101").result["@ring"] == 2560
 
 
-def test_a_checkpoint_of_format_1_goes_on_with_its_ring(cpu, tmp_path):
+@pytest.mark.parametrize("given", [[], ["ring=3072"]])
+def test_a_checkpoint_of_format_1_goes_on_with_its_ring(cpu, tmp_path, given):
     """Version 0.1.0 was stopped near the end of this job."""
     job = {"workload": "paths", "hurst": 0.8, "t_end": 3, "steps": 1100, "count": 31000, "keep": 0, "seed": 5}
     (tmp_path / "out").mkdir()
     frozen = ROOT / "tests/fixtures/paths_checkpoint_0.1.0.h5.gz"
     (tmp_path / "out/checkpoint.h5").write_bytes(gzip.decompress(frozen.read_bytes()))
-    result = cpu("-o", "out", "--resume", **job).result
+    cpu("-o", "out", "--resume", **job, ring=2560).assert_error("ring is 3072 there, and 2560 here")
+    result = cpu("-o", "out", "--resume", *given, **job).result
     assert result["@ring"] == 3072
     np.testing.assert_allclose(result["variance"], cpu(**job, ring=3072).result["variance"], rtol=1e-12)
 

@@ -89,6 +89,13 @@ def test_a_film_keeps_its_look_when_it_goes_on(cpu, tmp_path):
     assert cpu("old.h5", steps=2).result["@frame_smoothing"] == 0
 
 
+def test_plain_points_that_are_redrawn_smooth_get_a_new_scale(cpu):
+    cloud = {"workload": "nbody", "generate": "plummer", "count": 1200, "softening": 0.05, **VIEW}
+    plain = cpu(**cloud, frame_smoothing=0).folder / "result.h5"
+    redrawn, fresh = cpu(plain, frame_smoothing=50), cpu(**cloud, frame_smoothing=50)
+    assert frame(redrawn).read_bytes() == frame(fresh).read_bytes()
+
+
 def test_agents_of_any_weight_count_by_their_mean(cpu, tmp_path):
     source = """
         #define DIM 3

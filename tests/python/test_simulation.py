@@ -230,6 +230,15 @@ def test_a_picture_looks_as_the_programs_frame(program, smoothing):
     assert abs(shown.to_rgba(shown.get_array())[..., :3] - frame).max() < 0.02
 
 
+def test_a_far_body_does_not_shrink_a_picture():
+    position = np.random.default_rng(1).uniform(5, 6, (900, 3))
+    position[0] = 1e4
+    (shown,) = simgpu.Simulation("nbody", position=position, mass=1).image(width=40, height=40).axes[0].images
+    lit = shown.get_array() > shown.norm.vmin
+    assert lit[5:35, 5:35].mean() > 0.7
+    assert not lit[0].any()
+
+
 def test_a_plot_takes_a_result_or_its_folder(program):
     job = {"generate": "noise", "shape": "16,16", "operation": "spectrum"}
     result = simgpu.run("fft", **job)

@@ -115,6 +115,15 @@ def plot(source: "Result | Simulation | Kriging | str | os.PathLike[str]", kind:
     return found.draw(arrays)
 
 
+def bulk_camera(points: Any, comm: Any, pixels: int) -> dict[str, Any]:
+    """As in frames, it shows the middle 96% on each axis with a margin, since some bodies may be far out."""
+    sample = points[:: len(points) // 4096 | 1]
+    sample = np.sort(sample if comm is None else np.concatenate(comm.allgather(sample)), axis=0)
+    low, high = sample[len(sample) // 50], sample[-1 - len(sample) // 50]
+    reach = 0.6 * float(np.linalg.norm(high - low) if len(sample) < 50 else np.max(high - low))
+    return {"target": (low + high) / 2, "distance": 7 * reach, "focal": 3.0 * pixels} if reach > 0 else {}
+
+
 def image(simulation: "Simulation", comm: Any, smoothing: float | None = None, **camera: Any) -> Figure:
     from ..calls import project
 
@@ -127,9 +136,17 @@ def image(simulation: "Simulation", comm: Any, smoothing: float | None = None, *
         points[:, : workload.fields["position"].width] = position.reshape(
             -1, workload.fields["position"].width
         )
+        if "frame_smoothing" in camera:
+            raise ValueError("a picture takes frame_smoothing as smoothing")
+        bodies = workload.name == "nbody"
+        if bodies and not camera.keys() & {"target", "distance", "focal"}:
+            camera |= bulk_camera(
+                points, comm, min(int(camera.get(side, 800)) for side in ("width", "height"))
+            )
         counts = project(points, comm=comm, **camera).image
         if smoothing is None:
-            smoothing = 20 if workload.fields["position"].width == 3 and round(counts.sum()) >= 1000 else 0
+            samples = bodies and round(counts.sum()) >= 1000 and np.any(simulation["softening"])
+            smoothing = 20 if samples or (not bodies and workload.fields["position"].width == 3) else 0
         if not smoothing >= 0:
             raise ValueError(f"smoothing={smoothing}: it must be 0 or more")
         return draw_weights(counts, smoothing)

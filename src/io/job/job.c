@@ -32,6 +32,14 @@ bool job_run_numbers(const Job *job, const char *name, hid_t type, int count, vo
     return attribute >= 0 && hdf5_count(attribute) == count && H5Aread(attribute, type, values) >= 0;
 }
 
+double job_stored_number(const Job *job, const char *name, double otherwise) {
+    double value = 0;
+    SCOPED_HID attribute = job->ours ? H5Aopen(job->file, name, H5P_DEFAULT) : H5I_INVALID_HID;
+    bool found =
+        attribute >= 0 && hdf5_count(attribute) == 1 && H5Aread(attribute, H5T_NATIVE_DOUBLE, &value) >= 0;
+    return found ? value : otherwise;
+}
+
 static Status list_input(Job *job) {
     TRY(hdf5_open(&job->pool, job->path, &job->file));
     TRY(job_note_file(job, job->path));

@@ -27,7 +27,7 @@ Status agent_frames_plan(Agents *self) {
     if (config->frame_weight && !self->export.weight_bytes)
         return FAIL(BAD_INPUT, "frame_weight=%s: %s has no such field", config->frame_weight,
                     model->source.name);
-    smoothing_settle(&config->frame_smoothing, model->info.dimensions == 3, &config->camera,
+    smoothing_settle(&config->frame_smoothing, model->info.dimensions == 3, &config->camera, self->job,
                      config->schedule.step);
     TRY(camera_frame(&config->camera, &(Box){{0, 0, 0}, {box[0], box[1], box[2]}}));
     self->image = image_plan(&config->camera, INT64_C(1) << 37, (WeightRange){1, weight_span}, F32);

@@ -116,7 +116,7 @@ static Status plan_job(void *state, Job *job, Array *arrays, const Resources *gi
     self->integrator = nbody_integrators[integrator_slot(config)];
     plan->series = observer_series(system);
     TRY(summarise(self, plan));
-    return config->schedule.frame_every ? frames_plan(&self->frames, system, arrays) : OK;
+    return config->schedule.frame_every ? frames_plan(&self->frames, system, job, arrays) : OK;
 }
 
 static Status allocate_forces(Nbody *self) {

@@ -13,13 +13,19 @@ static double pace_of(const Device *device) {
     return device_scale(device, 0x1p25, 0x1p35);
 }
 
-/* A result that is run again keeps its ring, unless it is given other steps or another process. */
-static Status settle_ring(PathsConfig *config, const Job *job, Plan *plan) {
-    bool stored = job->ours && !job_has_argument(job, "ring"),
-         changed = job_has_argument(job, "steps") || job_has_argument(job, "process");
-    if (stored || config->ring == NO_INTEGER) snprintf(plan->chosen, sizeof plan->chosen, "ring");
-    if (stored && (changed || config->ring == NO_INTEGER))
-        config->ring = changed ? NO_INTEGER : model_ring_of_format_1(*config);
+/* A result that is run again keeps its ring, unless its steps change or rbergomi needs another. A job's
+ * identity leaves the ring to `follow`, as older ones do not name it. */
+static Status settle_ring(Paths *self, const Job *job, Plan *plan) {
+    PathsConfig *config = &self->config;
+    snprintf(plan->chosen, sizeof plan->chosen, "ring");
+    if (job->ours && !job_has_argument(job, "ring")) {
+        if (job_stored_number(job, "steps", 0) != (double)config->steps ||
+            (config->process == RBERGOMI && job_has_argument(job, "process")))
+            config->ring = NO_INTEGER;
+        else if (config->ring == NO_INTEGER)
+            config->ring = model_ring_of_format_1(*config);
+    }
+    self->ring_is_given = config->ring != NO_INTEGER;
     return model_choose_ring(config);
 }
 
@@ -29,7 +35,7 @@ static Status plan_job(void *state, Job *job, Array *arrays, const Resources *gi
     PathModel *model = &self->batch.model;
     self->xi = &arrays[PATHS_XI];
     TRY(paths_settle(config, job, self->xi));
-    TRY(settle_ring(config, job, plan));
+    TRY(settle_ring(self, job, plan));
     TRY(model_settle(model, config));
     plan->result_bytes = (double)path_columns(model) *
                          ((double)config->keep * real_bytes(model->precision) + 8.0 * (4 + model->barriers));
@@ -166,8 +172,14 @@ static Status remember(void *state, Output *checkpoint, int64_t rounds) {
 
 static Status follow(void *state, Job *checkpoint) {
     Paths *self = state;
-    self->config.ring = model_ring_of_format_1(self->config);
-    if (job_find(checkpoint, "ring")) TRY(job_integer(checkpoint, "ring", &self->config.ring));
+    int64_t ring = model_ring_of_format_1(self->config);
+    if (job_find(checkpoint, "ring")) TRY(job_integer(checkpoint, "ring", &ring));
+    if (self->ring_is_given && ring != self->config.ring)
+        return FAIL(BAD_INPUT,
+                    "%s is from a different job: ring is %" PRId64 " there, and %" PRId64
+                    " here; give the same job, choose another folder, or use --overwrite",
+                    checkpoint->path, ring, self->config.ring);
+    self->config.ring = ring;
     TRY(model_choose_ring(&self->config));
     return model_settle(&self->batch.model, &self->config);
 }

@@ -10,6 +10,7 @@ enum { QUOTE_PRICE, QUOTE_ERROR, QUOTE_VOLATILITY, QUOTE_VALUES }; /* the arrays
 
 typedef struct {
     PathsConfig config;
+    bool ring_is_given;
     Array *xi;
     PathBatch batch, totals; /* their sums are on the device, and those of all ranks on the host */
     Team *team;

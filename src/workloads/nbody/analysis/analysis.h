@@ -91,7 +91,7 @@ typedef struct {
 } Frames;
 
 /* Settles the camera from the input. */
-COLLECTIVE Status frames_plan(Frames *frames, const BodySystem *bodies, const Array *arrays);
+COLLECTIVE Status frames_plan(Frames *frames, const BodySystem *bodies, const Job *job, const Array *arrays);
 COLLECTIVE Status frames_draw(Frames *frames, const BodySystem *bodies, Picture *frame);
 
 /* This rank's share of the bodies, so that each is counted once. */

@@ -74,7 +74,7 @@ static Box face_box(NbodyConfig *config, double mass) {
     return (Box){.high = {side, side, side}};
 }
 
-Status frames_plan(Frames *frames, const BodySystem *bodies, const Array *arrays) {
+Status frames_plan(Frames *frames, const BodySystem *bodies, const Job *job, const Array *arrays) {
     NbodyConfig *config = bodies->config;
     Team *team = bodies->team;
     frames->types = config->frame_types.count ? 0 : UINT64_MAX;
@@ -82,7 +82,7 @@ Status frames_plan(Frames *frames, const BodySystem *bodies, const Array *arrays
         frames->types |= UINT64_C(1) << (int)config->frame_types.values[k];
     /* Bodies that are few or unsoftened are real objects, and not samples of a smooth mass. */
     bool samples = config->expands || (config->softening > 0 && bodies->masses.sources >= FEWEST_SAMPLES);
-    smoothing_settle(&config->frame_smoothing, samples, &config->camera, config->schedule.step);
+    smoothing_settle(&config->frame_smoothing, samples, &config->camera, job, config->schedule.step);
     Box box = {0};
     WeightRange weights;
     if (config->box > 0)
