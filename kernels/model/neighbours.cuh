@@ -18,16 +18,16 @@ struct alignas(8) SimgpuRun {
 };
 
 // An array that is indexed at run time leaves the registers, and would take the rest of a struct with it.
-// What is stored here goes on to the L2 cache, so the first run is not, and neither is a shift of 0.
+// What is stored here goes on to the L2 cache, so a shift of 0 is not.
 struct SimgpuKept {
-    SimgpuRun runs[SIMGPU_KEPT_RUNS];
+    SimgpuRun runs[SIMGPU_KEPT_RUNS + 1]; // ended by one with no hits
     real shifts[SIMGPU_KEPT_RUNS][SIMGPU_AXES];
 };
 
 struct SimgpuScan {
     SimgpuStretch stretch;
     uint32_t mark;
-    int bound, taken, count;
+    int bound, taken;
     SimgpuRun run;
     real shift[SIMGPU_AXES];
     bool busy;
@@ -106,20 +106,16 @@ SIMGPU_INLINE bool simgpu_scan_gather(SimgpuScan *scan, SimgpuKept *kept, const 
         while (count < SIMGPU_KEPT_RUNS && stretch->next < stretch->end) {
             SimgpuRun run = simgpu_sift_run(scan, context, mark);
             if (!run.hits) continue;
-            if (count == 0) {
-                scan->run = run;
-                SIMGPU_UNROLL for (int d = 0; d < DIM; ++d) scan->shift[d] = stretch->shift[d];
-            } else {
-                kept->runs[count] = SimgpuRun{shifted ? ~run.last : run.last, run.hits};
-                SIMGPU_UNROLL for (int d = 0; d < DIM; ++d) if (shifted) kept->shifts[count][d] =
-                    stretch->shift[d];
-            }
-            ++count;
+            SIMGPU_UNROLL for (int d = 0; d < DIM; ++d) if (shifted) kept->shifts[count][d] =
+                stretch->shift[d];
+            kept->runs[count++] = SimgpuRun{shifted ? ~run.last : run.last, run.hits};
         }
     }
-    scan->taken = 1;
-    scan->count = count;
-    return count > 0;
+    if (!count) return false;
+    kept->runs[count] = SimgpuRun{0, 0};
+    scan->taken = 0;
+    simgpu_take_run(scan, kept, context);
+    return true;
 }
 
 // Takes the next hit, and says whether it is truly near.
@@ -134,7 +130,7 @@ SIMGPU_INLINE bool simgpu_scan_take(SimgpuScan *scan, const SimgpuKept *kept, co
         other->distance2 = d ? fma(offset, offset, other->distance2) : offset * offset;
     }
     simgpu_load_other(other, context->call->from, row);
-    if (!(scan->run.hits ^= 1U << bit) && scan->taken < scan->count) simgpu_take_run(scan, kept, context);
+    if (!(scan->run.hits ^= 1U << bit)) simgpu_take_run(scan, kept, context);
     real radius = (real)context->call->radius;
     return other->distance2 < radius * radius;
 }
