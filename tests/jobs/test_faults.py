@@ -199,7 +199,7 @@ MID_RUN = {
     "kernel": 5,
     "paths": 9,
     "rbf": 150,
-    "project": 9,
+    "project": 5,
     "fft": 5,
 }
 

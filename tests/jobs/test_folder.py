@@ -165,7 +165,7 @@ def test_earlier_output_outlasts_failures_and_stops(cpu, launcher, out, earlier)
 
 def test_a_job_that_fails_before_it_writes_moves_nothing(launcher, tmp_path, out, earlier):
     job = [*prepare(tmp_path, "project"), "-o", "out", "--overwrite"]
-    launcher("standin")(*job, each=[{"STANDIN_FAIL_AFTER": 9}]).assert_error("told to fail", code=1)
+    launcher("standin")(*job, each=[{"STANDIN_FAIL_AFTER": 5}]).assert_error("told to fail", code=1)
     assert contents(out) == earlier[0]
 
 

@@ -34,8 +34,8 @@ struct Array {
     bool holds_single;   /* it is stored in f32 */
     bool repeated;       /* its one row stands for all, once it has been matched to others */
     bool generated;      /* from the job's parameters alone */
+    bool stacked;        /* its first axis counts several datasets */
     AxisOrder axis_order;
-    bool stacked; /* its first axis counts several datasets */
     Dimension dimensions[ARRAY_RANK_LIMIT];
     char part_directions[3];   /* x, y or z, where a stacked dataset's name tells; else 0 */
     const char *about;         /* where in a user's file it is, for start-up; or NULL */
