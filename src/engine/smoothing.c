@@ -10,7 +10,7 @@ static const double unspread = 1.0 / 32;
 
 void smoothing_settle(double *neighbours, bool suits, Camera *camera, const Job *job, int64_t step) {
     if (isnan(*neighbours)) *neighbours = suits && !(step > 0 && camera->levels.count) ? USUAL_NEIGHBOURS : 0;
-    bool was_plain = job->ours && job_stored_number(job, "frame_smoothing", 0) == 0;
+    bool was_plain = job->ours && job_stored_number(job, "frame_smoothing") == 0;
     if (was_plain && *neighbours > 0 && job_has_argument(job, "frame_smoothing") &&
         !job_has_argument(job, "frame_levels"))
         camera->levels.count = 0;

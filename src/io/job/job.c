@@ -26,18 +26,20 @@ static herr_t add_dataset(hid_t root, const char *name, UNUSED const H5L_info_t 
     return add_entry(job, name, strlen(name), FROM_DATASET, NULL) == OK ? 0 : -1;
 }
 
-bool job_run_numbers(const Job *job, const char *name, hid_t type, int count, void *values) {
+static bool read_numbers(const Job *job, const char *group, const char *name, hid_t type, int count,
+                         void *values) {
     if (!job->path) return false;
-    SCOPED_HID attribute = H5Aopen_by_name(job->file, "run", name, H5P_DEFAULT, H5P_DEFAULT);
+    SCOPED_HID attribute = H5Aopen_by_name(job->file, group, name, H5P_DEFAULT, H5P_DEFAULT);
     return attribute >= 0 && hdf5_count(attribute) == count && H5Aread(attribute, type, values) >= 0;
 }
 
-double job_stored_number(const Job *job, const char *name, double otherwise) {
+bool job_run_numbers(const Job *job, const char *name, hid_t type, int count, void *values) {
+    return read_numbers(job, "run", name, type, count, values);
+}
+
+double job_stored_number(const Job *job, const char *name) {
     double value = 0;
-    SCOPED_HID attribute = job->ours ? H5Aopen(job->file, name, H5P_DEFAULT) : H5I_INVALID_HID;
-    bool found =
-        attribute >= 0 && hdf5_count(attribute) == 1 && H5Aread(attribute, H5T_NATIVE_DOUBLE, &value) >= 0;
-    return found ? value : otherwise;
+    return job->ours && read_numbers(job, "/", name, H5T_NATIVE_DOUBLE, 1, &value) ? value : 0;
 }
 
 static Status list_input(Job *job) {

@@ -82,7 +82,7 @@ LOCAL Status job_remark(Job *job, const char *format, ...) PRINTF_LIKE(2);
 
 /* Reads so many numbers from an attribute of /run, and says whether the input has them. */
 LOCAL bool job_run_numbers(const Job *job, const char *name, hid_t type, int count, void *values);
-/* The value that an input from this program has for a parameter, whatever the arguments say. */
-LOCAL double job_stored_number(const Job *job, const char *name, double otherwise);
+/* The value that an input from this program has for a parameter, whatever the arguments say; or 0. */
+LOCAL double job_stored_number(const Job *job, const char *name);
 /* Reads all of a dataset that this program wrote, which must have `count` values. */
 LOCAL Status job_read_dataset(const Job *job, const char *path, Element element, int64_t count, void *values);

@@ -19,7 +19,7 @@ static Status settle_ring(Paths *self, const Job *job, Plan *plan) {
     PathsConfig *config = &self->config;
     snprintf(plan->chosen, sizeof plan->chosen, "ring");
     if (job->ours && !job_has_argument(job, "ring")) {
-        if (job_stored_number(job, "steps", 0) != (double)config->steps ||
+        if (job_stored_number(job, "steps") != (double)config->steps ||
             (config->process == RBERGOMI && job_has_argument(job, "process")))
             config->ring = NO_INTEGER;
         else if (config->ring == NO_INTEGER)
